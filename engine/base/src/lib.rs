@@ -1,0 +1,28 @@
+//! The vocabulary that every other crate shares: names, places in files, and diagnostics as data.
+//!
+//! This crate's Rust API is internal to Lindwurm.
+
+mod code;
+mod diagnostic;
+mod name;
+mod span;
+pub mod words;
+
+pub use code::{Code, Severity};
+pub use diagnostic::{Diagnostic, Edit, Label};
+pub use name::Name;
+pub use span::{Anchor, ItemId, Place, Span};
+
+/// How deep markup, scripts, inheritance and containment may nest.
+pub const MAX_NESTING: usize = 256;
+
+/// How many objects a class or scene may expand to, and a world may hold.
+pub const MAX_OBJECTS: usize = 10_000_000;
+
+/// Runs `work` on a stack that is large enough for anything within [`MAX_NESTING`].
+pub fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(DEEP_STACK / 2, DEEP_STACK, work)
+}
+
+/// The stack size for threads that parse, check or run content.
+pub const DEEP_STACK: usize = 128 << 20;

@@ -1,0 +1,224 @@
+//! Scripts as written. Spans count from the anchor of the markup that holds them.
+
+use std::ops::Range;
+
+use lindwurm_base::{Name, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ident {
+    pub name: Name,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Item {
+    pub name: Ident,
+    pub doc: String,
+    pub kind: ItemKind,
+    /// Within the parsed text.
+    pub range: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ItemKind {
+    Function(Function),
+    Struct(Vec<Parameter>),
+    Const { ty: Option<TypeExpr>, value: Expr },
+    /// Its name is known, and a syntax error hides the rest.
+    Broken,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Function {
+    pub overrides: Option<Span>,
+    pub parameters: Vec<Parameter>,
+    pub result: Option<TypeExpr>,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Body {
+    Script(Block),
+    /// `native fn`, in the schema. `native pure fn` promises to change nothing but its `inout` parameters.
+    Native { pure: bool },
+}
+
+/// Of a function, or a struct's field.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    pub name: Ident,
+    pub inout: bool,
+    pub ty: TypeExpr,
+    pub default: Option<Expr>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TypeExpr {
+    pub name: Ident,
+    pub arguments: Vec<TypeExpr>,
+    pub optional: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Block {
+    pub statements: Vec<Statement>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum StatementKind {
+    /// `keyword` is the span of its `let` or `var`.
+    Let { name: Ident, mutable: bool, keyword: Span, ty: Option<TypeExpr>, value: Expr, otherwise: Option<Block> },
+    Assign { target: Expr, operator: Option<Binary>, value: Expr },
+    While { condition: Condition, body: Block },
+    For { first: Ident, second: Option<Ident>, source: Source, body: Block },
+    Emit { event: Ident, arguments: Vec<Argument> },
+    Return(Option<Expr>),
+    Break,
+    Continue,
+    Expr(Expr),
+    /// A syntax error stands here.
+    Broken,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    Range { from: Expr, to: Expr, inclusive: bool },
+    Items(Expr),
+}
+
+/// What an `if` or `while` tests: clauses joined by `and`, of which some may be `let name = optional`.
+pub type Condition = Vec<Clause>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Clause {
+    pub binds: Option<Ident>,
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ExprKind {
+    Int(i64),
+    Float(f64),
+    Bool(bool),
+    None,
+    String(Vec<Segment>),
+    Name(Name),
+    /// `.red`
+    Word(Name),
+    List(Vec<Expr>),
+    Map(Vec<(Expr, Expr)>),
+    /// `safe` is `?.`.
+    Member { of: Box<Expr>, name: Ident, safe: bool },
+    Index { of: Box<Expr>, index: Box<Expr> },
+    Call { callee: Box<Expr>, arguments: Vec<Argument> },
+    Unary(Unary, Box<Expr>),
+    Binary(Binary, Box<Expr>, Box<Expr>),
+    Is(Box<Expr>, Ident),
+    As(Box<Expr>, Ident),
+    If { branches: Vec<(Condition, Block)>, otherwise: Option<Block> },
+    Match { subject: Box<Expr>, arms: Vec<Arm> },
+    /// `|item| expression`
+    Each(Ident, Box<Expr>),
+    Broken,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Segment {
+    Text(String),
+    Value(Expr, Option<(String, Span)>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Argument {
+    pub name: Option<Ident>,
+    pub inout: bool,
+    pub value: Expr,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Arm {
+    /// Empty for `_`.
+    pub patterns: Vec<Expr>,
+    pub body: Block,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unary {
+    Negate,
+    Not,
+    Invert,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binary {
+    Or,
+    And,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    In,
+    OrElse,
+    BitOr,
+    BitXor,
+    BitAnd,
+    ShiftLeft,
+    ShiftRight,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    FloorDivide,
+    Remainder,
+}
+
+impl Binary {
+    /// Every operator with its spelling and precedence; a higher one binds tighter.
+    pub(super) const ALL: [(Self, &str, u8); 21] = [
+        (Self::Or, "or", 1),
+        (Self::And, "and", 2),
+        (Self::Equal, "==", 4),
+        (Self::NotEqual, "!=", 4),
+        (Self::Less, "<", 4),
+        (Self::LessOrEqual, "<=", 4),
+        (Self::Greater, ">", 4),
+        (Self::GreaterOrEqual, ">=", 4),
+        (Self::In, "in", 4),
+        (Self::OrElse, "??", 5),
+        (Self::BitOr, "|", 6),
+        (Self::BitXor, "^", 7),
+        (Self::BitAnd, "&", 8),
+        (Self::ShiftLeft, "<<", 9),
+        (Self::ShiftRight, ">>", 9),
+        (Self::Add, "+", 10),
+        (Self::Subtract, "-", 10),
+        (Self::Multiply, "*", 11),
+        (Self::Divide, "/", 11),
+        (Self::FloorDivide, "div", 11),
+        (Self::Remainder, "%", 11),
+    ];
+
+    pub fn spelling(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
+    pub fn compares(self) -> bool {
+        Self::ALL[self as usize].2 == 4
+    }
+}

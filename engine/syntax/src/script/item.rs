@@ -1,0 +1,119 @@
+use super::ast::{Body, Function, Ident, Item, ItemKind, Parameter};
+use super::lexer::Token;
+use super::parser::Parser;
+
+impl Parser<'_> {
+    pub fn at_item(&self) -> bool {
+        matches!(self.spelling(), "fn" | "override" | "struct" | "const")
+    }
+
+    pub fn items(&mut self) -> Vec<Item> {
+        let mut items = Vec::new();
+        let mut lost = false;
+        loop {
+            while self.eat_separator() {}
+            if *self.token() == Token::End || self.has_given_up() {
+                return items;
+            }
+            let first = self.next;
+            let (start, doc) = self.doc_comment();
+            let errors = self.diagnostics.len();
+            let mut name = None;
+            let kind = self.item(&mut name);
+            if kind.is_none() {
+                // After a brace too many, the rest of a body looks like a row of bad items.
+                if lost && name.is_none() {
+                    self.diagnostics.truncate(errors);
+                }
+                self.skip_from(first);
+            }
+            lost = kind.is_none();
+            let range = start..self.range_at(self.previous()).end.max(start);
+            items.extend(name.map(|name| Item { name, doc, kind: kind.unwrap_or(ItemKind::Broken), range }));
+        }
+    }
+
+    /// The `///` lines right above the cursor, and where they start.
+    fn doc_comment(&self) -> (usize, String) {
+        let end = self.range_at(self.next).start;
+        let from = if self.range_at(self.previous()).end <= end { self.range_at(self.previous()).end } else { 0 };
+        let gap = &self.text.as_str()[from..end];
+        let lines: Vec<_> = gap.trim_end().lines().rev().map_while(|line| line.trim().strip_prefix("///")).collect();
+        let start = if lines.is_empty() { end } else { from + gap.find("///").unwrap_or(0) };
+        (start, lines.iter().rev().map(|line| line.trim()).collect::<Vec<_>>().join(" "))
+    }
+
+    fn item(&mut self, name: &mut Option<Ident>) -> Option<ItemKind> {
+        let start = self.span();
+        let overrides = self.eat("override").then_some(start);
+        let native = self.eat("native").then(|| Body::Native { pure: self.eat("pure") });
+        let keyword = self.spelling();
+        if !matches!(keyword, "fn" | "struct" | "const") || keyword != "fn" && (overrides.is_some() || native.is_some()) {
+            self.unexpected::<()>("`fn`, `struct` or `const`");
+            if matches!(keyword, "let" | "var") && let Some(error) = self.diagnostics.last_mut() {
+                error.help("a fixed value is a `const`; one that changes is a `field` of a class or of the Game");
+            }
+            if self.is_word_at(self.next + 1) && matches!(keyword, "let" | "var" | "def" | "func" | "function") {
+                self.advance();
+                *name = self.word();
+            }
+            return None;
+        }
+        self.advance();
+        *name = Some(self.new_name()?);
+        match keyword {
+            "fn" => self.function(overrides, native),
+            "struct" => self.braced(|parser| {
+                let mut fields = Vec::new();
+                loop {
+                    while parser.eat(",") || parser.eat_separator() {}
+                    if parser.spelling() == "}" || *parser.token() == Token::End {
+                        return Some(ItemKind::Struct(fields));
+                    }
+                    fields.push(parser.parameter(false)?);
+                }
+            }),
+            _ => {
+                let ty = if self.eat(":") { Some(self.type_expression()?) } else { None };
+                self.expect("=")?;
+                self.skip_newlines();
+                let value = self.expression()?;
+                if self.at_statement_end() { Some(ItemKind::Const { ty, value }) } else { self.unexpected("the end of the line") }
+            }
+        }
+    }
+
+    fn function(&mut self, overrides: Option<lindwurm_base::Span>, native: Option<Body>) -> Option<ItemKind> {
+        if self.spelling() != "(" {
+            return self.unexpected("`(`");
+        }
+        let is_native = native.is_some();
+        let parameters = self.bracketed(")", |parser| {
+            let inout = parser.eat("inout");
+            Some(Parameter { inout, ..parser.parameter(is_native)? })
+        })?;
+        let result = if self.eat("->") { Some(self.type_expression()?) } else { None };
+        let body = match native {
+            Some(native) => native,
+            None => Body::Script(self.block()?),
+        };
+        Some(ItemKind::Function(Function { overrides, parameters, result, body }))
+    }
+
+    /// Only native functions name their receiver.
+    fn parameter(&mut self, may_be_self: bool) -> Option<Parameter> {
+        if self.spelling() == "self" && !may_be_self {
+            let span = self.span();
+            self.error(span, "a method does not list `self`").help("remove it: `self` and its fields are always in scope");
+            return None;
+        }
+        let name = if may_be_self { self.word()? } else { self.new_name()? };
+        if !self.eat(":") {
+            self.error(name.span, format!("`{}` needs a type", name.name)).help(format!("write it as in `{}: int`", name.name));
+            return None;
+        }
+        let ty = self.type_expression()?;
+        let default = if self.eat("=") { Some(self.expression()?) } else { None };
+        Some(Parameter { name, inout: false, ty, default })
+    }
+}

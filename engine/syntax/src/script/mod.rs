@@ -1,0 +1,58 @@
+//! The script language's syntax.
+
+pub mod ast;
+mod expression;
+mod item;
+mod lexer;
+mod parser;
+mod statement;
+
+use lindwurm_base::{Anchor, Diagnostic};
+
+use self::parser::Parser;
+use crate::Text;
+
+/// Words that mean something in scripts.
+pub const KEYWORDS: &[&str] = &[
+    "and", "as", "break", "builtin", "const", "continue", "div", "else", "emit", "false", "fn", "for", "if", "in",
+    "inout", "is", "let", "match", "none", "not", "or", "override", "project", "return", "self", "struct", "super",
+    "true", "var", "while",
+];
+
+/// Words kept for later releases.
+pub const SPARE_WORDS: &[&str] = &["async", "await", "import", "trait", "use", "yield"];
+
+pub fn is_reserved(word: &str) -> bool {
+    KEYWORDS.contains(&word) || SPARE_WORDS.contains(&word)
+}
+
+fn run<T>(text: &Text, anchor: Anchor, diagnostics: &mut Vec<Diagnostic>, read: impl FnOnce(&mut Parser) -> T) -> T {
+    let mut parser = Parser::new(text, anchor);
+    let result = read(&mut parser);
+    diagnostics.append(&mut parser.diagnostics);
+    result
+}
+
+/// Functions, structs and constants.
+pub fn parse_items(text: &Text, anchor: Anchor, diagnostics: &mut Vec<Diagnostic>) -> Vec<ast::Item> {
+    run(text, anchor, diagnostics, |parser| parser.items())
+}
+
+/// A handler's body.
+pub fn parse_statements(text: &Text, anchor: Anchor, diagnostics: &mut Vec<Diagnostic>) -> ast::Block {
+    run(text, anchor, diagnostics, |parser| parser.whole_block())
+}
+
+pub fn parse_expression(text: &Text, anchor: Anchor, diagnostics: &mut Vec<Diagnostic>) -> ast::Expr {
+    let broken = ast::Expr { kind: ast::ExprKind::Broken, span: text.whole_span() };
+    run(text, anchor, diagnostics, |parser| parser.whole(Parser::expression)).unwrap_or(broken)
+}
+
+pub fn parse_type(text: &Text, anchor: Anchor, diagnostics: &mut Vec<Diagnostic>) -> Option<ast::TypeExpr> {
+    run(text, anchor, diagnostics, |parser| parser.whole(Parser::type_expression))
+}
+
+/// Every word of some code, without parsing it.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
+}

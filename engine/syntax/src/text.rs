@@ -1,0 +1,73 @@
+use std::ops::Range;
+
+use lindwurm_base::Span;
+
+/// Script text that knows where in its file each byte stands, though escapes and indentation are gone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Text {
+    string: String,
+    /// Pairs of offsets, here and in the source. Between two pairs both advance together.
+    origins: Vec<(u32, u32)>,
+}
+
+impl Text {
+    /// Text that is its own source.
+    pub fn plain(string: impl Into<String>) -> Self {
+        Self::mapped(string.into(), vec![(0, 0)])
+    }
+
+    pub(crate) fn mapped(string: String, origins: Vec<(u32, u32)>) -> Self {
+        Self { string, origins }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.string
+    }
+
+    fn origin(&self, at: usize) -> u32 {
+        let after = self.origins.partition_point(|&(from, _)| from as usize <= at);
+        self.origins.get(after.saturating_sub(1)).map_or(0, |&(from, source)| source + (at as u32).saturating_sub(from))
+    }
+
+    /// Where a range of this text was written.
+    pub fn span(&self, range: Range<usize>) -> Span {
+        let start = self.origin(range.start);
+        Span { start, end: if range.is_empty() { start } else { (self.origin(range.end - 1) + 1).max(start) } }
+    }
+
+    pub fn whole_span(&self) -> Span {
+        self.span(0..self.string.len())
+    }
+
+    /// A piece whose spans count from its own start, and where that start is.
+    pub fn piece(&self, range: Range<usize>) -> (u32, Self) {
+        let offset = self.origin(range.start);
+        let first = self.origins.partition_point(|&(at, _)| at as usize <= range.start);
+        let within = self.origins[first..].iter().take_while(|&&(at, _)| (at as usize) < range.end);
+        let moved = within.map(|&(at, source)| (at - range.start as u32, source.saturating_sub(offset)));
+        (offset, Self::mapped(self.string[range.clone()].to_owned(), std::iter::once((0, 0)).chain(moved).collect()))
+    }
+}
+
+/// A string's content while a parser gathers it.
+#[derive(Default)]
+pub(crate) struct Cooked {
+    pub text: String,
+    pub origins: Vec<(u32, u32)>,
+}
+
+impl Cooked {
+    /// Adds text that was written at `source`.
+    pub fn push(&mut self, text: &str, source: usize) {
+        let at = self.text.len() as u32;
+        let follows_on = self.origins.last().is_some_and(|&(from, origin)| origin + (at - from) == source as u32);
+        if !follows_on && !text.is_empty() {
+            self.origins.push((at, source as u32));
+        }
+        self.text.push_str(text);
+    }
+
+    pub fn push_char(&mut self, letter: char, source: usize) {
+        self.push(letter.encode_utf8(&mut [0; 4]), source);
+    }
+}

@@ -1,0 +1,230 @@
+use lindwurm_base::Span;
+use lindwurm_base::words::same_word;
+
+use crate::{Dialect, Number, Text};
+
+/// One top-level node and all below it, in flat arrays.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Tree {
+    pub(crate) dialect: Dialect,
+    /// In pre-order.
+    pub(crate) nodes: Box<[NodeData]>,
+    pub(crate) arguments: Box<[ScalarData]>,
+    /// The text of every name and value, with escapes and indentation resolved.
+    pub(crate) pool: Box<str>,
+    /// Pairs of offsets, in the pool and in the source, wherever a string's text and its source part ways.
+    pub(crate) origins: Box<[(u32, u32)]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct NodeData {
+    pub name: ScalarData,
+    pub first_argument: u32,
+    pub argument_count: u32,
+    /// This node and its descendants.
+    pub size: u32,
+    pub end: u32,
+    pub shape: Shape,
+    pub broken: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Plain,
+    Block,
+    /// KDL's `key=value`, which means the same as a child.
+    Property,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ScalarData {
+    pub span: Span,
+    /// Within the pool.
+    pub text: Span,
+    pub form: Form,
+}
+
+/// How a name or value is written. XLML has only the first two: its values take their type from the field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Bare,
+    Quoted,
+    Number,
+    Bool,
+    Null,
+}
+
+impl Tree {
+    pub fn root(&self) -> Node<'_> {
+        self.node(0)
+    }
+
+    pub fn node(&self, index: u32) -> Node<'_> {
+        Node { tree: self, index }
+    }
+
+    /// Whether two trees differ at most in their layout.
+    pub(crate) fn says_the_same(&self, other: &Self) -> bool {
+        let nodes = |tree: &Self| -> Vec<_> {
+            tree.nodes.iter().map(|node| (node.name.text, node.argument_count, node.size, node.shape)).collect()
+        };
+        let values = |tree: &Self| -> Vec<_> { tree.arguments.iter().map(|value| (value.text, value.form)).collect() };
+        self.pool == other.pool && nodes(self) == nodes(other) && values(self) == values(other)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Node<'t> {
+    tree: &'t Tree,
+    index: u32,
+}
+
+impl<'t> Node<'t> {
+    fn data(self) -> &'t NodeData {
+        &self.tree.nodes[self.index as usize]
+    }
+
+    pub fn index(self) -> u32 {
+        self.index
+    }
+
+    pub fn dialect(self) -> Dialect {
+        self.tree.dialect
+    }
+
+    pub fn name(self) -> Scalar<'t> {
+        Scalar { tree: self.tree, data: &self.data().name }
+    }
+
+    /// Whether the node's name is this word, whatever its letter case, `-` or `_`.
+    pub fn is(self, word: &str) -> bool {
+        same_word(self.name().text(), word)
+    }
+
+    pub fn span(self) -> Span {
+        Span { start: self.data().name.span.start, end: self.data().end }
+    }
+
+    /// The name and the arguments.
+    pub fn head_span(self) -> Span {
+        self.arguments().fold(self.name().span(), |span, argument| span.to(argument.span()))
+    }
+
+    pub fn arguments(self) -> impl ExactSizeIterator<Item = Scalar<'t>> + Clone {
+        let NodeData { first_argument, argument_count, .. } = *self.data();
+        let all = &self.tree.arguments[first_argument as usize..][..argument_count as usize];
+        all.iter().map(move |data| Scalar { tree: self.tree, data })
+    }
+
+    /// Properties and then children.
+    pub fn children(self) -> impl Iterator<Item = Node<'t>> + Clone {
+        let end = self.index + self.data().size;
+        let within = move |index: u32| (index < end).then(|| self.tree.node(index));
+        std::iter::successors(within(self.index + 1), move |child| within(child.index + child.data().size))
+    }
+
+    /// This node and all below it.
+    pub fn descendants(self) -> impl Iterator<Item = Node<'t>> {
+        (self.index..self.index + self.data().size).map(|index| self.tree.node(index))
+    }
+
+    pub fn has_children(self) -> bool {
+        self.data().size > 1
+    }
+
+    pub fn is_property(self) -> bool {
+        self.data().shape == Shape::Property
+    }
+
+    pub fn has_block(self) -> bool {
+        self.data().shape == Shape::Block
+    }
+
+    /// A syntax error was reported on this node's own line, so its values are not what was meant.
+    pub fn is_broken(self) -> bool {
+        self.data().broken
+    }
+
+    /// Whether this declares an object: `Coin big` or `Object("Coin") { ID big }`.
+    pub fn is_object(self) -> bool {
+        match self.tree.dialect {
+            Dialect::Kdl => {
+                let name = self.name().text();
+                let name = name.strip_prefix("builtin.").unwrap_or(name);
+                !self.is_property() && name.starts_with(char::is_uppercase) && !name.contains('.')
+            }
+            Dialect::Xlml => self.is("object"),
+        }
+    }
+
+    /// The class of the object that this declares.
+    pub fn object_class(self) -> Option<Scalar<'t>> {
+        match self.tree.dialect {
+            Dialect::Kdl => Some(self.name()),
+            Dialect::Xlml => self.arguments().next(),
+        }
+    }
+
+    /// The name of the object that this declares.
+    pub fn object_name(self) -> Option<Scalar<'t>> {
+        let beside_class = self.arguments().nth(usize::from(self.tree.dialect == Dialect::Xlml));
+        beside_class.or_else(|| self.children().find(|child| child.is("id") && !child.is_object())?.arguments().next())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Scalar<'t> {
+    tree: &'t Tree,
+    data: &'t ScalarData,
+}
+
+impl<'t> Scalar<'t> {
+    /// A string's content; a number as written; `true`, `false` or `null`.
+    pub fn text(self) -> &'t str {
+        &self.tree.pool[self.data.text.range()]
+    }
+
+    pub fn span(self) -> Span {
+        self.data.span
+    }
+
+    pub fn form(self) -> Form {
+        self.data.form
+    }
+
+    pub fn dialect(self) -> Dialect {
+        self.tree.dialect
+    }
+
+    pub fn as_number(self) -> Option<Number> {
+        match (self.tree.dialect, self.data.form) {
+            (Dialect::Kdl, Form::Number) => Number::from_kdl(self.text()),
+            (Dialect::Kdl, _) => None,
+            (Dialect::Xlml, _) => Number::from_xlml(self.text()),
+        }
+    }
+
+    pub fn as_bool(self) -> Option<bool> {
+        let may_be = self.data.form == Form::Bool || self.tree.dialect == Dialect::Xlml;
+        [false, true].into_iter().find(|value| may_be && self.text().eq_ignore_ascii_case(&value.to_string()))
+    }
+
+    pub fn is_null(self) -> bool {
+        match (self.tree.dialect, self.data.form) {
+            (Dialect::Xlml, Form::Bare) => ["null", "#null"].iter().any(|null| self.text().eq_ignore_ascii_case(null)),
+            (_, form) => form == Form::Null,
+        }
+    }
+
+    /// The text as code, knowing where each of its bytes was written.
+    pub fn code(self) -> Text {
+        let text = self.data.text;
+        let first = self.tree.origins.partition_point(|&(at, _)| at < text.start);
+        let within = self.tree.origins[first..].iter().take_while(|&&(at, _)| at < text.end);
+        let mut origins: Vec<_> = within.map(|&(at, source)| (at - text.start, source)).collect();
+        if origins.is_empty() {
+            origins.push((0, self.data.span.start));
+        }
+        Text::mapped(self.text().to_owned(), origins)
+    }
+}
