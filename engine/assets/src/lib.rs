@@ -1,0 +1,40 @@
+//! Turns bytes into meshes, images and sound clips. It reads no files and knows nothing of the GPU.
+//!
+//! This crate's Rust API is internal to Lindwurm.
+
+mod clip;
+mod mesh;
+mod obj;
+mod picture;
+mod shapes;
+
+use std::fmt;
+
+pub use clip::Clip;
+pub use mesh::{Bounds, Mesh, Vertex};
+pub use picture::Image;
+pub use shapes::Shape;
+
+/// Why some bytes are not a usable asset. The caller adds the file's name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AssetError(pub String);
+
+impl AssetError {
+    fn new(message: impl fmt::Display) -> Self {
+        Self(message.to_string())
+    }
+}
+
+impl fmt::Display for AssetError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for AssetError {}
+
+/// A decoder that panics on a damaged file must not take a running game with it.
+fn guarded<T>(decode: impl FnOnce() -> Result<T, AssetError>) -> Result<T, AssetError> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode))
+        .unwrap_or_else(|_| Err(AssetError::new("the file is damaged")))
+}

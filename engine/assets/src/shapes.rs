@@ -1,0 +1,125 @@
+use std::f32::consts::{PI, TAU};
+
+use glam::{Vec2, Vec3, vec2};
+
+use crate::{Mesh, Vertex};
+
+/// The built-in meshes: centred on the origin and 1 m across. The capsule is 2 m tall.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shape {
+    Cube,
+    Sphere,
+    Plane,
+    Quad,
+    Cylinder,
+    Capsule,
+    Cone,
+}
+
+const SEGMENTS: u32 = 24;
+const RINGS: u32 = 14;
+
+impl Shape {
+    /// In the order of the schema's `MeshShape`.
+    pub const ALL: [Self; 7] =
+        [Self::Cube, Self::Sphere, Self::Plane, Self::Quad, Self::Cylinder, Self::Capsule, Self::Cone];
+
+    pub fn mesh(self) -> Mesh {
+        let mut builder = Builder::default();
+        let on_ball = |ring: u32, lift: f32| {
+            let normal = Vec2::from_angle(PI * (0.5 - ring as f32 / RINGS as f32)).max(vec2(0.0, -1.0));
+            (normal / 2.0 + vec2(0.0, lift), normal)
+        };
+        let bottom = [(vec2(0.5, -0.5), -Vec2::Y), (vec2(0.0, -0.5), -Vec2::Y)];
+        match self {
+            Self::Cube => {
+                for normal in [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z] {
+                    builder.square(normal, Vec3::Y, 0.5);
+                }
+                builder.square(Vec3::Y, Vec3::NEG_Z, 0.5);
+                builder.square(Vec3::NEG_Y, Vec3::Z, 0.5);
+            }
+            Self::Plane => builder.square(Vec3::Y, Vec3::NEG_Z, 0.0),
+            Self::Quad => builder.square(Vec3::Z, Vec3::Y, 0.0),
+            Self::Sphere => builder.lathe((0..=RINGS).map(|ring| on_ball(ring, 0.0))),
+            Self::Capsule => {
+                let upper = (0..=RINGS / 2).map(|ring| on_ball(ring, 0.5));
+                builder.lathe(upper.chain((RINGS / 2..=RINGS).map(|ring| on_ball(ring, -0.5))));
+            }
+            Self::Cylinder => {
+                builder.lathe([(vec2(0.0, 0.5), Vec2::Y), (vec2(0.5, 0.5), Vec2::Y)]);
+                builder.lathe([(vec2(0.5, 0.5), Vec2::X), (vec2(0.5, -0.5), Vec2::X)]);
+                builder.lathe(bottom);
+            }
+            Self::Cone => {
+                // Extra rings keep the shading smooth towards the tip.
+                let normal = vec2(2.0, 1.0).normalize();
+                builder.lathe([0.0, 0.1, 0.35, 1.0].map(|down| (vec2(down / 2.0, 0.5 - down), normal)));
+                builder.lathe(bottom);
+            }
+        }
+        Mesh::trusted(builder.vertices, builder.triangles)
+    }
+}
+
+#[derive(Default)]
+struct Builder {
+    vertices: Vec<Vertex>,
+    triangles: Vec<[u32; 3]>,
+}
+
+impl Builder {
+    fn square(&mut self, normal: Vec3, up: Vec3, distance: f32) {
+        let (first, right) = (self.vertices.len() as u32, up.cross(normal));
+        for uv in [vec2(0.0, 0.0), vec2(0.0, 1.0), vec2(1.0, 1.0), vec2(1.0, 0.0)] {
+            let position = normal * distance + right * (uv.x - 0.5) + up * (0.5 - uv.y);
+            self.vertices.push(Vertex { position, normal, uv });
+        }
+        self.triangles.extend([[first, first + 1, first + 2], [first, first + 2, first + 3]]);
+    }
+
+    /// Turns an outline around Y. Each point is (radius, height) with its normal, from the top down.
+    fn lathe(&mut self, outline: impl IntoIterator<Item = (Vec2, Vec2)>) {
+        let outline: Vec<_> = outline.into_iter().collect();
+        let (top, bottom) = (outline[0].0.y, outline[outline.len() - 1].0.y);
+        let first = self.vertices.len() as u32;
+        for &(point, normal) in &outline {
+            for segment in 0..=SEGMENTS {
+                let u = segment as f32 / SEGMENTS as f32;
+                let (sin, cos) = (u * TAU).sin_cos();
+                let turned = |flat: Vec2| Vec3::new(-sin * flat.x, flat.y, -cos * flat.x);
+                let position = turned(point);
+                let is_lid = top == bottom;
+                let uv =
+                    if is_lid { vec2(position.x, position.z) + 0.5 } else { vec2(u, (top - point.y) / (top - bottom)) };
+                self.vertices.push(Vertex { position, normal: turned(normal), uv });
+            }
+        }
+        let has_width = |ring: usize| outline[ring].0.x > 1e-5;
+        for ring in 0..outline.len() - 1 {
+            for segment in 0..SEGMENTS {
+                let above = first + ring as u32 * (SEGMENTS + 1) + segment;
+                let below = above + SEGMENTS + 1;
+                self.triangles.extend(has_width(ring + 1).then_some([above, below, below + 1]));
+                self.triangles.extend(has_width(ring).then_some([above, below + 1, above + 1]));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shapes_are_a_metre_across_and_face_outwards() {
+        for shape in Shape::ALL {
+            let mesh = shape.mesh();
+            assert!((mesh.bounds().size().x - 1.0).abs() < 1e-4 && mesh.bounds().center().length() < 1e-4, "{shape:?}");
+            for triangle in mesh.triangles() {
+                let [a, b, c] = triangle.map(|index| mesh.vertices()[index as usize]);
+                assert!((b.position - a.position).cross(c.position - a.position).dot(a.normal) > 0.0, "{shape:?}");
+            }
+        }
+    }
+}

@@ -1,0 +1,30 @@
+use lindwurm_base::Name;
+use lindwurm_frame::{RenderGraph, TargetSize};
+
+/// The graph in Graphviz's language: passes are boxes, numbered as they run, and targets are ellipses.
+pub fn to_dot(graph: &RenderGraph) -> String {
+    let target_id = |name: Option<Name>| name.map_or("screen".to_owned(), |name| quoted(&format!("target {name}")));
+    let mut lines = vec!["rankdir=LR".to_owned(), "screen [shape=doublecircle]".to_owned()];
+    for target in &graph.targets {
+        let size = match target.size {
+            TargetSize::Scaled(scale) => format!("{scale} × screen"),
+            TargetSize::Fixed(width, height) => format!("{width} × {height}"),
+        };
+        let format = format!("{:?}", target.format).to_lowercase();
+        let label = quoted(&format!("{}\n{format}, {size}", target.name));
+        lines.push(format!("{} [label={label}]", target_id(Some(target.name))));
+    }
+    for (number, pass) in (1..).zip(&graph.passes) {
+        let id = quoted(&format!("pass {}", pass.name));
+        let label = quoted(&format!("{number}. {}\n{}", pass.name, pass.program.path()));
+        lines.push(format!("{id} [shape=box, label={label}]"));
+        lines.extend(pass.reads().iter().map(|&read| format!("{} -> {id}", target_id(Some(read)))));
+        lines.push(format!("{id} -> {}", target_id(pass.writes)));
+        lines.extend(pass.depth().map(|depth| format!("{id} -> {} [style=dashed]", target_id(Some(depth)))));
+    }
+    format!("digraph render {{\n    {};\n}}\n", lines.join(";\n    "))
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+}

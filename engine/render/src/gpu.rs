@@ -1,0 +1,120 @@
+//! The device, with its errors turned into values.
+
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+
+use lindwurm_frame::Image;
+use rustc_hash::FxHashSet;
+use wgpu::ErrorFilter;
+
+use crate::RenderError;
+
+pub(crate) struct Gpu {
+    pub adapter: wgpu::Adapter,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    problems: Arc<Mutex<Problems>>,
+}
+
+#[derive(Default)]
+struct Problems {
+    seen: FxHashSet<String>,
+    new: Vec<String>,
+}
+
+fn report(problems: &Mutex<Problems>, message: String) {
+    let mut problems = problems.lock().unwrap_or_else(PoisonError::into_inner);
+    if problems.seen.insert(message.clone()) {
+        problems.new.push(message);
+    }
+}
+
+impl Gpu {
+    pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface<'_>>) -> Result<Self, RenderError> {
+        let options = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::HighPerformance,
+            compatible_surface: surface,
+            ..Default::default()
+        };
+        let adapter = pollster::block_on(instance.request_adapter(&options))
+            .map_err(|error| RenderError::NoAdapter(error.to_string()))?;
+        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(RenderError::device)?;
+        let problems = Arc::<Mutex<Problems>>::default();
+        let sink = problems.clone();
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| report(&sink, error.to_string())));
+        Ok(Self { adapter, device, queue, problems })
+    }
+
+    pub fn max_side(&self) -> u32 {
+        self.device.limits().max_texture_dimension_2d
+    }
+
+    pub fn report(&self, message: String) {
+        report(&self.problems, message);
+    }
+
+    pub fn take_problems(&self) -> Vec<String> {
+        std::mem::take(&mut self.problems.lock().unwrap_or_else(PoisonError::into_inner).new)
+    }
+
+    /// Runs `work`, and gives what the device objected to meanwhile in place of its result.
+    pub fn checked<T>(&self, work: impl FnOnce() -> T) -> Result<T, String> {
+        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
+        let scopes = filters.map(|filter| self.device.push_error_scope(filter));
+        let result = work();
+        let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        errors.first().map_or(Ok(result), |error| Err(error.to_string().trim_end().to_owned()))
+    }
+
+    /// The pixels of an 8-bit RGBA texture, made opaque.
+    pub fn read(&self, texture: &wgpu::Texture) -> Result<Image, RenderError> {
+        let (width, height) = (texture.width(), texture.height());
+        let row_bytes = (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let (done, mapped) = mpsc::channel();
+        let copy = || {
+            let usage = wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ;
+            let buffer = self.buffer(u64::from(row_bytes) * u64::from(height), usage);
+            let layout =
+                wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row_bytes), rows_per_image: None };
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            let destination = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
+            encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
+            self.queue.submit([encoder.finish()]);
+            buffer.map_async(wgpu::MapMode::Read, .., move |result| done.send(result).unwrap_or(()));
+            buffer
+        };
+        let buffer = self.checked(copy).map_err(RenderError::Device)?;
+        self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(RenderError::device)?;
+        mapped.recv().map_err(RenderError::device)?.map_err(RenderError::device)?;
+        let bytes = buffer.get_mapped_range(..).map_err(RenderError::device)?;
+        let mut pixels = Vec::with_capacity(width as usize * height as usize);
+        for row in bytes.chunks(row_bytes as usize) {
+            pixels.extend(row.as_chunks().0[..width as usize].iter().map(|&[r, g, b, _]| [r, g, b, u8::MAX]));
+        }
+        Image::from_pixels(width, height, pixels).map_err(RenderError::device)
+    }
+
+    pub fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+    }
+
+    pub fn texture(
+        &self,
+        size: glam::UVec2,
+        levels: u32,
+        format: wgpu::TextureFormat,
+        usage: wgpu::TextureUsages,
+    ) -> wgpu::Texture {
+        self.device.create_texture(&wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
+            mip_level_count: levels,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: usage | wgpu::TextureUsages::TEXTURE_BINDING,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        })
+    }
+}

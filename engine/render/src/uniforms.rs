@@ -1,0 +1,86 @@
+//! The data that programs read, laid out as `schema/shaders` declares it.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Mat4, Vec2, Vec3, Vec4};
+use lindwurm_frame::{Instance, Material, Quad};
+
+pub(crate) const MAX_LIGHTS: usize = 64;
+pub(crate) const MAX_SHADOW_TILES: usize = 64;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct ViewUniforms {
+    pub view_projection: Mat4,
+    pub view: Mat4,
+    pub projection: Mat4,
+    pub eye: Vec3,
+    pub time: f32,
+    pub ambient: Vec3,
+    pub light_count: u32,
+    pub background: Vec4,
+    pub fog_color: Vec4,
+    pub size: Vec2,
+    pub fog_start: f32,
+    pub fog_per_metre: f32,
+    pub shadow_texel: Vec2,
+    pub shadow_tile_size: Vec2,
+    pub lights: [LightUniforms; MAX_LIGHTS],
+    pub shadow_tiles: [TileUniforms; MAX_SHADOW_TILES],
+}
+
+const _: () = assert!(size_of::<ViewUniforms>() == lindwurm_shader::VIEW_BYTES as usize);
+
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub(crate) struct LightUniforms {
+    pub position: Vec3,
+    /// Zero for a directional light.
+    pub inverse_range: f32,
+    pub direction: Vec3,
+    pub tile_count: u32,
+    pub color: Vec3,
+    pub first_tile: u32,
+    /// Scale and offset that take the cosine from the light's axis to 0..1.
+    pub cone: Vec2,
+    pub padding: Vec2,
+    pub cascade_ends: Vec4,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct TileUniforms {
+    pub view_projection: Mat4,
+    pub corner: Vec2,
+    /// The width of a texel in metres; under a perspective, at a distance of 1 m.
+    pub texel_metres: f32,
+    pub padding: f32,
+}
+
+pub(crate) fn material_uniforms(material: &Material) -> [Vec4; 5] {
+    let opacity = (material.diffuse_color.w * (1.0 - material.transparency)).clamp(0.0, 1.0);
+    [
+        linear(material.diffuse_color).extend(opacity),
+        linear(material.specular_color).extend(material.shine.max(1.0)),
+        linear(material.ambient_color).extend(material.metallic),
+        linear(material.emissive_color).extend(material.roughness),
+        material.map_repeat.extend(0.0).extend(0.0),
+    ]
+}
+
+/// The rows of the world matrix, then the tint.
+pub(crate) type InstanceAttributes = [Vec4; 4];
+
+pub(crate) fn instance_attributes(instance: &Instance) -> InstanceAttributes {
+    let rows = Mat4::from(instance.world).transpose();
+    [rows.x_axis, rows.y_axis, rows.z_axis, instance.tint]
+}
+
+/// Quads are instances too, and share the models' buffer.
+pub(crate) fn quad_attributes(quad: &Quad) -> InstanceAttributes {
+    let glyph = quad.glyph.unwrap_or(Vec2::NEG_ONE);
+    [quad.rect, quad.color, Vec4::new(glyph.x, glyph.y, quad.corner_radius, quad.blur), Vec4::ZERO]
+}
+
+pub(crate) fn linear(srgb: Vec4) -> Vec3 {
+    srgb.truncate().map(|c| if c > 0.04045 { ((c.min(100.0) + 0.055) / 1.055).powf(2.4) } else { c.max(0.0) / 12.92 })
+}

@@ -1,0 +1,164 @@
+//! Checks shader programs through naga, with no GPU: WGSL with includes, and Linderdaum's GLSL `.sp` files.
+//!
+//! This crate's Rust API is internal to Lindwurm.
+
+mod interface;
+mod legacy;
+mod source;
+#[cfg(test)]
+mod tests;
+
+use std::error::Error;
+use std::fmt;
+use std::sync::Arc;
+
+use lindwurm_base::Span;
+use naga::ShaderStage;
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+pub use interface::{MAX_TEXTURES, PARAMETER_BYTES, Role, VIEW_BYTES};
+use source::{Includes, Source};
+
+/// Given the including file's path and the path as written: the resolved path and its text, or why there is none.
+pub type Resolver<'a> = dyn FnMut(&str, &str) -> Result<(String, String), String> + 'a;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Wgsl,
+    /// Its programs compute with sRGB values, so they get their textures undecoded.
+    LegacyGlsl,
+}
+
+/// A program that passed naga's validation and uses only what the renderer binds.
+pub struct Program {
+    pub language: Language,
+    pub vertex: Stage,
+    pub fragment: Option<Stage>,
+    /// The texture units that it samples, ascending.
+    pub textures: Vec<u32>,
+    /// Every file that it was made from, its own first.
+    pub files: Vec<String>,
+    text: String,
+}
+
+#[derive(Clone)]
+pub struct Stage {
+    pub module: Arc<naga::Module>,
+    pub entry_point: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ShaderError {
+    pub file: String,
+    /// Bytes of the text that was given for `file`.
+    pub span: Span,
+    pub message: String,
+}
+
+impl fmt::Display for ShaderError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.file, self.message)
+    }
+}
+
+impl Error for ShaderError {}
+
+impl Program {
+    pub fn path(&self) -> &str {
+        &self.files[0]
+    }
+}
+
+impl PartialEq for Program {
+    fn eq(&self, other: &Self) -> bool {
+        self.files == other.files && self.text == other.text
+    }
+}
+
+impl Eq for Program {}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Program({})", self.path())
+    }
+}
+
+/// Compiles `text`, the file at `path`: GLSL if the path ends in `.sp`, and WGSL otherwise.
+pub fn compile(path: &str, text: &str, resolve: &mut Resolver<'_>) -> Result<Arc<Program>, ShaderError> {
+    let language = if path.to_ascii_lowercase().ends_with(".sp") { Language::LegacyGlsl } else { Language::Wgsl };
+    // WGSL has no include guards, while GLSL includes a file once for each stage.
+    let includes = if language == Language::Wgsl { Includes::Once } else { Includes::Repeated };
+    let source = Source::expand(path, text, includes, resolve)?;
+    let stages = || match language {
+        Language::Wgsl => wgsl_stages(&source),
+        Language::LegacyGlsl => legacy::stages(&source),
+    };
+    let Stages { vertex, fragment, mut textures } = lindwurm_base::with_deep_stack(|| std::panic::catch_unwind(stages))
+        .unwrap_or_else(|_| Err(Flaw::nowhere("the shader compiler failed on this program")))
+        .map_err(|flaw| source.error(flaw))?;
+    textures.sort_unstable();
+    textures.dedup();
+    Ok(Arc::new(Program { language, vertex, fragment, textures, files: source.files, text: source.text }))
+}
+
+struct Stages {
+    vertex: Stage,
+    fragment: Option<Stage>,
+    textures: Vec<u32>,
+}
+
+/// A mistake, placed in the text that the step which found it was given.
+struct Flaw {
+    at: Option<std::ops::Range<usize>>,
+    message: String,
+}
+
+impl Flaw {
+    fn at(range: std::ops::Range<usize>, message: impl Into<String>) -> Self {
+        Self { at: Some(range), message: message.into() }
+    }
+
+    fn nowhere(message: impl Into<String>) -> Self {
+        Self { at: None, message: message.into() }
+    }
+}
+
+fn wgsl_stages(source: &Source) -> Result<Stages, Flaw> {
+    let module = Arc::new(naga::front::wgsl::parse_str(&source.text).map_err(|error| Flaw {
+        at: error.labels().find_map(|(span, _)| span.to_range()),
+        message: error.message().to_owned(),
+    })?);
+    let textures = check(&module)?;
+    let stage = |stage, word| {
+        let mut entries = module.entry_points.iter().filter(|entry| entry.stage == stage);
+        match (entries.next(), entries.next()) {
+            (Some(a), Some(b)) => {
+                Err(Flaw::nowhere(format!("a program has one `{word}` function, not `{}` and `{}`", a.name, b.name)))
+            }
+            (entry, _) => Ok(entry.map(|entry| Stage { module: module.clone(), entry_point: entry.name.clone() })),
+        }
+    };
+    let vertex = stage(ShaderStage::Vertex, "@vertex")?.ok_or_else(|| {
+        Flaw::nowhere(
+            "the program has no `@vertex` function: write one, or include \
+             `builtin/shaders/model.wgsl` for a surface or `builtin/shaders/screen.wgsl` for a screen pass",
+        )
+    })?;
+    let fragment = stage(ShaderStage::Fragment, "@fragment")?;
+    if let Some(fragment) = &fragment {
+        interface::check_link(&vertex, fragment)?;
+    }
+    Ok(Stages { vertex, fragment, textures })
+}
+
+/// Validates a module, and gives the texture units that it uses.
+fn check(module: &naga::Module) -> Result<Vec<u32>, Flaw> {
+    let info = Validator::new(ValidationFlags::all(), Capabilities::default()).validate(module).map_err(|error| {
+        let causes = std::iter::successors(Some(error.as_inner() as &dyn Error), |&cause| cause.source());
+        Flaw {
+            at: error.spans().filter_map(|(span, _)| span.to_range()).last(),
+            message: causes.map(ToString::to_string).collect::<Vec<_>>().join(": "),
+        }
+    })?;
+    interface::check_bindings(module, &info)
+}
