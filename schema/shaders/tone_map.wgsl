@@ -8,25 +8,22 @@ fn tone_map(light: vec3f) -> vec3f {
     return mix(color / peak, vec3f(1.0), (peak - 1.0) / (peak + 3.0));
 }
 
-fn brightness(texel: vec2i, last: vec2i) -> f32 {
-    let color = textureLoad(texture0, clamp(texel, vec2i(0), last), 0).rgb;
-    return sqrt(saturate(dot(color, vec3f(0.3, 0.55, 0.15))));
+fn brightness(uv: vec2f) -> f32 {
+    return sqrt(saturate(dot(read(texture0, uv).rgb, vec3f(0.2, 0.65, 0.15))));
 }
 
 @fragment
 fn fragment(pixel: Pixel) -> @location(0) vec4f {
-    let size = vec2f(textureDimensions(texture0));
-    let last = vec2i(size) - 1;
-    let texel = vec2i(pixel.uv * size);
-    let a = brightness(texel + vec2i(-1, -1), last);
-    let b = brightness(texel + vec2i(1, -1), last);
-    let c = brightness(texel + vec2i(-1, 1), last);
-    let d = brightness(texel + vec2i(1, 1), last);
-    // Blurring along an edge, never across it, melts its steps and keeps it sharp.
-    let along = vec2f(c + d - a - b, a + c - b - d);
-    let strength = max(abs(along.x), abs(along.y));
-    let reach = along / max(strength, 1e-4) * saturate(strength * 12.0 - 0.5) * 0.9 / size;
+    let texel = 1.0 / vec2f(textureDimensions(texture0));
+    let falling = brightness(pixel.uv + texel * 0.5) - brightness(pixel.uv - texel * 0.5);
+    let rising = brightness(pixel.uv + texel * vec2f(-0.5, 0.5)) - brightness(pixel.uv + texel * vec2f(0.5, -0.5));
+    // Blurring along an edge, never across it, melts its steps and keeps it sharp. A flat edge has long steps.
+    let along = vec2f(rising + falling, rising - falling);
+    let major = max(abs(along.x), abs(along.y));
+    let minor = min(abs(along.x), abs(along.y));
+    let reach = along / (minor + 0.3 * major + 1e-4) * 0.55 * saturate(major * 24.0 - 0.5) * texel;
+    let middle = tone_map(read(texture0, pixel.uv).rgb);
     let before = tone_map(read(texture0, pixel.uv - reach).rgb);
     let after = tone_map(read(texture0, pixel.uv + reach).rgb);
-    return vec4f((before + after) * 0.5, 1.0);
+    return vec4f(middle * 0.24 + (before + after) * 0.38, 1.0);
 }

@@ -95,13 +95,12 @@ impl Tree {
             children.push(self.add(child, depth + 1, max_width)?);
         }
         let (size, padding) = (view.size.map(|side| scale.length(side)), view.padding.map(|side| scale.length(side)));
-        let side = |pixels: f32| if pixels > 0.0 { length(pixels) } else { auto() };
         let is_row = view.direction == Direction::Row;
         let style = Style {
             flex_direction: if is_row { FlexDirection::Row } else { FlexDirection::Column },
             align_items: if is_row { AlignItems::CENTER } else { AlignItems::STRETCH },
             justify_content: if view.children.is_empty() { JustifyContent::CENTER } else { JustifyContent::START },
-            size: Size { width: side(size.x), height: side(size.y) },
+            size: Size { width: if size.x > 0.0 { length(size.x) } else { auto() }, height: auto() },
             min_size: Size { width: length(size.x), height: length(size.y) },
             max_size: Size { width: length(max_width), height: auto() },
             padding: Rect {

@@ -44,7 +44,7 @@ pub struct View {
     pub text: String,
     pub anchor: Anchor,
     pub offset: Vec2,
-    /// Zero fits the content.
+    /// The width, and the least height. Zero fits the content.
     pub size: Vec2,
     pub font: Font,
     pub font_size: f32,

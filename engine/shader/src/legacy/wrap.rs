@@ -120,7 +120,7 @@ pub(super) fn link(vertex: &Scanned<'_>, fragment: &Scanned<'_>) -> Result<Vec<V
     if fragment.words.contains("gl_Color") {
         add("lw_gl_FrontColor", "lw_gl_Color", "vec4", None, false);
     }
-    if fragment.words.iter().any(|word| is_fed(word) && word.ends_with(['x', 'e'])) {
+    if fragment.words.iter().any(|word| is_fed(word) && word.contains("Matrix")) {
         add("lw_rows", "lw_rows", "vec4", Some(3), true);
     }
     if varyings.len() > MAX_VARYINGS {
