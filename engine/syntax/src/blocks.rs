@@ -21,7 +21,12 @@ struct Block {
     indentation: Option<usize>,
 }
 
-pub(crate) fn parse(source: &str, dialect: Dialect, anchor: Anchor, read: fn(&str, &mut Builder, &mut Blocks)) -> Document {
+pub(crate) fn parse(
+    source: &str,
+    dialect: Dialect,
+    anchor: Anchor,
+    read: fn(&str, &mut Builder, &mut Blocks),
+) -> Document {
     let reading = |trusts_indentation| {
         let mut builder = Builder::new(dialect, anchor);
         let mut blocks = Blocks { trusts_indentation, ..Blocks::default() };

@@ -116,7 +116,8 @@ impl Builder {
     pub fn finish_item(&mut self) {
         if let Some(offset) = self.nodes.first().map(|root| root.name.span.start) {
             let moved = |scalar: &ScalarData| ScalarData { span: scalar.span.relative_to(offset), ..*scalar };
-            let node = |node: &NodeData| NodeData { name: moved(&node.name), end: node.end.saturating_sub(offset), ..*node };
+            let node =
+                |node: &NodeData| NodeData { name: moved(&node.name), end: node.end.saturating_sub(offset), ..*node };
             let tree = Tree {
                 dialect: self.dialect,
                 nodes: self.nodes.iter().map(node).collect(),

@@ -103,7 +103,8 @@ impl Writer<'_> {
         self.new_line(depth, span.start as usize);
         self.read_to = node.head_span().moved(self.offset).end as usize;
         let is_object = node.is_object() && !in_value && node.object_class().is_some();
-        let holds_members = is_object || !in_value && ["class", "patch", "state", "steps"].iter().any(|word| node.is(word));
+        let holds_members =
+            is_object || !in_value && ["class", "patch", "state", "steps"].iter().any(|word| node.is(word));
         let mut children: Vec<Node> = node.children().collect();
         match self.from {
             Dialect::Kdl => self.xlml_head(node, depth, is_object, in_value, !children.is_empty()),
@@ -137,8 +138,10 @@ impl Writer<'_> {
         self.out += &xlml::spell(if exact || snake_case(&respelt) != name { name } else { &respelt });
         let mut arguments = node.arguments();
         if has_children {
-            let first = arguments.clone().next().filter(|first| !first.text().contains('\n') && first.form() != Form::Null);
-            self.out += &format!("({})", first.and_then(|_| arguments.next()).map_or(String::new(), |a| xlml::quote(a.text())));
+            let first =
+                arguments.clone().next().filter(|first| !first.text().contains('\n') && first.form() != Form::Null);
+            self.out +=
+                &format!("({})", first.and_then(|_| arguments.next()).map_or(String::new(), |a| xlml::quote(a.text())));
         }
         self.arguments(arguments, depth);
     }
@@ -146,10 +149,11 @@ impl Writer<'_> {
     fn kdl_head(&mut self, node: Node, depth: usize, is_object: bool, in_value: bool, children: &mut Vec<Node>) {
         if let Some(class) = node.object_class().filter(|_| is_object) {
             // In KDL only a capitalised node is an object; every legacy class also has such a name.
-            let class = class.text().strip_prefix("cl").filter(|rest| rest.starts_with(char::is_uppercase)).map_or_else(
-                || class.text().to_owned(),
-                |rest| format!("Cl{rest}"),
-            );
+            let class = class
+                .text()
+                .strip_prefix("cl")
+                .filter(|rest| rest.starts_with(char::is_uppercase))
+                .map_or_else(|| class.text().to_owned(), |rest| format!("Cl{rest}"));
             self.out += &kdl::spell(&class);
             if let Some(name) = node.object_name() {
                 self.out += &format!(" {}", kdl::spell(name.text()));
@@ -178,7 +182,8 @@ impl Writer<'_> {
 }
 
 fn pascal_case(name: &str) -> String {
-    let capitalised = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+    let capitalised =
+        |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
     if is_identifier(name) { name.split('_').map(capitalised).collect() } else { name.to_owned() }
 }
 
@@ -189,7 +194,8 @@ fn indented_lines(text: &str, depth: usize) -> Option<String> {
         && text.chars().all(|letter| letter.is_ascii_graphic() || plain(letter))
         && text.split('\n').all(|line| line.is_empty() || !line.trim().is_empty())
         && text.split('\n').any(|line| line.starts_with(|letter: char| !letter.is_whitespace()));
-    let indent = |line: &str| if line.is_empty() { "\n".to_owned() } else { format!("\n{}{line}", INDENT.repeat(depth)) };
+    let indent =
+        |line: &str| if line.is_empty() { "\n".to_owned() } else { format!("\n{}{line}", INDENT.repeat(depth)) };
     keeps.then(|| text.split('\n').map(indent).collect())
 }
 
@@ -202,7 +208,11 @@ fn xlml_value(value: Scalar, reading: Option<Reading>, depth: usize) -> String {
         Form::Quoted if text.contains("##") => xlml::quote(text),
         Form::Quoted => match indented_lines(text, depth + 1) {
             Some(lines) => format!("##{lines}\n{}##", INDENT.repeat(depth)),
-            None if reading == Some(Reading::Code) && text.contains('"') && text.trim() == text && !text.contains('\n') => {
+            None if reading == Some(Reading::Code)
+                && text.contains('"')
+                && text.trim() == text
+                && !text.contains('\n') =>
+            {
                 format!("## {text} ##")
             }
             None => xlml::quote(text),

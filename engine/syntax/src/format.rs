@@ -52,7 +52,8 @@ impl Writer {
                     }
                     self.piece(piece, level);
                     if piece.kind != Kind::Comment || newlines > 0 {
-                        continued = piece.text.ends_with('\\') && piece.kind == Kind::Word && self.grammar != Grammar::Xlml;
+                        continued =
+                            piece.text.ends_with('\\') && piece.kind == Kind::Word && self.grammar != Grammar::Xlml;
                     }
                     self.depth += usize::from(piece.kind == Kind::Open);
                     (previous, spaced, newlines) = (Some(piece), false, 0);

@@ -20,6 +20,7 @@ use lindwurm_base::{Anchor, Diagnostic, Span};
 
 pub use convert::{Reading, Readings, convert};
 pub use format::format;
+pub use kdl::spell as spell_kdl;
 pub use number::Number;
 pub use text::Text;
 pub use tree::{Form, Node, Scalar, Tree};

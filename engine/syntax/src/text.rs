@@ -20,6 +20,17 @@ impl Text {
         Self { string, origins }
     }
 
+    /// Several texts as one, with a space between each two.
+    pub fn joined(texts: impl Iterator<Item = Self>) -> Self {
+        let mut all = Self::mapped(String::new(), Vec::new());
+        for text in texts {
+            all.string += if all.string.is_empty() { "" } else { " " };
+            all.origins.extend(text.origins.iter().map(|&(at, source)| (at + all.string.len() as u32, source)));
+            all.string += &text.string;
+        }
+        all
+    }
+
     pub fn as_str(&self) -> &str {
         &self.string
     }
@@ -33,6 +44,13 @@ impl Text {
     pub fn span(&self, range: Range<usize>) -> Span {
         let start = self.origin(range.start);
         Span { start, end: if range.is_empty() { start } else { (self.origin(range.end - 1) + 1).max(start) } }
+    }
+
+    /// The text that was written at a span.
+    pub fn written_at(&self, span: Span) -> &str {
+        let offset = |source: u32| self.string.char_indices().map(|(at, _)| at).find(|&at| self.origin(at) >= source);
+        let start = offset(span.start).unwrap_or(0);
+        &self.string[start..offset(span.end).unwrap_or(self.string.len()).max(start)]
     }
 
     pub fn whole_span(&self) -> Span {

@@ -51,7 +51,9 @@ impl<'a> Parser<'a> {
     /// Skips blanks and comments, up to the end of the line.
     fn skip_blanks(&mut self) {
         loop {
-            self.advance_to(self.rest().trim_start_matches(|letter: char| letter.is_whitespace() && !is_newline(letter)));
+            self.advance_to(
+                self.rest().trim_start_matches(|letter: char| letter.is_whitespace() && !is_newline(letter)),
+            );
             if self.rest().starts_with(';') || self.rest().starts_with("//") {
                 self.at += self.rest_of_line().len();
             } else if !self.rest().starts_with("/*") {
@@ -66,7 +68,9 @@ impl<'a> Parser<'a> {
 
     fn never_closed(&mut self, what: &str, closer: &str) {
         let span = Span::new(self.at, self.at + 2);
-        self.builder.give_up(Code::Syntax, span, format!("this {what} is never closed")).help(format!("end it with `{closer}`"));
+        self.builder
+            .give_up(Code::Syntax, span, format!("this {what} is never closed"))
+            .help(format!("end it with `{closer}`"));
         self.at = self.source.len();
     }
 
@@ -105,7 +109,9 @@ impl<'a> Parser<'a> {
         let name = self.value(&['(']);
         if self.at == start {
             let span = Span::new(start, start + 1);
-            self.builder.error(span, "a section needs a name before this").help("write it as `Name(\"parameter\") { … }`");
+            self.builder
+                .error(span, "a section needs a name before this")
+                .help("write it as `Name(\"parameter\") { … }`");
             self.builder.document.garbled = true;
         }
         let mut end = self.at;
@@ -147,7 +153,9 @@ impl<'a> Parser<'a> {
         if self.rest().starts_with(')') {
             self.at += 1;
         } else if self.builder.error_count() == errors {
-            self.builder.error(Span::new(open, open + 1), "this `(` is never closed").help("add a `)` after the parameter");
+            self.builder
+                .error(Span::new(open, open + 1), "this `(` is never closed")
+                .help("add a `)` after the parameter");
         }
         self.at
     }
@@ -207,7 +215,8 @@ impl<'a> Parser<'a> {
             start += line.len() + 1;
         }
         let blanks = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-        let shared = lines[1..].iter().filter(|(_, line)| blanks(line) < line.len()).map(|(_, line)| blanks(line)).min();
+        let shared =
+            lines[1..].iter().filter(|(_, line)| blanks(line) < line.len()).map(|(_, line)| blanks(line)).min();
         let last = lines.len() - 1;
         let mut started = false;
         for (number, &(start, line)) in lines.iter().enumerate() {

@@ -1,7 +1,10 @@
 //! KDL's classes of characters.
 
 pub(crate) fn is_space(letter: char) -> bool {
-    matches!(letter, ' ' | '\t' | '\u{a0}' | '\u{1680}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}')
+    matches!(
+        letter,
+        ' ' | '\t' | '\u{a0}' | '\u{1680}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}'
+    )
 }
 
 pub(crate) fn is_newline(letter: char) -> bool {

@@ -8,7 +8,7 @@ mod version_1;
 use lindwurm_base::{Anchor, Code, Span};
 
 pub(crate) use self::chars::{is_newline, is_space};
-pub(crate) use self::values::spell;
+pub use self::values::spell;
 use crate::blocks::{self, Blocks};
 use crate::builder::Builder;
 use crate::tree::{ScalarData, Shape};
@@ -23,7 +23,11 @@ fn read(source: &str, builder: &mut Builder, blocks: &mut Blocks) {
     if let Some((at, letter)) = source.char_indices().find(|&(_, letter)| chars::is_forbidden(letter)) {
         let code = letter as u32;
         builder
-            .give_up(Code::Syntax, Span::new(at, at + letter.len_utf8()), format!("KDL forbids the invisible character U+{code:04X}"))
+            .give_up(
+                Code::Syntax,
+                Span::new(at, at + letter.len_utf8()),
+                format!("KDL forbids the invisible character U+{code:04X}"),
+            )
             .help(format!("remove it, or write `\\u{{{code:x}}}` inside a string"));
         return;
     }
@@ -80,7 +84,9 @@ impl<'a> Parser<'a> {
         match crate::pieces::block_comment_length(self.rest(), Dialect::Kdl) {
             Some(length) => self.at += length,
             None => {
-                self.builder.give_up(Code::Syntax, Span::new(start, start + 2), "this comment is never closed").help("end it with `*/`");
+                self.builder
+                    .give_up(Code::Syntax, Span::new(start, start + 2), "this comment is never closed")
+                    .help("end it with `*/`");
                 self.at = self.source.len();
             }
         }
@@ -125,7 +131,8 @@ impl<'a> Parser<'a> {
     }
 
     fn at_node_end(&self) -> bool {
-        self.peek().is_none_or(|letter| is_newline(letter) || matches!(letter, ';' | '}')) || self.rest().starts_with("//")
+        self.peek().is_none_or(|letter| is_newline(letter) || matches!(letter, ';' | '}'))
+            || self.rest().starts_with("//")
     }
 
     /// Reads nodes to the end of the current block, or of the file.
@@ -147,7 +154,9 @@ impl<'a> Parser<'a> {
                 }
                 Some(';') => {
                     let span = self.next_char_span();
-                    self.builder.error(span, "this `;` ends nothing").help("remove it; comments in KDL start with `//`");
+                    self.builder
+                        .error(span, "this `;` ends nothing")
+                        .help("remove it; comments in KDL start with `//`");
                     self.at += 1;
                 }
                 Some(_) => self.maybe_slashdashed(Self::node),
@@ -194,7 +203,9 @@ impl<'a> Parser<'a> {
         let (start, errors) = (self.at, self.builder.error_count());
         if self.peek() == Some('{') {
             let span = self.next_char_span();
-            self.builder.error(span, "this `{` belongs to no node").help("in KDL a `{` stands on the same line as its node");
+            self.builder
+                .error(span, "this `{` belongs to no node")
+                .help("in KDL a `{` stands on the same line as its node");
             self.builder.document.garbled = true;
             return self.forgotten(|parser| parser.block(start));
         }
@@ -311,13 +322,16 @@ impl<'a> Parser<'a> {
         }
         self.skip_node_space();
         let (mark, errors) = (self.builder.mark(), self.builder.error_count());
-        let named = self.peek() != Some(')') && self.value().is_some_and(|name| matches!(name.form, Form::Bare | Form::Quoted));
+        let named =
+            self.peek() != Some(')') && self.value().is_some_and(|name| matches!(name.form, Form::Bare | Form::Quoted));
         self.builder.roll_back(mark);
         self.skip_node_space();
         if !(self.eat(")") && named) || self.builder.error_count() > errors {
             self.builder.document.diagnostics.truncate(errors);
             let span = self.since(start);
-            self.builder.error(span, "parentheses mean a type annotation in KDL").help("write values without them, and code in quotes");
+            self.builder
+                .error(span, "parentheses mean a type annotation in KDL")
+                .help("write values without them, and code in quotes");
         }
         self.skip_node_space();
         true

@@ -69,7 +69,9 @@ impl Parser<'_> {
         let span = self.since(start);
         let error = self.builder.error(span, "this string is never closed");
         match curly {
-            Some(at) => error.help("end it with a straight `\"`, not a curly one").edit(Span::new(content + at, self.at), "\""),
+            Some(at) => {
+                error.help("end it with a straight `\"`, not a curly one").edit(Span::new(content + at, self.at), "\"")
+            }
             None => error.help(format!("end it with `\"{hashes}`; text of several lines goes between `\"\"\"` lines")),
         };
         cooked
@@ -134,7 +136,9 @@ impl Parser<'_> {
         let closer = Span::new(self.at - 3 - hashes.len(), self.at);
         let (indentation, _) = lines.pop().unwrap_or_default();
         if !well_opened {
-            self.builder.error(opener, "nothing may follow `\"\"\"` on its line").help("start the text on the next line");
+            self.builder
+                .error(opener, "nothing may follow `\"\"\"` on its line")
+                .help("start the text on the next line");
         } else if !indentation.iter().all(Letter::is_blank) {
             self.builder
                 .error(closer, "a closing `\"\"\"` must be the first thing on its line")

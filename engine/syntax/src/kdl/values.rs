@@ -69,10 +69,14 @@ impl Parser<'_> {
                 self.builder.error(span, format!("a path with `{odd}` needs quotes")).rewrite(quoted);
             }
             '[' | ']' => {
-                self.builder.error(span, "KDL has no `[lists]`").help("write the values with spaces between them: `1 2 3`");
+                self.builder
+                    .error(span, "KDL has no `[lists]`")
+                    .help("write the values with spaces between them: `1 2 3`");
             }
             '=' => {
-                self.builder.error(span, "this `=` has no name before it").help("a field's value follows its name: `speed 4`");
+                self.builder
+                    .error(span, "this `=` has no name before it")
+                    .help("a field's value follows its name: `speed 4`");
             }
             '(' if text.contains("(\"") => {
                 self.builder.error(span, "this is XLML, in a KDL file").help("give the file the extension `.xlml`");
@@ -123,7 +127,7 @@ fn starts_like_a_number(word: &str) -> bool {
 }
 
 /// A string as KDL writes it: bare if it can be.
-pub(crate) fn spell(text: &str) -> String {
+pub fn spell(text: &str) -> String {
     let unwritable = |letter: char| is_forbidden(letter) || is_newline(letter);
     let mut spelt = KdlValue::String(text.to_owned()).to_string();
     if !spelt.starts_with('"') && (starts_like_a_number(text) || text.contains(unwritable)) {

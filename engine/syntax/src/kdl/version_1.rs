@@ -47,8 +47,11 @@ fn is_safe_to_try(source: &str) -> bool {
 
 fn add_node(node: &KdlNode, source: &str, builder: &mut Builder) {
     let name = identifier(node.name(), builder);
-    let entries: Vec<_> =
-        node.entries().iter().map(|entry| (entry.name().map(|key| identifier(key, builder)), value(entry, source, builder))).collect();
+    let entries: Vec<_> = node
+        .entries()
+        .iter()
+        .map(|entry| (entry.name().map(|key| identifier(key, builder)), value(entry, source, builder)))
+        .collect();
     let arguments: Vec<_> = entries.iter().filter(|(key, _)| key.is_none()).map(|&(_, value)| value).collect();
     let index = builder.open(name, &arguments, false);
     for (key, value) in entries {

@@ -15,6 +15,8 @@ pub struct Item {
     pub name: Ident,
     pub doc: String,
     pub kind: ItemKind,
+    /// A hash of its text.
+    pub fingerprint: u64,
     /// Within the parsed text.
     pub range: Range<usize>,
 }
@@ -23,13 +25,18 @@ pub struct Item {
 pub enum ItemKind {
     Function(Function),
     Struct(Vec<Parameter>),
-    Const { ty: Option<TypeExpr>, value: Expr },
+    Const {
+        ty: Option<TypeExpr>,
+        value: Expr,
+    },
     /// Its name is known, and a syntax error hides the rest.
     Broken,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Function {
+    /// The span of its `fn`.
+    pub keyword: Span,
     pub overrides: Option<Span>,
     pub parameters: Vec<Parameter>,
     pub result: Option<TypeExpr>,
@@ -40,7 +47,9 @@ pub struct Function {
 pub enum Body {
     Script(Block),
     /// `native fn`, in the schema. `native pure fn` promises to change nothing but its `inout` parameters.
-    Native { pure: bool },
+    Native {
+        pure: bool,
+    },
 }
 
 /// Of a function, or a struct's field.
@@ -75,11 +84,33 @@ pub struct Statement {
 #[derive(Clone, Debug, PartialEq)]
 pub enum StatementKind {
     /// `keyword` is the span of its `let` or `var`.
-    Let { name: Ident, mutable: bool, keyword: Span, ty: Option<TypeExpr>, value: Expr, otherwise: Option<Block> },
-    Assign { target: Expr, operator: Option<Binary>, value: Expr },
-    While { condition: Condition, body: Block },
-    For { first: Ident, second: Option<Ident>, source: Source, body: Block },
-    Emit { event: Ident, arguments: Vec<Argument> },
+    Let {
+        name: Ident,
+        mutable: bool,
+        keyword: Span,
+        ty: Option<TypeExpr>,
+        value: Expr,
+        otherwise: Option<Block>,
+    },
+    Assign {
+        target: Expr,
+        operator: Option<Binary>,
+        value: Expr,
+    },
+    While {
+        condition: Condition,
+        body: Block,
+    },
+    For {
+        first: Ident,
+        second: Option<Ident>,
+        source: Source,
+        body: Block,
+    },
+    Emit {
+        event: Ident,
+        arguments: Vec<Argument>,
+    },
     Return(Option<Expr>),
     Break,
     Continue,
@@ -122,15 +153,31 @@ pub enum ExprKind {
     List(Vec<Expr>),
     Map(Vec<(Expr, Expr)>),
     /// `safe` is `?.`.
-    Member { of: Box<Expr>, name: Ident, safe: bool },
-    Index { of: Box<Expr>, index: Box<Expr> },
-    Call { callee: Box<Expr>, arguments: Vec<Argument> },
+    Member {
+        of: Box<Expr>,
+        name: Ident,
+        safe: bool,
+    },
+    Index {
+        of: Box<Expr>,
+        index: Box<Expr>,
+    },
+    Call {
+        callee: Box<Expr>,
+        arguments: Vec<Argument>,
+    },
     Unary(Unary, Box<Expr>),
     Binary(Binary, Box<Expr>, Box<Expr>),
     Is(Box<Expr>, Ident),
     As(Box<Expr>, Ident),
-    If { branches: Vec<(Condition, Block)>, otherwise: Option<Block> },
-    Match { subject: Box<Expr>, arms: Vec<Arm> },
+    If {
+        branches: Vec<(Condition, Block)>,
+        otherwise: Option<Block>,
+    },
+    Match {
+        subject: Box<Expr>,
+        arms: Vec<Arm>,
+    },
     /// `|item| expression`
     Each(Ident, Box<Expr>),
     Broken,

@@ -1,3 +1,5 @@
+use lindwurm_base::Span;
+
 use super::ast::{Body, Function, Ident, Item, ItemKind, Parameter};
 use super::lexer::Token;
 use super::parser::Parser;
@@ -29,7 +31,14 @@ impl Parser<'_> {
             }
             lost = kind.is_none();
             let range = start..self.range_at(self.previous()).end.max(start);
-            items.extend(name.map(|name| Item { name, doc, kind: kind.unwrap_or(ItemKind::Broken), range }));
+            let fingerprint = super::fingerprint(&self.text.as_str()[range.clone()]);
+            items.extend(name.map(|name| Item {
+                name,
+                doc,
+                kind: kind.unwrap_or(ItemKind::Broken),
+                fingerprint,
+                range,
+            }));
         }
     }
 
@@ -48,9 +57,12 @@ impl Parser<'_> {
         let overrides = self.eat("override").then_some(start);
         let native = self.eat("native").then(|| Body::Native { pure: self.eat("pure") });
         let keyword = self.spelling();
-        if !matches!(keyword, "fn" | "struct" | "const") || keyword != "fn" && (overrides.is_some() || native.is_some()) {
+        if !matches!(keyword, "fn" | "struct" | "const") || keyword != "fn" && (overrides.is_some() || native.is_some())
+        {
             self.unexpected::<()>("`fn`, `struct` or `const`");
-            if matches!(keyword, "let" | "var") && let Some(error) = self.diagnostics.last_mut() {
+            if matches!(keyword, "let" | "var")
+                && let Some(error) = self.diagnostics.last_mut()
+            {
                 error.help("a fixed value is a `const`; one that changes is a `field` of a class or of the Game");
             }
             if self.is_word_at(self.next + 1) && matches!(keyword, "let" | "var" | "def" | "func" | "function") {
@@ -62,7 +74,7 @@ impl Parser<'_> {
         self.advance();
         *name = Some(self.new_name()?);
         match keyword {
-            "fn" => self.function(overrides, native),
+            "fn" => self.function(start, overrides, native),
             "struct" => self.braced(|parser| {
                 let mut fields = Vec::new();
                 loop {
@@ -78,12 +90,16 @@ impl Parser<'_> {
                 self.expect("=")?;
                 self.skip_newlines();
                 let value = self.expression()?;
-                if self.at_statement_end() { Some(ItemKind::Const { ty, value }) } else { self.unexpected("the end of the line") }
+                if self.at_statement_end() {
+                    Some(ItemKind::Const { ty, value })
+                } else {
+                    self.unexpected("the end of the line")
+                }
             }
         }
     }
 
-    fn function(&mut self, overrides: Option<lindwurm_base::Span>, native: Option<Body>) -> Option<ItemKind> {
+    fn function(&mut self, keyword: Span, overrides: Option<Span>, native: Option<Body>) -> Option<ItemKind> {
         if self.spelling() != "(" {
             return self.unexpected("`(`");
         }
@@ -97,19 +113,21 @@ impl Parser<'_> {
             Some(native) => native,
             None => Body::Script(self.block()?),
         };
-        Some(ItemKind::Function(Function { overrides, parameters, result, body }))
+        Some(ItemKind::Function(Function { keyword, overrides, parameters, result, body }))
     }
 
     /// Only native functions name their receiver.
     fn parameter(&mut self, may_be_self: bool) -> Option<Parameter> {
         if self.spelling() == "self" && !may_be_self {
             let span = self.span();
-            self.error(span, "a method does not list `self`").help("remove it: `self` and its fields are always in scope");
+            self.error(span, "a method does not list `self`")
+                .help("remove it: `self` and its fields are always in scope");
             return None;
         }
         let name = if may_be_self { self.word()? } else { self.new_name()? };
         if !self.eat(":") {
-            self.error(name.span, format!("`{}` needs a type", name.name)).help(format!("write it as in `{}: int`", name.name));
+            self.error(name.span, format!("`{}` needs a type", name.name))
+                .help(format!("write it as in `{}: int`", name.name));
             return None;
         }
         let ty = self.type_expression()?;

@@ -34,8 +34,8 @@ pub(super) enum Hint {
 
 const SYMBOLS: &[&str] = &[
     "..=", "<<=", ">>=", "??=", "===", "!==", "==", "!=", "<=", ">=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=",
-    "->", "=>", "..", "??", "?.", "<<", ">>", "&&", "||", "++", "**", "::", "+", "-", "*", "/", "%", "&", "|", "^", "~",
-    "<", ">", "=", "!", "?", ".", ",", ":", ";", "(", ")", "[", "]", "{", "}",
+    "->", "=>", "..", "??", "?.", "<<", ">>", "&&", "||", "++", "**", "::", "+", "-", "*", "/", "%", "&", "|", "^",
+    "~", "<", ">", "=", "!", "?", ".", ",", ":", ";", "(", ")", "[", "]", "{", "}",
 ];
 
 pub(super) fn tokens(source: &str) -> Vec<(Token, Range<usize>)> {
@@ -93,8 +93,12 @@ impl<'s> Lexer<'s> {
         let length = self.at - outermost.start;
         self.at = outermost.start;
         match in_value {
-            true => self.mistake(length, "a `{` in this string is never closed", Hint::Say("write `{{` for a plain brace")),
-            false => self.mistake(length, "this string is never closed", Hint::Say("end it with the quote that began it")),
+            true => {
+                self.mistake(length, "a `{` in this string is never closed", Hint::Say("write `{{` for a plain brace"))
+            }
+            false => {
+                self.mistake(length, "this string is never closed", Hint::Say("end it with the quote that began it"))
+            }
         }
     }
 
@@ -114,11 +118,18 @@ impl<'s> Lexer<'s> {
                 None => self.mistake(rest.len(), "this comment is never closed", Hint::Say("end it with `*/`")),
             },
             '\'' | '"' => {
-                self.strings.push(OpenString { quote: first, first_token: self.tokens.len(), start: self.at, brackets: 0 });
+                self.strings.push(OpenString {
+                    quote: first,
+                    first_token: self.tokens.len(),
+                    start: self.at,
+                    brackets: 0,
+                });
                 self.push(Token::StringStart, 1);
                 self.string_text(first);
             }
-            ':' if in_value => self.push(Token::Format, self.length_while(|letter| !matches!(letter, '}' | '\n' | '\r'))),
+            ':' if in_value => {
+                self.push(Token::Format, self.length_while(|letter| !matches!(letter, '}' | '\n' | '\r')))
+            }
             '}' if in_value => {
                 self.push(Token::ValueEnd, 1);
                 if let Some(string) = self.strings.last() {
@@ -154,7 +165,11 @@ impl<'s> Lexer<'s> {
             self.mistake(word.len(), format!("`{word}` is KDL, and this is script"), Hint::Write(meant));
         } else if first == '#' {
             let length = self.length_while(|letter| !matches!(letter, '\n' | '\r'));
-            self.mistake(length, "`#` means nothing in a script", Hint::Say("comments start with `//`, and colours are `color(1, 0.5, 0)`"));
+            self.mistake(
+                length,
+                "`#` means nothing in a script",
+                Hint::Say("comments start with `//`, and colours are `color(1, 0.5, 0)`"),
+            );
         } else if is_curly(first) {
             let inner = &rest[first.len_utf8()..];
             let end = inner.char_indices().find(|&(_, letter)| is_curly(letter) || letter == '\n');
@@ -173,8 +188,10 @@ impl<'s> Lexer<'s> {
         let digit_at = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
         let mut length = 0;
         while let Some(&byte) = bytes.get(length) {
-            let in_exponent = matches!(byte, b'+' | b'-') && matches!(bytes[length - 1], b'e' | b'E') && !bytes.starts_with(b"0x");
-            if !(byte.is_ascii_alphanumeric() || byte == b'_' || (byte == b'.' || in_exponent) && digit_at(length + 1)) {
+            let in_exponent =
+                matches!(byte, b'+' | b'-') && matches!(bytes[length - 1], b'e' | b'E') && !bytes.starts_with(b"0x");
+            if !(byte.is_ascii_alphanumeric() || byte == b'_' || (byte == b'.' || in_exponent) && digit_at(length + 1))
+            {
                 break;
             }
             length += 1;
@@ -182,10 +199,14 @@ impl<'s> Lexer<'s> {
         let written = &self.rest()[..length];
         match Number::from_kdl(written) {
             // Sixteen hex digits spell a bit pattern.
-            Some(Number::Int(value)) if written.starts_with("0x") && value >> 64 == 0 => self.push(Token::Int((value as i64).into()), length),
+            Some(Number::Int(value)) if written.starts_with("0x") && value >> 64 == 0 => {
+                self.push(Token::Int((value as i64).into()), length)
+            }
             Some(Number::Int(value)) => self.push(Token::Int(value), length),
             Some(Number::Float(value)) if value.is_finite() => self.push(Token::Float(value), length),
-            _ => self.mistake(length, "this is not a number", Hint::Say("numbers look like `3`, `2.5`, `1e6` or `0xff`")),
+            _ => {
+                self.mistake(length, "this is not a number", Hint::Say("numbers look like `3`, `2.5`, `1e6` or `0xff`"))
+            }
         }
     }
 

@@ -52,6 +52,11 @@ pub fn parse_type(text: &Text, anchor: Anchor, diagnostics: &mut Vec<Diagnostic>
     run(text, anchor, diagnostics, |parser| parser.whole(Parser::type_expression))
 }
 
+/// A hash of some code that is the same in every run, and however the code is indented.
+pub fn fingerprint(code: &str) -> u64 {
+    code.split_whitespace().fold(0, |hash, word| xxhash_rust::xxh3::xxh3_64_with_seed(word.as_bytes(), hash))
+}
+
 /// Every word of some code, without parsing it.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())

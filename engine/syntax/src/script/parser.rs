@@ -32,7 +32,17 @@ pub(super) struct Parser<'t> {
 impl<'t> Parser<'t> {
     pub fn new(text: &'t Text, anchor: Anchor) -> Self {
         let tokens = tokens(text.as_str());
-        Self { text, anchor, tokens, next: 0, in_brackets: false, depth: 0, height: 0, gave_up: false, diagnostics: Vec::new() }
+        Self {
+            text,
+            anchor,
+            tokens,
+            next: 0,
+            in_brackets: false,
+            depth: 0,
+            height: 0,
+            gave_up: false,
+            diagnostics: Vec::new(),
+        }
     }
 
     fn entry(&self, index: usize) -> &(Token, Range<usize>) {
@@ -222,7 +232,8 @@ impl<'t> Parser<'t> {
     pub fn new_name(&mut self) -> Option<Ident> {
         let ident = self.word()?;
         if is_reserved(ident.name.as_str()) {
-            self.error(ident.span, format!("`{}` is a reserved word", ident.name)).help("choose another name").code = Code::BadName;
+            self.error(ident.span, format!("`{}` is a reserved word", ident.name)).help("choose another name").code =
+                Code::BadName;
         }
         Some(ident)
     }

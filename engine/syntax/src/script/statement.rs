@@ -41,7 +41,9 @@ impl Parser<'_> {
         if *self.token() != Token::End {
             if self.diagnostics.is_empty() {
                 self.unexpected::<()>("a statement");
-                if self.at_item() && let Some(error) = self.diagnostics.last_mut() {
+                if self.at_item()
+                    && let Some(error) = self.diagnostics.last_mut()
+                {
                     error.help("functions, structs and constants are declared in a `script`");
                 }
             }
@@ -58,7 +60,10 @@ impl Parser<'_> {
                 return statements;
             }
             let (first, start) = (self.next, self.span());
-            match self.statement().filter(|_| self.at_statement_end() || self.unexpected::<()>("the end of the line").is_some()) {
+            match self
+                .statement()
+                .filter(|_| self.at_statement_end() || self.unexpected::<()>("the end of the line").is_some())
+            {
                 Some(statement) => statements.push(statement),
                 None => {
                     statements.push(self.broken_statement(first, start));
@@ -98,7 +103,11 @@ impl Parser<'_> {
             let past = self.next >= reached && self.next > first;
             let continues = || {
                 let open_list = brackets > 0 && matches!(self.spelling_at(self.previous()), "," | "(" | "[");
-                open_list || matches!(self.spelling_at(self.past_newlines()), "else" | "elif" | ")" | "]" | "and" | "or" | "{")
+                open_list
+                    || matches!(
+                        self.spelling_at(self.past_newlines()),
+                        "else" | "elif" | ")" | "]" | "and" | "or" | "{"
+                    )
             };
             match self.spelling() {
                 _ if past && self.at_item() && self.previous() + 1 < self.next => return,
@@ -120,17 +129,26 @@ impl Parser<'_> {
             "let" | "var" => self.declaration()?,
             "while" => {
                 self.advance();
-                self.nested(|parser| Some(StatementKind::While { condition: parser.condition()?, body: parser.block()? }))?
+                self.nested(|parser| {
+                    Some(StatementKind::While { condition: parser.condition()?, body: parser.block()? })
+                })?
             }
             "for" => self.nested(Self::for_loop)?,
             "emit" => {
                 self.advance();
                 let event = self.item_name()?;
-                StatementKind::Emit { event, arguments: if self.spelling() == "(" { self.arguments()? } else { Vec::new() } }
+                StatementKind::Emit {
+                    event,
+                    arguments: if self.spelling() == "(" { self.arguments()? } else { Vec::new() },
+                }
             }
             "return" => {
                 self.advance();
-                StatementKind::Return(if self.at_statement_end() || self.spelling() == "," { None } else { Some(self.expression()?) })
+                StatementKind::Return(if self.at_statement_end() || self.spelling() == "," {
+                    None
+                } else {
+                    Some(self.expression()?)
+                })
             }
             word @ ("break" | "continue") => {
                 self.advance();
@@ -163,7 +181,8 @@ impl Parser<'_> {
         self.advance();
         if self.spelling() == "(" {
             let span = self.span();
-            self.error(span, "a `for` has no parentheses").help("write `for i in 0..n { … }` or `for item in items { … }`");
+            self.error(span, "a `for` has no parentheses")
+                .help("write `for i in 0..n { … }` or `for item in items { … }`");
             return None;
         }
         let first = self.new_name()?;

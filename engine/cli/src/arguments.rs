@@ -1,0 +1,153 @@
+use std::path::PathBuf;
+
+use clap::{Args, Parser, ValueEnum};
+
+/// A game engine in which a whole game is data files.
+#[derive(Parser)]
+#[command(name = "lindwurm", version)]
+pub(crate) enum Command {
+    /// Write a small playable game, with Tests
+    New { dir: PathBuf },
+    /// Compile and validate everything
+    Check(Check),
+    /// Play, and take in edits as they are saved
+    Run(Run),
+    /// Run the game's Tests
+    Test {
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+        /// Only the Tests with this in their name
+        #[arg(long, value_name = "TEXT")]
+        filter: Option<String>,
+        #[arg(long, default_value = "text")]
+        format: Format,
+        /// Write the pictures of `looks_like` instead of failing
+        #[arg(long)]
+        bless: bool,
+    },
+    /// Format markup in place
+    Fmt {
+        /// A folder or one file
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+        /// Change nothing, and fail if something would change
+        #[arg(long)]
+        check: bool,
+    },
+    /// Print a markup file in the other syntax, or a recording as a Test
+    Convert {
+        file: PathBuf,
+        #[arg(long)]
+        to: Syntax,
+    },
+    /// Print one file's facts as JSON
+    Inspect { file: PathBuf },
+    /// Show a class's fields, methods and events; with no class, list them all
+    Schema {
+        class: Option<String>,
+        /// The game whose classes count besides the engine's
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+        #[arg(long, default_value = "text")]
+        format: SchemaFormat,
+    },
+    /// Show a diagnostic's page; with no code, list them all
+    Explain { code: Option<String> },
+    /// Print a graph as DOT
+    Graph {
+        graph: Graph,
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct Check {
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+    /// Check again after every edit
+    #[arg(long)]
+    pub watch: bool,
+    /// Make the corrections that are certain
+    #[arg(long, conflicts_with = "watch")]
+    pub fix: bool,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub deny_warnings: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Run {
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+    /// Begin in this scene
+    #[arg(long, conflicts_with = "replay")]
+    pub scene: Option<String>,
+    /// The seed of `random`; 0 when headless
+    #[arg(long, conflicts_with = "replay", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
+    pub seed: Option<u64>,
+    /// The size of the window or screenshot
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    pub size: Option<(u32, u32)>,
+    /// Write all input to this file when the game ends
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Play a recording
+    #[arg(long, value_name = "FILE")]
+    pub replay: Option<PathBuf>,
+    /// Take commands on standard input
+    #[arg(long)]
+    pub console: bool,
+    /// No window, and time as fast as it goes
+    #[arg(long)]
+    pub headless: bool,
+    /// How many ticks to run
+    #[arg(long, requires = "headless")]
+    pub ticks: Option<u64>,
+    /// Write a picture at the end
+    #[arg(long, value_name = "FILE.png", requires = "headless")]
+    pub screenshot: Option<PathBuf>,
+    /// Write all that was heard
+    #[arg(long, value_name = "FILE.wav", requires = "headless")]
+    pub audio_out: Option<PathBuf>,
+    /// Print a value at the end, as JSON; repeatable
+    #[arg(long, value_name = "EXPR", requires = "headless", allow_hyphen_values = true)]
+    pub print: Vec<String>,
+}
+
+fn size(text: &str) -> Result<(u32, u32), String> {
+    const LARGEST: u32 = 8192;
+    let side = |text: &str| text.parse().ok().filter(|side| (1..=LARGEST).contains(side));
+    let sides = text.split_once(['x', 'X']).and_then(|(width, height)| side(width).zip(side(height)));
+    sides.ok_or_else(|| format!("write it as in 1280x720, each side from 1 to {LARGEST}"))
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum SchemaFormat {
+    Text,
+    Json,
+    /// The compiled form, with its code listed
+    Xlml,
+    /// The reference manual
+    Markdown,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Syntax {
+    Kdl,
+    Xlml,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Graph {
+    Render,
+    Scene,
+}

@@ -1,0 +1,81 @@
+//! `check`, with `--fix` and `--watch`.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use lindwurm_base::words::counted;
+use lindwurm_base::{Code, Name};
+use lindwurm_driver::{Driver, Fix};
+use lindwurm_player::terminal::{note, out, show, tally};
+use lindwurm_player::{Inbox, Project, Stop};
+
+use crate::arguments::{Check, Format};
+use crate::project::write;
+
+/// Mending one mistake can bring another to light.
+const MOST_ROUNDS: usize = 10;
+
+pub(crate) fn check(options: &Check) -> Result<(), Stop> {
+    let (project, began) = (Project::at(&options.dir)?, Instant::now());
+    let inbox = options.watch.then(|| Inbox::watching(&project));
+    // The process ends soon after this, and freeing a large project piece by piece would only delay that.
+    let mut driver = std::mem::ManuallyDrop::new(project.compile());
+    if options.fix {
+        fix(&project, &mut driver)?;
+    }
+    let outcome = tell(&driver, options, began);
+    let Some(mut inbox) = inbox else { return outcome };
+    loop {
+        if let Some(edit) = inbox.collect(&mut driver, Duration::from_secs(3600)).edit {
+            let _ = tell(&driver, options, edit.began);
+        }
+    }
+}
+
+fn tell(driver: &Driver, options: &Check, began: Instant) -> Result<(), Stop> {
+    let reports = driver.reports();
+    match (options.format, &reports[..]) {
+        (Format::Json, _) => out(&reports
+            .iter()
+            .filter_map(|report| serde_json::to_string(report).ok())
+            .map(|line| line + "\n")
+            .collect::<String>()),
+        (Format::Text, [only]) if only.code == Code::NoGame && !options.watch => return Project::require_sound(driver),
+        (Format::Text, _) => show(&reports),
+    }
+    if options.format == Format::Text || options.watch {
+        let fixable = reports.iter().filter(|report| !report.fix.is_empty()).count();
+        let fixable = if fixable == 0 { String::new() } else { format!("; `lindwurm check --fix` mends {fixable}") };
+        note(&format!("checked in {:.1} ms: {}{fixable}", began.elapsed().as_secs_f64() * 1000.0, tally(&reports)));
+    }
+    let fails = driver.has_errors() || driver.build().is_none() || options.deny_warnings && !reports.is_empty();
+    if fails { Err(Stop::Content(None)) } else { Ok(()) }
+}
+
+fn fix(project: &Project, driver: &mut Driver) -> Result<(), Stop> {
+    for _ in 0..MOST_ROUNDS {
+        let mut by_file = BTreeMap::<Name, Vec<Fix>>::new();
+        for fix in driver.reports().into_iter().flat_map(|report| report.fix) {
+            fix.location.file.into_iter().for_each(|file| by_file.entry(file).or_default().push(fix.clone()));
+        }
+        for (&file, fixes) in &mut by_file {
+            let Some(original) = driver.text(file) else { continue };
+            fixes.sort_by_key(|fix| fix.location.bytes.start);
+            fixes
+                .dedup_by(|later, earlier| later.location.bytes.start < earlier.location.bytes.end || later == earlier);
+            let (mut text, mut copied) = (String::new(), 0);
+            for fix in fixes.iter() {
+                text += &original.text[copied..fix.location.bytes.start];
+                text += &fix.text;
+                copied = fix.location.bytes.end;
+            }
+            write(&project.root().join(file.as_str()), &original.encoding.encode(&(text + &original.text[copied..])))?;
+            note(&format!("{file}: made {}", counted(fixes.len(), "correction")));
+        }
+        if by_file.is_empty() {
+            break;
+        }
+        driver.refresh(&by_file.keys().map(|file| file.as_str()).collect::<Vec<_>>());
+    }
+    Ok(())
+}

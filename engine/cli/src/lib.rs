@@ -1,0 +1,104 @@
+//! The `lindwurm` command line: a thin front to the driver and the player.
+//!
+//! This crate's Rust API is internal to Lindwurm.
+
+mod arguments;
+mod check;
+mod explain;
+mod inspect;
+mod markup;
+mod project;
+mod reference;
+mod schema;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+use lindwurm_base::words::{counted, printable};
+use lindwurm_player::terminal::{note, out, show};
+use lindwurm_player::{Options, Outputs, Project, Stop, TestResult};
+use lindwurm_program::DependencyGraph;
+
+use crate::arguments::{Command, Format, Graph, Run};
+
+/// The files that `new` writes.
+pub type Starter<'a> = [(&'a Path, &'a [u8])];
+
+pub fn main(starter: &Starter) -> ExitCode {
+    let command = Command::parse();
+    let (status, message) = match lindwurm_base::with_deep_stack(|| obey(command, starter)) {
+        Ok(()) => (0, None),
+        Err(Stop::Content(message)) => (1, message),
+        Err(Stop::Machine(message)) => (2, Some(message)),
+    };
+    message.into_iter().for_each(|message| note(&format!("error: {message}")));
+    ExitCode::from(status)
+}
+
+fn obey(command: Command, starter: &Starter) -> Result<(), Stop> {
+    match command {
+        Command::New { dir } => project::new(&dir, starter),
+        Command::Check(options) => check::check(&options),
+        Command::Run(options) => run(options),
+        Command::Test { dir, filter, format, bless } => {
+            test(&Project::at(&dir)?, &filter.unwrap_or_default(), format, bless)
+        }
+        Command::Fmt { dir, check } => markup::format(&dir, check),
+        Command::Convert { file, to } => markup::convert(&file, to),
+        Command::Inspect { file } => inspect::inspect(&file),
+        Command::Schema { class, dir, format } => schema::show(class.as_deref(), &dir, format),
+        Command::Explain { code } => explain::explain(code.as_deref()),
+        Command::Graph { graph, dir } => {
+            let driver = Project::at(&dir)?.compile();
+            Project::require_sound(&driver)?;
+            driver.build().into_iter().for_each(|build| match graph {
+                Graph::Scene => out(&DependencyGraph::dot(&build.program)),
+                Graph::Render => out(&lindwurm_pipeline::to_dot(&build.render_graph)),
+            });
+            Ok(())
+        }
+    }
+}
+
+fn run(run: Run) -> Result<(), Stop> {
+    let project = Project::at(&run.dir)?;
+    let options = Options {
+        scene: run.scene,
+        seed: run.seed,
+        size: run.size,
+        record: run.record,
+        replay: run.replay,
+        console: run.console,
+    };
+    if !run.headless {
+        return lindwurm_player::run_in_window(&project, &options);
+    }
+    let outputs =
+        Outputs { ticks: run.ticks.unwrap_or(0), screenshot: run.screenshot, audio: run.audio_out, prints: run.print };
+    lindwurm_player::run_headless(&project, &options, &outputs)
+}
+
+fn test(project: &Project, filter: &str, format: Format, bless: bool) -> Result<(), Stop> {
+    let mut driver = project.compile();
+    Project::require_sound(&driver)?;
+    let (mut passed, mut failed) = (0, 0);
+    lindwurm_player::run_tests(&mut driver, filter, bless.then(|| project.root()), |TestResult { name, failure }| {
+        *if failure.is_none() { &mut passed } else { &mut failed } += 1;
+        if format == Format::Json {
+            let message = failure.as_ref().map(|failure| failure.brief());
+            return out(&format!(
+                "{}\n",
+                serde_json::json!({ "test": name, "passed": failure.is_none(), "message": message.unwrap_or_default() })
+            ));
+        }
+        out(&format!("{} {}\n", if failure.is_none() { "ok    " } else { "FAILED" }, printable(&name)));
+        show(failure.as_slice());
+    })?;
+    if passed + failed == 0 && !filter.is_empty() {
+        return Err(Stop::Machine(format!("no Test has `{filter}` in its name")));
+    } else if format == Format::Text {
+        out(&format!("{}: {passed} passed, {failed} failed\n", counted(passed + failed, "test")));
+    }
+    if failed == 0 { Ok(()) } else { Err(Stop::Content(None)) }
+}

@@ -1,0 +1,84 @@
+//! Projects and files on disk, as the commands need them.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use lindwurm_base::{Anchor, Name};
+use lindwurm_driver::{Report, TextFile, read_text};
+use lindwurm_player::Stop;
+use lindwurm_player::terminal::{note, show};
+use lindwurm_syntax::{Dialect, Document, Language};
+use lindwurm_vfs::MAX_TEXT_BYTES;
+
+use crate::Starter;
+
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Stop> {
+    lindwurm_vfs::write_atomically(path, bytes)
+        .map_err(|error| Stop::Machine(format!("`{}` cannot be written: {error}", path.display())))
+}
+
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Stop> {
+    let mut bytes = Vec::new();
+    let file = std::fs::File::open(path)
+        .map_err(|error| Stop::Machine(format!("`{}` cannot be read: {error}", path.display())))?;
+    let is_too_large = file.metadata().is_ok_and(|found| found.len() > MAX_TEXT_BYTES);
+    match file.take(if is_too_large { 0 } else { MAX_TEXT_BYTES + 1 }).read_to_end(&mut bytes) {
+        Ok(size) if is_too_large || size as u64 > MAX_TEXT_BYTES => {
+            Err(Stop::Content(Some(format!("`{}` is larger than the limit of 256 MB", path.display()))))
+        }
+        Ok(_) => Ok(bytes),
+        Err(error) => Err(Stop::Machine(format!("`{}` cannot be read: {error}", path.display()))),
+    }
+}
+
+pub(crate) fn dialect_of(path: &Path) -> Option<Dialect> {
+    match Language::of_extension(&lindwurm_vfs::path::extension(&path.to_string_lossy()))? {
+        Language::Markup(dialect) => Some(dialect),
+        Language::Script => None,
+    }
+}
+
+/// Parses one markup file, and shows its errors if it has any.
+pub(crate) fn parse(path: &Path, dialect: Dialect, bytes: Vec<u8>) -> Result<(TextFile, Document), Stop> {
+    let name = Name::new(&path.to_string_lossy());
+    let (file, problem) = read_text(name, Ok(bytes));
+    let text = file.as_ref().map(|file| file.text.clone()).unwrap_or_default();
+    let document = lindwurm_syntax::parse(dialect, &text, Anchor::File(name));
+    show(&Report::all_in(name, &text, problem.iter().chain(&document.diagnostics)));
+    file.filter(|_| document.diagnostics.is_empty()).map(|file| (file, document)).ok_or(Stop::Content(None))
+}
+
+/// Whether a file directly in the folder declares a Game.
+fn holds_a_game(folder: &Path) -> bool {
+    let declares_game = |path: PathBuf| {
+        let dialect = dialect_of(&path).filter(|_| {
+            path.is_file()
+                && !path.file_name().is_some_and(|name| lindwurm_vfs::path::is_ignored(&name.to_string_lossy()))
+        })?;
+        let text = read_text(Name::new(""), Ok(read(&path).ok()?)).0?.text;
+        let items = lindwurm_syntax::parse(dialect, &text, Anchor::Nowhere).items;
+        let is_game = |root: lindwurm_syntax::Node| {
+            root.is_object() && root.object_class().is_some_and(|class| class.text() == "Game")
+        };
+        Some(path.file_stem()?.eq_ignore_ascii_case("game") || items.iter().any(|item| is_game(item.tree.root())))
+    };
+    folder.read_dir().into_iter().flatten().flatten().any(|entry| declares_game(entry.path()) == Some(true))
+}
+
+/// The nearest folder at or above a path that holds a game.
+pub(crate) fn enclosing_game(path: &Path) -> Option<PathBuf> {
+    path.canonicalize().ok()?.ancestors().find(|folder| holds_a_game(folder)).map(Path::to_owned)
+}
+
+pub(crate) fn new(folder: &Path, starter: &Starter) -> Result<(), Stop> {
+    let shown = folder.display();
+    if holds_a_game(folder) {
+        return Err(Stop::Machine(format!("`{shown}` holds a game already; give a new folder")));
+    } else if let Some((file, _)) = starter.iter().find(|(file, _)| folder.join(file).symlink_metadata().is_ok()) {
+        return Err(Stop::Machine(format!("`{shown}` has a file `{}` already; give a new folder", file.display())));
+    }
+    std::fs::create_dir_all(folder).map_err(|error| Stop::Machine(format!("`{shown}` cannot be made: {error}")))?;
+    starter.iter().try_for_each(|(file, bytes)| write(&folder.join(file), bytes))?;
+    note(&format!("made a game in `{shown}`; play it with `lindwurm run` there, and edit its files while it runs"));
+    Ok(())
+}

@@ -1,0 +1,385 @@
+//! Matching a call's arguments to a signature, or to the best of a library function's several.
+
+use std::sync::Arc;
+
+use lindwurm_base::words::{all_of, counted};
+use lindwurm_base::{Code, Span};
+use lindwurm_program::{Signature, Type, TypeVariable, Vector};
+use lindwurm_syntax::script::ast::{self, ExprKind};
+
+use super::Checker;
+use super::calls::Call;
+use crate::db::Db;
+use crate::interface::Access;
+use crate::typed::{Argument, Kind, Typed};
+use crate::types::{class_variable, common_type, converts};
+
+pub(super) enum Supplied<'e> {
+    /// A receiver or an operand. It is `inout` without saying so.
+    Checked(Typed),
+    Written(&'e ast::Argument),
+}
+
+impl<'e> Supplied<'e> {
+    pub fn written(arguments: &'e [ast::Argument]) -> Vec<Self> {
+        arguments.iter().map(Self::Written).collect()
+    }
+
+    fn as_written(&self) -> Option<&'e ast::Argument> {
+        if let Self::Written(argument) = self { Some(argument) } else { None }
+    }
+}
+
+pub(super) struct Matched {
+    pub chosen: usize,
+    /// In the order of the parameters, defaults included.
+    pub arguments: Vec<Argument>,
+    pub result: Type,
+    /// To be evaluated first.
+    pub before: Vec<Typed>,
+}
+
+struct Candidate<'s> {
+    number: usize,
+    signature: &'s Signature,
+    /// The parameter that each argument goes to.
+    places: Vec<usize>,
+    variables: Variables,
+    /// How many ints it would widen.
+    cost: usize,
+}
+
+#[derive(Clone, Default)]
+struct Variables(Vec<(TypeVariable, Type)>);
+
+impl Variables {
+    /// `None` if the type has a variable that is not bound yet.
+    fn apply(&self, ty: &Type) -> Option<Type> {
+        let bound = |wanted| self.0.iter().find(|(variable, _)| *variable == wanted).map(|(_, ty)| ty.clone());
+        Some(match ty {
+            Type::Variable(variable) => bound(*variable)?,
+            Type::Class(class) if *class == class_variable() => {
+                if let Type::Object(class) = bound(TypeVariable::T)? {
+                    Type::Class(class)
+                } else {
+                    return None;
+                }
+            }
+            Type::Optional(inner) => self.apply(inner)?.optional(),
+            Type::List(item) | Type::Each(item) => Type::list(self.apply(item)?),
+            Type::Map(pair) => Type::map(self.apply(&pair.0)?, self.apply(&pair.1)?),
+            _ => ty.clone(),
+        })
+    }
+
+    /// Binds the variables in `pattern` to the matching parts of `found`, widening those that are bound already.
+    fn learn(&mut self, db: &dyn Db, pattern: &Type, found: &Type) {
+        match (pattern, found) {
+            (Type::Variable(variable), _) if admits(*variable, found) => {
+                match self.0.iter_mut().find(|(known, _)| known == variable) {
+                    Some((_, bound)) => *bound = common_type(db, bound, found).unwrap_or_else(|| bound.clone()),
+                    None => self.0.push((*variable, if *found == Type::Path { Type::String } else { found.clone() })),
+                }
+            }
+            (Type::Class(class), Type::Class(found)) if *class == class_variable() => {
+                self.learn(db, &Type::Variable(TypeVariable::T), &Type::Object(*found))
+            }
+            (Type::Optional(inner), _) => self.learn(db, inner, found.without_optional()),
+            (Type::List(item) | Type::Each(item), Type::List(found)) => self.learn(db, item, found),
+            (Type::Map(pair), Type::Map(found)) => {
+                self.learn(db, &pair.0, &found.0);
+                self.learn(db, &pair.1, &found.1);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn admits(variable: TypeVariable, ty: &Type) -> bool {
+    match variable {
+        TypeVariable::T | TypeVariable::K => true,
+        TypeVariable::Vec => matches!(ty, Type::Vector(Vector::Vec2 | Vector::Vec3 | Vector::Vec4)),
+        TypeVariable::IVec => matches!(ty, Type::Vector(Vector::IVec2 | Vector::IVec3)),
+        TypeVariable::Ordered => ty.is_ordered(),
+        TypeVariable::Enum => matches!(ty, Type::Enum(_)),
+    }
+}
+
+/// What is wrong with the number or the names of a call's arguments.
+struct Misfit(Span, String);
+
+fn place_arguments(signature: &Signature, supplied: &[Supplied], call: Call) -> Result<Vec<usize>, Misfit> {
+    let (name, parameters) = (call.name.name, &signature.parameters);
+    let receivers = supplied.iter().filter(|argument| argument.as_written().is_none()).count();
+    let mut places = Vec::new();
+    for (number, argument) in supplied.iter().enumerate() {
+        let span = argument
+            .as_written()
+            .map_or(call.span, |written| written.name.map_or(written.value.span, |name| name.span));
+        let place = match argument.as_written().and_then(|written| written.name) {
+            Some(label) => parameters
+                .iter()
+                .position(|parameter| parameter.name == label.name)
+                .ok_or_else(|| format!("`{name}` has no parameter `{}`", label.name)),
+            None if number < parameters.len() => Ok(number),
+            None => Err(format!(
+                "`{name}` takes {}, not {}",
+                counted(parameters.len().saturating_sub(receivers), "argument"),
+                supplied.len() - receivers
+            )),
+        };
+        match place.map_err(|message| Misfit(span, message))? {
+            place if places.contains(&place) => {
+                return Err(Misfit(span, format!("`{}` is given twice", parameters[place].name)));
+            }
+            place => places.push(place),
+        }
+    }
+    let missing = parameters
+        .iter()
+        .enumerate()
+        .filter(|(place, parameter)| parameter.default.is_none() && !places.contains(place));
+    match all_of(missing.map(|(_, parameter)| parameter.name)) {
+        none if none.is_empty() => Ok(places),
+        missing => Err(Misfit(call.span, format!("`{name}` needs a value for {missing}"))),
+    }
+}
+
+impl Checker<'_, '_> {
+    pub(super) fn takes_first(&self, signature: &Signature, ty: &Type) -> bool {
+        signature.parameters.first().is_some_and(|first| {
+            let mut variables = Variables::default();
+            variables.learn(self.cx.db, &first.ty, ty);
+            variables.apply(&first.ty).is_some_and(|wanted| converts(self.cx.db, ty, &wanted))
+        })
+    }
+
+    /// Reports why nothing fits, if nothing does.
+    pub(super) fn match_call(
+        &mut self,
+        signatures: &[&Arc<Signature>],
+        supplied: Vec<Supplied>,
+        call: Call,
+    ) -> Option<Matched> {
+        let listed = || {
+            let all: Vec<_> = signatures.iter().map(|signature| format!("`{}{signature}`", call.name.name)).collect();
+            format!("it is {}", all.join(", or "))
+        };
+        let (mut candidates, mut misfit) = (Vec::new(), None);
+        for (number, signature) in signatures.iter().enumerate() {
+            match place_arguments(signature, &supplied, call) {
+                Ok(places) => {
+                    candidates.push(Candidate { number, signature, places, variables: Variables::default(), cost: 0 })
+                }
+                Err(this) => misfit = misfit.or(Some(this)),
+            }
+        }
+        if let Some(Misfit(span, message)) = misfit.filter(|_| candidates.is_empty()) {
+            let message = if signatures.len() == 1 {
+                message
+            } else {
+                format!("no form of `{}` takes these arguments", call.name.name)
+            };
+            self.cx.report(Code::BadCall, span, message).help(listed());
+            self.abandon(call);
+            return None;
+        }
+        let written: Vec<_> = supplied.iter().map(Supplied::as_written).collect();
+        let (mut values, mut before) = (Vec::<Typed>::new(), Vec::new());
+        for (number, argument) in supplied.into_iter().enumerate() {
+            let value = match argument {
+                Supplied::Checked(value) => value,
+                Supplied::Written(argument) => {
+                    self.argument(argument, number, &candidates, call, (&mut values, &mut before))
+                }
+            };
+            values.push(value);
+            let only = (candidates.len() == 1).then(|| {
+                candidates[0].variables.apply(&candidates[0].signature.parameters[candidates[0].places[number]].ty)
+            });
+            candidates.retain_mut(|candidate| self.still_fits(candidate, &values));
+            if candidates.is_empty() || values[number].ty.is_broken() {
+                let value = values.swap_remove(number);
+                match only.flatten().filter(|wanted| !converts(self.cx.db, &value.ty, wanted)) {
+                    _ if value.ty.is_broken() => {}
+                    Some(wanted) => {
+                        _ = self.convert_or_report(value, &wanted, written[number].map(|argument| &argument.value))
+                    }
+                    None if value.ty.is_optional() => {
+                        _ = self.may_be_none(written[number].map(|argument| &argument.value), value.span)
+                    }
+                    None => {
+                        _ = self.error(
+                            Code::BadCall,
+                            value.span,
+                            format!("`{}` cannot take a `{}` here", call.name.name, value.ty),
+                            listed(),
+                        )
+                    }
+                }
+                let unchecked = written[number + 1..].iter().flatten().count();
+                self.abandon(Call { arguments: &call.arguments[call.arguments.len() - unchecked..], ..call });
+                return None;
+            }
+        }
+        let best = candidates.into_iter().min_by_key(|candidate| candidate.cost)?;
+        self.complete(best, values, &written, before, call)
+    }
+
+    /// Checks an argument, expecting its parameter's type if the candidates agree on that.
+    fn argument(
+        &mut self,
+        argument: &ast::Argument,
+        number: usize,
+        candidates: &[Candidate],
+        call: Call,
+        (values, before): (&mut [Typed], &mut Vec<Typed>),
+    ) -> Typed {
+        let db = self.cx.db;
+        let parameter = |candidate: &Candidate| candidate.signature.parameters[candidate.places[number]].ty.clone();
+        let mut wanted = candidates.iter().map(|candidate| {
+            candidate.variables.apply(&parameter(candidate)).or_else(|| {
+                let mut hints = Variables::default();
+                hints.learn(db, &candidate.signature.result, call.expected?);
+                hints.apply(&parameter(candidate))
+            })
+        });
+        let expected = wanted.next().flatten().filter(|first| wanted.all(|other| other.as_ref() == Some(first)));
+        let each = candidates.iter().find(|candidate| matches!(parameter(candidate), Type::Each(_)));
+        match (&argument.value.kind, each, values.first_mut()) {
+            (ExprKind::Each(item, body), Some(candidate), Some(list)) => {
+                if !candidate.signature.parameters[0].inout {
+                    *list = self.hold(list.clone(), before);
+                }
+                self.each(
+                    list,
+                    *item,
+                    body,
+                    (parameter(candidate) == Type::Each(Type::Bool.into())).then_some(&Type::Bool),
+                )
+            }
+            (_, Some(_), Some(_)) => self.error(
+                Code::BadCall,
+                argument.value.span,
+                format!("`{}` takes a `|item| …`", call.name.name),
+                format!("write it as in `.{}(|item| item > 0)`", call.name.name),
+            ),
+            _ => self.value(&argument.value, expected.as_ref()),
+        }
+    }
+
+    fn still_fits(&self, candidate: &mut Candidate, values: &[Typed]) -> bool {
+        let (db, parameters, newest) = (self.cx.db, &candidate.signature.parameters, values.len() - 1);
+        let (parameter, value) = (&parameters[candidate.places[newest]], &values[newest]);
+        let unwidened = candidate.variables.clone();
+        candidate.variables.learn(db, &parameter.ty, &value.ty);
+        let all_fit = |variables: &Variables| {
+            candidate.places.iter().zip(values).skip(if variables.0.is_empty() { newest } else { 0 }).all(
+                |(&place, value)| {
+                    let fits = |wanted: Type| {
+                        converts(db, &value.ty, &wanted)
+                            && (!parameters[place].inout || converts(db, &wanted, &value.ty))
+                    };
+                    variables.apply(&parameters[place].ty).is_some_and(fits)
+                },
+            )
+        };
+        candidate.cost += usize::from(value.ty == Type::Int && parameter.ty == Type::Float);
+        all_fit(&candidate.variables) || {
+            candidate.variables = unwidened;
+            all_fit(&candidate.variables)
+        }
+    }
+
+    fn complete(
+        &mut self,
+        mut best: Candidate,
+        values: Vec<Typed>,
+        written: &[Option<&ast::Argument>],
+        before: Vec<Typed>,
+        call: Call,
+    ) -> Option<Matched> {
+        let parameters = &best.signature.parameters;
+        if let (None, Some(expected)) = (best.variables.apply(&best.signature.result), call.expected) {
+            best.variables.learn(self.cx.db, &best.signature.result, expected);
+        }
+        let Some(result) = best.variables.apply(&best.signature.result) else {
+            let help = format!("write it as in `let x: float? = {}(…)`", call.name.name);
+            self.error(
+                Code::TypeMismatch,
+                call.span,
+                format!("nothing here tells what type `{}` is to give", call.name.name),
+                help,
+            );
+            return None;
+        };
+        let mut given: Vec<Option<Argument>> = vec![None; parameters.len()];
+        let mut lent = Vec::new();
+        for ((value, &place), written) in values.into_iter().zip(&best.places).zip(written) {
+            let (parameter, span) = (&parameters[place], value.span);
+            if written.is_some_and(|written| written.inout != parameter.inout) {
+                let error = self.cx.report(
+                    Code::BadCall,
+                    span,
+                    format!("`{}` is {} `inout` parameter", parameter.name, if parameter.inout { "an" } else { "no" }),
+                );
+                if parameter.inout {
+                    error
+                        .help("write `inout` before the argument, to show that it may change")
+                        .edit(span.at_start(), "inout ")
+                } else {
+                    error.help("remove `inout`")
+                };
+                return None;
+            }
+            if parameter.inout && !(self.may_change(&value, span) && self.may_lend(&value, &mut lent)) {
+                return None;
+            }
+            let value =
+                if parameter.inout { value } else { self.convert(value, &best.variables.apply(&parameter.ty)?) };
+            given[place] = Some(Argument { value, inout: parameter.inout });
+        }
+        let arguments = given.into_iter().zip(parameters).map(|(given, parameter)| {
+            given.or_else(|| {
+                Some(Argument {
+                    value: Kind::Literal(parameter.default.clone()?).of(parameter.ty.clone(), call.span),
+                    inout: false,
+                })
+            })
+        });
+        Some(Matched { chosen: best.number, arguments: arguments.collect::<Option<_>>()?, result, before })
+    }
+
+    /// Whether a place can be an `inout` argument, beside those already `lent`.
+    fn may_lend(&mut self, place: &Typed, lent: &mut Vec<Typed>) -> bool {
+        let is_same_local = |other: &Typed| {
+            let whole = matches!(place.kind, Kind::Local(_)) || matches!(other.kind, Kind::Local(_));
+            whole && matches!((&place.root().kind, &other.root().kind), (Kind::Local(a), Kind::Local(b)) if a == b)
+        };
+        let problem = match (&place.kind, &place.root().kind) {
+            _ if lent.iter().any(is_same_local) => "this is `inout` twice in one call",
+            (Kind::Lane { .. }, _) => "one part of a vector cannot be `inout`",
+            (_, Kind::Field { field, .. }) if field.computed || field.access == Access::State => {
+                "this field cannot be `inout`"
+            }
+            (_, root) => {
+                // What the callee writes may be what it is for, so the variable need not be read again.
+                if let Kind::Local(id) = root
+                    && lent.is_empty()
+                    && place.ty.size().refs == 0
+                {
+                    self.locals.read(*id, place.span);
+                }
+                lent.push(place.clone());
+                return true;
+            }
+        };
+        self.error(
+            Code::BadCall,
+            place.span,
+            problem.to_owned(),
+            "copy it into a `var`, and assign it back afterwards",
+        );
+        false
+    }
+}

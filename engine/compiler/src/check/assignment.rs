@@ -1,0 +1,185 @@
+//! Assignment, and what may be changed.
+
+use lindwurm_base::{Code, Span, name, native};
+use lindwurm_program::{Type, Value};
+use lindwurm_syntax::script::ast::{Binary, Expr, ExprKind};
+
+use super::Checker;
+use super::locals::Role;
+use crate::interface::{Access, FieldSignature, member_place};
+use crate::outline::lineage;
+use crate::typed::{Kind, LocalId, Typed};
+
+impl Checker<'_, '_> {
+    /// The local whose name an expression starts with.
+    fn leading_local(&self, expr: &Expr) -> Option<LocalId> {
+        match &expr.kind {
+            ExprKind::Name(name) => self.locals.find(*name),
+            ExprKind::Member { of, .. } | ExprKind::Index { of, .. } => self.leading_local(of),
+            _ => None,
+        }
+    }
+
+    pub(super) fn assignment(&mut self, target: &Expr, operator: Option<Binary>, value: &Expr, span: Span) -> Typed {
+        // Naming a variable in order to change it is not reading it.
+        let before = self.leading_local(target).map(|id| (id, self.locals.all[id].usage));
+        let place = self.value(target, None);
+        if let Some((id, usage)) =
+            before.filter(|(id, _)| matches!(place.root().kind, Kind::Local(root) if root == *id))
+        {
+            self.locals.all[id].usage = usage;
+        }
+        let (ty, mut statements) = (place.ty.clone(), Vec::new());
+        let new = match operator {
+            None => self.expect(value, &ty),
+            Some(Binary::OrElse) => self.value(value, Some(&ty)),
+            Some(_) => self.present_value(value, Some(&ty)),
+        };
+        if ty == Type::Error || !self.may_change(&place, target.span) {
+            return self.broken(span);
+        }
+        let Some(operator) = operator else { return self.store(place, new) };
+        if ty.is_optional() && operator != Binary::OrElse {
+            return self.may_be_none(Some(target), target.span);
+        }
+        let grows_in_place =
+            operator == Binary::Add && !matches!(place.kind, Kind::Field { ref field, .. } if field.computed);
+        if grows_in_place && matches!((&ty, &new.ty), (Type::String, Type::String) | (Type::List(_), Type::List(_))) {
+            let (key, more) = (
+                if ty == Type::String { name!("push(string,string)") } else { name!("extend(list,list)") },
+                self.convert_or_report(new, &ty, Some(value)),
+            );
+            let native =
+                lindwurm_program::code::NativeCall { key, parameters: vec![ty.clone(), ty], result: Type::Unit }.into();
+            return Kind::Modify { native, place: place.into(), arguments: vec![more] }.of(Type::Unit, span);
+        }
+        let place = self.steadied(place, &mut statements);
+        let combined = self.operate(operator, place.clone(), new, span);
+        let combined = self.convert_or_report(combined, &ty, None);
+        Typed::after(statements, self.store(place, combined))
+    }
+
+    /// The same place, with the objects and keys that lead to it evaluated once, among `statements`.
+    fn steadied(&mut self, place: Typed, statements: &mut Vec<Typed>) -> Typed {
+        let held = |checker: &mut Self, value: Typed, statements: &mut _| match value.kind {
+            Kind::Local(_) => Box::new(value),
+            _ => Box::new(checker.hold(value, statements)),
+        };
+        let kind = match place.kind {
+            Kind::Field { object, field } => Kind::Field { object: held(self, *object, statements), field },
+            Kind::Member { of, offset } => Kind::Member { of: self.steadied(*of, statements).into(), offset },
+            Kind::Lane { of, lane } => Kind::Lane { of: self.steadied(*of, statements).into(), lane },
+            Kind::Element { of, key } => {
+                Kind::Element { of: self.steadied(*of, statements).into(), key: held(self, *key, statements) }
+            }
+            other => other,
+        };
+        Typed { kind, ..place }
+    }
+
+    fn store(&mut self, place: Typed, value: Typed) -> Typed {
+        let span = place.span;
+        match &place.kind {
+            Kind::Field { object, field } if field.access == Access::State => {
+                self.effects.states.push(if let Kind::Literal(Value::Word(state)) = value.kind {
+                    Some(state)
+                } else {
+                    None
+                });
+                Typed::native(name!("#goto"), vec![Typed::clone(object), value], Type::Unit, span)
+            }
+            Kind::Lane { of, lane } if !matches!(of.kind, Kind::Local(_)) => {
+                let mut statements = Vec::new();
+                let (whole, value) =
+                    (self.steadied(Typed::clone(of), &mut statements), self.hold(value, &mut statements));
+                let (_, copy) = self.temporary(whole.clone(), &mut statements);
+                statements
+                    .push(Kind::Lane { of: copy.clone().into(), lane: *lane }.of(place.ty.clone(), span).assign(value));
+                Typed::after(statements, self.store(whole, copy))
+            }
+            _ => {
+                let is_native = matches!(&place.root().kind, Kind::Field { field, .. } if field.key.is_native());
+                place.assign(if is_native { finite(value) } else { value })
+            }
+        }
+    }
+
+    /// Checks that a place may be changed, and notes that it is.
+    pub(super) fn may_change(&mut self, place: &Typed, span: Span) -> bool {
+        let root = place.root();
+        match &root.kind {
+            _ if root.ty.is_broken() => false,
+            Kind::Local(id) if self.locals.all[*id].name.is_some() => self.may_change_local(*id, span),
+            Kind::Field { object, field } => self.may_change_field(&object.ty, field, span),
+            _ => {
+                let help = match root.kind {
+                    Kind::Literal(_) => "a constant never changes",
+                    Kind::Part { .. } | Kind::Global(_) | Kind::Local(_) => {
+                        "it always names the same object; change that object's fields"
+                    }
+                    _ => "it is a copy that nothing holds; only variables and fields can change, and not through `?.`",
+                };
+                self.error(Code::NotAssignable, span, "this cannot be changed".into(), help);
+                false
+            }
+        }
+    }
+
+    fn may_change_local(&mut self, id: LocalId, span: Span) -> bool {
+        let local = &self.locals.all[id];
+        let Some(name) =
+            local.name.map(|name| name.name).filter(|_| !matches!(local.role, Role::Variable | Role::Inout))
+        else {
+            self.locals.write(id, span);
+            return true;
+        };
+        let (role, anchor) = (local.role, self.cx.anchor);
+        let error = self.cx.report(Code::NotAssignable, span, format!("`{name}` cannot be changed"));
+        match role {
+            Role::Fixed(keyword) => {
+                error.label(anchor.at(keyword), "`let` fixes it").help("declare it with `var`").edit(keyword, "var")
+            }
+            Role::LoopItem => error.help(format!(
+                "`{name}` is a copy; to change a list's items, loop over `0..items.len()` and write to `items[i]`"
+            )),
+            Role::Parameter => error
+                .help(format!("copy it with `var {name} = {name}`; in a `fn`, `inout {name}` changes the caller's")),
+            _ => error.help(format!("copy it with `var {name} = {name}`")),
+        };
+        self.incomplete = true;
+        false
+    }
+
+    pub(super) fn may_change_field(&mut self, holder: &Type, field: &FieldSignature, span: Span) -> bool {
+        let (db, name) = (self.cx.db, field.key);
+        let is_record =
+            matches!(holder, Type::Object(class) if lineage(db, *class).classes.contains(&native!("Record")));
+        let (message, help) = match field.access {
+            _ if is_record => (
+                format!("`{name}` belongs to a Record, which is read-only"),
+                "keep what changes in a field of an entity or of the Game",
+            ),
+            Access::Free | Access::State => {
+                self.note_change(|| format!("assigns `{name}`"), span);
+                return true;
+            }
+            Access::Bound(_) => {
+                (format!("`{name}` is bound, so it cannot be assigned"), "change what its binding reads")
+            }
+            Access::ReadOnly => (format!("`{name}` is read-only"), "the engine keeps it up to date"),
+            Access::Authored => (format!("`{name}` cannot change while the game runs"), "set it in markup"),
+        };
+        let place = if let Access::Bound(by) = field.access { member_place(db, by, "bind", name) } else { None };
+        let error = self.cx.report(Code::NotAssignable, span, message).help(help);
+        place.into_iter().for_each(|place| _ = error.label(place, "bound here"));
+        self.incomplete = true;
+        false
+    }
+}
+
+/// Guards a value on its way into a native field.
+pub(super) fn finite(value: Typed) -> Typed {
+    let has_floats = value.ty == Type::Float || matches!(value.ty, Type::Vector(vector) if !vector.is_integer());
+    let (ty, span) = (value.ty.clone(), value.span);
+    if has_floats { Kind::Finite(value.into()).of(ty, span) } else { value }
+}

@@ -1,0 +1,335 @@
+//! Calls: finding what is called, and making the call. A call looks only at what can be called.
+
+use std::sync::Arc;
+
+use lindwurm_base::{Code, Name, Span, name};
+use lindwurm_program::code::{Access, NativeCall, Symbol};
+use lindwurm_program::{Parameter, Relation, Signature, StructType, Type, Value, Vector};
+use lindwurm_syntax::script::ast::{self, Expr, ExprKind, Ident};
+
+use super::arguments::{Matched, Supplied};
+use super::literals::literal_values;
+use super::members::{Qualifier, is_fixed};
+use super::names::{Reach, Stop};
+use super::{Checker, describe};
+use crate::definitions::{Overload, overloads, type_of_item};
+use crate::files::Kind as ItemKind;
+use crate::index::definition;
+use crate::interface::{Member, MethodSignature, interface, member};
+use crate::outline::{lineage, named_class, real_class};
+use crate::typed::{Argument, Kind, Typed};
+
+/// A call as written.
+#[derive(Clone, Copy)]
+pub(super) struct Call<'e> {
+    pub name: Ident,
+    pub arguments: &'e [ast::Argument],
+    pub expected: Option<&'e Type>,
+    pub span: Span,
+}
+
+impl Checker<'_, '_> {
+    pub(super) fn call(
+        &mut self,
+        callee: &Expr,
+        arguments: &[ast::Argument],
+        expected: Option<&Type>,
+        span: Span,
+    ) -> Typed {
+        let call = |name| Call { name, arguments, expected, span };
+        match &callee.kind {
+            &ExprKind::Name(name) => self.call_by_name(call(Ident { name, span: callee.span }), Reach::Everywhere),
+            ExprKind::Member { of, name, safe } => match self.qualifier(of) {
+                Some(Qualifier::Namespace(reach)) => self.call_by_name(call(*name), reach),
+                Some(Qualifier::Enum(ty)) => self.enum_function(ty, call(*name)),
+                Some(Qualifier::Super) => self.super_call(call(*name)),
+                None => self.reach_into(of, *safe, |checker, receiver| checker.call_on(receiver, call(*name))),
+            },
+            ExprKind::Broken => self.broken(span),
+            _ => self.error(
+                Code::BadCall,
+                callee.span,
+                format!("{} cannot be called", describe(callee)),
+                "to multiply, write `*`",
+            ),
+        }
+    }
+
+    /// Gives up on a call, but still finds the mistakes in its arguments.
+    pub(super) fn abandon(&mut self, call: Call) -> Typed {
+        for argument in call.arguments.iter().filter(|argument| !matches!(argument.value.kind, ExprKind::Each(..))) {
+            self.infer(&argument.value, Some(&Type::Error));
+        }
+        self.broken(call.span)
+    }
+
+    fn call_by_name(&mut self, call: Call, reach: Reach) -> Typed {
+        let (db, name) = (self.cx.db, call.name.name);
+        if let Some(Member::Struct(ty)) = self.earlier_member(name) {
+            return self.construct(&ty, call);
+        }
+        for stop in self.stops(name, reach) {
+            match stop {
+                Stop::Object { up, native } => {
+                    let found = self.cx.member(self.class_at(up), name);
+                    if let Some(method) = if native { &found.native_method } else { &found.own_method } {
+                        let object = self.object_at(up, call.name.span);
+                        return self.method_call(object, method, None, call);
+                    }
+                    if let Some(Member::Struct(ty)) = found.own.as_ref().filter(|_| !native) {
+                        return self.construct(ty, call);
+                    }
+                }
+                Stop::Item(item) if matches!(item.kind, ItemKind::Function | ItemKind::Struct | ItemKind::Broken) => {
+                    self.cx.depend(item.name(), Relation::Refers, call.name.span);
+                    return match item.kind {
+                        ItemKind::Function if item.name() == lindwurm_base::native!("spawn") => self.spawn(call),
+                        ItemKind::Function => self.function_call(item.name(), None, call),
+                        ItemKind::Struct => self.construct(type_of_item(db, item.name()), call),
+                        _ => self.abandon(call),
+                    };
+                }
+                Stop::Item(_) => {}
+            }
+        }
+        let mut known = self.cx.known_names(|kind| matches!(kind, ItemKind::Function | ItemKind::Struct));
+        known.extend(self.scope.iter().flat_map(|&class| interface(db, class).methods.keys().map(|key| key.bare())));
+        let (follows, other) = (self.scope_is_open(name), self.cx.peek(name).map(|found| found.kind));
+        let error =
+            self.cx.report_unless(follows, Code::UnknownName, call.name.span, format!("there is no function `{name}`"));
+        match other {
+            _ if let Some(meant) = habit(name.as_str()) => _ = error.rewrite(meant),
+            Some(ItemKind::Class) => _ = error.help(format!("`{name}` is a class; write `spawn({name})`")),
+            Some(ItemKind::Event) => _ = error.help(format!("`{name}` is an event; write `emit {name}(…)`")),
+            _ => _ = error.suggest(name.as_str(), known),
+        }
+        self.abandon(call)
+    }
+
+    /// `receiver.name(…)`: a method, or else a library function whose first argument is the receiver.
+    fn call_on(&mut self, receiver: Typed, call: Call) -> Typed {
+        let (db, name) = (self.cx.db, call.name.name);
+        let mut known = Vec::new();
+        if let Type::Object(class) = receiver.ty {
+            if let Some(refused) = self.needs_the_game("a method", call.span) {
+                return refused;
+            }
+            match self.cx.member(class, name) {
+                found if let Some(method) = found.method() => return self.method_call(receiver, method, None, call),
+                found if found.is_open => return self.abandon(call),
+                _ => known.extend(interface(db, class).methods.keys().map(|key| key.bare())),
+            }
+        }
+        let accepts = |checker: &Self, function: Name| {
+            overloads(db, function).iter().any(|overload| checker.takes_first(&overload.signature, &receiver.ty))
+        };
+        let function = definition(db, Name::native(name.as_str()))
+            .filter(|found| found.kind == ItemKind::Function)
+            .map(|found| found.name());
+        if receiver.ty.is_broken() {
+            return self.abandon(call);
+        } else if let Some(function) = function.filter(|&function| accepts(self, function)) {
+            return self.function_call(function, Some(receiver), call);
+        }
+        let library = self.cx.known_names(|kind| kind == ItemKind::Function);
+        known.extend(library.into_iter().filter(|&function| accepts(self, Name::native(function))));
+        let shown = if let Type::Object(class) = receiver.ty {
+            named_class(db, class).to_string()
+        } else {
+            receiver.ty.to_string()
+        };
+        let is_own_function = definition(db, name).is_some_and(|found| found.kind == ItemKind::Function);
+        let error = self.cx.report(Code::UnknownName, call.name.span, format!("`{shown}` has no method `{name}`"));
+        match habit(name.as_str()).filter(|meant| known.contains(meant)) {
+            Some(meant) => _ = error.rewrite(meant),
+            None if is_own_function => _ = error.help(format!("`{name}` is a function: write `{name}(…)`")),
+            None if name.as_str() == "sort" => _ = error.help("its items have no order; write `.sort_by(|item| …)`"),
+            None => _ = error.suggest(name.as_str(), known),
+        }
+        self.abandon(call)
+    }
+
+    fn super_call(&mut self, call: Call) -> Typed {
+        let db = self.cx.db;
+        let Some(base) = lineage(db, self.class_at(0)).base() else { return self.abandon(call) };
+        let found = member(db, base, call.name.name);
+        let Some(method) = found.method() else {
+            let message = format!("`{}` has no method `{}`", named_class(db, base), call.name.name);
+            self.cx.report_unless(found.is_open, Code::UnknownName, call.name.span, message);
+            return self.abandon(call);
+        };
+        let object = self.object_at(0, call.name.span);
+        self.method_call(object, method, Some(real_class(db, base)), call)
+    }
+
+    /// With `exact`, the method as that class has it, whatever the object's own.
+    fn method_call(&mut self, object: Typed, method: &MethodSignature, exact: Option<Name>, call: Call) -> Typed {
+        let (Some(signature), &Type::Object(class)) = (&method.signature, &object.ty) else {
+            return self.abandon(call);
+        };
+        let Some(Matched { mut arguments, result, before, .. }) =
+            self.match_call(&[signature], Supplied::written(call.arguments), call)
+        else {
+            return self.broken(call.span);
+        };
+        let access = Access {
+            class: Some(exact.unwrap_or(real_class(self.cx.db, class))),
+            member: method.key,
+            fixed: is_fixed(&object),
+        };
+        self.effects.calls.push((access, call.span));
+        arguments.insert(0, Argument { value: object, inout: false });
+        let target = match exact {
+            Some(class) => Symbol::Exact { class, method: method.key },
+            None => Symbol::Virtual { method: method.key, native: native_call(method.key, &arguments, &result) },
+        };
+        Typed::after(before, Kind::Call { target, arguments }.of(result, call.span))
+    }
+
+    fn function_call(&mut self, function: Name, receiver: Option<Typed>, call: Call) -> Typed {
+        if !function.is_native()
+            && let Some(refused) = self.needs_the_game("the game's own functions", call.span)
+        {
+            return refused;
+        }
+        let all = overloads(self.cx.db, function);
+        let signatures: Vec<_> = all.iter().map(|overload| &overload.signature).collect();
+        let supplied = receiver.map(Supplied::Checked).into_iter().chain(Supplied::written(call.arguments)).collect();
+        match self.match_call(&signatures, supplied, call) {
+            Some(matched) => self.apply(function, &all[matched.chosen], matched, call.span),
+            None => self.broken(call.span),
+        }
+    }
+
+    /// A library function applied to values that are checked already, if one of its signatures fits them.
+    pub(super) fn library_call(&mut self, function: &str, values: Vec<Typed>, span: Span) -> Option<Typed> {
+        let (function, errors) = (Name::native(function), self.cx.diagnostics.len());
+        let all = overloads(self.cx.db, function);
+        let signatures: Vec<_> = all.iter().map(|overload| &overload.signature).collect();
+        let call = Call { name: Ident { name: function, span }, arguments: &[], expected: None, span };
+        let matched = self.match_call(&signatures, values.into_iter().map(Supplied::Checked).collect(), call);
+        self.cx.diagnostics.truncate(errors);
+        matched.map(|matched| self.apply(function, &all[matched.chosen], matched, span))
+    }
+
+    fn apply(&mut self, function: Name, overload: &Overload, matched: Matched, span: Span) -> Typed {
+        let Matched { mut arguments, result, before, .. } = matched;
+        let Some((key, pure)) = overload.native else {
+            self.effects.calls.push((Access { class: None, member: function, fixed: true }, span));
+            return Typed::after(before, Kind::Call { target: Symbol::Function(function), arguments }.of(result, span));
+        };
+        let in_library = lindwurm_vm::is_library_function(key);
+        if !in_library
+            && let Some(refused) = self.needs_the_game(&format!("`{function}`, which needs the running game"), span)
+        {
+            return refused;
+        }
+        if !pure {
+            self.note_change(|| format!("calls `{function}`"), span);
+        }
+        let native = native_call(key, &arguments, &result);
+        let kind = if let Some(folded) = folded_vector(function, &arguments, &result) {
+            Kind::Literal(folded)
+        } else if key == name!("len(list)") {
+            Kind::Length(arguments.remove(0).value.into())
+        } else if in_library && arguments.first().is_some_and(|first| first.inout) {
+            let mut values = arguments.into_iter().map(|argument| argument.value);
+            match (values.next(), values.collect::<Vec<_>>()) {
+                (Some(Typed { kind: Kind::Local(list), .. }), mut rest) if key == name!("push(list,T)") => {
+                    Kind::Push { list, value: rest.remove(0).into() }
+                }
+                (place, arguments) => {
+                    Kind::Modify { native, place: place.unwrap_or(Typed::broken(span)).into(), arguments }
+                }
+            }
+        } else {
+            Kind::Call { target: Symbol::Native(native), arguments }
+        };
+        Typed::after(before, kind.of(result, span))
+    }
+
+    /// The values of a struct's fields, from a call that gives them.
+    pub(super) fn struct_fields(&mut self, shape: &Arc<StructType>, call: Call) -> Typed {
+        let parameter = |field: &lindwurm_program::StructField| {
+            let default = field.default.clone().or(field.ty.is_optional().then_some(Value::None));
+            Parameter { name: field.name, ty: field.ty.clone(), inout: false, default }
+        };
+        let signature = Arc::new(Signature {
+            parameters: shape.fields.iter().map(parameter).collect(),
+            result: Type::Struct(shape.clone()),
+        });
+        let Some(matched) = self.match_call(&[&signature], Supplied::written(call.arguments), call) else {
+            return self.broken(call.span);
+        };
+        Kind::Struct(matched.arguments.into_iter().map(|argument| argument.value).collect())
+            .of(matched.result, call.span)
+    }
+
+    fn construct(&mut self, ty: &Type, call: Call) -> Typed {
+        if let Type::Struct(shape) = ty { self.struct_fields(shape, call) } else { self.abandon(call) }
+    }
+
+    /// `Team.values()` and `Team.parse(text)`.
+    fn enum_function(&mut self, ty: Type, call: Call) -> Typed {
+        let Type::Enum(shape) = &ty else { return self.abandon(call) };
+        match (call.name.name.as_str(), call.arguments) {
+            ("values", []) => Kind::Literal(Value::List(shape.words.iter().map(|&word| Value::Word(word)).collect()))
+                .of(Type::list(ty), call.span),
+            ("parse", [text]) => Typed::native(
+                name!("#parse_word"),
+                vec![self.expect(&text.value, &Type::String)],
+                ty.optional(),
+                call.span,
+            ),
+            _ => self.error(
+                Code::BadCall,
+                call.span,
+                format!("`{ty}` has no such function"),
+                "an enum has `values()` and `parse(text)`",
+            ),
+        }
+    }
+}
+
+fn native_call(key: Name, arguments: &[Argument], result: &Type) -> Arc<NativeCall> {
+    Arc::new(NativeCall {
+        key,
+        parameters: arguments.iter().map(|argument| argument.value.ty.clone()).collect(),
+        result: result.clone(),
+    })
+}
+
+/// `vec3(0, 1, 0)` as a literal.
+fn folded_vector(function: Name, arguments: &[Argument], result: &Type) -> Option<Value> {
+    let Type::Vector(vector @ (Vector::Vec2 | Vector::Vec3 | Vector::Vec4 | Vector::Color)) = result else {
+        return None;
+    };
+    let is_literal = |argument: &Argument| matches!(argument.value.kind, Kind::Literal(Value::Float(_)));
+    (function.bare() == vector.word() && arguments.len() == vector.lanes().len() && arguments.iter().all(is_literal))
+        .then_some(())?;
+    let values = literal_values(&arguments.iter().map(|argument| argument.value.clone()).collect::<Vec<_>>())?;
+    Some(Value::Vector([0, 1, 2, 3].map(|lane| values.get(lane).and_then(Value::as_float).unwrap_or(0.0) as f32)))
+}
+
+/// What other languages call things.
+fn habit(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "append" | "add" | "push_back" => "push",
+        "size" | "length" => "len",
+        "has" | "includes" | "contains_key" | "has_key" => "contains",
+        "str" | "to_string" | "toString" => "string",
+        "normalize" => "normalized",
+        "magnitude" => "length",
+        "strip" => "trim",
+        "to_uppercase" => "upper",
+        "to_lowercase" => "lower",
+        "println" | "printf" => "print",
+        "rand" => "random",
+        "randint" => "random_int",
+        "Vector2" | "Vec2" => "vec2",
+        "Vector3" | "Vec3" => "vec3",
+        "Color" | "rgb" => "color",
+        "destroy" | "queue_free" => "despawn",
+        _ => return None,
+    })
+}

@@ -1,0 +1,223 @@
+//! The kinds of code that there are, each made into a function.
+
+use std::sync::Arc;
+
+use lindwurm_base::{Code, Diagnostic, Name, Span, native};
+use lindwurm_program::code::{Format, Function};
+use lindwurm_program::{Signature, StructField, Type, Value};
+use lindwurm_syntax::Text;
+use lindwurm_syntax::script::ast::{self, Binary, Expr, ExprKind, Ident};
+use lindwurm_syntax::script::{self, fingerprint};
+
+use super::Checker;
+use super::control::Purpose;
+use super::locals::Role;
+use crate::codegen::{Source, generate};
+use crate::outline::is_a;
+use crate::typed::{Kind, Piece, Typed};
+
+/// What a handler asks of one of its event's parameters.
+pub(crate) enum Filter {
+    Class(Name),
+    Code(Text),
+    Value(Value),
+}
+
+/// Code from a Test, the console or `--print`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SnippetKind {
+    Statements,
+    Expression,
+    /// A condition. Its function gives an empty string if it holds, and otherwise why it does not.
+    Expectation,
+    /// An expression that gives a view or an entity.
+    Clickable,
+}
+
+impl Checker<'_, '_> {
+    fn finish(mut self, name: Name, parameters: usize, body: Typed, fingerprint: u64) -> Arc<Function> {
+        self.close_scope(0);
+        let failed = self.incomplete || self.cx.diagnostics[self.diagnostics_before..].iter().any(Diagnostic::is_error);
+        if failed {
+            // What is broken may have been the one read of a variable.
+            let about_locals = |code| matches!(code, Code::Unused | Code::LostWrite | Code::NoEffect);
+            self.cx
+                .diagnostics
+                .extract_if(self.diagnostics_before.., |diagnostic| about_locals(diagnostic.code))
+                .for_each(drop);
+        }
+        let (span, locals) = (body.span, self.locals.types());
+        let body = if failed { super::nothing(span) } else { body };
+        let source = Source {
+            name,
+            anchor: self.cx.anchor,
+            fingerprint,
+            locals,
+            parameters,
+            result: self.result,
+            effects: self.effects,
+        };
+        let (function, fits) = generate(source, &body);
+        if !fits {
+            self.cx
+                .report(Code::TooLarge, span.at_start(), "this code needs more registers than a function has")
+                .help("split it into several functions");
+        }
+        Arc::new(function)
+    }
+
+    pub fn finish_expression(mut self, name: Name, value: Typed, fingerprint: u64) -> Arc<Function> {
+        let (span, parameters) = (value.span, usize::from(!self.scope.is_empty()));
+        self.result = value.ty.clone();
+        self.finish(name, parameters, Kind::Return(Some(value.into())).of(Type::Never, span), fingerprint)
+    }
+
+    pub fn function(
+        mut self,
+        name: Name,
+        signature: &Signature,
+        item: &ast::Item,
+        function: &ast::Function,
+        body: &ast::Block,
+    ) -> Arc<Function> {
+        for (parameter, written) in signature.parameters.iter().zip(&function.parameters) {
+            self.incomplete |= parameter.ty.is_broken();
+            self.locals.declare(
+                written.name,
+                parameter.ty.clone(),
+                if parameter.inout { Role::Inout } else { Role::Parameter },
+            );
+        }
+        let (parameters, result) = (self.locals.count(), signature.result.clone());
+        self.incomplete |= result.is_broken();
+        self.result = result.clone();
+        let gives_last = result != Type::Unit && super::control::ends_in_value(body);
+        let mut body = self.block(body, if gives_last { Purpose::Value(Some(&result)) } else { Purpose::Effect });
+        if body.ty == Type::Unit && result != Type::Unit {
+            let message = format!("`{}` can reach its end without giving a `{result}`", item.name.name);
+            self.cx
+                .report_unless(self.incomplete, Code::MissingReturn, item.name.span, message)
+                .help("add a `return` after its last `if`, loop or `match`");
+        } else if gives_last {
+            let (span, value) = (body.span, self.convert_or_report(body, &result, None));
+            body = Kind::Return(Some(value.into())).of(Type::Never, span);
+        }
+        self.finish(Name::new(&format!("`{name}`")), parameters, body, item.fingerprint)
+    }
+
+    fn parse(&mut self, code: &Text) -> Expr {
+        script::parse_expression(code, self.cx.anchor, &mut self.cx.diagnostics)
+    }
+
+    pub fn expression_function(mut self, name: Name, code: &Text, ty: &Type) -> Arc<Function> {
+        let expr = self.parse(code);
+        let value = self.expect(&expr, ty);
+        if let ([.., error], Type::String) = (&mut self.cx.diagnostics[self.diagnostics_before..], ty)
+            && error.code == Code::Syntax
+            && !code.as_str().contains(['\'', '"'])
+        {
+            error.help(format!(
+                "this is code, in which text has quotes of its own: `\"'{}'\"`",
+                lindwurm_base::words::shortened(code.as_str())
+            ));
+        }
+        self.finish_expression(name, value, fingerprint(code.as_str()))
+    }
+
+    pub fn handler(
+        mut self,
+        name: Name,
+        parameters: &[StructField],
+        filters: Vec<(usize, Span, Filter)>,
+        code: &Text,
+    ) -> Arc<Function> {
+        let ids: Vec<_> = parameters.iter().map(|parameter| self.locals.hidden(parameter.ty.clone())).collect();
+        let count = self.locals.count();
+        // Filters come before the parameters have their names, so that `points=points` means the field.
+        let mut statements = Vec::new();
+        for (at, span, filter) in filters {
+            let parameter = self.locals.read(ids[at], span);
+            let passes = match filter {
+                Filter::Class(class) => {
+                    let (test, narrowed) = self.is_of_class(parameter, Ident { name: class, span }, span);
+                    self.locals.narrow(ids[at], narrowed);
+                    test
+                }
+                Filter::Code(code) => {
+                    let expr = self.parse(&code);
+                    let wanted = self.value(&expr, Some(&parameter.ty));
+                    self.operate(Binary::Equal, parameter, wanted, span)
+                }
+                Filter::Value(value) => {
+                    let wanted = Kind::Literal(value).of(parameter.ty.clone(), span);
+                    self.operate(Binary::Equal, parameter, wanted, span)
+                }
+            };
+            statements.push(Typed::choice(passes.not(), Kind::Return(None).of(Type::Never, span), None, Type::Unit));
+        }
+        parameters.iter().zip(ids).for_each(|(parameter, id)| self.locals.reveal(id, parameter.name));
+        self.incomplete |= parameters.iter().any(|parameter| parameter.ty.is_broken());
+        let body = script::parse_statements(code, self.cx.anchor, &mut self.cx.diagnostics);
+        let body = self.block(&body, Purpose::Effect);
+        self.finish(name, count, Typed::after(statements, body), fingerprint(code.as_str()))
+    }
+
+    pub fn snippet(mut self, code: &Text, kind: SnippetKind) -> Arc<Function> {
+        let name = Name::new("this line");
+        if kind == SnippetKind::Statements {
+            return self.handler(name, &[], Vec::new(), code);
+        }
+        let expr = self.parse(code);
+        let value = match kind {
+            SnippetKind::Expectation => self.expectation(&expr, code),
+            SnippetKind::Clickable => {
+                let target = self.present_value(&expr, None);
+                let clickable =
+                    |class| [native!("View"), native!("Entity")].into_iter().any(|base| is_a(self.cx.db, class, base));
+                match target.ty {
+                    Type::Object(class) if clickable(class) => target,
+                    Type::Error => target,
+                    _ => {
+                        self.error(Code::TypeMismatch, expr.span, "only a view or an entity can be clicked".into(), "")
+                    }
+                }
+            }
+            _ => self.infer(&expr, None),
+        };
+        self.finish_expression(name, value, 0)
+    }
+
+    /// Gives why the first part of `a and b and c` that fails does so, with both sides of a comparison.
+    fn expectation(&mut self, expr: &Expr, code: &Text) -> Typed {
+        let (mut parts, mut rest) = (Vec::new(), expr);
+        while let ExprKind::Binary(Binary::And, left, right) = &rest.kind {
+            parts.push(&**right);
+            rest = left;
+        }
+        parts.push(rest);
+        let mut statements = Vec::new();
+        for part in parts.into_iter().rev() {
+            let mut why = vec![Piece::Text(format!("`{}` is false", code.written_at(part.span)))];
+            let holds = match &part.kind {
+                ExprKind::Binary(operator, left, right) if operator.compares() => {
+                    let (left, right) = self.operands(*operator, left, right, None);
+                    let [left, right] = [left, right].map(|side| self.hold(side, &mut statements));
+                    for (label, side) in [(": the left side is ", &left), (" and the right side is ", &right)] {
+                        let quote = if *side.ty.without_optional() == Type::String { "'" } else { "" };
+                        why.extend([
+                            Piece::Text(format!("{label}{quote}")),
+                            Piece::Value(side.clone(), Format::default()),
+                            Piece::Text(quote.into()),
+                        ]);
+                    }
+                    self.operate(*operator, left, right, part.span)
+                }
+                _ => self.condition_value(part),
+            };
+            let why =
+                Kind::Return(Some(Kind::Format(why).of(Type::String, part.span).into())).of(Type::Never, part.span);
+            statements.push(Typed::choice(holds.not(), why, None, Type::Unit));
+        }
+        Typed::after(statements, Typed::zero(Type::String, expr.span))
+    }
+}

@@ -1,0 +1,173 @@
+use lindwurm_base::{Code, Name, Span};
+use lindwurm_program::code::{Align, Format};
+use lindwurm_program::{EnumType, Type, Value};
+use lindwurm_syntax::script::ast::{Expr, ExprKind, Segment};
+
+use super::Checker;
+use crate::typed::{Kind, Piece, Typed};
+use crate::types::{KEY_TYPES, common_type, converts, widened};
+
+pub(super) fn plain(expr: &Expr) -> Typed {
+    let (value, ty) = match expr.kind {
+        ExprKind::Int(value) => (Value::Int(value), Type::Int),
+        ExprKind::Float(value) => (Value::Float(value), Type::Float),
+        ExprKind::Bool(value) => (Value::Bool(value), Type::Bool),
+        _ => (Value::None, Type::Never.optional()),
+    };
+    Kind::Literal(value).of(ty, expr.span)
+}
+
+/// The values, if all are literals.
+pub(super) fn literal_values(all: &[Typed]) -> Option<Vec<Value>> {
+    all.iter().map(|typed| if let Kind::Literal(value) = &typed.kind { Some(value.clone()) } else { None }).collect()
+}
+
+/// `[[fill]align][+][0][width][.decimals][f]`
+fn parse_format(written: &str) -> Option<Format> {
+    const WIDEST: u16 = 1000;
+    let align = |letter| {
+        [('<', Align::Left), ('^', Align::Centre), ('>', Align::Right)]
+            .into_iter()
+            .find(|(mark, _)| Some(*mark) == letter)
+    };
+    let (mut format, mut letters) = (Format::default(), written.chars());
+    let (first, mut rest) = (letters.next(), written);
+    if let Some((_, side)) = align(letters.clone().next()) {
+        (format.fill, format.align, rest) = (first, Some(side), &letters.as_str()[1..]);
+    } else if let Some((_, side)) = align(first) {
+        (format.align, rest) = (Some(side), letters.as_str());
+    }
+    format.plus = rest.starts_with('+');
+    rest = rest.strip_prefix('+').unwrap_or(rest).trim_end_matches(['f', 'd']);
+    format.zeros = rest.starts_with('0');
+    let (width, decimals) = rest.split_once('.').map_or((rest, None), |(width, decimals)| (width, Some(decimals)));
+    let number = |digits: &str| digits.parse().ok().filter(|&number| number <= WIDEST);
+    format.width = if width.is_empty() { 0 } else { number(width)? };
+    format.decimals = decimals.map_or(Some(None), |decimals| number(decimals).map(Some))?;
+    Some(format)
+}
+
+impl Checker<'_, '_> {
+    pub(super) fn string(&mut self, segments: &[Segment], span: Span) -> Typed {
+        match segments {
+            [] => return Typed::zero(Type::String, span),
+            [Segment::Text(text)] => return Kind::Literal(Value::String(text.as_str().into())).of(Type::String, span),
+            _ => {}
+        }
+        let writes = self.locals.writes;
+        let mut pieces: Vec<_> = segments.iter().map(|segment| self.piece(segment)).collect();
+        for piece in pieces.iter_mut().filter(|_| self.locals.writes > writes) {
+            if let Piece::Value(value, _) = piece {
+                *value = Kind::Block(vec![value.clone()]).of(value.ty.clone(), value.span);
+            }
+        }
+        Kind::Format(pieces).of(Type::String, span)
+    }
+
+    fn piece(&mut self, segment: &Segment) -> Piece {
+        let (value, written) = match segment {
+            Segment::Text(text) => return Piece::Text(text.clone()),
+            Segment::Value(expr, format) => (self.value(expr, None), format),
+        };
+        let Some((written, span)) = written else { return Piece::Value(value, Format::default()) };
+        let has_decimals =
+            matches!(value.ty.without_optional(), Type::Int | Type::Float | Type::Vector(_) | Type::Error);
+        let format = parse_format(written).filter(|format| format.decimals.is_none() || has_decimals);
+        if format.is_none() {
+            let help = "`:.2` gives a number two decimals, `:03` pads it with zeros, and `:>8`, `:<8` and `:^8` align";
+            self.error(Code::Syntax, *span, format!("this is no format for a `{}`", value.ty), help);
+        }
+        Piece::Value(value, format.unwrap_or_default())
+    }
+
+    pub(super) fn word(&mut self, word: Name, expected: Option<&Type>, span: Span) -> Typed {
+        match expected.map(Type::without_optional) {
+            Some(Type::Enum(shape)) => self.enum_value(
+                shape,
+                word,
+                Span { start: span.end - (word.as_str().len() as u32).min(span.end), ..span },
+            ),
+            Some(Type::Error) => self.broken(span),
+            Some(other) => {
+                self.error(Code::TypeMismatch, span, format!("expected `{other}`, found the enum value `.{word}`"), "")
+            }
+            None => self.error(
+                Code::TypeMismatch,
+                span,
+                format!("nothing here tells which enum `.{word}` is of"),
+                format!("write `EnumName.{word}`"),
+            ),
+        }
+    }
+
+    pub(super) fn enum_value(&mut self, shape: &std::sync::Arc<EnumType>, word: Name, span: Span) -> Typed {
+        if shape.words.contains(&word) {
+            return Kind::Literal(Value::Word(word)).of(Type::Enum(shape.clone()), span);
+        }
+        let code = if shape.name.as_str().ends_with(".state") { Code::UnknownState } else { Code::UnknownName };
+        self.cx
+            .report(code, span, format!("`{}` has no value `{word}`", shape.name))
+            .suggest_or_list(word.as_str(), shape.words.iter().map(|word| word.as_str()));
+        self.broken(span)
+    }
+
+    /// Several values as one type: the expected one if they all fit it, or else the narrowest that they share.
+    fn alike<'e>(&mut self, exprs: impl Iterator<Item = &'e Expr>, expected: Option<&Type>) -> (Vec<Typed>, Type) {
+        let (db, mut shared, mut values) = (self.cx.db, Type::Never, Vec::new());
+        for expr in exprs {
+            let value = self.value(expr, expected.or(Some(&shared).filter(|ty| **ty != Type::Never)));
+            let fitting = expected.filter(|expected| converts(db, &value.ty, expected)).cloned();
+            let value = match common_type(db, &shared, &fitting.unwrap_or_else(|| widened(db, &value.ty))) {
+                Some(wider) => {
+                    shared = wider;
+                    value
+                }
+                None => {
+                    let failed = self.convert_or_report(value, expected.unwrap_or(&shared), Some(expr));
+                    shared = Type::Error;
+                    failed
+                }
+            };
+            values.push(value);
+        }
+        let shared = if values.is_empty() { expected.cloned().unwrap_or(shared) } else { shared };
+        (values.into_iter().map(|value| self.convert(value, &shared)).collect(), shared)
+    }
+
+    pub(super) fn list(&mut self, items: &[Expr], expected: Option<&Type>, span: Span) -> Typed {
+        let expected = match expected.map(Type::without_optional) {
+            Some(Type::List(item)) => Some(&**item),
+            other => other.filter(|ty| **ty == Type::Error),
+        };
+        let (values, item) = self.alike(items.iter(), expected);
+        if let Some(values) = literal_values(&values) {
+            return Kind::Literal(Value::List(values.into())).of(Type::list(item), span);
+        }
+        let mut statements = Vec::new();
+        let (list, made) = self.temporary(Typed::zero(Type::list(item), span), &mut statements);
+        statements
+            .extend(values.into_iter().map(|value| Kind::Push { list, value: value.into() }.of(Type::Unit, span)));
+        Typed::after(statements, made)
+    }
+
+    pub(super) fn map(&mut self, entries: &[(Expr, Expr)], expected: Option<&Type>, span: Span) -> Typed {
+        let (expected_key, expected_value) = match expected.map(Type::without_optional) {
+            Some(Type::Map(pair)) => (Some(&pair.0), Some(&pair.1)),
+            Some(Type::Error) => (expected, expected),
+            _ => (None, None),
+        };
+        let (keys, key_type) = self.alike(entries.iter().map(|(key, _)| key), expected_key);
+        let (values, value_type) = self.alike(entries.iter().map(|(_, value)| value), expected_value);
+        if !key_type.is_key() {
+            return self.error(Code::TypeMismatch, span, format!("`{key_type}` cannot be a map's key"), KEY_TYPES);
+        }
+        let mut statements = Vec::new();
+        let (_, made) = self.temporary(Typed::zero(Type::map(key_type, value_type.clone()), span), &mut statements);
+        for (key, value) in keys.into_iter().zip(values) {
+            statements.push(
+                Kind::Element { of: made.clone().into(), key: key.into() }.of(value_type.clone(), span).assign(value),
+            );
+        }
+        Typed::after(statements, made)
+    }
+}

@@ -1,0 +1,184 @@
+//! The script's type checker: from syntax to [typed](crate::typed) code.
+
+mod arguments;
+mod assignment;
+mod calls;
+mod control;
+mod conversions;
+mod entry;
+mod literals;
+mod locals;
+mod members;
+mod names;
+mod objects;
+mod operators;
+mod statements;
+
+use lindwurm_base::{Code, Name, Span};
+use lindwurm_program::Type;
+use lindwurm_program::code::Effects;
+use lindwurm_syntax::script::ast::{Expr, ExprKind};
+
+pub(crate) use self::entry::Filter;
+pub use self::entry::SnippetKind;
+use self::locals::Locals;
+use crate::context::Context;
+use crate::interface::Members;
+use crate::typed::{Kind, Typed};
+
+pub(crate) struct Checker<'c, 'db> {
+    cx: &'c mut Context<'db>,
+    /// The classes of `self` and of the objects that enclose it, outermost first.
+    scope: &'c [Name],
+    /// In a constant: the members of its class so far. Nothing of the running game is in reach then.
+    constant: Option<&'c [&'c Members]>,
+    locals: Locals,
+    result: Type,
+    /// For each loop around the code, whether it has a `break`. `None` where a `|item| …` begins.
+    loops: Vec<Option<bool>>,
+    effects: Effects,
+    diagnostics_before: usize,
+    /// It holds a placeholder, so no code can be made of it.
+    incomplete: bool,
+}
+
+impl<'c, 'db> Checker<'c, 'db> {
+    pub fn new(cx: &'c mut Context<'db>, scope: &'c [Name]) -> Self {
+        let mut locals = Locals::default();
+        if let Some(&class) = scope.last() {
+            locals.hidden(Type::Object(class));
+        }
+        let diagnostics_before = cx.diagnostics.len();
+        Self {
+            cx,
+            scope,
+            constant: None,
+            locals,
+            result: Type::Unit,
+            loops: Vec::new(),
+            effects: Effects::default(),
+            diagnostics_before,
+            incomplete: false,
+        }
+    }
+
+    pub fn for_constant(cx: &'c mut Context<'db>, members: &'c [&'c Members]) -> Self {
+        Self { constant: Some(members), ..Self::new(cx, &[]) }
+    }
+
+    fn broken(&mut self, span: Span) -> Typed {
+        (self.incomplete, self.cx.tainted) = (true, true);
+        Typed::broken(span)
+    }
+
+    fn error(&mut self, code: Code, span: Span, message: String, help: impl Into<String>) -> Typed {
+        let help = help.into();
+        self.cx.report(code, span, message).help = Some(help).filter(|help| !help.is_empty());
+        self.broken(span)
+    }
+
+    /// Refuses `what` in a constant.
+    fn needs_the_game(&mut self, what: &str, span: Span) -> Option<Typed> {
+        self.constant?;
+        let help = "a constant is made of literals, other constants and the library's functions";
+        Some(self.error(Code::NotConstant, span, format!("a constant cannot use {what}"), help))
+    }
+
+    fn note_change(&mut self, what: impl FnOnce() -> String, span: Span) {
+        self.effects.change.get_or_insert_with(|| (what(), span));
+    }
+
+    /// `expected` helps with `none`, `[]` and `.word`; the result need not have that type.
+    fn infer(&mut self, expr: &Expr, expected: Option<&Type>) -> Typed {
+        let span = expr.span;
+        let typed = match &expr.kind {
+            ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::None => literals::plain(expr),
+            ExprKind::String(segments) => self.string(segments, span),
+            ExprKind::Word(word) => self.word(*word, expected, span),
+            ExprKind::List(items) => self.list(items, expected, span),
+            ExprKind::Map(entries) => self.map(entries, expected, span),
+            ExprKind::Name(name) => self.name(*name, expected, span),
+            ExprKind::Member { of, name, safe } => self.member(of, *name, *safe, span),
+            ExprKind::Index { of, index } => self.index(of, index, span),
+            ExprKind::Call { callee, arguments } => self.call(callee, arguments, expected, span),
+            ExprKind::Unary(operator, operand) => self.unary(*operator, operand, span),
+            ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right, expected, span),
+            ExprKind::Is(object, class) => self.class_test(object, *class, false, span),
+            ExprKind::As(object, class) => self.class_test(object, *class, true, span),
+            ExprKind::If { .. } | ExprKind::Match { .. }
+                if let Some(refused) = self.needs_the_game("`if` or `match`", span) =>
+            {
+                refused
+            }
+            ExprKind::If { .. } | ExprKind::Match { .. } => self.branching(expr, control::Purpose::Value(expected)),
+            ExprKind::Each(..) => {
+                let help =
+                    "it goes to a list's `map`, `filter`, `sort_by` and the like; for other uses, declare a `fn`";
+                self.error(Code::Misplaced, span, "`|item| …` cannot stand here".into(), help)
+            }
+            ExprKind::Broken => Typed::broken(span),
+        };
+        if typed.ty.is_broken() {
+            self.broken(span);
+        }
+        typed
+    }
+
+    /// An expression that must give a value.
+    fn value(&mut self, expr: &Expr, expected: Option<&Type>) -> Typed {
+        let typed = self.infer(expr, expected);
+        if typed.ty != Type::Unit {
+            return typed;
+        }
+        self.error(Code::TypeMismatch, expr.span, format!("{} gives no value", describe(expr)), "")
+    }
+
+    fn expect(&mut self, expr: &Expr, ty: &Type) -> Typed {
+        let typed = self.value(expr, Some(ty));
+        self.convert_or_report(typed, ty, Some(expr))
+    }
+
+    /// The first value of a variable or constant, which gives it its type if it has none.
+    pub fn stored_value(&mut self, expr: &Expr, ty: Option<&Type>) -> Typed {
+        let typed = match ty {
+            Some(ty) => return self.expect(expr, ty),
+            None => self.value(expr, None),
+        };
+        if !crate::types::is_vague(&typed.ty) {
+            return typed;
+        }
+        let example = match typed.ty {
+            Type::List(_) => "list<int>",
+            Type::Map(_) => "map<string, int>",
+            _ => "Entity?",
+        };
+        self.error(
+            Code::TypeMismatch,
+            expr.span,
+            "this does not tell what it would hold".into(),
+            format!("give the name a type, as in `name: {example} = …`"),
+        )
+    }
+}
+
+/// What a message calls an expression.
+fn describe(expr: &Expr) -> String {
+    fn spelt(expr: &Expr) -> Option<String> {
+        Some(match &expr.kind {
+            ExprKind::Name(name) => name.to_string(),
+            ExprKind::Member { of, name, safe } => {
+                format!("{}{}.{}", spelt(of)?, if *safe { "?" } else { "" }, name.name)
+            }
+            ExprKind::Call { callee, arguments } => {
+                format!("{}({})", spelt(callee)?, if arguments.is_empty() { "" } else { "…" })
+            }
+            ExprKind::Index { of, .. } => format!("{}[…]", spelt(of)?),
+            _ => return None,
+        })
+    }
+    spelt(expr).map_or("this".to_owned(), |text| format!("`{}`", lindwurm_base::words::shortened(&text)))
+}
+
+fn nothing(span: Span) -> Typed {
+    Kind::Block(Vec::new()).of(Type::Unit, span)
+}

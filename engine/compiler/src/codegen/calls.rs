@@ -1,0 +1,69 @@
+//! Calls. The caller lays out the arguments and then room for the result, and drops the arguments afterwards.
+
+use std::sync::Arc;
+
+use lindwurm_base::{Name, Span};
+use lindwurm_program::Type;
+use lindwurm_program::code::{NativeCall, Op, Slot, Symbol};
+
+use super::Generator;
+use super::places::is_in_frame;
+use crate::interface::FieldSignature;
+use crate::typed::{Argument, Typed};
+
+impl Generator {
+    /// Gives where the result lies.
+    pub fn call(&mut self, target: &Symbol, arguments: &[Argument], whole: &Typed) -> Slot {
+        let span = whole.span;
+        let lent: Vec<_> =
+            arguments.iter().map(|argument| argument.inout.then(|| self.place(&argument.value))).collect();
+        let frame = self.top;
+        let slots: Vec<Slot> = arguments.iter().map(|argument| self.reserve(argument.value.ty.size())).collect();
+        for (argument, &slot) in arguments.iter().zip(&slots).filter(|(argument, _)| !argument.inout) {
+            self.evaluate(&argument.value, slot);
+        }
+        // A local is moved in and out, so the callee changes it without a copy. That comes last, as other arguments
+        // may read it.
+        let lent: Vec<_> = lent.into_iter().zip(slots).filter_map(|(path, slot)| Some((path?, slot))).collect();
+        for (path, slot) in &lent {
+            if is_in_frame(path) {
+                self.transfer(*slot, path.offset, path.size, span)
+            } else {
+                self.load(path, *slot, span)
+            }
+        }
+        let (result, symbol) = (self.reserve(whole.ty.size()), self.symbol(target.clone()));
+        self.emit(
+            match target {
+                Symbol::Native(_) => Op::CallNative { symbol, frame },
+                Symbol::Virtual { .. } => Op::CallVirtual { symbol, frame },
+                _ => Op::Call { symbol, frame },
+            },
+            span,
+        );
+        lent.iter().for_each(|(path, slot)| self.store(path, *slot, span));
+        self.drop_refs(frame.refs, result.refs, span);
+        result
+    }
+
+    pub fn modify(&mut self, native: &Arc<NativeCall>, place: &Typed, arguments: &[Typed], span: Span) -> Slot {
+        let path = self.place(place);
+        let frame = self.reserve(place.ty.size());
+        for argument in arguments {
+            let slot = self.reserve(argument.ty.size());
+            self.evaluate(argument, slot);
+        }
+        let (result, path, symbol) =
+            (self.reserve(native.result.size()), self.path_symbol(&path), self.symbol(Symbol::Native(native.clone())));
+        self.emit(Op::Modify { symbol, path, frame }, span);
+        self.drop_refs(frame.refs, result.refs, span);
+        result
+    }
+
+    /// Reads a computed field, or with a value, writes it.
+    pub fn computed(&mut self, field: &FieldSignature, object: &Typed, value: Option<&Typed>, span: Span) -> Slot {
+        let key = Name::new(&format!("{}.{}{}", field.owner, field.key, if value.is_some() { "=" } else { "" }));
+        let result = if value.is_some() { Type::Unit } else { field.ty.clone() };
+        self.operand(&Typed::native(key, std::iter::once(object).chain(value).cloned().collect(), result, span))
+    }
+}

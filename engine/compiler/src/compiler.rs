@@ -1,0 +1,267 @@
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use lindwurm_base::{Anchor, DEEP_STACK, Diagnostic, Name, native, with_deep_stack};
+use lindwurm_program::code::Function;
+use lindwurm_program::{
+    BindingOrder, DependencyGraph, FileUse, Item, ItemKind, Part, Program, Setting, Template, Value,
+};
+use lindwurm_syntax::{Readings, Text};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use salsa::{Database as _, Setter};
+
+use crate::check::{Checker, SnippetKind};
+use crate::context::Context;
+use crate::db::{Database, Db, File, QueryLog};
+use crate::files::{Summary, parse, summary};
+use crate::index::{Index, game};
+use crate::lower::lower;
+use crate::outline::class_of_object;
+use crate::paths::PathTable;
+use crate::unit::{Unit, exports, unit};
+
+/// A content file's new text, or that it is gone.
+pub type TextEdit = (Name, Option<Arc<str>>);
+
+/// Up to this many files are not worth waking other threads for.
+const FEW: usize = 4;
+
+static POOL: LazyLock<Option<rayon::ThreadPool>> =
+    LazyLock::new(|| rayon::ThreadPoolBuilder::new().stack_size(DEEP_STACK).build().ok());
+
+/// Keeps a program up to date with its files.
+pub struct Compiler {
+    db: Database,
+    log: Option<QueryLog>,
+    /// Salsa cannot forget an input, so a file that comes back takes up its old one.
+    inputs: FxHashMap<Name, File>,
+    summaries: BTreeMap<&'static str, (File, Summary)>,
+    units: FxHashMap<Name, Arc<Unit>>,
+    /// The files whose units have diagnostics.
+    faulty: FxHashSet<Name>,
+    /// How many items use each object that a path stands for.
+    implicit: FxHashMap<Name, usize>,
+    program: Program,
+}
+
+impl Default for Compiler {
+    fn default() -> Self {
+        Self::with_log(None)
+    }
+}
+
+impl Compiler {
+    fn with_log(log: Option<QueryLog>) -> Self {
+        Self {
+            db: Database::new(log.clone()),
+            log,
+            inputs: FxHashMap::default(),
+            summaries: BTreeMap::new(),
+            units: FxHashMap::default(),
+            faulty: FxHashSet::default(),
+            implicit: FxHashMap::default(),
+            program: Program::default(),
+        }
+    }
+
+    /// A compiler that notes which queries run, for [`Self::take_log`].
+    pub fn logging() -> Self {
+        Self::with_log(Some(QueryLog::default()))
+    }
+
+    /// How often each query has run since the last call.
+    pub fn take_log(&self) -> BTreeMap<String, usize> {
+        let mut counts = BTreeMap::new();
+        for key in self.log.iter().filter_map(|log| log.lock().ok()).flat_map(|mut log| std::mem::take(&mut *log)) {
+            *counts.entry(self.db.ingredient_debug_name(key.ingredient_index()).into_owned()).or_default() += 1;
+        }
+        counts
+    }
+
+    /// Holds placeholders while there are errors.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    pub fn unit(&self, file: Name) -> Option<&Arc<Unit>> {
+        self.units.get(&file)
+    }
+
+    pub fn paths(&self) -> &PathTable {
+        self.db.workspace().paths(&self.db)
+    }
+
+    /// In no particular order.
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.faulty.iter().flat_map(|file| &self.units[file].diagnostics)
+    }
+
+    /// Takes in edits, and the new list of all files if that has changed. Gives the files whose units changed.
+    pub fn update(&mut self, edits: Vec<TextEdit>, paths: Option<PathTable>) -> Vec<Name> {
+        with_deep_stack(|| {
+            let known: Option<Vec<File>> = edits
+                .iter()
+                .map(|(path, text)| self.summaries.get(path.as_str()).filter(|_| text.is_some()).map(|known| known.0))
+                .collect();
+            let known = known.filter(|files| files.len() <= FEW && paths.is_none());
+            let all_exports =
+                |db: &Database, files: &[File]| files.iter().map(|&file| exports(db, file)).collect::<Vec<_>>();
+            let before = known.as_ref().map(|files| all_exports(&self.db, files));
+
+            let edited: Vec<Name> = edits.iter().map(|(path, _)| *path).collect();
+            let index_changed = self.set_inputs(edits, paths);
+
+            // Asking salsa about a file costs a check of all that it read, so only those that may differ are asked.
+            let is_contained =
+                !index_changed && known.is_some_and(|files| Some(all_exports(&self.db, &files)) == before);
+            let mut stale: Vec<Name> =
+                if is_contained { self.faulty.iter().copied().collect() } else { self.units.keys().copied().collect() };
+            stale.extend(edited);
+            stale.sort_unstable_by_key(|path| path.to_word());
+            stale.dedup();
+            self.renew_units(stale)
+        })
+    }
+
+    fn each<T: Send>(&self, files: &[File], ask: impl Fn(&Database, File) -> T + Sync) -> Vec<T> {
+        match POOL.as_ref().filter(|_| files.len() > FEW) {
+            Some(pool) => {
+                let db = self.db.clone();
+                pool.install(|| files.par_iter().map_with(db, |db, &file| ask(db, file)).collect())
+            }
+            None => files.iter().map(|&file| ask(&self.db, file)).collect(),
+        }
+    }
+
+    /// Says whether the index changed.
+    fn set_inputs(&mut self, edits: Vec<TextEdit>, paths: Option<PathTable>) -> bool {
+        let workspace = self.db.workspace();
+        if let Some(paths) = paths.filter(|paths| paths != self.paths()) {
+            workspace.set_paths(&mut self.db).to(Arc::new(paths));
+        }
+        let (mut present, mut changed) = (Vec::new(), false);
+        for (path, text) in edits {
+            let (is_gone, text) = (text.is_none(), text.unwrap_or_default());
+            let file = *self.inputs.entry(path).or_insert_with(|| File::new(&self.db, path, text.clone()));
+            if *file.text(&self.db) != text {
+                file.set_text(&mut self.db).to(text);
+            }
+            match is_gone {
+                true => changed |= self.summaries.remove(path.as_str()).is_some(),
+                false => present.push(file),
+            }
+        }
+        for (&file, summary) in present.iter().zip(self.each(&present, |db, file| summary(db, file).clone())) {
+            let path = file.path(&self.db).as_str();
+            if self.summaries.get(path).is_none_or(|known| known.1 != summary) {
+                self.summaries.insert(path, (file, summary));
+                changed = true;
+            }
+        }
+        if changed {
+            let index = Index::of(self.summaries.values().map(|(file, summary)| (*file, summary)));
+            workspace.set_index(&mut self.db).to(Arc::new(index));
+        }
+        changed
+    }
+
+    fn renew_units(&mut self, stale: Vec<Name>) -> Vec<Name> {
+        let present: Vec<File> = stale.iter().filter_map(|path| Some(self.summaries.get(path.as_str())?.0)).collect();
+        let mut fresh: FxHashMap<_, _> =
+            self.each(&present, |db, file| (file.path(db), unit(db, file).clone())).into_iter().collect();
+        let (mut changed, mut before, mut after) = (Vec::new(), FxHashMap::default(), FxHashMap::default());
+        for path in stale {
+            let new = fresh.remove(&path);
+            let old = match &new {
+                Some(new) => self.units.insert(path, new.clone()),
+                None => self.units.remove(&path),
+            };
+            if old.as_ref().map(Arc::as_ptr) == new.as_ref().map(Arc::as_ptr) {
+                continue;
+            }
+            changed.push(path);
+            if new.as_ref().is_some_and(|new| !new.diagnostics.is_empty()) {
+                self.faulty.insert(path)
+            } else {
+                self.faulty.remove(&path)
+            };
+            before.extend(old.iter().flat_map(|unit| &unit.items).map(|item| (item.name, item.clone())));
+            after.extend(new.iter().flat_map(|unit| &unit.items).map(|item| (item.name, item.clone())));
+        }
+        self.renew_program(before, after);
+        changed
+    }
+
+    fn renew_program(&mut self, before: FxHashMap<Name, Arc<Item>>, after: FxHashMap<Name, Arc<Item>>) {
+        let (mut new_edges, mut new_reads) = (false, false);
+        let gone = before.keys().filter(|name| !after.contains_key(name));
+        for &name in after.keys().chain(gone) {
+            let (old, new) = (before.get(&name), after.get(&name));
+            if old.map(Arc::as_ptr) == new.map(Arc::as_ptr) {
+                continue;
+            }
+            new_edges |= old.zip(new).is_none_or(|(old, new)| !old.has_the_edges_of(new));
+            new_reads |= old.zip(new).is_none_or(|(old, new)| !old.has_the_reads_of(new));
+            self.program.set(name, new.cloned());
+            for (item, step) in [(new, 1), (old, -1)] {
+                item.iter()
+                    .flat_map(|item| &item.files)
+                    .filter(|file| file.implicit)
+                    .for_each(|file| self.count_implicit(file, step));
+            }
+        }
+        self.program.game = game(&self.db);
+        if new_edges {
+            self.program.graph = Arc::new(DependencyGraph::of(&self.program));
+        }
+        if new_reads {
+            self.program.bindings = Arc::new(BindingOrder::of(&self.program));
+        }
+    }
+
+    fn count_implicit(&mut self, file: &FileUse, step: isize) {
+        let name = file.object_name();
+        let count = self.implicit.entry(name).or_default();
+        *count = count.saturating_add_signed(step);
+        if *count == 0 {
+            self.implicit.remove(&name);
+            self.program.set(name, None);
+        } else if self.program.item(name).is_none() {
+            let setting = Setting {
+                field: native!("file"),
+                members: Box::default(),
+                value: Value::String(file.path.as_str().into()),
+            };
+            let template = Template { settings: [setting].into(), ..Template::default() };
+            let object = Part { template, ..Part::plain(Some(name), file.reader) };
+            self.program.set(name, Some(Arc::new(Item::bare(name, ItemKind::Object(object)))));
+        }
+    }
+
+    /// Compiles code as if it stood inside `scene`. Its function takes the scene, and its spans count from its start.
+    pub fn snippet(&self, scene: Name, code: &str, kind: SnippetKind) -> Result<Arc<Function>, Vec<Diagnostic>> {
+        with_deep_stack(|| {
+            let (mut cx, scope) = (
+                Context::new(&self.db, Anchor::Nowhere),
+                [class_of_object(&self.db, scene).unwrap_or(native!("Scene"))],
+            );
+            let function = Checker::new(&mut cx, &scope).snippet(&Text::plain(code), kind);
+            cx.diagnostics.retain(Diagnostic::is_error);
+            if cx.diagnostics.is_empty() && !cx.tainted { Ok(function) } else { Err(cx.diagnostics) }
+        })
+    }
+
+    /// What each of a file's values was taken for.
+    pub fn readings(&self, path: Name) -> Readings {
+        let entries = self.inputs.get(&path).into_iter().flat_map(|&file| parse(&self.db, file).items.values());
+        let mut readings = Readings::default();
+        for entry in entries {
+            let mut cx = Context::new(&self.db, Anchor::Item(entry.heading.id));
+            cx.readings = Some(Vec::new());
+            with_deep_stack(|| lower(&mut cx, entry.heading.id, &entry.source));
+            readings.extend(cx.readings.into_iter().flatten().map(|(start, reading)| (start + entry.offset, reading)));
+        }
+        readings
+    }
+}

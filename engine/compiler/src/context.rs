@@ -1,0 +1,170 @@
+//! What every pass over an item carries: where it is, what it has found wrong, and what it has used.
+
+use indexmap::IndexMap;
+use lindwurm_base::words::{is_identifier, shortened, snake_case};
+use lindwurm_base::{Anchor, Code, Diagnostic, Name, Span};
+use lindwurm_program::{Class, FileUse, Relation, Use};
+use lindwurm_syntax::{Reading, Scalar, script};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::db::Db;
+use crate::files::{Kind, is_native_file};
+use crate::index::{self, Definition};
+use crate::interface::{self, Found};
+
+/// Searching for the nearest name costs a look at every name, so an item full of errors stops doing it.
+const MOST_SUGGESTIONS: usize = 50;
+
+pub(crate) struct Context<'db> {
+    pub db: &'db dyn Db,
+    pub anchor: Anchor,
+    pub in_schema: bool,
+    pub diagnostics: Vec<Diagnostic>,
+    uses: IndexMap<(Name, std::mem::Discriminant<Relation>), Use, FxBuildHasher>,
+    pub files: Vec<FileUse>,
+    /// Gathered only for `convert`.
+    pub readings: Option<Vec<(u32, Reading)>>,
+    /// It met something broken, here or elsewhere, and put a placeholder in its stead.
+    pub tainted: bool,
+    members: FxHashMap<(Name, Name), &'db Found>,
+    /// Takes what is said of an error that is not to be reported.
+    discarded: Diagnostic,
+}
+
+impl<'db> Context<'db> {
+    pub fn new(db: &'db dyn Db, anchor: Anchor) -> Self {
+        Self {
+            db,
+            anchor,
+            in_schema: anchor.file().is_some_and(is_native_file),
+            diagnostics: Vec::new(),
+            uses: IndexMap::default(),
+            files: Vec::new(),
+            readings: None,
+            tainted: false,
+            members: FxHashMap::default(),
+            discarded: Diagnostic::new(Code::Syntax, anchor.at(Span::default()), ""),
+        }
+    }
+
+    pub fn report(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Diagnostic {
+        self.diagnostics.push(Diagnostic::new(code, self.anchor.at(span), message));
+        let last = self.diagnostics.len() - 1;
+        &mut self.diagnostics[last]
+    }
+
+    /// Reports, unless the error only follows from another.
+    pub fn report_unless(
+        &mut self,
+        follows: bool,
+        code: Code,
+        span: Span,
+        message: impl Into<String>,
+    ) -> &mut Diagnostic {
+        self.tainted |= follows;
+        if follows { &mut self.discarded } else { self.report(code, span, message) }
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count()
+    }
+
+    pub fn read_as(&mut self, scalar: Scalar, reading: Reading) {
+        self.readings.iter_mut().for_each(|readings| readings.push((scalar.span().start, reading)));
+    }
+
+    /// Notes an edge of the dependency graph to the item that declares `key`.
+    pub fn depend(&mut self, key: Name, relation: Relation, span: Span) {
+        let item = Class::item_of(key);
+        let is_new = !self.uses.contains_key(&(item, std::mem::discriminant(&relation)));
+        let known = self.uses.entry((item, std::mem::discriminant(&relation))).or_insert(Use { item, relation, span });
+        if let (Relation::Contains { count, depth }, Relation::Contains { count: more, depth: other }, false) =
+            (&mut known.relation, relation, is_new)
+        {
+            (*count, *depth) = (count.saturating_add(more), other.max(*depth));
+        }
+    }
+
+    pub fn take_uses(&mut self) -> Vec<Use> {
+        std::mem::take(&mut self.uses).into_values().collect()
+    }
+
+    /// What a top-level name stands for, without counting it as used.
+    pub fn peek(&self, written: Name) -> Option<Definition> {
+        index::resolve(self.db, written, self.in_schema)
+    }
+
+    pub fn resolve(&mut self, written: Name, span: Span) -> Option<Definition> {
+        let found = self.peek(written)?;
+        self.tainted |= found.kind == Kind::Broken;
+        self.depend(found.name(), Relation::Refers, span);
+        Some(found)
+    }
+
+    /// The item of this kind that `written` names; anything else is reported under `code`.
+    pub fn resolve_as(&mut self, kind: Kind, code: Code, written: Name, span: Span) -> Option<Name> {
+        let noun = kind.noun();
+        match self.peek(written) {
+            Some(found) if found.kind == kind => return Some(found.name()),
+            Some(found) => {
+                let (place, message) =
+                    (found.place(self.db), format!("`{written}` is {}, not {noun}", found.kind.noun()));
+                let error = self.report_unless(found.kind == Kind::Broken, code, span, message);
+                if !found.name().is_native() {
+                    error.label(place, "declared here");
+                }
+            }
+            None => {
+                let known = self.known_names(|known| known == kind);
+                let noun = noun.split(' ').next_back().unwrap_or(noun);
+                self.unknown(code, written, span, format!("there is no {noun} `{}`", shortened(written.bare())))
+                    .suggest(written.bare(), known);
+            }
+        }
+        None
+    }
+
+    /// Reports an unknown top-level name, unless a syntax error may be hiding it.
+    pub fn unknown(&mut self, code: Code, written: Name, span: Span, message: String) -> &mut Diagnostic {
+        self.report_unless(index::may_be_lost(self.db, written), code, span, message)
+    }
+
+    pub fn wants_suggestions(&self) -> bool {
+        self.diagnostics.len() < MOST_SUGGESTIONS
+    }
+
+    pub fn known_names(&self, wanted: impl Fn(Kind) -> bool) -> Vec<&'static str> {
+        if !self.wants_suggestions() {
+            return Vec::new();
+        }
+        self.db.workspace().index(self.db).names(wanted).into_iter().map(Name::bare).collect()
+    }
+
+    pub fn member(&mut self, class: Name, name: Name) -> &'db Found {
+        self.members.entry((class, name)).or_insert_with(|| interface::member(self.db, class, name))
+    }
+
+    /// The key under which a member that is declared here goes.
+    pub fn member_key(&self, name: &str) -> Name {
+        if self.in_schema { Name::native(name) } else { Name::new(name) }
+    }
+
+    /// Checks the name of a class, object, enum or event.
+    pub fn check_name(&mut self, name: Scalar) {
+        let text = name.text();
+        if !is_identifier(&text.replace('-', "_")) {
+            let error = self.report(Code::BadName, name.span(), format!("`{}` cannot be a name", shortened(text)));
+            error.help("a name has letters, digits and `_`, and starts with a letter");
+        } else if script::is_reserved(text)
+            || text == "game" && !matches!(self.anchor, Anchor::Item(id) if Some(id.name) == index::game(self.db))
+        {
+            self.report(Code::BadName, name.span(), format!("`{text}` is a reserved word")).help("choose another name");
+        }
+    }
+
+    /// The canonical spelling of a field's, state's or enum value's name.
+    pub fn word(&mut self, written: Scalar) -> Name {
+        self.read_as(written, Reading::Text);
+        Name::new(&snake_case(written.text()))
+    }
+}

@@ -1,0 +1,101 @@
+use std::sync::{Arc, Mutex, OnceLock};
+
+use lindwurm_base::{ItemId, Name};
+
+use crate::index::Index;
+use crate::paths::PathTable;
+
+#[salsa::db]
+pub(crate) trait Db: salsa::Database {
+    fn workspace(&self) -> Workspace;
+}
+
+#[salsa::input]
+pub(crate) struct File {
+    #[returns(copy)]
+    pub path: Name,
+    pub text: Arc<str>,
+}
+
+/// What is known of the project as a whole. These are inputs, gathered outside salsa and set only when they change,
+/// because a query that read every file would have to be revalidated against every file after each edit.
+#[salsa::input]
+pub(crate) struct Workspace {
+    pub index: Arc<Index>,
+    pub paths: Arc<PathTable>,
+}
+
+// Keys are never reclaimed: most queries are not asked again for many revisions, and would be invalidated for it.
+
+#[salsa::interned(revisions = usize::MAX)]
+pub(crate) struct NameKey<'db> {
+    #[returns(copy)]
+    pub name: Name,
+}
+
+#[salsa::interned(revisions = usize::MAX)]
+pub(crate) struct PairKey<'db> {
+    #[returns(copy)]
+    pub first: Name,
+    #[returns(copy)]
+    pub second: Name,
+}
+
+#[salsa::interned(revisions = usize::MAX)]
+pub(crate) struct ItemKey<'db> {
+    #[returns(copy)]
+    pub file: File,
+    #[returns(copy)]
+    pub id: ItemId,
+}
+
+pub(crate) type QueryLog = Arc<Mutex<Vec<salsa::DatabaseKeyIndex>>>;
+
+#[salsa::db]
+#[derive(Clone)]
+pub(crate) struct Database {
+    storage: salsa::Storage<Self>,
+    workspace: Arc<OnceLock<Workspace>>,
+}
+
+impl Database {
+    /// With a log, every query that runs is noted there.
+    pub fn new(log: Option<QueryLog>) -> Self {
+        let listener = log.map(|log| -> Box<dyn Fn(salsa::Event) + Send + Sync> {
+            Box::new(move |event| {
+                if let (salsa::EventKind::WillExecute { database_key }, Ok(mut log)) = (event.kind, log.lock()) {
+                    log.push(database_key);
+                }
+            })
+        });
+        let database = Self { storage: salsa::Storage::new(listener), workspace: Arc::default() };
+        database.workspace();
+        database
+    }
+}
+
+#[salsa::db]
+impl salsa::Database for Database {}
+
+#[salsa::db]
+impl Db for Database {
+    fn workspace(&self) -> Workspace {
+        *self.workspace.get_or_init(|| Workspace::new(self, Arc::default(), Arc::default()))
+    }
+}
+
+/// Declares a salsa query over one [`Name`], and a function that asks it.
+macro_rules! query {
+    ($(#[$doc:meta])* $vis:vis fn $name:ident($db:ident, $key:ident) -> $result:ty $body:block) => {
+        $(#[$doc])*
+        $vis fn $name(db: &dyn $crate::db::Db, key: lindwurm_base::Name) -> &$result {
+            #[salsa::tracked]
+            fn $name<'db>($db: &'db dyn $crate::db::Db, key: $crate::db::NameKey<'db>) -> $result {
+                answer($db, key.name($db))
+            }
+            fn answer($db: &dyn $crate::db::Db, $key: lindwurm_base::Name) -> $result $body
+            $name(db, $crate::db::NameKey::new(db, key))
+        }
+    };
+}
+pub(crate) use query;

@@ -1,0 +1,282 @@
+//! From a file's text to its top-level items.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use lindwurm_base::words::{nearest, same_word};
+use lindwurm_base::{Anchor, Code, Diagnostic, ItemId, Name, Span};
+use lindwurm_syntax::script::{self, ast};
+use lindwurm_syntax::{Language, Node, Text, Tree};
+use lindwurm_vfs::path;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::db::{Db, File, ItemKey};
+use crate::keyword;
+
+/// The schema's files go by paths in this folder.
+pub const NATIVE_FOLDER: &str = "builtin";
+
+pub(crate) fn is_native_file(file: Name) -> bool {
+    file.as_str().strip_prefix(NATIVE_FOLDER).is_some_and(|rest| rest.starts_with('/'))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Class,
+    Enum,
+    Event,
+    Object,
+    Test,
+    Function,
+    Struct,
+    Const,
+    /// Something that has a name and an error. Whatever uses the name is accepted.
+    Broken,
+}
+
+impl Kind {
+    pub fn noun(self) -> &'static str {
+        ["a class", "an enum", "an event", "an object", "a test", "a function", "a struct", "a constant", "broken"]
+            [self as usize]
+    }
+}
+
+/// An item's syntax, with spans that count from the item's start.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Source {
+    Markup(Arc<Tree>),
+    Script(Arc<ast::Item>),
+}
+
+impl Source {
+    pub fn name_span(&self) -> Span {
+        match self {
+            Self::Script(item) => item.name.span,
+            Self::Markup(tree) => {
+                let root = tree.root();
+                let name =
+                    if root.is_object() { root.object_name().or(root.object_class()) } else { keyword::name_of(root) };
+                name.unwrap_or(root.name()).span()
+            }
+        }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Entry {
+    pub heading: Heading,
+    pub offset: u32,
+    pub source: Source,
+}
+
+/// What the project's index knows of an item.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Heading {
+    pub id: ItemId,
+    pub kind: Kind,
+    pub aliases: Vec<Name>,
+    /// An object's class, as written.
+    pub class: Option<Name>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Parsed {
+    pub items: IndexMap<ItemId, Entry, FxBuildHasher>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub garbled: bool,
+}
+
+/// All that the index needs of a file. It stays equal through most edits.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Summary {
+    pub headings: Vec<Heading>,
+    /// The words of a garbled file. Any of them may be a declaration that the parser lost.
+    pub lost_words: Vec<Name>,
+}
+
+#[salsa::tracked]
+pub(crate) fn parse(db: &dyn Db, file: File) -> Parsed {
+    let (path, text) = (file.path(db), file.text(db));
+    let mut reader = Reader { path, parsed: Parsed::default(), repeats: FxHashMap::default() };
+    match Language::of_extension(&path::extension(path.as_str())) {
+        Some(Language::Markup(dialect)) => {
+            let document = lindwurm_syntax::parse(dialect, text, Anchor::File(path));
+            (reader.parsed.diagnostics, reader.parsed.garbled) = (document.diagnostics, document.garbled);
+            document.items.into_iter().for_each(|item| reader.markup(item.tree, item.offset));
+        }
+        _ => reader.script(&Text::plain(&**text), 0),
+    }
+    reader.parsed
+}
+
+#[salsa::tracked]
+pub(crate) fn summary(db: &dyn Db, file: File) -> Summary {
+    const MOST_WORDS: usize = 100_000;
+    let parsed = parse(db, file);
+    let mut headings: Vec<_> = parsed.items.values().map(|entry| entry.heading.clone()).collect();
+    headings.sort_by_key(|heading| heading.id);
+    let mut lost_words = Vec::new();
+    if parsed.garbled {
+        headings.iter_mut().for_each(|heading| heading.kind = Kind::Broken);
+        let words: std::collections::BTreeSet<_> = script::words(file.text(db)).take(MOST_WORDS).collect();
+        lost_words.extend(words.into_iter().map(Name::new));
+    }
+    Summary { headings, lost_words }
+}
+
+#[salsa::tracked]
+pub(crate) fn source<'db>(db: &'db dyn Db, item: ItemKey<'db>) -> Option<Source> {
+    parse(db, item.file(db)).items.get(&item.id(db)).map(|entry| entry.source.clone())
+}
+
+struct Reader {
+    path: Name,
+    parsed: Parsed,
+    repeats: FxHashMap<Name, u32>,
+}
+
+impl Reader {
+    fn name(&self, written: &str) -> Name {
+        // `|` and the prefix of native names mean something in keys; such names are refused later.
+        let written = written.replace('|', "¦").replace("builtin.", "builtin·");
+        if is_native_file(self.path) { Name::native(&written) } else { Name::new(&written) }
+    }
+
+    fn count(&mut self, name: Name) -> u32 {
+        let count = self.repeats.entry(name).or_default();
+        *count += 1;
+        *count - 1
+    }
+
+    fn add(&mut self, name: Name, kind: Kind, offset: u32, source: Source) -> &mut Heading {
+        let id = ItemId { file: self.path, name, repeat: self.count(name) };
+        let heading = Heading { id, kind, aliases: Vec::new(), class: None };
+        &mut self.parsed.items.entry(id).or_insert(Entry { heading, offset, source }).heading
+    }
+
+    fn error(&mut self, code: Code, span: Span, message: String) -> &mut Diagnostic {
+        self.parsed.diagnostics.push(Diagnostic::new(code, Anchor::File(self.path).at(span), message));
+        let last = self.parsed.diagnostics.len() - 1;
+        &mut self.parsed.diagnostics[last]
+    }
+
+    fn script(&mut self, text: &Text, offset: u32) {
+        let mut diagnostics = Vec::new();
+        for item in script::parse_items(text, Anchor::File(self.path), &mut diagnostics) {
+            // Parsed again on its own, it has spans that do not depend on what stands before it.
+            let (start, piece) = text.piece(item.range.clone());
+            let alone = script::parse_items(&piece, Anchor::Nowhere, &mut Vec::new()).into_iter().next();
+            let Some(alone) = alone else { continue };
+            let kind = match alone.kind {
+                ast::ItemKind::Function(_) => Kind::Function,
+                ast::ItemKind::Struct(_) => Kind::Struct,
+                ast::ItemKind::Const { .. } => Kind::Const,
+                ast::ItemKind::Broken => Kind::Broken,
+            };
+            self.add(self.name(item.name.name.as_str()), kind, offset + start, Source::Script(Arc::new(alone)));
+        }
+        for mut diagnostic in diagnostics {
+            diagnostic.place.span = diagnostic.place.span.moved(offset);
+            diagnostic.fix.iter_mut().for_each(|edit| edit.span = edit.span.moved(offset));
+            self.parsed.diagnostics.push(diagnostic);
+        }
+    }
+
+    fn markup(&mut self, tree: Arc<Tree>, offset: u32) {
+        let root = tree.root();
+        let kind = [("class", Kind::Class), ("enum", Kind::Enum), ("event", Kind::Event)]
+            .into_iter()
+            .find(|(word, _)| root.is(word));
+        let source = Source::Markup(tree.clone());
+        let judged = !self.parsed.garbled && !root.is_broken();
+        if root.is_object() {
+            self.object(root, offset, source, judged);
+        } else if root.is("script") {
+            match keyword::code_of(root) {
+                _ if root.is_broken() => self.parsed.garbled = true,
+                Some(code) => self.script(&code.code(), offset),
+                None if judged => {
+                    let span = root.head_span().moved(offset);
+                    self.error(Code::BadKeyword, span, "`script` takes its code, as one string".into());
+                }
+                None => {}
+            }
+        } else if let Some((name, (_, kind))) = keyword::name_of(root).zip(kind) {
+            let aliases = root
+                .children()
+                .filter(|child| child.is("alias") && is_native_file(self.path))
+                .flat_map(Node::arguments);
+            // KDL can only name a class that is capitalised.
+            let capitalised = |alias: &str| alias[..1].to_uppercase() + &alias[1..];
+            let aliases =
+                aliases.flat_map(|alias| [self.name(alias.text()), self.name(&capitalised(alias.text()))]).collect();
+            self.add(self.name(name.text()), if root.is_broken() { Kind::Broken } else { kind }, offset, source)
+                .aliases = aliases;
+        } else {
+            if let Some(name) = root.arguments().next().filter(|_| !root.is("patch")) {
+                self.add(self.name(name.text()), Kind::Broken, offset, source);
+            }
+            if judged {
+                self.stray(root, offset, kind.is_some());
+            }
+        }
+    }
+
+    fn object(&mut self, root: Node, offset: u32, source: Source, judged: bool) {
+        let Some(class) = root.object_class().map(|class| class.text()) else {
+            if judged {
+                let span = root.name().span().moved(offset);
+                self.error(Code::BadKeyword, span, "`Object` needs a class".into())
+                    .help("write it as `Object(\"Material\")`");
+            }
+            return;
+        };
+        let own_name = root.object_name().map(|name| self.name(name.text()));
+        let named_by_file = ["shader", "material", "gui"].contains(&path::extension(self.path.as_str()).as_str());
+        let by_file = Name::new(&self.path.as_str().replace('|', "¦"));
+        let unnamed = |reader: &mut Self| {
+            let stem = format!("{class}#{}", reader.path);
+            let number = reader.count(Name::new(&stem));
+            reader.name(&format!("{stem}#{number}"))
+        };
+        let (name, kind, alias) = match own_name {
+            Some(name) if class == "Test" => (Name::new(&format!("{name}#test")), Kind::Test, None),
+            None if class == "Test" => (unnamed(self), Kind::Test, None),
+            _ if named_by_file && !self.repeats.contains_key(&by_file) => (by_file, Kind::Object, own_name),
+            Some(name) => (name, Kind::Object, None),
+            None => (unnamed(self), Kind::Object, None),
+        };
+        let heading = self.add(name, kind, offset, source);
+        (heading.aliases, heading.class) = (alias.into_iter().collect(), Some(Name::new(class)));
+    }
+
+    /// Reports a top-level node that declares nothing.
+    fn stray(&mut self, root: Node, offset: u32, lacks_name: bool) {
+        const TOP_LEVEL: [&str; 4] = ["class", "enum", "event", "script"];
+        let (word, span) = (root.name().text(), root.name().span().moved(offset));
+        if lacks_name {
+            self.error(Code::BadKeyword, span, format!("`{word}` needs a name"));
+        } else if root.is("patch") {
+            self.error(Code::Misplaced, span, "`patch` belongs in a mod".into())
+                .help("in the game itself, edit the class or object");
+        } else if keyword::IN_CLASS.iter().any(|keyword| same_word(word, keyword)) {
+            self.error(Code::Misplaced, span, format!("`{word}` belongs inside a class or an object"));
+        } else if ["fn", "struct", "const"].contains(&word) {
+            self.error(Code::Misplaced, span, format!("`{word}` is script, not markup"))
+                .help("put it in a `script` string or a `.wurm` file");
+        } else {
+            let shown = lindwurm_base::words::shortened(word);
+            let error = self.error(Code::BadKeyword, span, format!("`{shown}` cannot stand at the top of a file"));
+            if nearest(word, TOP_LEVEL).is_none() || !error.suggest(word, TOP_LEVEL) {
+                error.help(match root.dialect() {
+                    lindwurm_syntax::Dialect::Kdl => {
+                        "expected `class`, `enum`, `event`, `script`, or an object, whose class is capitalised"
+                    }
+                    lindwurm_syntax::Dialect::Xlml => {
+                        "expected `Class`, `Enum`, `Event`, `Script` or `Object(\"ClassName\")`"
+                    }
+                });
+            }
+        }
+    }
+}

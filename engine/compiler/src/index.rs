@@ -1,0 +1,106 @@
+//! The project-wide namespace.
+
+use std::collections::BTreeMap;
+
+use lindwurm_base::{Anchor, ItemId, Name, Place, native};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::db::{Db, File, ItemKey, query};
+use crate::files::{Kind, Source, Summary, source};
+use crate::outline::lineage;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Definition {
+    pub file: File,
+    pub id: ItemId,
+    pub kind: Kind,
+}
+
+impl Definition {
+    pub fn name(self) -> Name {
+        self.id.name
+    }
+
+    pub fn source(self, db: &dyn Db) -> Option<&Source> {
+        source(db, ItemKey::new(db, self.file, self.id)).as_ref()
+    }
+
+    /// Where its name stands. Only diagnostics may ask: the answer changes with every edit of the item.
+    pub fn place(self, db: &dyn Db) -> Place {
+        Anchor::Item(self.id).at(self.source(db).map(Source::name_span).unwrap_or_default())
+    }
+}
+
+#[derive(Default, PartialEq)]
+pub(crate) struct Index {
+    /// Of several, the first counts; the others are duplicates, or a library function's overloads.
+    names: FxHashMap<Name, Vec<Definition>>,
+    /// Top-level objects by their class as written.
+    objects: BTreeMap<Name, Vec<Name>>,
+    lost_words: FxHashSet<Name>,
+}
+
+impl Index {
+    /// The files come in order of path.
+    pub fn of<'a>(files: impl Iterator<Item = (File, &'a Summary)>) -> Self {
+        let mut index = Self::default();
+        for (file, summary) in files {
+            for heading in &summary.headings {
+                for &name in heading.aliases.iter().chain([&heading.id.name]) {
+                    index.names.entry(name).or_default().push(Definition { file, id: heading.id, kind: heading.kind });
+                }
+                if let (Some(class), Kind::Object) = (heading.class, heading.kind) {
+                    index.objects.entry(class).or_default().push(heading.id.name);
+                }
+            }
+            index.lost_words.extend(&summary.lost_words);
+        }
+        index
+    }
+
+    /// Every name of these kinds, for suggestions.
+    pub fn names(&self, wanted: impl Fn(Kind) -> bool) -> Vec<Name> {
+        let visible = |name: &Name| !name.as_str().contains('#') && !name.bare().starts_with("operator_");
+        let mut names: Vec<_> =
+            self.names.iter().filter(|(_, all)| wanted(all[0].kind)).map(|(name, _)| *name).filter(visible).collect();
+        names.sort_by_cached_key(|name| name.as_str());
+        names
+    }
+}
+
+query! {
+    /// Everything declared under exactly this name.
+    pub(crate) fn definitions(db, name) -> Vec<Definition> {
+        db.workspace().index(db).names.get(&name).cloned().unwrap_or_default()
+    }
+}
+
+pub(crate) fn definition(db: &dyn Db, name: Name) -> Option<Definition> {
+    definitions(db, name).first().copied()
+}
+
+/// What a name means in content, or in the schema, which content cannot change.
+pub(crate) fn resolve(db: &dyn Db, written: Name, in_schema: bool) -> Option<Definition> {
+    let own = if in_schema { None } else { definition(db, written) };
+    own.or_else(|| definition(db, Name::native(written.as_str())))
+}
+
+/// Whether a syntax error may hide a declaration of this name, so that its being unknown is no news.
+pub(crate) fn may_be_lost(db: &dyn Db, name: Name) -> bool {
+    db.workspace().index(db).lost_words.contains(&name)
+}
+
+query! {
+    /// The top-level objects of a class and its subclasses, in order of name.
+    pub(crate) fn objects_of(db, class) -> Vec<Name> {
+        let is_wanted = |written: Name| resolve(db, written, false).is_some_and(|found| lineage(db, found.name()).classes.contains(&class));
+        let by_class = db.workspace().index(db).objects.iter();
+        let mut names: Vec<Name> = by_class.filter(|(written, _)| is_wanted(**written)).flat_map(|(_, names)| names.clone()).collect();
+        names.sort_unstable();
+        names
+    }
+}
+
+pub(crate) fn game(db: &dyn Db) -> Option<Name> {
+    objects_of(db, native!("Game")).first().copied()
+}

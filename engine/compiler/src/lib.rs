@@ -1,0 +1,32 @@
+//! From text to a [`Program`](lindwurm_program::Program), as salsa queries: names, metaclasses, values, script types
+//! and code. It knows nothing of a running game or of the GPU.
+//!
+//! An item's queries go `source` → `declaration` → `interface` → `compile`. Other items see only the interface, one
+//! member at a time, and it holds no spans; so editing a value or a body compiles that one item.
+//!
+//! This crate's Rust API is internal to Lindwurm.
+
+mod check;
+mod codegen;
+mod compiler;
+mod constant;
+mod context;
+mod db;
+mod definitions;
+mod files;
+mod index;
+mod interface;
+mod keyword;
+mod lower;
+mod outline;
+mod paths;
+mod typed;
+mod types;
+mod unit;
+
+pub use check::SnippetKind;
+pub use compiler::{Compiler, TextEdit};
+pub use files::NATIVE_FOLDER;
+pub use keyword::reserved_in_markup;
+pub use paths::{FileLookup, PathTable};
+pub use unit::Unit;

@@ -1,0 +1,257 @@
+//! Handlers, timers, bindings and rules.
+
+use std::sync::Arc;
+
+use lindwurm_base::words::{one_of, same_word, shortened, snake_case};
+use lindwurm_base::{Code, Name, Span, native};
+use lindwurm_program::code::Function;
+use lindwurm_program::{Binding, Class, Handler, Relation, Rule, Seconds, Storage, StructType, Timer, Type, Vector};
+use lindwurm_syntax::{Form, Node, Reading, Scalar, Text};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::class::hidden_field;
+use super::{Lowering, Values, read_float};
+use crate::check::{Checker, Filter};
+use crate::definitions::{receivers, type_of_item};
+use crate::files::Kind;
+use crate::interface::{Access, Interface, Member, interface};
+use crate::keyword::{self, Given, IN_CLASS, Keyword};
+use crate::outline::{is_a, lineage, named_class, real_class, removed_by};
+
+impl Lowering<'_, '_> {
+    pub fn behaviour(&mut self, class: &mut Class, node: Node, known: &Interface) {
+        let is_record = lineage(self.cx.db, class.key).classes.contains(&native!("Record"));
+        for member in node.children() {
+            match keyword::which(member, &IN_CLASS) {
+                Some(word @ ("on" | "every" | "after" | "bind" | "state" | "goto")) if is_record => {
+                    self.cx.report(
+                        Code::Misplaced,
+                        member.name().span(),
+                        format!("a Record is read-only data, and has no `{word}`"),
+                    );
+                }
+                Some("bind") => _ = self.binding(class, member),
+                Some("rule") => _ = self.rule(class, member),
+                Some("state") => self.state(class, member, known),
+                Some(word @ ("on" | "every" | "after" | "goto")) => self.reaction(class, word, member, None),
+                _ => {}
+            }
+        }
+        class.behaviour.removed = removed_by(node);
+    }
+
+    /// What may stand both in a class and in a state.
+    pub fn reaction(&mut self, class: &mut Class, word: &str, node: Node, state: Option<Name>) {
+        match word {
+            "on" => self.handler(class, node, state),
+            "goto" => self.goto(class, node, state),
+            _ => self.timer(class, node, state),
+        };
+    }
+
+    /// What a call stack calls a piece of a class's code.
+    pub fn title(&self, class: &Class, state: Option<Name>, what: &str) -> Name {
+        let state = state.map_or(String::new(), |state| format!(" in state {state}"));
+        Name::new(&format!("`{what}` of {}{state}", Class::title(class.key)))
+    }
+
+    pub fn expression(&mut self, name: Name, code: &Text, ty: &Type) -> Arc<Function> {
+        Checker::new(self.cx, &self.scope).expression_function(name, code, ty)
+    }
+
+    pub fn statements(&mut self, name: Name, code: &Text) -> Arc<Function> {
+        Checker::new(self.cx, &self.scope).handler(name, &[], Vec::new(), code)
+    }
+
+    fn event(&mut self, written: Scalar, class: Name, in_state: bool) -> Option<(Name, Option<Arc<StructType>>)> {
+        let (db, span) = (self.cx.db, written.span());
+        let spellings = [
+            Name::new(written.text()),
+            Name::new(&snake_case(written.text())),
+            Name::native(&snake_case(written.text())),
+        ];
+        let name =
+            spellings.into_iter().find(|&name| self.cx.peek(name).is_some_and(|found| found.kind == Kind::Event));
+        let event = self.cx.resolve_as(Kind::Event, Code::UnknownEvent, name.unwrap_or(spellings[0]), span)?;
+        self.cx.depend(event, Relation::Refers, span);
+        let receivers = receivers(db, event);
+        if [native!("enter"), native!("exit")].contains(&event) && !in_state {
+            self.cx.report(Code::Misplaced, span, format!("`on {event}` belongs inside a `state`"));
+        } else if !receivers.is_empty() && !receivers.iter().any(|&receiver| is_a(db, class, receiver)) {
+            let message = format!("a `{}` is never sent `{event}`", named_class(db, class));
+            self.cx.report(Code::Misplaced, span, message).help(format!("it goes to {}", one_of(receivers)));
+        }
+        Some((event, if let Type::Struct(shape) = type_of_item(db, event) { Some(shape.clone()) } else { None }))
+    }
+
+    fn handler(&mut self, class: &mut Class, node: Node, state: Option<Name>) -> Option<()> {
+        const EXAMPLE: &str = "on tick \"position.x += dt\"";
+        let keyword = Keyword::read_open(self.cx, node, &["event", "do"], &["name"])?;
+        let written = keyword.need_one(self.cx, "event", EXAMPLE)?;
+        let (event, shape) = self.event(written, class.key, state.is_some())?;
+        if keyword.get("do").is_none() && node.has_block() && node.dialect() == lindwurm_syntax::Dialect::Kdl {
+            self.cx
+                .report(Code::BadKeyword, node.head_span(), "a handler's code is a string, not a block")
+                .help(format!("write it as in `{EXAMPLE}`, or between `\"\"\"` lines"));
+            return None;
+        }
+        let (code, shape) = (keyword.code(self.cx, "do", EXAMPLE)?, shape?);
+        let filters: Vec<_> = keyword.others.iter().map(|&filter| self.filter(filter, &shape)).collect();
+        let title = self.title(class, state, &format!("on {event}"));
+        let function = Checker::new(self.cx, &self.scope).handler(
+            title,
+            &shape.fields,
+            filters.into_iter().collect::<Option<_>>()?,
+            &code,
+        );
+        let name = keyword.text(self.cx, "name").map(Name::new);
+        class.behaviour.handlers.push(Handler { event, state, name, function });
+        Some(())
+    }
+
+    /// `parameter=Class` narrows; `parameter=x` compares with a field, an object or a value.
+    fn filter(&mut self, node: Node, event: &StructType) -> Option<(usize, Span, Filter)> {
+        let (word, given) = (node.name().text(), Given::of(node));
+        let Some(at) = event.fields.iter().position(|field| same_word(field.name.as_str(), word)) else {
+            self.cx
+                .report(
+                    Code::UnknownField,
+                    node.name().span(),
+                    format!("the event `{}` has no parameter `{}`", event.name, shortened(word)),
+                )
+                .suggest_or_list(word, event.fields.iter().map(|field| field.name.as_str()));
+            return None;
+        };
+        let (ty, span) = (&event.fields[at].ty, given.span());
+        if let [only] = given.arguments[..] {
+            let (name, first) = (Name::new(only.text()), Name::new(only.text().split('.').next().unwrap_or("")));
+            let is_object = matches!(ty.without_optional(), Type::Object(_)) && !only.is_null();
+            let is_own_word = matches!(ty.without_optional(), Type::Enum(shape) if shape.words.iter().any(|word| same_word(word.as_str(), only.text())));
+            let in_scope = self.scope.clone().into_iter().any(|class| self.cx.member(class, first).value().is_some());
+            let global = self.cx.peek(first).map(|found| found.kind);
+            if is_object
+                && !in_scope
+                && (global == Some(Kind::Class) || global.is_none() && only.text().starts_with(char::is_uppercase))
+            {
+                return Some((at, span, Filter::Class(name)));
+            }
+            let is_named = in_scope || first.as_str() == "game" || matches!(global, Some(Kind::Const | Kind::Object));
+            if is_object || only.form() == Form::Bare && is_named && !is_own_word {
+                self.cx.read_as(only, Reading::Text);
+                return Some((at, span, Filter::Code(only.code())));
+            }
+        }
+        Some((at, span, Filter::Value(Values::top_level(self.cx).read(&given, ty, word)?)))
+    }
+
+    /// A duration: a number, or an expression in quotes.
+    pub fn seconds(&mut self, title: Name, written: Scalar) -> Option<Seconds> {
+        if written.as_number().is_none() && !written.text().contains(',') || written.text().contains('(') {
+            self.cx.read_as(written, Reading::Code);
+            return Some(Seconds::Computed(self.expression(title, &written.code(), &Type::Float)));
+        }
+        let seconds = read_float(self.cx, written, "a duration")?;
+        if seconds < 0.0 {
+            self.cx.report(Code::OutOfRange, written.span(), "a duration cannot be negative");
+        }
+        Some(Seconds::Fixed(seconds))
+    }
+
+    /// Adds the hidden field that counts for a timer, a timed `goto` or a `steps`.
+    pub fn clock(&self, class: &mut Class, when: &str, what: &str) -> Name {
+        let key = Name::new(&format!("clock {} of {}", class.fields.len(), class.key.as_str()));
+        let storage = Storage::Clock { when: xxh3_64(when.as_bytes()), what: xxh3_64(what.as_bytes()) };
+        class.fields.push(hidden_field(key, Type::Vector(Vector::IVec3), storage));
+        key
+    }
+
+    fn timer(&mut self, class: &mut Class, node: Node, state: Option<Name>) -> Option<()> {
+        let repeats = node.is("every");
+        let word = if repeats { "every" } else { "after" };
+        let example = format!("{word} 0.5 \"count += 1\"");
+        let keyword = Keyword::read(self.cx, node, &["seconds", "do"], &["name"])?;
+        let (written, code) = (keyword.need_one(self.cx, "seconds", &example)?, keyword.code(self.cx, "do", &example)?);
+        let title = self.title(class, state, word);
+        let (seconds, function) = (self.seconds(title, written), self.statements(title, &code));
+        let name = keyword.text(self.cx, "name").map(Name::new);
+        let what = format!("{word} {state:?} {}", name.map_or(code.as_str(), |name| name.as_str()));
+        let clock = self.clock(class, &format!("{word} {state:?} {}", written.text()), &what);
+        class.behaviour.timers.push(Timer { clock, state, name, repeats, seconds: seconds?, function });
+        Some(())
+    }
+
+    fn binding(&mut self, class: &mut Class, node: Node) -> Option<()> {
+        const EXAMPLE: &str = "bind text \"'Score {game.score}'\"";
+        let keyword = Keyword::read(self.cx, node, &["field", "to"], &[])?;
+        let (written, code) = (keyword.need_one(self.cx, "field", EXAMPLE)?, keyword.code(self.cx, "to", EXAMPLE)?);
+        let (db, span) = (self.cx.db, written.span());
+        let (mut holder, mut parts, mut target) = (class.key, Vec::new(), String::new());
+        let mut words = written.text().split('.').peekable();
+        let field = loop {
+            let (word, is_last) = (words.next()?, words.peek().is_none());
+            match self.cx.markup_member(holder, word) {
+                Some(Member::Part(part)) if !is_last => {
+                    self.cx.tainted |= part.class.is_none();
+                    (holder, target) = (part.class?, format!("{target}{}.", part.name?));
+                    parts.push(part.index);
+                }
+                Some(Member::Field(field))
+                    if is_last && matches!(field.access, Access::Free | Access::Bound(_)) && !field.computed =>
+                {
+                    break field;
+                }
+                Some(member) => {
+                    let error = self.cx.report_unless(
+                        *member == Member::Broken,
+                        Code::NotAssignable,
+                        span,
+                        format!("`{}` cannot be bound", written.text()),
+                    );
+                    error.help("only a whole field that scripts may assign can be; `state` changes by `goto`");
+                    return None;
+                }
+                None => {
+                    let known = interface(db, holder);
+                    self.cx
+                        .report_unless(
+                            known.traits.is_open,
+                            Code::UnknownField,
+                            span,
+                            format!("`{}` has no field `{}` to bind", named_class(db, holder), shortened(word)),
+                        )
+                        .suggest(word, known.members.keys().map(|key| key.bare()));
+                    return None;
+                }
+            }
+        };
+        let target = Name::new(&format!("{target}{}", field.key));
+        if let Some(first) = class.behaviour.bindings.iter().find(|binding| binding.target == target) {
+            let first = self.cx.anchor.at(first.span);
+            self.cx
+                .report(Code::DuplicateValue, span, format!("`{target}` is bound twice"))
+                .label(first, "first bound here");
+            return None;
+        }
+        let function = self.expression(self.title(class, None, &format!("bind {target}")), &code, &field.ty);
+        class.behaviour.bindings.push(Binding {
+            target,
+            parts,
+            holder: real_class(db, holder),
+            field: field.key,
+            function,
+            span,
+        });
+        Some(())
+    }
+
+    fn rule(&mut self, class: &mut Class, node: Node) -> Option<()> {
+        let keyword = Keyword::read(self.cx, node, &["holds"], &["message"])?;
+        let code = keyword.code(self.cx, "holds", "rule \"sell <= buy\" message=\"…\"")?;
+        let holds = self.expression(self.title(class, None, "rule"), &code, &Type::Bool);
+        let message = keyword
+            .text(self.cx, "message")
+            .map_or_else(|| format!("`{}` does not hold", code.as_str()), str::to_owned);
+        class.behaviour.rules.push(Rule { holds, message, span: code.whole_span() });
+        Some(())
+    }
+}

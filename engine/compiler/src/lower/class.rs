@@ -1,0 +1,170 @@
+//! Named classes, and the unnamed subclasses of objects that declare fields or code.
+
+use std::sync::Arc;
+
+use lindwurm_base::{Code, MAX_NESTING, Name, name, native};
+use lindwurm_program::{Behaviour, Class, Field, Method, Relation, Storage, Template, Type, Value};
+use lindwurm_syntax::Node;
+
+use super::{Lowering, Values, doc_of, was_of};
+use crate::definitions::report_cycle;
+use crate::files::Kind;
+use crate::interface::{Access, FieldDeclaration, FieldSignature, Member, build};
+use crate::keyword::{self, Keyword};
+use crate::outline::{Flaw, Nature, declaration, is_a, lineage, named_class, real_class};
+
+impl Lowering<'_, '_> {
+    pub fn named_class(&mut self, node: Node) -> Option<()> {
+        let keyword = Keyword::read_open(self.cx, node, &["name"], &["extends", "abstract", "was", "doc"])?;
+        let name = keyword.one(self.cx, "name").or(keyword::name_of(node))?;
+        if !name.text().starts_with(char::is_uppercase) && self.cx.error_count() == 0 {
+            self.cx
+                .report(Code::BadName, name.span(), "a class's name starts with a capital letter")
+                .help("that is how KDL tells an object from a field");
+        }
+        let written = match keyword.get("extends") {
+            None if self.item == native!("Object") => None,
+            None => {
+                let misspelt = keyword
+                    .others
+                    .iter()
+                    .any(|other| lindwurm_base::words::nearest(other.name().text(), ["extends"]).is_some());
+                let error = self.cx.report_unless(
+                    misspelt || self.cx.error_count() > 0,
+                    Code::BadKeyword,
+                    name.span(),
+                    format!("`{}` does not say what it extends", self.item),
+                );
+                error.help("add `extends=Entity` for a thing in the world, `extends=Component` for a part of one, or `extends=Record` for data");
+                None
+            }
+            Some(_) => keyword.one(self.cx, "extends"),
+        };
+        let base = written
+            .and_then(|base| self.cx.resolve_as(Kind::Class, Code::UnknownClass, Name::new(base.text()), base.span()));
+        if let Some((base, span)) = base.zip(written.map(|written| written.span())) {
+            match &lineage(self.cx.db, self.item).flaw {
+                Some(Flaw::Cycle(cycle)) => _ = report_cycle(self.cx, Code::InheritanceCycle, span, cycle, "extends"),
+                Some(Flaw::TooDeep) => {
+                    _ = self.cx.report(
+                        Code::TooLarge,
+                        span,
+                        format!("`{}` has more than {MAX_NESTING} bases", self.item),
+                    )
+                }
+                _ if base == native!("Test") => _ = self.cx.report(Code::Misplaced, span, "no class can extend `Test`"),
+                _ => self.cx.depend(base, Relation::Extends, span),
+            }
+        }
+        self.scope.push(self.item);
+        let template =
+            self.template(keyword.others.into_iter(), node, self.item, lineage(self.cx.db, self.item).base());
+        let template = template.finish();
+        self.class(self.item, template)
+    }
+
+    /// Compiles the fields and code of the class at the top of the scope.
+    pub fn class(&mut self, key: Name, template: Template) -> Option<()> {
+        let db = self.cx.db;
+        let (declared, lineage) = (declaration(db, key)?, lineage(db, key));
+        let (node, built) = (declared.node(), build(self.cx, key, declared));
+        if declared.nature == Nature::View {
+            return Some(());
+        }
+        self.cx.tainted |= lineage.flaw.is_some();
+        let mut class = Class {
+            key,
+            base: lineage.base().map(|base| real_class(db, base)),
+            named: named_class(db, key),
+            item: self.item,
+            fields: built.fields.iter().map(|(signature, declared)| self.field(key, signature, declared)).collect(),
+            template,
+            states: built.interface.states.clone(),
+            marks: Vec::new(),
+            was: was_of(node).filter(|_| declared.nature == Nature::Named),
+            is_abstract: built.interface.traits.is_abstract,
+            doc: doc_of(self.cx, node),
+            span: keyword::name_of(node).unwrap_or(node.name()).span(),
+            behaviour: Behaviour::default(),
+        };
+        if let Some(Member::Field(state)) = built.interface.members.get(&name!("state"))
+            && state.owner == key
+            && state.access == Access::State
+        {
+            let doc = "The state it is in; assigning it is a `goto`.".to_owned();
+            class.fields.push(Field { doc, ..hidden_field(state.key, state.ty.clone(), Storage::Column) });
+        }
+        for (method, signature, item) in built.methods {
+            let name = Name::new(&format!("{}.{}", Class::title(key), item.name.name));
+            let callee = self.callee(name, name, &signature, &item);
+            class.behaviour.methods.extend(callee.map(|callee| Method {
+                key: method,
+                signature,
+                callee,
+                doc: item.doc,
+            }));
+        }
+        self.behaviour(&mut class, node, &built.interface);
+        class.marks = class.behaviour.functions().iter().map(|function| function.fingerprint).collect();
+        self.classes.push(Arc::new(class));
+        Some(())
+    }
+
+    fn field(&mut self, class: Name, signature: &FieldSignature, declared: &FieldDeclaration) -> Field {
+        let (keyword, ty, db) = (&declared.keyword, &signature.ty, self.cx.db);
+        let given = keyword
+            .get("default")
+            .and_then(|given| Values::within(self.cx, &self.scope, 0).read_field(given, signature));
+        let required = keyword.flag(self.cx, "required") || ty.zero().is_none();
+        let persist = keyword.flag(self.cx, "persist");
+        let is_game = lineage(db, class).classes.contains(&native!("Game"));
+        let in_scene = |class| {
+            ["Entity", "Component", "View"].iter().any(|base| lineage(db, class).classes.contains(&Name::native(base)))
+        };
+        if persist && !is_a(db, class, native!("Game")) {
+            self.cx.report(Code::Misplaced, declared.span, "only a field of the Game can `persist`");
+        } else if persist && ty.any(&mut |ty| matches!(ty, Type::Object(class) if in_scene(*class))) {
+            self.cx.report(
+                Code::Misplaced,
+                declared.span,
+                format!("a `{ty}` cannot `persist`: it ends with its scene"),
+            );
+        } else if is_game && given.is_none() && matches!(ty, Type::Object(class) if in_scene(*class)) {
+            let error =
+                self.cx.report(Code::TypeMismatch, declared.span, "a Game field that holds an entity must be optional");
+            error.help(format!("the Game outlives every scene; write `{ty}?`"));
+        }
+        Field {
+            key: signature.key,
+            ty: ty.clone(),
+            default: given.or_else(|| ty.zero()).unwrap_or(Value::None),
+            storage: if signature.computed { Storage::Computed } else { Storage::Column },
+            was: keyword.one(self.cx, "was").map(|old| self.cx.word(old)),
+            read_only: signature.access != Access::Free,
+            persist,
+            required: required && !signature.computed && signature.access != Access::ReadOnly,
+            min: signature.range.0,
+            max: signature.range.1,
+            doc: keyword.text(self.cx, "doc").unwrap_or("").to_owned(),
+            span: declared.span,
+        }
+    }
+}
+
+/// A field that no `field` keyword declares.
+pub(super) fn hidden_field(key: Name, ty: Type, storage: Storage) -> Field {
+    Field {
+        key,
+        default: ty.zero().unwrap_or(Value::None),
+        ty,
+        storage,
+        was: None,
+        read_only: false,
+        persist: false,
+        required: false,
+        min: None,
+        max: None,
+        doc: String::new(),
+        span: Default::default(),
+    }
+}

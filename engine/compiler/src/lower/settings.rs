@@ -1,0 +1,308 @@
+//! Field values in classes and objects, dotted ones too.
+
+use lindwurm_base::words::{same_word, shortened};
+use lindwurm_base::{Code, Name, Span};
+use lindwurm_program::{Class, Part, Setting, Template, Type};
+use lindwurm_syntax::{Node, Reading};
+
+use super::{Lowering, Values};
+use crate::interface::{Access, FieldSignature, Member, PartSignature, interface, member_place};
+use crate::keyword::{self, Given, IN_CLASS};
+use crate::outline::{lineage, named_class, real_class};
+
+/// A template in the making.
+pub(super) struct Draft {
+    /// The static class whose fields it sets.
+    class: Name,
+    /// The part that it is the template of, with an empty one as yet.
+    pub head: Option<Part>,
+    settings: Vec<(Setting, Span)>,
+    pub parts: Vec<Draft>,
+    pub removed: Vec<Name>,
+    /// Fields whose value has an error.
+    attempted: Vec<Name>,
+}
+
+impl Draft {
+    pub fn new(class: Name) -> Self {
+        Self { class, head: None, settings: Vec::new(), parts: Vec::new(), removed: Vec::new(), attempted: Vec::new() }
+    }
+
+    pub fn sets(&self, field: Name) -> bool {
+        self.attempted.contains(&field) || self.settings.iter().any(|(setting, _)| setting.field == field)
+    }
+
+    pub fn finish(self) -> Template {
+        Template {
+            settings: self.settings.into_iter().map(|(setting, _)| setting).collect(),
+            parts: self.parts.into_iter().map(Self::finish_part).collect(),
+            removed: self.removed.into(),
+        }
+    }
+
+    pub fn finish_part(mut self) -> Part {
+        let head = self.head.take().unwrap_or(Part::plain(None, self.class));
+        Part { template: self.finish(), ..head }
+    }
+}
+
+/// What is left to resolve of a dotted name.
+#[derive(Clone, Copy)]
+struct Dotted<'t> {
+    node: Node<'t>,
+    /// Where in the name it starts.
+    at: usize,
+}
+
+impl<'t> Dotted<'t> {
+    /// The next word, its span, and what follows it.
+    fn next(self) -> (&'t str, Span, Option<Self>) {
+        let name = self.node.name();
+        let rest = &name.text()[self.at..];
+        let skip = if rest.starts_with("builtin.") { "builtin.".len() } else { 0 };
+        let length = rest[skip..].find('.').map_or(rest.len(), |dot| skip + dot);
+        let span = if length == name.text().len() { name.span() } else { name.code().span(self.at..self.at + length) };
+        (&rest[..length], span, (length < rest.len()).then_some(Self { at: self.at + length + 1, ..self }))
+    }
+}
+
+impl Lowering<'_, '_> {
+    /// `depth` is how many parts below the object being lowered `draft` is.
+    pub fn setting(&mut self, draft: &mut Draft, node: Node, depth: u16) {
+        self.dotted_setting(draft, Dotted { node, at: 0 }, depth);
+    }
+
+    fn dotted_setting(&mut self, draft: &mut Draft, name: Dotted, depth: u16) {
+        let (word, span, rest) = name.next();
+        // A view has the fields of its class, and asking that spares the view's interface.
+        let real = real_class(self.cx.db, draft.class);
+        let member = self.cx.markup_member(real, word).filter(|member| !matches!(member, Member::Part(_)));
+        match member.or_else(|| self.cx.markup_member(draft.class, word)) {
+            Some(Member::Field(field)) => {
+                draft.attempted.push(field.key);
+                if self.may_author(field, span) {
+                    self.member_setting(draft, field, (Vec::new(), &field.ty), name.node, rest, depth);
+                }
+            }
+            Some(Member::Part(part)) => self.part_setting(draft, *part, (name.node, span), rest, depth),
+            Some(Member::Inert) => {
+                self.cx
+                    .report(Code::NoEffect, span, format!("the legacy field `{word}` has no effect here"))
+                    .help("remove it");
+            }
+            Some(Member::Broken) => self.cx.tainted = true,
+            Some(Member::Const(..) | Member::Struct(_)) => {
+                _ = self.cx.report(Code::NotAssignable, span, format!("`{word}` is not a field"))
+            }
+            None => self.unknown_field(draft.class, name.node, word, span),
+        }
+    }
+
+    fn may_author(&mut self, field: &FieldSignature, span: Span) -> bool {
+        let name = field.key;
+        match field.access {
+            Access::Bound(by) => {
+                let place = member_place(self.cx.db, by, "bind", name);
+                let error = self.cx.report(
+                    Code::NotAssignable,
+                    span,
+                    format!("`{name}` is bound, so this value would never be seen"),
+                );
+                error.help("remove it, or `bind` the field anew");
+                place.into_iter().for_each(|place| _ = error.label(place, "bound here"));
+            }
+            Access::State => {
+                _ = self
+                    .cx
+                    .report(Code::NotAssignable, span, "`state` cannot be set in markup")
+                    .help("the first state is the initial one")
+            }
+            access if access == Access::ReadOnly || field.computed => {
+                self.cx.report(
+                    Code::NotAssignable,
+                    span,
+                    format!("`{name}` is kept by the engine, and cannot be set in markup"),
+                );
+            }
+            _ => return true,
+        }
+        false
+    }
+
+    /// Sets a field, or some members of a struct field, whose others keep what they inherit.
+    fn member_setting(
+        &mut self,
+        draft: &mut Draft,
+        field: &FieldSignature,
+        (members, ty): (Vec<Name>, &Type),
+        node: Node,
+        rest: Option<Dotted>,
+        depth: u16,
+    ) {
+        let inner: Vec<Dotted> = match (rest, ty) {
+            (Some(rest), _) => vec![rest],
+            (None, Type::Struct(_)) if node.has_children() && node.arguments().len() == 0 && ty.zero().is_some() => {
+                node.children().map(|node| Dotted { node, at: 0 }).collect()
+            }
+            (None, _) => {
+                let (mut values, given) = (Values::within(self.cx, &self.scope, depth), Given::of(node));
+                let Some(value) = values.read_field(&given, &FieldSignature { ty: ty.clone(), ..field.clone() }) else {
+                    return;
+                };
+                return self.add_setting(
+                    draft,
+                    Setting { field: field.key, members: members.into(), value },
+                    node.name().span(),
+                );
+            }
+        };
+        for name in inner {
+            let (word, span, rest) = name.next();
+            let fields = if let Type::Struct(shape) = ty { &shape.fields[..] } else { &[] };
+            match fields.iter().find(|member| same_word(member.name.as_str(), word)).filter(|_| ty.zero().is_some()) {
+                Some(member) => {
+                    let members = members.iter().copied().chain([member.name]).collect();
+                    self.member_setting(draft, field, (members, &member.ty), name.node, rest, depth);
+                }
+                None => {
+                    let error = self.cx.report_unless(
+                        ty.is_broken(),
+                        Code::UnknownField,
+                        span,
+                        format!("`{}` cannot be set on its own in a `{ty}`", shortened(word)),
+                    );
+                    if !error.suggest(word, fields.iter().map(|member| member.name.as_str())) {
+                        error.help(format!("give `{}` its whole value", field.key));
+                    }
+                }
+            }
+        }
+    }
+
+    fn add_setting(&mut self, draft: &mut Draft, setting: Setting, span: Span) {
+        let overlaps = |other: &Setting| {
+            other.field == setting.field && other.members.iter().zip(&setting.members).all(|(a, b)| a == b)
+        };
+        match draft.settings.iter().find(|(other, _)| overlaps(other)) {
+            Some(&(_, first)) => {
+                let first = self.cx.anchor.at(first);
+                self.cx
+                    .report(Code::DuplicateValue, span, format!("`{}` is set twice", setting.field))
+                    .label(first, "first set here")
+                    .help("remove one of the two");
+            }
+            None => draft.settings.push((setting, span)),
+        }
+    }
+
+    fn part_setting(
+        &mut self,
+        draft: &mut Draft,
+        part: PartSignature,
+        (node, span): (Node, Span),
+        rest: Option<Dotted>,
+        depth: u16,
+    ) {
+        let Some((class, name)) = part.class.zip(part.name).filter(|_| usize::from(depth) < lindwurm_base::MAX_NESTING)
+        else {
+            self.cx.report_unless(part.class.is_none(), Code::TooLarge, span, "this name reaches too deep");
+            return;
+        };
+        if name.as_str().contains(char::is_uppercase) {
+            self.cx.read_as(node.name(), Reading::Exact);
+        }
+        if rest.is_none() && (node.arguments().len() > 0 || !node.has_children()) {
+            let message = format!("`{name}` is a part, not a field");
+            self.cx
+                .report_unless(node.is_broken(), Code::BadValue, span, message)
+                .help(format!("set one of its fields, as in `{name}.FIELD VALUE`"));
+            return;
+        }
+        let at = draft
+            .parts
+            .iter()
+            .rposition(|known| known.head.as_ref().is_some_and(|head| head.name == Some(name)))
+            .unwrap_or_else(|| {
+                let head = Some(Part { refines: true, span, ..Part::plain(Some(name), real_class(self.cx.db, class)) });
+                draft.parts.push(Draft { head, ..Draft::new(class) });
+                draft.parts.len() - 1
+            });
+        let names: Vec<_> =
+            rest.map_or_else(|| node.children().map(|node| Dotted { node, at: 0 }).collect(), |rest| vec![rest]);
+        for inner in names {
+            if inner.at == 0 && (inner.node.is_object() || keyword::which(inner.node, &IN_CLASS).is_some()) {
+                let class = named_class(self.cx.db, class);
+                self.cx
+                    .report(Code::Misplaced, inner.node.name().span(), "only values can be given to a part this way")
+                    .help(format!("to add parts or code to it, write it as an object: `{class} {name} {{ … }}`"));
+            } else {
+                self.dotted_setting(&mut draft.parts[at], inner, depth + 1);
+            }
+        }
+    }
+
+    fn unknown_field(&mut self, class: Name, node: Node, word: &str, span: Span) {
+        let db = self.cx.db;
+        let (known, title) = (interface(db, class), named_class(db, class));
+        if ["class", "enum", "event", "patch", "steps", "extends", "abstract"]
+            .iter()
+            .any(|keyword| same_word(word, keyword))
+        {
+            let home = match word.to_lowercase().as_str() {
+                "steps" => "inside a `state`",
+                "extends" | "abstract" => "to a `class`",
+                _ => "at the top level of a file",
+            };
+            self.cx.report(Code::Misplaced, span, format!("`{word}` belongs {home}"));
+            return;
+        }
+        let settable = known.members.iter().filter(|(_, member)| matches!(member, Member::Field(_) | Member::Part(_)));
+        let keywords = IN_CLASS.into_iter().chain(["extends"]).filter(|_| node.name().text() == word);
+        let guess =
+            lindwurm_base::words::nearest(word, settable.clone().map(|(key, _)| key.bare()).chain(keywords.clone()))
+                .map(|guess| guess.word);
+        let place =
+            settable.clone().find(|(key, _)| Some(key.bare()) == guess).and_then(|(key, member)| match member {
+                Member::Field(field) => member_place(db, field.owner, "field", *key),
+                _ => None,
+            });
+        let in_part = known.traits.parts.iter().flatten().take(16).find_map(|part| {
+            part.name.filter(|_| part.class.is_some_and(|class| interface(db, class).loosely(word).is_some()))
+        });
+        let as_class = self
+            .cx
+            .known_names(|kind| kind == crate::files::Kind::Class)
+            .into_iter()
+            .find(|class| same_word(class, word));
+        let bases: Vec<_> = lineage(db, title)
+            .classes
+            .iter()
+            .filter(|base| base.bare() != "Object")
+            .map(|&base| Class::title(base))
+            .collect();
+        let follows = known.traits.is_open
+            && !guess.is_some_and(|guess| keywords.clone().any(|keyword| keyword == guess))
+            || node.is_broken();
+        let error = self.cx.report_unless(
+            follows,
+            Code::UnknownField,
+            span,
+            format!("`{title}` has no field `{}`", shortened(word)),
+        );
+        error.note(format!("not a field of {}", lindwurm_base::words::one_of(bases)));
+        match (in_part, as_class) {
+            (Some(part), _) => _ = error.help(format!("its part `{part}` has one: write `{part}.{word}`")),
+            (_, Some(class)) if node.dialect() == lindwurm_syntax::Dialect::Kdl => {
+                _ = error.help(format!("an object's class is capitalised: write `{class}`"))
+            }
+            (_, Some(class)) => _ = error.help(format!("an object is written `Object(\"{class}\")`")),
+            _ if error.suggest(word, settable.map(|(key, _)| key.bare()).chain(keywords)) => {
+                place.into_iter().for_each(|place| _ = error.label(place, "declared here"));
+            }
+            _ => {
+                _ = error
+                    .help(format!("declare it with `field {} TYPE`, or see `lindwurm schema {title}`", shortened(word)))
+            }
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! States, `goto` and `steps`.
+
+use lindwurm_base::words::{is_identifier, same_word, shortened};
+use lindwurm_base::{Code, Name};
+use lindwurm_program::{Class, Goto, Sequence, Step, Type};
+use lindwurm_syntax::{Node, Reading, Scalar};
+
+use super::Lowering;
+use crate::interface::{Interface, interface};
+use crate::keyword::{self, Keyword};
+use crate::outline::lineage;
+
+const IN_STATE: [&str; 5] = ["on", "every", "after", "goto", "steps"];
+const IN_STEPS: [&str; 4] = ["do", "wait", "until", "goto"];
+
+impl Lowering<'_, '_> {
+    pub fn state(&mut self, class: &mut Class, node: Node, known: &Interface) {
+        let Some(keyword) = Keyword::read_open(self.cx, node, &["name"], &["doc"]) else { return };
+        let Some(written) = keyword.need_one(self.cx, "name", "state patrol { … }") else { return };
+        let (state, span) = (self.cx.word(written), written.span());
+        let inherited = lineage(self.cx.db, class.key)
+            .base()
+            .is_some_and(|base| interface(self.cx.db, base).states.contains(&state));
+        if !is_identifier(state.as_str()) {
+            self.cx.report(Code::BadName, span, format!("`{state}` cannot be a state's name"));
+        } else if let Some(&(_, first)) = class.behaviour.new_states.iter().find(|(known, _)| *known == state) {
+            let first = self.cx.anchor.at(first);
+            self.cx
+                .report(Code::DuplicateName, span, format!("the state `{state}` is declared twice"))
+                .label(first, "first declared here");
+        } else if !inherited {
+            class.behaviour.new_states.push((state, span));
+        } else if keyword.others.is_empty() {
+            self.cx
+                .report(Code::NoEffect, span, format!("this adds nothing to the inherited state `{state}`"))
+                .help(format!("to begin in it, write `on start \"state = .{state}\"`"));
+        }
+        for member in keyword.others {
+            match keyword::which(member, &IN_STATE) {
+                Some("steps")
+                    if known.stepped.iter().filter(|&&stepped| stepped == state).count() > 1
+                        || class.behaviour.sequences.iter().any(|known| known.state == state) =>
+                {
+                    self.cx.report(
+                        Code::DuplicateValue,
+                        member.name().span(),
+                        format!("the state `{state}` has `steps` already"),
+                    );
+                }
+                Some("steps") => self.steps(class, member, state),
+                Some(word) => self.reaction(class, word, member, Some(state)),
+                None => self.stranger(member, "a state", &IN_STATE),
+            }
+        }
+    }
+
+    /// Reports a node that is none of the keywords that may stand in `home`.
+    pub fn stranger(&mut self, node: Node, home: &str, keywords: &[&str]) {
+        let word = node.name().text();
+        self.cx
+            .report_unless(
+                node.is_broken(),
+                Code::Misplaced,
+                node.name().span(),
+                format!("`{}` cannot stand in {home}", shortened(word)),
+            )
+            .suggest_or_list(word, keywords.iter().copied());
+    }
+
+    fn target(&mut self, class: &Class, written: Scalar) -> Option<Name> {
+        self.cx.read_as(written, Reading::Text);
+        let found = class.states.iter().copied().find(|state| same_word(state.as_str(), written.text()));
+        if found.is_none() {
+            let message = format!("`{}` has no state `{}`", Class::title(class.key), shortened(written.text()));
+            self.cx
+                .report_unless(
+                    lineage(self.cx.db, class.key).flaw.is_some(),
+                    Code::UnknownState,
+                    written.span(),
+                    message,
+                )
+                .suggest_or_list(written.text(), class.states.iter().map(|state| state.as_str()));
+        }
+        found
+    }
+
+    pub fn goto(&mut self, class: &mut Class, node: Node, from: Option<Name>) -> Option<()> {
+        const EXAMPLE: &str = "goto chase when=\"noise > 1\"";
+        let keyword = Keyword::read(self.cx, node, &["state"], &["when", "after"])?;
+        let to = keyword.need_one(self.cx, "state", EXAMPLE).and_then(|written| self.target(class, written));
+        let title = self.title(class, from, "goto");
+        let when = keyword
+            .get("when")
+            .and_then(|_| keyword.code(self.cx, "when", EXAMPLE))
+            .map(|code| self.expression(title, &code, &Type::Bool));
+        let after = keyword.one(self.cx, "after").and_then(|written| {
+            let clock =
+                self.clock(class, &format!("goto {from:?} {}", written.text()), &format!("goto {from:?} {to:?}"));
+            Some((clock, self.seconds(title, written)?))
+        });
+        class.behaviour.gotos.push(Goto { from, to: to?, when, after });
+        Some(())
+    }
+
+    fn steps(&mut self, class: &mut Class, node: Node, state: Name) {
+        let Some(keyword) = Keyword::read_open(self.cx, node, &[], &[]) else { return };
+        let title = self.title(class, Some(state), "steps");
+        let steps = keyword.others.into_iter().filter_map(|step| self.step(class, title, step)).collect();
+        let mark = format!("steps {state}");
+        let clock = self.clock(class, &mark, &mark);
+        class.behaviour.sequences.push(Sequence { clock, state, steps });
+    }
+
+    fn step(&mut self, class: &Class, title: Name, node: Node) -> Option<Step> {
+        let Some(word) = keyword::which(node, &IN_STEPS) else {
+            self.stranger(node, "`steps`", &IN_STEPS);
+            return None;
+        };
+        let (parameter, example) = match word {
+            "do" => ("do", "do \"glow = 1\""),
+            "wait" => ("seconds", "wait 0.5"),
+            "until" => ("holds", "until \"game.score > 0\""),
+            _ => ("state", "goto done"),
+        };
+        let keyword = Keyword::read(self.cx, node, &[parameter], &[])?;
+        if matches!(word, "do" | "until") {
+            let code = keyword.code(self.cx, parameter, example)?;
+            return Some(if word == "do" {
+                Step::Do(self.statements(title, &code))
+            } else {
+                Step::Until(self.expression(title, &code, &Type::Bool))
+            });
+        }
+        let written = keyword.need_one(self.cx, parameter, example)?;
+        if word == "wait" {
+            self.seconds(title, written).map(Step::Wait)
+        } else {
+            self.target(class, written).map(Step::Goto)
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Which classes there are and what each extends: found without looking into any class, so that cycles are known
+//! before a query could recurse into them.
+//!
+//! Besides named classes there are nested ones. An object that declares fields or code has an unnamed subclass of its
+//! own. One that only adds parts has a *view*: a class for the checker alone, through which its parts are reached.
+
+use std::sync::Arc;
+
+use lindwurm_base::words::snake_case;
+use lindwurm_base::{Anchor, MAX_NESTING, Name, native};
+use lindwurm_program::Class;
+use lindwurm_syntax::{Node, Tree};
+use rustc_hash::FxHashMap;
+
+use crate::db::{Db, query};
+use crate::files::{Kind, Source};
+use crate::index::{definition, resolve};
+use crate::interface::{Member, PartSignature, member};
+use crate::keyword::{self, IN_CLASS};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Nature {
+    Named,
+    Unnamed,
+    View,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Declaration {
+    pub anchor: Anchor,
+    tree: Arc<Tree>,
+    node: u32,
+    pub nature: Nature,
+    /// The class whose part it is.
+    pub outer: Option<Name>,
+}
+
+impl Declaration {
+    pub fn node(&self) -> Node<'_> {
+        self.tree.node(self.node)
+    }
+}
+
+/// The class that an object has of its own, if any.
+pub(crate) fn nature_of(object: Node) -> Option<Nature> {
+    let mut nature = None;
+    for child in object.children() {
+        if child.is_object() {
+            nature = Some(Nature::View);
+        } else if keyword::which(child, &IN_CLASS).is_some() {
+            return Some(Nature::Unnamed);
+        }
+    }
+    nature
+}
+
+/// The objects directly inside `node`, each with the key of its nested class if it has one.
+pub(crate) fn objects_in<'t>(node: Node<'t>, outer: Name) -> impl Iterator<Item = (Node<'t>, Option<(Name, Nature)>)> {
+    let mut numbers = FxHashMap::<&str, u32>::default();
+    node.children().filter(|child| child.is_object()).map(move |object| {
+        let nested = nature_of(object).map(|nature| {
+            let stem = object.object_name().or(object.object_class()).map_or("", |stem| stem.text());
+            let number = numbers.entry(stem).or_default();
+            *number += 1;
+            let is_unique = object.object_name().is_some() && *number == 1;
+            let step = if is_unique { stem.to_owned() } else { format!("{stem}#{number}") };
+            (Class::nested_key(outer, &step.replace('|', "¦")), nature)
+        });
+        (object, nested)
+    })
+}
+
+query! {
+    /// Every class that an item declares.
+    pub(crate) fn outline(db, item) -> FxHashMap<Name, Declaration> {
+        let mut all = FxHashMap::default();
+        let Some(found) = definition(db, item).filter(|found| found.name() == item) else { return all };
+        let Some(Source::Markup(tree)) = found.source(db) else { return all };
+        let own = match found.kind {
+            Kind::Class => Some((item, Nature::Named)),
+            Kind::Object => nature_of(tree.root()).map(|nature| (Class::nested_key(item, ""), nature)),
+            _ => None,
+        };
+        let mut waiting: Vec<_> = own.map(|own| (tree.root(), own, None)).into_iter().collect();
+        while let Some((node, (key, nature), outer)) = waiting.pop() {
+            all.insert(key, Declaration { anchor: Anchor::Item(found.id), tree: tree.clone(), node: node.index(), nature, outer });
+            waiting.extend(objects_in(node, key).filter_map(|(object, nested)| Some((object, nested?, Some(key)))));
+        }
+        all
+    }
+}
+
+pub(crate) fn declaration(db: &dyn Db, class: Name) -> Option<&Declaration> {
+    outline(db, Class::item_of(class)).get(&class)
+}
+
+fn class_called(db: &dyn Db, written: &str, anchor: Anchor) -> Option<Name> {
+    let in_schema = anchor.file().is_some_and(crate::files::is_native_file);
+    resolve(db, Name::new(written), in_schema).filter(|found| found.kind == Kind::Class).map(|found| found.name())
+}
+
+/// What an object's first line says, in the light of what its holder inherits.
+pub(crate) struct Head {
+    pub name: Option<Name>,
+    /// The class as written, if there is one of that name.
+    pub written: Option<Name>,
+    /// The inherited part of the same name, which this object adds to.
+    pub refines: Option<PartSignature>,
+}
+
+impl Head {
+    /// `inherited` is the base of the class that holds the object, and `removed` what that class drops from it.
+    pub fn of(db: &dyn Db, anchor: Anchor, object: Node, inherited: Option<Name>, removed: &[Name]) -> Self {
+        let written = object.object_class().and_then(|class| class_called(db, class.text(), anchor));
+        let component = || written.filter(|&class| lineage(db, class).classes.contains(&native!("Component")));
+        let name = object
+            .object_name()
+            .map(|name| Name::new(name.text()))
+            .or_else(|| Some(Name::new(&snake_case(component()?.bare()))));
+        // A base without parts need not be asked about each name.
+        let base = inherited.filter(|&base| !crate::interface::traits(db, base).parts.is_empty());
+        let refines = base.zip(name.filter(|name| !removed.contains(name))).and_then(|(base, name)| {
+            match &member(db, base, name).own {
+                Some(Member::Part(part)) => Some(*part),
+                _ => None,
+            }
+        });
+        Self { name, written, refines }
+    }
+
+    /// The class that the object is, or that its nested class extends.
+    pub fn base(&self) -> Option<Name> {
+        self.refines.map_or(self.written, |part| part.class)
+    }
+}
+
+pub(crate) fn removed_by(node: Node) -> Vec<Name> {
+    keyword::children_called(node, "remove").filter_map(keyword::name_of).map(|name| Name::new(name.text())).collect()
+}
+
+query! {
+    /// The base as written, if it exists; it may lead into a cycle.
+    pub(crate) fn base_of(db, class) -> Option<Name> {
+        let declared = declaration(db, class)?;
+        let node = declared.node();
+        if declared.nature == Nature::Named {
+            let written = keyword::children_called(node, "extends").next()?.arguments().next()?;
+            return class_called(db, written.text(), declared.anchor);
+        }
+        let inherited = declared.outer.and_then(|outer| lineage(db, outer).base());
+        let removed = declared.outer.map_or(&[][..], |outer| removals(db, outer));
+        Head::of(db, declared.anchor, node, inherited, removed).base()
+    }
+}
+
+query! {
+    fn removals(db, class) -> Vec<Name> {
+        declaration(db, class).map_or(Vec::new(), |declared| removed_by(declared.node()))
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Lineage {
+    /// The class and then its bases. With a cycle or too many bases, it is only the class.
+    pub classes: Vec<Name>,
+    pub flaw: Option<Flaw>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Flaw {
+    /// It does not reach `Object`, for a reason that is reported elsewhere.
+    Rootless,
+    Cycle(Vec<Name>),
+    TooDeep,
+}
+
+impl Lineage {
+    pub fn base(&self) -> Option<Name> {
+        self.classes.get(1).copied()
+    }
+}
+
+query! {
+    pub(crate) fn lineage(db, class) -> Lineage {
+        let alone = |flaw| Lineage { classes: vec![class], flaw: Some(flaw) };
+        let mut classes = vec![class];
+        while let Some(base) = classes.last().and_then(|&last| *base_of(db, last)) {
+            if base == class {
+                return alone(Flaw::Cycle(classes));
+            } else if classes.contains(&base) {
+                return alone(Flaw::Rootless);
+            } else if classes.len() > MAX_NESTING {
+                return alone(Flaw::TooDeep);
+            }
+            classes.push(base);
+        }
+        let flaw = (classes.last() != Some(&native!("Object"))).then_some(Flaw::Rootless);
+        Lineage { classes, flaw }
+    }
+}
+
+/// A broken class is taken to be whatever it is asked to be.
+pub(crate) fn is_a(db: &dyn Db, class: Name, base: Name) -> bool {
+    class == base || {
+        let lineage = lineage(db, class);
+        lineage.flaw.is_some() || lineage.classes.contains(&base)
+    }
+}
+
+query! {
+    fn nature(db, class) -> Option<Nature> {
+        declaration(db, class).map(|declared| declared.nature)
+    }
+}
+
+/// The class that an object of this static class has in the running game.
+pub(crate) fn real_class(db: &dyn Db, class: Name) -> Name {
+    if !class.as_str().contains('|') {
+        return class;
+    }
+    lineage(db, class).classes.iter().copied().find(|&key| *nature(db, key) != Some(Nature::View)).unwrap_or(class)
+}
+
+pub(crate) fn named_class(db: &dyn Db, class: Name) -> Name {
+    lineage(db, class).classes.iter().copied().find(|key| !key.as_str().contains('|')).unwrap_or(class)
+}
+
+query! {
+    /// The static class of a top-level object.
+    pub(crate) fn class_of_object(db, item) -> Option<Name> {
+        let found = definition(db, item)?;
+        let Some(Source::Markup(tree)) = found.source(db) else { return None };
+        match nature_of(tree.root()) {
+            Some(_) => Some(Class::nested_key(found.name(), "")),
+            None => class_called(db, tree.root().object_class()?.text(), Anchor::Item(found.id)),
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Types as written, and which fits which.
+
+use lindwurm_base::words::shortened;
+use lindwurm_base::{Code, Name, native};
+use lindwurm_program::{Relation, Type, TypeVariable, Vector};
+use lindwurm_syntax::script::ast::TypeExpr;
+
+use crate::context::Context;
+use crate::db::Db;
+use crate::definitions::type_of_item;
+use crate::files::Kind;
+use crate::interface::{Member, Members};
+use crate::outline::{is_a, lineage, named_class};
+
+const PLAIN: [(&str, Type); 4] =
+    [("bool", Type::Bool), ("int", Type::Int), ("float", Type::Float), ("string", Type::String)];
+
+/// Stands for "any class" in a library function's `class<T>`, and binds `T` to that class.
+pub(crate) fn class_variable() -> Name {
+    native!("T")
+}
+
+/// `scope` holds the structs of the class that the type is written in.
+pub(crate) fn resolve_type(cx: &mut Context, written: &TypeExpr, scope: &[&Members]) -> Type {
+    let ty = required_type(cx, written, scope);
+    if written.optional { ty.optional() } else { ty }
+}
+
+fn required_type(cx: &mut Context, written: &TypeExpr, scope: &[&Members]) -> Type {
+    let word = written.name.name.as_str();
+    let arity = match word {
+        "list" | "class" => 1,
+        "each" if cx.in_schema => 1,
+        "map" => 2,
+        _ => 0,
+    };
+    if written.arguments.len() != arity {
+        if arity == 0 && named_type(cx, written, scope) == Type::Error {
+            return Type::Error;
+        }
+        let example = match word {
+            "map" => "map<string, int>",
+            "class" => "class<Entity>",
+            "list" => "list<int>",
+            _ => word,
+        };
+        cx.report(Code::UnknownType, written.span, format!("`{word}` is not written like this"))
+            .help(format!("write it as in `{example}`"));
+        return Type::Error;
+    }
+    let arguments: Vec<Type> = written.arguments.iter().map(|argument| resolve_type(cx, argument, scope)).collect();
+    match (word, &arguments[..]) {
+        _ if arguments.contains(&Type::Error) => Type::Error,
+        ("list", [item]) => Type::list(item.clone()),
+        ("each", [result]) => Type::Each(result.clone().into()),
+        ("class", [Type::Object(class)]) => Type::Class(*class),
+        ("class", [Type::Variable(_)]) => Type::Class(class_variable()),
+        ("class", [other]) => {
+            cx.report(Code::UnknownType, written.arguments[0].span, format!("`{other}` is not a class"));
+            Type::Error
+        }
+        ("map", [key, value]) if key.is_key() => Type::map(key.clone(), value.clone()),
+        ("map", [key, _]) => {
+            cx.report(Code::UnknownType, written.arguments[0].span, format!("`{key}` cannot be a map's key"))
+                .help(KEY_TYPES);
+            Type::Error
+        }
+        _ => named_type(cx, written, scope),
+    }
+}
+
+pub(crate) const KEY_TYPES: &str = "a key is an int, string, bool, enum, `ivec2`, `ivec3`, object or class";
+
+fn named_type(cx: &mut Context, written: &TypeExpr, scope: &[&Members]) -> Type {
+    let (name, span) = (written.name.name, written.name.span);
+    let word = name.as_str();
+    if let Some(plain) = plain_type(word).or_else(|| schema_type(word).filter(|_| cx.in_schema)) {
+        return plain;
+    }
+    if let Some(Member::Struct(ty)) = scope.iter().find_map(|members| members.get(&name)) {
+        return ty.clone();
+    }
+    match cx.peek(name).map(|found| (found, found.kind)) {
+        Some((found, Kind::Class | Kind::Enum | Kind::Struct)) => {
+            cx.depend(found.name(), Relation::Refers, span);
+            let ty = if found.kind == Kind::Class {
+                Type::Object(found.name())
+            } else {
+                type_of_item(cx.db, found.name()).clone()
+            };
+            cx.tainted |= ty == Type::Error;
+            return ty;
+        }
+        Some((_, kind)) if kind != Kind::Function => {
+            cx.report_unless(
+                kind == Kind::Broken,
+                Code::UnknownType,
+                span,
+                format!("`{name}` is {}, not a type", kind.noun()),
+            );
+        }
+        _ => {
+            let mut known = cx.known_names(|kind| matches!(kind, Kind::Class | Kind::Enum | Kind::Struct));
+            known.extend(
+                PLAIN.map(|(word, _)| word).into_iter().chain(Vector::ALL.map(Vector::word)).chain(["list", "map"]),
+            );
+            let error =
+                cx.unknown(Code::UnknownType, name, span, format!("there is no type `{}`", shortened(name.bare())));
+            match habit(word) {
+                Some(meant) => _ = error.rewrite(meant),
+                None => _ = error.suggest(word, known),
+            }
+        }
+    }
+    Type::Error
+}
+
+pub(crate) fn plain_type(word: &str) -> Option<Type> {
+    let vector = Vector::ALL.into_iter().find(|vector| vector.word() == word).map(Type::Vector);
+    vector.or_else(|| PLAIN.into_iter().find(|(name, _)| *name == word).map(|(_, ty)| ty))
+}
+
+fn schema_type(word: &str) -> Option<Type> {
+    Some(Type::Variable(match word {
+        "path" => return Some(Type::Path),
+        "never" => return Some(Type::Never),
+        "T" => TypeVariable::T,
+        "K" => TypeVariable::K,
+        "Vec" => TypeVariable::Vec,
+        "IVec" => TypeVariable::IVec,
+        "Ordered" => TypeVariable::Ordered,
+        "Enum" => TypeVariable::Enum,
+        _ => return None,
+    }))
+}
+
+fn habit(word: &str) -> Option<&'static str> {
+    Some(match word.to_ascii_lowercase().as_str() {
+        "str" | "text" => "string",
+        "boolean" => "bool",
+        "integer" | "i32" | "i64" | "u32" | "usize" | "long" => "int",
+        "double" | "number" | "real" | "f32" | "f64" => "float",
+        "vector2" => "vec2",
+        "vector3" => "vec3",
+        "quaternion" => "quat",
+        _ => return None,
+    })
+}
+
+/// Whether a value of type `from` is a `to` as it lies in its registers.
+pub(crate) fn is_subtype(db: &dyn Db, from: &Type, to: &Type) -> bool {
+    match (from, to) {
+        (Type::Error, _) | (_, Type::Error) | (Type::String | Type::Path, Type::String | Type::Path) => true,
+        (Type::Object(a), Type::Object(b)) | (Type::Class(a), Type::Class(b)) => is_a(db, *a, *b),
+        (Type::Enum(a), Type::Enum(b)) => a.name == b.name,
+        (Type::Struct(a), Type::Struct(b)) => a.name == b.name,
+        (Type::Optional(a), Type::Optional(b)) => is_subtype(db, a, b) || **a == Type::Never && b.has_niche(),
+        (a, Type::Optional(b)) => b.has_niche() && is_subtype(db, a, b),
+        // An empty list or map is the same whatever it would hold.
+        (Type::List(a), Type::List(b)) => **a == Type::Never || is_subtype(db, a, b),
+        (Type::Map(a), Type::Map(b)) => a.0 == Type::Never || is_subtype(db, &a.0, &b.0) && is_subtype(db, &a.1, &b.1),
+        _ => from == to,
+    }
+}
+
+/// Whether a `from` can be made a `to` without being asked.
+pub(crate) fn converts(db: &dyn Db, from: &Type, to: &Type) -> bool {
+    match (from, to) {
+        (Type::Never, _) | (Type::Int, Type::Float) => true,
+        (Type::Optional(from), Type::Optional(to)) => converts(db, from, to),
+        (_, Type::Optional(to)) => converts(db, from, to),
+        _ => is_subtype(db, from, to),
+    }
+}
+
+/// The narrowest type that both convert to.
+pub(crate) fn common_type(db: &dyn Db, a: &Type, b: &Type) -> Option<Type> {
+    let shared_base = |a: Name, b: Name| lineage(db, a).classes.iter().copied().find(|&base| is_a(db, b, base));
+    Some(match (a, b) {
+        (Type::Error, _) | (_, Type::Error) => Type::Error,
+        _ if converts(db, b, a) && *a != Type::Never => a.clone(),
+        _ if converts(db, a, b) => b.clone(),
+        (Type::Optional(_), _) | (_, Type::Optional(_)) => {
+            common_type(db, a.without_optional(), b.without_optional())?.optional()
+        }
+        (Type::Object(a), Type::Object(b)) => Type::Object(shared_base(*a, *b)?),
+        (Type::Class(a), Type::Class(b)) => Type::Class(shared_base(*a, *b)?),
+        (Type::List(a), Type::List(b)) => {
+            Type::list(common_type(db, a, b).filter(|both| is_subtype(db, a, both) && is_subtype(db, b, both))?)
+        }
+        _ => return None,
+    })
+}
+
+/// The type with named classes in place of nested ones: what a variable that starts with such a value should hold.
+pub(crate) fn widened(db: &dyn Db, ty: &Type) -> Type {
+    match ty {
+        Type::Object(class) => Type::Object(named_class(db, *class)),
+        Type::Optional(inner) => widened(db, inner).optional(),
+        Type::List(item) => Type::list(widened(db, item)),
+        Type::Path => Type::String,
+        _ => ty.clone(),
+    }
+}
+
+/// Whether the type is that of `none`, `[]` or `{}` with nothing to tell what it would hold.
+pub(crate) fn is_vague(ty: &Type) -> bool {
+    *ty != Type::Never && ty.any(&mut |inner| *inner == Type::Never)
+}

@@ -1,0 +1,220 @@
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::sync::{Arc, LazyLock};
+
+use lindwurm_base::{Anchor, Diagnostic, Name, with_deep_stack};
+use lindwurm_compiler::{Compiler, SnippetKind, Unit};
+use lindwurm_frame::RenderGraph;
+use lindwurm_program::Program;
+use lindwurm_program::code::Function;
+use lindwurm_syntax::Readings;
+use lindwurm_validators::{Validators, is_drawing_item, render_graph};
+use lindwurm_vfs::{Encoding, MAX_TEXT_BYTES, Memory, Vfs};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::assets::{AssetStore, Assets};
+use crate::files::{Files, TextFile, is_content, read_text};
+use crate::report::{Report, Reporter, Source};
+
+/// A version of the game that has no errors.
+#[derive(Clone)]
+pub struct Build {
+    pub program: Program,
+    pub assets: Arc<Assets>,
+    pub render_graph: Arc<RenderGraph>,
+}
+
+/// Keeps a project's diagnostics and build up to date with its files.
+pub struct Driver {
+    pub(crate) files: Files,
+    compiler: Compiler,
+    validators: Validators,
+    assets: AssetStore,
+    encodings: FxHashMap<Name, Encoding>,
+    file_problems: BTreeMap<Name, Diagnostic>,
+    render_graph: Result<Arc<RenderGraph>, Vec<Diagnostic>>,
+    /// The program as of the last refresh, good or not.
+    checked: Program,
+    build: Option<Build>,
+    /// The units of `build`, and the files whose units have changed since.
+    good_units: FxHashMap<Name, Arc<Unit>>,
+    changed_since: FxHashSet<Name>,
+    /// While there are errors: a compiler of the last good texts, for code that is to run in that version.
+    understudy: Option<Compiler>,
+}
+
+impl Driver {
+    pub fn open(vfs: Arc<dyn Vfs>) -> Self {
+        Self::with_compiler(vfs, Compiler::default())
+    }
+
+    pub fn with_compiler(vfs: Arc<dyn Vfs>, compiler: Compiler) -> Self {
+        let mut driver = Self {
+            files: Files::new(vfs),
+            compiler,
+            validators: Validators::default(),
+            assets: AssetStore::default(),
+            encodings: FxHashMap::default(),
+            file_problems: BTreeMap::new(),
+            render_graph: Err(Vec::new()),
+            checked: Program::default(),
+            build: None,
+            good_units: FxHashMap::default(),
+            changed_since: FxHashSet::default(),
+            understudy: None,
+        };
+        let all = driver.files.list("").iter().map(|file| Name::new(file)).chain(Files::schema()).collect();
+        driver.take_in(all, true);
+        driver
+    }
+
+    /// Reads these files again; they may be new or gone. Gives the assets that were decoded anew.
+    pub fn refresh(&mut self, files: &[impl AsRef<str>]) -> Vec<Name> {
+        self.take_in(files.iter().map(|file| Name::new(file.as_ref())).collect(), false)
+    }
+
+    fn take_in(&mut self, files: Vec<Name>, mut paths_changed: bool) -> Vec<Name> {
+        let read = |&file: &Name| match self
+            .files
+            .read(file.as_str(), if is_content(file.as_str()) { MAX_TEXT_BYTES } else { 0 })
+        {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+                    && self.files.list(file.as_str()).is_empty() =>
+            {
+                None
+            }
+            bytes => Some(is_content(file.as_str()).then(|| read_text(file, bytes))),
+        };
+        let found: Vec<_> =
+            if files.len() > 8 { files.par_iter().map(read).collect() } else { files.iter().map(read).collect() };
+        let mut edits = Vec::new();
+        for (&file, found) in files.iter().zip(found) {
+            paths_changed |= self.files.note(file, found.is_some());
+            let (text, problem) = found.flatten().unwrap_or_default();
+            match problem {
+                Some(problem) => self.file_problems.insert(file, problem),
+                None => self.file_problems.remove(&file),
+            };
+            self.encodings.extend(text.as_ref().map(|text| (file, text.encoding)));
+            edits.extend(is_content(file.as_str()).then(|| (file, text.map(|text| text.text))));
+        }
+        self.changed_since.extend(self.compiler.update(edits, paths_changed.then(|| self.files.table())));
+        let renewed = with_deep_stack(|| self.validate(&files, paths_changed));
+        self.keep_if_good();
+        renewed
+    }
+
+    fn validate(&mut self, files: &[Name], paths_changed: bool) -> Vec<Name> {
+        let program = self.compiler.program();
+        let items = program.differences(&self.checked);
+        let renewed = self.assets.update(&self.files, self.compiler.paths(), program, &items, files, paths_changed);
+        let draws = |program: &Program| {
+            items.iter().filter_map(|&name| program.item(name)).any(|item| is_drawing_item(program, item))
+        };
+        if self.render_graph.is_err() || !renewed.is_empty() || draws(program) || draws(&self.checked) {
+            let shaders = &self.assets.assets.shaders;
+            self.render_graph =
+                render_graph(program, &|path| shaders.get(&Name::existing(path)?).cloned()).map(Arc::new);
+        }
+        let has_errors = self.file_problems.values().chain(self.compiler.diagnostics()).any(Diagnostic::is_error);
+        self.validators.update(program, &items, has_errors);
+        self.checked = program.clone();
+        renewed
+    }
+
+    fn keep_if_good(&mut self) {
+        let Some(render_graph) = self.render_graph.clone().ok().filter(|_| !self.has_errors()) else { return };
+        self.build = Some(Build { program: self.checked.clone(), assets: self.assets.assets.clone(), render_graph });
+        self.understudy = None;
+        for file in self.changed_since.drain() {
+            match self.compiler.unit(file) {
+                Some(unit) => self.good_units.insert(file, unit.clone()),
+                None => self.good_units.remove(&file),
+            };
+        }
+    }
+
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        // What an unreadable file declares would be missed everywhere else.
+        let all_read = !self.file_problems.values().any(Diagnostic::is_error);
+        let of_content =
+            self.compiler.diagnostics().chain(self.validators.diagnostics()).chain(&self.assets.diagnostics);
+        let of_content = of_content.chain(self.render_graph.as_ref().err().into_iter().flatten());
+        self.file_problems
+            .values()
+            .chain(of_content.filter(move |diagnostic| all_read || diagnostic.code == lindwurm_base::Code::Syntax))
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics().any(Diagnostic::is_error)
+    }
+
+    /// Every diagnostic with its places resolved: errors first, and then by file and position.
+    pub fn reports(&self) -> Vec<Report> {
+        Reporter::new(&|anchor| self.source(anchor, |file| self.compiler.unit(file))).all(self.diagnostics())
+    }
+
+    /// Resolves a diagnostic about the last good build, such as a run-time error. `line` is the code that has no file.
+    pub fn report_on_build(&self, diagnostic: &Diagnostic, line: &str) -> Report {
+        let source = |anchor| match anchor {
+            Anchor::Nowhere => (!line.is_empty()).then(|| Source { file: None, text: line.into(), offset: 0 }),
+            _ => self.source(anchor, |file| self.good_units.get(&file)),
+        };
+        Reporter::new(&source).report(diagnostic)
+    }
+
+    fn source<'a>(&self, anchor: Anchor, unit: impl Fn(Name) -> Option<&'a Arc<Unit>>) -> Option<Source> {
+        let file = anchor.file()?;
+        let offset = if let Anchor::Item(id) = anchor { *unit(file)?.offsets.get(&id)? } else { 0 };
+        let text = unit(file).map(|unit| unit.text.clone()).or_else(|| self.assets.text(file)).unwrap_or_default();
+        Some(Source { file: Some(file), text, offset })
+    }
+
+    /// The last version that had no errors.
+    pub fn build(&self) -> Option<&Build> {
+        self.build.as_ref()
+    }
+
+    /// The engine's own render graph, to show errors with before there is a build.
+    pub fn fallback_render_graph() -> Arc<RenderGraph> {
+        static GRAPH: LazyLock<Arc<RenderGraph>> =
+            LazyLock::new(|| Driver::open(Arc::new(Memory::default())).render_graph.unwrap_or_default());
+        GRAPH.clone()
+    }
+
+    pub fn compiler(&self) -> &Compiler {
+        &self.compiler
+    }
+
+    pub fn text(&self, file: Name) -> Option<TextFile> {
+        Some(TextFile { text: self.compiler.unit(file)?.text.clone(), encoding: *self.encodings.get(&file)? })
+    }
+
+    pub fn read(&self, file: &str) -> std::io::Result<Vec<u8>> {
+        self.files.read(file, MAX_TEXT_BYTES)
+    }
+
+    pub fn readings(&self, file: Name) -> Readings {
+        self.compiler.readings(file)
+    }
+
+    /// Compiles code for the last good build, as if it stood inside `scene`.
+    pub fn snippet(&mut self, scene: Name, code: &str, kind: SnippetKind) -> Result<Arc<Function>, Vec<Report>> {
+        let compiler = match self.changed_since.is_empty() {
+            true => &self.compiler,
+            false => self.understudy.get_or_insert_with(|| {
+                let mut compiler = Compiler::default();
+                compiler.update(
+                    self.good_units.iter().map(|(&file, unit)| (file, Some(unit.text.clone()))).collect(),
+                    Some(self.files.table()),
+                );
+                compiler
+            }),
+        };
+        compiler
+            .snippet(scene, code, kind)
+            .map_err(|errors| errors.iter().map(|error| self.report_on_build(error, code)).collect())
+    }
+}

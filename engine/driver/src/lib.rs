@@ -1,0 +1,19 @@
+//! Compiler plus validators as one call, for the command line and the player: a project's files in, and out come its
+//! diagnostics and its last good build.
+//!
+//! This crate's Rust API is internal to Lindwurm.
+
+mod assets;
+mod driver;
+mod files;
+mod follow;
+mod render;
+mod report;
+
+pub use assets::Assets;
+pub use driver::{Build, Driver};
+pub use files::{TextFile, read_text};
+pub use follow::{Follower, Notices};
+pub use lindwurm_compiler::SnippetKind;
+pub use render::{Style, render_all};
+pub use report::{Fix, Location, Report, Source};

@@ -1,0 +1,160 @@
+//! Diagnostics with their places resolved to files, lines and columns. Serialised, a report is the JSON diagnostic.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use lindwurm_base::{Anchor, Code, Diagnostic, Name, Place, Severity};
+use rustc_hash::FxHashMap;
+use serde::{Serialize, Serializer};
+
+/// Past this many, diagnostics are counted and not resolved.
+const MOST_REPORTS: usize = 5000;
+
+/// The text that an anchor lies in, and where.
+pub struct Source {
+    pub file: Option<Name>,
+    pub text: Arc<str>,
+    pub offset: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Location {
+    pub file: Option<Name>,
+    /// From 1.
+    pub line: usize,
+    /// From 1, in characters.
+    pub column: usize,
+    #[serde(skip)]
+    pub bytes: Range<usize>,
+    #[serde(skip)]
+    pub text: Arc<str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ReportLabel {
+    #[serde(flatten)]
+    pub location: Location,
+    pub text: String,
+}
+
+/// Replaces the text from `line` and `column` up to `end_line` and `end_column`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Fix {
+    #[serde(flatten)]
+    pub location: Location,
+    pub end_line: usize,
+    pub end_column: usize,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Report {
+    #[serde(serialize_with = "word")]
+    pub severity: Severity,
+    #[serde(serialize_with = "slug")]
+    pub code: Code,
+    pub message: String,
+    #[serde(flatten)]
+    pub location: Location,
+    pub help: Option<String>,
+    /// The first may be at the report's own place.
+    pub labels: Vec<ReportLabel>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fix: Vec<Fix>,
+}
+
+fn word<S: Serializer>(severity: &Severity, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(severity.word())
+}
+
+fn slug<S: Serializer>(code: &Code, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(code.slug())
+}
+
+impl Report {
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// On one line, with its place if it has one.
+    pub fn brief(&self) -> String {
+        let place = self
+            .location
+            .file
+            .map_or(String::new(), |file| format!("{file}:{}:{}: ", self.location.line, self.location.column));
+        format!("{place}{}{}", self.message, self.help.as_ref().map_or(String::new(), |help| format!(" ({help})")))
+    }
+
+    /// Resolves diagnostics about one text that is no part of a project.
+    pub fn all_in<'d>(file: Name, text: &Arc<str>, diagnostics: impl Iterator<Item = &'d Diagnostic>) -> Vec<Self> {
+        Reporter::new(&|_| Some(Source { file: Some(file), text: text.clone(), offset: 0 })).all(diagnostics)
+    }
+}
+
+pub(crate) struct Reporter<'a> {
+    source: &'a dyn Fn(Anchor) -> Option<Source>,
+    line_starts: FxHashMap<Option<Name>, Vec<usize>>,
+}
+
+impl<'a> Reporter<'a> {
+    pub fn new(source: &'a dyn Fn(Anchor) -> Option<Source>) -> Self {
+        Self { source, line_starts: FxHashMap::default() }
+    }
+
+    pub fn all<'d>(&mut self, diagnostics: impl Iterator<Item = &'d Diagnostic>) -> Vec<Report> {
+        let mut sorted: Vec<_> = diagnostics.collect();
+        sorted.sort_by_cached_key(|diagnostic| {
+            let (Place { anchor, span }, severity) = (diagnostic.place, diagnostic.code.severity());
+            (
+                severity,
+                anchor.file().map(Name::as_str),
+                (self.source)(anchor).map_or(0, |source| source.offset) + span.start,
+                diagnostic.message.clone(),
+            )
+        });
+        sorted.dedup();
+        sorted.into_iter().take(MOST_REPORTS).map(|diagnostic| self.report(diagnostic)).collect()
+    }
+
+    pub fn report(&mut self, diagnostic: &Diagnostic) -> Report {
+        let anchor = diagnostic.place.anchor;
+        let own = diagnostic.note.iter().map(|note| (diagnostic.place, note));
+        let labels = own.chain(diagnostic.labels.iter().map(|label| (label.place, &label.text)));
+        let labels =
+            labels.map(|(place, text)| ReportLabel { location: self.locate(place), text: text.clone() }).collect();
+        let fix = diagnostic.fix.iter().map(|edit| {
+            let end = self.locate(anchor.at(edit.span.at_end()));
+            Fix {
+                location: self.locate(anchor.at(edit.span)),
+                end_line: end.line,
+                end_column: end.column,
+                text: edit.text.clone(),
+            }
+        });
+        let (fix, code) = (fix.collect(), diagnostic.code);
+        Report {
+            severity: code.severity(),
+            code,
+            message: diagnostic.message.clone(),
+            location: self.locate(diagnostic.place),
+            help: diagnostic.help.clone(),
+            labels,
+            fix,
+        }
+    }
+
+    fn locate(&mut self, place: Place) -> Location {
+        let Some(Source { file, text, offset }) = (self.source)(place.anchor) else {
+            return Location { line: 1, column: 1, ..Location::default() };
+        };
+        let span = place.span.moved(offset).range();
+        let bytes =
+            text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end.max(span.start).min(text.len()));
+        let starts = self.line_starts.entry(file).or_insert_with(|| {
+            let ends = text.match_indices(['\n', '\r']).filter(|(at, _)| !text[*at..].starts_with("\r\n"));
+            std::iter::once(0).chain(ends.map(|(at, _)| at + 1)).collect()
+        });
+        let line = starts.partition_point(|&start| start <= bytes.start);
+        Location { file, line, column: text[starts[line - 1]..bytes.start].chars().count() + 1, bytes, text }
+    }
+}

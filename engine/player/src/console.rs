@@ -1,0 +1,150 @@
+//! The console: one command a line, one JSON answer a line.
+
+use std::path::Path;
+
+use lindwurm_base::words::one_of;
+use lindwurm_base::{Name, native};
+use lindwurm_driver::SnippetKind;
+use lindwurm_runtime::{Input, ObjectId};
+use serde_json::{Value as Json, json};
+
+use crate::session::Session;
+use crate::storage::write_file;
+use crate::{Stop, terminal, to_json};
+
+const COMMANDS: [&str; 16] = [
+    "eval",
+    "do",
+    "step",
+    "press",
+    "hold",
+    "release",
+    "tilt",
+    "click",
+    "point",
+    "status",
+    "screenshot",
+    "save",
+    "restore",
+    "restart",
+    "rewind",
+    "test",
+];
+
+fn number<T: std::str::FromStr + PartialOrd + std::fmt::Display>(text: &str, least: T, most: T) -> Result<T, String> {
+    text.parse()
+        .ok()
+        .filter(|value| *value >= least && *value <= most)
+        .ok_or_else(|| format!("expected a number from {least} to {most}, not `{text}`"))
+}
+
+impl Session<'_> {
+    /// `size` is that of a screenshot.
+    pub fn answer(&mut self, line: &str, size: (u32, u32)) {
+        let line = line.trim().trim_start_matches('\u{feff}');
+        if line.is_empty() {
+            return;
+        }
+        let (command, rest) =
+            line.split_once(char::is_whitespace).map_or((line, ""), |(command, rest)| (command, rest.trim()));
+        let mut answer = json!({ "ok": true });
+        match (self.obey(command, rest, size), &mut answer) {
+            (Ok(Json::Object(fields)), Json::Object(answer)) => answer.extend(fields),
+            (Err(error), _) => answer = json!({ "ok": false, "error": error }),
+            _ => {}
+        }
+        terminal::out(&format!("{answer}\n"));
+    }
+
+    pub fn evaluate_to_json(&mut self, code: &str) -> Result<Json, String> {
+        let (value, ty) = self.run_code(code, SnippetKind::Expression)?;
+        Ok(to_json(&value, &ty, &|number| self.world().describe(ObjectId(number))))
+    }
+
+    pub fn write_screenshot(&mut self, path: &Path, size: (u32, u32)) -> Result<(), Stop> {
+        let png = self.picture(size)?.to_png().map_err(|error| error.to_string());
+        png.and_then(|png| write_file(path, &png)).map_err(Stop::Machine)
+    }
+
+    fn obey(&mut self, command: &str, rest: &str, size: (u32, u32)) -> Result<Json, String> {
+        if rest.is_empty() && COMMANDS.contains(&command) && !matches!(command, "status" | "restart") {
+            return Err(format!("`{command}` needs something after it"));
+        }
+        match command {
+            "eval" => return Ok(json!({ "value": self.evaluate_to_json(rest)? })),
+            "do" => self.perform(rest)?,
+            "step" => self.step_by(number(rest, 0, u64::from(u32::MAX))?),
+            "press" | "hold" | "release" | "tilt" => self.input(command, rest)?,
+            "click" => self.click(rest)?,
+            "point" => {
+                let (x, y) = rest.split_once(' ').unwrap_or((rest, ""));
+                self.give(Input::point([number(x, 0.0, 1.0)?, number(y.trim(), 0.0, 1.0)?]));
+            }
+            "status" => {
+                let (world, diagnostics) = (self.world(), self.driver.reports());
+                return Ok(
+                    json!({ "tick": world.tick(), "reloads": self.reloads, "diagnostics": diagnostics, "hash": format!("{:016x}", world.hash()) }),
+                );
+            }
+            "screenshot" => self
+                .write_screenshot(Path::new(rest), size)
+                .map_err(|stop| if let Stop::Machine(why) = stop { why } else { String::new() })?,
+            "save" => write_file(Path::new(rest), &self.world().to_save())?,
+            "restore" => {
+                let save = std::fs::read(rest).map_err(|error| format!("`{rest}` cannot be restored: {error}"))?;
+                return Ok(json!({ "lost": self.restore(save, rest)? }));
+            }
+            "restart" => self.restart(),
+            "rewind" => {
+                let now = self.steps;
+                self.rewind(number(rest, 0.0, 1e6)?);
+                let from = self.world().tick();
+                self.step_by(now - self.steps);
+                return Ok(json!({ "from": from, "tick": self.world().tick() }));
+            }
+            "test" => return Ok(json!({ "value": self.recording.to_test(rest)? })),
+            _ => return Err(format!("there is no command `{command}`; expected {}", COMMANDS.join(", "))),
+        }
+        Ok(Json::Null)
+    }
+
+    pub fn step_by(&mut self, ticks: u64) {
+        for _ in 0..ticks {
+            if self.wants_to_quit {
+                return;
+            }
+            self.step();
+        }
+    }
+
+    pub fn press(&mut self, action: Name, player: u8) {
+        self.give(Input::Hold { action, player });
+        self.give(Input::Release { action, player });
+    }
+
+    fn input(&mut self, command: &str, rest: &str) -> Result<(), String> {
+        let (players, words): (Vec<_>, Vec<_>) = rest.split_whitespace().partition(|word| word.starts_with("player="));
+        let player = players.first().map_or(Ok(1), |word| number(&word["player=".len()..], 1, 16))?;
+        let (class, world) = (if command == "tilt" { native!("Axis") } else { native!("Action") }, self.world());
+        let known: Vec<Name> = world.all(class).into_iter().filter_map(|id| world.name(id)).collect();
+        let written = words.first().copied().unwrap_or("");
+        let choices = if known.is_empty() { String::new() } else { format!("; expected {}", one_of(&known)) };
+        let action = *known
+            .iter()
+            .find(|name| name.as_str() == written)
+            .ok_or_else(|| format!("there is no {class} `{written}`{choices}"))?;
+        match (command, &words[1..]) {
+            ("press", []) => self.press(action, player),
+            ("hold", []) => self.give(Input::Hold { action, player }),
+            ("release", []) => self.give(Input::Release { action, player }),
+            ("tilt", [value]) => self.give(Input::tilt(action, player, number(value, -1.0, 1.0)?)),
+            _ => {
+                return Err(format!(
+                    "write it as in `{command} {written}{}`",
+                    if command == "tilt" { " 1" } else { "" }
+                ));
+            }
+        }
+        Ok(())
+    }
+}

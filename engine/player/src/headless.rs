@@ -1,0 +1,52 @@
+//! Playing with no window, as fast as it goes.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::rewind::Checkpoints;
+use crate::session::Session;
+use crate::sound::Output;
+use crate::storage::write_file;
+use crate::{DEFAULT_SIZE, Inbox, Options, Project, Stop, terminal};
+
+/// What a headless run does, and leaves behind.
+#[derive(Default)]
+pub struct Outputs {
+    pub ticks: u64,
+    pub screenshot: Option<PathBuf>,
+    pub audio: Option<PathBuf>,
+    pub prints: Vec<String>,
+}
+
+pub fn run_headless(project: &Project, options: &Options, outputs: &Outputs) -> Result<(), Stop> {
+    let inbox = options.console.then(|| Inbox::watching(project));
+    // The process ends soon after this, and freeing a large project piece by piece would only delay that.
+    let mut driver = std::mem::ManuallyDrop::new(project.compile());
+    Project::require_sound(&driver)?;
+    let output = if outputs.audio.is_some() { Output::Recorder(Box::default()) } else { Output::Nowhere };
+    let mut session = Session::for_run(&mut driver, options, 0, false, output)?;
+    let size = options.size.unwrap_or(DEFAULT_SIZE);
+    session.checkpoints = options.console.then(Checkpoints::default);
+    session.step_by(outputs.ticks);
+    if let Some(mut inbox) = inbox {
+        inbox.read_standard_input();
+        while !session.wants_to_quit {
+            let mail = inbox.collect(session.driver, Duration::from_secs(3600));
+            mail.edit.iter().for_each(|edit| session.take_in(edit));
+            mail.lines.iter().for_each(|line| session.answer(line, size));
+            session.wants_to_quit |= mail.input_ended;
+        }
+    }
+    let finished = session.finish(options);
+    outputs.screenshot.iter().try_for_each(|path| session.write_screenshot(path, size))?;
+    if let Some((path, wav)) = outputs.audio.as_ref().zip(session.sounds.recorded()) {
+        write_file(path, &wav).map_err(Stop::Machine)?;
+    }
+    for code in &outputs.prints {
+        let value = session
+            .evaluate_to_json(code)
+            .map_err(|why| Stop::Content(Some(format!("`{code}` cannot be printed: {why}"))))?;
+        terminal::out(&format!("{value}\n"));
+    }
+    finished.and(if session.failures.is_empty() { Ok(()) } else { Err(Stop::Content(None)) })
+}

@@ -1,0 +1,115 @@
+//! What comes from outside while a command runs: changed files, and lines on standard input.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
+
+use lindwurm_base::{Code, Name};
+use lindwurm_driver::{Driver, Follower};
+use lindwurm_vfs::{Folder, Notice, Watcher};
+
+use crate::Stop;
+use crate::terminal::{note, show, tally};
+
+/// A project's folder, not read yet.
+pub struct Project(Arc<Folder>);
+
+impl Project {
+    pub fn at(path: &Path) -> Result<Self, Stop> {
+        let why = |error| Stop::Machine(format!("`{}` cannot be opened as a game's folder: {error}", path.display()));
+        Folder::open(path).map(|folder| Self(folder.into())).map_err(why)
+    }
+
+    pub fn root(&self) -> &Path {
+        self.0.root()
+    }
+
+    pub fn compile(&self) -> Driver {
+        Driver::open(self.0.clone())
+    }
+
+    /// Shows a driver's diagnostics, and stops if there are errors.
+    pub fn require_sound(driver: &Driver) -> Result<(), Stop> {
+        let reports = driver.reports();
+        if let [only] = &reports[..]
+            && only.code == Code::NoGame
+        {
+            return Err(Stop::Content(Some(only.message.clone())));
+        }
+        show(&reports);
+        if driver.build().is_some() && !driver.has_errors() {
+            Ok(())
+        } else {
+            Err(Stop::Content(Some(format!("the game has {}", tally(&reports)))))
+        }
+    }
+}
+
+enum Message {
+    Notice(Notice),
+    /// `None` at the end of input.
+    Line(Option<String>),
+}
+
+/// An edit that the driver has taken in.
+pub struct Edit {
+    pub began: Instant,
+    pub assets: Vec<Name>,
+}
+
+#[derive(Default)]
+pub struct Mail {
+    pub edit: Option<Edit>,
+    pub lines: Vec<String>,
+    pub input_ended: bool,
+}
+
+pub struct Inbox {
+    sender: Sender<Message>,
+    receiver: Receiver<Message>,
+    follower: Follower,
+    _watcher: Option<Watcher>,
+}
+
+impl Inbox {
+    /// Must come before the project is read, or an edit in between would be missed.
+    pub fn watching(project: &Project) -> Self {
+        let (sender, receiver) = channel();
+        let notices = sender.clone();
+        let watcher = Watcher::start(&project.0, move |notice| _ = notices.send(Message::Notice(notice)));
+        let watcher = watcher.inspect_err(|why| {
+            note(&format!("warning: edits will not be noticed, as the folder cannot be watched: {why}"))
+        });
+        Self { sender, receiver, follower: Follower::default(), _watcher: watcher.ok() }
+    }
+
+    pub fn read_standard_input(&self) {
+        let sender = self.sender.clone();
+        std::thread::spawn(move || {
+            let lines = std::io::BufRead::split(std::io::stdin().lock(), b'\n').map_while(Result::ok);
+            let lines = lines.map(|line| Some(String::from_utf8_lossy(&line).into_owned()));
+            lines.chain([None]).try_for_each(|line| sender.send(Message::Line(line)))
+        });
+    }
+
+    /// Waits until something comes, for `patience` at most, and has the driver take in the edits among it.
+    pub fn collect(&mut self, driver: &mut Driver, patience: Duration) -> Mail {
+        let patience = self
+            .follower
+            .deadline()
+            .map_or(patience, |deadline| patience.min(deadline.saturating_duration_since(Instant::now())));
+        let (mut mail, mut notices) = (Mail::default(), Vec::new());
+        for message in self.receiver.recv_timeout(patience).into_iter().chain(self.receiver.try_iter()) {
+            match message {
+                Message::Notice(notice) => notices.push(notice),
+                Message::Line(Some(line)) => mail.lines.push(line),
+                Message::Line(None) => mail.input_ended = true,
+            }
+        }
+        let began = Instant::now();
+        let files = self.follower.files_to_read(driver, notices, began);
+        mail.edit = (!files.is_empty()).then(|| Edit { began, assets: driver.refresh(&files) });
+        mail
+    }
+}

@@ -1,0 +1,39 @@
+use lindwurm_program::{Reference, Type, Value, Vector};
+use serde_json::{Map, Value as Json};
+
+/// A value as `--print` and the console give it. `describe` names an object of a running game.
+pub fn to_json(value: &Value, ty: &Type, describe: &dyn Fn(u64) -> String) -> Json {
+    let inner = |value, ty| to_json(value, ty, describe);
+    match (value, ty.without_optional()) {
+        (Value::None, _) => Json::Null,
+        (Value::Bool(value), _) => (*value).into(),
+        (Value::Int(value), _) => (*value).into(),
+        (Value::Float(value), _) => (*value).into(),
+        (Value::String(text), _) => (**text).into(),
+        (Value::Word(name) | Value::Class(name), _) => name.bare().into(),
+        (Value::Object(Reference::Live(number)), _) => describe(*number).into(),
+        (Value::Vector(_) | Value::IVector(_), Type::Vector(vector)) => {
+            value.lanes_shown(*vector).iter().map(|lane| number(lane, *vector)).collect()
+        }
+        (Value::List(items), Type::List(item)) => items.iter().map(|value| inner(value, item)).collect(),
+        (Value::Map(entries), Type::Map(pair)) => {
+            let key = |key| match inner(key, &pair.0) {
+                Json::String(text) => text,
+                other => other.to_string(),
+            };
+            entries.iter().map(|(name, value)| (key(name), inner(value, &pair.1))).collect::<Map<_, _>>().into()
+        }
+        (Value::Struct(members), Type::Struct(shape)) => members
+            .iter()
+            .zip(&shape.fields)
+            .map(|((name, value), field)| (name.to_string(), inner(value, &field.ty)))
+            .collect::<Map<_, _>>()
+            .into(),
+        _ => value.shown(ty).into(),
+    }
+}
+
+/// Going by its shortest text keeps a 32-bit 0.1 from becoming 0.10000000149.
+fn number(lane: &str, vector: Vector) -> Json {
+    if vector.is_integer() { lane.parse::<i64>().ok().into() } else { lane.parse::<f64>().ok().into() }
+}

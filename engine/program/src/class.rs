@@ -1,0 +1,155 @@
+use std::hash::{Hash, Hasher};
+
+use lindwurm_base::{Name, Span};
+use serde::{Deserialize, Serialize};
+
+use crate::{Behaviour, Type, Value};
+
+/// A metaclass: what it adds to its base. Native and content classes are alike.
+///
+/// Saves store what is not marked `skip`, so a change here is a change of their format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Class {
+    /// Its name; for the unnamed subclass of an object that declares fields or code, see [`Class::nested_key`].
+    pub key: Name,
+    pub base: Option<Name>,
+    /// The nearest class that has a name.
+    pub named: Name,
+    /// The top-level item that declares it.
+    pub item: Name,
+    pub fields: Vec<Field>,
+    pub template: Template,
+    /// Inherited ones too. The first is the initial one.
+    pub states: Vec<Name>,
+    /// Hashes of its pieces of code, by which an unnamed object is recognised after an edit.
+    pub marks: Vec<u64>,
+    #[serde(skip)]
+    pub was: Option<Name>,
+    #[serde(skip)]
+    pub is_abstract: bool,
+    #[serde(skip)]
+    pub doc: String,
+    #[serde(skip)]
+    pub span: Span,
+    #[serde(skip)]
+    pub behaviour: Behaviour,
+}
+
+impl Class {
+    /// The key of an object's own class: the key of what encloses it, then `|`, then its name or its class and number.
+    pub fn nested_key(outer: Name, step: &str) -> Name {
+        Name::new(&format!("{}|{step}", outer.as_str()))
+    }
+
+    /// The name of the item that declares the class with this key.
+    pub fn item_of(key: Name) -> Name {
+        key.as_str().split_once('|').map_or(key, |(item, _)| Name::new(item))
+    }
+
+    /// How messages call the class or item with this key.
+    pub fn title(key: Name) -> &'static str {
+        let last = key.bare().rsplit('|').find(|step| !step.is_empty()).unwrap_or("");
+        last.split('#').next().unwrap_or(last)
+    }
+
+    pub fn is_named(&self) -> bool {
+        self.key == self.named
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    pub key: Name,
+    pub ty: Type,
+    /// [`Value::None`] for a reference that must be given.
+    pub default: Value,
+    pub storage: Storage,
+    #[serde(skip)]
+    pub was: Option<Name>,
+    #[serde(skip)]
+    pub read_only: bool,
+    #[serde(skip)]
+    pub persist: bool,
+    #[serde(skip)]
+    pub required: bool,
+    #[serde(skip)]
+    pub min: Option<f64>,
+    #[serde(skip)]
+    pub max: Option<f64>,
+    #[serde(skip)]
+    pub doc: String,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Storage {
+    Column,
+    /// Worked out by the engine when read.
+    Computed,
+    /// The hidden count of a timer, a timed `goto` or a `steps`. Its two hashes recognise it after an edit.
+    Clock {
+        when: u64,
+        what: u64,
+    },
+}
+
+/// One layer of authored content: what a class or an object says on top of what it inherits.
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
+pub struct Template {
+    pub settings: Box<[Setting]>,
+    pub parts: Box<[Part]>,
+    /// The inherited parts that it drops.
+    pub removed: Box<[Name]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+pub struct Setting {
+    pub field: Name,
+    /// The way into a struct field, when only one member is set.
+    pub members: Box<[Name]>,
+    pub value: Value,
+}
+
+/// An object as authored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    pub name: Option<Name>,
+    pub class: Name,
+    /// It is one more layer on the inherited part of this name, not a new part.
+    pub refines: bool,
+    pub template: Template,
+    #[serde(skip)]
+    pub was: Option<Name>,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+/// Leaves out what depends on the part's position, which includes an unnamed subclass's key.
+impl Hash for Part {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.name, Class::title(self.class), &self.template).hash(state);
+    }
+}
+
+impl Part {
+    /// An object of which nothing more is said.
+    pub fn plain(name: Option<Name>, class: Name) -> Self {
+        Self { name, class, refines: false, template: Template::default(), was: None, span: Span::default() }
+    }
+
+    /// Equal, wherever the two stand in their files.
+    pub fn says_the_same(&self, other: &Self) -> bool {
+        (self.name, self.class, self.refines) == (other.name, other.class, other.refines)
+            && self.template.says_the_same(&other.template)
+    }
+}
+
+impl Template {
+    pub fn says_the_same(&self, other: &Self) -> bool {
+        self.settings == other.settings
+            && self.removed == other.removed
+            && self.parts.len() == other.parts.len()
+            && self.parts.iter().zip(&other.parts).all(|(a, b)| a.says_the_same(b))
+    }
+}

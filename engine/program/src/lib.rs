@@ -1,0 +1,30 @@
+//! The compiled game as plain data: metaclasses, templates, code, the dependency graph, and the change between two
+//! versions. It knows nothing of markup, of salsa or of a running game.
+//!
+//! This crate's Rust API is internal to Lindwurm.
+
+mod behaviour;
+mod bindings;
+mod blueprint;
+mod change;
+mod class;
+pub mod code;
+mod graph;
+mod item;
+mod program;
+mod shards;
+mod types;
+mod value;
+
+pub use behaviour::{Behaviour, Binding, Callee, Goto, Handler, Method, Rule, Seconds, Sequence, Step, Timer};
+pub use bindings::{BindingCycle, BindingGroup, BindingId, BindingOrder};
+pub use blueprint::{Blueprint, PartSlot};
+pub use change::Change;
+pub use class::{Class, Field, Part, Setting, Storage, Template};
+pub use graph::DependencyGraph;
+pub use item::{FileUse, Item, ItemKind, Relation, Snippet, Test, TestAction, TestStep, Use};
+pub use program::Program;
+pub use types::{EnumType, Parameter, Signature, Size, StructField, StructType, Type, TypeVariable, Vector};
+pub use value::{Reference, Value, rotation_from_degrees, rotation_to_degrees};
+
+pub const TICKS_PER_SECOND: u32 = 60;

@@ -1,0 +1,104 @@
+use std::sync::Arc;
+
+use lindwurm_base::{MAX_NESTING, Name};
+use smallvec::SmallVec;
+
+use crate::code::Function;
+use crate::shards::Shards;
+use crate::{BindingOrder, Blueprint, Class, DependencyGraph, Field, Item, ItemKind, Method, Storage};
+
+/// A whole game. Copies share every item that they have in common.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub(crate) items: Shards<Item>,
+    classes: Shards<Class>,
+    /// The item that is the Game.
+    pub game: Option<Name>,
+    pub graph: Arc<DependencyGraph>,
+    pub bindings: Arc<BindingOrder>,
+}
+
+impl Program {
+    /// Adds, replaces or removes an item. The graph and the order of bindings are the caller's to renew.
+    pub fn set(&mut self, name: Name, item: Option<Arc<Item>>) {
+        for class in self.items.get(name).cloned().iter().flat_map(|old| &old.classes) {
+            self.classes.set(class.key, None);
+        }
+        for class in item.iter().flat_map(|new| &new.classes) {
+            self.classes.set(class.key, Some(class.clone()));
+        }
+        self.items.set(name, item);
+    }
+
+    pub fn item(&self, name: Name) -> Option<&Arc<Item>> {
+        self.items.get(name)
+    }
+
+    /// In order of name.
+    pub fn items(&self) -> Vec<&Arc<Item>> {
+        let mut items: Vec<_> = self.items.values().collect();
+        items.sort_by_cached_key(|item| (item.name.bare(), item.name.is_native()));
+        items
+    }
+
+    pub fn class(&self, key: Name) -> Option<&Arc<Class>> {
+        self.classes.get(key)
+    }
+
+    /// What a name that a user typed stands for: content's own item, or else the engine's.
+    pub fn find(&self, written: &str) -> Option<&Arc<Item>> {
+        let find = |text: &str| self.item(Name::existing(text)?);
+        find(written).or_else(|| find(&format!("builtin.{written}")))
+    }
+
+    /// A class and its bases, nearest first.
+    pub fn ancestry(&self, key: Name) -> impl Iterator<Item = &Arc<Class>> {
+        std::iter::successors(self.class(key), |class| self.class(class.base?)).take(2 * MAX_NESTING)
+    }
+
+    /// A class and its bases, the root first.
+    pub fn lineage(&self, key: Name) -> SmallVec<[&Arc<Class>; 6]> {
+        let mut lineage: SmallVec<_> = self.ancestry(key).collect();
+        lineage.reverse();
+        lineage
+    }
+
+    pub fn is_a(&self, class: Name, base: Name) -> bool {
+        self.ancestry(class).any(|class| class.key == base)
+    }
+
+    /// Every field of a class, its base's first.
+    pub fn fields(&self, class: Name) -> impl Iterator<Item = &Field> {
+        self.lineage(class).into_iter().flat_map(|class| &class.fields)
+    }
+
+    /// The fields that are stored, in the order of their columns. A column has the same number in every subclass.
+    pub fn columns(&self, class: Name) -> impl Iterator<Item = &Field> {
+        self.fields(class).filter(|field| field.storage != Storage::Computed)
+    }
+
+    pub fn column(&self, class: Name, field: Name) -> Option<usize> {
+        self.columns(class).position(|column| column.key == field)
+    }
+
+    pub fn method(&self, class: Name, key: Name) -> Option<&Method> {
+        self.ancestry(class).find_map(|class| class.behaviour.methods.iter().find(|method| method.key == key))
+    }
+
+    pub fn function(&self, name: Name) -> Option<&Arc<Function>> {
+        match &self.item(name)?.kind {
+            ItemKind::Function(overloads) => overloads.first()?.1.script(),
+            _ => None,
+        }
+    }
+
+    /// The top-level object of this name.
+    pub fn object(&self, name: Name) -> Option<Blueprint<'_>> {
+        Blueprint::of_part(self, self.item(name)?.object()?)
+    }
+
+    /// The names of the items that differ from `other`'s, sorted.
+    pub fn differences(&self, other: &Self) -> Vec<Name> {
+        self.items.differences(&other.items)
+    }
+}

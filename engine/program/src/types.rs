@@ -1,0 +1,283 @@
+use std::fmt;
+use std::ops::Add;
+use std::sync::Arc;
+
+use lindwurm_base::Name;
+use serde::{Deserialize, Serialize};
+
+use crate::Value;
+
+/// A type holds its whole definition, so nothing downstream looks one up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Type {
+    /// What a function without a result gives.
+    Unit,
+    Bool,
+    Int,
+    Float,
+    String,
+    /// A string that names a file of the project. Only the schema declares these.
+    Path,
+    Vector(Vector),
+    Enum(Arc<EnumType>),
+    Struct(Arc<StructType>),
+    Object(Name),
+    Class(Name),
+    Optional(Arc<Type>),
+    List(Arc<Type>),
+    Map(Arc<(Type, Type)>),
+    /// Of an expression that gives no value, such as `return`. It fits anywhere.
+    Never,
+    /// Of something broken. It fits anywhere and anything fits it, so one mistake gives one error.
+    Error,
+    /// In the signatures of library functions.
+    Variable(TypeVariable),
+    /// A library function's `|item| …` parameter. It arrives as the list of what that gave for each item.
+    Each(Arc<Type>),
+}
+
+/// The types of four 32-bit lanes. Lanes that a type does not use are zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Vector {
+    Vec2,
+    Vec3,
+    Vec4,
+    IVec2,
+    IVec3,
+    Quat,
+    Color,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TypeVariable {
+    T,
+    K,
+    /// `vec2`, `vec3` or `vec4`.
+    Vec,
+    /// `ivec2` or `ivec3`.
+    IVec,
+    /// Anything with an order.
+    Ordered,
+    Enum,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EnumType {
+    pub name: Name,
+    pub words: Vec<Name>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StructType {
+    pub name: Name,
+    pub fields: Vec<StructField>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StructField {
+    pub name: Name,
+    pub ty: Type,
+    pub default: Option<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Signature {
+    pub parameters: Vec<Parameter>,
+    pub result: Type,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    pub name: Name,
+    pub ty: Type,
+    pub inout: bool,
+    pub default: Option<Value>,
+}
+
+/// Room taken, or an offset: in plain 64-bit words, and in counted references to strings, lists and maps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Size {
+    pub words: u16,
+    pub refs: u16,
+}
+
+impl Size {
+    pub const ZERO: Self = Self { words: 0, refs: 0 };
+    pub const WORD: Self = Self { words: 1, refs: 0 };
+    pub const REF: Self = Self { words: 0, refs: 1 };
+}
+
+impl Add for Size {
+    type Output = Self;
+
+    /// Saturates; the compiler refuses what comes near the limit.
+    fn add(self, other: Self) -> Self {
+        Self { words: self.words.saturating_add(other.words), refs: self.refs.saturating_add(other.refs) }
+    }
+}
+
+impl Vector {
+    pub const ALL: [Self; 7] = [Self::Vec2, Self::Vec3, Self::Vec4, Self::IVec2, Self::IVec3, Self::Quat, Self::Color];
+
+    pub fn word(self) -> &'static str {
+        ["vec2", "vec3", "vec4", "ivec2", "ivec3", "quat", "color"][self as usize]
+    }
+
+    pub fn lanes(self) -> &'static [&'static str] {
+        match self {
+            Self::Vec2 | Self::IVec2 => &["x", "y"],
+            Self::Vec3 | Self::IVec3 => &["x", "y", "z"],
+            Self::Vec4 | Self::Quat => &["x", "y", "z", "w"],
+            Self::Color => &["r", "g", "b", "a"],
+        }
+    }
+
+    pub fn is_integer(self) -> bool {
+        matches!(self, Self::IVec2 | Self::IVec3)
+    }
+}
+
+impl StructType {
+    /// Each field with its offset.
+    pub fn layout(&self) -> impl Iterator<Item = (&StructField, Size)> {
+        self.fields
+            .iter()
+            .scan(Size::ZERO, |next, field| Some((field, std::mem::replace(next, *next + field.ty.size()))))
+    }
+}
+
+impl Type {
+    pub fn list(item: Self) -> Self {
+        Self::List(Arc::new(item))
+    }
+
+    pub fn map(key: Self, value: Self) -> Self {
+        Self::Map(Arc::new((key, value)))
+    }
+
+    /// Optionals do not nest.
+    pub fn optional(self) -> Self {
+        match self {
+            Self::Optional(_) | Self::Error | Self::Unit => self,
+            _ => Self::Optional(Arc::new(self)),
+        }
+    }
+
+    pub fn without_optional(&self) -> &Self {
+        match self {
+            Self::Optional(inner) => inner,
+            _ => self,
+        }
+    }
+
+    pub fn is_optional(&self) -> bool {
+        matches!(self, Self::Optional(_))
+    }
+
+    /// Whether the type is one word that is never zero, so that its optional needs no flag before it.
+    pub fn has_niche(&self) -> bool {
+        matches!(self, Self::Object(_) | Self::Class(_) | Self::Enum(_) | Self::Never)
+    }
+
+    pub fn size(&self) -> Size {
+        match self {
+            Self::Unit | Self::Never | Self::Error | Self::Variable(_) => Size::ZERO,
+            Self::Bool | Self::Int | Self::Float | Self::Enum(_) | Self::Object(_) | Self::Class(_) => Size::WORD,
+            Self::Vector(_) => Size { words: 2, refs: 0 },
+            Self::String | Self::Path | Self::List(_) | Self::Map(_) | Self::Each(_) => Size::REF,
+            Self::Struct(shape) => shape.fields.iter().fold(Size::ZERO, |size, field| size + field.ty.size()),
+            Self::Optional(inner) if inner.has_niche() => Size::WORD,
+            Self::Optional(inner) => Size::WORD + inner.size(),
+        }
+    }
+
+    /// Whether `test` holds for this type or for one inside it.
+    pub fn any(&self, test: &mut impl FnMut(&Self) -> bool) -> bool {
+        test(self)
+            || match self {
+                Self::Optional(inner) | Self::List(inner) | Self::Each(inner) => inner.any(test),
+                Self::Map(pair) => pair.0.any(test) || pair.1.any(test),
+                Self::Struct(shape) => shape.fields.iter().any(|field| field.ty.any(test)),
+                _ => false,
+            }
+    }
+
+    pub fn is_broken(&self) -> bool {
+        self.any(&mut |ty| *ty == Self::Error)
+    }
+
+    pub fn holds_objects(&self) -> bool {
+        self.any(&mut |ty| matches!(ty, Self::Object(_)))
+    }
+
+    pub fn is_key(&self) -> bool {
+        matches!(self, Self::Vector(vector) if vector.is_integer())
+            || self.has_niche()
+            || matches!(self, Self::Bool | Self::Int | Self::String | Self::Error | Self::Variable(_))
+    }
+
+    /// Whether values of the type can be sorted. Lists and structs compare item by item.
+    pub fn is_ordered(&self) -> bool {
+        !self.any(&mut |ty| matches!(ty, Self::Object(_) | Self::Class(_) | Self::Map(_) | Self::Unit))
+    }
+
+    /// The value of a field with no default. References have none, and must be given.
+    pub fn zero(&self) -> Option<Value> {
+        Some(match self {
+            Self::Object(_) | Self::Class(_) => return None,
+            Self::Bool => Value::Bool(false),
+            Self::Int => Value::Int(0),
+            Self::Float => Value::Float(0.0),
+            Self::String | Self::Path => Value::String("".into()),
+            Self::Vector(vector) if vector.is_integer() => Value::IVector([0; 4]),
+            Self::Vector(Vector::Quat | Vector::Color) => Value::Vector([0.0, 0.0, 0.0, 1.0]),
+            Self::Vector(_) => Value::Vector([0.0; 4]),
+            Self::Enum(shape) => shape.words.first().map_or(Value::None, |&word| Value::Word(word)),
+            Self::Struct(shape) => {
+                let field =
+                    |field: &StructField| Some((field.name, field.default.clone().or_else(|| field.ty.zero())?));
+                Value::Struct(shape.fields.iter().map(field).collect::<Option<_>>()?)
+            }
+            Self::List(_) => Value::List([].into()),
+            Self::Map(_) => Value::Map([].into()),
+            _ => Value::None,
+        })
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unit | Self::Never => f.write_str("nothing"),
+            Self::Bool => f.write_str("bool"),
+            Self::Int => f.write_str("int"),
+            Self::Float => f.write_str("float"),
+            Self::String => f.write_str("string"),
+            Self::Path => f.write_str("path"),
+            Self::Vector(vector) => f.write_str(vector.word()),
+            Self::Enum(shape) => write!(f, "{}", shape.name),
+            Self::Struct(shape) => write!(f, "{}", shape.name),
+            Self::Object(class) => f.write_str(crate::Class::title(*class)),
+            Self::Class(class) => write!(f, "class<{}>", crate::Class::title(*class)),
+            Self::Optional(inner) if **inner == Self::Never => f.write_str("none"),
+            Self::Optional(inner) => write!(f, "{inner}?"),
+            Self::List(item) => write!(f, "list<{item}>"),
+            Self::Map(pair) => write!(f, "map<{}, {}>", pair.0, pair.1),
+            Self::Error => f.write_str("?"),
+            Self::Variable(variable) => write!(f, "{variable:?}"),
+            Self::Each(result) => write!(f, "|item| {result}"),
+        }
+    }
+}
+
+impl fmt::Display for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parameter = |parameter: &Parameter| {
+            let default = parameter.default.as_ref().map(|value| format!(" = {}", value.shown(&parameter.ty)));
+            let inout = if parameter.inout { "inout " } else { "" };
+            format!("{inout}{}: {}{}", parameter.name, parameter.ty, default.unwrap_or_default())
+        };
+        write!(f, "({})", self.parameters.iter().map(parameter).collect::<Vec<_>>().join(", "))?;
+        if self.result == Type::Unit { Ok(()) } else { write!(f, " -> {}", self.result) }
+    }
+}

@@ -1,0 +1,78 @@
+//! The engine's typed handles on native fields, bound to the schema by name at start-up.
+
+use std::marker::PhantomData;
+
+use glam::{Quat, Vec3};
+use lindwurm_base::Name;
+use lindwurm_program::Program;
+use lindwurm_vm::ObjectId;
+
+/// A native field that Rust reads as a `T`. Its column has the same number in every subclass.
+pub struct Column<T>(pub(crate) usize, PhantomData<T>);
+
+impl<T> Clone for Column<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Column<T> {}
+
+impl<T> Column<T> {
+    /// # Panics
+    /// If the schema has no such field, which any test that starts a game would show.
+    pub fn bind(program: &Program, class: &str, field: &str) -> Self {
+        let column = program.column(Name::native(class), Name::native(field));
+        Self(column.unwrap_or_else(|| panic!("the schema has no field `{class}.{field}`")), PhantomData)
+    }
+}
+
+/// Declares structs of [`Column`]s. A field that is bound and never read is dead code, which the lints refuse.
+#[macro_export]
+macro_rules! columns {
+    ($($vis:vis struct $name:ident for $class:ident { $($field:ident: $ty:ty),* $(,)? })*) => {$(
+        #[derive(Clone, Copy)]
+        $vis struct $name { $($vis $field: $crate::Column<$ty>),* }
+
+        impl $name {
+            $vis fn bind(program: &lindwurm_program::Program) -> Self {
+                Self { $($field: $crate::Column::bind(program, stringify!($class), stringify!($field))),* }
+            }
+        }
+    )*};
+}
+
+columns! {
+    pub(crate) struct GameColumns for Game { start: ObjectId, gravity: Vec3, script_budget: i64 }
+    pub(crate) struct SceneColumns for Scene { paused: bool, despawn_below: lindwurm_program::Value }
+    pub(crate) struct EntityColumns for Entity { position: Vec3, rotation: Quat, scale: Vec3, paused: bool, runs_paused: bool }
+    pub(crate) struct ColliderColumns for Collider { shape: Option<Name>, size: Vec3, radius: f32, mesh: ObjectId, sensor: bool }
+    pub(crate) struct BodyColumns for Body { kind: Option<Name>, mass: f32, velocity: Vec3, restitution: f32, friction: f32, damping: f32 }
+    pub(crate) struct ModelColumns for Model { mesh: ObjectId }
+    pub(crate) struct MeshColumns for Mesh { file: lindwurm_program::Value, shape: Option<Name> }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Columns {
+    pub game: GameColumns,
+    pub scene: SceneColumns,
+    pub entity: EntityColumns,
+    pub collider: ColliderColumns,
+    pub body: BodyColumns,
+    pub model: ModelColumns,
+    pub mesh: MeshColumns,
+}
+
+impl Columns {
+    pub fn bind(program: &Program) -> Self {
+        Self {
+            game: GameColumns::bind(program),
+            scene: SceneColumns::bind(program),
+            entity: EntityColumns::bind(program),
+            collider: ColliderColumns::bind(program),
+            body: BodyColumns::bind(program),
+            model: ModelColumns::bind(program),
+            mesh: MeshColumns::bind(program),
+        }
+    }
+}

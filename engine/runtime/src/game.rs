@@ -1,0 +1,200 @@
+//! A game as its host drives it, and the order of a tick.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use lindwurm_base::{Name, native, with_deep_stack};
+use lindwurm_program::code::Function;
+use lindwurm_program::{Callee, Program, TICKS_PER_SECOND, Value};
+use lindwurm_vm::{Cell, Failure, Machine, ObjectId};
+
+use crate::bindings::Errors;
+use crate::columns::Columns;
+use crate::events::Pausing;
+use crate::lifecycle::Batch;
+use crate::world::{Life, Meshes, Outbox};
+use crate::{Input, Persisted, Request, SaveError, World};
+
+pub(crate) const DT: f64 = 1.0 / TICKS_PER_SECOND as f64;
+
+/// How a game begins.
+#[derive(Clone, Default)]
+pub struct Setup {
+    pub seed: u64,
+    /// In place of the Game's `start`.
+    pub scene: Option<Name>,
+    /// In place of the Game's `script_budget`.
+    pub budget: Option<u64>,
+    pub persisted: Persisted,
+    pub meshes: Meshes,
+}
+
+pub struct Game {
+    world: World,
+    machine: Machine,
+}
+
+/// The world together with the machine that runs its code.
+pub(crate) struct Run<'a> {
+    pub world: &'a mut World,
+    pub machine: &'a mut Machine,
+}
+
+impl Game {
+    /// Loads the first scene, which is tick 0. The program must have no errors.
+    pub fn start(program: &Program, setup: Setup) -> Self {
+        let mut world = World::empty(program.clone(), Columns::bind(program), setup.seed);
+        (world.budget, world.meshes) = (setup.budget, Rc::new(setup.meshes));
+        let mut batch = Batch::default();
+        for (name, blueprint) in
+            program.items().into_iter().filter_map(|item| Some((item.name, program.object(item.name)?)))
+        {
+            let id = world.create(&blueprint, ObjectId::NONE, ObjectId::NONE, &mut batch);
+            world.globals.insert(name, id);
+        }
+        let created = world.finish(batch);
+        world.game = program.game.and_then(|game| world.global(game)).unwrap_or_default();
+        world.take_persisted(&setup.persisted);
+        let scene = setup
+            .scene
+            .and_then(|scene| world.global(scene))
+            .unwrap_or(world.get(world.game, world.columns.game.start));
+        let mut game = Self { world, machine: Machine::new(0) };
+        game.run(|run| run.load_scene(scene, created));
+        game
+    }
+
+    fn run<T>(&mut self, work: impl FnOnce(&mut Run) -> T) -> T {
+        let own = self.world.get(self.world.game, self.world.columns.game.script_budget).max(1) as u64;
+        self.machine.budget = self.world.budget.unwrap_or(own);
+        with_deep_stack(|| work(&mut Run { world: &mut self.world, machine: &mut self.machine }))
+    }
+
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    pub fn take_outbox(&mut self) -> Outbox {
+        std::mem::take(&mut self.world.outbox)
+    }
+
+    /// What scripts have asked to be done when the tick ends.
+    pub fn take_requests(&mut self) -> Vec<Request> {
+        std::mem::take(&mut self.world.requests)
+    }
+
+    /// Takes effect in the next tick.
+    pub fn give(&mut self, input: Input) {
+        self.world.input.queue.push_back(input);
+    }
+
+    /// Starts the current scene afresh, at once.
+    pub fn restart(&mut self) {
+        self.run(|run| run.load_scene(run.world.scene, Vec::new()));
+    }
+
+    pub fn tick(&mut self) {
+        self.run(|run| run.tick());
+    }
+
+    /// Runs code that takes the scene, and brings bindings up to date if it may have changed something.
+    pub fn evaluate(&mut self, function: &Arc<Function>) -> Result<Value, Failure> {
+        self.run(|run| {
+            let outcome = run.machine.evaluate(run.world, function, &[Cell::words(&[run.world.scene.0])]);
+            run.after_handler();
+            if function.effects.change.is_some() || !function.effects.calls.is_empty() {
+                run.evaluate_bindings(Errors::Report);
+            }
+            outcome
+        })
+    }
+
+    pub fn set_meshes(&mut self, meshes: Meshes) {
+        self.world.meshes = Rc::new(meshes);
+    }
+
+    /// Takes in an edited program, between two ticks. Gives the items that differ, and what could not be kept.
+    pub fn apply(&mut self, program: &Program) -> (Vec<Name>, Vec<String>) {
+        self.run(|run| run.reload(program))
+    }
+
+    /// Goes back to a copy of [`Self::world`].
+    pub fn resume(&mut self, checkpoint: World) {
+        self.world = checkpoint;
+        self.machine.unlink();
+    }
+
+    /// Goes on from a save, and gives what of it could not be kept. If it cannot be read, nothing changes.
+    pub fn restore(&mut self, bytes: &[u8]) -> Result<Vec<String>, SaveError> {
+        let program = self.world.program.clone();
+        let (mut world, same_content) = with_deep_stack(|| World::from_save(bytes, &self.world))?;
+        world.outbox = self.take_outbox();
+        let persisted = self.world.persisted();
+        self.resume(world);
+        let mut run = Run { world: &mut self.world, machine: &mut self.machine };
+        let outcome = with_deep_stack(|| run.take_in(&program));
+        // What persists, such as a best time, is the player's and not the save's.
+        self.world.take_persisted(&persisted);
+        let lost = outcome.lost.clone();
+        if !same_content {
+            self.run(|run| run.settle(outcome));
+        }
+        Ok(lost)
+    }
+}
+
+impl Run<'_> {
+    fn tick(&mut self) {
+        self.world.tick += 1;
+        // What is spawned from here on first ticks in the next tick.
+        let born_before = self.world.next_serial;
+        self.take_input();
+        self.broadcast(native!("tick"), Cell::words(&[DT.to_bits()]), Pausing::Heeded, born_before);
+        self.run_clocks(born_before);
+        self.run_gotos(born_before);
+        self.step_physics();
+        self.remove_dying();
+        if let Some(scene) = self.world.next_scene.take() {
+            return self.load_scene(scene, Vec::new());
+        }
+        self.evaluate_bindings(Errors::Report);
+    }
+
+    pub fn remove_dying(&mut self) {
+        if !self.world.dying.is_empty() {
+            self.end_contacts_of_dying();
+            self.world.reap();
+        }
+    }
+
+    /// `created` are other new objects, which start along with the scene's.
+    pub fn load_scene(&mut self, scene: ObjectId, mut created: Vec<ObjectId>) {
+        let (program, world) = (self.world.program.clone(), &mut *self.world);
+        let Some(blueprint) = world.name(scene).and_then(|name| program.object(name)) else { return };
+        if world.find(world.scene).is_some() {
+            world.raw_children(world.scene).collect::<Vec<_>>().into_iter().for_each(|child| world.despawn(child));
+            world.set_life(world.scene, Life::Dormant);
+            world.object_mut(world.scene).parts = Box::default();
+        }
+        world.reap();
+        (world.scene, world.physics) = (scene, Default::default());
+        world.switched_off.clear();
+        world.set_life(scene, Life::Alive);
+        world.object_mut(scene).started = false;
+        let mut batch = Batch::default();
+        world.author(scene, &blueprint, true, &mut batch);
+        world.create_parts(scene, &blueprint, &mut batch);
+        created.extend(world.finish(batch).into_iter().chain([scene]));
+        self.evaluate_bindings(Errors::PassOver);
+        self.start(created);
+        self.evaluate_bindings(Errors::Report);
+    }
+
+    /// Calls a method as a script would, so that an override is reached.
+    pub fn call_method(&mut self, id: ObjectId, method: Name, native: impl FnOnce(&mut Self)) {
+        match self.world.program.method(self.world.layout(id).class.key, method).map(|method| &method.callee) {
+            Some(Callee::Script(function)) => self.call_handler(&function.clone(), id, Cell::default()),
+            _ => native(self),
+        }
+    }
+}

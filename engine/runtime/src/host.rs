@@ -1,0 +1,84 @@
+//! The world as scripts see it.
+
+use lindwurm_base::Name;
+use lindwurm_program::Program;
+use lindwurm_vm::{Cell, CellMut, Fault, Host, Machine, NativeFrame, ObjectId, Outcome};
+
+use crate::game::Run;
+use crate::layout::Bound;
+use crate::world::Object;
+use crate::{World, natives};
+
+impl World {
+    #[inline]
+    pub(crate) fn existing(&self, id: ObjectId) -> Outcome<&Object> {
+        self.find(id).ok_or_else(Fault::dead_object)
+    }
+
+    pub(crate) fn is_bound(&self, id: ObjectId, column: usize) -> bool {
+        let layout = &self.layout(id).columns[column];
+        let binds = |holder: ObjectId| {
+            let mut bindings = self.layout(holder).bindings.iter().map(|(_, binding)| binding);
+            bindings.any(|binding| binding.field == layout.field.key && self.bound_object(holder, binding) == Some(id))
+        };
+        let outer = |&inner: &ObjectId| self.find(self.object(inner).encloser).map(|outer| outer.id);
+        layout.bound == Bound::Yes
+            || layout.bound == Bound::InSomeParts && std::iter::successors(Some(id), outer).any(binds)
+    }
+}
+
+impl Host for World {
+    fn program(&self) -> &Program {
+        &self.program
+    }
+
+    fn global(&mut self, name: Name) -> Outcome<ObjectId> {
+        World::global(self, name).ok_or_else(Fault::dead_object)
+    }
+
+    #[inline]
+    fn class_of(&self, id: ObjectId) -> Outcome<(usize, Name)> {
+        let table = self.existing(id)?.table as usize;
+        Ok((table, self.tables[table].layout.class.key))
+    }
+
+    fn is_a(&self, id: ObjectId, class: Name) -> bool {
+        World::is_a(self, id, class)
+    }
+
+    #[inline]
+    fn field(&mut self, id: ObjectId, column: usize) -> Outcome<Cell<'_>> {
+        self.existing(id)?;
+        Ok(self.cell(id, column))
+    }
+
+    #[inline]
+    fn field_mut(&mut self, id: ObjectId, column: usize) -> Outcome<CellMut<'_>> {
+        let (started, layout) = (self.existing(id)?.started, &self.layout(id).columns[column]);
+        if layout.bound != Bound::No && self.is_bound(id, column) {
+            return Err(Fault::new(format!("this object's `{}` is bound, so it cannot be assigned", layout.field.key)));
+        }
+        if !started && self.unstarted.first() == Some(&id) {
+            self.object_mut(id).given |= 1u64.checked_shl(column as u32).unwrap_or(0);
+        }
+        Ok(self.cell_mut(id, column))
+    }
+
+    #[inline]
+    fn part(&mut self, id: ObjectId, index: usize) -> Outcome<ObjectId> {
+        Ok(self.existing(id)?.parts.get(index).copied().unwrap_or_default())
+    }
+
+    #[inline]
+    fn encloser(&self, id: ObjectId) -> Outcome<ObjectId> {
+        Ok(self.existing(id)?.encloser)
+    }
+
+    fn native(&self, key: Name) -> Option<usize> {
+        natives::find(key)
+    }
+
+    fn call_native(&mut self, native: usize, machine: &mut Machine, frame: &NativeFrame) -> Outcome {
+        natives::call(native, &mut Run { world: self, machine }, frame)
+    }
+}

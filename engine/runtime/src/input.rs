@@ -1,0 +1,167 @@
+//! What players do. Input is quantised and kept per player, and reaches the world only at the start of a tick.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use lindwurm_base::{Name, native};
+use lindwurm_vm::{Cell, ObjectId};
+use serde::{Deserialize, Serialize};
+
+use crate::World;
+use crate::events::Pausing;
+use crate::game::Run;
+use crate::layout::Role;
+
+/// Tilts and pointer positions are counted in this many parts of one.
+const PARTS: f64 = 10_000.0;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Input {
+    Hold { action: Name, player: u8 },
+    Release { action: Name, player: u8 },
+    Tilt { axis: Name, player: u8, parts: i16 },
+    Point([u16; 2]),
+    Click(ClickTarget),
+}
+
+/// An object, by names as far as it has them, so that a recording outlives edits.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ClickTarget {
+    /// From the scene, through named parts.
+    Path(Vec<Name>),
+    /// An index into `all(class)`.
+    Nth { class: Name, index: usize },
+}
+
+impl Input {
+    pub fn tilt(axis: Name, player: u8, value: f64) -> Self {
+        Self::Tilt { axis, player, parts: (value.clamp(-1.0, 1.0) * PARTS).round() as i16 }
+    }
+
+    pub fn point(at: [f32; 2]) -> Self {
+        Self::Point(at.map(|share| (f64::from(share).clamp(0.0, 1.0) * PARTS).round() as u16))
+    }
+
+    /// What a count of parts stands for.
+    pub fn share(parts: impl Into<f64>) -> f64 {
+        parts.into() / PARTS
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ActionState {
+    pub pressed: bool,
+    pub held: bool,
+    pub released: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct InputState {
+    pub queue: VecDeque<Input>,
+    pub actions: BTreeMap<(Name, u8), ActionState>,
+    pub axes: BTreeMap<(Name, u8), i16>,
+    pub pointer: [u16; 2],
+}
+
+impl World {
+    pub fn click_target(&self, id: ObjectId) -> Option<ClickTarget> {
+        let outward = std::iter::successors(self.find(id), |inner| self.find(inner.encloser));
+        let path: Option<Vec<_>> =
+            outward.clone().take_while(|object| object.id != self.scene).map(|object| object.name).collect();
+        if let Some(path) = path.filter(|_| outward.last().is_some_and(|root| root.id == self.scene)) {
+            return Some(ClickTarget::Path(path.into_iter().rev().collect()));
+        }
+        let class = self.find(id).map(|_| self.layout(id).class.named)?;
+        Some(ClickTarget::Nth { class, index: self.all(class).iter().position(|&other| other == id)? })
+    }
+
+    /// Whether a click on the object would run any code.
+    pub fn answers_clicks(&self, id: ObjectId) -> bool {
+        let handles = |id| self.layout(id).handlers.iter().any(|handler| handler.event == native!("click"));
+        let overrides = self
+            .program
+            .method(self.layout(id).class.key, native!("click"))
+            .is_some_and(|method| method.callee.script().is_some());
+        overrides
+            || handles(id)
+            || self.raw_children(id).any(|child| self.role(child) == Some(Role::Component) && handles(child))
+    }
+
+    fn clicked(&self, target: &ClickTarget) -> Option<ObjectId> {
+        let found = match target {
+            ClickTarget::Path(path) => path.iter().try_fold(self.scene, |holder, &name| {
+                self.object(holder).parts.iter().copied().find(|&part| self.name(part) == Some(name))
+            }),
+            ClickTarget::Nth { class, index } => self.all(*class).get(*index).copied(),
+        };
+        found.filter(|&id| self.is_live(id) && !self.is_paused(id))
+    }
+
+    /// The input that makes the world's idea of what is held and tilted end, as when its window loses the keyboard.
+    pub fn letting_go(&self) -> Vec<Input> {
+        let held = self
+            .input
+            .actions
+            .iter()
+            .filter(|(_, state)| state.held)
+            .map(|(&(action, player), _)| Input::Release { action, player });
+        held.chain(self.input.axes.keys().map(|&(axis, player)| Input::Tilt { axis, player, parts: 0 })).collect()
+    }
+}
+
+impl Run<'_> {
+    /// An action that is pressed stays down for this whole tick, and what else has come for it waits. So a tap between
+    /// two ticks is exactly one press and then one release.
+    pub fn take_input(&mut self) {
+        let input = &mut self.world.input;
+        input.actions.retain(|_, state| state.held);
+        input.actions.values_mut().for_each(|state| *state = ActionState { held: true, ..ActionState::default() });
+        let mut events = Vec::new();
+        for next in std::mem::take(&mut input.queue) {
+            match next {
+                Input::Hold { action, player } | Input::Release { action, player } => {
+                    let (state, down) =
+                        (input.actions.entry((action, player)).or_default(), matches!(next, Input::Hold { .. }));
+                    if state.pressed {
+                        input.queue.push_back(next);
+                    } else if state.held != down {
+                        (state.held, state.pressed, state.released) = (down, down, state.released || !down);
+                        events.push(next);
+                    }
+                }
+                Input::Tilt { axis, player, parts: 0 } => _ = input.axes.remove(&(axis, player)),
+                Input::Tilt { axis, player, parts } => _ = input.axes.insert((axis, player), parts),
+                Input::Point(at) => input.pointer = at,
+                Input::Click(_) => events.push(next),
+            }
+        }
+        events.iter().for_each(|event| self.announce(event));
+    }
+
+    fn announce(&mut self, input: &Input) {
+        match input {
+            Input::Hold { action, player } | Input::Release { action, player } => {
+                let event = if matches!(input, Input::Hold { .. }) { native!("press") } else { native!("release") };
+                if let Some(action) =
+                    self.world.global(*action).filter(|&action| self.world.is_a(action, native!("Action")))
+                {
+                    self.broadcast(
+                        event,
+                        Cell::words(&[action.0, (*player).into()]),
+                        Pausing::Heeded,
+                        self.world.next_serial,
+                    );
+                }
+            }
+            Input::Click(target) => {
+                if let Some(id) = self.world.clicked(target) {
+                    self.call_method(id, native!("click"), |run| {
+                        run.send_with_components(id, native!("click"), Cell::default())
+                    });
+                }
+            }
+            Input::Tilt { .. } | Input::Point(_) => {}
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! A class with all that it inherits, in the form that the tick needs.
+
+use std::sync::Arc;
+
+use lindwurm_base::{Name, name, native};
+use lindwurm_program::{
+    Binding, BindingId, Blueprint, Class, Field, Goto, Handler, Program, Sequence, Size, Timer, Value,
+};
+use lindwurm_vm::{Flat, values};
+use rustc_hash::FxHashMap;
+
+/// In the order in which objects take their turn within a phase.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Role {
+    Game,
+    Scene,
+    Entity,
+    Component,
+    View,
+    Other,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Bound {
+    No,
+    Yes,
+    /// Some object may bind it in a part of its own.
+    InSomeParts,
+}
+
+pub(crate) struct ColumnLayout {
+    pub field: Field,
+    pub size: Size,
+    /// What the class gives it.
+    pub authored: Value,
+    /// That, as it lies in a column, with no objects in it yet.
+    pub blank: Flat,
+    pub holds_objects: bool,
+    pub bound: Bound,
+}
+
+pub(crate) struct Layout {
+    pub class: Arc<Class>,
+    pub role: Role,
+    /// The class and its bases, each with its item.
+    pub ancestry: Vec<(Name, Name)>,
+    pub columns: Vec<ColumnLayout>,
+    by_key: FxHashMap<Name, usize>,
+    pub has_parts: bool,
+    pub state: Option<usize>,
+    /// A base's come before its subclass's.
+    pub handlers: Vec<Handler>,
+    /// Each of these comes with the column of its clock.
+    pub timers: Vec<(Timer, usize)>,
+    pub sequences: Vec<(Sequence, usize)>,
+    pub gotos: Vec<(Goto, Option<usize>)>,
+    pub bindings: Vec<(BindingId, Binding)>,
+}
+
+impl Layout {
+    pub fn of(program: &Program, class: Name) -> Option<Self> {
+        let blueprint = Blueprint::of_class(program, class)?;
+        let roles = [
+            (native!("Game"), Role::Game),
+            (native!("Scene"), Role::Scene),
+            (native!("Entity"), Role::Entity),
+            (native!("Component"), Role::Component),
+            (native!("View"), Role::View),
+        ];
+        let columns: Vec<_> = program.columns(class).map(|field| column(&blueprint, field)).collect();
+        let by_key: FxHashMap<_, _> = columns.iter().map(|column| column.field.key).zip(0..).collect();
+        let mut layout = Self {
+            class: blueprint.class.clone(),
+            role: roles.into_iter().find(|&(base, _)| program.is_a(class, base)).map_or(Role::Other, |(_, role)| role),
+            ancestry: program.ancestry(class).map(|base| (base.key, base.item)).collect(),
+            has_parts: blueprint.layers().any(|layer| !layer.parts.is_empty()),
+            state: by_key.get(&name!("state")).copied(),
+            columns,
+            by_key,
+            handlers: Vec::new(),
+            timers: Vec::new(),
+            sequences: Vec::new(),
+            gotos: Vec::new(),
+            bindings: Vec::new(),
+        };
+        program.lineage(class).into_iter().for_each(|base| layout.inherit(base));
+        for (_, binding) in layout.bindings.iter().filter(|(_, binding)| binding.parts.is_empty()) {
+            layout.columns[*layout.by_key.get(&binding.field)?].bound = Bound::Yes;
+        }
+        Some(layout)
+    }
+
+    fn inherit(&mut self, class: &Class) {
+        let (behaviour, clock) = (&class.behaviour, |key: Name| self.by_key.get(&key).copied());
+        // A named handler or timer replaces an inherited one of that name.
+        let own_names = behaviour
+            .handlers
+            .iter()
+            .filter_map(|handler| handler.name)
+            .chain(behaviour.timers.iter().filter_map(|timer| timer.name));
+        let dropped: Vec<Name> = own_names.chain(behaviour.removed.iter().copied()).collect();
+        let is_kept = |name: Option<Name>| name.is_none_or(|name| !dropped.contains(&name));
+        self.handlers.retain(|handler| is_kept(handler.name));
+        self.timers.retain(|(timer, _)| is_kept(timer.name));
+        self.bindings.retain(|(id, _)| behaviour.bindings.iter().all(|binding| binding.target != id.target));
+        self.handlers.extend(behaviour.handlers.iter().cloned());
+        self.timers.extend(behaviour.timers.iter().filter_map(|timer| Some((timer.clone(), clock(timer.clock)?))));
+        self.sequences
+            .extend(behaviour.sequences.iter().filter_map(|sequence| Some((sequence.clone(), clock(sequence.clock)?))));
+        self.gotos.extend(
+            behaviour.gotos.iter().map(|goto| (goto.clone(), goto.after.as_ref().and_then(|(key, _)| clock(*key)))),
+        );
+        self.bindings.extend(
+            behaviour
+                .bindings
+                .iter()
+                .map(|binding| (BindingId { class: class.key, target: binding.target }, binding.clone())),
+        );
+    }
+
+    pub fn column(&self, key: Name) -> Option<usize> {
+        self.by_key.get(&key).copied()
+    }
+
+    #[inline]
+    pub fn is_a(&self, class: Name) -> bool {
+        self.ancestry.iter().any(|&(base, _)| base == class)
+    }
+
+    /// Whether rows of either can be rows of the other.
+    pub fn has_the_columns_of(&self, other: &Self) -> bool {
+        let described = |column: &ColumnLayout| (column.field.key, column.field.ty.clone(), column.field.storage);
+        self.ancestry == other.ancestry && self.columns.iter().map(described).eq(other.columns.iter().map(described))
+    }
+
+    /// The Game goes first, then the Scene, and then class by class in order of name.
+    pub fn turn(&self) -> (Role, &'static str, &'static str) {
+        (self.role.min(Role::Entity), self.class.named.bare(), self.class.key.as_str())
+    }
+}
+
+fn column(blueprint: &Blueprint, field: &Field) -> ColumnLayout {
+    let authored = match blueprint.class.states.first() {
+        Some(&initial) if field.key == name!("state") => Value::Word(initial),
+        _ => blueprint.value_of(field),
+    };
+    let in_parts = blueprint.program.bindings.in_parts.contains(&field.key);
+    ColumnLayout {
+        size: field.ty.size(),
+        blank: values::flatten(&field.ty, &authored, &mut values::live),
+        holds_objects: field.ty.holds_objects(),
+        bound: if in_parts { Bound::InSomeParts } else { Bound::No },
+        field: field.clone(),
+        authored,
+    }
+}

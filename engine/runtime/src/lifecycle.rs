@@ -1,0 +1,231 @@
+//! Making objects from their blueprints, and removing them.
+
+use std::rc::Rc;
+
+use lindwurm_base::Name;
+use lindwurm_program::{Blueprint, Reference, Value};
+use lindwurm_vm::{ObjectId, values};
+use rustc_hash::FxHashMap;
+
+use crate::World;
+use crate::layout::{Layout, Role};
+use crate::table::Table;
+use crate::world::{Life, Object, id_of, slot};
+
+/// Objects in the making. Values that name objects wait here until all of them exist.
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub created: Vec<ObjectId>,
+    links: Vec<(ObjectId, usize, Value)>,
+}
+
+impl World {
+    /// The class must be in the program.
+    pub(crate) fn table_for(&mut self, class: Name) -> Option<usize> {
+        if let Some(&table) = self.table_of.get(&class) {
+            return Some(table);
+        }
+        let table = Table::new(Rc::new(Layout::of(&self.program, class)?));
+        let number = self.free_tables.pop().unwrap_or(self.tables.len());
+        if number < self.tables.len() {
+            self.tables[number] = table
+        } else {
+            self.tables.push(table)
+        }
+        self.table_of.insert(class, number);
+        self.tables_changed();
+        Some(number)
+    }
+
+    /// Adds a row, and the object that has it.
+    pub(crate) fn allocate(&mut self, table: usize, serial: u64, life: Life) -> ObjectId {
+        let slot = self.free_slots.pop().map_or(self.objects.len(), |free| free as usize);
+        let id = id_of(serial, slot);
+        let object =
+            Object { id, table: table as u32, row: self.tables[table].push(id) as u32, life, ..Object::default() };
+        if slot < self.objects.len() {
+            self.objects[slot] = object
+        } else {
+            self.objects.push(object)
+        }
+        self.tables[table].live += usize::from(life == Life::Alive);
+        id
+    }
+
+    /// Makes an object and its parts. A scene is made dormant, without its parts.
+    pub(crate) fn create(
+        &mut self,
+        blueprint: &Blueprint,
+        parent: ObjectId,
+        encloser: ObjectId,
+        batch: &mut Batch,
+    ) -> ObjectId {
+        let Some(table) = self.table_for(blueprint.class.key) else { return ObjectId::NONE };
+        let is_scene = self.tables[table].layout.role == Role::Scene;
+        let id = self.allocate(table, self.next_serial, if is_scene { Life::Dormant } else { Life::Alive });
+        self.next_serial += 1;
+        let object = self.object_mut(id);
+        (object.name, object.encloser) = (blueprint.sites.first().and_then(|site| site.name), encloser);
+        self.attach(id, parent);
+        self.author(id, blueprint, false, batch);
+        if !is_scene {
+            batch.created.push(id);
+            self.create_parts(id, blueprint, batch);
+        }
+        id
+    }
+
+    pub(crate) fn create_parts(&mut self, id: ObjectId, blueprint: &Blueprint, batch: &mut Batch) {
+        if self.layout(id).has_parts || blueprint.sites.iter().any(|site| !site.template.parts.is_empty()) {
+            let parts = blueprint
+                .parts()
+                .into_iter()
+                .map(|slot| slot.blueprint.map_or(ObjectId::NONE, |part| self.create(&part, id, id, batch)));
+            self.object_mut(id).parts = parts.collect();
+        }
+    }
+
+    /// Gives an object its authored values. A new row has its class's already, unless this is `anew`.
+    pub(crate) fn author(&mut self, id: ObjectId, blueprint: &Blueprint, anew: bool, batch: &mut Batch) {
+        let layout = self.layout(id).clone();
+        for (number, column) in layout.columns.iter().enumerate() {
+            let is_set = blueprint.own_settings().any(|setting| setting.field == column.field.key);
+            if is_set || anew || column.holds_objects && column.authored != Value::None {
+                self.write(id, number, authored(blueprint, &layout, number), batch);
+            }
+        }
+    }
+
+    pub(crate) fn write(&mut self, id: ObjectId, column: usize, value: Value, batch: &mut Batch) {
+        let object = &self.objects[slot(id)];
+        let table = &mut self.tables[object.table as usize];
+        let layout = &table.layout.columns[column];
+        let mut is_pending = false;
+        let mut resolve = |reference: &Reference| {
+            let known = if let Reference::Global(name) = reference { self.globals.get(name).copied() } else { None };
+            is_pending |= known.is_none() && !matches!(reference, Reference::Live(_));
+            known.unwrap_or(values::live(reference))
+        };
+        values::write(
+            table.columns[column].cell_mut(object.row as usize, layout.size),
+            &layout.field.ty,
+            &value,
+            &mut resolve,
+        );
+        if is_pending {
+            batch.links.push((id, column, value));
+        }
+    }
+
+    /// Writes the values that were waiting, and gives the objects that were made.
+    pub(crate) fn finish(&mut self, batch: Batch) -> Vec<ObjectId> {
+        let mut by_name = FxHashMap::<ObjectId, FxHashMap<Name, ObjectId>>::default();
+        for (id, column, value) in batch.links {
+            if self.find(id).is_none() {
+                continue;
+            }
+            let mut part = |holder: ObjectId, name: &Name| {
+                let named = |holder: &Object| {
+                    holder.parts.iter().filter_map(|&part| Some((self.find(part)?.name?, part))).collect()
+                };
+                by_name
+                    .entry(holder)
+                    .or_insert_with(|| self.find(holder).map(named).unwrap_or_default())
+                    .get(name)
+                    .copied()
+            };
+            let mut resolve = |reference: &Reference| match reference {
+                Reference::Part { up, path } => {
+                    let outer = (0..*up).try_fold(id, |inner, _| Some(self.find(inner)?.encloser));
+                    outer.and_then(|outer| path.iter().try_fold(outer, &mut part)).unwrap_or_default()
+                }
+                Reference::Global(name) => self.global(*name).unwrap_or_default(),
+                Reference::Live(number) => ObjectId(*number),
+            };
+            let flat = values::flatten(&self.layout(id).columns[column].field.ty, &value, &mut resolve);
+            self.cell_mut(id, column).set(flat.whole());
+        }
+        batch.created
+    }
+
+    pub(crate) fn attach(&mut self, id: ObjectId, parent: ObjectId) {
+        let (child, old) = (slot(id) as u32, self.object(id));
+        let (previous, next, old_parent) = (old.previous_sibling, old.next_sibling, old.parent);
+        if previous != 0 {
+            self.objects[previous as usize].next_sibling = next;
+        } else if self.find(old_parent).is_some() {
+            self.object_mut(old_parent).first_child = next;
+        }
+        self.objects[next as usize].previous_sibling = previous;
+        let first = if parent == ObjectId::NONE {
+            0
+        } else {
+            std::mem::replace(&mut self.object_mut(parent).first_child, child)
+        };
+        self.objects[first as usize].previous_sibling = child;
+        let object = self.object_mut(id);
+        (object.parent, object.previous_sibling, object.next_sibling) = (parent, 0, first);
+    }
+
+    pub(crate) fn set_life(&mut self, id: ObjectId, life: Life) {
+        let object = &mut self.objects[slot(id)];
+        let table = &mut self.tables[object.table as usize];
+        table.live = table.live + usize::from(life == Life::Alive) - usize::from(object.life == Life::Alive);
+        object.life = life;
+    }
+
+    /// Marks an object and all below it as dying.
+    pub(crate) fn despawn(&mut self, id: ObjectId) {
+        let mut waiting = vec![id];
+        while let Some(id) = waiting.pop() {
+            if self.find(id).is_some_and(|object| object.life != Life::Dying) {
+                self.set_life(id, Life::Dying);
+                self.dying.push(id);
+                waiting.extend(self.raw_children(id));
+            }
+        }
+    }
+
+    /// Makes the dying dead.
+    pub(crate) fn reap(&mut self) {
+        let dying = std::mem::take(&mut self.dying);
+        dying.iter().for_each(|&id| self.attach(id, ObjectId::NONE));
+        let mut thinned = Vec::new();
+        for id in dying {
+            let Object { table, row, .. } =
+                std::mem::replace(self.object_mut(id), Object { id: ObjectId(u64::MAX), ..Object::default() });
+            self.tables[table as usize].vacate(row as usize);
+            self.free_slots.push(slot(id) as u32);
+            thinned.push(table as usize);
+        }
+        for table in thinned {
+            if self.tables[table].gaps * 2 > self.tables[table].ids.len() {
+                self.tidy(table);
+            }
+        }
+    }
+
+    /// Closes a table's gaps and puts its rows in order.
+    pub(crate) fn tidy(&mut self, table: usize) {
+        let ids = &self.tables[table].ids;
+        let mut rows: Vec<usize> = (0..ids.len()).filter(|&row| ids[row] != ObjectId::NONE).collect();
+        if self.tables[table].gaps == 0 && rows.is_sorted_by_key(|&row| self.age(ids[row])) {
+            return;
+        }
+        rows.sort_by_key(|&row| self.age(ids[row]));
+        self.tables[table].rearrange(&rows);
+        for (row, &id) in self.tables[table].ids.iter().enumerate() {
+            self.objects[slot(id)].row = row as u32;
+        }
+    }
+}
+
+/// What an object's markup and class give one of its columns.
+pub(crate) fn authored(blueprint: &Blueprint, layout: &Layout, column: usize) -> Value {
+    let column = &layout.columns[column];
+    let mut value = column.authored.clone();
+    for setting in blueprint.own_settings().filter(|setting| setting.field == column.field.key) {
+        value.set_member(&setting.members, &setting.value);
+    }
+    value
+}

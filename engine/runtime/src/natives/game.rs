@@ -1,0 +1,148 @@
+//! Scenes, saves, chance, input, sound and `print`.
+
+use glam::Vec2;
+use lindwurm_base::Name;
+use lindwurm_program::Value;
+use lindwurm_vm::{Fault, NativeFrame, ObjectId, Outcome, Ref};
+use rand_pcg::rand_core::Rng;
+
+use super::{Table, getter};
+use crate::game::Run;
+use crate::input::ActionState;
+use crate::{Input, Request, SoundRequest, World};
+
+/// What one tick may leave for the host; more would only fill memory.
+const MOST_PENDING: usize = 10_000;
+const LONGEST_SLOT_NAME: usize = 64;
+
+pub(super) const ALL: Table = &[
+    ("Game.scene", |run, frame| getter(run, frame, |world, _| world.scene)),
+    ("Game.tick_count", |run, frame| getter(run, frame, |world, _| world.tick as i64)),
+    ("Game.pointer", |run, frame| {
+        getter(run, frame, |world, _| Vec2::from(world.input.pointer.map(|parts| Input::share(parts) as f32)))
+    }),
+    ("load(Scene)", |run, frame| {
+        run.world.next_scene = Some(run.receiver(frame)?);
+        Ok(())
+    }),
+    ("save(string)", |run, frame| slot(run, frame).and_then(|slot| request(run, Request::Save(slot)))),
+    ("restore(string)", |run, frame| slot(run, frame).and_then(|slot| request(run, Request::Restore(slot)))),
+    ("quit()", |run, _| request(run, Request::Quit)),
+    ("print(T)", |run, frame| {
+        let (line, printed) = (run.machine.arguments(frame).shown(0, run.world), &mut run.world.outbox.printed);
+        printed.extend((printed.len() < MOST_PENDING).then_some(line));
+        Ok(())
+    }),
+    ("Sound.play", |run, frame| {
+        let request =
+            SoundRequest { sound: run.receiver(frame)?, volume: run.argument(frame, 1), pitch: run.argument(frame, 2) };
+        let sounds = &mut run.world.outbox.sounds;
+        sounds.extend((sounds.len() < MOST_PENDING).then_some(request));
+        Ok(())
+    }),
+    ("random()", |run, frame| run.machine.arguments(frame).give(run.world.chance())),
+    ("random(float,float)", |run, frame| {
+        let (low, high): (f64, f64) = (run.argument(frame, 0), run.argument(frame, 1));
+        run.machine.arguments(frame).give(low + (high - low) * run.world.chance())
+    }),
+    ("random_int(int,int)", |run, frame| {
+        let (low, high): (i64, i64) = (run.argument(frame, 0), run.argument(frame, 1));
+        if low >= high {
+            return Err(Fault::new(format!("there is no number from {low} up to, and without, {high}")));
+        }
+        run.machine.arguments(frame).give(low.wrapping_add_unsigned(run.world.below(high.abs_diff(low))))
+    }),
+    ("pick(list)", |run, frame| {
+        let mut arguments = run.machine.arguments(frame);
+        let (items, lindwurm_program::Type::List(item)) = (arguments.get::<Ref>(0), arguments.ty(0)) else {
+            return Ok(());
+        };
+        let chosen = items
+            .list()
+            .filter(|list| list.len > 0)
+            .map(|list| list.cell(run.world.below(list.len as u64) as usize, item.size()));
+        arguments.give_optional(chosen, item)
+    }),
+    ("shuffle(list)", |run, frame| {
+        let mut order: Vec<usize> = (0..run.argument::<Ref>(frame, 0).list_len()).collect();
+        (1..order.len()).rev().for_each(|last| order.swap(last, run.world.below(last as u64 + 1) as usize));
+        run.machine.arguments(frame).reorder(order);
+        Ok(())
+    }),
+    ("Action.pressed", |run, frame| getter(run, frame, |world, id| world.action(id).any(|(_, state)| state.pressed))),
+    ("Action.held", |run, frame| getter(run, frame, |world, id| world.action(id).any(|(_, state)| state.held))),
+    ("Action.released", |run, frame| getter(run, frame, |world, id| world.action(id).any(|(_, state)| state.released))),
+    ("Action.of", |run, frame| {
+        let (id, player) = (run.receiver(frame)?, run.argument::<i64>(frame, 1));
+        let state = run
+            .world
+            .action(id)
+            .find(|&(whose, _)| i64::from(whose) == player)
+            .map(|(_, state)| state)
+            .unwrap_or_default();
+        let fields = [("pressed", state.pressed), ("held", state.held), ("released", state.released)];
+        run.machine
+            .arguments(frame)
+            .give_value(&Value::Struct(fields.map(|(name, value)| (Name::new(name), Value::Bool(value))).into()))
+    }),
+    ("Axis.value", |run, frame| {
+        getter(run, frame, |world, id| world.axis(id).fold(0.0, |sum, (_, value)| sum + value).clamp(-1.0, 1.0))
+    }),
+    ("Axis.of", |run, frame| {
+        let player = run.argument::<i64>(frame, 1);
+        getter(run, frame, |world, id| {
+            world.axis(id).find(|&(whose, _)| i64::from(whose) == player).map_or(0.0, |(_, value)| value)
+        })
+    }),
+];
+
+impl World {
+    /// From 0 up to 1.
+    fn chance(&mut self) -> f64 {
+        (self.random.next_u64() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    fn below(&mut self, limit: u64) -> u64 {
+        ((u128::from(self.random.next_u64()) * u128::from(limit)) >> 64) as u64
+    }
+
+    fn action(&self, id: ObjectId) -> impl Iterator<Item = (u8, ActionState)> {
+        let name = self.name(id);
+        self.input
+            .actions
+            .iter()
+            .filter(move |((action, _), _)| Some(*action) == name)
+            .map(|(&(_, player), &state)| (player, state))
+    }
+
+    fn axis(&self, id: ObjectId) -> impl Iterator<Item = (u8, f64)> {
+        let name = self.name(id);
+        self.input
+            .axes
+            .iter()
+            .filter(move |((axis, _), _)| Some(*axis) == name)
+            .map(|(&(_, player), &parts)| (player, Input::share(parts)))
+    }
+}
+
+/// A slot becomes a file's name, so it can hold nothing that leads out of the folder of saves.
+fn slot(run: &mut Run, frame: &NativeFrame) -> Outcome<String> {
+    let slot: String = run.argument(frame, 0);
+    let is_plain = slot.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, ' ' | '-' | '_'));
+    if is_plain && (1..=LONGEST_SLOT_NAME).contains(&slot.len()) {
+        return Ok(slot);
+    }
+    Err(Fault::new(format!("a slot's name has 1 to {LONGEST_SLOT_NAME} letters, digits, spaces, `-` and `_`")))
+}
+
+fn request(run: &mut Run, request: Request) -> Outcome {
+    const MOST_REQUESTS: usize = 16;
+    let requests = &mut run.world.requests;
+    if !requests.contains(&request) {
+        if requests.len() == MOST_REQUESTS {
+            return Err(Fault::new(format!("one tick can save or restore at most {MOST_REQUESTS} slots")));
+        }
+        requests.push(request);
+    }
+    Ok(())
+}

@@ -1,0 +1,64 @@
+//! The native methods and library functions that need the world. The schema declares them; each is bound by its key.
+
+mod entities;
+mod game;
+mod objects;
+mod reflection;
+
+use std::sync::LazyLock;
+
+use lindwurm_base::Name;
+use lindwurm_vm::{NativeFrame, ObjectId, Outcome, Word};
+
+use crate::World;
+use crate::game::Run;
+
+type Native = fn(&mut Run, &NativeFrame) -> Outcome;
+type Table = &'static [(&'static str, Native)];
+
+static NATIVES: LazyLock<Vec<(Name, Native)>> = LazyLock::new(|| {
+    let tables = [entities::ALL, game::ALL, objects::ALL, reflection::ALL];
+    tables.into_iter().flatten().map(|&(key, native)| (Name::new(key), native)).collect()
+});
+
+pub(crate) fn find(key: Name) -> Option<usize> {
+    NATIVES.iter().position(|(known, _)| *known == key)
+}
+
+#[inline]
+pub(crate) fn call(number: usize, run: &mut Run, frame: &NativeFrame) -> Outcome {
+    NATIVES[number].1(run, frame)
+}
+
+impl World {
+    /// The key of every function that the runtime supplies.
+    pub fn native_keys() -> impl Iterator<Item = Name> {
+        NATIVES.iter().map(|(key, _)| *key)
+    }
+}
+
+impl Run<'_> {
+    fn argument<T: Word>(&mut self, frame: &NativeFrame, index: usize) -> T {
+        self.machine.arguments(frame).get(index)
+    }
+
+    /// The first argument, an object that must not be dead.
+    fn receiver(&mut self, frame: &NativeFrame) -> Outcome<ObjectId> {
+        let id = self.argument(frame, 0);
+        self.world.existing(id).map(|_| id)
+    }
+}
+
+/// A native that only reads its receiver.
+fn getter<T: Word>(run: &mut Run, frame: &NativeFrame, get: impl FnOnce(&World, ObjectId) -> T) -> Outcome {
+    let id = run.receiver(frame)?;
+    run.machine.arguments(frame).give(get(run.world, id))
+}
+
+fn object_list(objects: Vec<ObjectId>) -> lindwurm_vm::Ref {
+    lindwurm_vm::Ref::from_list(lindwurm_vm::Flat {
+        len: objects.len(),
+        words: objects.into_iter().map(|id| id.0).collect(),
+        refs: Vec::new(),
+    })
+}

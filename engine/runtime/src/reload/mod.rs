@@ -1,0 +1,255 @@
+//! Taking a changed program into a running world. Edits, `was=` and saves from other content are this one mechanism.
+//!
+//! Each object is compared as it was authored and as it is now, from the top down, and only where the dependency graph
+//! says that something differs. What was edited is written; everything else is left alone.
+
+mod fields;
+mod matching;
+mod objects;
+
+use std::rc::Rc;
+
+use lindwurm_base::{Name, native};
+use lindwurm_program::{Blueprint, Change, Program};
+use lindwurm_vm::{Cell, ObjectId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::fields::Plan;
+pub(crate) use self::fields::fit;
+use crate::World;
+use crate::bindings::Errors;
+use crate::events::Pausing;
+use crate::game::Run;
+use crate::layout::Layout;
+use crate::lifecycle::Batch;
+use crate::table::Table;
+
+struct Reload<'a> {
+    world: &'a mut World,
+    old: &'a Program,
+    new: &'a Program,
+    change: &'a Change,
+    /// The classes of the reshaped items, old and new.
+    reshaped: FxHashSet<Name>,
+    /// The layouts that tables had, where they have new ones.
+    old_layouts: FxHashMap<usize, Rc<Layout>>,
+    /// By the table that an object is in and the one that it belongs in.
+    plans: FxHashMap<(usize, usize), Rc<Plan>>,
+    batch: Batch,
+    removes_any: bool,
+    /// An object or a class is not all that it was, so a reference to it may be of the wrong class now.
+    lineage_changed: bool,
+    outcome: Outcome,
+}
+
+/// What is left to do once the world has its new shape.
+#[derive(Default)]
+pub(crate) struct Outcome {
+    pub items: Vec<Name>,
+    pub lost: Vec<String>,
+    created: Vec<ObjectId>,
+    /// Their state is gone, and they are to enter the initial one.
+    reentering: Vec<ObjectId>,
+}
+
+impl Run<'_> {
+    pub fn reload(&mut self, program: &Program) -> (Vec<Name>, Vec<String>) {
+        let outcome = self.take_in(program);
+        let result = (outcome.items.clone(), outcome.lost.clone());
+        if !outcome.items.is_empty() {
+            self.settle(outcome);
+        }
+        result
+    }
+
+    /// Reshapes the world, and runs no code.
+    pub fn take_in(&mut self, new: &Program) -> Outcome {
+        let old = std::mem::replace(&mut self.world.program, new.clone());
+        let change = Change::between(&old, new);
+        if change.is_empty() {
+            return Outcome::default();
+        }
+        let items = change.reshaped.iter().flat_map(|&name| old.item(name).into_iter().chain(new.item(name)));
+        let mut reload = Reload {
+            reshaped: items.flat_map(|item| &item.classes).map(|class| class.key).collect(),
+            world: self.world,
+            old: &old,
+            new,
+            change: &change,
+            old_layouts: FxHashMap::default(),
+            plans: FxHashMap::default(),
+            batch: Batch::default(),
+            removes_any: false,
+            lineage_changed: !change.renamed.is_empty(),
+            outcome: Outcome { items: change.items.clone(), ..Outcome::default() },
+        };
+        let retired = reload.renew_layouts();
+        let spawned = reload.spawned_objects();
+        reload.top_level_objects();
+        spawned.into_iter().for_each(|id| reload.spawned(id));
+        let outcome = reload.finish(&retired);
+        if change.relink || !retired.is_empty() {
+            self.machine.unlink();
+            self.world.failed_at.clear();
+        }
+        outcome
+    }
+
+    /// `start` for what is new, and then `reload` for all.
+    pub fn settle(&mut self, outcome: Outcome) {
+        if !self.world.is_a(self.world.scene, native!("Scene")) {
+            return self.load_scene(self.world.get(self.world.game, self.world.columns.game.start), outcome.created);
+        }
+        self.evaluate_bindings(Errors::PassOver);
+        self.start(outcome.created);
+        for id in outcome.reentering.into_iter().filter(|&id| self.world.is_live(id)).collect::<Vec<_>>() {
+            self.reset_clocks(id, &self.world.layout(id).clone());
+            self.send(id, native!("enter"), Cell::default());
+        }
+        self.broadcast(native!("reload"), Cell::default(), Pausing::Ignored, self.world.next_serial);
+        self.evaluate_bindings(Errors::Report);
+    }
+}
+
+impl Reload<'_> {
+    /// Gives tables the new layouts of their classes. One whose columns differ is retired, and its objects will move.
+    fn renew_layouts(&mut self) -> Vec<usize> {
+        let changed: FxHashSet<Name> = self.change.items.iter().copied().collect();
+        let rebound = self.old.bindings.in_parts != self.new.bindings.in_parts;
+        let is_affected =
+            |table: &Table| rebound || table.layout.ancestry.iter().any(|(_, item)| changed.contains(item));
+        let affected: Vec<_> =
+            self.world.table_of.values().copied().filter(|&table| is_affected(&self.world.tables[table])).collect();
+        let mut retired = Vec::new();
+        for table in affected {
+            let old = self.world.tables[table].layout.clone();
+            match Layout::of(self.new, old.class.key).filter(|new| new.has_the_columns_of(&old)) {
+                Some(new) => self.world.tables[table].layout = Rc::new(new),
+                None => retired.extend(self.world.table_of.remove(&old.class.key)),
+            }
+            self.old_layouts.insert(table, old);
+        }
+        let is_class_changed = |&name: &Name| {
+            self.old.class(name).is_some_and(|old| self.new.class(name).is_none_or(|new| new.base != old.base))
+        };
+        self.lineage_changed |= self.change.items.iter().any(is_class_changed);
+        if self.change.relink || !retired.is_empty() {
+            self.world.tables_changed();
+        }
+        retired.sort_unstable();
+        retired
+    }
+
+    /// The objects of reshaped classes that no markup reaches: spawned ones, and parts that have outlived their holder.
+    fn spawned_objects(&self) -> Vec<ObjectId> {
+        let world = &*self.world;
+        let tables = self.reshaped.iter().filter_map(|class| world.table_of.get(class)).chain(self.old_layouts.keys());
+        let tables: FxHashSet<usize> =
+            tables.copied().filter(|&table| self.reshaped.contains(&world.tables[table].layout.class.key)).collect();
+        let is_loose =
+            |&id: &ObjectId| world.parent(id) != ObjectId::NONE && world.find(world.object(id).encloser).is_none();
+        let mut loose: Vec<_> =
+            tables.into_iter().flat_map(|table| world.tables[table].objects()).filter(is_loose).collect();
+        loose.sort_unstable_by_key(|id| id.0);
+        loose
+    }
+
+    fn spawned(&mut self, id: ObjectId) {
+        let class = self.world.layout(id).class.key;
+        let new = Blueprint::of_class(self.new, self.change.renamed.get(&class).copied().unwrap_or(class));
+        let role = self.world.layout(id).role;
+        match Blueprint::of_class(self.old, class).zip(new.filter(|new| !new.class.is_abstract)) {
+            Some((old, new))
+                if self
+                    .world
+                    .table_for(new.class.key)
+                    .is_some_and(|table| self.world.tables[table].layout.role == role) =>
+            {
+                self.object(id, &old, &new)
+            }
+            _ => {
+                self.lose(format!(
+                    "the spawned objects of `{}`: there is no such class to spawn now",
+                    lindwurm_program::Class::title(class)
+                ));
+                self.remove(id);
+            }
+        }
+    }
+
+    fn top_level_objects(&mut self) {
+        let (old, new) = (self.old, self.new);
+        let mut names: Vec<Name> =
+            self.change.reshaped.iter().copied().chain(old.game.filter(|_| old.game != new.game)).collect();
+        names.sort_unstable();
+        names.dedup();
+        let mut gone: Vec<Name> =
+            names.iter().copied().filter(|&name| old.object(name).is_some() && new.object(name).is_none()).collect();
+        for (name, blueprint) in names.into_iter().filter_map(|name| Some((name, new.object(name)?))) {
+            let is_forerunner = |&earlier: &Name| {
+                let is_unnamed = |name: Name| name.as_str().split('#').count() > 2;
+                let alike = || old.object(earlier).is_some_and(|before| before.class.named == blueprint.class.named);
+                blueprint.sites[0].was == Some(earlier)
+                    || (Some(earlier), Some(name)) == (old.game, new.game)
+                    || is_unnamed(name) && is_unnamed(earlier) && alike()
+            };
+            let earlier =
+                old.object(name).map(|_| name).or_else(|| Some(gone.remove(gone.iter().position(is_forerunner)?)));
+            let id =
+                match earlier.and_then(|earlier| Some((self.world.globals.remove(&earlier)?, old.object(earlier)?))) {
+                    Some((id, before)) if is_scene(&before) == is_scene(&blueprint) => {
+                        self.world.globals.insert(name, id);
+                        self.object(id, &before, &blueprint);
+                        id
+                    }
+                    other => {
+                        other.into_iter().for_each(|(id, _)| self.remove(id));
+                        self.world.create(&blueprint, ObjectId::NONE, ObjectId::NONE, &mut self.batch)
+                    }
+                };
+            self.world.globals.insert(name, id);
+        }
+        for id in gone.iter().filter_map(|name| self.world.globals.remove(name)).collect::<Vec<_>>() {
+            self.remove(id);
+        }
+        self.world.game = new.game.and_then(|game| self.world.global(game)).unwrap_or_default();
+    }
+
+    fn lose(&mut self, what: String) {
+        if !self.outcome.lost.contains(&what) {
+            self.outcome.lost.push(what);
+        }
+    }
+
+    fn finish(mut self, retired: &[usize]) -> Outcome {
+        for id in retired.iter().flat_map(|&table| self.world.tables[table].objects()).collect::<Vec<_>>() {
+            self.world.despawn(id);
+            self.removes_any = true;
+        }
+        self.outcome.created = self.world.finish(std::mem::take(&mut self.batch));
+        // What was dying already is left to the tick's end, unless it goes along with what is removed.
+        if self.removes_any {
+            self.world.reap();
+        }
+        for &table in retired {
+            self.world.tables[table] = Table::new(self.world.tables[table].layout.clone());
+            self.world.free_tables.push(table);
+        }
+        let arrivals = self.plans.keys().filter(|(from, to)| from != to).map(|&(_, to)| to);
+        let top_level = self
+            .change
+            .items
+            .iter()
+            .filter_map(|&name| self.world.global(name))
+            .map(|id| self.world.object(id).table as usize);
+        arrivals.chain(top_level).collect::<FxHashSet<_>>().into_iter().for_each(|table| self.world.tidy(table));
+        if self.lineage_changed {
+            self.mend_references();
+        }
+        self.outcome
+    }
+}
+
+fn is_scene(blueprint: &Blueprint) -> bool {
+    blueprint.program.is_a(blueprint.class.key, native!("Scene"))
+}

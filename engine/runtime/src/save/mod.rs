@@ -1,0 +1,63 @@
+//! Saves, persisted fields, and the hash of a state.
+//!
+//! A save holds every object by names, together with the content as it was authored then, without its code. Restoring
+//! builds that world and takes the present content into it, exactly as an edit is taken in.
+
+mod envelope;
+mod persisted;
+mod snapshot;
+
+use std::hash::{Hash, Hasher};
+
+use lindwurm_program::{ItemKind, Program, Reference, Value};
+use lindwurm_vm::{ObjectId, values};
+use xxhash_rust::xxh3::Xxh3Default;
+
+pub use self::envelope::{SaveError, seal, unseal};
+pub use self::persisted::Persisted;
+use crate::World;
+use crate::world::serial;
+
+impl World {
+    /// All objects that are not dead, in order of creation.
+    fn ids(&self) -> Vec<ObjectId> {
+        let mut ids: Vec<_> = self.table_of.values().flat_map(|&table| self.tables[table].objects()).collect();
+        ids.sort_unstable_by_key(|id| id.0);
+        ids
+    }
+
+    /// A field's value, with objects as their serial numbers.
+    fn stored(&self, id: ObjectId, column: usize) -> Value {
+        let value = self.read(id, column);
+        if !self.layout(id).columns[column].holds_objects {
+            return value;
+        }
+        value.map_objects(&mut |reference| Value::Object(Reference::Live(serial(values::live(reference)))))
+    }
+
+    /// Equal for equal states, in every run of one build on one platform.
+    pub fn hash(&self) -> u64 {
+        let mut hasher = Xxh3Default::new();
+        (self.tick, self.next_serial, serial(self.scene), self.physics.digest()).hash(&mut hasher);
+        hasher.write(&postcard::to_stdvec(&(&self.random, &self.input)).unwrap_or_default());
+        for id in self.ids() {
+            let (object, layout) = (self.object(id), self.layout(id));
+            (serial(id), layout.class.named.as_str(), object.life, serial(object.parent)).hash(&mut hasher);
+            (0..layout.columns.len()).for_each(|column| self.stored(id, column).hash(&mut hasher));
+        }
+        hasher.finish()
+    }
+
+    /// Differs if anything that a game does or has differs, wherever it stands in its files.
+    pub fn content_hash(program: &Program) -> u64 {
+        let mut hasher = Xxh3Default::new();
+        for item in program.items().into_iter().filter(|item| !matches!(item.kind, ItemKind::Test(_))) {
+            hasher.write(&postcard::to_stdvec(&(item.name, item.object(), &item.classes)).unwrap_or_default());
+
+            for function in item.functions() {
+                (function.name.as_str(), function.fingerprint, function.listing()).hash(&mut hasher);
+            }
+        }
+        hasher.finish()
+    }
+}

@@ -1,0 +1,166 @@
+//! A world as a save holds it. Objects are named by their serial numbers, and zero is none.
+
+use std::sync::Arc;
+
+use lindwurm_base::{MAX_NESTING, MAX_OBJECTS, Name};
+use lindwurm_program::{Class, DependencyGraph, Item, ItemKind, Part, Program, Reference, Value};
+use lindwurm_vm::{ObjectId, values};
+use rand_pcg::Pcg32;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{SaveError, seal, unseal};
+use crate::input::InputState;
+use crate::world::{Life, id_of, serial};
+use crate::{World, physics};
+
+const KIND: &str = "save";
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Snapshot {
+    content_hash: u64,
+    content: Vec<SavedItem>,
+    game: Option<Name>,
+    scene: u64,
+    next_scene: u64,
+    tick: u64,
+    next_serial: u64,
+    random: Pcg32,
+    input: InputState,
+    switched_off: Vec<(Name, u64)>,
+    objects: Vec<SavedObject>,
+    physics_engine: String,
+    #[serde(with = "serde_bytes")]
+    physics: Vec<u8>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedItem {
+    name: Name,
+    object: Option<Part>,
+    classes: Vec<Arc<Class>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedObject {
+    serial: u64,
+    class: Name,
+    name: Option<Name>,
+    life: Life,
+    parent: u64,
+    encloser: u64,
+    parts: Vec<u64>,
+    given: u64,
+    /// In the order of the saved class's columns, which name them.
+    values: Vec<Value>,
+}
+
+impl World {
+    pub fn to_save(&self) -> Vec<u8> {
+        let in_use = self
+            .table_of
+            .values()
+            .map(|&table| self.tables[table].layout.class.item)
+            .chain(self.globals.keys().copied());
+        let needed = self.program.graph.makings(in_use.collect());
+        let content = self.program.items().into_iter().filter(|item| needed.contains(&item.name));
+        let saved = |id: ObjectId| {
+            let (object, layout) = (self.object(id), self.layout(id));
+            SavedObject {
+                serial: serial(id),
+                class: layout.class.key,
+                name: object.name,
+                life: object.life,
+                parent: serial(object.parent),
+                encloser: serial(object.encloser),
+                parts: object.parts.iter().map(|&part| serial(part)).collect(),
+                given: object.given,
+                values: (0..layout.columns.len()).map(|column| self.stored(id, column)).collect(),
+            }
+        };
+        let snapshot = Snapshot {
+            content_hash: Self::content_hash(&self.program),
+            content: content
+                .map(|item| SavedItem {
+                    name: item.name,
+                    object: item.object().cloned(),
+                    classes: item.classes.clone(),
+                })
+                .collect(),
+            game: self.program.game,
+            scene: serial(self.scene),
+            next_scene: self.next_scene.map_or(0, serial),
+            tick: self.tick,
+            next_serial: self.next_serial,
+            random: self.random.clone(),
+            input: self.input.clone(),
+            switched_off: self.switched_off.clone(),
+            objects: self.ids().into_iter().map(saved).collect(),
+            physics_engine: physics::ENGINE.to_owned(),
+            physics: postcard::to_stdvec(&self.physics).unwrap_or_default(),
+        };
+        seal(KIND, VERSION, &snapshot)
+    }
+
+    /// The saved world, under the saved content, and whether that is the same as `present`'s.
+    pub(crate) fn from_save(bytes: &[u8], present: &Self) -> Result<(Self, bool), SaveError> {
+        let snapshot: Snapshot = unseal(KIND, VERSION, bytes)?;
+        let mut program = Program::default();
+        for SavedItem { name, object, classes } in snapshot.content {
+            program.set(
+                name,
+                Some(Arc::new(Item { classes, ..Item::bare(name, object.map_or(ItemKind::Class, ItemKind::Object)) })),
+            );
+        }
+        (program.game, program.graph) = (snapshot.game, Arc::new(DependencyGraph::default()));
+        let mut world = Self::empty(program, present.columns, 0);
+        (world.meshes, world.budget) = (present.meshes.clone(), present.budget);
+        (world.tick, world.next_serial, world.random) = (snapshot.tick, snapshot.next_serial, snapshot.random);
+        (world.input, world.switched_off) = (snapshot.input, snapshot.switched_off);
+        let ids = world
+            .fill(&snapshot.objects)
+            .ok_or_else(|| SaveError::Damaged("its objects do not fit together".to_owned()))?;
+        (world.scene, world.next_scene) =
+            (ids.get(&snapshot.scene).copied().unwrap_or_default(), ids.get(&snapshot.next_scene).copied());
+        if snapshot.physics_engine == physics::ENGINE {
+            world.physics = postcard::from_bytes(&snapshot.physics).unwrap_or_default();
+            world.physics.relink(&ids);
+        }
+        Ok((world, snapshot.content_hash == Self::content_hash(&present.program)))
+    }
+
+    fn fill(&mut self, objects: &[SavedObject]) -> Option<FxHashMap<u64, ObjectId>> {
+        let is_ordered = objects.is_sorted_by(|a, b| a.serial < b.serial) && objects.last()?.serial < self.next_serial;
+        (is_ordered && objects.len() <= 2 * MAX_OBJECTS).then_some(())?;
+        let mut ids = FxHashMap::default();
+        for saved in objects {
+            let table =
+                self.table_for(saved.class).filter(|&table| self.tables[table].columns.len() == saved.values.len())?;
+            ids.insert(saved.serial, self.allocate(table, saved.serial, saved.life));
+        }
+        // A dead object keeps its serial number, in the slot that is never used.
+        let id = |serial: u64| ids.get(&serial).copied().unwrap_or(id_of(serial, 0));
+        for saved in objects {
+            let own = id(saved.serial);
+            let object = self.object_mut(own);
+            (object.name, object.encloser, object.given, object.started) =
+                (saved.name, id(saved.encloser), saved.given, true);
+            object.parts = saved.parts.iter().map(|&part| id(part)).collect();
+            self.attach(own, ids.get(&saved.parent).copied().unwrap_or_default());
+            self.globals.extend(saved.name.filter(|_| saved.parent == 0).map(|name| (name, own)));
+            self.dying.extend((saved.life == Life::Dying).then_some(own));
+            let layout = self.layout(own).clone();
+            for (number, (value, column)) in saved.values.iter().zip(&layout.columns).enumerate() {
+                values::write(self.cell_mut(own, number), &column.field.ty, value, &mut |reference: &Reference| {
+                    id(values::live(reference).0)
+                });
+            }
+        }
+        (0..self.tables.len()).for_each(|table| self.tidy(table));
+        let is_rooted = |&id: &ObjectId| {
+            std::iter::successors(self.find(id), |inner| self.find(inner.parent)).nth(4 * MAX_NESTING).is_none()
+        };
+        ids.values().all(is_rooted).then_some(ids)
+    }
+}

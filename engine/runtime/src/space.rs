@@ -1,0 +1,86 @@
+//! Where entities are. Nothing is cached: a place in the scene is worked out from the parents when it is asked for.
+
+use glam::{Affine3A, Quat, Vec3};
+use lindwurm_vm::ObjectId;
+
+use crate::World;
+use crate::layout::Role;
+
+/// A place in the scene, without the shear that uneven scales can add.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Pose {
+    pub position: Vec3,
+    pub rotation: Quat,
+    pub scale: Vec3,
+}
+
+impl World {
+    /// The object and those above it, as long as they are entities.
+    #[inline]
+    pub fn entity_chain(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> {
+        let entity = |id| (self.role(id) == Some(Role::Entity)).then_some(id);
+        std::iter::successors(entity(id), move |&inner| entity(self.parent(inner)))
+    }
+
+    #[inline]
+    fn local_pose(&self, id: ObjectId) -> Pose {
+        let entity = self.columns.entity;
+        Pose {
+            position: self.get(id, entity.position),
+            rotation: self.get(id, entity.rotation),
+            scale: self.get(id, entity.scale),
+        }
+    }
+
+    /// Of anything but an entity, the scene's origin.
+    pub(crate) fn pose(&self, id: ObjectId) -> Pose {
+        let within = |inner: Pose, outer: Pose| Pose {
+            position: outer.position + outer.rotation * (outer.scale * inner.position),
+            rotation: outer.rotation * inner.rotation,
+            scale: outer.scale * inner.scale,
+        };
+        let origin = Pose { position: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
+        self.entity_chain(id).map(|entity| self.local_pose(entity)).reduce(within).unwrap_or(origin)
+    }
+
+    pub fn matrix(&self, id: ObjectId) -> Affine3A {
+        let matrix = |pose: Pose| Affine3A::from_scale_rotation_translation(pose.scale, pose.rotation, pose.position);
+        self.entity_chain(id)
+            .map(|entity| matrix(self.local_pose(entity)))
+            .reduce(|inner, outer| outer * inner)
+            .unwrap_or_default()
+    }
+
+    /// Moves an entity to a place in the scene, whatever its parent's.
+    pub(crate) fn place(&mut self, id: ObjectId, position: Vec3, rotation: Quat) {
+        let parent = self.parent(id);
+        let (position, rotation) = match self.role(parent) {
+            Some(Role::Entity) => (
+                self.matrix(parent).inverse().transform_point3(position),
+                self.pose(parent).rotation.conjugate() * rotation,
+            ),
+            _ => (position, rotation),
+        };
+        if position.is_finite() && rotation.is_finite() {
+            self.set(id, self.columns.entity.position, position);
+            self.set(id, self.columns.entity.rotation, rotation);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_paused(&self, id: ObjectId) -> bool {
+        let entity = match self.layout(id).role {
+            Role::Entity => id,
+            Role::Component => self.parent(id),
+            _ => return false,
+        };
+        let columns = self.columns.entity;
+        for above in self.entity_chain(entity) {
+            let paused = self.get(above, columns.paused);
+            if paused || self.get(above, columns.runs_paused) {
+                return paused && !self.get(above, columns.runs_paused);
+            }
+        }
+        self.get(self.scene, self.columns.scene.paused)
+    }
+}

@@ -1,0 +1,151 @@
+use glam::{IVec4, Quat, Vec2, Vec3, Vec4};
+use lindwurm_base::Name;
+use lindwurm_program::{Size, Type, Value};
+
+use crate::link::Native;
+use crate::{Cell, CellMut, Flat, ObjectId, Objects, Outcome, Ref, values};
+
+/// A Rust type that stands for a script's value.
+pub trait Word: Sized {
+    fn read(cell: Cell) -> Self;
+    fn write(self, cell: CellMut);
+}
+
+macro_rules! words {
+    ($($ty:ty: |$cell:ident| $read:expr, |$value:ident, $to:ident| $write:expr;)*) => {$(
+        impl Word for $ty {
+            #[inline]
+            fn read($cell: Cell) -> Self { $read }
+            #[inline]
+            fn write(self, $to: CellMut) { let $value = self; $write }
+        }
+    )*};
+}
+
+words! {
+    bool: |cell| cell.words[0] != 0, |value, to| to.words[0] = value.into();
+    i64: |cell| cell.words[0] as i64, |value, to| to.words[0] = value as u64;
+    f64: |cell| f64::from_bits(cell.words[0]), |value, to| to.words[0] = value.to_bits();
+    f32: |cell| f64::read(cell) as f32, |value, to| f64::from(value).write(to);
+    ObjectId: |cell| ObjectId(cell.words[0]), |value, to| to.words[0] = value.0;
+    Option<Name>: |cell| Name::from_word(cell.words[0]), |value, to| to.words[0] = value.map_or(0, Name::to_word);
+    Ref: |cell| cell.refs[0].clone(), |value, to| to.refs[0] = value;
+    String: |cell| cell.refs[0].text().to_owned(), |value, to| Ref::from_text(value).write(to);
+    IVec4: |cell| IVec4::from_array(lanes(cell.words).map(|lane| lane as i32)), |value, to| set_lanes(to.words, value.to_array().map(|lane| lane as u32));
+    Vec4: |cell| Vec4::from_array(lanes(cell.words).map(f32::from_bits)), |value, to| set_lanes(to.words, value.to_array().map(f32::to_bits));
+    Vec3: |cell| Vec4::read(cell).truncate(), |value, to| value.extend(0.0).write(to);
+    Vec2: |cell| Vec3::read(cell).truncate(), |value, to| value.extend(0.0).write(to);
+    Quat: |cell| Quat::from_vec4(Vec4::read(cell)), |value, to| Vec4::from(value).write(to);
+}
+
+#[inline]
+pub(crate) fn lanes(words: &[u64]) -> [u32; 4] {
+    [words[0] as u32, (words[0] >> 32) as u32, words[1] as u32, (words[1] >> 32) as u32]
+}
+
+#[inline]
+pub(crate) fn set_lanes(words: &mut [u64], lanes: [u32; 4]) {
+    words[1] = u64::from(lanes[2]) | u64::from(lanes[3]) << 32;
+    words[0] = u64::from(lanes[0]) | u64::from(lanes[1]) << 32;
+}
+
+/// A native function's frame: its arguments, by number, and the room for its result.
+pub struct Arguments<'a> {
+    pub(crate) native: &'a Native,
+    pub(crate) parameters: CellMut<'a>,
+    pub(crate) result: CellMut<'a>,
+}
+
+impl<'a> Arguments<'a> {
+    #[inline]
+    pub(crate) fn new(native: &'a Native, frame: CellMut<'a>) -> Self {
+        let (words, result_words) = frame.words.split_at_mut(native.size.words.into());
+        let (refs, result_refs) = frame.refs.split_at_mut(native.size.refs.into());
+        Self { native, parameters: CellMut { words, refs }, result: CellMut { words: result_words, refs: result_refs } }
+    }
+
+    pub fn ty(&self, index: usize) -> &'a Type {
+        &self.native.call.parameters[index]
+    }
+
+    pub fn result_type(&self) -> &'a Type {
+        &self.native.call.result
+    }
+
+    #[inline]
+    pub fn cell(&self, index: usize) -> Cell<'_> {
+        let (offset, size) = self.native.slots[index];
+        Cell { words: self.parameters.words, refs: self.parameters.refs }.at(offset).first(size)
+    }
+
+    #[inline]
+    pub fn get<T: Word>(&self, index: usize) -> T {
+        T::read(self.cell(index))
+    }
+
+    pub fn text(&self, index: usize) -> &str {
+        self.cell(index).refs[0].text()
+    }
+
+    /// An argument as `print` and `'{}'` show it.
+    pub fn shown(&self, index: usize, objects: &dyn Objects) -> String {
+        shown(self.cell(index), self.ty(index), objects)
+    }
+
+    /// The list or map that an `inout self` function changes. It is put back with [`Self::put_back`].
+    pub(crate) fn take_receiver(&mut self) -> Ref {
+        std::mem::take(&mut self.parameters.refs[0])
+    }
+
+    pub(crate) fn put_back(&mut self, receiver: Ref) {
+        self.parameters.refs[0] = receiver;
+    }
+
+    /// Reorders the list that is the first argument.
+    pub fn reorder(&mut self, order: impl IntoIterator<Item = usize>) {
+        let stride = self.stride();
+        if let Some(list) = self.parameters.refs[0].list() {
+            self.parameters.refs[0] = Ref::from_list(list.picked(order, stride));
+        }
+    }
+
+    /// The size of one item, or one map value, of the first argument.
+    pub fn stride(&self) -> Size {
+        self.native.stride
+    }
+
+    #[inline]
+    pub fn give(&mut self, value: impl Word) -> Outcome {
+        value.write(self.result.again());
+        Ok(())
+    }
+
+    pub fn give_value(&mut self, value: &Value) -> Outcome {
+        values::write(self.result.again(), &self.native.call.result, value, &mut values::live);
+        Ok(())
+    }
+
+    pub fn give_list(&mut self, items: Flat) -> Outcome {
+        self.give(Ref::from_list(items))
+    }
+
+    /// Gives a value of type `item`, or none, as the optional result.
+    pub fn give_optional(&mut self, value: Option<Cell>, item: &Type) -> Outcome {
+        match value {
+            None => self.result.clear(self.native.call.result.size()),
+            Some(value) if item.has_niche() || item.is_optional() => self.result.set(value),
+            Some(value) => {
+                self.result.words[0] = 1;
+                self.result.again().at(Size::WORD).set(value);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A value as `print` and `'{}'` show it.
+pub fn shown(cell: Cell, ty: &Type, objects: &dyn Objects) -> String {
+    let mut text = String::new();
+    crate::text::append(&mut text, cell, ty, Default::default(), objects);
+    text
+}

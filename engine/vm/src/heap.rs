@@ -1,0 +1,302 @@
+//! Strings, lists and maps. They are shared until written to, and hold their items flat.
+
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+
+use lindwurm_program::Size;
+use rustc_hash::FxHashMap;
+
+use crate::{Fault, Outcome};
+
+/// The most words and references in one list or map, and the most bytes in one string.
+pub(crate) const MAX_LENGTH: usize = 1 << 27;
+
+pub(crate) fn check_length(length: usize, stride: Size) -> Outcome {
+    match length.checked_mul(usize::from(stride.words + stride.refs).max(1)) {
+        Some(total) if total <= MAX_LENGTH => Ok(()),
+        _ => Err(Fault::new(format!("a string, list or map cannot hold more than {MAX_LENGTH} values"))),
+    }
+}
+
+/// A string, list or map. The default is the empty one of any kind.
+#[derive(Clone, Debug, Default)]
+pub struct Ref(Option<Rc<Heap>>);
+
+#[derive(Clone, Debug)]
+enum Heap {
+    Text(String),
+    List(Flat),
+    Map(Box<Map>),
+}
+
+/// One value, or the start of one, where it lies.
+#[derive(Clone, Copy, Default)]
+pub struct Cell<'a> {
+    pub words: &'a [u64],
+    pub refs: &'a [Ref],
+}
+
+pub struct CellMut<'a> {
+    pub words: &'a mut [u64],
+    pub refs: &'a mut [Ref],
+}
+
+/// Values of one type, side by side: a list, a map's values, or a class's column.
+#[derive(Clone, Debug, Default)]
+pub struct Flat {
+    pub len: usize,
+    pub words: Vec<u64>,
+    pub refs: Vec<Ref>,
+}
+
+/// Keeps the order of insertion. A removal leaves a gap, and gaps are closed once they are half of it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Map {
+    index: FxHashMap<Key, usize>,
+    keys: Vec<Option<Key>>,
+    pub values: Flat,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Key {
+    Plain([u64; 2]),
+    Text(Ref),
+}
+
+impl Ref {
+    pub fn from_text(text: impl Into<String>) -> Self {
+        Self(Some(Rc::new(Heap::Text(text.into()))))
+    }
+
+    pub fn from_list(list: Flat) -> Self {
+        Self(Some(Rc::new(Heap::List(list))))
+    }
+
+    #[inline]
+    pub fn text(&self) -> &str {
+        if let Some(Heap::Text(text)) = self.0.as_deref() { text } else { "" }
+    }
+
+    #[inline]
+    pub fn list(&self) -> Option<&Flat> {
+        if let Some(Heap::List(list)) = self.0.as_deref() { Some(list) } else { None }
+    }
+
+    #[inline]
+    pub fn list_len(&self) -> usize {
+        self.list().map_or(0, |list| list.len)
+    }
+
+    pub fn items(&self, stride: Size) -> impl DoubleEndedIterator<Item = Cell<'_>> + Clone {
+        let list = self.list();
+        (0..self.list_len()).filter_map(move |index| Some(list?.cell(index, stride)))
+    }
+
+    pub(crate) fn map(&self) -> Option<&Map> {
+        if let Some(Heap::Map(map)) = self.0.as_deref() { Some(map) } else { None }
+    }
+
+    #[inline]
+    fn unshared(&mut self, empty: impl FnOnce() -> Heap) -> &mut Heap {
+        Rc::make_mut(self.0.get_or_insert_with(|| Rc::new(empty())))
+    }
+
+    pub(crate) fn text_mut(&mut self) -> &mut String {
+        let Heap::Text(text) = self.unshared(|| Heap::Text(String::new())) else { unreachable!("checked as a string") };
+        text
+    }
+
+    #[inline]
+    pub(crate) fn list_mut(&mut self) -> &mut Flat {
+        let Heap::List(list) = self.unshared(|| Heap::List(Flat::default())) else { unreachable!("checked as a list") };
+        list
+    }
+
+    pub(crate) fn map_mut(&mut self) -> &mut Map {
+        let Heap::Map(map) = self.unshared(|| Heap::Map(Box::default())) else { unreachable!("checked as a map") };
+        map
+    }
+}
+
+impl<'a> Cell<'a> {
+    pub fn words(words: &'a [u64]) -> Self {
+        Self { words, refs: &[] }
+    }
+
+    #[inline]
+    pub fn at(self, offset: Size) -> Self {
+        Self { words: &self.words[offset.words.into()..], refs: &self.refs[offset.refs.into()..] }
+    }
+
+    #[inline]
+    pub fn first(self, size: Size) -> Self {
+        Self { words: &self.words[..size.words.into()], refs: &self.refs[..size.refs.into()] }
+    }
+}
+
+impl<'a> CellMut<'a> {
+    #[inline]
+    pub fn at(self, offset: Size) -> Self {
+        Self { words: &mut self.words[offset.words.into()..], refs: &mut self.refs[offset.refs.into()..] }
+    }
+
+    #[inline]
+    pub fn again(&mut self) -> CellMut<'_> {
+        CellMut { words: self.words, refs: self.refs }
+    }
+
+    #[inline]
+    pub fn set(&mut self, value: Cell) {
+        self.words[..value.words.len()].copy_from_slice(value.words);
+        self.refs[..value.refs.len()].clone_from_slice(value.refs);
+    }
+
+    pub fn clear(&mut self, size: Size) {
+        self.words[..size.words.into()].fill(0);
+        self.refs[..size.refs.into()].fill(Ref::default());
+    }
+}
+
+impl Flat {
+    /// One value with every bit zero.
+    pub fn blank(stride: Size) -> Self {
+        Self { len: 1, words: vec![0; stride.words.into()], refs: vec![Ref::default(); stride.refs.into()] }
+    }
+
+    /// All of it as one value.
+    pub fn whole(&self) -> Cell<'_> {
+        Cell { words: &self.words, refs: &self.refs }
+    }
+
+    #[inline]
+    pub fn cell(&self, index: usize, stride: Size) -> Cell<'_> {
+        let (words, refs) = (usize::from(stride.words), usize::from(stride.refs));
+        Cell { words: &self.words[index * words..][..words], refs: &self.refs[index * refs..][..refs] }
+    }
+
+    #[inline]
+    pub fn cell_mut(&mut self, index: usize, stride: Size) -> CellMut<'_> {
+        let (words, refs) = (usize::from(stride.words), usize::from(stride.refs));
+        CellMut { words: &mut self.words[index * words..][..words], refs: &mut self.refs[index * refs..][..refs] }
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: Cell) {
+        self.words.extend_from_slice(value.words);
+        self.refs.extend_from_slice(value.refs);
+        self.len += 1;
+    }
+
+    pub fn push_blank(&mut self, stride: Size) -> CellMut<'_> {
+        self.resize(self.len + 1, stride);
+        self.cell_mut(self.len - 1, stride)
+    }
+
+    pub fn resize(&mut self, len: usize, stride: Size) {
+        self.words.resize(len * usize::from(stride.words), 0);
+        self.refs.resize(len * usize::from(stride.refs), Ref::default());
+        self.len = len;
+    }
+
+    pub(crate) fn insert(&mut self, index: usize, value: Cell) {
+        let (word, reference) = (index * value.words.len(), index * value.refs.len());
+        self.words.splice(word..word, value.words.iter().copied());
+        self.refs.splice(reference..reference, value.refs.iter().cloned());
+        self.len += 1;
+    }
+
+    pub(crate) fn remove(&mut self, index: usize, stride: Size) {
+        let (words, refs) = (usize::from(stride.words), usize::from(stride.refs));
+        self.words.drain(index * words..(index + 1) * words);
+        self.refs.drain(index * refs..(index + 1) * refs);
+        self.len -= 1;
+    }
+
+    /// The values at these indexes, in that order.
+    pub fn picked(&self, indexes: impl IntoIterator<Item = usize>, stride: Size) -> Self {
+        indexes.into_iter().map(|index| self.cell(index, stride)).collect()
+    }
+}
+
+impl<'a> FromIterator<Cell<'a>> for Flat {
+    fn from_iter<I: IntoIterator<Item = Cell<'a>>>(cells: I) -> Self {
+        let mut flat = Self::default();
+        cells.into_iter().for_each(|cell| flat.push(cell));
+        flat
+    }
+}
+
+impl Map {
+    pub fn len(&self) -> usize {
+        self.index.len()
+    }
+
+    pub fn find(&self, key: &Key) -> Option<usize> {
+        self.index.get(key).copied()
+    }
+
+    pub fn find_or_add(&mut self, key: Key, stride: Size) -> Outcome<usize> {
+        if let Some(found) = self.find(&key) {
+            return Ok(found);
+        }
+        // A key takes about eight words, here and in the index.
+        check_length(self.keys.len() + 1, stride + Size { words: 8, refs: 0 })?;
+        self.index.insert(key.clone(), self.keys.len());
+        self.keys.push(Some(key));
+        self.values.push_blank(stride);
+        Ok(self.keys.len() - 1)
+    }
+
+    pub fn remove(&mut self, key: &Key, stride: Size) {
+        let Some(at) = self.index.remove(key) else { return };
+        self.keys[at] = None;
+        self.values.cell_mut(at, stride).clear(stride);
+        if self.index.len() * 2 < self.keys.len() {
+            self.values = self.values.picked((0..self.keys.len()).filter(|&at| self.keys[at].is_some()), stride);
+            self.keys.retain(Option::is_some);
+            self.index = self.keys.iter().flatten().cloned().zip(0..).collect();
+        }
+    }
+
+    pub fn entries(&self, stride: Size) -> impl Iterator<Item = (&Key, Cell<'_>)> {
+        self.keys.iter().enumerate().filter_map(move |(at, key)| Some((key.as_ref()?, self.values.cell(at, stride))))
+    }
+}
+
+impl Key {
+    /// `cell` is exactly one value of a type that can be a key.
+    pub fn of(cell: Cell) -> Self {
+        match (cell.refs, cell.words) {
+            ([text, ..], _) => Self::Text(text.clone()),
+            (_, words) => Self::Plain([0, 1].map(|at| words.get(at).copied().unwrap_or(0))),
+        }
+    }
+
+    pub fn cell(&self, size: Size) -> Cell<'_> {
+        match self {
+            Self::Plain(words) => Cell::words(&words[..size.words.into()]),
+            Self::Text(text) => Cell { words: &[], refs: std::slice::from_ref(text) },
+        }
+    }
+}
+
+impl PartialEq for Key {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Plain(a), Self::Plain(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => a.text() == b.text(),
+            _ => false,
+        }
+    }
+}
+
+impl Eq for Key {}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Plain([a, b]) => (a, b).hash(state),
+            Self::Text(text) => text.text().hash(state),
+        }
+    }
+}

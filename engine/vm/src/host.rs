@@ -1,0 +1,49 @@
+use lindwurm_base::Name;
+use lindwurm_program::Program;
+
+use crate::{Cell, CellMut, Machine, NativeFrame, Outcome};
+
+/// An object as a register holds it. What the number means is the host's business, but zero is no object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ObjectId(pub u64);
+
+impl ObjectId {
+    pub const NONE: Self = Self(0);
+}
+
+/// What comparing and printing values must know about objects.
+pub trait Objects {
+    /// False once an object is despawned: an optional that holds it then reads as `none`.
+    fn is_alive(&self, object: ObjectId) -> bool;
+
+    /// Its name, or its class's if it has none.
+    fn describe(&self, object: ObjectId) -> String;
+}
+
+/// Where the objects that code works on live.
+pub trait Host: Objects + Sized {
+    fn program(&self) -> &Program;
+
+    fn global(&mut self, name: Name) -> Outcome<ObjectId>;
+
+    /// The object's class, with a small number that stands for that class until the machine is unlinked.
+    fn class_of(&self, object: ObjectId) -> Outcome<(usize, Name)>;
+
+    /// Whether the object, which may be dying, is of this class or a subclass.
+    fn is_a(&self, object: ObjectId, class: Name) -> bool;
+
+    fn field(&mut self, object: ObjectId, column: usize) -> Outcome<Cell<'_>>;
+
+    fn field_mut(&mut self, object: ObjectId, column: usize) -> Outcome<CellMut<'_>>;
+
+    fn part(&mut self, object: ObjectId, index: usize) -> Outcome<ObjectId>;
+
+    /// The object whose markup holds this one.
+    fn encloser(&self, object: ObjectId) -> Outcome<ObjectId>;
+
+    /// The host's number for a native function, if it has it.
+    fn native(&self, key: Name) -> Option<usize>;
+
+    /// Runs a native function, which may run more code on the machine.
+    fn call_native(&mut self, native: usize, machine: &mut Machine, frame: &NativeFrame) -> Outcome;
+}

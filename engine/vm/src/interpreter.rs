@@ -1,0 +1,337 @@
+//! The inner loop.
+
+use glam::Vec4;
+use lindwurm_program::Size;
+use lindwurm_program::code::{Op, Reg};
+
+use crate::arguments::{lanes, set_lanes};
+use crate::heap::check_length;
+use crate::link::{NativeBody, Target};
+use crate::machine::{Base, MAX_CALL_DEPTH, Position, WINDOW, too_deep};
+use crate::{Arguments, Cell, CellMut, Fault, Host, Machine, ObjectId, Outcome, Ref, Word, paths};
+
+/// Why the loop hands back to the machine, which can do what the loop's borrows forbid.
+pub(crate) enum Pause {
+    Returned,
+    /// A callee is not linked yet, or its frame does not fit.
+    Link {
+        routine: usize,
+        base: Base,
+    },
+    Resolve {
+        site: usize,
+        object: ObjectId,
+    },
+    Native {
+        native: usize,
+        base: Base,
+    },
+}
+
+fn window(words: &mut [u64], base: Base) -> &mut [u64; WINDOW] {
+    words[base.words..].first_chunk_mut().expect("room is made before a frame is entered")
+}
+
+fn floor_divide(a: i64, b: i64) -> Outcome<i64> {
+    let quotient = a.checked_div(nonzero(b)?).ok_or_else(Fault::overflow)?;
+    Ok(quotient - i64::from(a % b != 0 && (a < 0) != (b < 0)))
+}
+
+fn floor_remainder(a: i64, b: i64) -> Outcome<i64> {
+    let remainder = a.wrapping_rem(nonzero(b)?);
+    Ok(if remainder != 0 && (remainder < 0) != (b < 0) { remainder + b } else { remainder })
+}
+
+fn nonzero(divisor: i64) -> Outcome<i64> {
+    if divisor == 0 { Err(Fault::new("division by zero")) } else { Ok(divisor) }
+}
+
+fn shift(by: i64) -> Outcome<u32> {
+    if (0..64).contains(&by) {
+        Ok(by as u32)
+    } else {
+        Err(Fault::new(format!("a shift is by 0 to 63 bits, not by {by}")))
+    }
+}
+
+impl Machine {
+    pub(crate) fn interpret(&mut self, host: &mut impl Host, at: &mut Position, floor: usize) -> Outcome<Pause> {
+        let Self { image, words: all_words, refs: all_refs, callers, budget, .. } = self;
+        let (ops, word_count, ref_count) = (&image.ops[..], all_words.len(), all_refs.len());
+        let (Position { mut next_op, mut base }, mut fuel) = (*at, self.fuel);
+        let mut words = window(all_words, base);
+
+        let outcome = 'run: loop {
+            macro_rules! or_fail {
+                ($outcome:expr) => {
+                    match $outcome {
+                        Ok(value) => value,
+                        Err(fault) => break 'run Err(fault),
+                    }
+                };
+            }
+            macro_rules! word {
+                ($reg:expr) => {
+                    words[usize::from($reg)]
+                };
+            }
+            macro_rules! int {
+                ($reg:expr) => {
+                    word!($reg) as i64
+                };
+            }
+            macro_rules! float {
+                ($reg:expr) => {
+                    f64::from_bits(word!($reg))
+                };
+            }
+            macro_rules! vector {
+                ($reg:expr) => {
+                    Vec4::read(Cell::words(&words[usize::from($reg)..]))
+                };
+            }
+            macro_rules! object {
+                ($reg:expr) => {
+                    ObjectId(word!($reg))
+                };
+            }
+            macro_rules! reference {
+                ($reg:expr) => {
+                    all_refs[base.refs + usize::from($reg)]
+                };
+            }
+            macro_rules! frame {
+                () => {
+                    CellMut { words: &mut words[..], refs: &mut all_refs[base.refs..] }
+                };
+            }
+            macro_rules! checked {
+                ($to:expr, $value:expr) => {
+                    word!($to) = or_fail!($value.ok_or_else(Fault::overflow)) as u64
+                };
+            }
+            macro_rules! jump {
+                ($test:expr, $when:expr, $target:expr) => {
+                    if ($test) == $when {
+                        next_op = $target as usize
+                    }
+                };
+            }
+            macro_rules! spend {
+                () => {
+                    fuel = or_fail!(fuel.checked_sub(1).ok_or_else(|| Fault::over_budget(*budget)))
+                };
+            }
+            macro_rules! enter {
+                ($routine:expr, $frame:expr) => {{
+                    let (routine, callee) = (&image.routines[$routine], base.plus($frame));
+                    let fits = callee.words + WINDOW <= word_count
+                        && callee.refs + usize::from(routine.frame.refs) <= ref_count;
+                    let Some(start) = routine.start.filter(|_| fits) else {
+                        break Ok(Pause::Link { routine: $routine, base: callee });
+                    };
+                    spend!();
+                    if callers.len() >= MAX_CALL_DEPTH {
+                        break Err(too_deep());
+                    }
+                    callers.push(Position { next_op, base });
+                    (next_op, base) = (start as usize, callee);
+                    words = window(all_words, base);
+                }};
+            }
+            macro_rules! call_native {
+                ($index:expr, $frame:expr) => {{
+                    let native = &image.natives[$index];
+                    let NativeBody::Library(function) = native.body else {
+                        break Ok(Pause::Native { native: $index, base: base.plus($frame) });
+                    };
+                    or_fail!(function(&mut Arguments::new(native, frame!().at($frame)), host));
+                }};
+            }
+
+            let op = &ops[next_op];
+            next_op += 1;
+            match *op {
+                Op::Constant { to, bits } => word!(to) = bits,
+                Op::Copy { to, from } => word!(to) = word!(from),
+                Op::CopyWords { to, from, count } => words.copy_within(span(from, count), to.into()),
+                Op::CloneRef { to, from } => reference!(to) = reference!(from).clone(),
+                Op::MoveRef { to, from } => reference!(to) = std::mem::take(&mut reference!(from)),
+                Op::DropRefs { from, count } => all_refs[base.refs..][span(from, count)].fill(Ref::default()),
+                Op::Literal { to, symbol } => frame!().at(to).set(image.literals[symbol as usize].whole()),
+                Op::Name { name, .. } | Op::Global { name, .. } => break Err(Fault::unlinked(name)),
+
+                Op::AddInt { to, a, b } => checked!(to, int!(a).checked_add(int!(b))),
+                Op::SubInt { to, a, b } => checked!(to, int!(a).checked_sub(int!(b))),
+                Op::MulInt { to, a, b } => checked!(to, int!(a).checked_mul(int!(b))),
+                Op::AddIntK { to, a, k } => checked!(to, int!(a).checked_add(k)),
+                Op::MulIntK { to, a, k } => checked!(to, int!(a).checked_mul(k)),
+                Op::DivInt { to, a, b } => word!(to) = or_fail!(floor_divide(int!(a), int!(b))) as u64,
+                Op::RemInt { to, a, b } => word!(to) = or_fail!(floor_remainder(int!(a), int!(b))) as u64,
+                Op::DivIntK { to, a, k } => word!(to) = int!(a).div_euclid(k) as u64,
+                Op::RemIntK { to, a, k } => word!(to) = int!(a).rem_euclid(k) as u64,
+                Op::And { to, a, b } => word!(to) = word!(a) & word!(b),
+                Op::Or { to, a, b } => word!(to) = word!(a) | word!(b),
+                Op::Xor { to, a, b } => word!(to) = word!(a) ^ word!(b),
+                Op::XorK { to, a, k } => word!(to) = word!(a) ^ k,
+                Op::ShiftLeft { to, a, b } => word!(to) = word!(a) << or_fail!(shift(int!(b))),
+                Op::ShiftRight { to, a, b } => word!(to) = (int!(a) >> or_fail!(shift(int!(b)))) as u64,
+
+                Op::IntToFloat { to, from } => word!(to) = (int!(from) as f64).to_bits(),
+                Op::AddFloat { to, a, b } => word!(to) = (float!(a) + float!(b)).to_bits(),
+                Op::SubFloat { to, a, b } => word!(to) = (float!(a) - float!(b)).to_bits(),
+                Op::MulFloat { to, a, b } => word!(to) = (float!(a) * float!(b)).to_bits(),
+                Op::DivFloat { to, a, b } => word!(to) = (float!(a) / float!(b)).to_bits(),
+                Op::AddFloatK { to, a, k } => word!(to) = (float!(a) + k).to_bits(),
+                Op::MulFloatK { to, a, k } => word!(to) = (float!(a) * k).to_bits(),
+                Op::DivFloatK { to, a, k } => word!(to) = (float!(a) / k).to_bits(),
+
+                Op::AddVector { to, a, b } => set_vector(&mut words[..], to, |words| read(words, a) + read(words, b)),
+                Op::SubVector { to, a, b } => set_vector(&mut words[..], to, |words| read(words, a) - read(words, b)),
+                Op::Lane { to, vector, lane, integer } => {
+                    let bits = lanes(&words[vector.into()..])[usize::from(lane & 3)];
+                    word!(to) =
+                        if integer { i64::from(bits as i32) as u64 } else { f64::from(f32::from_bits(bits)).to_bits() };
+                }
+                Op::SetLane { vector, from, lane, integer } => {
+                    let mut all = lanes(&words[vector.into()..]);
+                    all[usize::from(lane & 3)] = match integer {
+                        true => or_fail!(crate::library::lane(int!(from))) as u32,
+                        false => (float!(from) as f32).to_bits(),
+                    };
+                    set_lanes(&mut words[vector.into()..], all);
+                }
+                Op::RequireFinite { from, vector } => {
+                    if !(if vector { vector!(from).is_finite() } else { float!(from).is_finite() }) {
+                        break Err(Fault::new("this field cannot be NaN or infinite"));
+                    }
+                }
+
+                Op::Jump { target } => next_op = target as usize,
+                Op::Loop { target } => {
+                    spend!();
+                    next_op = target as usize;
+                }
+                Op::LoopBelow { counter, end, target } => {
+                    word!(counter) = word!(counter).wrapping_add(1);
+                    if int!(counter) < int!(end) {
+                        spend!();
+                        next_op = target as usize;
+                    }
+                }
+                Op::JumpSet { a, when, target } => jump!(word!(a) != 0, when, target),
+                Op::JumpSame { a, b, when, target } => jump!(word!(a) == word!(b), when, target),
+                Op::JumpSameK { a, k, when, target } => jump!(int!(a) == k, when, target),
+                Op::JumpLessInt { a, b, when, target } => jump!(int!(a) < int!(b), when, target),
+                Op::JumpLessIntK { a, k, when, target } => jump!(int!(a) < k, when, target),
+                Op::JumpEqualFloat { a, b, when, target } => jump!(float!(a) == float!(b), when, target),
+                Op::JumpLessFloat { a, b, when, target } => jump!(float!(a) < float!(b), when, target),
+                Op::JumpAtMostFloat { a, b, when, target } => jump!(float!(a) <= float!(b), when, target),
+                Op::JumpAlive { object, when, target } => jump!(host.is_alive(object!(object)), when, target),
+                Op::JumpIs { object, class, optional, when, target } => {
+                    jump!(
+                        host.is_a(object!(object), class) && (!optional || host.is_alive(object!(object))),
+                        when,
+                        target
+                    )
+                }
+
+                Op::Call { symbol, frame } => enter!(symbol as usize, frame),
+                Op::CallNative { symbol, frame } => call_native!(symbol as usize, frame),
+                Op::CallVirtual { symbol, frame } => {
+                    let (site, object) = (symbol as usize, object!(frame.words));
+                    match image.virtuals[site].by_class.get(or_fail!(host.class_of(object)).0) {
+                        Some(&Some(Target::Routine(routine))) => enter!(routine, frame),
+                        Some(&Some(Target::Native(native))) => call_native!(native, frame),
+                        _ => break Ok(Pause::Resolve { site, object }),
+                    }
+                }
+                Op::Modify { symbol, path, frame } => {
+                    or_fail!(paths::modify(
+                        &image.paths[path as usize],
+                        &image.natives[symbol as usize],
+                        frame!(),
+                        frame,
+                        host
+                    ));
+                }
+                Op::Return => {
+                    let has_caller = callers.len() > floor;
+                    let Some(caller) = callers.pop_if(|_| has_caller) else { break Ok(Pause::Returned) };
+                    (next_op, base) = (caller.next_op, caller.base);
+                    words = window(all_words, base);
+                }
+
+                Op::GetField { to, object, symbol, offset, count } => {
+                    let field = or_fail!(host.field(object!(object), symbol as usize));
+                    copy(&mut words[span(to, count)], &field.words[span(offset, count)]);
+                }
+                Op::SetField { from, object, symbol, offset, count } => {
+                    let field = or_fail!(host.field_mut(object!(object), symbol as usize));
+                    copy(&mut field.words[span(offset, count)], &words[span(from, count)]);
+                }
+                Op::Part { to, object, index } => word!(to) = or_fail!(host.part(object!(object), index as usize)).0,
+                Op::Encloser { to, object } => word!(to) = or_fail!(host.encloser(object!(object))).0,
+
+                Op::Length { to, list } => word!(to) = reference!(list).list_len() as u64,
+                Op::GetItem { to, list, index, stride, offset } => match reference!(list).list() {
+                    Some(list) if word!(index) < list.len as u64 => {
+                        word!(to) = list.words[word!(index) as usize * usize::from(stride) + usize::from(offset)];
+                    }
+                    _ => break Err(Fault::bad_index(int!(index), reference!(list).list_len())),
+                },
+                Op::SetItem { from, list, index, stride, offset } => {
+                    let list = reference!(list).list_mut();
+                    if word!(index) >= list.len as u64 {
+                        break Err(Fault::bad_index(int!(index), list.len));
+                    }
+                    list.words[word!(index) as usize * usize::from(stride) + usize::from(offset)] = word!(from);
+                }
+                Op::Push { list, from, size } => or_fail!(push(frame!(), list, from, size)),
+                Op::Load { to, path } => or_fail!(paths::load(&image.paths[path as usize], frame!(), to, host)),
+                Op::Store { from, path } => or_fail!(paths::store(&image.paths[path as usize], frame!(), from, host)),
+                Op::Format { to, symbol } => {
+                    or_fail!(paths::format(&image.formats[symbol as usize], frame!(), to, host))
+                }
+            }
+        };
+        (*at, self.fuel) = (Position { next_op, base }, fuel);
+        outcome
+    }
+}
+
+#[inline]
+fn span(start: u16, count: u16) -> std::ops::Range<usize> {
+    usize::from(start)..usize::from(start) + usize::from(count)
+}
+
+/// Most fields are one or two words, for which a call of `memcpy` costs more than the copy.
+#[inline]
+fn copy(to: &mut [u64], from: &[u64]) {
+    match (to, from) {
+        ([to], [from]) => *to = *from,
+        ([to_a, to_b], [a, b]) => (*to_a, *to_b) = (*a, *b),
+        (to, from) => to.copy_from_slice(from),
+    }
+}
+
+#[inline]
+fn read(words: &[u64], vector: Reg) -> Vec4 {
+    Vec4::read(Cell::words(&words[vector.into()..]))
+}
+
+#[inline]
+fn set_vector(words: &mut [u64], to: Reg, compute: impl FnOnce(&[u64]) -> Vec4) {
+    compute(words).write(CellMut { words: &mut words[to.into()..], refs: &mut [] });
+}
+
+fn push(frame: CellMut, list: Reg, from: Size, size: Size) -> Outcome {
+    check_length(frame.refs[usize::from(list)].list_len() + 1, size)?;
+    let mut taken = std::mem::take(&mut frame.refs[usize::from(list)]);
+    let flat = taken.list_mut();
+    flat.words.extend_from_slice(&frame.words[span(from.words, size.words)]);
+    flat.refs.extend(frame.refs[span(from.refs, size.refs)].iter_mut().map(std::mem::take));
+    flat.len += 1;
+    frame.refs[usize::from(list)] = taken;
+    Ok(())
+}

@@ -1,0 +1,22 @@
+//! Runs script code against a [`Host`]: the runtime's world, or the authored values that a `rule` sees.
+//!
+//! This crate's Rust API is internal to Lindwurm.
+
+mod arguments;
+mod fault;
+mod heap;
+mod host;
+mod interpreter;
+mod library;
+mod link;
+mod machine;
+mod paths;
+mod text;
+pub mod values;
+
+pub use arguments::{Arguments, Word, shown};
+pub use fault::{Failure, Fault, Outcome};
+pub use heap::{Cell, CellMut, Flat, Ref};
+pub use host::{Host, ObjectId, Objects};
+pub use library::{is_library_function, library_keys, looking, turn};
+pub use machine::{Machine, NativeFrame};

@@ -1,0 +1,91 @@
+//! Positions in strings count characters, not bytes.
+
+use lindwurm_program::{Size, Value};
+
+use super::Table;
+use super::collections::clamped;
+use crate::heap::check_length;
+use crate::{Arguments, Fault, Flat, Outcome, Ref};
+
+pub(super) const ALL: Table = &[
+    ("string(T)", |a, objects| a.give(a.shown(0, objects))),
+    ("len(string)", |a, _| a.give(a.text(0).chars().count() as i64)),
+    ("is_empty(string)", |a, _| a.give(a.text(0).is_empty())),
+    ("contains(string,string)", |a, _| a.give(a.text(0).contains(a.text(1)))),
+    ("starts_with(string,string)", |a, _| a.give(a.text(0).starts_with(a.text(1)))),
+    ("ends_with(string,string)", |a, _| a.give(a.text(0).ends_with(a.text(1)))),
+    ("index_of(string,string)", |a, _| {
+        let found = a.text(0).find(a.text(1)).map(|at| a.text(0)[..at].chars().count());
+        a.give_value(&found.map_or(Value::None, |at| Value::Int(at as i64)))
+    }),
+    ("count(string,string)", |a, _| a.give(a.text(0).matches(a.text(1)).count() as i64)),
+    ("upper(string)", |a, _| a.give(a.text(0).to_uppercase())),
+    ("lower(string)", |a, _| a.give(a.text(0).to_lowercase())),
+    ("trim(string)", |a, _| a.give(a.text(0).trim().to_owned())),
+    ("reversed(string)", |a, _| a.give(a.text(0).chars().rev().collect::<String>())),
+    ("replace(string,string,string)", |a, _| {
+        let growth = a.text(0).matches(a.text(1)).count().saturating_mul(a.text(2).len());
+        check_length(a.text(0).len().saturating_add(growth), Size::WORD)?;
+        a.give(a.text(0).replace(a.text(1), a.text(2)))
+    }),
+    ("repeated(string,int)", |a, _| {
+        let times = a.get::<i64>(1).max(0) as usize;
+        check_length(a.text(0).len().saturating_mul(times), Size::WORD)?;
+        a.give(a.text(0).repeat(times))
+    }),
+    ("slice(string,int,int)", |a, _| {
+        let range = clamped(a.get(1), a.get(2), a.text(0).chars().count());
+        a.give(a.text(0).chars().skip(range.start).take(range.len()).collect::<String>())
+    }),
+    ("split(string)", |a, _| pieces(a, |text| text.split_whitespace().collect())),
+    ("split(string,string)", |a, _| match a.get::<String>(1) {
+        separator if separator.is_empty() => Err(Fault::new("the separator is empty; `.chars()` gives the characters")),
+        separator => pieces(a, |text| text.split(&separator).collect()),
+    }),
+    ("lines(string)", |a, _| pieces(a, |text| text.lines().collect())),
+    ("chars(string)", |a, _| pieces(a, |text| text.matches(|_| true).collect())),
+    ("code(string)", |a, _| a.give(a.text(0).chars().next().map_or(0, |letter| letter as i64))),
+    ("char(int)", |a, _| {
+        let letter = u32::try_from(a.get::<i64>(0)).ok().and_then(char::from_u32);
+        a.give(letter.ok_or_else(|| Fault::new("no character has this code"))?.to_string())
+    }),
+    ("is_digit(string)", |a, _| every(a, |letter| letter.is_ascii_digit())),
+    ("is_letter(string)", |a, _| every(a, char::is_alphabetic)),
+    ("to_int(string)", |a, _| a.give_value(&a.text(0).trim().parse().map_or(Value::None, Value::Int))),
+    ("to_float(string)", |a, _| {
+        let parsed = a.text(0).trim().parse().ok().filter(|value: &f64| value.is_finite());
+        a.give_value(&parsed.map_or(Value::None, Value::Float))
+    }),
+    ("operator_add(string,string)", |a, _| {
+        check_length(a.text(0).len() + a.text(1).len(), Size::WORD)?;
+        a.give([a.text(0), a.text(1)].concat())
+    }),
+    ("push(string,string)", |a, _| {
+        check_length(a.text(0).len() + a.text(1).len(), Size::WORD)?;
+        let mut text = a.take_receiver();
+        text.text_mut().push_str(a.text(1));
+        a.put_back(text);
+        Ok(())
+    }),
+    ("#character", |a, _| {
+        let index: i64 = a.get(1);
+        let found = usize::try_from(index).ok().and_then(|index| a.text(0).chars().nth(index));
+        let outside = || {
+            Fault::new(format!("index {index} is outside this string, whose length is {}", a.text(0).chars().count()))
+        };
+        a.give(found.ok_or_else(outside)?.to_string())
+    }),
+];
+
+fn pieces(arguments: &mut Arguments, cut: impl Fn(&str) -> Vec<&str>) -> Outcome {
+    // Each piece takes about a dozen words on the heap.
+    let pieces = cut(arguments.text(0));
+    check_length(pieces.len(), Size { words: 12, refs: 1 })?;
+    let refs: Vec<Ref> = pieces.into_iter().map(Ref::from_text).collect();
+    arguments.give_list(Flat { len: refs.len(), words: Vec::new(), refs })
+}
+
+fn every(arguments: &mut Arguments, test: fn(char) -> bool) -> Outcome {
+    let text = arguments.text(0);
+    arguments.give(!text.is_empty() && text.chars().all(test))
+}

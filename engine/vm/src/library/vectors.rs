@@ -1,0 +1,124 @@
+//! Every vector has four lanes, the unused ones zero, so one function serves `vec2`, `vec3` and `vec4`.
+
+use glam::{BVec4A, IVec4, Quat, Vec2, Vec3, Vec4};
+use lindwurm_program::{Type, rotation_from_degrees, rotation_to_degrees};
+
+use super::{Table, plain};
+use crate::{Arguments, Fault, Outcome};
+
+pub(super) const ALL: Table = &[
+    ("vec2(float)", plain!(|x: f32| Vec2::splat(x))),
+    ("vec2(float,float)", plain!(|x: f32, y: f32| Vec2::new(x, y))),
+    ("vec2(ivec2)", plain!(|v: IVec4| v.as_vec4())),
+    ("vec3(float)", plain!(|x: f32| Vec3::splat(x))),
+    ("vec3(float,float,float)", plain!(|x: f32, y: f32, z: f32| Vec3::new(x, y, z))),
+    ("vec3(vec2,float)", plain!(|v: Vec2, z: f32| v.extend(z))),
+    ("vec3(ivec3)", plain!(|v: IVec4| v.as_vec4())),
+    ("vec4(float)", plain!(|x: f32| Vec4::splat(x))),
+    ("vec4(float,float,float,float)", plain!(|x: f32, y: f32, z: f32, w: f32| Vec4::new(x, y, z, w))),
+    ("vec4(vec3,float)", plain!(|v: Vec3, w: f32| v.extend(w))),
+    ("ivec2(int,int)", plain!(try |x: i64, y: i64| integers([x, y, 0, 0]))),
+    ("ivec2(vec2)", plain!(try |v: Vec4| floored(v))),
+    ("ivec3(int,int,int)", plain!(try |x: i64, y: i64, z: i64| integers([x, y, z, 0]))),
+    ("ivec3(vec3)", plain!(try |v: Vec4| floored(v))),
+    ("color(float,float,float,float)", plain!(|r: f32, g: f32, b: f32, a: f32| Vec4::new(r, g, b, a))),
+    ("hsv(float,float,float,float)", plain!(|h: f32, s: f32, v: f32, a: f32| hsv(h, s, v).extend(a))),
+    ("with_alpha(color,float)", plain!(|color: Vec4, alpha: f32| color.with_w(alpha))),
+    ("quat(float,float,float)", plain!(|x: f32, y: f32, z: f32| rotation_from_degrees(Vec3::new(x, y, z)))),
+    ("quat(vec3,float)", plain!(|axis: Vec3, degrees: f32| turn(axis, degrees))),
+    ("looking(vec3,vec3)", plain!(|forward: Vec3, up: Vec3| looking(forward, up).unwrap_or(Quat::IDENTITY))),
+    ("euler(quat)", plain!(|q: Quat| rotation_to_degrees(q))),
+    ("inverse(quat)", plain!(|q: Quat| q.conjugate())),
+    ("angle_to(quat,quat)", plain!(|a: Quat, b: Quat| a.angle_between(b).to_degrees())),
+    ("lerp(quat,quat,float)", plain!(|a: Quat, b: Quat, t: f32| a.slerp(b, t))),
+    ("move_toward(quat,quat,float)", plain!(|a: Quat, b: Quat, step: f32| a.rotate_towards(b, step.to_radians()))),
+    ("operator_multiply(quat,quat)", plain!(|a: Quat, b: Quat| (a * b).normalize())),
+    ("operator_multiply(quat,vec3)", plain!(|q: Quat, v: Vec3| q * v)),
+    ("operator_multiply(Vec,Vec)", plain!(|a: Vec4, b: Vec4| a * b)),
+    ("operator_multiply(Vec,float)", |a, _| masked(a, a.get::<Vec4>(0) * a.get::<f32>(1))),
+    ("operator_multiply(float,Vec)", |a, _| masked(a, a.get::<f32>(0) * a.get::<Vec4>(1))),
+    ("operator_divide(Vec,Vec)", |a, _| masked(a, a.get::<Vec4>(0) / a.get::<Vec4>(1))),
+    ("operator_divide(Vec,float)", |a, _| masked(a, a.get::<Vec4>(0) / a.get::<f32>(1))),
+    ("operator_negate(Vec)", plain!(|v: Vec4| Vec4::ZERO - v)),
+    ("operator_add(color,color)", plain!(|a: Vec4, b: Vec4| (a + b).with_w(a.w.max(b.w)))),
+    ("operator_multiply(color,color)", plain!(|a: Vec4, b: Vec4| a * b)),
+    ("operator_multiply(color,float)", plain!(|color: Vec4, by: f32| (color * by).with_w(color.w))),
+    ("operator_add(IVec,IVec)", plain!(try |a: IVec4, b: IVec4| each(a, b, i64::checked_add))),
+    ("operator_subtract(IVec,IVec)", plain!(try |a: IVec4, b: IVec4| each(a, b, i64::checked_sub))),
+    ("operator_multiply(IVec,int)", plain!(try |v: IVec4, by: i64| each(v, v, |lane, _| lane.checked_mul(by)))),
+    ("operator_multiply(int,IVec)", plain!(try |by: i64, v: IVec4| each(v, v, |lane, _| lane.checked_mul(by)))),
+    ("operator_negate(IVec)", plain!(try |v: IVec4| each(IVec4::ZERO, v, i64::checked_sub))),
+    ("abs(IVec)", plain!(try |v: IVec4| each(v, v, |lane, _| lane.checked_abs()))),
+    ("length(IVec)", plain!(|v: IVec4| v.as_dvec4().length())),
+    ("manhattan(IVec)", plain!(|v: IVec4| v.as_i64vec4().abs().element_sum())),
+    ("length(Vec)", plain!(|v: Vec4| v.length())),
+    ("length_squared(Vec)", plain!(|v: Vec4| v.length_squared())),
+    ("normalized(Vec)", plain!(|v: Vec4| v.normalize_or_zero())),
+    (
+        "limited(Vec,float)",
+        plain!(|v: Vec4, most: f32| if v.length() > most { v.normalize_or_zero() * most.max(0.0) } else { v }),
+    ),
+    ("distance(Vec,Vec)", plain!(|a: Vec4, b: Vec4| a.distance(b))),
+    ("dot(Vec,Vec)", plain!(|a: Vec4, b: Vec4| a.dot(b))),
+    ("cross(vec3,vec3)", plain!(|a: Vec3, b: Vec3| a.cross(b))),
+    ("reflect(Vec,Vec)", plain!(|v: Vec4, normal: Vec4| v.reflect(normal.normalize_or_zero()))),
+    ("project_onto(Vec,Vec)", plain!(|v: Vec4, onto: Vec4| onto.normalize_or_zero() * v.dot(onto.normalize_or_zero()))),
+    ("angle_to(Vec,Vec)", plain!(|a: Vec4, b: Vec4| angle(a, b))),
+    ("angle(vec2)", plain!(|v: Vec2| v.to_angle().to_degrees())),
+    ("rotated(vec2,float)", plain!(|v: Vec2, degrees: f32| Vec2::from_angle(degrees.to_radians()).rotate(v))),
+    ("abs(Vec)", plain!(|v: Vec4| v.abs())),
+    ("floor(Vec)", plain!(|v: Vec4| v.floor())),
+    ("round(Vec)", plain!(|v: Vec4| v.round())),
+    ("min(Vec,Vec)", plain!(|a: Vec4, b: Vec4| a.min(b))),
+    ("max(Vec,Vec)", plain!(|a: Vec4, b: Vec4| a.max(b))),
+    ("clamp(Vec,Vec,Vec)", plain!(|v: Vec4, low: Vec4, high: Vec4| v.min(high).max(low))),
+    ("lerp(Vec,Vec,float)", |a, _| masked(a, a.get::<Vec4>(0).lerp(a.get(1), a.get(2)))),
+    ("lerp(color,color,float)", plain!(|a: Vec4, b: Vec4, t: f32| a.lerp(b, t))),
+    ("move_toward(Vec,Vec,float)", plain!(|a: Vec4, b: Vec4, step: f32| a.move_towards(b, step.max(0.0)))),
+];
+
+/// Gives a vector whose unused lanes are zero again, whatever infinities did to them.
+fn masked(arguments: &mut Arguments, value: Vec4) -> Outcome {
+    let lanes = if let Type::Vector(vector) = arguments.result_type() { vector.lanes().len() } else { 4 };
+    arguments.give(Vec4::select(BVec4A::new(true, true, lanes > 2, lanes > 3), value, Vec4::ZERO))
+}
+
+pub(crate) fn lane(value: i64) -> Outcome<i32> {
+    i32::try_from(value)
+        .map_err(|_| Fault::new(format!("{value} does not fit an integer vector, whose parts have 32 bits")))
+}
+
+fn integers([x, y, z, w]: [i64; 4]) -> Outcome<IVec4> {
+    Ok(IVec4::new(lane(x)?, lane(y)?, lane(z)?, lane(w)?))
+}
+
+fn floored(v: Vec4) -> Outcome<IVec4> {
+    integers(v.floor().to_array().map(|lane| if lane.is_nan() { i64::MAX } else { lane as i64 }))
+}
+
+fn each(a: IVec4, b: IVec4, combine: impl Fn(i64, i64) -> Option<i64>) -> Outcome<IVec4> {
+    integers([0, 1, 2, 3].map(|lane| combine(a[lane].into(), b[lane].into()).unwrap_or(i64::MAX)))
+}
+
+fn angle(a: Vec4, b: Vec4) -> f32 {
+    a.normalize_or_zero().dot(b.normalize_or_zero()).clamp(-1.0, 1.0).acos().to_degrees()
+}
+
+/// A turn about an axis of any length.
+pub fn turn(axis: Vec3, degrees: f32) -> Quat {
+    axis.try_normalize().map_or(Quat::IDENTITY, |axis| Quat::from_axis_angle(axis, degrees.to_radians()))
+}
+
+/// The rotation whose forward, −Z, is `forward`.
+pub fn looking(forward: Vec3, up: Vec3) -> Option<Quat> {
+    let back = -forward.try_normalize()?;
+    let right = up.cross(back).try_normalize().or_else(|| Vec3::NEG_Z.cross(back).try_normalize()).unwrap_or(Vec3::X);
+    Some(Quat::from_mat3(&glam::Mat3::from_cols(right, back.cross(right), back)).normalize())
+}
+
+fn hsv(hue: f32, saturation: f32, value: f32) -> Vec3 {
+    Vec3::new(5.0, 3.0, 1.0).map(|offset| {
+        let sixth = (offset + hue / 60.0).rem_euclid(6.0);
+        value - value * saturation * sixth.min(4.0 - sixth).clamp(0.0, 1.0)
+    })
+}

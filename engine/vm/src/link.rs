@@ -1,0 +1,210 @@
+//! Turns symbols into columns, objects and addresses. Code is linked when it first runs, and dropped as a whole when
+//! the program changes, so a reload costs nothing for code that is not running.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use lindwurm_base::{Name, Place};
+use lindwurm_program::code::{FormatPiece, Function, NativeCall, Op, Path, Symbol, SymbolIndex};
+use lindwurm_program::{Callee, Reference, Size, Type};
+use rustc_hash::FxHashMap;
+
+use crate::library::{self, LibraryFunction};
+use crate::{Fault, Flat, Host, ObjectId, Outcome, values};
+
+/// All linked code. In its ops a symbol's number indexes the table for its kind, and a field's is its column.
+#[derive(Default)]
+pub(crate) struct Image {
+    pub ops: Vec<Op>,
+    pub routines: Vec<Routine>,
+    by_address: FxHashMap<*const Function, usize>,
+    /// The routines that have ops, in the order of those.
+    placed: Vec<usize>,
+    pub literals: Vec<Flat>,
+    pub natives: Vec<Rc<Native>>,
+    pub virtuals: Vec<Virtual>,
+    pub paths: Vec<(Arc<Path>, usize)>,
+    pub formats: Vec<Arc<[FormatPiece]>>,
+}
+
+pub(crate) struct Routine {
+    pub function: Arc<Function>,
+    /// Its first op, once it is linked.
+    pub start: Option<u32>,
+    pub frame: Size,
+}
+
+pub(crate) struct Native {
+    pub call: Arc<NativeCall>,
+    /// The offset and size of each parameter.
+    pub slots: Vec<(Size, Size)>,
+    /// Of all the parameters.
+    pub size: Size,
+    pub result_size: Size,
+    pub stride: Size,
+    pub body: NativeBody,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum NativeBody {
+    Library(LibraryFunction),
+    Host(usize),
+    Missing,
+}
+
+/// One call of a method, with what it turned out to be for each class.
+pub(crate) struct Virtual {
+    method: Name,
+    native: Arc<NativeCall>,
+    pub by_class: Vec<Option<Target>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Target {
+    Routine(usize),
+    Native(usize),
+}
+
+fn added<T>(table: &mut Vec<T>, entry: T) -> SymbolIndex {
+    table.push(entry);
+    table.len() as SymbolIndex - 1
+}
+
+impl Image {
+    pub fn routine(&mut self, function: &Arc<Function>) -> usize {
+        *self.by_address.entry(Arc::as_ptr(function)).or_insert_with(|| {
+            added(&mut self.routines, Routine { function: function.clone(), start: None, frame: function.frame })
+                as usize
+        })
+    }
+
+    /// The function and the place of an op.
+    pub fn place(&self, op: usize) -> Option<(Name, Place)> {
+        let start = |routine: usize| self.routines[routine].start.unwrap_or(0) as usize;
+        let routine = *self.placed[..self.placed.partition_point(|&routine| start(routine) <= op)].last()?;
+        let function = &self.routines[routine].function;
+        Some((function.name, function.anchor.at(*function.spans.get(op - start(routine))?)))
+    }
+
+    pub fn link(&mut self, routine: usize, host: &mut impl Host) -> Outcome<u32> {
+        if let Some(start) = self.routines[routine].start {
+            return Ok(start);
+        }
+        let function = self.routines[routine].function.clone();
+        let start = self.ops.len() as u32;
+        let ops: Vec<Op> =
+            function.ops.iter().map(|&op| self.op(op, start, &function, host)).collect::<Outcome<_>>()?;
+        self.ops.extend(ops);
+        self.routines[routine].start = Some(start);
+        self.placed.push(routine);
+        Ok(start)
+    }
+
+    fn op(&mut self, mut op: Op, start: u32, function: &Function, host: &mut impl Host) -> Outcome<Op> {
+        if let Some(target) = op.target_mut() {
+            *target += start;
+        }
+        match &mut op {
+            &mut Op::Name { to, name } => return Ok(Op::Constant { to, bits: name.to_word() }),
+            &mut Op::Global { to, name } => return Ok(Op::Constant { to, bits: host.global(name)?.0 }),
+            &mut Op::Call { symbol, frame } => {
+                let target = match &function.symbols[symbol as usize] {
+                    Symbol::Exact { class, method } => self.method(*class, *method, None, host)?,
+                    Symbol::Function(name) => Target::Routine(
+                        self.routine(host.program().function(*name).ok_or_else(|| Fault::unlinked(*name))?),
+                    ),
+                    _ => return Err(Fault::unlinked(function.name)),
+                };
+                return Ok(match target {
+                    Target::Routine(routine) => Op::Call { symbol: routine as SymbolIndex, frame },
+                    Target::Native(native) => Op::CallNative { symbol: native as SymbolIndex, frame },
+                });
+            }
+            Op::Modify { symbol, path, .. } => {
+                *symbol = self.symbol(*symbol, function, host)?;
+                *path = self.symbol(*path, function, host)?;
+            }
+            Op::Literal { symbol, .. }
+            | Op::CallVirtual { symbol, .. }
+            | Op::CallNative { symbol, .. }
+            | Op::GetField { symbol, .. }
+            | Op::SetField { symbol, .. }
+            | Op::Format { symbol, .. }
+            | Op::Load { path: symbol, .. }
+            | Op::Store { path: symbol, .. } => *symbol = self.symbol(*symbol, function, host)?,
+            _ => {}
+        }
+        Ok(op)
+    }
+
+    fn symbol(&mut self, index: SymbolIndex, function: &Function, host: &mut impl Host) -> Outcome<SymbolIndex> {
+        Ok(match &function.symbols[index as usize] {
+            Symbol::Literal(value, ty) => {
+                let mut resolve = |reference: &Reference| match reference {
+                    Reference::Global(name) => host.global(*name).unwrap_or(ObjectId::NONE),
+                    _ => ObjectId::NONE,
+                };
+                added(&mut self.literals, values::flatten(ty, value, &mut resolve))
+            }
+            &Symbol::Field { class, field } => {
+                host.program().column(class, field).ok_or_else(|| Fault::unlinked(field))? as SymbolIndex
+            }
+            Symbol::Virtual { method, native } => {
+                added(&mut self.virtuals, Virtual { method: *method, native: native.clone(), by_class: Vec::new() })
+            }
+            Symbol::Native(call) => self.native(call.clone(), host),
+            Symbol::Path(path) => {
+                let column = path.field.map(|(_, field)| self.symbol(field, function, host)).transpose()?;
+                added(&mut self.paths, (path.clone(), column.unwrap_or(0) as usize))
+            }
+            Symbol::Format(pieces) => added(&mut self.formats, pieces.clone()),
+            Symbol::Function(name) | Symbol::Exact { method: name, .. } => return Err(Fault::unlinked(*name)),
+        })
+    }
+
+    fn native(&mut self, call: Arc<NativeCall>, host: &impl Host) -> SymbolIndex {
+        let mut size = Size::ZERO;
+        let slot = |ty: &Type| {
+            let offset = size;
+            size = offset + ty.size();
+            (offset, ty.size())
+        };
+        let slots = call.parameters.iter().map(slot).collect();
+        let stride = match call.parameters.first() {
+            Some(Type::List(item)) => item.size(),
+            Some(Type::Map(pair)) => pair.1.size(),
+            _ => Size::ZERO,
+        };
+        let body =
+            library::find(call.key).map(NativeBody::Library).or_else(|| host.native(call.key).map(NativeBody::Host));
+        let (result_size, body) = (call.result.size(), body.unwrap_or(NativeBody::Missing));
+        added(&mut self.natives, Rc::new(Native { call, slots, size, result_size, stride, body }))
+    }
+
+    fn method(&mut self, class: Name, key: Name, types: Option<&NativeCall>, host: &impl Host) -> Outcome<Target> {
+        let method = host.program().method(class, key).ok_or_else(|| Fault::unlinked(key))?;
+        Ok(match &method.callee {
+            Callee::Script(function) => Target::Routine(self.routine(function)),
+            &Callee::Native { key, .. } => {
+                let declared = || {
+                    let parameters = method.signature.parameters.iter().map(|parameter| parameter.ty.clone());
+                    let parameters = std::iter::once(Type::Object(class)).chain(parameters).collect();
+                    NativeCall { key, parameters, result: method.signature.result.clone() }
+                };
+                let call = types.map_or_else(declared, |types| NativeCall { key, ..types.clone() });
+                Target::Native(self.native(Arc::new(call), host) as usize)
+            }
+        })
+    }
+
+    /// Finds what a virtual call means for this object's class, and remembers it.
+    pub fn resolve_virtual(&mut self, site: usize, object: ObjectId, host: &impl Host) -> Outcome {
+        let (number, class) = host.class_of(object)?;
+        let (method, types) = (self.virtuals[site].method, self.virtuals[site].native.clone());
+        let target = self.method(class, method, Some(&types), host)?;
+        let by_class = &mut self.virtuals[site].by_class;
+        by_class.resize(by_class.len().max(number + 1), None);
+        by_class[number] = Some(target);
+        Ok(())
+    }
+}

@@ -1,0 +1,183 @@
+use std::rc::Rc;
+use std::sync::Arc;
+
+use lindwurm_base::{Name, Place};
+use lindwurm_program::code::Function;
+use lindwurm_program::{Size, Value};
+
+use crate::interpreter::Pause;
+use crate::link::{Image, Native, NativeBody};
+use crate::{Arguments, Cell, CellMut, Failure, Fault, Host, Outcome, Ref, values};
+
+/// The registers that a frame can name. The stack always has this many above the current frame's start, so that
+/// indexing them needs no bounds check. Pages that are never touched cost nothing.
+pub(crate) const WINDOW: usize = 1 << 16;
+pub(crate) const MAX_CALL_DEPTH: usize = 1000;
+/// Linked code is dropped past this size, so that lines typed at a console do not pile up.
+const MOST_ROUTINES: usize = 1 << 15;
+
+/// Where a frame starts, in both banks.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Base {
+    pub words: usize,
+    pub refs: usize,
+}
+
+impl Base {
+    #[inline]
+    pub fn plus(self, offset: Size) -> Self {
+        Self { words: self.words + usize::from(offset.words), refs: self.refs + usize::from(offset.refs) }
+    }
+}
+
+/// A point in running code.
+#[derive(Clone, Copy)]
+pub(crate) struct Position {
+    pub next_op: usize,
+    pub base: Base,
+}
+
+/// The call of a host's native function that is in progress.
+pub struct NativeFrame {
+    native: Rc<Native>,
+    base: Base,
+}
+
+/// Runs code. Call frames live on the heap, so scripts cannot overflow the thread's stack.
+pub struct Machine {
+    pub(crate) image: Image,
+    pub(crate) words: Vec<u64>,
+    pub(crate) refs: Vec<Ref>,
+    /// Where each caller goes on.
+    pub(crate) callers: Vec<Position>,
+    /// Loop turns and calls left to the outermost call.
+    pub(crate) fuel: u64,
+    /// Where the next call from a host starts.
+    top: Base,
+    pub budget: u64,
+}
+
+impl Machine {
+    pub fn new(budget: u64) -> Self {
+        let (image, words) = (Image::default(), vec![0; 2 * WINDOW]);
+        Self { image, words, refs: Vec::new(), callers: Vec::new(), fuel: 0, top: Base::default(), budget }
+    }
+
+    /// Forgets all linked code. Due whenever code, columns, classes or top-level objects change.
+    pub fn unlink(&mut self) {
+        self.image = Image::default();
+    }
+
+    /// Whether code is running, so that a call now would be nested in it.
+    pub fn is_busy(&self) -> bool {
+        !self.callers.is_empty()
+    }
+
+    /// Where the native function that is running was called from.
+    pub fn caller(&self) -> Option<(Name, Place)> {
+        self.image.place(self.callers.last()?.next_op.checked_sub(1)?)
+    }
+
+    pub fn arguments<'a>(&'a mut self, frame: &'a NativeFrame) -> Arguments<'a> {
+        Arguments::new(&frame.native, self.cell_at(frame.base))
+    }
+
+    pub(crate) fn cell_at(&mut self, base: Base) -> CellMut<'_> {
+        CellMut { words: &mut self.words[base.words..], refs: &mut self.refs[base.refs..] }
+    }
+
+    pub(crate) fn make_room(&mut self, base: Base, frame: Size) {
+        if self.words.len() < base.words + WINDOW {
+            self.words.resize(2 * (base.words + WINDOW), 0);
+        }
+        if self.refs.len() < base.refs + usize::from(frame.refs) {
+            self.refs.resize(base.refs + usize::from(frame.refs), Ref::default());
+        }
+    }
+
+    /// Calls a function with the arguments in `parts`, laid end to end. The result is good until the next call.
+    pub fn call(
+        &mut self,
+        host: &mut impl Host,
+        function: &Arc<Function>,
+        parts: &[Cell],
+    ) -> Result<Cell<'_>, Failure> {
+        let (base, floor) = (self.top, self.callers.len());
+        if floor == 0 {
+            self.fuel = self.budget;
+            if self.image.routines.len() > MOST_ROUTINES {
+                self.unlink();
+            }
+        }
+        let routine = self.image.routine(function);
+        let start = self.image.link(routine, host).map_err(|fault| {
+            let place = function.anchor.at(function.spans.first().copied().unwrap_or_default());
+            Failure { fault, stack: vec![(function.name, place)] }
+        })?;
+        self.make_room(base, function.frame);
+        let mut frame = self.cell_at(base);
+        for &part in parts {
+            frame.set(part);
+            frame = frame.at(Size { words: part.words.len() as u16, refs: part.refs.len() as u16 });
+        }
+        let mut at = Position { next_op: start as usize, base };
+        if let Err(fault) = self.run(host, &mut at, floor) {
+            let frames = std::iter::once(&at).chain(self.callers.iter().rev());
+            let stack = frames.filter_map(|frame| self.image.place(frame.next_op.checked_sub(1)?)).collect();
+            self.callers.truncate(floor);
+            self.refs[base.refs..].fill(Ref::default());
+            return Err(Failure { fault, stack });
+        }
+        let result = base.plus(function.parameters);
+        Ok(Cell { words: &self.words[result.words..], refs: &self.refs[result.refs..] })
+    }
+
+    /// As [`Self::call`], with the result as a [`Value`].
+    pub fn evaluate(
+        &mut self,
+        host: &mut impl Host,
+        function: &Arc<Function>,
+        parts: &[Cell],
+    ) -> Result<Value, Failure> {
+        let result = self.call(host, function, parts)?;
+        Ok(values::read(result, &function.result, host))
+    }
+
+    fn run(&mut self, host: &mut impl Host, at: &mut Position, floor: usize) -> Outcome {
+        loop {
+            match self.interpret(host, at, floor)? {
+                Pause::Returned => return Ok(()),
+                Pause::Link { routine, base } => {
+                    self.image.link(routine, host)?;
+                    self.make_room(base, self.image.routines[routine].frame);
+                    at.next_op -= 1;
+                }
+                Pause::Resolve { site, object } => {
+                    self.image.resolve_virtual(site, object, host)?;
+                    at.next_op -= 1;
+                }
+                Pause::Native { native, base } => self.call_host(host, *at, native, base)?,
+            }
+        }
+    }
+
+    fn call_host(&mut self, host: &mut impl Host, at: Position, native: usize, base: Base) -> Outcome {
+        let frame = NativeFrame { native: self.image.natives[native].clone(), base };
+        let NativeBody::Host(number) = frame.native.body else { return Err(Fault::unlinked(frame.native.call.key)) };
+        self.fuel = self.fuel.checked_sub(1).ok_or_else(|| Fault::over_budget(self.budget))?;
+        if self.callers.len() >= MAX_CALL_DEPTH {
+            return Err(too_deep());
+        }
+        let outer = std::mem::replace(&mut self.top, base.plus(frame.native.size + frame.native.result_size));
+        self.callers.push(at);
+        let outcome = host.call_native(number, self, &frame);
+        self.callers.pop();
+        self.top = outer;
+        outcome
+    }
+}
+
+#[cold]
+pub(crate) fn too_deep() -> Fault {
+    Fault::new(format!("calls are nested more than {MAX_CALL_DEPTH} deep"))
+}

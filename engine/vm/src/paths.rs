@@ -1,0 +1,147 @@
+//! The ops that reach into fields, lists and maps, and the one that builds strings.
+
+use std::sync::Arc;
+
+use lindwurm_program::Size;
+use lindwurm_program::code::{FormatPiece, Path, PathStep, Reg, Slot};
+use smallvec::SmallVec;
+
+use crate::heap::{Key, check_length};
+use crate::link::{Native, NativeBody};
+use crate::{Arguments, Cell, CellMut, Fault, Host, ObjectId, Objects, Outcome, Ref, text, values};
+
+/// A path and the column of its field.
+type Linked = (Arc<Path>, usize);
+
+fn view<'a>(frame: &'a CellMut) -> Cell<'a> {
+    Cell { words: frame.words, refs: frame.refs }
+}
+
+fn keys(path: &Path, frame: Cell) -> SmallVec<[Key; 2]> {
+    let key =
+        |step: &PathStep| Key::of(frame.at(step.key).first(step.key_type.as_ref().map_or(Size::WORD, |ty| ty.size())));
+    path.steps.iter().map(key).collect()
+}
+
+fn list_index(key: &Key, length: usize) -> Outcome<usize> {
+    let index = key.cell(Size::WORD).words[0];
+    if index < length as u64 { Ok(index as usize) } else { Err(Fault::bad_index(index as i64, length)) }
+}
+
+struct Unnamed;
+
+impl Objects for Unnamed {
+    fn is_alive(&self, _: ObjectId) -> bool {
+        true
+    }
+
+    fn describe(&self, _: ObjectId) -> String {
+        "for this object".to_owned()
+    }
+}
+
+#[cold]
+fn missing_key(step: &PathStep, key: &Key) -> Fault {
+    let shown = step
+        .key_type
+        .as_ref()
+        .map(|ty| text::named(&values::read(key.cell(ty.size()), ty, &Unnamed), &Unnamed).shown(ty));
+    Fault::new(format!("this map has no key {}; `.get(key)` gives `none` for a missing one", shown.unwrap_or_default()))
+}
+
+fn follow<'a>(mut cell: Cell<'a>, path: &Path, keys: &[Key]) -> Outcome<Cell<'a>> {
+    for (step, key) in path.steps.iter().zip(keys) {
+        let holder = &cell.refs[usize::from(step.through)];
+        let found = match step.key_type {
+            None => holder.list().zip(Some(list_index(key, holder.list_len())?)),
+            Some(_) => holder.map().and_then(|map| Some((&map.values, map.find(key)?))),
+        };
+        let (items, index) = found.ok_or_else(|| missing_key(step, key))?;
+        cell = items.cell(index, step.stride);
+    }
+    Ok(cell.at(path.offset).first(path.size))
+}
+
+fn follow_mut<'a>(mut cell: CellMut<'a>, path: &Path, keys: &[Key], may_add: bool) -> Outcome<CellMut<'a>> {
+    for (number, (step, key)) in path.steps.iter().zip(keys).enumerate() {
+        let holder = &mut cell.refs[usize::from(step.through)];
+        cell = if step.key_type.is_none() {
+            let index = list_index(key, holder.list_len())?;
+            holder.list_mut().cell_mut(index, step.stride)
+        } else {
+            let map = holder.map_mut();
+            let index = match may_add && number + 1 == keys.len() && path.size == step.stride {
+                true => map.find_or_add(key.clone(), step.stride)?,
+                false => map.find(key).ok_or_else(|| missing_key(step, key))?,
+            };
+            map.values.cell_mut(index, step.stride)
+        };
+    }
+    Ok(cell.at(path.offset))
+}
+
+fn root_mut<'a>((path, column): &Linked, frame: &'a mut CellMut, host: &'a mut impl Host) -> Outcome<CellMut<'a>> {
+    match path.field {
+        Some((object, _)) => host.field_mut(ObjectId(frame.words[usize::from(object)]), *column),
+        None => Ok(frame.again()),
+    }
+}
+
+/// A value on its way between the frame and a path that may start in that frame.
+struct Carried(SmallVec<[u64; 8]>, SmallVec<[Ref; 2]>);
+
+impl Carried {
+    fn put(self, cell: CellMut) {
+        cell.words[..self.0.len()].copy_from_slice(&self.0);
+        cell.refs.iter_mut().zip(self.1).for_each(|(to, value)| *to = value);
+    }
+}
+
+#[inline(never)]
+pub(crate) fn load((path, column): &Linked, frame: CellMut, to: Slot, host: &mut impl Host) -> Outcome {
+    let keys = keys(path, view(&frame));
+    let root = match path.field {
+        Some((object, _)) => host.field(ObjectId(frame.words[usize::from(object)]), *column)?,
+        None => view(&frame),
+    };
+    let found = follow(root, path, &keys)?;
+    Carried(SmallVec::from_slice(found.words), found.refs.iter().cloned().collect()).put(frame.at(to));
+    Ok(())
+}
+
+#[inline(never)]
+pub(crate) fn store(linked: &Linked, mut frame: CellMut, from: Slot, host: &mut impl Host) -> Outcome {
+    let (path, keys) = (&linked.0, keys(&linked.0, view(&frame)));
+    let source = frame.again().at(from);
+    let refs = source.refs[..path.size.refs.into()].iter_mut().map(std::mem::take).collect();
+    let value = Carried(SmallVec::from_slice(&source.words[..path.size.words.into()]), refs);
+    value.put(follow_mut(root_mut(linked, &mut frame, host)?, path, &keys, true)?);
+    Ok(())
+}
+
+/// Lends the string, list or map at a path to a library function, so that it is changed without a copy.
+#[inline(never)]
+pub(crate) fn modify(linked: &Linked, native: &Native, mut frame: CellMut, at: Slot, host: &mut impl Host) -> Outcome {
+    let NativeBody::Library(function) = native.body else { return Err(Fault::unlinked(native.call.key)) };
+    let (path, keys) = (&linked.0, keys(&linked.0, view(&frame)));
+    let lent = std::mem::take(&mut follow_mut(root_mut(linked, &mut frame, host)?, path, &keys, false)?.refs[0]);
+    frame.refs[usize::from(at.refs)] = lent;
+    let outcome = function(&mut Arguments::new(native, frame.again().at(at)), host);
+    let lent = std::mem::take(&mut frame.refs[usize::from(at.refs)]);
+    follow_mut(root_mut(linked, &mut frame, host)?, path, &keys, false)?.refs[0] = lent;
+    outcome
+}
+
+#[inline(never)]
+pub(crate) fn format(pieces: &[FormatPiece], frame: CellMut, to: Reg, host: &impl Host) -> Outcome {
+    let mut out = String::with_capacity(16);
+    for piece in pieces {
+        match piece {
+            FormatPiece::Text(text) => out.push_str(text),
+            FormatPiece::Value(slot, ty, format) => text::append(&mut out, view(&frame).at(*slot), ty, *format, host),
+        }
+        check_length(out.len(), Size::WORD)?;
+    }
+    frame.refs[usize::from(to)] = Ref::from_text(out);
+    Ok(())
+}

@@ -1,0 +1,176 @@
+//! Between registers and [`Value`]s, and comparing what registers hold. All of it is led by the type.
+
+use std::cmp::Ordering;
+
+use lindwurm_base::Name;
+use lindwurm_program::{Reference, Size, Type, Value};
+
+use crate::arguments::Word;
+use crate::heap::Key;
+use crate::{Cell, CellMut, Flat, ObjectId, Objects, Ref};
+
+/// An optional's content, unless it is `none`.
+pub fn content<'a>(cell: Cell<'a>, inner: &Type, objects: &dyn Objects) -> Option<Cell<'a>> {
+    match inner {
+        Type::Object(_) => objects.is_alive(ObjectId(cell.words[0])).then_some(cell),
+        _ if cell.words[0] == 0 => None,
+        _ => Some(if inner.has_niche() { cell } else { cell.at(Size::WORD) }),
+    }
+}
+
+/// Objects come out as [`Reference::Live`].
+pub fn read(cell: Cell, ty: &Type, objects: &dyn Objects) -> Value {
+    match ty {
+        Type::Bool => Value::Bool(bool::read(cell)),
+        Type::Int => Value::Int(i64::read(cell)),
+        Type::Float => Value::Float(f64::read(cell)),
+        Type::String | Type::Path => Value::String(cell.refs[0].text().into()),
+        Type::Vector(vector) if vector.is_integer() => Value::IVector(glam::IVec4::read(cell).to_array()),
+        Type::Vector(_) => Value::Vector(glam::Vec4::read(cell).to_array()),
+        Type::Enum(_) => Name::from_word(cell.words[0]).map_or(Value::None, Value::Word),
+        Type::Class(_) => Name::from_word(cell.words[0]).map_or(Value::None, Value::Class),
+        Type::Object(_) => Value::Object(Reference::Live(cell.words[0])),
+        Type::Optional(inner) => content(cell, inner, objects).map_or(Value::None, |cell| read(cell, inner, objects)),
+        Type::Struct(shape) => Value::Struct(
+            shape.layout().map(|(field, at)| (field.name, read(cell.at(at), &field.ty, objects))).collect(),
+        ),
+        Type::List(item) => {
+            Value::List(cell.refs[0].items(item.size()).map(|cell| read(cell, item, objects)).collect())
+        }
+        Type::Map(pair) => {
+            let (key_size, entries) =
+                (pair.0.size(), cell.refs[0].map().into_iter().flat_map(|map| map.entries(pair.1.size())));
+            let entry =
+                |(key, value): (&Key, _)| (read(key.cell(key_size), &pair.0, objects), read(value, &pair.1, objects));
+            Value::Map(entries.map(entry).collect())
+        }
+        Type::Unit | Type::Never | Type::Error | Type::Variable(_) | Type::Each(_) => Value::None,
+    }
+}
+
+/// Writes a value of the type; one that does not fit it is written as zero bits.
+pub fn write(mut cell: CellMut, ty: &Type, value: &Value, resolve: &mut dyn FnMut(&Reference) -> ObjectId) {
+    match (value, ty) {
+        (Value::None, _) => cell.clear(ty.size()),
+        (_, Type::Optional(inner)) if inner.has_niche() => write(cell, inner, value, resolve),
+        (_, Type::Optional(inner)) => {
+            cell.words[0] = 1;
+            write(cell.at(Size::WORD), inner, value, resolve);
+        }
+        (Value::Bool(value), Type::Bool) => value.write(cell),
+        (Value::Int(value), Type::Int) => value.write(cell),
+        (Value::Int(value), Type::Float) => (*value as f64).write(cell),
+        (Value::Float(value), Type::Float) => value.write(cell),
+        (Value::String(text), Type::String | Type::Path) if !text.is_empty() => cell.refs[0] = Ref::from_text(&**text),
+        (Value::Vector(lanes), Type::Vector(_)) => glam::Vec4::from_array(*lanes).write(cell),
+        (Value::IVector(lanes), Type::Vector(_)) => glam::IVec4::from_array(*lanes).write(cell),
+        (Value::Word(name), Type::Enum(_)) | (Value::Class(name), Type::Class(_)) => cell.words[0] = name.to_word(),
+        (Value::Object(reference), Type::Object(_)) => resolve(reference).write(cell),
+        (Value::Struct(_), Type::Struct(shape)) => {
+            for (field, at) in shape.layout() {
+                write(cell.again().at(at), &field.ty, value.member(field.name).unwrap_or(&Value::None), resolve);
+            }
+        }
+        (Value::List(items), Type::List(item)) if !items.is_empty() => {
+            let (mut list, stride) = (Flat::default(), item.size());
+            items.iter().for_each(|value| write(list.push_blank(stride), item, value, resolve));
+            cell.refs[0] = Ref::from_list(list);
+        }
+        (Value::Map(entries), Type::Map(pair)) => {
+            let (mut made, stride) = (Ref::default(), pair.1.size());
+            for (key, value) in entries.iter() {
+                let map = made.map_mut();
+                if let Ok(at) = map.find_or_add(Key::of(flatten(&pair.0, key, resolve).whole()), stride) {
+                    write(map.values.cell_mut(at, stride), &pair.1, value, resolve);
+                }
+            }
+            cell.refs[0] = made;
+        }
+        _ => cell.clear(ty.size()),
+    }
+}
+
+/// One value on its own.
+pub fn flatten(ty: &Type, value: &Value, resolve: &mut dyn FnMut(&Reference) -> ObjectId) -> Flat {
+    let mut flat = Flat::blank(ty.size());
+    write(flat.cell_mut(0, ty.size()), ty, value, resolve);
+    flat
+}
+
+/// Resolves only what is already [`Reference::Live`].
+pub fn live(reference: &Reference) -> ObjectId {
+    if let Reference::Live(number) = reference { ObjectId(*number) } else { ObjectId::NONE }
+}
+
+/// What `==` says.
+pub fn equal(a: Cell, b: Cell, ty: &Type, objects: &dyn Objects) -> bool {
+    match ty {
+        Type::Float => f64::read(a) == f64::read(b),
+        Type::String | Type::Path => a.refs[0].text() == b.refs[0].text(),
+        Type::Vector(vector) if !vector.is_integer() => glam::Vec4::read(a) == glam::Vec4::read(b),
+        Type::Optional(inner) => match (content(a, inner, objects), content(b, inner, objects)) {
+            (Some(a), Some(b)) => equal(a, b, inner, objects),
+            (a, b) => a.is_none() && b.is_none(),
+        },
+        Type::Struct(shape) => shape.layout().all(|(field, at)| equal(a.at(at), b.at(at), &field.ty, objects)),
+        Type::List(item) => {
+            let (a, b, stride) = (&a.refs[0], &b.refs[0], item.size());
+            a.list_len() == b.list_len()
+                && a.items(stride).zip(b.items(stride)).all(|(a, b)| equal(a, b, item, objects))
+        }
+        Type::Map(pair) => {
+            let (a, b, stride) = (a.refs[0].map(), b.refs[0].map(), pair.1.size());
+            let in_b = |(key, value)| {
+                b.and_then(|b| Some(b.values.cell(b.find(key)?, stride)))
+                    .is_some_and(|other| equal(value, other, &pair.1, objects))
+            };
+            a.map_or(0, |a| a.len()) == b.map_or(0, |b| b.len()) && a.is_none_or(|a| a.entries(stride).all(in_b))
+        }
+        _ => a.first(ty.size()).words == b.first(ty.size()).words,
+    }
+}
+
+/// A total order, for [ordered](Type::is_ordered) types. `none` comes first, and an enum's words as declared.
+pub(crate) fn compare(a: Cell, b: Cell, ty: &Type, objects: &dyn Objects) -> Ordering {
+    let first_difference = |orders: &mut dyn Iterator<Item = Ordering>| orders.fold(Ordering::Equal, Ordering::then);
+    // Adding zero makes -0 equal to 0.
+    let floats = |a: f64, b: f64| (a + 0.0).total_cmp(&(b + 0.0));
+    match ty {
+        Type::Bool | Type::Int => i64::read(a).cmp(&i64::read(b)),
+        Type::Float => floats(f64::read(a), f64::read(b)),
+        Type::String | Type::Path => a.refs[0].text().cmp(b.refs[0].text()),
+        Type::Vector(vector) if vector.is_integer() => {
+            glam::IVec4::read(a).to_array().cmp(&glam::IVec4::read(b).to_array())
+        }
+        Type::Vector(_) => {
+            let (a, b) = (glam::Vec4::read(a), glam::Vec4::read(b));
+            first_difference(&mut (0..4).map(|lane| floats(a[lane].into(), b[lane].into())))
+        }
+        Type::Enum(shape) => {
+            let rank = |cell: Cell| shape.words.iter().position(|word| word.to_word() == cell.words[0]);
+            rank(a).cmp(&rank(b))
+        }
+        Type::Optional(inner) => match (content(a, inner, objects), content(b, inner, objects)) {
+            (Some(a), Some(b)) => compare(a, b, inner, objects),
+            (a, b) => a.is_some().cmp(&b.is_some()),
+        },
+        Type::Struct(shape) => {
+            first_difference(&mut shape.layout().map(|(field, at)| compare(a.at(at), b.at(at), &field.ty, objects)))
+        }
+        Type::List(item) => {
+            let (a, b, stride) = (&a.refs[0], &b.refs[0], item.size());
+            let mut orders = a.items(stride).zip(b.items(stride)).map(|(a, b)| compare(a, b, item, objects));
+            orders.find(|order| order.is_ne()).unwrap_or(a.list_len().cmp(&b.list_len()))
+        }
+        _ => Ordering::Equal,
+    }
+}
+
+/// Whether a float, or every lane of a vector, is a finite number.
+pub fn is_finite(cell: Cell, ty: &Type) -> bool {
+    match ty {
+        Type::Float => f64::read(cell).is_finite(),
+        Type::Vector(vector) if !vector.is_integer() => glam::Vec4::read(cell).is_finite(),
+        _ => true,
+    }
+}
