@@ -1,15 +1,20 @@
 //! `side-effect`: a binding or rule, and all that it calls, must change nothing.
 
+use std::sync::Arc;
+
 use lindwurm_base::{Code, Diagnostic, Name, Place};
 use lindwurm_program::code::Function;
-use lindwurm_program::{Callee, Program};
+use lindwurm_program::{Callee, Class, Program};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Every class's own methods, by key.
 type Methods<'p> = FxHashMap<Name, Vec<(Name, &'p Callee)>>;
 
 pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
-    let classes: Vec<_> = program.items().into_iter().flat_map(|item| &item.classes).collect();
+    let has_code =
+        |class: &&Arc<Class>| !class.behaviour.methods.is_empty() || class.behaviour.pure_functions().next().is_some();
+    let mut classes: Vec<_> = program.classes().filter(has_code).collect();
+    classes.sort_by_cached_key(|class| class.key.as_str());
     let mut methods = Methods::default();
     for class in &classes {
         class
@@ -18,7 +23,7 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
             .iter()
             .for_each(|method| methods.entry(method.key).or_default().push((class.key, &method.callee)));
     }
-    let report = |(noun, function): (&str, &std::sync::Arc<Function>)| {
+    let report = |(noun, function): (&str, &Arc<Function>)| {
         let (here, what, there) = first_change(program, &methods, function)?;
         let mut error = Diagnostic::new(Code::SideEffect, here, format!("{noun} must change nothing, and this {what}"));
         error.help("do that in a handler, and read the result here");

@@ -5,6 +5,9 @@ use lindwurm_program::{Class, Program, Step};
 use rustc_hash::FxHashSet;
 
 pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
+    if program.classes().all(|class| class.states.is_empty()) {
+        return Vec::new();
+    }
     let items = program.items();
     let assigned: FxHashSet<Option<Name>> = items
         .iter()

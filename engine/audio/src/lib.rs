@@ -34,6 +34,9 @@ pub struct Speakers(AudioManager<DefaultBackend>);
 
 impl Speakers {
     pub fn open() -> Result<Self, NoDevice> {
+        // ALSA would explain a missing device in eight lines of its own on standard error.
+        #[cfg(target_os = "linux")]
+        let _ = alsa::Output::local_error_handler();
         AudioManager::new(settings()).map(Self).map_err(|error| NoDevice(error.to_string()))
     }
 

@@ -59,7 +59,7 @@ pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> O
         .map(|word| (strsim::osa_distance(&wanted, &fold(word)), word))
         .filter(|(distance, word)| *distance <= allowed && *distance < word.len().max(wanted.len()))
         .collect();
-    near.sort_unstable();
+    near.sort_by_cached_key(|&(distance, word)| (distance, strsim::osa_distance(written, word), word));
     near.dedup();
     let &(distance, word) = near.first()?;
     let alone = near.get(1).is_none_or(|rival| rival.0 > distance);
@@ -94,6 +94,19 @@ pub fn all_of(words: impl IntoIterator<Item = impl Display>) -> String {
 /// "1 error", "2 errors"
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Messages say "a `Name`" whatever the name; this makes it "an" before a vowel.
+pub fn with_articles(message: &str) -> String {
+    let mut out = String::with_capacity(message.len());
+    let mut words = message.split(' ').peekable();
+    while let Some(word) = words.next() {
+        let next = words.peek().and_then(|next| next.strip_prefix('`'));
+        let before_vowel = next.is_some_and(|name| name.starts_with(|letter| "aeioAEIO".contains(letter)));
+        out += if word == "a" && before_vowel { "an" } else { word };
+        out += if words.peek().is_some() { " " } else { "" };
+    }
+    out
 }
 
 /// Users' text, made safe for a terminal: nothing in it can move the cursor or reorder the line.

@@ -117,8 +117,11 @@ impl<'db> Context<'db> {
             None => {
                 let known = self.known_names(|known| known == kind);
                 let noun = noun.split(' ').next_back().unwrap_or(noun);
-                self.unknown(code, written, span, format!("there is no {noun} `{}`", shortened(written.bare())))
-                    .suggest(written.bare(), known);
+                let error =
+                    self.unknown(code, written, span, format!("there is no {noun} `{}`", shortened(written.bare())));
+                if !error.suggest(written.bare(), known) {
+                    error.help(format!("declare it at the top of a file, with `{noun} {}`", shortened(written.bare())));
+                }
             }
         }
         None

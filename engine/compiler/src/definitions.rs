@@ -240,6 +240,7 @@ fn names_in(expr: &Expr, names: &mut Vec<Name>) {
             segments.iter().filter_map(|s| if let Segment::Value(value, _) = s { Some(value) } else { None }).collect()
         }
         ExprKind::List(items) => items.iter().collect(),
+        ExprKind::Within { parts, .. } => parts.iter().collect(),
         ExprKind::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
         ExprKind::Call { callee, arguments } => {
             arguments.iter().map(|argument| &argument.value).chain([&**callee]).collect()
@@ -270,8 +271,9 @@ fn is_well_founded(cx: &mut Context, start: Name, span: Span) -> bool {
                 let mut cycle: Vec<_> =
                     std::iter::successors(Some(name), |name| came_from.get(name).copied()).collect();
                 cycle.reverse();
-                report_cycle(cx, Code::DefinitionCycle, span, &cycle, "is defined by")
-                    .help("a struct cannot hold itself, even in a list; for a tree, hold indexes or objects");
+                report_cycle(cx, Code::DefinitionCycle, span, &cycle, "is defined by").help(
+                    "break the cycle; a struct cannot hold itself even in a list, so a tree holds indexes or objects",
+                );
                 return false;
             }
             came_from.entry(next).or_insert_with(|| {

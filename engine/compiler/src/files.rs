@@ -264,6 +264,15 @@ impl Reader {
         } else if ["fn", "struct", "const"].contains(&word) {
             self.error(Code::Misplaced, span, format!("`{word}` is script, not markup"))
                 .help("put it in a `script` string or a `.wurm` file");
+        } else if let Some(class) = ["Game", "Scene", "Test", "Material", "Action", "Axis", "Sound"]
+            .into_iter()
+            .find(|class| same_word(word, class))
+        {
+            let error = self.error(Code::BadKeyword, span, format!("`{word}` is not how an object is written"));
+            match root.dialect() {
+                lindwurm_syntax::Dialect::Kdl => error.rewrite(class),
+                lindwurm_syntax::Dialect::Xlml => error.help(format!("write `Object(\"{class}\")`")),
+            };
         } else {
             let shown = lindwurm_base::words::shortened(word);
             let error = self.error(Code::BadKeyword, span, format!("`{shown}` cannot stand at the top of a file"));

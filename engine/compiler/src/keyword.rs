@@ -2,7 +2,7 @@
 
 use lindwurm_base::words::{one_of, same_word, shortened};
 use lindwurm_base::{Code, Span};
-use lindwurm_syntax::{Node, Reading, Scalar, Text};
+use lindwurm_syntax::{Dialect, Node, Reading, Scalar, Text};
 
 use crate::context::Context;
 
@@ -15,7 +15,7 @@ pub(crate) const SCHEMA_ONLY: [&str; 3] = ["alias", "holds", "inert"];
 
 /// The words that no field may have as its name.
 pub fn reserved_in_markup() -> impl Iterator<Item = &'static str> {
-    IN_CLASS.into_iter().chain(ATTRIBUTES).chain(["object", "steps"])
+    IN_CLASS.into_iter().chain(ATTRIBUTES).chain(["object"])
 }
 
 /// Which of these keywords the node is.
@@ -137,6 +137,20 @@ impl<'t> Keyword<'t> {
         Some(keyword)
     }
 
+    /// In `field at vec3 default=1 2 3` KDL gives the property one value, and the node the others.
+    pub fn continue_default(&mut self) {
+        let find = |name| self.given.iter().position(|(given, _)| *given == name);
+        if let Some((ty, default)) = find("type").zip(find("default")) {
+            let words = &mut self.given[ty].1.arguments;
+            let mut depths = words.iter().scan(0, |open, word| {
+                *open += word.text().matches('<').count() as isize - word.text().matches('>').count() as isize;
+                Some(*open)
+            });
+            let more = depths.position(|open| open == 0).map(|last| words.split_off(last + 1));
+            self.given[default].1.arguments.extend(more.unwrap_or_default());
+        }
+    }
+
     pub fn get(&self, name: &str) -> Option<&Given<'t>> {
         self.given.iter().find(|(given, _)| *given == name).map(|(_, given)| given)
     }
@@ -145,12 +159,16 @@ impl<'t> Keyword<'t> {
     pub fn need(&self, cx: &mut Context, name: &str, example: &str) -> Option<&Given<'t>> {
         let given = self.get(name).filter(|given| !given.arguments.is_empty());
         if given.is_none() {
-            let what = if name == "do" { "code" } else { name };
+            let what = if matches!(name, "do" | "to" | "holds") { "code" } else { name };
             let message = format!("this `{}` lacks its {what}", self.node.name().text());
             let misspelt =
                 self.others.iter().any(|other| lindwurm_base::words::nearest(other.name().text(), [name]).is_some());
-            cx.report_unless(misspelt, Code::BadKeyword, self.node.head_span(), message)
-                .help(format!("write it as in `{example}`"));
+            cx.report_unless(misspelt, Code::BadKeyword, self.node.head_span(), message).help(
+                match self.node.dialect() {
+                    Dialect::Kdl => format!("write it as in `{example}`"),
+                    Dialect::Xlml => format!("add the parameter `{}{} …`", name[..1].to_uppercase(), &name[1..]),
+                },
+            );
         }
         given
     }
@@ -171,8 +189,12 @@ impl<'t> Keyword<'t> {
             return Some(only);
         }
         let what = if name == "do" { "the code".to_owned() } else { format!("`{name}`") };
-        cx.report(Code::BadKeyword, given.span(), format!("{what} must be one word or string"))
-            .help("put code and text with spaces in quotes");
+        cx.report(Code::BadKeyword, given.span(), format!("{what} must be one word or string")).help(
+            match self.node.is("on") {
+                true => "put code in quotes, and name a filter's parameter, as in `on press action=fire \"…\"`",
+                false => "put code and text with spaces in quotes",
+            },
+        );
         None
     }
 

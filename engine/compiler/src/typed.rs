@@ -183,6 +183,27 @@ impl Typed {
         Kind::Call { target: Symbol::Native(Arc::new(call)), arguments }.of(result, span)
     }
 
+    /// Whether this is certainly that place, or a part of it.
+    pub fn lies_within(&self, outer: &Self) -> bool {
+        self.is_the_place(outer)
+            || matches!(&self.kind, Kind::Member { of, .. } | Kind::Element { of, .. } if of.lies_within(outer))
+    }
+
+    fn is_the_place(&self, other: &Self) -> bool {
+        use Kind::*;
+        match (&self.kind, &other.kind) {
+            (Local(a), Local(b)) => a == b,
+            (Global(a), Global(b)) => a == b,
+            (Literal(a), Literal(b)) => a == b,
+            (Encloser(a), Encloser(b)) => a.is_the_place(b),
+            (Part { object: a, index: i }, Part { object: b, index: j }) => i == j && a.is_the_place(b),
+            (Field { object: a, field: f }, Field { object: b, field: g }) => f.key == g.key && a.is_the_place(b),
+            (Member { of: a, offset: i }, Member { of: b, offset: j }) => i == j && a.is_the_place(b),
+            (Element { of: a, key: i }, Element { of: b, key: j }) => i.is_the_place(j) && a.is_the_place(b),
+            _ => false,
+        }
+    }
+
     /// The variable or field that this lies within.
     pub fn root(&self) -> &Self {
         match &self.kind {

@@ -108,6 +108,7 @@ fn named_type(cx: &mut Context, written: &TypeExpr, scope: &[&Members]) -> Type 
                 cx.unknown(Code::UnknownType, name, span, format!("there is no type `{}`", shortened(name.bare())));
             match habit(word) {
                 Some(meant) => _ = error.rewrite(meant),
+                None if word == "void" => _ = error.help("a function that gives nothing has no `->`"),
                 None => _ = error.suggest(word, known),
             }
         }
@@ -137,6 +138,8 @@ fn schema_type(word: &str) -> Option<Type> {
 fn habit(word: &str) -> Option<&'static str> {
     Some(match word.to_ascii_lowercase().as_str() {
         "str" | "text" => "string",
+        "vec" | "array" => "list",
+        "dict" | "hashmap" | "dictionary" => "map",
         "boolean" => "bool",
         "integer" | "i32" | "i64" | "u32" | "usize" | "long" => "int",
         "double" | "number" | "real" | "f32" | "f64" => "float",

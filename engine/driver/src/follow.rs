@@ -6,9 +6,13 @@ use std::time::{Duration, Instant};
 use lindwurm_vfs::{Notice, path};
 
 use crate::Driver;
+use crate::files::is_content;
 
 /// How long a file must stay empty, gone or half-written before that is taken for an edit.
 const GRACE: Duration = Duration::from_secs(1);
+
+/// By when a new folder is certainly watched.
+const WATCH_DELAY: Duration = Duration::from_millis(100);
 
 pub type Notices = Vec<Notice>;
 
@@ -16,12 +20,14 @@ pub type Notices = Vec<Notice>;
 #[derive(Default)]
 pub struct Follower {
     doubted: BTreeMap<String, Instant>,
+    /// New folders to look into once more: what is written before their watch begins gives no notice.
+    new_folders: BTreeMap<String, Instant>,
 }
 
 impl Follower {
     /// When [`Self::files_to_read`] should be called again even if no notice comes.
     pub fn deadline(&self) -> Option<Instant> {
-        self.doubted.values().min().copied()
+        self.doubted.values().chain(self.new_folders.values()).min().copied()
     }
 
     pub fn files_to_read(&mut self, driver: &Driver, notices: Notices, now: Instant) -> Vec<String> {
@@ -41,6 +47,9 @@ impl Follower {
                 continue;
             }
             let present: BTreeSet<String> = files.list(path).into_iter().collect();
+            if !present.contains(path) && files.known_within(path).is_empty() {
+                self.new_folders.insert(path.clone(), now + WATCH_DELAY);
+            }
             gone.extend(files.known_within(path).into_iter().filter(|file| !present.contains(*file)));
             for file in present {
                 if files.is_known(&file) && files.read(&file, 0).is_ok() {
@@ -50,6 +59,11 @@ impl Follower {
                     ready.insert(file);
                 }
             }
+        }
+        for (folder, _) in self.new_folders.extract_if(.., |_, due| *due <= now) {
+            let may_be_news =
+                |file: &String| !self.doubted.contains_key(file) && (is_content(file) || !files.is_known(file));
+            ready.extend(files.list(&folder).into_iter().filter(may_be_news));
         }
         self.doubted.extend(gone.iter().map(|&file| (file.to_owned(), now + GRACE)));
         // A file that goes as one of its kind comes has moved, and keeping both would declare everything twice.

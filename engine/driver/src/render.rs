@@ -130,7 +130,7 @@ fn excerpt(first: &Location, marks: &[(&Location, &str)], is_error: bool, style:
     let theme = if style == Style::Plain { GraphicalTheme::unicode_nocolor() } else { GraphicalTheme::unicode() };
     let mut drawn = String::new();
     let _ = GraphicalReportHandler::new_themed(theme)
-        .with_context_lines(0)
+        .with_context_lines(1)
         .with_width(400)
         .render_report(&mut drawn, &excerpt);
     let mut lines = drawn.lines().skip_while(|line| !line.contains('╭'));
@@ -138,5 +138,8 @@ fn excerpt(first: &Location, marks: &[(&Location, &str)], is_error: bool, style:
     let place = first.file.map_or("───".to_owned(), |file| {
         format!("[{}:{}:{}]", printable(file.as_str()), first.line, first.column)
     });
-    lines.fold(format!("{:indent$}╭─{place}\n", ""), |out, line| out + line.trim_end() + "\n")
+    // Without a line of context miette would show only the marked text; that line is an empty one of ours.
+    lines
+        .skip(usize::from(first.line > 1))
+        .fold(format!("{:indent$}╭─{place}\n", ""), |out, line| out + line.trim_end() + "\n")
 }

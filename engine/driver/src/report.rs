@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use lindwurm_base::words::with_articles;
 use lindwurm_base::{Anchor, Code, Diagnostic, Name, Place, Severity};
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
@@ -113,7 +114,12 @@ impl<'a> Reporter<'a> {
             )
         });
         sorted.dedup();
-        sorted.into_iter().take(MOST_REPORTS).map(|diagnostic| self.report(diagnostic)).collect()
+        let mut reports: Vec<_> =
+            sorted.into_iter().take(MOST_REPORTS).map(|diagnostic| self.report(diagnostic)).collect();
+        // What a parser makes of the rest of a broken line is guesswork.
+        let line = |report: &Report| (report.code, report.location.file, report.location.line);
+        reports.dedup_by(|later, first| first.code == Code::Syntax && line(later) == line(first));
+        reports
     }
 
     pub fn report(&mut self, diagnostic: &Diagnostic) -> Report {
@@ -135,9 +141,9 @@ impl<'a> Reporter<'a> {
         Report {
             severity: code.severity(),
             code,
-            message: diagnostic.message.clone(),
+            message: with_articles(&diagnostic.message),
             location: self.locate(diagnostic.place),
-            help: diagnostic.help.clone(),
+            help: diagnostic.help.as_deref().map(with_articles),
             labels,
             fix,
         }

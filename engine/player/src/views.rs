@@ -73,7 +73,7 @@ pub(crate) fn overlay(errors: &[Report]) -> Option<View> {
         offset: Vec2::new(0.0, 16.0),
         font: Font::Mono,
         font_size: 18.0,
-        background: Vec4::new(0.3, 0.03, 0.05, 0.95),
+        background: Vec4::new(0.3, 0.03, 0.05, 1.0),
         padding: Vec2::new(18.0, 12.0),
         ..View::new(ViewKind::Label, ObjectId::NONE.0, text.trim_end().replace('\t', "    "))
     })

@@ -41,6 +41,11 @@ impl Program {
         items
     }
 
+    /// In no particular order, which is much quicker than [`Self::items`].
+    pub fn classes(&self) -> impl Iterator<Item = &Arc<Class>> {
+        self.classes.values()
+    }
+
     pub fn class(&self, key: Name) -> Option<&Arc<Class>> {
         self.classes.get(key)
     }

@@ -87,16 +87,14 @@ impl Run<'_> {
         }
     }
 
-    /// Runs steps until one has to wait. A tick counts towards one `wait` only.
+    /// Runs steps until one has to wait. A `wait` counts from the tick after the step before it.
     fn run_sequence(&mut self, id: ObjectId, layout: &Layout, sequence: &Sequence, column: usize) {
-        let mut has_waited = false;
+        let first = self.clock(id, column).step;
         loop {
             let at = self.clock(id, column).step;
             let Some(step) = sequence.steps.get(at as usize) else { return };
             let is_done = match step {
-                Step::Wait(seconds) => {
-                    !std::mem::replace(&mut has_waited, true) && self.count(id, column, seconds).is_some()
-                }
+                Step::Wait(seconds) => at == first && self.count(id, column, seconds).is_some(),
                 Step::Until(holds) => self.call(holds, id, Cell::default(), bool::read) == Some(true),
                 Step::Do(_) | Step::Goto(_) => true,
             };
@@ -145,7 +143,9 @@ impl Run<'_> {
         let (layout, started) = (self.world.layout(id).clone(), self.world.object(id).started);
         let Some(column) = layout.state else { return };
         if started {
+            self.world.leaving.push(id);
             self.send(id, native!("exit"), Cell::default());
+            self.world.leaving.pop();
         }
         Some(state).write(self.world.cell_mut(id, column));
         self.reset_clocks(id, &layout);

@@ -131,6 +131,8 @@ pub struct World {
     pub(crate) switched_off: Vec<(Name, u64)>,
     pub(crate) next_scene: Option<ObjectId>,
     pub(crate) dying: Vec<ObjectId>,
+    /// The objects whose `on exit` is running.
+    pub(crate) leaving: Vec<ObjectId>,
     /// Created and not started; the first may be taking the values that `spawn` gives it.
     pub(crate) unstarted: Vec<ObjectId>,
     pub(crate) emitted: VecDeque<Emitted>,
@@ -168,6 +170,7 @@ impl World {
             switched_off: Vec::new(),
             next_scene: None,
             dying: Vec::new(),
+            leaving: Vec::new(),
             unstarted: Vec::new(),
             emitted: VecDeque::new(),
             chain: None,

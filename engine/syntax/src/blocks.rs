@@ -47,7 +47,13 @@ pub(crate) fn parse(
     if document.diagnostics.is_empty() {
         for brace in blocks.unclosed {
             let mut error = Diagnostic::new(Code::Syntax, anchor.at(brace), "this `{` is never closed");
-            error.help("add a `}` after the last line that belongs to it");
+            let line = source[brace.range().start..].lines().next().unwrap_or("");
+            error.help(match line.split_once(';') {
+                Some((_, comment)) if dialect == Dialect::Xlml && comment.contains('}') => {
+                    "in XLML a `;` starts a comment; put each parameter on a line of its own"
+                }
+                _ => "add a `}` after the last line that belongs to it",
+            });
             document.diagnostics.push(error);
         }
     }

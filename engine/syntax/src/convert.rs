@@ -10,6 +10,9 @@ use crate::format::INDENT;
 use crate::pieces::{Grammar, Kind, pieces};
 use crate::{Dialect, Document, Form, Node, Number, Scalar, kdl, xlml};
 
+/// The keywords whose first argument is a name, which XLML quotes by habit and KDL does not.
+const NAMING: [&str; 6] = ["field", "on", "state", "goto", "bind", "remove"];
+
 /// What the compiler took a value for. XLML does not say, and KDL must.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reading {
@@ -162,9 +165,14 @@ impl Writer<'_> {
             return;
         }
         let name = node.name().text();
-        let exact = self.reading(node.name()) == Some(Reading::Exact) || in_value && self.readings.is_empty();
+        let exact =
+            self.reading(node.name()) == Some(Reading::Exact) || name == "-" || in_value && self.readings.is_empty();
         self.out += &kdl::spell(&if exact { name.to_owned() } else { snake_case(name) });
-        self.arguments(node.arguments(), depth);
+        let mut arguments = node.arguments();
+        if depth == 0 && !node.is("script") || !in_value && NAMING.iter().any(|keyword| node.is(keyword)) {
+            self.out.extend(arguments.next().map(|name| format!(" {}", kdl::spell(name.text()))));
+        }
+        self.arguments(arguments, depth);
         if self.reading(node.name()) == Some(Reading::Flag) {
             self.out += " #true";
         }

@@ -32,12 +32,12 @@ fn window(words: &mut [u64], base: Base) -> &mut [u64; WINDOW] {
     words[base.words..].first_chunk_mut().expect("room is made before a frame is entered")
 }
 
-fn floor_divide(a: i64, b: i64) -> Outcome<i64> {
+pub(crate) fn floor_divide(a: i64, b: i64) -> Outcome<i64> {
     let quotient = a.checked_div(nonzero(b)?).ok_or_else(Fault::overflow)?;
     Ok(quotient - i64::from(a % b != 0 && (a < 0) != (b < 0)))
 }
 
-fn floor_remainder(a: i64, b: i64) -> Outcome<i64> {
+pub(crate) fn floor_remainder(a: i64, b: i64) -> Outcome<i64> {
     let remainder = a.wrapping_rem(nonzero(b)?);
     Ok(if remainder != 0 && (remainder < 0) != (b < 0) { remainder + b } else { remainder })
 }

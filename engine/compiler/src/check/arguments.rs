@@ -296,7 +296,7 @@ impl Checker<'_, '_> {
         mut best: Candidate,
         values: Vec<Typed>,
         written: &[Option<&ast::Argument>],
-        before: Vec<Typed>,
+        mut before: Vec<Typed>,
         call: Call,
     ) -> Option<Matched> {
         let parameters = &best.signature.parameters;
@@ -332,11 +332,15 @@ impl Checker<'_, '_> {
                 };
                 return None;
             }
-            if parameter.inout && !(self.may_change(&value, span) && self.may_lend(&value, &mut lent)) {
+            if parameter.inout
+                && !(self.may_change(&value, span) && self.may_lend(&value, result != Type::Unit, &mut lent))
+            {
                 return None;
             }
             let value =
                 if parameter.inout { value } else { self.convert(value, &best.variables.apply(&parameter.ty)?) };
+            // Arguments are evaluated as they are written, whatever the order of the parameters.
+            let value = if parameter.inout || best.places.is_sorted() { value } else { self.hold(value, &mut before) };
             given[place] = Some(Argument { value, inout: parameter.inout });
         }
         let arguments = given.into_iter().zip(parameters).map(|(given, parameter)| {
@@ -351,22 +355,18 @@ impl Checker<'_, '_> {
     }
 
     /// Whether a place can be an `inout` argument, beside those already `lent`.
-    fn may_lend(&mut self, place: &Typed, lent: &mut Vec<Typed>) -> bool {
-        let is_same_local = |other: &Typed| {
-            let whole = matches!(place.kind, Kind::Local(_)) || matches!(other.kind, Kind::Local(_));
-            whole && matches!((&place.root().kind, &other.root().kind), (Kind::Local(a), Kind::Local(b)) if a == b)
-        };
+    fn may_lend(&mut self, place: &Typed, gives_result: bool, lent: &mut Vec<Typed>) -> bool {
+        let overlaps = |other: &Typed| place.lies_within(other) || other.lies_within(place);
         let problem = match (&place.kind, &place.root().kind) {
-            _ if lent.iter().any(is_same_local) => "this is `inout` twice in one call",
+            _ if lent.iter().any(overlaps) => "this is `inout` twice in one call",
             (Kind::Lane { .. }, _) => "one part of a vector cannot be `inout`",
             (_, Kind::Field { field, .. }) if field.computed || field.access == Access::State => {
                 "this field cannot be `inout`"
             }
             (_, root) => {
-                // What the callee writes may be what it is for, so the variable need not be read again.
+                // A call such as `pop()` may be made for its result, with no need to read the variable again.
                 if let Kind::Local(id) = root
-                    && lent.is_empty()
-                    && place.ty.size().refs == 0
+                    && gives_result
                 {
                     self.locals.read(*id, place.span);
                 }

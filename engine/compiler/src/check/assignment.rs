@@ -2,7 +2,7 @@
 
 use lindwurm_base::{Code, Span, name, native};
 use lindwurm_program::{Type, Value};
-use lindwurm_syntax::script::ast::{Binary, Expr, ExprKind};
+use lindwurm_syntax::script::ast::{Binary, Expr, ExprKind, Ident};
 
 use super::Checker;
 use super::locals::Role;
@@ -23,22 +23,32 @@ impl Checker<'_, '_> {
     pub(super) fn assignment(&mut self, target: &Expr, operator: Option<Binary>, value: &Expr, span: Span) -> Typed {
         // Naming a variable in order to change it is not reading it.
         let before = self.leading_local(target).map(|id| (id, self.locals.all[id].usage));
-        let place = self.value(target, None);
+        let (errors, place) = (self.cx.diagnostics.len(), self.value(target, None));
+        if let (&ExprKind::Name(name), None, [error]) = (&target.kind, operator, &mut self.cx.diagnostics[errors..])
+            && error.help.as_ref().is_some_and(|help| help.starts_with("a new variable"))
+        {
+            // It was meant as a declaration, so its later uses are no further mistakes.
+            error.help(format!("to declare it, write `var {name} = …`"));
+            self.locals.declare(Ident { name, span: target.span }, Type::Error, Role::Bound);
+        }
         if let Some((id, usage)) =
             before.filter(|(id, _)| matches!(place.root().kind, Kind::Local(root) if root == *id))
         {
             self.locals.all[id].usage = usage;
         }
-        let (ty, mut statements) = (place.ty.clone(), Vec::new());
+        let (ty, mut statements, writes) = (place.ty.clone(), Vec::new(), self.locals.writes);
         let new = match operator {
             None => self.expect(value, &ty),
             Some(Binary::OrElse) => self.value(value, Some(&ty)),
             Some(_) => self.present_value(value, Some(&ty)),
         };
+        let value_writes = self.locals.writes > writes;
         if ty == Type::Error || !self.may_change(&place, target.span) {
             return self.broken(span);
         }
-        let Some(operator) = operator else { return self.store(place, new) };
+        // The place is found before the value is evaluated, which may change the variables that lead to it.
+        let place = if value_writes { self.steadied(place, true, &mut statements) } else { place };
+        let Some(operator) = operator else { return Typed::after(statements, self.store(place, new)) };
         if ty.is_optional() && operator != Binary::OrElse {
             return self.may_be_none(Some(target), target.span);
         }
@@ -51,27 +61,33 @@ impl Checker<'_, '_> {
             );
             let native =
                 lindwurm_program::code::NativeCall { key, parameters: vec![ty.clone(), ty], result: Type::Unit }.into();
-            return Kind::Modify { native, place: place.into(), arguments: vec![more] }.of(Type::Unit, span);
+            return Typed::after(
+                statements,
+                Kind::Modify { native, place: place.into(), arguments: vec![more] }.of(Type::Unit, span),
+            );
         }
-        let place = self.steadied(place, &mut statements);
+        let place = self.steadied(place, false, &mut statements);
         let combined = self.operate(operator, place.clone(), new, span);
         let combined = self.convert_or_report(combined, &ty, None);
         Typed::after(statements, self.store(place, combined))
     }
 
     /// The same place, with the objects and keys that lead to it evaluated once, among `statements`.
-    fn steadied(&mut self, place: Typed, statements: &mut Vec<Typed>) -> Typed {
+    fn steadied(&mut self, place: Typed, variables_too: bool, statements: &mut Vec<Typed>) -> Typed {
         let held = |checker: &mut Self, value: Typed, statements: &mut _| match value.kind {
-            Kind::Local(_) => Box::new(value),
+            Kind::Local(_) if !variables_too => Box::new(value),
             _ => Box::new(checker.hold(value, statements)),
         };
         let kind = match place.kind {
             Kind::Field { object, field } => Kind::Field { object: held(self, *object, statements), field },
-            Kind::Member { of, offset } => Kind::Member { of: self.steadied(*of, statements).into(), offset },
-            Kind::Lane { of, lane } => Kind::Lane { of: self.steadied(*of, statements).into(), lane },
-            Kind::Element { of, key } => {
-                Kind::Element { of: self.steadied(*of, statements).into(), key: held(self, *key, statements) }
+            Kind::Member { of, offset } => {
+                Kind::Member { of: self.steadied(*of, variables_too, statements).into(), offset }
             }
+            Kind::Lane { of, lane } => Kind::Lane { of: self.steadied(*of, variables_too, statements).into(), lane },
+            Kind::Element { of, key } => Kind::Element {
+                of: self.steadied(*of, variables_too, statements).into(),
+                key: held(self, *key, statements),
+            },
             other => other,
         };
         Typed { kind, ..place }
@@ -91,7 +107,7 @@ impl Checker<'_, '_> {
             Kind::Lane { of, lane } if !matches!(of.kind, Kind::Local(_)) => {
                 let mut statements = Vec::new();
                 let (whole, value) =
-                    (self.steadied(Typed::clone(of), &mut statements), self.hold(value, &mut statements));
+                    (self.steadied(Typed::clone(of), false, &mut statements), self.hold(value, &mut statements));
                 let (_, copy) = self.temporary(whole.clone(), &mut statements);
                 statements
                     .push(Kind::Lane { of: copy.clone().into(), lane: *lane }.of(place.ty.clone(), span).assign(value));
@@ -113,9 +129,12 @@ impl Checker<'_, '_> {
             Kind::Field { object, field } => self.may_change_field(&object.ty, field, span),
             _ => {
                 let help = match root.kind {
-                    Kind::Literal(_) => "a constant never changes",
+                    Kind::Literal(_) => "a constant or a literal never changes; put it in a `var` first",
                     Kind::Part { .. } | Kind::Global(_) | Kind::Local(_) => {
                         "it always names the same object; change that object's fields"
+                    }
+                    _ if place.ty == Type::String => {
+                        "a string's characters cannot be assigned; build another with `.slice` and `+`"
                     }
                     _ => "it is a copy that nothing holds; only variables and fields can change, and not through `?.`",
                 };

@@ -99,6 +99,7 @@ impl Checker<'_, '_> {
             self.cx.report_unless(follows, Code::UnknownName, call.name.span, format!("there is no function `{name}`"));
         match other {
             _ if let Some(meant) = habit(name.as_str()) => _ = error.rewrite(meant),
+            None if name.as_str() == "Some" => _ = error.help("a value serves as an optional as it is"),
             Some(ItemKind::Class) => _ = error.help(format!("`{name}` is a class; write `spawn({name})`")),
             Some(ItemKind::Event) => _ = error.help(format!("`{name}` is an event; write `emit {name}(…)`")),
             _ => _ = error.suggest(name.as_str(), known),
@@ -106,7 +107,7 @@ impl Checker<'_, '_> {
         self.abandon(call)
     }
 
-    /// `receiver.name(…)`: a method, or else a library function whose first argument is the receiver.
+    /// `receiver.name(…)`: a method, or else a function whose first argument is the receiver.
     fn call_on(&mut self, receiver: Typed, call: Call) -> Typed {
         let (db, name) = (self.cx.db, call.name.name);
         let mut known = Vec::new();
@@ -123,12 +124,13 @@ impl Checker<'_, '_> {
         let accepts = |checker: &Self, function: Name| {
             overloads(db, function).iter().any(|overload| checker.takes_first(&overload.signature, &receiver.ty))
         };
-        let function = definition(db, Name::native(name.as_str()))
-            .filter(|found| found.kind == ItemKind::Function)
-            .map(|found| found.name());
+        let own = definition(db, name).filter(|_| self.constant.is_none() && !self.cx.in_schema);
+        let functions = own.into_iter().chain(definition(db, Name::native(name.as_str())));
+        let mut functions = functions.filter(|found| found.kind == ItemKind::Function).map(|found| found.name());
         if receiver.ty.is_broken() {
             return self.abandon(call);
-        } else if let Some(function) = function.filter(|&function| accepts(self, function)) {
+        } else if let Some(function) = functions.find(|&function| accepts(self, function)) {
+            self.cx.depend(function, Relation::Refers, call.name.span);
             return self.function_call(function, Some(receiver), call);
         }
         let library = self.cx.known_names(|kind| kind == ItemKind::Function);
@@ -142,7 +144,7 @@ impl Checker<'_, '_> {
         let error = self.cx.report(Code::UnknownName, call.name.span, format!("`{shown}` has no method `{name}`"));
         match habit(name.as_str()).filter(|meant| known.contains(meant)) {
             Some(meant) => _ = error.rewrite(meant),
-            None if is_own_function => _ = error.help(format!("`{name}` is a function: write `{name}(…)`")),
+            None if is_own_function => _ = error.help(format!("the function `{name}` takes something else first")),
             None if name.as_str() == "sort" => _ = error.help("its items have no order; write `.sort_by(|item| …)`"),
             None => _ = error.suggest(name.as_str(), known),
         }
@@ -261,8 +263,8 @@ impl Checker<'_, '_> {
         let Some(matched) = self.match_call(&[&signature], Supplied::written(call.arguments), call) else {
             return self.broken(call.span);
         };
-        Kind::Struct(matched.arguments.into_iter().map(|argument| argument.value).collect())
-            .of(matched.result, call.span)
+        let fields = matched.arguments.into_iter().map(|argument| argument.value).collect();
+        Typed::after(matched.before, Kind::Struct(fields).of(matched.result, call.span))
     }
 
     fn construct(&mut self, ty: &Type, call: Call) -> Typed {

@@ -124,6 +124,7 @@ impl Checker<'_, '_> {
             _ => None,
         };
         missing.iter_mut().filter(|_| value.ty.is_optional()).for_each(|missing| missing.push(Value::None));
+        let mut has_broken_pattern = value.ty.is_broken();
         for arm in arms {
             if all.otherwise.is_some() {
                 self.cx.report(Code::NoEffect, arm.body.span, "this arm comes after `_`, so it is never reached");
@@ -131,6 +132,7 @@ impl Checker<'_, '_> {
             let mut tests = Vec::new();
             for written in &arm.patterns {
                 let pattern = self.value(written, Some(&value.ty));
+                has_broken_pattern |= !converts(self.cx.db, &pattern.ty, &value.ty) || pattern.ty.is_broken();
                 if let (Kind::Literal(literal), Some(missing)) = (&pattern.kind, &mut missing) {
                     missing.retain(|value| value != literal);
                 }
@@ -164,14 +166,14 @@ impl Checker<'_, '_> {
                     all_of(missing.iter().map(|missing| missing.shown(&value.ty)))
                 );
                 self.cx
-                    .report_unless(self.incomplete, Code::IncompleteMatch, subject.span, message)
+                    .report_unless(has_broken_pattern, Code::IncompleteMatch, subject.span, message)
                     .help("add the arms, or `_ => {}` for all others");
                 all.ty = self.broken(subject.span).ty;
             }
             None if is_value => {
                 self.cx
                     .report_unless(
-                        self.incomplete,
+                        value.ty.is_broken(),
                         Code::IncompleteMatch,
                         subject.span,
                         "this `match` gives no value when no arm fits",

@@ -88,6 +88,9 @@ impl Checker<'_, '_> {
                 format!("an enum's value is written as in `.{word}`")
             }
             (_, Type::String) => "to make text of a value, write `'{value}'`".to_owned(),
+            (Type::Vector(_), Type::Vector(lindwurm_program::Vector::Quat)) => {
+                "a rotation is `quat(pitch, yaw, roll)`".to_owned()
+            }
             (Type::Int | Type::Float, Type::Vector(vector)) => format!("write it as `{}(…)`", vector.word()),
             (Type::Object(from), Type::Object(class)) if is_a(db, *class, *from) => {
                 format!("`x as {to}` gives a `{to}?`, for use with `if let`")

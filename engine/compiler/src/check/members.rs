@@ -225,7 +225,12 @@ impl Checker<'_, '_> {
                 Type::String | Type::Path => (Type::Int, Type::String),
                 Type::Error => (Type::Error, Type::Error),
                 other => {
-                    return checker.error(Code::TypeMismatch, of.span, format!("a `{other}` has no items to index"), "");
+                    return checker.error(
+                        Code::TypeMismatch,
+                        of.span,
+                        format!("a `{other}` has no items to index"),
+                        "",
+                    );
                 }
             };
             let key = checker.expect(index, &key_type);

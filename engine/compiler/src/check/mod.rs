@@ -103,6 +103,7 @@ impl<'c, 'db> Checker<'c, 'db> {
             ExprKind::Call { callee, arguments } => self.call(callee, arguments, expected, span),
             ExprKind::Unary(operator, operand) => self.unary(*operator, operand, span),
             ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right, expected, span),
+            ExprKind::Within { parts, inclusive } => self.within(parts, *inclusive, span),
             ExprKind::Is(object, class) => self.class_test(object, *class, false, span),
             ExprKind::As(object, class) => self.class_test(object, *class, true, span),
             ExprKind::If { .. } | ExprKind::Match { .. }

@@ -8,7 +8,7 @@ use super::Checker;
 use crate::definitions::constant;
 use crate::files::Kind as ItemKind;
 use crate::index::{self, Definition, definition};
-use crate::interface::{Member, interface};
+use crate::interface::{Member, interface, member, traits};
 use crate::outline::class_of_object;
 use crate::typed::{Kind, Typed};
 
@@ -145,6 +145,9 @@ impl Checker<'_, '_> {
             known
                 .extend(self.scope.iter().flat_map(|&class| interface(db, class).members.keys().map(|key| key.bare())));
         }
+        let parts = self.scope.iter().rev().flat_map(|&class| traits(db, class).parts.iter().flatten()).take(1000);
+        let mut holders = parts.filter(|part| part.class.is_some_and(|class| member(db, class, name).own.is_some()));
+        let holder = holders.find_map(|part| part.name);
         let follows = self.scope_is_open(name) && habit.is_none();
         let error = self.cx.report_unless(
             follows,
@@ -163,6 +166,8 @@ impl Checker<'_, '_> {
                 _ = error.help("only code inside a class or object has one; `super` is used as `super.method()`")
             }
             ("dt", _) => _ = error.help("`dt` is the parameter of `on tick`; elsewhere write `DT`"),
+            ("Math" | "math" | "Mathf", _) => _ = error.help("the maths functions stand alone: `sqrt(x)`"),
+            _ if let Some(holder) = holder => _ = error.help(format!("`{holder}` has one: write `{holder}.{word}`")),
             _ if error.suggest(word, known) => {}
             _ => _ = error.help("a new variable is declared with `let` or `var`, and a field with `field`"),
         }

@@ -84,7 +84,7 @@ impl Checker<'_, '_> {
     /// `spawn(Class, field: value, …)`. The fields are set before the object's `start`.
     pub(super) fn spawn(&mut self, call: Call) -> Typed {
         const EXAMPLE: &str = "write it as in `spawn(Coin, position: p)`";
-        let (db, span) = (self.cx.db, call.span);
+        let (db, span, errors) = (self.cx.db, call.span, self.cx.diagnostics.len());
         if let Some(refused) = self.needs_the_game("`spawn`", span) {
             return refused;
         }
@@ -158,7 +158,10 @@ impl Checker<'_, '_> {
                         *member == Member::Broken,
                         Code::NotAssignable,
                         name.span,
-                        format!("`{}` cannot be given here, or is given twice", name.name),
+                        match settings.iter().any(|(known, _)| known.key.bare() == name.name.as_str()) {
+                            true => format!("`{}` is given twice", name.name),
+                            false => format!("`{}` is not a field that `spawn` can set", name.name),
+                        },
                     );
                     self.incomplete = true;
                 }
@@ -178,10 +181,10 @@ impl Checker<'_, '_> {
         let unset =
             traits(db, class).unset.iter().filter(|(key, _)| settings.iter().all(|(field, _)| field.key != *key));
         let unset = all_of(unset.map(|(key, _)| key));
-        if !unset.is_empty() && !self.incomplete && is_known {
+        let is_sound = self.cx.diagnostics.len() == errors && !traits(db, class).is_open;
+        if !unset.is_empty() && is_sound && is_known {
             self.error(Code::MissingValue, span, format!("a `{class}` needs a value for {unset}"), EXAMPLE);
-        }
-        if parent.is_none() && is_a(db, class, native!("Component")) && !self.incomplete && !traits(db, class).is_open {
+        } else if parent.is_none() && is_a(db, class, native!("Component")) && is_sound {
             self.error(
                 Code::MissingValue,
                 span,

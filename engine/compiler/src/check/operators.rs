@@ -62,6 +62,18 @@ impl Checker<'_, '_> {
         }
     }
 
+    pub(super) fn within(&mut self, parts: &[Expr; 3], inclusive: bool, span: Span) -> Typed {
+        let mut statements = Vec::new();
+        let [value, from, to] = parts.each_ref().map(|part| self.present_value(part, None));
+        let value = self.hold(value, &mut statements);
+        let above = self.operate(Binary::GreaterOrEqual, value.clone(), from, span);
+        if above.ty == Type::Error {
+            return above;
+        }
+        let below = self.operate(if inclusive { Binary::LessOrEqual } else { Binary::Less }, value, to, span);
+        Typed::after(statements, Kind::And(above.into(), below.into()).of(Type::Bool, span))
+    }
+
     /// Checks both sides, each with what the other tells of its type.
     pub(super) fn operands(
         &mut self,
@@ -137,6 +149,8 @@ impl Checker<'_, '_> {
             (Subtract, ..) => self.library_call("operator_subtract", vec![left, right], span),
             (Multiply, ..) => self.library_call("operator_multiply", vec![left, right], span),
             (Divide, ..) => self.library_call("operator_divide", vec![left, right], span),
+            (FloorDivide, ..) => self.library_call("operator_floor_divide", vec![left, right], span),
+            (Remainder, ..) => self.library_call("operator_remainder", vec![left, right], span),
             _ => None,
         };
         result.unwrap_or_else(|| {
@@ -148,6 +162,11 @@ impl Checker<'_, '_> {
                 }
                 (Add | Subtract, Type::Vector(_), Type::Int | Type::Float) => {
                     "make the number a vector, as in `vec3(1, 0, 0)`"
+                }
+                (Multiply, Type::String, Type::Int) => "write `.repeated(times)`",
+                (Multiply, Type::List(_), Type::Int) => "write `repeat(value, times)`",
+                (Multiply | Divide, Type::Vector(Vector::IVec2 | Vector::IVec3), _) => {
+                    "`div` divides it into ints, and `vec2(v)` or `vec3(v)` makes it floats"
                 }
                 (BitAnd | BitOr, Type::Bool, _) => "write `and` or `or`",
                 (BitXor, ..) => "`^` is the exclusive or of ints; a power is `pow(base, exponent)`",

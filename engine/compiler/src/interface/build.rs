@@ -219,7 +219,7 @@ impl<'t> Builder<'_, '_, 't> {
         let range = if range.0.zip(range.1).is_some_and(|(min, max)| min > max) { (None, None) } else { range };
         let signature =
             Arc::new(FieldSignature { key, owner: self.class, ty: declared.ty.clone(), access, computed, range });
-        let required = keyword.flag(cx, "required") || declared.ty.zero().is_none() && access != Access::ReadOnly;
+        let required = keyword.flag(cx, "required") || signature.needs_a_value();
         if required && !computed && keyword.get("default").is_none() {
             self.built.interface.traits.unset.push((key, self.class));
         }
@@ -351,7 +351,10 @@ impl<'t> Builder<'_, '_, 't> {
             let part = PartSignature {
                 name: head.name,
                 index,
-                class: head.base().map(|base| nested.map_or(base, |(key, _)| key)),
+                class: head
+                    .base()
+                    .filter(|&base| head.written.is_some_and(|written| is_a(self.cx.db, base, written)))
+                    .map(|base| nested.map_or(base, |(key, _)| key)),
             };
             if head.refines.is_none() {
                 parts.push(None);

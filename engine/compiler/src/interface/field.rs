@@ -19,7 +19,15 @@ pub(crate) struct FieldDeclaration<'t> {
 impl<'t> FieldDeclaration<'t> {
     pub fn read(cx: &mut Context, node: Node<'t>, scope: &[&Members], named: &[&'static str]) -> Option<Self> {
         const EXAMPLE: &str = "field speed float default=4";
-        let keyword = Keyword::read(cx, node, &["name", "type"], named)?;
+        // KDL reads `field lives int = 3` as the property `int=3`.
+        let assigned = node.children().find(|child| child.is_property() && plain_type(child.name().text()).is_some());
+        if let Some(assigned) = assigned.filter(|_| node.arguments().len() == 1) {
+            let between = Span { start: assigned.name().span().end, end: assigned.arguments().next()?.span().start };
+            cx.report(Code::BadKeyword, between, "a field's first value is its `default`").rewrite(" default=");
+            return None;
+        }
+        let mut keyword = Keyword::read(cx, node, &["name", "type"], named)?;
+        keyword.continue_default();
         let written = keyword.need_one(cx, "name", EXAMPLE)?;
         let (name, span) = (cx.word(written), written.span());
         let type_words = keyword.need(cx, "type", EXAMPLE);
@@ -37,7 +45,10 @@ impl<'t> FieldDeclaration<'t> {
         let ty = match type_words.map(|given| (given, &given.arguments[..])) {
             Some((_, [ty, value, ..])) if !ty.text().contains('<') => {
                 let message = "a field takes only its name and its type by position";
-                cx.report(Code::BadKeyword, value.span(), message).help(format!("write `default={}`", value.text()));
+                cx.report(Code::BadKeyword, value.span(), message).help(match value.as_number() {
+                    Some(_) => "write `default=` before its first value",
+                    None => "write `default=` before a first value, and a `;` before anything else",
+                });
                 Type::Error
             }
             Some((_, [meant]))

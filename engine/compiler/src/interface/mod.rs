@@ -70,6 +70,15 @@ pub(crate) struct FieldSignature {
     pub range: (Option<f64>, Option<f64>),
 }
 
+impl FieldSignature {
+    /// Whether its type has no zero, or zero is outside its range.
+    pub fn needs_a_value(&self) -> bool {
+        let excludes_zero = self.range.0.is_some_and(|min| min > 0.0) || self.range.1.is_some_and(|max| max < 0.0);
+        let is_number = matches!(self.ty, Type::Int | Type::Float);
+        self.access != Access::ReadOnly && (self.ty.zero().is_none() || is_number && excludes_zero)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Access {
     Free,

@@ -72,6 +72,20 @@ impl Lowering<'_, '_> {
         ];
         let name =
             spellings.into_iter().find(|&name| self.cx.peek(name).is_some_and(|found| found.kind == Kind::Event));
+        let habit = match spellings[1].as_str() {
+            "update" | "process" | "frame" => Some("tick"),
+            "ready" | "init" | "create" | "spawn" => Some("start"),
+            "collide" | "collision" => Some("touch"),
+            _ => None,
+        };
+        if let Some(meant) =
+            habit.filter(|_| self.cx.peek(spellings[0]).is_none_or(|found| found.name().is_native()) && name.is_none())
+        {
+            self.cx
+                .unknown(Code::UnknownEvent, spellings[0], span, format!("there is no event `{}`", written.text()))
+                .help(format!("did you mean `{meant}`?"));
+            return None;
+        }
         let event = self.cx.resolve_as(Kind::Event, Code::UnknownEvent, name.unwrap_or(spellings[0]), span)?;
         self.cx.depend(event, Relation::Refers, span);
         let receivers = receivers(db, event);

@@ -16,7 +16,15 @@ use crate::outline::{Flaw, Nature, declaration, is_a, lineage, named_class, real
 impl Lowering<'_, '_> {
     pub fn named_class(&mut self, node: Node) -> Option<()> {
         let keyword = Keyword::read_open(self.cx, node, &["name"], &["extends", "abstract", "was", "doc"])?;
-        let name = keyword.one(self.cx, "name").or(keyword::name_of(node))?;
+        let name = keyword::name_of(node)?;
+        if let Some((second, last)) = node.arguments().nth(1).zip(node.arguments().last()) {
+            let error = self.cx.report(
+                Code::BadKeyword,
+                second.span().to(last.span()),
+                "a class takes only its name by position",
+            );
+            error.help(format!("write `extends={}`", last.text()));
+        }
         if !name.text().starts_with(char::is_uppercase) && self.cx.error_count() == 0 {
             self.cx
                 .report(Code::BadName, name.span(), "a class's name starts with a capital letter")
@@ -115,7 +123,7 @@ impl Lowering<'_, '_> {
         let given = keyword
             .get("default")
             .and_then(|given| Values::within(self.cx, &self.scope, 0).read_field(given, signature));
-        let required = keyword.flag(self.cx, "required") || ty.zero().is_none();
+        let required = keyword.flag(self.cx, "required") || signature.needs_a_value() && given.is_none();
         let persist = keyword.flag(self.cx, "persist");
         let is_game = lineage(db, class).classes.contains(&native!("Game"));
         let in_scene = |class| {

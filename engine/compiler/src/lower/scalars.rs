@@ -55,6 +55,7 @@ fn read_number(cx: &mut Context, found: Scalar, subject: &str, wanted: &str) -> 
         None if found.form() == Form::Quoted && text.contains(['*', '+', '(', '/']) => {
             _ = error.help("to compute a field, `bind` it")
         }
+        None if text.split_whitespace().count() > 1 => _ = error.help("write the numbers without quotes"),
         None => {}
     }
     None

@@ -291,6 +291,15 @@ impl Lowering<'_, '_> {
         );
         error.note(format!("not a field of {}", lindwurm_base::words::one_of(bases)));
         match (in_part, as_class) {
+            _ if matches!(word, "var" | "let") => {
+                _ = error.help("what an object keeps is a field: `field NAME TYPE default=VALUE`")
+            }
+            _ if matches!(word, "wait" | "until" | "do") => {
+                _ = error.help(format!("`{word}` belongs in a state's `steps`"))
+            }
+            (_, Some(class)) if node.name().text() != word => {
+                _ = error.help(format!("it has no `{class}` to reach into; add one"))
+            }
             (Some(part), _) => _ = error.help(format!("its part `{part}` has one: write `{part}.{word}`")),
             (_, Some(class)) if node.dialect() == lindwurm_syntax::Dialect::Kdl => {
                 _ = error.help(format!("an object's class is capitalised: write `{class}`"))

@@ -91,6 +91,10 @@ impl<'c, 'db> Values<'c, 'db> {
             None if all_bare && matches!(ty, Type::String | Type::Path) => {
                 error.help(format!("text with spaces needs quotes: `\"{}\"`", shortened(&whole)))
             }
+            None if matches!(words[0], "=" | ":") => {
+                error.help(format!("a value follows its name, with no `{}`", words[0]))
+            }
+            None if given.arguments.iter().all(|word| word.as_number().is_some()) => error.help("keep one of them"),
             None => error.help("put a line break between two fields, or in KDL a `;`"),
         };
         None

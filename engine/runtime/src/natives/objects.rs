@@ -7,7 +7,7 @@ use lindwurm_vm::{Fault, NativeFrame, ObjectId, Objects, Outcome};
 use super::{Table, object_list};
 use crate::World;
 use crate::game::Run;
-use crate::layout::Role;
+use crate::layout::{Bound, ColumnLayout, Role};
 use crate::lifecycle::Batch;
 use crate::world::Selection;
 
@@ -17,10 +17,7 @@ pub(super) const ALL: Table = &[
         let id = run.world.spawn(class, parent)?;
         run.machine.arguments(frame).give(id)
     }),
-    ("#start", |run, _| {
-        run.start_spawned();
-        Ok(())
-    }),
+    ("#start", |run, _| start(run)),
     ("instantiate(class,string)", instantiate),
     ("all(class)", |run, frame| {
         let class = class(run, frame)?;
@@ -44,6 +41,9 @@ pub(super) const ALL: Table = &[
     }),
     ("#goto", |run, frame| {
         let (id, state) = (run.receiver(frame)?, run.argument::<Option<Name>>(frame, 1));
+        if run.world.leaving.contains(&id) {
+            return Err(Fault::new("`state` cannot be assigned in `on exit`, when the next one is chosen already"));
+        }
         let state = state.filter(|state| run.world.layout(id).class.states.contains(state));
         run.change_state(id, state.ok_or_else(|| Fault::new("this object has no such state"))?);
         Ok(())
@@ -93,6 +93,21 @@ impl World {
     }
 }
 
+/// A class that is chosen at run time may need a reference that the compiler could not know of.
+fn start(run: &mut Run) -> Outcome {
+    let Some(&id) = run.world.unstarted.first() else { return Ok(()) };
+    let layout = run.world.layout(id).clone();
+    let is_unset = |&(number, column): &(usize, &ColumnLayout)| {
+        column.field.ty.has_niche() && column.bound != Bound::Yes && run.world.cell(id, number).words[0] == 0
+    };
+    if let Some((_, column)) = layout.columns.iter().enumerate().find(is_unset) {
+        run.world.despawn(id);
+        return Err(Fault::new(format!("a `{}` needs a value for `{}`", layout.class.named, column.field.key)));
+    }
+    run.start_spawned();
+    Ok(())
+}
+
 fn instantiate(run: &mut Run, frame: &NativeFrame) -> Outcome {
     let (base, name) = (class(run, frame)?, run.argument::<String>(frame, 1));
     let program = &run.world.program;
@@ -107,6 +122,6 @@ fn instantiate(run: &mut Run, frame: &NativeFrame) -> Outcome {
         .filter(is_spawnable)
         .map(|class| run.world.spawn(class, ObjectId::NONE))
         .transpose()?;
-    run.start_spawned();
+    start(run)?;
     run.machine.arguments(frame).give(id.unwrap_or_default())
 }

@@ -1,7 +1,7 @@
 //! An object's fields and methods, by name.
 
 use lindwurm_base::{Name, native};
-use lindwurm_program::{Program, Storage, Type, Value};
+use lindwurm_program::{Storage, Type, Value};
 use lindwurm_vm::{Flat, NativeFrame, ObjectId, Outcome, Ref, values};
 
 use super::{Table, getter};
@@ -45,7 +45,7 @@ pub(super) const ALL: Table = &[
     }),
     ("Object.get_field", |run, frame| {
         answer(run, frame, |world, id, column, wanted| {
-            is_readable_as(&world.program, &world.layout(id).columns[column].field.ty, wanted).then_some(())?;
+            is_readable_as(&world.layout(id).columns[column].field.ty, wanted).then_some(())?;
             fit(world, &world.read(id, column), wanted)
         })
     }),
@@ -86,14 +86,14 @@ fn answer(
 }
 
 /// Whether values of one type may be taken for the other; objects are then judged one by one.
-fn is_readable_as(program: &Program, from: &Type, to: &Type) -> bool {
+fn is_readable_as(from: &Type, to: &Type) -> bool {
     match (from.without_optional(), to.without_optional()) {
         (Type::Int, Type::Float)
         | (Type::Path, Type::String)
         | (Type::Never, _)
         | (Type::Object(_), Type::Object(_))
         | (Type::Class(_), Type::Class(_)) => true,
-        (Type::List(from), Type::List(to)) => is_readable_as(program, from, to),
+        (Type::List(from), Type::List(to)) => is_readable_as(from, to),
         (Type::Enum(from), Type::Enum(to)) => from.name == to.name,
         (from, to) => from == to,
     }
@@ -108,7 +108,7 @@ fn set_field(run: &mut Run, frame: &NativeFrame) -> Outcome {
         let is_free = !field.read_only && !run.world.is_bound(id, column) && !layout.is_a(native!("Record"));
         let value = if layout.state == Some(column) { Some(value) } else { fit(run.world, &value, &field.ty) };
         let flat = values::flatten(&field.ty, &value?, &mut values::live);
-        (is_free && is_readable_as(&run.world.program, given, &field.ty) && values::is_finite(flat.whole(), &field.ty))
+        (is_free && is_readable_as(given, &field.ty) && values::is_finite(flat.whole(), &field.ty))
             .then_some((column, flat))
     });
     match &new {

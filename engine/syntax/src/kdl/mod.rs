@@ -215,6 +215,16 @@ impl<'a> Parser<'a> {
             let text = &self.source[name.span.range()];
             self.builder.error(name.span, "a node's name must be a word or a string").rewrite(format!("\"{text}\""));
         }
+        let head = self.rest().trim_start_matches(' ').trim_start_matches("fn ");
+        if matches!(&self.source[name.span.range()], "fn" | "override")
+            && head.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_').starts_with('(')
+            && !head.starts_with('(')
+        {
+            self.builder
+                .give_up(Code::Syntax, name.span, "a function is script, not markup")
+                .help("put it in a `script` string, or a `.wurm` file");
+            return self.at;
+        }
         let name_is_broken = self.builder.error_count() > errors;
         let mut end = self.entries(errors).max(name.span.end as usize);
         let broken = self.builder.error_count() > errors;

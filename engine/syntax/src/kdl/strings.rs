@@ -64,6 +64,13 @@ impl Parser<'_> {
             }
         }
         let line = &self.source[content..self.at];
+        if line.trim().is_empty() {
+            let span = self.since(start);
+            self.builder
+                .give_up(Code::Syntax, span, "this string is never closed on its line")
+                .help("text of several lines goes between `\"\"\"` lines");
+            return cooked;
+        }
         let curly = line.find(['”', '“']);
         self.at = content + curly.map_or_else(|| likely_string_end(line), |at| at + '”'.len_utf8());
         let span = self.since(start);
@@ -139,11 +146,18 @@ impl Parser<'_> {
             self.builder
                 .error(opener, "nothing may follow `\"\"\"` on its line")
                 .help("start the text on the next line");
+        } else if indentation.last().is_some_and(Letter::is_blank)
+            && !indentation.iter().all(Letter::is_blank)
+            && self.peek().is_some_and(is_newline)
+        {
+            // What would close it looks like the start of another.
+            self.builder
+                .give_up(Code::Syntax, opener, "this string is never closed")
+                .help(format!("end it with `\"\"\"{hashes}` on a line of its own"));
         } else if !indentation.iter().all(Letter::is_blank) {
             self.builder
                 .error(closer, "a closing `\"\"\"` must be the first thing on its line")
-                .help("put it on the next line; if it opens a string, an earlier one was never closed");
-            self.builder.document.garbled |= self.peek().is_some_and(is_newline);
+                .help("put it on the next line");
         } else {
             return self.dedented(&lines, &indentation);
         }

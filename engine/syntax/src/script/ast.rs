@@ -168,6 +168,11 @@ pub enum ExprKind {
     },
     Unary(Unary, Box<Expr>),
     Binary(Binary, Box<Expr>, Box<Expr>),
+    /// `value in from..to`, as those three.
+    Within {
+        parts: Box<[Expr; 3]>,
+        inclusive: bool,
+    },
     Is(Box<Expr>, Ident),
     As(Box<Expr>, Ident),
     If {

@@ -48,7 +48,17 @@ impl Parser<'_> {
                     parser.next += 1 + usize::from(negated);
                     parser.skip_newlines();
                     let right = parser.binary(level - u8::from(operator == Binary::OrElse))?;
-                    left = parser.node(start, ExprKind::Binary(operator, Box::new(left), Box::new(right)));
+                    let kind = match parser.spelling() {
+                        dots @ (".." | "..=") if operator == Binary::In => {
+                            parser.advance();
+                            ExprKind::Within {
+                                parts: Box::new([left, right, parser.binary(level)?]),
+                                inclusive: dots == "..=",
+                            }
+                        }
+                        _ => ExprKind::Binary(operator, Box::new(left), Box::new(right)),
+                    };
+                    left = parser.node(start, kind);
                     if negated {
                         left = parser.node(start, ExprKind::Unary(Unary::Not, Box::new(left)));
                     }

@@ -24,7 +24,8 @@ impl Parser<'_> {
             let kind = self.item(&mut name);
             if kind.is_none() {
                 // After a brace too many, the rest of a body looks like a row of bad items.
-                if lost && name.is_none() {
+                let line_start = self.text.as_str()[..start].ends_with(['\n', '\r']);
+                if lost && name.is_none() && (!line_start || self.spelling_at(first) == "}") {
                     self.diagnostics.truncate(errors);
                 }
                 self.skip_from(first);
@@ -65,7 +66,10 @@ impl Parser<'_> {
             {
                 error.help("a fixed value is a `const`; one that changes is a `field` of a class or of the Game");
             }
-            if self.is_word_at(self.next + 1) && matches!(keyword, "let" | "var" | "def" | "func" | "function") {
+            self.next += usize::from(self.spelling_at(self.next + 1) == "fn");
+            if self.is_word_at(self.next + 1)
+                && matches!(self.spelling(), "let" | "var" | "def" | "func" | "function" | "fn" | "enum")
+            {
                 self.advance();
                 *name = self.word();
             }
@@ -81,6 +85,13 @@ impl Parser<'_> {
                     while parser.eat(",") || parser.eat_separator() {}
                     if parser.spelling() == "}" || *parser.token() == Token::End {
                         return Some(ItemKind::Struct(fields));
+                    }
+                    if parser.spelling() == "fn" {
+                        let span = parser.span();
+                        parser
+                            .error(span, "a struct holds only fields")
+                            .help("declare `fn name(value: Struct)` beside it, and call it as `value.name()`");
+                        return None;
                     }
                     fields.push(parser.parameter(false)?);
                 }
@@ -108,6 +119,11 @@ impl Parser<'_> {
             let inout = parser.eat("inout");
             Some(Parameter { inout, ..parser.parameter(is_native)? })
         })?;
+        if self.spelling() == ":" && self.is_word_at(self.next + 1) {
+            let span = self.span();
+            self.error(span, "a function's result follows `->`").rewrite(" ->");
+            return None;
+        }
         let result = if self.eat("->") { Some(self.type_expression()?) } else { None };
         let body = match native {
             Some(native) => native,
@@ -126,8 +142,11 @@ impl Parser<'_> {
         }
         let name = if may_be_self { self.word()? } else { self.new_name()? };
         if !self.eat(":") {
-            self.error(name.span, format!("`{}` needs a type", name.name))
-                .help(format!("write it as in `{}: int`", name.name));
+            let help = match self.is_word_at(self.next) {
+                true => format!("write `{}: {}`", self.spelling(), name.name),
+                false => format!("write it as in `{}: int`", name.name),
+            };
+            self.error(name.span, "a name comes first here, and then `:` and its type").help(help);
             return None;
         }
         let ty = self.type_expression()?;

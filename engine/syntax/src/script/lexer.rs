@@ -170,6 +170,8 @@ impl<'s> Lexer<'s> {
                 "`#` means nothing in a script",
                 Hint::Say("comments start with `//`, and colours are `color(1, 0.5, 0)`"),
             );
+        } else if matches!(first, '−' | '–') {
+            self.mistake(first.len_utf8(), "this is a typographer's dash", Hint::Write("-".to_owned()));
         } else if is_curly(first) {
             let inner = &rest[first.len_utf8()..];
             let end = inner.char_indices().find(|&(_, letter)| is_curly(letter) || letter == '\n');

@@ -130,11 +130,12 @@ impl<'t> Parser<'t> {
         match self.token().clone() {
             _ if self.gave_up => return None,
             Token::Mistake(mistake) => match mistake.help {
+                Hint::Say(_) if self.ends_at_escaped_line_break() => self.error(span, mistake.message).help("markup made a line break of its `\\n`; write `\\\\n`, or in KDL put the code between `#\"\"\"` and `\"\"\"#`"),
                 Hint::Say(help) => self.error(span, mistake.message).help(help),
                 Hint::Write(text) => self.error(span, mistake.message).rewrite(text),
             },
             _ if let Some(hint) = habit(spelling) => {
-                let error = self.error(span, format!("scripts have no `{spelling}`"));
+                let error = self.error(span, format!("scripts have no `{spelling}` here"));
                 match hint {
                     Hint::Say(help) => error.help(help),
                     Hint::Write(text) => error.rewrite(text),
@@ -150,6 +151,14 @@ impl<'t> Parser<'t> {
             }
         };
         None
+    }
+
+    /// Whether the next token is followed by a line break that was written as two characters.
+    fn ends_at_escaped_line_break(&self) -> bool {
+        let end = self.range_at(self.next).end;
+        let starts_string = self.text.as_str()[self.range_at(self.next)].starts_with(['\'', '"']);
+        let rest = &self.text.as_str()[end..];
+        starts_string && rest.starts_with('\n') && rest.len() > 1 && self.text.span(end..end + 2).range().len() == 3
     }
 
     fn too_deep<T>(&mut self) -> Option<T> {
@@ -291,6 +300,10 @@ fn habit(spelling: &str) -> Option<Hint> {
         "++" => write(" += 1"),
         "**" => Some(Hint::Say("write `pow(base, exponent)`")),
         "?" => Some(Hint::Say("to choose, write `if condition { a } else { b }`; for an optional, use `?.` or `??`")),
+        ".." => {
+            Some(Hint::Say("a range stands only after `in`; elsewhere write `.slice(from, to)` or `range(from, to)`"))
+        }
+        "=>" => Some(Hint::Say("a function of a list's item is written `|item| item * 2`")),
         "then" => Some(Hint::Say("a block goes between `{` and `}`")),
         _ => None,
     }

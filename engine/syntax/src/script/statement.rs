@@ -79,8 +79,10 @@ impl Parser<'_> {
 
     /// A broken `let` still declares its name, so that its uses give no errors.
     fn broken_statement(&mut self, first: usize, span: lindwurm_base::Span) -> Statement {
-        let name_at = first + 1 + usize::from(self.spelling_at(first + 1) == "mut");
-        let declares = matches!(self.spelling_at(first), "let" | "var" | "local") && self.is_word_at(name_at);
+        let (lead, second) = (self.spelling_at(first), self.spelling_at(first + 1));
+        let name_at = if second == ":" { first } else { first + 1 + usize::from(second == "mut") };
+        let declares = (matches!(lead, "let" | "var" | "local" | "int" | "float" | "bool" | "string") || second == ":")
+            && self.is_word_at(name_at);
         let reached = std::mem::replace(&mut self.next, name_at);
         let name = if declares { self.word() } else { None };
         self.next = reached;
@@ -155,6 +157,14 @@ impl Parser<'_> {
                 if word == "break" { StatementKind::Break } else { StatementKind::Continue }
             }
             "def" | "func" | "function" if self.is_word_at(self.next + 1) => return self.unexpected("a statement"),
+            "loop" if self.spelling_at(self.next + 1) == "{" => {
+                self.error(start, "scripts have no `loop`").rewrite("while true");
+                return None;
+            }
+            "switch" if self.is_word_at(self.next + 1) => {
+                self.error(start, "scripts have no `switch`").help("write `match value { 1, 2 => …; _ => … }`");
+                return None;
+            }
             _ => self.assignment()?,
         };
         Some(Statement { kind, span: self.since(start) })

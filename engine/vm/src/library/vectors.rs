@@ -4,6 +4,7 @@ use glam::{BVec4A, IVec4, Quat, Vec2, Vec3, Vec4};
 use lindwurm_program::{Type, rotation_from_degrees, rotation_to_degrees};
 
 use super::{Table, plain};
+use crate::interpreter::{floor_divide, floor_remainder};
 use crate::{Arguments, Fault, Outcome};
 
 pub(super) const ALL: Table = &[
@@ -47,6 +48,8 @@ pub(super) const ALL: Table = &[
     ("operator_subtract(IVec,IVec)", plain!(try |a: IVec4, b: IVec4| each(a, b, i64::checked_sub))),
     ("operator_multiply(IVec,int)", plain!(try |v: IVec4, by: i64| each(v, v, |lane, _| lane.checked_mul(by)))),
     ("operator_multiply(int,IVec)", plain!(try |by: i64, v: IVec4| each(v, v, |lane, _| lane.checked_mul(by)))),
+    ("operator_floor_divide(IVec,int)", plain!(try |v: IVec4, by: i64| divided(v, by, floor_divide))),
+    ("operator_remainder(IVec,int)", plain!(try |v: IVec4, by: i64| divided(v, by, floor_remainder))),
     ("operator_negate(IVec)", plain!(try |v: IVec4| each(IVec4::ZERO, v, i64::checked_sub))),
     ("abs(IVec)", plain!(try |v: IVec4| each(v, v, |lane, _| lane.checked_abs()))),
     ("length(IVec)", plain!(|v: IVec4| v.as_dvec4().length())),
@@ -98,6 +101,10 @@ fn floored(v: Vec4) -> Outcome<IVec4> {
 
 fn each(a: IVec4, b: IVec4, combine: impl Fn(i64, i64) -> Option<i64>) -> Outcome<IVec4> {
     integers([0, 1, 2, 3].map(|lane| combine(a[lane].into(), b[lane].into()).unwrap_or(i64::MAX)))
+}
+
+fn divided(v: IVec4, by: i64, divide: fn(i64, i64) -> Outcome<i64>) -> Outcome<IVec4> {
+    integers([divide(v.x.into(), by)?, divide(v.y.into(), by)?, divide(v.z.into(), by)?, 0])
 }
 
 fn angle(a: Vec4, b: Vec4) -> f32 {

@@ -1,0 +1,157 @@
+//! The command line, from outside.
+
+use serde_json::{Value, json};
+
+use crate::harness::{MINIMAL_GAME, Project, finish};
+
+fn with_scene(objects: &str) -> Project {
+    Project::with(&[("game.kdl", &format!("Game {{ start a; script_budget 10000 }}\nScene a {{\n{objects}\n}}\n"))])
+}
+
+#[test]
+fn new_writes_a_clean_game_and_never_writes_over_one() {
+    let project = Project::starter();
+    project.succeed(&["check", "--deny-warnings"]);
+    project.succeed(&["fmt", "--check"]);
+    assert!(project.succeed(&["test"]).ends_with("5 passed, 0 failed\n"));
+    project.write("game.kdl", "mine");
+    assert_eq!((project.run(&["new", "."]).status, project.read("game.kdl").as_str()), (2, "mine"));
+}
+
+#[test]
+fn what_is_missing_gets_one_sentence() {
+    let (empty, game) = (Project::with(&[]), Project::with(&[("game.kdl", MINIMAL_GAME)]));
+    let mut no_adapter = game.command(&["run", "--headless", "--screenshot", "a.png"]);
+    no_adapter
+        .env("VK_ICD_FILENAMES", "none")
+        .env("VK_DRIVER_FILES", "none")
+        .env("__EGL_VENDOR_LIBRARY_FILENAMES", "none");
+    for (outcome, status, words) in [
+        (empty.run(&["run"]), 1, "lindwurm new"),
+        (empty.run(&["check"]), 1, "no Game"),
+        (empty.run(&["check", "nowhere"]), 2, "`nowhere`"),
+        (game.run(&["run"]), 2, "no display"),
+        (game.run(&["run", "--headless", "--scene", "b"]), 2, "`case_start`"),
+        (finish(no_adapter), 2, "no GPU adapter"),
+    ] {
+        assert_eq!((outcome.status, outcome.err.lines().count()), (status, 1), "{}", outcome.err);
+        assert!(outcome.err.contains(words), "{}", outcome.err);
+    }
+}
+
+#[test]
+fn a_diagnostic_shows_its_source_and_is_json_too() {
+    let project = with_scene("    Entity { on tick \"/* é */ positon.x = 1\" }");
+    let expected = "\
+error[unknown-name]: there is no `positon` here
+   ╭─[game.kdl:3:31]
+ 3 │     Entity { on tick \"/* é */ positon.x = 1\" }
+   ·                               ───────
+   ╰────
+  help: did you mean `position`?
+";
+    let text = project.run(&["check"]);
+    assert!(text.err.starts_with(expected) && text.status == 1, "{}", text.err);
+    let found: Value = serde_json::from_str(&project.run(&["check", "--format", "json"]).out).unwrap();
+    assert_eq!(
+        [&found["code"], &found["file"], &found["line"], &found["column"]],
+        [&json!("unknown-name"), &json!("game.kdl"), &json!(3), &json!(31)]
+    );
+    assert_eq!(
+        found["fix"],
+        json!([{ "file": "game.kdl", "line": 3, "column": 31, "end_line": 3, "end_column": 38, "text": "position" }])
+    );
+}
+
+#[test]
+fn fix_mends_habits_and_keeps_the_files_encoding() {
+    let project = with_scene("");
+    let file = |body: &str| {
+        lindwurm_vfs::Encoding::Utf16Le.encode(&format!("// é\r\nclass A extends=Entity {{\r\n{body}\r\n}}\r\n"))
+    };
+    project.write("a.kdl", file("visible true; scale .5\r\nModel { tint #ff8800 }\r\non tick \"let a = 1; if a = 1 && visible { a += 1; print(a) } elif paused { print(null) }\""));
+    project.succeed(&["check", "--fix"]);
+    let mended = file(
+        "visible #true; scale 0.5\r\nModel { tint \"#ff8800\" }\r\non tick \"var a = 1; if a == 1 and visible { a += 1; print(a) } else if paused { print(none) }\"",
+    );
+    assert_eq!(std::fs::read(project.root.join("a.kdl")).unwrap(), mended);
+}
+
+#[test]
+fn many_errors_are_summarised_and_users_text_stays_text() {
+    let project = with_scene(&"Entity { nonsense 1 }\n".repeat(500));
+    let outcome = project.run(&["check"]);
+    assert!(outcome.err.contains("480 unknown-field") && outcome.err.lines().count() < 200, "{}", outcome.err);
+    let project = with_scene(r#"on start "print('\u{1b}[2J'); fail('\u{1b}]0;')""#);
+    let outcome = project.run(&["run", "--headless"]);
+    assert!(outcome.status == 1 && outcome.err.contains("[2J") && !outcome.err.contains('\u{1b}'), "{}", outcome.err);
+}
+
+#[test]
+fn a_run_time_error_is_told_once_with_its_call_stack_and_the_game_goes_on() {
+    let project = with_scene(
+        "field ticks int\non tick \"ticks += 1\"\nEntity { on tick \"outer()\" }\nEntity { on tick \"while true { }\" }",
+    );
+    project.write("code.wurm", "fn outer() { inner([]) }\nfn inner(items: list<int>) { print(items[2]) }");
+    let outcome = project.run(&["run", "--headless", "--ticks", "9", "--print", "ticks"]);
+    assert_eq!(
+        (outcome.status, outcome.out.as_str(), outcome.err.matches("error[run-time]").count()),
+        (1, "9\n", 2),
+        "{}",
+        outcome.err
+    );
+    for words in [
+        "index 2",
+        "code.wurm:2:36",
+        "code.wurm:1:14",
+        "called from `outer`",
+        "game.kdl:5:19",
+        "script_budget",
+        "game.kdl:6",
+    ] {
+        assert!(outcome.err.contains(words), "no {words} in {}", outcome.err);
+    }
+}
+
+#[test]
+fn a_failed_expectation_shows_both_sides() {
+    let project =
+        Project::with(&[("game.kdl", &format!("{MINIMAL_GAME}Test sums {{ expect \"true and 1 + 1 == 3\" }}"))]);
+    let outcome = project.run(&["test", "--format", "json"]);
+    let message = "game.kdl:3:13: `1 + 1 == 3` is false: the left side is 2 and the right side is 3";
+    assert_eq!(
+        (outcome.status, serde_json::from_str::<Value>(&outcome.out).unwrap()),
+        (1, json!({ "test": "sums", "passed": false, "message": message }))
+    );
+}
+
+#[test]
+fn classes_and_graphs_can_be_looked_at() {
+    let project = Project::starter();
+    assert!(project.succeed(&["schema", "Ball"]).contains("push: float = 26, at least 0"));
+    let crate_class: Value = serde_json::from_str(&project.succeed(&["schema", "Crate", "--format", "json"])).unwrap();
+    assert_eq!(
+        (&crate_class["extends"], &crate_class["parts"][2]),
+        (&json!("Block"), &json!({ "name": "body", "class": "Body" }))
+    );
+    let compiled = project.succeed(&["schema", "Gem", "--format", "xlml"]);
+    std::fs::write(project.outside("gem.xlml"), &compiled).unwrap();
+    assert!(
+        compiled.contains("GetField")
+            && project.succeed(&["inspect", &project.outside("gem.xlml")]).contains("on touch of Gem")
+    );
+    assert!(project.succeed(&["graph", "scene"]).contains("\"meadow\" -> \"Gem\" [label=\"contains 10\"]"));
+    assert!(project.succeed(&["graph", "render"]).contains("tone_map_pass"));
+}
+
+#[test]
+fn the_starter_is_heard_when_it_scores() {
+    let project = Project::starter();
+    let path = project.outside("heard.wav");
+    let mut game = project.console(&["--audio-out", &path]);
+    ["step 30", "tilt ahead 1", "step 60"].into_iter().for_each(|line| _ = game.send(line));
+    assert_eq!(game.quit(), 0);
+    let samples: Vec<i16> = hound::WavReader::open(path).unwrap().into_samples().map(Result::unwrap).collect();
+    let loudest = |part: &[i16]| part.iter().map(|sample| sample.unsigned_abs()).max().unwrap();
+    assert!(loudest(&samples[..samples.len() / 3]) == 0 && loudest(&samples) > 2000);
+}

@@ -1,0 +1,202 @@
+//! Drives the binary from outside, or the engine in memory.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use lindwurm_driver::Driver;
+use lindwurm_vfs::Memory;
+use serde_json::Value;
+
+pub const MINIMAL_GAME: &str = "Game { start case_start }\nScene case_start\n";
+
+pub fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The name and text of each file in one of the repository's folders.
+pub fn files_in(folder: &str) -> Vec<(String, String)> {
+    let entries = in_repository(folder).read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let read = |path: PathBuf| Some((path.file_name()?.to_str()?.to_owned(), std::fs::read_to_string(&path).ok()?));
+    let mut files: Vec<_> = entries.filter_map(read).collect();
+    files.sort();
+    assert!(!files.is_empty(), "{folder} is empty");
+    files
+}
+
+pub fn compile<'a>(files: impl IntoIterator<Item = (&'a str, impl AsRef<[u8]>)>) -> Driver {
+    Driver::open(Arc::new(Memory::with(files)))
+}
+
+pub fn errors(driver: &Driver) -> Vec<String> {
+    driver.reports().iter().filter(|report| report.is_error()).map(|report| report.brief()).collect()
+}
+
+/// How many Tests a project has, all of which must pass.
+pub fn pass_tests(driver: &mut Driver, what: &str) -> usize {
+    assert_eq!(errors(driver), [""; 0], "{what}");
+    let mut count = 0;
+    let judge = |result: lindwurm_player::TestResult| {
+        assert_eq!(result.failure.map(|failure| failure.brief()), None, "{} of {what}", result.name);
+        count += 1;
+    };
+    lindwurm_base::with_deep_stack(|| lindwurm_player::run_tests(driver, "", None, judge)).unwrap();
+    count
+}
+
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !holds() {
+        assert!(Instant::now() < deadline, "it never came about that {what}");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+pub struct Outcome {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+/// A project on disk, beside a data folder of its own.
+pub struct Project {
+    folder: tempfile::TempDir,
+    pub root: PathBuf,
+}
+
+impl Project {
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Self { root: folder.path().join("my game"), folder };
+        std::fs::create_dir(&project.root).unwrap();
+        files.iter().for_each(|(name, text)| project.write(name, text));
+        project
+    }
+
+    pub fn starter() -> Self {
+        let project = Self::with(&[]);
+        project.succeed(&["new", "."]);
+        project
+    }
+
+    pub fn outside(&self, name: &str) -> String {
+        self.folder.path().join(name).display().to_string()
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.root.join(name)).unwrap()
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.root.join(name).parent().unwrap()).unwrap();
+        std::fs::write(self.root.join(name), bytes).unwrap();
+    }
+
+    /// Saves as most editors do: a temporary file, renamed over the old one.
+    pub fn edit(&self, name: &str, old: &str, new: &str) {
+        assert!(self.read(name).contains(old), "{name} has no {old}");
+        self.write(".saving", self.read(name).replacen(old, new, 1));
+        std::fs::rename(self.root.join(".saving"), self.root.join(name)).unwrap();
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_lindwurm"));
+        command.args(arguments).current_dir(&self.root).stdin(Stdio::null());
+        command.env("XDG_DATA_HOME", self.outside("data")).env("XDG_RUNTIME_DIR", self.outside(""));
+        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Outcome {
+        finish(self.command(arguments))
+    }
+
+    pub fn succeed(&self, arguments: &[&str]) -> String {
+        let outcome = self.run(arguments);
+        assert_eq!(outcome.status, 0, "{arguments:?}: {}{}", outcome.out, outcome.err);
+        outcome.out
+    }
+
+    pub fn console(&self, flags: &[&str]) -> Console {
+        Console::of(self.command(&[&["run", "--headless", "--console"], flags].concat()), self)
+    }
+}
+
+pub fn finish(mut command: Command) -> Outcome {
+    let output = command.output().unwrap();
+    let (out, err) = (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap());
+    assert!(!err.contains("panicked at"), "{err}");
+    Outcome { status: output.status.code().unwrap(), out, err }
+}
+
+/// A running game.
+pub struct Console {
+    pub process: Child,
+    answers: BufReader<ChildStdout>,
+    log: String,
+}
+
+impl Console {
+    pub fn of(mut command: Command, project: &Project) -> Self {
+        let log = project.outside("log");
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(std::fs::File::create(&log).unwrap());
+        let mut process = command.spawn().unwrap();
+        let mut console = Self { answers: BufReader::new(process.stdout.take().unwrap()), process, log };
+        console.ask("step 0");
+        console
+    }
+
+    /// All that it has said on standard error.
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(&self.log).unwrap()
+    }
+
+    pub fn tell(&mut self, line: &str) {
+        writeln!(self.process.stdin.as_mut().unwrap(), "{line}").unwrap();
+    }
+
+    pub fn ask(&mut self, line: &str) -> Value {
+        self.tell(line);
+        let mut answer = String::new();
+        self.answers.read_line(&mut answer).unwrap();
+        serde_json::from_str(&answer).unwrap_or_else(|_| panic!("the game ended at `{line}`: {}", self.log()))
+    }
+
+    pub fn send(&mut self, line: &str) -> Value {
+        let answer = self.ask(line);
+        assert_eq!(answer["ok"], true, "`{line}`: {answer}");
+        answer
+    }
+
+    pub fn eval(&mut self, code: &str) -> Value {
+        self.send(&format!("eval {code}"))["value"].take()
+    }
+
+    pub fn status(&mut self, field: &str) -> Value {
+        self.send("status")[field].take()
+    }
+
+    pub fn await_true(&mut self, code: &str) {
+        wait_until(code, || self.ask(&format!("eval {code}"))["value"] == true);
+    }
+
+    pub fn await_error(&mut self) {
+        wait_until("an error shows", || {
+            self.status("diagnostics").as_array().unwrap().iter().any(|d| d["severity"] == "error")
+        });
+    }
+
+    /// Ends its input, and gives its exit status.
+    pub fn quit(mut self) -> i32 {
+        drop(self.process.stdin.take());
+        self.process.wait().unwrap().code().unwrap()
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        let _ = self.process.kill().and_then(|()| self.process.wait());
+    }
+}

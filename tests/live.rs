@@ -1,0 +1,196 @@
+//! Edits on disk, taken into a running game.
+
+use std::io::Write;
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::harness::{Console, Project, wait_until};
+
+const GAME: &str = r#"Game { title "Live"; start yard; field reloads int; on reload "reloads += 1" }
+script "struct Stats { hp: int = 10, mp: int = 5 }"
+class Guard extends=Entity {
+    field worth int default=10
+    field age int
+    field beats int
+    field stats Stats
+    field starts int
+    on start "starts += 1"
+    on tick "age += 1"
+    every 1 "beats += 1"
+    state calm { goto angry after=0.05 }
+    state angry
+}
+Scene yard {
+    Guard ann
+    Guard bob { worth 99 }
+    Guard { position 1 0 0 }
+    Guard { position 2 0 0 }
+    Entity ball { position 0 50 0; Collider { shape sphere }; Body }
+}
+"#;
+
+fn started() -> (Project, Console) {
+    let project = Project::with(&[("game.kdl", GAME)]);
+    let mut game = project.console(&[]);
+    game.send("step 30");
+    (project, game)
+}
+
+/// Makes several replacements in one save, and waits for it to land.
+fn reload(project: &Project, game: &mut Console, edits: &[(&str, &str)]) {
+    let (before, text) = (game.status("reloads"), project.read("game.kdl"));
+    project.edit("game.kdl", &text, &edits.iter().fold(text.clone(), |text, (old, new)| text.replace(old, new)));
+    wait_until("it reloads", || {
+        assert!(!game.log().contains("error["), "{}", game.log());
+        game.status("reloads") != before
+    });
+}
+
+#[test]
+fn an_edited_value_reaches_all_that_get_it_from_there_and_nothing_else_moves() {
+    let (project, mut game) = started();
+    game.send("do spawn(Guard); spawn(Guard, worth: 7); ann.stats.hp = 1");
+    let velocity = game.eval("ball.body.velocity");
+    reload(
+        &project,
+        &mut game,
+        &[("default=10", "default=20"), ("mp: int = 5", "mp: int = 6"), ("shape sphere", "shape box")],
+    );
+    assert_eq!(game.eval("all(Guard).map(|guard| guard.worth)"), json!([20, 99, 20, 20, 20, 7]));
+    assert_eq!(game.eval("[ann.age, ann.starts, ann.stats.hp, ann.stats.mp, game.reloads]"), json!([30, 1, 1, 6, 1]));
+    assert_eq!((game.eval("ann.state"), game.eval("ball.body.velocity")), (json!("angry"), velocity));
+    assert!(game.log().contains("reloaded `Guard`, `Stats` and `yard` in "), "{}", game.log());
+}
+
+#[test]
+fn was_carries_a_class_a_field_and_an_object_through_their_renaming() {
+    let (project, mut game) = started();
+    game.send("do spawn(Guard).age = 500");
+    let renamings = [
+        ("Guard", "Sentry"),
+        ("extends=Entity", "extends=Entity was=Guard"),
+        ("age +=", "years +="),
+        ("field age int", "field years int was=age"),
+        ("Sentry ann", "Sentry anna was=ann"),
+    ];
+    reload(&project, &mut game, &renamings);
+    assert_eq!(game.eval("[anna.years, anna.starts, all(Sentry)[4].years, count(Sentry)]"), json!([30, 1, 500, 5]));
+}
+
+#[test]
+fn a_timer_keeps_its_count_when_another_is_put_before_it_or_its_code_is_edited() {
+    let (project, mut game) = started();
+    reload(&project, &mut game, &[("every 1 \"beats += 1\"", "every 2 \"worth = 0\"\n    every 1 \"beats += 5\"")]);
+    game.send("step 30");
+    assert_eq!(game.eval("[ann.beats, ann.worth]"), json!([5, 10]));
+}
+
+#[test]
+fn what_is_gone_gives_way_to_what_is_authored() {
+    let (project, mut game) = started();
+    game.send("do bob.despawn()");
+    game.send("step 1");
+    let edits = [
+        ("goto angry", "goto wild"),
+        ("state angry", "state wild"),
+        ("field age int", "field age float default=0.5"),
+        ("Guard ann", "Guard cal\n    Guard ann"),
+    ];
+    reload(&project, &mut game, &edits);
+    assert_eq!(game.eval("'{ann.state} {ann.age} {cal.starts} {alive(bob)}'"), "calm 0.5 1 false");
+    assert!(game.log().contains("not kept: the values of `Guard.age`"), "{}", game.log());
+}
+
+#[test]
+fn unnamed_objects_are_followed_when_they_are_reordered_and_edited() {
+    let (project, mut game) = started();
+    game.send("do for guard in all(Guard) { guard.age = int(guard.position.x) }");
+    let swapped = "Guard { position 2 0 0; worth 3; on tick \"beats = 1\" }\n    Guard { position 9 0 0 }\n    Guard { position 1 0 0 }";
+    reload(&project, &mut game, &[("Guard { position 1 0 0 }\n    Guard { position 2 0 0 }", swapped)]);
+    assert_eq!(
+        game.eval("all(Guard).slice(2).map(|g| [int(g.position.x), g.age, g.worth])"),
+        json!([[1, 1, 10], [2, 2, 3], [9, 0, 10]])
+    );
+}
+
+#[test]
+fn while_content_is_broken_the_last_good_version_runs_and_answers() {
+    let (project, mut game) = started();
+    project.edit("game.kdl", "field age int", "field agee string");
+    game.await_error();
+    game.send("step 1");
+    assert_eq!(game.eval("ann.age + 1"), 32);
+    project.edit("game.kdl", "field agee string", "field age int default=1");
+    game.await_true("ann.age == 1");
+    assert_eq!(game.status("diagnostics"), json!([]));
+}
+
+#[test]
+fn every_way_of_saving_arrives_whole() {
+    let (project, mut game) = started();
+    let (path, text) = (project.root.join("game.kdl"), GAME.replace("99", "1"));
+    // The first half is a whole game without its objects.
+    let (half, mut slowly) = (text.find("    Guard ann").unwrap(), std::fs::File::create(&path).unwrap());
+    write!(slowly, "{}}}", &text[..half]).unwrap();
+    std::thread::sleep(Duration::from_millis(50));
+    std::os::unix::fs::FileExt::write_all_at(&slowly, &text.as_bytes()[half..], half as u64).unwrap();
+    drop(slowly);
+    game.await_true("bob.worth == 1");
+
+    std::fs::rename(&path, project.root.join("game.kdl~")).unwrap();
+    std::thread::sleep(Duration::from_millis(50));
+    project.write("game.kdl", GAME.replace("99", "2"));
+    game.await_true("bob.worth == 2");
+
+    (0..50).for_each(|n| project.write(&format!("new/folder/{n}.wurm"), format!("const N{n} = {n}")));
+    game.await_true("N0 + N49 == 49");
+    std::fs::rename(project.root.join("new"), project.root.join("moved")).unwrap();
+    project.write("moved/folder/7.wurm", "const N7 = 70");
+    game.await_true("N7 == 70");
+
+    project.edit("game.kdl", "Guard ann", "Guard ann { Model { mesh \"late.obj\" } }");
+    game.await_error();
+    project.write("late.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    game.await_true("ann.model.mesh != cube");
+
+    std::fs::remove_dir_all(project.root.join("moved")).unwrap();
+    wait_until("the removal is believed", || game.ask("eval N7")["ok"] == false);
+    assert_eq!(game.eval("[ann.age, ann.starts]"), json!([30, 1]));
+}
+
+#[test]
+fn memory_does_not_grow_over_hundreds_of_reloads() {
+    let (project, mut game) = started();
+    let mut resident_after = |rounds: std::ops::Range<usize>| {
+        for round in rounds {
+            let field = ["", "field extra list<int>"][round % 2];
+            project.edit(
+                "game.kdl",
+                &project.read("game.kdl"),
+                &GAME.replace("99", &round.to_string()).replace("    field age", &format!("{field}\n field age")),
+            );
+            game.await_true(&format!("bob.worth == {round}"));
+        }
+        let pages = std::fs::read_to_string(format!("/proc/{}/statm", game.process.id())).unwrap();
+        pages.split(' ').nth(1).unwrap().parse::<usize>().unwrap() * 4096
+    };
+    let (warm, later) = (resident_after(100..300), resident_after(300..900));
+    assert!(later < warm + (3 << 20), "it grew from {warm} to {later} bytes");
+}
+
+#[test]
+fn check_watch_tells_of_each_edit() {
+    let project = Project::with(&[("game.kdl", GAME)]);
+    let log = project.outside("log");
+    let mut watcher =
+        project.command(&["check", "--watch"]).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
+    let await_said =
+        |what: &str, times| wait_until(what, || std::fs::read_to_string(&log).unwrap().matches(what).count() == times);
+    await_said("no errors", 1);
+    project.edit("game.kdl", "worth 99", "wroth 99");
+    await_said("did you mean `worth`?", 1);
+    project.edit("game.kdl", "wroth", "worth");
+    await_said("no errors", 2);
+    watcher.kill().and_then(|()| watcher.wait()).unwrap();
+}

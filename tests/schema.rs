@@ -1,0 +1,59 @@
+//! Holds the schema and the engine together, both ways.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use lindwurm_program::{Callee, ItemKind, Storage};
+use lindwurm_runtime::World;
+
+use crate::harness::{MINIMAL_GAME, compile, in_repository};
+
+#[test]
+fn every_native_function_is_both_declared_and_supplied() {
+    let driver = compile([("game.kdl", MINIMAL_GAME)]);
+    assert_eq!(driver.reports(), []);
+    let mut declared = BTreeSet::new();
+    for item in driver.build().unwrap().program.items() {
+        let functions = if let ItemKind::Function(overloads) = &item.kind { &overloads[..] } else { &[] };
+        let methods = item.classes.iter().flat_map(|class| &class.behaviour.methods).map(|method| &method.callee);
+        for callee in functions.iter().map(|(_, callee, _)| callee).chain(methods) {
+            declared.extend(if let Callee::Native { key, .. } = callee { Some(key.to_string()) } else { None });
+        }
+        for field in
+            item.classes.iter().flat_map(|class| &class.fields).filter(|field| field.storage == Storage::Computed)
+        {
+            declared.insert(format!("{}.{}", item.name, field.key));
+            declared.extend((!field.read_only).then(|| format!("{}.{}=", item.name, field.key)));
+        }
+    }
+    // The checker makes `spawn`, and all whose key starts with `#`, by itself.
+    assert!(declared.remove("spawn(class)"));
+    let supplied = World::native_keys().chain(lindwurm_vm::library_keys()).map(|key| key.to_string());
+    assert_eq!(supplied.filter(|key| !key.starts_with('#')).collect::<BTreeSet<_>>(), declared);
+}
+
+fn sources(folder: &Path) -> String {
+    let read = |path: &Path| if path.is_dir() { sources(path) } else { std::fs::read_to_string(path).unwrap() };
+    folder.read_dir().unwrap().map(|entry| read(&entry.unwrap().path())).collect()
+}
+
+/// A field in `columns!` is bound when a game starts, and the lints refuse one that is then never read.
+#[test]
+fn every_native_field_is_read_by_the_engine() {
+    let code = ["engine/runtime/src", "engine/player/src", "validators/src"]
+        .map(|folder| sources(&in_repository(folder)))
+        .concat();
+    let driver = compile([("game.kdl", MINIMAL_GAME)]);
+    for class in driver.build().unwrap().program.items().into_iter().flat_map(|item| &item.classes) {
+        let bound: String = code
+            .split(&format!("Columns for {} {{", class.key))
+            .skip(1)
+            .filter_map(|rest| rest.split('}').next())
+            .collect();
+        for field in class.fields.iter().filter(|field| field.storage == Storage::Column) {
+            let is_read =
+                bound.contains(&format!(" {}:", field.key)) || code.contains(&format!("native!(\"{}\")", field.key));
+            assert!(is_read && !field.doc.is_empty(), "{}.{} is not read, or has no doc", class.key, field.key);
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! Determinism, saves, recordings and rewinding.
+
+use std::path::Path;
+
+use lindwurm_program::Value as Stored;
+use lindwurm_runtime::{Game, Persisted, Setup};
+use serde_json::{Value, json};
+
+use crate::harness::{Console, Project, compile, in_repository};
+
+fn game() -> String {
+    std::fs::read_to_string(in_repository("tests/fixtures/game.kdl")).unwrap()
+}
+
+fn project() -> Project {
+    Project::with(&[("game.kdl", &game())])
+}
+
+fn play(game: &mut Console, rounds: usize) -> Value {
+    for _ in 0..rounds {
+        game.send("press fire");
+        game.send("step 10");
+    }
+    game.status("hash")
+}
+
+#[test]
+fn the_seed_and_the_input_decide_the_state() {
+    let project = project();
+    let [a, b, c] = ["1", "1", "2"].map(|seed| play(&mut project.console(&["--seed", seed]), 20));
+    assert!(a == b && a != c);
+}
+
+#[test]
+fn a_tap_between_two_ticks_is_one_press_and_one_release() {
+    let project = project();
+    let mut game = project.console(&[]);
+    ["hold fire", "release fire", "hold fire", "release fire"].into_iter().for_each(|line| _ = game.send(line));
+    let counts: Vec<_> = (0..4).map(|_| (game.send("step 1"), game.eval("[game.presses, game.releases]")).1).collect();
+    assert_eq!(counts, [json!([1, 0]), json!([2, 1]), json!([2, 2]), json!([2, 2])]);
+}
+
+#[test]
+fn a_restored_game_goes_on_bit_for_bit() {
+    let project = project();
+    let (mut game, slot) = (project.console(&[]), project.outside("slot"));
+    let saved = play(&mut game, 12);
+    game.send(&format!("save {slot}"));
+    let ending = play(&mut game, 12);
+    let mut other = project.console(&["--seed", "9"]);
+    play(&mut other, 3);
+    assert_eq!(other.send(&format!("restore {slot}"))["lost"], json!([]));
+    assert_eq!((other.status("hash"), play(&mut other, 12)), (saved, ending));
+}
+
+#[test]
+fn a_save_from_other_content_lists_what_it_could_not_keep() {
+    let project = project();
+    let (mut game, slot) = (project.console(&[]), project.outside("slot"));
+    play(&mut game, 3);
+    game.send(&format!("save {slot}"));
+    drop(game);
+    project.write(
+        "game.kdl",
+        self::game()
+            .replace("releases", "lifts")
+            .replace("field presses int", "field taps int was=presses")
+            .replace("presses +=", "taps +="),
+    );
+    let mut game = project.console(&[]);
+    let lost = game.send(&format!("restore {slot}"))["lost"].take();
+    assert_eq!(lost, json!(["the values of `Game.releases`: there is no such field now"]));
+    assert_eq!(game.eval("[game.taps, game.lifts, count(Spark)]"), json!([3, 0, 3]));
+}
+
+#[test]
+fn a_damaged_newer_or_foreign_save_is_refused_by_name_and_the_game_goes_on() {
+    let project = project();
+    let (mut game, slot) = (project.console(&[]), project.outside("slot"));
+    let hash = play(&mut game, 2);
+    game.send(&format!("save {slot}"));
+    let whole = std::fs::read(&slot).unwrap();
+    let (mut flipped, newer) = (whole.clone(), [b"lindwurm save 2", &whole[15..]].concat());
+    flipped[whole.len() / 2] ^= 1;
+    for (bytes, why) in [
+        (&whole[..whole.len() / 2], "damaged"),
+        (&flipped, "damaged"),
+        (&newer, "version 2"),
+        (b"", "not a Lindwurm save"),
+    ] {
+        std::fs::write(&slot, bytes).unwrap();
+        let error = game.ask(&format!("restore {slot}"))["error"].to_string();
+        assert!(error.contains(&slot) && error.contains(why), "{error}");
+        assert_eq!(game.status("hash"), hash);
+    }
+}
+
+#[test]
+fn killing_the_game_while_it_saves_leaves_a_whole_save() {
+    let project = project();
+    let slot = project.outside("slot");
+    for delay in [0, 2, 5, 9, 14, 20] {
+        let mut game = project.console(&[]);
+        if delay > 0 {
+            game.send(&format!("restore {slot}"));
+        }
+        game.send(&format!("save {slot}"));
+        (0..200).for_each(|_| game.tell(&format!("save {slot}")));
+        std::thread::sleep(std::time::Duration::from_millis(delay));
+    }
+    project.console(&[]).send(&format!("restore {slot}"));
+}
+
+#[test]
+fn scripts_save_to_slots_in_the_data_folder_and_nowhere_else() {
+    let project = project();
+    let mut game = project.console(&[]);
+    ["do game.presses = 5; save('First try')", "step 1", "do game.presses = 9; restore('first try')", "step 7"]
+        .into_iter()
+        .for_each(|line| _ = game.send(line));
+    assert_eq!(game.eval("[game.presses, game.tick_count]"), json!([5, 7]));
+    assert!(Path::new(&project.outside("data/lindwurm/game-sparks/slot-first try.save")).is_file());
+    for slot in ["../out", "/tmp/out", "a\\\\b", ""] {
+        assert!(game.ask(&format!("do save('{slot}')"))["error"].to_string().contains("slot's name"));
+    }
+    game.send("do restore('empty')");
+    game.send("step 1");
+    assert!(game.log().contains("slot-empty.save` cannot be restored"));
+}
+
+#[test]
+fn a_recording_plays_back_says_if_the_content_changed_and_becomes_a_test() {
+    let project = project();
+    let tape = project.outside("sparks");
+    let mut game = project.console(&["--seed", "5", "--record", &tape]);
+    play(&mut game, 4);
+    ["tilt steer 0.25", "do game.best = 3", "click again"].into_iter().for_each(|line| _ = game.send(line));
+    let hash = play(&mut game, 4);
+    let place = game.eval("all(Spark)[7].position.x");
+    assert_eq!(game.quit(), 0);
+    let mut replay = project.console(&["--replay", &tape, "--ticks", "80"]);
+    assert_eq!((replay.status("hash"), replay.log()), (hash, String::new()));
+
+    let test = project.succeed(&["convert", &tape, "--to", "kdl"]);
+    project.write(
+        "test.kdl",
+        test.replace("\n}", &format!("\n    expect \"all(Spark)[7].position.x == {place} and game.best == 103\"\n}}")),
+    );
+    assert!(project.succeed(&["test"]).contains("1 passed"));
+
+    project.edit("game.kdl", "restitution 0.6", "restitution 0.1");
+    let changed = project.run(&["run", "--headless", "--replay", &tape, "--ticks", "80", "--print", "count(Spark)"]);
+    assert!(
+        changed.err.contains("has changed since") && changed.out == "8\n" && changed.status == 0,
+        "{}",
+        changed.out
+    );
+}
+
+#[test]
+fn rewinding_plays_the_same_input_again_under_the_edited_content() {
+    let project = project();
+    let mut game = project.console(&[]);
+    let hash = play(&mut game, 30);
+    assert_eq!(game.send("rewind 2.5"), json!({ "ok": true, "from": 150, "tick": 300 }));
+    assert_eq!(game.status("hash"), hash);
+    project.edit("game.kdl", "presses += 1", "presses += 100");
+    crate::harness::wait_until("it reloads", || game.status("reloads") == 1);
+    game.send("rewind 1");
+    assert_eq!(game.eval("game.presses"), 24 + 600);
+}
+
+#[test]
+fn stored_data_of_version_1_still_opens() {
+    let (project, fixture) = (project(), |name: &str| in_repository("tests/fixtures").join(name).display().to_string());
+    let mut game = project.console(&[]);
+    assert_eq!(game.send(&format!("restore {}", fixture("version-1.save")))["lost"], json!([]));
+    assert_eq!(
+        game.eval("'{game.tick_count} {game.presses} {count(Spark)} {game.notes} {keeper.state} {keeper.beats}'"),
+        "70 3 3 {'a': [Note(pitch: 1.5, mood: .glad)]} awake 2"
+    );
+    game.send("step 20");
+    assert_eq!(game.eval("keeper.beats"), 3);
+
+    let replay = [
+        "run",
+        "--headless",
+        "--replay",
+        &fixture("version-1.recording"),
+        "--ticks",
+        "70",
+        "--print",
+        "[game.presses, game.best, count(Spark)]",
+    ];
+    assert_eq!(project.succeed(&replay), "[3,100,3]\n");
+
+    let persisted = Persisted::from_bytes(&std::fs::read(fixture("version-1.settings")).unwrap()).unwrap();
+    let driver = compile([("game.kdl", self::game())]);
+    let game = Game::start(&driver.build().unwrap().program, Setup { persisted, ..Setup::default() });
+    assert!(
+        game.world()
+            .fields(game.world().game())
+            .any(|(name, _, value)| name.as_str() == "best" && value == Stored::Int(42))
+    );
+}
