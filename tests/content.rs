@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use lindwurm_base::{Anchor, Name};
 use lindwurm_driver::Driver;
-use lindwurm_runtime::World;
+use lindwurm_runtime::{Game, Setup, World};
 use lindwurm_syntax::{Dialect, convert, format, parse};
 use lindwurm_vfs::Encoding;
 
 use crate::harness::{MINIMAL_GAME, compile, errors, files_in, pass_tests};
+use crate::mutation::mutate;
 
 fn dialect(name: &str) -> Dialect {
     if name.ends_with(".kdl") { Dialect::Kdl } else { Dialect::Xlml }
@@ -17,6 +18,15 @@ fn dialect(name: &str) -> Dialect {
 fn essence(driver: &Driver) -> u64 {
     assert_eq!(errors(driver), [""; 0]);
     World::content_hash(&driver.build().unwrap().program)
+}
+
+fn other_file(name: &str) -> &'static str {
+    if name.ends_with(".kdl") { "other.xlml" } else { "other.kdl" }
+}
+
+fn converted(name: &str, text: &str) -> String {
+    let readings = compile([(name, text)]).readings(Name::new(name));
+    convert(dialect(name), text, &parse(dialect(name), text, Anchor::Nowhere), &readings)
 }
 
 #[test]
@@ -28,12 +38,8 @@ fn every_game_passes_its_tests() {
 
 #[test]
 fn converting_there_and_back_gives_the_same_program() {
-    let converted = |name: &str, text: &str| {
-        let readings = compile([(name, text)]).readings(Name::new(name));
-        convert(dialect(name), text, &parse(dialect(name), text, Anchor::Nowhere), &readings)
-    };
     for (name, text) in files_in("tests/games") {
-        let (other, there) = (if name.ends_with(".kdl") { "other.xlml" } else { "other.kdl" }, converted(&name, &text));
+        let (other, there) = (other_file(&name), converted(&name, &text));
         pass_tests(&mut compile([(other, &there)]), &format!("{name} as {other}"));
         let back = converted(other, &there);
         assert_eq!(essence(&compile([(&*name, &back)])), essence(&compile([(&*name, &text)])), "{name}");
@@ -41,6 +47,23 @@ fn converting_there_and_back_gives_the_same_program() {
             assert!(back.contains(comment), "{name} lost the comment `{comment}`");
         }
     }
+}
+
+#[test]
+fn any_sound_variation_of_a_game_converts_there_and_back() {
+    let mut tried = 0;
+    for (name, original) in files_in("tests/games") {
+        for seed in 0..25 {
+            let text = mutate(&mut fastrand::Rng::with_seed(seed), &original);
+            let driver = compile([(&*name, &text)]);
+            if !driver.has_errors() {
+                let back = converted(other_file(&name), &converted(&name, &text));
+                assert_eq!(essence(&compile([(&*name, &back)])), essence(&driver), "{name}, seed {seed}");
+                tried += 1;
+            }
+        }
+    }
+    assert!(tried > 15, "only {tried} variations were sound");
 }
 
 #[test]
@@ -151,6 +174,14 @@ fn what_is_past_a_limit_is_refused() {
         let reports = compile([("game.kdl", MINIMAL_GAME), (name, &text)]).reports();
         assert_eq!(reports.first().map(|report| report.code.slug()), Some("too-large"), "case {number}");
     }
+}
+
+#[test]
+fn scripts_cannot_take_all_memory() {
+    let hoard = "var all: list<string> = []; while true { all.push('x'.repeated(100000000)) }";
+    let driver = compile([("game.kdl", format!("Game {{ start a; on start \"{hoard}\" }}\nScene a"))]);
+    let failures = Game::start(&driver.build().unwrap().program, Setup::default()).take_outbox().failures;
+    assert!(failures[0].fault.message().contains("together cannot take more than"));
 }
 
 #[test]

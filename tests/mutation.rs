@@ -52,7 +52,7 @@ const SNIPPETS: &[&str] = &[
 ];
 
 /// Words are swapped for others of the same file, which often leaves it valid and so reaches the later passes.
-fn mutate(dice: &mut Rng, text: &str) -> String {
+pub fn mutate(dice: &mut Rng, text: &str) -> String {
     let mut text = text.to_owned();
     for _ in 0..dice.usize(1..3) {
         let words: Vec<_> = lindwurm_syntax::script::words(&text).collect();

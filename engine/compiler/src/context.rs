@@ -115,7 +115,7 @@ impl<'db> Context<'db> {
                 }
             }
             None => {
-                let known = self.known_names(|known| known == kind);
+                let known = self.known_names(written.bare(), |known| known == kind);
                 let noun = noun.split(' ').next_back().unwrap_or(noun);
                 let error =
                     self.unknown(code, written, span, format!("there is no {noun} `{}`", shortened(written.bare())));
@@ -136,11 +136,11 @@ impl<'db> Context<'db> {
         self.diagnostics.len() < MOST_SUGGESTIONS
     }
 
-    pub fn known_names(&self, wanted: impl Fn(Kind) -> bool) -> Vec<&'static str> {
+    pub fn known_names(&self, near: &str, wanted: impl Fn(Kind) -> bool) -> Vec<&'static str> {
         if !self.wants_suggestions() {
             return Vec::new();
         }
-        self.db.workspace().index(self.db).names(wanted).into_iter().map(Name::bare).collect()
+        self.db.workspace().index(self.db).names_near(near, wanted).into_iter().map(Name::bare).collect()
     }
 
     pub fn member(&mut self, class: Name, name: Name) -> &'db Found {

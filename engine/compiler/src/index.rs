@@ -1,6 +1,7 @@
 //! The project-wide namespace.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use lindwurm_base::{Anchor, ItemId, Name, Place, native};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,13 +32,17 @@ impl Definition {
     }
 }
 
-#[derive(Default, PartialEq)]
+type Sorted = Vec<(Name, Kind)>;
+
+#[derive(Default)]
 pub(crate) struct Index {
     /// Of several, the first counts; the others are duplicates, or a library function's overloads.
     names: FxHashMap<Name, Vec<Definition>>,
     /// Top-level objects by their class as written.
     objects: BTreeMap<Name, Vec<Name>>,
     lost_words: FxHashSet<Name>,
+    /// The engine's names and the project's, made when a suggestion first needs them.
+    sorted: OnceLock<(Sorted, Sorted)>,
 }
 
 impl Index {
@@ -58,13 +63,22 @@ impl Index {
         index
     }
 
-    /// Every name of these kinds, for suggestions.
-    pub fn names(&self, wanted: impl Fn(Kind) -> bool) -> Vec<Name> {
-        let visible = |name: &Name| !name.as_str().contains('#') && !name.bare().starts_with("operator_");
-        let mut names: Vec<_> =
-            self.names.iter().filter(|(_, all)| wanted(all[0].kind)).map(|(name, _)| *name).filter(visible).collect();
-        names.sort_by_cached_key(|name| name.as_str());
-        names
+    /// Names of these kinds, for suggestions. In a very large project these are the engine's and those that sort near
+    /// `written`, so that a mistake in every item does not cost a look at every name for each.
+    pub fn names_near(&self, written: &str, wanted: impl Fn(Kind) -> bool) -> Vec<Name> {
+        const REACH: usize = 1000;
+        const REACH_IN_VERY_LARGE: usize = 100;
+        let (native, own) = self.sorted.get_or_init(|| {
+            let visible = |name: &Name| !name.as_str().contains('#') && !name.bare().starts_with("operator_");
+            let mut names: Vec<_> =
+                self.names.iter().filter(|(name, _)| visible(name)).map(|(name, all)| (*name, all[0].kind)).collect();
+            names.sort_by_cached_key(|(name, _)| name.as_str());
+            names.into_iter().partition(|(name, _)| name.is_native())
+        });
+        let reach = if own.len() > REACH { REACH_IN_VERY_LARGE } else { REACH };
+        let at = own.partition_point(|(name, _)| name.as_str() < written);
+        let near = &own[at.saturating_sub(reach)..own.len().min(at + reach)];
+        near.iter().chain(native).filter(|(_, kind)| wanted(*kind)).map(|(name, _)| *name).collect()
     }
 }
 

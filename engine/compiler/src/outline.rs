@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use lindwurm_base::words::snake_case;
 use lindwurm_base::{Anchor, MAX_NESTING, Name, native};
-use lindwurm_program::Class;
+use lindwurm_program::{Class, Type};
 use lindwurm_syntax::{Node, Tree};
 use rustc_hash::FxHashMap;
 
@@ -197,6 +197,18 @@ query! {
         let flaw = (classes.last() != Some(&native!("Object"))).then_some(Flaw::Rootless);
         Lineage { classes, flaw }
     }
+}
+
+/// Whether the class's objects are parts of something, and so end with their scene.
+pub(crate) fn is_in_scene(db: &dyn Db, class: Name) -> bool {
+    let classes = &lineage(db, class).classes;
+    [native!("Entity"), native!("Component"), native!("View")].iter().any(|base| classes.contains(base))
+}
+
+/// Whether a field of `owner` would be left with nothing to hold when a scene ends.
+pub(crate) fn outlives_its_object(db: &dyn Db, owner: Name, ty: &Type) -> bool {
+    matches!(ty, Type::Object(class) if is_in_scene(db, *class))
+        && lineage(db, owner).classes.contains(&native!("Game"))
 }
 
 /// A broken class is taken to be whatever it is asked to be.

@@ -100,7 +100,7 @@ fn named_type(cx: &mut Context, written: &TypeExpr, scope: &[&Members]) -> Type 
             );
         }
         _ => {
-            let mut known = cx.known_names(|kind| matches!(kind, Kind::Class | Kind::Enum | Kind::Struct));
+            let mut known = cx.known_names(word, |kind| matches!(kind, Kind::Class | Kind::Enum | Kind::Struct));
             known.extend(
                 PLAIN.map(|(word, _)| word).into_iter().chain(Vector::ALL.map(Vector::word)).chain(["list", "map"]),
             );

@@ -11,8 +11,19 @@ use crate::{Fault, Outcome};
 /// The most words and references in one list or map, and the most bytes in one string.
 pub(crate) const MAX_LENGTH: usize = 1 << 27;
 
+/// About how many bytes all strings, lists and maps may take before nothing more can grow.
+const MAX_HELD: usize = 1536 << 20;
+
+thread_local! {
+    /// About how many bytes they take now. A [`Ref`] never leaves its thread.
+    static HELD: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 pub(crate) fn check_length(length: usize, stride: Size) -> Outcome {
     match length.checked_mul(usize::from(stride.words + stride.refs).max(1)) {
+        Some(_) if HELD.get() > MAX_HELD => {
+            Err(Fault::new(format!("strings, lists and maps together cannot take more than {} MB", MAX_HELD >> 20)))
+        }
         Some(total) if total <= MAX_LENGTH => Ok(()),
         _ => Err(Fault::new(format!("a string, list or map cannot hold more than {MAX_LENGTH} values"))),
     }
@@ -20,7 +31,48 @@ pub(crate) fn check_length(length: usize, stride: Size) -> Outcome {
 
 /// A string, list or map. The default is the empty one of any kind.
 #[derive(Clone, Debug, Default)]
-pub struct Ref(Option<Rc<Heap>>);
+pub struct Ref(Option<Rc<Metered>>);
+
+/// Counts towards [`HELD`] with the size that it had before its latest change.
+#[derive(Debug)]
+struct Metered {
+    heap: Heap,
+    bytes: usize,
+}
+
+impl Metered {
+    fn new(heap: Heap) -> Self {
+        let mut metered = Self { heap, bytes: 0 };
+        metered.recount();
+        metered
+    }
+
+    #[inline]
+    fn recount(&mut self) {
+        let flat = |flat: &Flat| 8 * (flat.words.capacity() + flat.refs.capacity());
+        let bytes = size_of::<Self>()
+            + match &self.heap {
+                Heap::Text(text) => text.capacity(),
+                Heap::List(list) => flat(list),
+                Heap::Map(map) => flat(&map.values) + 2 * size_of::<Key>() * map.keys.capacity(),
+            };
+        if bytes != self.bytes {
+            HELD.set(HELD.get() + bytes - std::mem::replace(&mut self.bytes, bytes));
+        }
+    }
+}
+
+impl Clone for Metered {
+    fn clone(&self) -> Self {
+        Self::new(self.heap.clone())
+    }
+}
+
+impl Drop for Metered {
+    fn drop(&mut self) {
+        HELD.set(HELD.get() - self.bytes);
+    }
+}
 
 #[derive(Clone, Debug)]
 enum Heap {
@@ -65,21 +117,21 @@ pub(crate) enum Key {
 
 impl Ref {
     pub fn from_text(text: impl Into<String>) -> Self {
-        Self(Some(Rc::new(Heap::Text(text.into()))))
+        Self(Some(Rc::new(Metered::new(Heap::Text(text.into())))))
     }
 
     pub fn from_list(list: Flat) -> Self {
-        Self(Some(Rc::new(Heap::List(list))))
+        Self(Some(Rc::new(Metered::new(Heap::List(list)))))
     }
 
     #[inline]
     pub fn text(&self) -> &str {
-        if let Some(Heap::Text(text)) = self.0.as_deref() { text } else { "" }
+        if let Some(Heap::Text(text)) = self.heap() { text } else { "" }
     }
 
     #[inline]
     pub fn list(&self) -> Option<&Flat> {
-        if let Some(Heap::List(list)) = self.0.as_deref() { Some(list) } else { None }
+        if let Some(Heap::List(list)) = self.heap() { Some(list) } else { None }
     }
 
     #[inline]
@@ -93,12 +145,19 @@ impl Ref {
     }
 
     pub(crate) fn map(&self) -> Option<&Map> {
-        if let Some(Heap::Map(map)) = self.0.as_deref() { Some(map) } else { None }
+        if let Some(Heap::Map(map)) = self.heap() { Some(map) } else { None }
     }
 
     #[inline]
     fn unshared(&mut self, empty: impl FnOnce() -> Heap) -> &mut Heap {
-        Rc::make_mut(self.0.get_or_insert_with(|| Rc::new(empty())))
+        let metered = Rc::make_mut(self.0.get_or_insert_with(|| Rc::new(Metered::new(empty()))));
+        metered.recount();
+        &mut metered.heap
+    }
+
+    #[inline]
+    fn heap(&self) -> Option<&Heap> {
+        self.0.as_deref().map(|metered| &metered.heap)
     }
 
     pub(crate) fn text_mut(&mut self) -> &mut String {

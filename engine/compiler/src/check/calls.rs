@@ -92,7 +92,8 @@ impl Checker<'_, '_> {
                 Stop::Item(_) => {}
             }
         }
-        let mut known = self.cx.known_names(|kind| matches!(kind, ItemKind::Function | ItemKind::Struct));
+        let mut known =
+            self.cx.known_names(name.as_str(), |kind| matches!(kind, ItemKind::Function | ItemKind::Struct));
         known.extend(self.scope.iter().flat_map(|&class| interface(db, class).methods.keys().map(|key| key.bare())));
         let (follows, other) = (self.scope_is_open(name), self.cx.peek(name).map(|found| found.kind));
         let error =
@@ -133,7 +134,7 @@ impl Checker<'_, '_> {
             self.cx.depend(function, Relation::Refers, call.name.span);
             return self.function_call(function, Some(receiver), call);
         }
-        let library = self.cx.known_names(|kind| kind == ItemKind::Function);
+        let library = self.cx.known_names(name.as_str(), |kind| kind == ItemKind::Function);
         known.extend(library.into_iter().filter(|&function| accepts(self, Name::native(function))));
         let shown = if let Type::Object(class) = receiver.ty {
             named_class(db, class).to_string()

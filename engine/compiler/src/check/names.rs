@@ -138,7 +138,7 @@ impl Checker<'_, '_> {
             .map(|found| found.kind);
         let mut known = Vec::new();
         if self.cx.wants_suggestions() {
-            known = self.cx.known_names(|kind| {
+            known = self.cx.known_names(word, |kind| {
                 matches!(kind, ItemKind::Object | ItemKind::Class | ItemKind::Const | ItemKind::Enum)
             });
             known.extend(self.locals.names().chain(["game"]));

@@ -18,7 +18,7 @@ use crate::context::Context;
 use crate::definitions::{read_signature, read_struct};
 use crate::files::Kind;
 use crate::keyword::{self, Given, Keyword, children_called};
-use crate::outline::{Declaration, Head, Nature, is_a, lineage, objects_in, removed_by};
+use crate::outline::{Declaration, Head, Nature, is_a, lineage, objects_in, outlives_its_object, removed_by};
 use crate::types::resolve_type;
 
 /// An interface, with the syntax of what the class itself adds.
@@ -220,7 +220,8 @@ impl<'t> Builder<'_, '_, 't> {
         let signature =
             Arc::new(FieldSignature { key, owner: self.class, ty: declared.ty.clone(), access, computed, range });
         let required = keyword.flag(cx, "required") || signature.needs_a_value();
-        if required && !computed && keyword.get("default").is_none() {
+        let is_refused = outlives_its_object(cx.db, self.class, &declared.ty);
+        if required && !computed && !is_refused && keyword.get("default").is_none() {
             self.built.interface.traits.unset.push((key, self.class));
         }
         for alias in keyword.get("alias").iter().flat_map(|given| &given.arguments) {

@@ -11,7 +11,9 @@ use crate::definitions::report_cycle;
 use crate::files::Kind;
 use crate::interface::{Access, FieldDeclaration, FieldSignature, Member, build};
 use crate::keyword::{self, Keyword};
-use crate::outline::{Flaw, Nature, declaration, is_a, lineage, named_class, real_class};
+use crate::outline::{
+    Flaw, Nature, declaration, is_a, is_in_scene, lineage, named_class, outlives_its_object, real_class,
+};
 
 impl Lowering<'_, '_> {
     pub fn named_class(&mut self, node: Node) -> Option<()> {
@@ -125,10 +127,8 @@ impl Lowering<'_, '_> {
             .and_then(|given| Values::within(self.cx, &self.scope, 0).read_field(given, signature));
         let required = keyword.flag(self.cx, "required") || signature.needs_a_value() && given.is_none();
         let persist = keyword.flag(self.cx, "persist");
-        let is_game = lineage(db, class).classes.contains(&native!("Game"));
-        let in_scene = |class| {
-            ["Entity", "Component", "View"].iter().any(|base| lineage(db, class).classes.contains(&Name::native(base)))
-        };
+
+        let in_scene = |class| is_in_scene(db, class);
         if persist && !is_a(db, class, native!("Game")) {
             self.cx.report(Code::Misplaced, declared.span, "only a field of the Game can `persist`");
         } else if persist && ty.any(&mut |ty| matches!(ty, Type::Object(class) if in_scene(*class))) {
@@ -137,7 +137,7 @@ impl Lowering<'_, '_> {
                 declared.span,
                 format!("a `{ty}` cannot `persist`: it ends with its scene"),
             );
-        } else if is_game && given.is_none() && matches!(ty, Type::Object(class) if in_scene(*class)) {
+        } else if given.is_none() && outlives_its_object(db, class, ty) {
             let error =
                 self.cx.report(Code::TypeMismatch, declared.span, "a Game field that holds an entity must be optional");
             error.help(format!("the Game outlives every scene; write `{ty}?`"));

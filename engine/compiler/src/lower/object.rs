@@ -109,7 +109,7 @@ impl Lowering<'_, '_> {
                     .help(format!("choose another name, or `remove {name}` first"));
             }
             None if traits(db, class).is_abstract => {
-                let all = db.workspace().index(db).names(|kind| kind == Kind::Class).into_iter();
+                let all = db.workspace().index(db).names_near(class.bare(), |kind| kind == Kind::Class).into_iter();
                 let concrete = all.filter(|&other| self.is_surely(other, class) && !traits(db, other).is_abstract);
                 let choices = one_of(concrete.collect::<Vec<_>>());
                 let help = if choices.is_empty() {

@@ -118,7 +118,7 @@ impl Values<'_, '_> {
             known.extend(
                 db.workspace()
                     .index(db)
-                    .names(|kind| kind == Kind::Object)
+                    .names_near(found.text(), |kind| kind == Kind::Object)
                     .into_iter()
                     .filter(|&name| fits(*class_of_object(db, name))),
             );

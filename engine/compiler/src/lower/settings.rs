@@ -271,7 +271,7 @@ impl Lowering<'_, '_> {
         });
         let as_class = self
             .cx
-            .known_names(|kind| kind == crate::files::Kind::Class)
+            .known_names(word, |kind| kind == crate::files::Kind::Class)
             .into_iter()
             .find(|class| same_word(class, word));
         let bases: Vec<_> = lineage(db, title)
