@@ -139,13 +139,18 @@ pub struct Console {
 }
 
 impl Console {
-    pub fn of(mut command: Command, project: &Project) -> Self {
+    pub fn of(command: Command, project: &Project) -> Self {
+        let mut console = Self::unasked(command, project);
+        console.ask("step 0");
+        console
+    }
+
+    /// Does not wait for it to answer.
+    pub fn unasked(mut command: Command, project: &Project) -> Self {
         let log = project.outside("log");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(std::fs::File::create(&log).unwrap());
         let mut process = command.spawn().unwrap();
-        let mut console = Self { answers: BufReader::new(process.stdout.take().unwrap()), process, log };
-        console.ask("step 0");
-        console
+        Self { answers: BufReader::new(process.stdout.take().unwrap()), process, log }
     }
 
     /// All that it has said on standard error.

@@ -42,7 +42,7 @@ fn reload(project: &Project, game: &mut Console, edits: &[(&str, &str)]) {
     let (before, text) = (game.status("reloads"), project.read("game.kdl"));
     project.edit("game.kdl", &text, &edits.iter().fold(text.clone(), |text, (old, new)| text.replace(old, new)));
     wait_until("it reloads", || {
-        assert!(!game.log().contains("error["), "{}", game.log());
+        assert!(!game.log().contains("the last good version runs on"), "{}", game.log());
         game.status("reloads") != before
     });
 }
@@ -182,15 +182,129 @@ fn memory_does_not_grow_over_hundreds_of_reloads() {
 #[test]
 fn check_watch_tells_of_each_edit() {
     let project = Project::with(&[("game.kdl", GAME)]);
-    let log = project.outside("log");
-    let mut watcher =
-        project.command(&["check", "--watch"]).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
-    let await_said =
-        |what: &str, times| wait_until(what, || std::fs::read_to_string(&log).unwrap().matches(what).count() == times);
+    let watcher = Console::unasked(project.command(&["check", "--watch"]), &project);
+    let await_said = |what: &str, times| wait_until(what, || watcher.log().matches(what).count() >= times);
     await_said("no errors", 1);
     project.edit("game.kdl", "worth 99", "wroth 99");
     await_said("did you mean `worth`?", 1);
     project.edit("game.kdl", "wroth", "worth");
     await_said("no errors", 2);
-    watcher.kill().and_then(|()| watcher.wait()).unwrap();
+}
+
+/// Plays a scene that is declared in `content`, edits it, and gives the session.
+fn edited(content: &str, before: &[&str], edits: &[(&str, &str)]) -> (Project, Console) {
+    let project = Project::with(&[("game.kdl", &format!("Game {{ start s; script_budget 1000 }}\n{content}\n"))]);
+    let mut game = project.console(&[]);
+    before.iter().for_each(|line| drop(game.send(line)));
+    reload(&project, &mut game, edits);
+    (project, game)
+}
+
+#[test]
+fn references_outlive_the_renaming_of_their_class() {
+    let (_project, mut game) = edited(
+        "class Ant extends=Entity { field n int; field friend Ant? }
+         Scene s { Ant x; Ant y; field kinds list<class<Ant>>; field last Ant? }",
+        &["do kinds = [Ant]; last = spawn(Ant, n: 3); x.friend = y; y.friend = x"],
+        &[("Ant", "Bee"), ("extends=Entity", "extends=Entity was=Ant")],
+    );
+    assert_eq!(
+        game.eval("[kinds == [Bee], last != none, x.friend == y, y.friend == x]"),
+        json!([true, true, true, true])
+    );
+}
+
+#[test]
+fn values_outlive_the_reordering_of_their_types_and_a_chain_of_renamings() {
+    let (_project, mut game) = edited(
+        r#"enum Mood calm glad
+           script "struct Pair { a: int = 1, b: int = 1 }"
+           Scene s { field mood Mood; field pairs list<Pair> { default { - { a 1 } } }; field u int; field v int }"#,
+        &["do mood = .glad; pairs.push(Pair(a: 5, b: 6)); u = 1; v = 2"],
+        &[
+            ("calm glad", "sad glad calm"),
+            ("a: int = 1, b: int = 1", "b: int = 1, a: int = 1"),
+            ("field u int; field v int", "field v int was=u; field w int was=v"),
+        ],
+    );
+    assert_eq!((game.eval("mood"), game.eval("[pairs[1].a, v, w]")), (json!("glad"), json!([5, 1, 2])));
+}
+
+#[test]
+fn references_to_a_removed_record_are_dropped_and_told_of() {
+    let (_project, mut game) = edited(
+        "class Item extends=Record\nItem axe\nItem bow\nScene s { field bag list<Item>; field held Item default=axe }",
+        &["do bag = [axe, bow]; held = bow"],
+        &[("Item bow", "")],
+    );
+    assert_eq!(game.eval("bag == [axe] and held == axe"), json!(true));
+    assert!(game.log().contains("some of what `s.bag` referred to"), "{}", game.log());
+}
+
+#[test]
+fn a_part_that_is_bound_no_more_takes_its_authored_value() {
+    let (_project, mut game) = edited(
+        r#"Scene s { Entity e { position 2 0 0 }; Entity f; bind e.position "vec3(1)" }"#,
+        &[],
+        &[("bind e.", "bind f.")],
+    );
+    assert_eq!(game.eval("[e.position.x, f.position.x]"), json!([2.0, 1.0]));
+}
+
+#[test]
+fn steps_go_on_from_the_same_step_when_others_come_or_go() {
+    let content = r#"Scene s { field log string
+        state on { steps { do "log += 'a'"; wait 1; do "log += 'b'"; wait 1; do "log += 'c'"; wait 1; do "log += 'd'" } } }"#;
+    let (added, removed) = (("steps {", "steps { wait 5; wait 6;"), (r#"do "log += 'a'"; wait 1;"#, ""));
+    for (played, edit) in [("step 90", added), ("step 90", removed), ("step 400", added)] {
+        let (_project, mut game) = edited(content, &[played], &[edit]);
+        game.send("step 400");
+        assert_eq!(game.eval("log"), json!("abcd"), "{played}, {edit:?}");
+    }
+}
+
+#[test]
+fn computed_durations_follow_edits() {
+    let (_project, mut game) = edited(
+        r#"Scene s { field n int; field long float default=100; after "long" "n += 1"; after "random() + 90" "n += 10" }"#,
+        &["step 10"],
+        &[("default=100", "default=2"), ("+ 90", "+ 1")],
+    );
+    game.send("step 200");
+    assert_eq!(game.eval("n"), json!(11));
+}
+
+#[test]
+fn a_handler_that_ran_too_long_runs_again_after_any_mend() {
+    let content = r#"script "fn work() { for i in 0..5000 { } }"
+        Scene s { field n int; on tick "work(); n += 1" }"#;
+    for edit in [("0..5000", "0..5"), ("script_budget 1000", "script_budget 100000")] {
+        let (_project, mut game) = edited(content, &["step 2"], &[edit]);
+        game.send("step 2");
+        assert_eq!(game.eval("n"), json!(2), "{edit:?}");
+    }
+}
+
+#[test]
+fn a_rewind_begins_from_the_past_as_it_was() {
+    let content = r#"Scene s { field n int; field rate int default=1; on tick "n += rate" }"#;
+    let (_project, mut game) = edited(content, &["step 60"], &[("default=1", "default=100")]);
+    game.send("step 50");
+    game.send("rewind 0.1");
+    assert_eq!(game.eval("n"), json!(5060));
+
+    let (_project, mut game) = edited(content, &["step 30", "do n = 0", "step 60"], &[("default=1", "default=2")]);
+    game.send("rewind 0.5");
+    assert_eq!(game.eval("n"), json!(90));
+}
+
+#[test]
+fn clicks_in_one_tick_reach_their_objects_though_the_first_despawns() {
+    let content = r#"Game { start s; field sum int }
+        class Coin extends=Entity { field worth int; Model { mesh cube }; on click "game.sum += worth; despawn()" }
+        Scene s { Coin { worth 1 }; Coin { worth 20 }; Coin { worth 300 } }"#;
+    let project = Project::with(&[("game.kdl", content)]);
+    let mut game = project.console(&[]);
+    ["click all(Coin)[0]", "click all(Coin)[1]", "step 1"].iter().for_each(|line| drop(game.send(line)));
+    assert_eq!(game.eval("game.sum"), json!(21));
 }

@@ -12,6 +12,8 @@ const REACH: u64 = 60 * TICKS_PER_SECOND as u64;
 /// All checkpoints together hold about this many objects, so a larger world has fewer, further apart.
 const OBJECTS_KEPT: u64 = 200_000;
 const MOST_CHECKPOINTS: u64 = 30;
+/// Copying a world of more objects after every edit would drop a frame.
+const COPIED_AFTER_EDITS: usize = 20_000;
 
 struct Checkpoint {
     steps: u64,
@@ -20,14 +22,25 @@ struct Checkpoint {
 }
 
 #[derive(Default)]
-pub(crate) struct Checkpoints(VecDeque<Checkpoint>);
+pub(crate) struct Checkpoints {
+    kept: VecDeque<Checkpoint>,
+    /// Playing on from the newest would not lead here: content was edited, or code was run that needs today's.
+    outdated: bool,
+}
 
 impl Checkpoints {
     pub fn offer(&mut self, steps: u64, played: usize, world: &World) {
         let count = (OBJECTS_KEPT / world.object_count().max(1) as u64).clamp(1, MOST_CHECKPOINTS);
-        if self.0.back().is_none_or(|last| steps >= last.steps + REACH / count) {
-            self.0.push_back(Checkpoint { steps, played, world: world.clone() });
-            self.0.drain(..self.0.len().saturating_sub(count as usize + 1));
+        let is_needed = std::mem::take(&mut self.outdated) && world.object_count() <= COPIED_AFTER_EDITS;
+        if is_needed || self.kept.back().is_none_or(|last| steps >= last.steps + REACH / count) {
+            self.kept.push_back(Checkpoint { steps, played, world: world.clone() });
+            while self.kept.get(1).is_some_and(|second| second.steps + REACH <= steps) {
+                self.kept.pop_front();
+            }
+            while self.kept.len() > 2 * count as usize + 1 {
+                let gap = |&at: &usize| self.kept[at + 1].steps - self.kept[at - 1].steps;
+                self.kept.remove((1..self.kept.len() - 1).min_by_key(gap).unwrap_or(0));
+            }
         }
     }
 }
@@ -38,8 +51,8 @@ impl Session<'_> {
     pub fn rewind(&mut self, seconds: f64) {
         let wanted = self.steps.saturating_sub((seconds * f64::from(TICKS_PER_SECOND)).round() as u64);
         let Some(mut checkpoints) = self.checkpoints.take() else { return };
-        checkpoints.0.truncate(checkpoints.0.partition_point(|checkpoint| checkpoint.steps <= wanted).max(1));
-        if let Some(checkpoint) = checkpoints.0.back() {
+        checkpoints.kept.truncate(checkpoints.kept.partition_point(|checkpoint| checkpoint.steps <= wanted).max(1));
+        if let Some(checkpoint) = checkpoints.kept.back() {
             self.game.resume(checkpoint.world.clone());
             (self.steps, self.played, self.muted) = (checkpoint.steps, checkpoint.played, true);
             while self.steps < wanted {
@@ -49,12 +62,18 @@ impl Session<'_> {
             self.take_in_again();
         }
         self.checkpoints = Some(checkpoints);
+        self.want_checkpoint();
+    }
+
+    pub fn want_checkpoint(&mut self) {
+        self.checkpoints.iter_mut().for_each(|checkpoints| checkpoints.outdated = true);
     }
 
     /// Brings a world from the past up to the present content. Code that is compiled now needs that before it runs.
     pub fn take_in_again(&mut self) {
         self.game.set_meshes(self.build.assets.meshes.clone());
         self.game.apply(&self.build.program);
+        self.want_checkpoint();
         self.deal_with_outbox();
     }
 }

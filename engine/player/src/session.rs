@@ -237,6 +237,7 @@ impl<'d> Session<'d> {
     pub fn perform(&mut self, code: &str) -> Result<(), String> {
         let function = self.compile(code, SnippetKind::Statements)?;
         self.record(Entry::Do(code.to_owned()));
+        self.want_checkpoint();
         self.call(&function, code).map(drop)
     }
 
@@ -283,6 +284,7 @@ impl<'d> Session<'d> {
             items.iter().map(|&item| Class::title(item)).chain(edit.assets.iter().copied().map(Name::as_str)).collect();
         if !changed.is_empty() {
             self.reloads += 1;
+            self.want_checkpoint();
             let lost = if lost.is_empty() { String::new() } else { format!("; not kept: {}", lost.join("; ")) };
             note(&format!(
                 "reloaded {} in {:.1} ms{lost}",

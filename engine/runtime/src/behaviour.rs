@@ -14,12 +14,12 @@ const SLACK: f64 = 1e-3;
 
 /// What a hidden clock field holds. All zero is a clock that has just begun.
 #[derive(Clone, Copy, Default)]
-struct Clock {
-    ticks: f64,
+pub(crate) struct Clock {
+    pub ticks: f64,
     /// What a computed duration gave, in ticks, plus one; zero until it is evaluated.
-    due: f32,
+    pub due: f32,
     /// The next of a sequence's steps; for an `after`, one once it has fired.
-    step: u32,
+    pub step: u32,
 }
 
 impl Word for Clock {

@@ -40,6 +40,12 @@ pub(crate) struct Run<'a> {
     pub machine: &'a mut Machine,
 }
 
+impl World {
+    pub(crate) fn script_budget(&self) -> u64 {
+        self.budget.unwrap_or(self.get(self.game, self.columns.game.script_budget).max(1) as u64)
+    }
+}
+
 impl Game {
     /// Loads the first scene, which is tick 0. The program must have no errors.
     pub fn start(program: &Program, setup: Setup) -> Self {
@@ -65,8 +71,7 @@ impl Game {
     }
 
     fn run<T>(&mut self, work: impl FnOnce(&mut Run) -> T) -> T {
-        let own = self.world.get(self.world.game, self.world.columns.game.script_budget).max(1) as u64;
-        self.machine.budget = self.world.budget.unwrap_or(own);
+        self.machine.budget = self.world.script_budget();
         with_deep_stack(|| work(&mut Run { world: &mut self.world, machine: &mut self.machine }))
     }
 
@@ -134,10 +139,13 @@ impl Game {
         let mut run = Run { world: &mut self.world, machine: &mut self.machine };
         let outcome = with_deep_stack(|| run.take_in(&program));
         // What persists, such as a best time, is the player's and not the save's.
+        let persisted_differ = self.world.persisted() != persisted;
         self.world.take_persisted(&persisted);
         let lost = outcome.lost.clone();
         if !same_content {
             self.run(|run| run.settle(outcome));
+        } else if persisted_differ {
+            self.run(|run| run.evaluate_bindings(Errors::Report));
         }
         Ok(lost)
     }

@@ -89,13 +89,12 @@ impl World {
     }
 
     fn clicked(&self, target: &ClickTarget) -> Option<ObjectId> {
-        let found = match target {
+        match target {
             ClickTarget::Path(path) => path.iter().try_fold(self.scene, |holder, &name| {
                 self.object(holder).parts.iter().copied().find(|&part| self.name(part) == Some(name))
             }),
             ClickTarget::Nth { class, index } => self.all(*class).get(*index).copied(),
-        };
-        found.filter(|&id| self.is_live(id) && !self.is_paused(id))
+        }
     }
 
     /// The input that makes the world's idea of what is held and tilted end, as when its window loses the keyboard.
@@ -136,10 +135,13 @@ impl Run<'_> {
                 Input::Click(_) => events.push(next),
             }
         }
-        events.iter().for_each(|event| self.announce(event));
+        // All are found before any is answered, since an answer may despawn what an index counts.
+        let target = |event: &Input| if let Input::Click(target) = event { self.world.clicked(target) } else { None };
+        let targets: Vec<_> = events.iter().map(target).collect();
+        events.iter().zip(targets).for_each(|(event, clicked)| self.announce(event, clicked));
     }
 
-    fn announce(&mut self, input: &Input) {
+    fn announce(&mut self, input: &Input, clicked: Option<ObjectId>) {
         match input {
             Input::Hold { action, player } | Input::Release { action, player } => {
                 let event = if matches!(input, Input::Hold { .. }) { native!("press") } else { native!("release") };
@@ -154,8 +156,8 @@ impl Run<'_> {
                     );
                 }
             }
-            Input::Click(target) => {
-                if let Some(id) = self.world.clicked(target) {
+            Input::Click(_) => {
+                if let Some(id) = clicked.filter(|&id| self.world.is_live(id) && !self.world.is_paused(id)) {
                     self.call_method(id, native!("click"), |run| {
                         run.send_with_components(id, native!("click"), Cell::default())
                     });

@@ -41,6 +41,8 @@ fn notices(root: &Path, event: &Event) -> impl Iterator<Item = Notice> {
     let notice: Option<fn(String) -> Notice> = match event.kind {
         EventKind::Access(AccessKind::Close(AccessMode::Write)) => Some(Notice::Changed),
         EventKind::Access(_) => None,
+        // It has told of both ends of a renaming already.
+        EventKind::Modify(ModifyKind::Name(notify::event::RenameMode::Both)) if tells_of_closing => None,
         EventKind::Create(CreateKind::File) | EventKind::Modify(ModifyKind::Data(_)) if tells_of_closing => {
             Some(Notice::Writing)
         }

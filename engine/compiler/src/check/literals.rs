@@ -123,7 +123,9 @@ impl Checker<'_, '_> {
                     value
                 }
                 None => {
-                    let failed = self.convert_or_report(value, expected.unwrap_or(&shared), Some(expr));
+                    // If this item is as expected, an earlier one was not, and the two differing is the mistake.
+                    let wanted = expected.filter(|expected| !converts(db, &value.ty, expected)).unwrap_or(&shared);
+                    let failed = self.convert_or_report(value, wanted, Some(expr));
                     shared = Type::Error;
                     failed
                 }

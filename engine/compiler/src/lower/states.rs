@@ -105,9 +105,9 @@ impl Lowering<'_, '_> {
     fn steps(&mut self, class: &mut Class, node: Node, state: Name) {
         let Some(keyword) = Keyword::read_open(self.cx, node, &[], &[]) else { return };
         let title = self.title(class, Some(state), "steps");
-        let steps = keyword.others.into_iter().filter_map(|step| self.step(class, title, step)).collect();
+        let steps: Vec<_> = keyword.others.into_iter().filter_map(|step| self.step(class, title, step)).collect();
         let mark = format!("steps {state}");
-        let clock = self.clock(class, &mark, &mark);
+        let clock = self.clock(class, &format!("{mark} {}", steps.len()), &mark);
         class.behaviour.sequences.push(Sequence { clock, state, steps });
     }
 

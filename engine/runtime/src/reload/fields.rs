@@ -3,10 +3,12 @@
 use std::rc::Rc;
 
 use lindwurm_base::Name;
-use lindwurm_program::{Blueprint, Class, Reference, Storage, Type, Value};
+use lindwurm_program::{Blueprint, Class, Field, Storage, Type, Value};
 use lindwurm_vm::{Flat, ObjectId, Objects, Word, values};
 
 use super::Reload;
+use super::clocks::match_clocks;
+use super::fitting::{fit_shape, holds_references};
 use crate::World;
 use crate::layout::{Bound, Layout};
 use crate::lifecycle::authored;
@@ -43,44 +45,17 @@ fn is_same_type(old: &Type, new: &Type, renamed: &impl Fn(Name) -> Name) -> bool
     }
 }
 
-/// The value as one of this type, if it can be one. Structs are matched by name, and what does not fit is left out of
-/// a list or map.
-pub(crate) fn fit(world: &World, value: &Value, ty: &Type) -> Option<Value> {
-    Some(match (value, ty) {
-        (Value::None, Type::Optional(_)) => Value::None,
-        (_, Type::Optional(inner)) => fit(world, value, inner)?,
-        (Value::Int(whole), Type::Float) => Value::Float(*whole as f64),
-        (Value::Word(word), Type::Enum(shape)) if shape.words.contains(word) => value.clone(),
-        (Value::Class(class), Type::Class(base)) if world.program.is_a(*class, *base) => value.clone(),
-        (Value::Object(reference), Type::Object(class)) => {
-            let id =
-                if let Reference::Global(name) = reference { world.global(*name)? } else { values::live(reference) };
-            (world.find(id).is_none() || world.is_a(id, *class)).then(|| value.clone())?
-        }
-        (Value::List(items), Type::List(item)) => {
-            Value::List(items.iter().filter_map(|value| fit(world, value, item)).collect())
-        }
-        (Value::Map(entries), Type::Map(pair)) => Value::Map(
-            entries
-                .iter()
-                .filter_map(|(key, value)| fit(world, key, &pair.0).zip(fit(world, value, &pair.1)))
-                .collect(),
-        ),
-        (Value::Struct(_), Type::Struct(shape)) => {
-            let member = |field: &lindwurm_program::StructField| {
-                let kept = value.member(field.name).and_then(|member| fit(world, member, &field.ty));
-                (field.name, kept.or_else(|| field.default.clone().or(field.ty.zero())).unwrap_or(Value::None))
-            };
-            Value::Struct(shape.fields.iter().map(member).collect())
-        }
-        (Value::Bool(_), Type::Bool)
-        | (Value::Int(_), Type::Int)
-        | (Value::Float(_), Type::Float)
-        | (Value::String(_), Type::String | Type::Path) => value.clone(),
-        (Value::Vector(_), Type::Vector(vector)) if !vector.is_integer() => value.clone(),
-        (Value::IVector(_), Type::Vector(vector)) if vector.is_integer() => value.clone(),
-        _ => return None,
-    })
+/// The old column that a field continues. Its `was=` counts once, and not after it has been followed.
+fn origin(field: &Field, old: &Layout, new: &Layout) -> Option<usize> {
+    let same = old.column(field.key);
+    let is_renamed =
+        |&was: &Name| same.is_none_or(|at| old.columns[at].field.was != Some(was) && new.column(was).is_none());
+    field.was.filter(is_renamed).and_then(|was| old.column(was)).or(same)
+}
+
+/// An enum's first word stands in for a default, so another coming first does not undo what the game has set.
+fn is_unsaid(value: &Value, field: &Field) -> bool {
+    matches!(field.ty, Type::Enum(_)) && field.ty.zero().as_ref() == Some(value)
 }
 
 /// The run-time value, with what was edited in the authored one. A struct's members count one by one.
@@ -118,13 +93,12 @@ impl Reload<'_> {
             .iter()
             .map(|column| {
                 let field = &column.field;
-                let by_name =
-                    old.column(field.key).or_else(|| old.column(field.was.filter(|&was| new.column(was).is_none())?));
+
                 let is_kept = |&at: &usize| {
                     is_same_type(&old.columns[at].field.ty, &field.ty, &renamed)
                         && (old.columns[at].bound != Bound::Yes || column.bound == Bound::Yes)
                 };
-                by_name.filter(|_| field.storage == Storage::Column).filter(is_kept)
+                origin(field, &old, &new).filter(|_| field.storage == Storage::Column).filter(is_kept)
             })
             .collect();
         match_clocks(&old, &new, &mut origins);
@@ -137,7 +111,11 @@ impl Reload<'_> {
                 edited: before.authored != column.authored && !is_state,
             })
         };
-        let sources = origins.iter().zip(&new.columns).map(source).collect();
+        let sources: Vec<_> = origins.iter().zip(&new.columns).map(source).collect();
+        self.lineage_changed |= sources
+            .iter()
+            .zip(&new.columns)
+            .any(|(source, column)| source.is_some_and(|source| source.converts) && holds_references(&column.field.ty));
         for (_, column) in old.columns.iter().enumerate().filter(|(at, column)| {
             column.field.storage == Storage::Column && column.bound != Bound::Yes && !origins.contains(&Some(*at))
         }) {
@@ -160,23 +138,43 @@ impl Reload<'_> {
         let plan = self.plan(from, to);
         let converted = if from == to { Vec::new() } else { self.world.move_row(id, to, &plan) };
         let given = self.world.object(id).given;
+        for (_, binding) in plan.old.bindings.iter().filter(|(_, binding)| !binding.parts.is_empty()) {
+            if plan.new.bindings.iter().all(|(kept, _)| kept.target != binding.target) {
+                self.unbound.extend(self.world.bound_object(id, binding).map(|part| (part, binding.field)));
+            }
+        }
         for (number, (source, column)) in plan.sources.iter().zip(&plan.new.columns).enumerate() {
             let Some(source) = source else {
-                self.world.write(id, number, authored(new, &plan.new, number), &mut self.batch);
+                let value = authored(new, &plan.new, number);
+                if value == Value::None && matches!(column.field.ty, Type::Object(_) | Type::Class(_)) {
+                    let (class, key) = (Class::title(new.class.key), column.field.key);
+                    self.lose(format!(
+                        "a whole `{class}`: those that were spawned have nothing in the new field `{key}`"
+                    ));
+                }
+                self.world.write(id, number, value, &mut self.batch);
                 continue;
             };
+            let earlier = &plan.old.columns[source.column].field;
+            if earlier.storage != column.field.storage && matches!(earlier.storage, Storage::Clock { .. }) {
+                self.world.adjust_clock(id, (&plan.old, source.column), (&plan.new, number));
+            }
             let sets = |blueprint: &Blueprint, key| blueprint.own_settings().any(|setting| setting.field == key);
-            if !(source.edited
-                || source.converts
-                || sets(new, column.field.key)
-                || sets(old, plan.old.columns[source.column].field.key))
-            {
+            if !(source.edited || source.converts || sets(new, column.field.key) || sets(old, earlier.key)) {
                 continue;
             }
             let (before, after) = (authored(old, &plan.old, source.column), authored(new, &plan.new, number));
+            let current = converted.iter().find(|(at, _)| *at == number).map(|(_, current)| current);
+            let before = match source.converts {
+                true if is_unsaid(&before, earlier) && is_unsaid(&after, &column.field) && current != Some(&before) => {
+                    after.clone()
+                }
+                true => fit_shape(&self.with_new_names(&before), &column.field.ty).unwrap_or(before),
+                false => before,
+            };
             let is_edited = before != after && given.checked_shr(number as u32).is_none_or(|bits| bits & 1 == 0);
-            let value = match converted.iter().find(|(at, _)| *at == number) {
-                Some((_, current)) => match fit(self.world, current, &column.field.ty) {
+            let value = match current {
+                Some(current) => match fit_shape(current, &column.field.ty) {
                     Some(current) if is_edited => edited(&current, &before, &after),
                     kept => kept.unwrap_or(after),
                 },
@@ -200,62 +198,6 @@ impl Reload<'_> {
                     ))
                 });
             }
-        }
-    }
-
-    /// Clears every reference whose object or class is not of its type now, since code would misread through it.
-    pub(super) fn mend_references(&mut self) {
-        let (world, mut batch) = (&mut *self.world, Default::default());
-        for table in world.table_of.values().copied().collect::<Vec<_>>() {
-            let (layout, ids): (_, Vec<_>) =
-                (world.tables[table].layout.clone(), world.tables[table].objects().collect());
-            let refers = |ty: &Type| ty.any(&mut |ty| matches!(ty, Type::Object(_) | Type::Class(_)));
-            for (number, column) in layout.columns.iter().enumerate().filter(|(_, column)| refers(&column.field.ty)) {
-                for &id in &ids {
-                    let value = world.read(id, number);
-                    let renamed =
-                        rename_classes(&value, &|class| self.change.renamed.get(&class).copied().unwrap_or(class));
-                    let mended = fit(world, &renamed, &column.field.ty).unwrap_or(if column.holds_objects {
-                        Value::None
-                    } else {
-                        column.authored.clone()
-                    });
-                    if mended != value {
-                        world.write(id, number, mended, &mut batch);
-                    }
-                }
-            }
-        }
-    }
-}
-
-fn rename_classes(value: &Value, rename: &impl Fn(Name) -> Name) -> Value {
-    match value {
-        Value::Class(class) => Value::Class(rename(*class)),
-        Value::List(items) => Value::List(items.iter().map(|item| rename_classes(item, rename)).collect()),
-        Value::Map(entries) => Value::Map(
-            entries.iter().map(|(key, value)| (rename_classes(key, rename), rename_classes(value, rename))).collect(),
-        ),
-        Value::Struct(members) => {
-            Value::Struct(members.iter().map(|(name, member)| (*name, rename_classes(member, rename))).collect())
-        }
-        _ => value.clone(),
-    }
-}
-
-/// A clock is known by its duration and by what it does; editing either keeps its count.
-fn match_clocks(old: &Layout, new: &Layout, origins: &mut [Option<usize>]) {
-    let marks = |storage| if let Storage::Clock { when, what } = storage { Some([when, what]) } else { None };
-    for compared in [0..2, 1..2, 0..1] {
-        for (number, own) in
-            new.columns.iter().enumerate().filter_map(|(number, column)| Some((number, marks(column.field.storage)?)))
-        {
-            let is_like = |&at: &usize| {
-                marks(old.columns[at].field.storage)
-                    .is_some_and(|other| other[compared.clone()] == own[compared.clone()])
-            };
-            origins[number] = origins[number]
-                .or_else(|| (0..old.columns.len()).filter(is_like).find(|&at| !origins.contains(&Some(at))));
         }
     }
 }

@@ -3,7 +3,9 @@
 //! Each object is compared as it was authored and as it is now, from the top down, and only where the dependency graph
 //! says that something differs. What was edited is written; everything else is left alone.
 
+mod clocks;
 mod fields;
+mod fitting;
 mod matching;
 mod objects;
 
@@ -15,7 +17,7 @@ use lindwurm_vm::{Cell, ObjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::fields::Plan;
-pub(crate) use self::fields::fit;
+pub(crate) use self::fitting::fit;
 use crate::World;
 use crate::bindings::Errors;
 use crate::events::Pausing;
@@ -36,6 +38,9 @@ struct Reload<'a> {
     /// By the table that an object is in and the one that it belongs in.
     plans: FxHashMap<(usize, usize), Rc<Plan>>,
     batch: Batch,
+    /// Parts, each with a field that its holder binds no more and that has yet to take its authored value.
+    unbound: Vec<(ObjectId, Name)>,
+    removed_globals: FxHashSet<ObjectId>,
     removes_any: bool,
     /// An object or a class is not all that it was, so a reference to it may be of the wrong class now.
     lineage_changed: bool,
@@ -55,8 +60,13 @@ pub(crate) struct Outcome {
 impl Run<'_> {
     pub fn reload(&mut self, program: &Program) -> (Vec<Name>, Vec<String>) {
         let outcome = self.take_in(program);
+        if self.world.script_budget() != self.machine.budget {
+            self.machine.budget = self.world.script_budget();
+            self.world.switched_off.clear();
+        }
         let result = (outcome.items.clone(), outcome.lost.clone());
         if !outcome.items.is_empty() {
+            self.world.forget_durations();
             self.settle(outcome);
         }
         result
@@ -79,6 +89,8 @@ impl Run<'_> {
             old_layouts: FxHashMap::default(),
             plans: FxHashMap::default(),
             batch: Batch::default(),
+            unbound: Vec::new(),
+            removed_globals: FxHashSet::default(),
             removes_any: false,
             lineage_changed: !change.renamed.is_empty(),
             outcome: Outcome { items: change.items.clone(), ..Outcome::default() },
@@ -91,6 +103,8 @@ impl Run<'_> {
         if change.relink || !retired.is_empty() {
             self.machine.unlink();
             self.world.failed_at.clear();
+            // What ran too long may have been mended in anything that it calls.
+            self.world.switched_off.clear();
         }
         outcome
     }
@@ -210,6 +224,7 @@ impl Reload<'_> {
             self.world.globals.insert(name, id);
         }
         for id in gone.iter().filter_map(|name| self.world.globals.remove(name)).collect::<Vec<_>>() {
+            self.removed_globals.insert(id);
             self.remove(id);
         }
         self.world.game = new.game.and_then(|game| self.world.global(game)).unwrap_or_default();
@@ -243,7 +258,7 @@ impl Reload<'_> {
             .filter_map(|&name| self.world.global(name))
             .map(|id| self.world.object(id).table as usize);
         arrivals.chain(top_level).collect::<FxHashSet<_>>().into_iter().for_each(|table| self.world.tidy(table));
-        if self.lineage_changed {
+        if self.lineage_changed || !self.removed_globals.is_empty() {
             self.mend_references();
         }
         self.outcome

@@ -5,6 +5,7 @@ use lindwurm_vm::{ObjectId, Objects};
 
 use super::Reload;
 use super::matching::match_parts;
+use crate::lifecycle::authored;
 use crate::world::Life;
 
 impl Reload<'_> {
@@ -20,10 +21,17 @@ impl Reload<'_> {
                 self.world.object_mut(id).name = site.name;
             }
         }
+        for (_, field) in self.unbound.extract_if(.., |(part, _)| *part == id) {
+            let layout = self.world.layout(id).clone();
+            if let Some(column) = layout.column(field) {
+                self.world.write(id, column, authored(new, &layout, column), &mut self.batch);
+            }
+        }
         if self.world.object(id).life == Life::Dormant {
             return;
         }
         match (&old.sites[..], &new.sites[..]) {
+            _ if !self.unbound.is_empty() => self.parts(id, old, new),
             _ if is_unchanged && new.sites.iter().all(|site| site.template.parts.is_empty()) => {}
             // The usual way down to what did change, as through a scene: its parts pair off by their position.
             ([before], [after]) if is_unchanged && !self.world.layout(id).has_parts => {
@@ -88,6 +96,7 @@ impl Reload<'_> {
     pub(super) fn remove(&mut self, id: ObjectId) {
         let Some(object) = self.world.find(id) else { return };
         let parts = object.parts.clone();
+        self.unbound.retain(|(part, _)| *part != id);
         self.removes_any = true;
         self.world.despawn(id);
         parts.into_iter().for_each(|part| self.remove(part));
