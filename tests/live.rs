@@ -308,3 +308,13 @@ fn clicks_in_one_tick_reach_their_objects_though_the_first_despawns() {
     ["click all(Coin)[0]", "click all(Coin)[1]", "step 1"].iter().for_each(|line| drop(game.send(line)));
     assert_eq!(game.eval("game.sum"), json!(21));
 }
+
+#[test]
+fn an_unnamed_record_stays_itself_when_another_is_put_before_it() {
+    let (_project, mut game) = edited(
+        "class Item extends=Record { field n int }\nItem { n 1 }\nItem { n 2 }\nScene s { field bag list<Item> }",
+        &["do bag = [all(Item)[1]]"],
+        &[("Item { n 1 }", "Item { n 0 }\nItem { n 1 }")],
+    );
+    assert_eq!((game.eval("bag[0].n"), game.eval("all(Item).map(|item| item.n)")), (json!(2), json!([0, 1, 2])));
+}

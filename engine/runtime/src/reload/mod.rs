@@ -8,6 +8,7 @@ mod fields;
 mod fitting;
 mod matching;
 mod objects;
+mod top_level;
 
 use std::rc::Rc;
 
@@ -191,45 +192,6 @@ impl Reload<'_> {
         }
     }
 
-    fn top_level_objects(&mut self) {
-        let (old, new) = (self.old, self.new);
-        let mut names: Vec<Name> =
-            self.change.reshaped.iter().copied().chain(old.game.filter(|_| old.game != new.game)).collect();
-        names.sort_unstable();
-        names.dedup();
-        let mut gone: Vec<Name> =
-            names.iter().copied().filter(|&name| old.object(name).is_some() && new.object(name).is_none()).collect();
-        for (name, blueprint) in names.into_iter().filter_map(|name| Some((name, new.object(name)?))) {
-            let is_forerunner = |&earlier: &Name| {
-                let is_unnamed = |name: Name| name.as_str().split('#').count() > 2;
-                let alike = || old.object(earlier).is_some_and(|before| before.class.named == blueprint.class.named);
-                blueprint.sites[0].was == Some(earlier)
-                    || (Some(earlier), Some(name)) == (old.game, new.game)
-                    || is_unnamed(name) && is_unnamed(earlier) && alike()
-            };
-            let earlier =
-                old.object(name).map(|_| name).or_else(|| Some(gone.remove(gone.iter().position(is_forerunner)?)));
-            let id =
-                match earlier.and_then(|earlier| Some((self.world.globals.remove(&earlier)?, old.object(earlier)?))) {
-                    Some((id, before)) if is_scene(&before) == is_scene(&blueprint) => {
-                        self.world.globals.insert(name, id);
-                        self.object(id, &before, &blueprint);
-                        id
-                    }
-                    other => {
-                        other.into_iter().for_each(|(id, _)| self.remove(id));
-                        self.world.create(&blueprint, ObjectId::NONE, ObjectId::NONE, &mut self.batch)
-                    }
-                };
-            self.world.globals.insert(name, id);
-        }
-        for id in gone.iter().filter_map(|name| self.world.globals.remove(name)).collect::<Vec<_>>() {
-            self.removed_globals.insert(id);
-            self.remove(id);
-        }
-        self.world.game = new.game.and_then(|game| self.world.global(game)).unwrap_or_default();
-    }
-
     fn lose(&mut self, what: String) {
         if !self.outcome.lost.contains(&what) {
             self.outcome.lost.push(what);
@@ -263,8 +225,4 @@ impl Reload<'_> {
         }
         self.outcome
     }
-}
-
-fn is_scene(blueprint: &Blueprint) -> bool {
-    blueprint.program.is_a(blueprint.class.key, native!("Scene"))
 }
