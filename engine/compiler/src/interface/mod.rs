@@ -71,11 +71,9 @@ pub(crate) struct FieldSignature {
 }
 
 impl FieldSignature {
-    /// Whether its type has no zero, or zero is outside its range.
+    /// Whether its type has no zero.
     pub fn needs_a_value(&self) -> bool {
-        let excludes_zero = self.range.0.is_some_and(|min| min > 0.0) || self.range.1.is_some_and(|max| max < 0.0);
-        let is_number = matches!(self.ty, Type::Int | Type::Float);
-        self.access != Access::ReadOnly && (self.ty.zero().is_none() || is_number && excludes_zero)
+        self.access != Access::ReadOnly && self.ty.zero().is_none()
     }
 }
 
