@@ -2,7 +2,9 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+mod bitmap;
 mod clip;
+mod material;
 mod mesh;
 mod obj;
 mod picture;
@@ -10,8 +12,10 @@ mod shapes;
 
 use std::fmt;
 
+pub use bitmap::{Bitmap, Layout, Texels};
 pub use clip::Clip;
-pub use mesh::{Bounds, Mesh, Vertex};
+pub use material::{Alpha, Map, MeshMaterial, Response};
+pub use mesh::{Bounds, Mesh, Submesh, Vertex};
 pub use picture::Image;
 pub use shapes::Shape;
 

@@ -1,7 +1,10 @@
+use std::ops::Range;
+use std::sync::Arc;
+
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 
-use crate::AssetError;
+use crate::{AssetError, MeshMaterial};
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -10,6 +13,25 @@ pub struct Vertex {
     pub normal: Vec3,
     /// Counted from the image's top left.
     pub uv: Vec2,
+    /// Points to the image's right. `normal × tangent`, times the last number, points to its top.
+    pub tangent: [f32; 4],
+    /// sRGB, with alpha.
+    pub color: [u8; 4],
+}
+
+impl Vertex {
+    pub fn new(position: Vec3, normal: Vec3, uv: Vec2) -> Self {
+        Self { position, normal, uv, tangent: [1.0, 0.0, 0.0, 1.0], color: [u8::MAX; 4] }
+    }
+}
+
+/// A run of triangles that share a material.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Submesh {
+    /// What a Model calls it, to give it another material.
+    pub name: String,
+    pub triangles: Range<u32>,
+    pub material: Option<Arc<MeshMaterial>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +55,7 @@ impl Bounds {
 pub struct Mesh {
     vertices: Vec<Vertex>,
     triangles: Vec<[u32; 3]>,
+    submeshes: Vec<Submesh>,
     bounds: Bounds,
 }
 
@@ -64,7 +87,13 @@ impl Mesh {
         let positions = || vertices.iter().map(|vertex| vertex.position);
         let bounds =
             Bounds { min: positions().fold(Vec3::MAX, Vec3::min), max: positions().fold(Vec3::MIN, Vec3::max) };
-        Self { vertices, triangles, bounds }
+        let submeshes = vec![Submesh { name: String::new(), triangles: 0..triangles.len() as u32, material: None }];
+        Self { vertices, triangles, submeshes, bounds }
+    }
+
+    /// At least one; together they hold every triangle.
+    pub fn submeshes(&self) -> &[Submesh] {
+        &self.submeshes
     }
 
     pub fn vertices(&self) -> &[Vertex] {

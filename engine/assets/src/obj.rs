@@ -18,10 +18,12 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Mesh, AssetError> {
         // Where only some faces have normals or texture coordinates, the arrays do not line up.
         let normals = Some(mesh.normals.as_chunks::<3>().0).filter(|normals| normals.len() == positions.len());
         let uvs = Some(mesh.texcoords.as_chunks::<2>().0).filter(|uvs| uvs.len() == positions.len());
-        let vertex = |index: usize, normal: Vec3| Vertex {
-            position: positions[index].into(),
-            normal,
-            uv: uvs.map_or(Vec2::ZERO, |uvs| Vec2::new(uvs[index][0], 1.0 - uvs[index][1])),
+        let vertex = |index: usize, normal: Vec3| {
+            Vertex::new(
+                positions[index].into(),
+                normal,
+                uvs.map_or(Vec2::ZERO, |uvs| Vec2::new(uvs[index][0], 1.0 - uvs[index][1])),
+            )
         };
         let faces = mesh.indices.as_chunks::<3>().0;
         if let Some(normals) = normals {

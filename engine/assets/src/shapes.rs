@@ -73,7 +73,7 @@ impl Builder {
         let (first, right) = (self.vertices.len() as u32, up.cross(normal));
         for uv in [vec2(0.0, 0.0), vec2(0.0, 1.0), vec2(1.0, 1.0), vec2(1.0, 0.0)] {
             let position = normal * distance + right * (uv.x - 0.5) + up * (0.5 - uv.y);
-            self.vertices.push(Vertex { position, normal, uv });
+            self.vertices.push(Vertex::new(position, normal, uv));
         }
         self.triangles.extend([[first, first + 1, first + 2], [first, first + 2, first + 3]]);
     }
@@ -92,7 +92,7 @@ impl Builder {
                 let is_lid = top == bottom;
                 let uv =
                     if is_lid { vec2(position.x, position.z) + 0.5 } else { vec2(u, (top - point.y) / (top - bottom)) };
-                self.vertices.push(Vertex { position, normal: turned(normal), uv });
+                self.vertices.push(Vertex::new(position, turned(normal), uv));
             }
         }
         let has_width = |ring: usize| outline[ring].0.x > 1e-5;

@@ -84,6 +84,8 @@ codes! {
         UnreachableState = "unreachable-state",
         LostWrite = "lost-write",
         NoEffect = "no-effect",
+        IncompleteAsset = "incomplete-asset",
+        ModConflict = "mod-conflict",
     }
 }
 

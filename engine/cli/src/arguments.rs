@@ -24,6 +24,8 @@ pub(crate) enum Command {
         /// Write the pictures of `looks_like` instead of failing
         #[arg(long)]
         bless: bool,
+        #[command(flatten)]
+        graphics: lindwurm_player::Graphics,
     },
     /// Format markup in place
     Fmt {
@@ -56,6 +58,9 @@ pub(crate) enum Command {
     /// Print a graph as DOT
     Graph {
         graph: Graph,
+        /// Of the render graph
+        #[arg(long, default_value = "high")]
+        quality: lindwurm_player::QualityFlag,
         #[arg(default_value = ".")]
         dir: PathBuf,
     },
@@ -100,6 +105,8 @@ pub(crate) struct Run {
     /// Take commands on standard input
     #[arg(long)]
     pub console: bool,
+    #[command(flatten)]
+    pub graphics: lindwurm_player::Graphics,
     /// No window, and time as fast as it goes
     #[arg(long)]
     pub headless: bool,

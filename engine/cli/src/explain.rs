@@ -6,10 +6,14 @@ use lindwurm_player::Stop;
 use lindwurm_player::terminal::out;
 
 /// A section for each code. Tests compile every example in it.
-const PAGES: &str = include_str!("../explanations.md");
+const PAGES: [&str; 3] = [
+    include_str!("../explanations/content.md"),
+    include_str!("../explanations/assets.md"),
+    include_str!("../explanations/mods.md"),
+];
 
 fn page(code: Code) -> &'static str {
-    let sections = PAGES.split("\n## ").filter_map(|section| section.split_once('\n'));
+    let sections = PAGES.iter().flat_map(|pages| pages.split("\n## ")).filter_map(|section| section.split_once('\n'));
     sections.into_iter().find(|(heading, _)| *heading == code.slug()).map_or("", |(_, page)| page.trim())
 }
 

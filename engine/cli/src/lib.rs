@@ -41,20 +41,20 @@ fn obey(command: Command, starter: &Starter) -> Result<(), Stop> {
         Command::New { dir } => project::new(&dir, starter),
         Command::Check(options) => check::check(&options),
         Command::Run(options) => run(options),
-        Command::Test { dir, filter, format, bless } => {
-            test(&Project::at(&dir)?, &filter.unwrap_or_default(), format, bless)
+        Command::Test { dir, filter, format, bless, graphics } => {
+            test(&Project::at(&dir)?, &filter.unwrap_or_default(), format, bless, graphics)
         }
         Command::Fmt { dir, check } => markup::format(&dir, check),
         Command::Convert { file, to } => markup::convert(&file, to),
         Command::Inspect { file } => inspect::inspect(&file),
         Command::Schema { class, dir, format } => schema::show(class.as_deref(), &dir, format),
         Command::Explain { code } => explain::explain(code.as_deref()),
-        Command::Graph { graph, dir } => {
+        Command::Graph { graph, quality, dir } => {
             let driver = Project::at(&dir)?.compile();
             Project::require_sound(&driver)?;
             driver.build().into_iter().for_each(|build| match graph {
                 Graph::Scene => out(&DependencyGraph::dot(&build.program)),
-                Graph::Render => out(&lindwurm_pipeline::to_dot(&build.render_graph)),
+                Graph::Render => out(&quality.render_graph_as_dot(build)),
             });
             Ok(())
         }
@@ -70,6 +70,7 @@ fn run(run: Run) -> Result<(), Stop> {
         record: run.record,
         replay: run.replay,
         console: run.console,
+        graphics: run.graphics,
     };
     if !run.headless {
         return lindwurm_player::run_in_window(&project, &options);
@@ -79,22 +80,34 @@ fn run(run: Run) -> Result<(), Stop> {
     lindwurm_player::run_headless(&project, &options, &outputs)
 }
 
-fn test(project: &Project, filter: &str, format: Format, bless: bool) -> Result<(), Stop> {
+fn test(
+    project: &Project,
+    filter: &str,
+    format: Format,
+    bless: bool,
+    graphics: lindwurm_player::Graphics,
+) -> Result<(), Stop> {
     let mut driver = project.compile();
     Project::require_sound(&driver)?;
     let (mut passed, mut failed) = (0, 0);
-    lindwurm_player::run_tests(&mut driver, filter, bless.then(|| project.root()), |TestResult { name, failure }| {
-        *if failure.is_none() { &mut passed } else { &mut failed } += 1;
-        if format == Format::Json {
-            let message = failure.as_ref().map(|failure| failure.brief());
-            return out(&format!(
-                "{}\n",
-                serde_json::json!({ "test": name, "passed": failure.is_none(), "message": message.unwrap_or_default() })
-            ));
-        }
-        out(&format!("{} {}\n", if failure.is_none() { "ok    " } else { "FAILED" }, printable(&name)));
-        show(failure.as_slice());
-    })?;
+    lindwurm_player::run_tests(
+        &mut driver,
+        filter,
+        bless.then(|| project.root()),
+        graphics,
+        |TestResult { name, failure }| {
+            *if failure.is_none() { &mut passed } else { &mut failed } += 1;
+            if format == Format::Json {
+                let message = failure.as_ref().map(|failure| failure.brief());
+                return out(&format!(
+                    "{}\n",
+                    serde_json::json!({ "test": name, "passed": failure.is_none(), "message": message.unwrap_or_default() })
+                ));
+            }
+            out(&format!("{} {}\n", if failure.is_none() { "ok    " } else { "FAILED" }, printable(&name)));
+            show(failure.as_slice());
+        },
+    )?;
     if passed + failed == 0 && !filter.is_empty() {
         return Err(Stop::Machine(format!("no Test has `{filter}` in its name")));
     } else if format == Format::Text {

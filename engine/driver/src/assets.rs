@@ -3,24 +3,52 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use lindwurm_assets::{Clip, Image, Mesh};
+use lindwurm_assets::{Bitmap, Clip, Image, Mesh, Shape};
 use lindwurm_base::{Anchor, Code, Diagnostic, Name, native};
-use lindwurm_compiler::{FileLookup, PathTable};
+use lindwurm_compiler::PathTable;
 use lindwurm_program::{FileUse, Program};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::files::Files;
+use crate::shaders::{self, ShaderProblem};
 
 const MAX_ASSET_BYTES: u64 = 256 << 20;
 
 /// By path. An asset that changes gets a new `Arc`.
 #[derive(Clone, Default)]
 pub struct Assets {
-    pub images: FxHashMap<Name, Arc<Image>>,
-    pub meshes: FxHashMap<Name, Arc<Mesh>>,
-    pub clips: FxHashMap<Name, Clip>,
-    pub shaders: FxHashMap<Name, Arc<lindwurm_shader::Program>>,
+    images: FxHashMap<Name, Arc<Bitmap>>,
+    meshes: FxHashMap<Name, Arc<Mesh>>,
+    clips: FxHashMap<Name, Clip>,
+    shaders: FxHashMap<Name, Arc<lindwurm_shader::Program>>,
+}
+
+impl Assets {
+    /// The triangles of the top-level Mesh object of this name.
+    pub fn mesh(&self, program: &Program, object: Name) -> Option<Arc<Mesh>> {
+        static SHAPES: std::sync::LazyLock<[Arc<Mesh>; 7]> =
+            std::sync::LazyLock::new(|| Shape::ALL.map(|shape| shape.mesh().into()));
+        let object = program.object(object)?;
+        if let Some(file) = object.value(native!("file")).as_str() {
+            return self.meshes.get(&Name::existing(file)?).cloned();
+        }
+        let shape = object.value(native!("shape"));
+        let words = program.item(native!("MeshShape"))?.words();
+        Some(SHAPES[words.iter().position(|word| Some(word.as_str()) == shape.as_str())?].clone())
+    }
+
+    pub fn bitmap(&self, path: Name) -> Option<Arc<Bitmap>> {
+        self.images.get(&path).cloned()
+    }
+
+    pub fn clip(&self, path: Name) -> Option<Clip> {
+        self.clips.get(&path).cloned()
+    }
+
+    pub fn shader(&self, path: Name) -> Option<Arc<lindwurm_shader::Program>> {
+        self.shaders.get(&path).cloned()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,7 +67,7 @@ impl Kind {
 }
 
 enum Decoded {
-    Image(Arc<Image>),
+    Image(Arc<Bitmap>),
     Mesh(Arc<Mesh>),
     Clip(Box<Clip>),
     Shader(Arc<lindwurm_shader::Program>),
@@ -148,7 +176,7 @@ fn load(files: &Files, paths: &PathTable, path: Name, kind: Kind) -> Entry {
     }
     let decoded = files.read(path.as_str(), MAX_ASSET_BYTES).map_err(|error| error.to_string()).and_then(|bytes| {
         let decoded = match kind {
-            Kind::Image => Image::decode(&bytes).map(|image| Decoded::Image(image.into())),
+            Kind::Image => Image::decode(&bytes).map(|image| Decoded::Image(Arc::new(image.into()))),
             Kind::Mesh => Mesh::decode(&bytes).map(|mesh| Decoded::Mesh(mesh.into())),
             _ => Clip::decode(&bytes).map(|clip| Decoded::Clip(clip.into())),
         };
@@ -159,25 +187,10 @@ fn load(files: &Files, paths: &PathTable, path: Name, kind: Kind) -> Entry {
 
 fn load_shader(files: &Files, paths: &PathTable, path: Name) -> Entry {
     let mut read = Vec::new();
-    let mut text_of = |file: Name| {
-        let (found, problem) = files.read_text(file);
-        read.push((file, found.as_ref().map(|found| found.text.clone())));
-        found
-            .map(|found| found.text.to_string())
-            .ok_or_else(|| problem.map_or(String::new(), |problem| problem.message))
+    let decoded = match shaders::load(files, paths, path, &mut read) {
+        Ok(program) => Decoded::Shader(program),
+        Err(ShaderProblem::Unreadable(why)) => Decoded::Unreadable(why),
+        Err(ShaderProblem::Invalid(error)) => Decoded::BadShader(error),
     };
-    let decoded = text_of(path).map(|text| {
-        let compiled = lindwurm_shader::compile(path.as_str(), &text, &mut |includer, written| match paths
-            .find(includer, written)
-        {
-            FileLookup::Found(file) | FileLookup::WrongCase(file) => Ok((file.to_string(), text_of(file)?)),
-            FileLookup::Missing(_) => Err(format!("there is no file `{written}`")),
-            FileLookup::Outside => Err(format!("`{written}` is outside the project")),
-        });
-        let report = |error: lindwurm_shader::ShaderError| {
-            Diagnostic::new(Code::BadShader, Anchor::File(Name::new(&error.file)).at(error.span), error.message)
-        };
-        compiled.map_or_else(|error| Decoded::BadShader(report(error)), Decoded::Shader)
-    });
-    Entry { decoded: decoded.unwrap_or_else(Decoded::Unreadable), read }
+    Entry { decoded, read }
 }

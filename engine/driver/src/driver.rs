@@ -8,12 +8,13 @@ use lindwurm_frame::RenderGraph;
 use lindwurm_program::Program;
 use lindwurm_program::code::Function;
 use lindwurm_syntax::Readings;
-use lindwurm_validators::{Validators, is_drawing_item, render_graph};
+use lindwurm_validators::Validators;
 use lindwurm_vfs::{Encoding, MAX_TEXT_BYTES, Memory, Vfs};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::assets::{AssetStore, Assets};
+use crate::drawing::Drawing;
 use crate::files::{Files, TextFile, is_content, read_text};
 use crate::report::{Report, Reporter, Source};
 
@@ -33,7 +34,7 @@ pub struct Driver {
     assets: AssetStore,
     encodings: FxHashMap<Name, Encoding>,
     file_problems: BTreeMap<Name, Diagnostic>,
-    render_graph: Result<Arc<RenderGraph>, Vec<Diagnostic>>,
+    drawing: Drawing,
     /// The program as of the last refresh, good or not.
     checked: Program,
     build: Option<Build>,
@@ -57,7 +58,7 @@ impl Driver {
             assets: AssetStore::default(),
             encodings: FxHashMap::default(),
             file_problems: BTreeMap::new(),
-            render_graph: Err(Vec::new()),
+            drawing: Drawing::default(),
             checked: Program::default(),
             build: None,
             good_units: FxHashMap::default(),
@@ -110,14 +111,7 @@ impl Driver {
         let program = self.compiler.program();
         let items = program.differences(&self.checked);
         let renewed = self.assets.update(&self.files, self.compiler.paths(), program, &items, files, paths_changed);
-        let draws = |program: &Program| {
-            items.iter().filter_map(|&name| program.item(name)).any(|item| is_drawing_item(program, item))
-        };
-        if self.render_graph.is_err() || !renewed.is_empty() || draws(program) || draws(&self.checked) {
-            let shaders = &self.assets.assets.shaders;
-            self.render_graph =
-                render_graph(program, &|path| shaders.get(&Name::existing(path)?).cloned()).map(Arc::new);
-        }
+        self.drawing.update(&self.compiler, &self.checked, &items, &self.assets.assets, &renewed);
         let has_errors = self.file_problems.values().chain(self.compiler.diagnostics()).any(Diagnostic::is_error);
         self.validators.update(program, &items, has_errors);
         self.checked = program.clone();
@@ -125,7 +119,7 @@ impl Driver {
     }
 
     fn keep_if_good(&mut self) {
-        let Some(render_graph) = self.render_graph.clone().ok().filter(|_| !self.has_errors()) else { return };
+        let Some(render_graph) = self.drawing.graph.clone().filter(|_| !self.has_errors()) else { return };
         self.build = Some(Build { program: self.checked.clone(), assets: self.assets.assets.clone(), render_graph });
         self.understudy = None;
         for file in self.changed_since.drain() {
@@ -141,7 +135,7 @@ impl Driver {
         let all_read = !self.file_problems.values().any(Diagnostic::is_error);
         let of_content =
             self.compiler.diagnostics().chain(self.validators.diagnostics()).chain(&self.assets.diagnostics);
-        let of_content = of_content.chain(self.render_graph.as_ref().err().into_iter().flatten());
+        let of_content = of_content.chain(&self.drawing.diagnostics);
         self.file_problems
             .values()
             .chain(of_content.filter(move |diagnostic| all_read || diagnostic.code == lindwurm_base::Code::Syntax))
@@ -180,7 +174,7 @@ impl Driver {
     /// The engine's own render graph, to show errors with before there is a build.
     pub fn fallback_render_graph() -> Arc<RenderGraph> {
         static GRAPH: LazyLock<Arc<RenderGraph>> =
-            LazyLock::new(|| Driver::open(Arc::new(Memory::default())).render_graph.unwrap_or_default());
+            LazyLock::new(|| Driver::open(Arc::new(Memory::default())).drawing.graph.unwrap_or_default());
         GRAPH.clone()
     }
 

@@ -4,11 +4,13 @@
 //! This crate's Rust API is internal to Lindwurm.
 
 mod assets;
+mod drawing;
 mod driver;
 mod files;
 mod follow;
 mod render;
 mod report;
+mod shaders;
 
 pub use assets::Assets;
 pub use driver::{Build, Driver};

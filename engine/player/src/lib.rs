@@ -4,6 +4,8 @@
 
 mod console;
 mod devices;
+mod fields;
+mod graphics;
 mod headless;
 mod inbox;
 mod json;
@@ -21,6 +23,7 @@ mod window;
 
 use std::path::PathBuf;
 
+pub use graphics::{Graphics, QualityFlag};
 pub use headless::{Outputs, run_headless};
 pub use inbox::{Inbox, Project};
 pub use json::to_json;
@@ -46,6 +49,7 @@ pub struct Options {
     pub record: Option<PathBuf>,
     pub replay: Option<PathBuf>,
     pub console: bool,
+    pub graphics: Graphics,
 }
 
 const DEFAULT_SIZE: (u32, u32) = (960, 540);

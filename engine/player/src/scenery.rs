@@ -3,19 +3,21 @@
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec4};
-use lindwurm_assets::{Image, Mesh, Shape};
+use lindwurm_assets::{Image, Mesh, Texels};
 use lindwurm_base::{Name, name, native};
 use lindwurm_driver::Assets;
 use lindwurm_frame::{Blend, BlendFactor, Camera, Fog, Frame, Instance, Light, LightKind, Material, Shading, Surface};
 use lindwurm_program::{Program, Reference, TICKS_PER_SECOND, Value};
-use lindwurm_runtime::{Column, ObjectId, World, columns};
+use lindwurm_runtime::{ObjectId, World, columns};
 use rustc_hash::FxHashMap;
+
+use crate::fields::{file_of, variant};
 
 columns! {
     struct SceneColumns for Scene { background: Vec4, ambient: Vec4, fog: Vec2 }
     struct EntityColumns for Entity { visible: bool }
     struct ModelColumns for Model { mesh: ObjectId, material: ObjectId, tint: Vec4 }
-    struct MeshColumns for Mesh { file: Value, shape: Option<Name> }
+
     struct TextureColumns for Texture { file: Value }
     struct CameraColumns for Camera { fov: f32, near: f32, far: f32, viewport: Vec4 }
     struct LightColumns for Light { color: Vec4, intensity: f32, shadows: bool }
@@ -33,26 +35,17 @@ columns! {
     }
 }
 
-/// The Rust value for an enum field's word. `all` is in the order of the schema's enum.
-pub(crate) fn variant<T: Copy>(world: &World, id: ObjectId, column: Column<Option<Name>>, all: &[T]) -> T {
-    all[world.word_index(id, column)]
-}
-
-pub(crate) fn file_of(world: &World, id: ObjectId, column: Column<Value>) -> Option<Name> {
-    world.value(id, column).as_str().and_then(Name::existing)
-}
-
 pub(crate) struct Scenery {
     scene: SceneColumns,
     entity: EntityColumns,
     model: ModelColumns,
-    mesh: MeshColumns,
+
     texture: TextureColumns,
     camera: CameraColumns,
     light: (LightColumns, SunColumns, PointColumns, SpotColumns),
     material: MaterialColumns,
     surface: SurfaceColumns,
-    shapes: [Option<Arc<Mesh>>; Shape::ALL.len()],
+
     /// The entity of each of the frame's instances.
     owners: Vec<ObjectId>,
 }
@@ -63,7 +56,7 @@ impl Scenery {
             scene: SceneColumns::bind(program),
             entity: EntityColumns::bind(program),
             model: ModelColumns::bind(program),
-            mesh: MeshColumns::bind(program),
+
             texture: TextureColumns::bind(program),
             camera: CameraColumns::bind(program),
             light: (
@@ -74,7 +67,7 @@ impl Scenery {
             ),
             material: MaterialColumns::bind(program),
             surface: SurfaceColumns::bind(program),
-            shapes: Default::default(),
+
             owners: Vec::new(),
         }
     }
@@ -151,16 +144,13 @@ impl Scenery {
     }
 
     fn mesh(&mut self, world: &World, assets: &Assets, id: ObjectId) -> Option<Arc<Mesh>> {
-        world.is_live(id).then_some(())?;
-        if let Some(file) = file_of(world, id, self.mesh.file) {
-            return assets.meshes.get(&file).cloned();
-        }
-        let shape = world.word_index(id, self.mesh.shape);
-        Some(self.shapes[shape].get_or_insert_with(|| Shape::ALL[shape].mesh().into()).clone())
+        assets.mesh(world.program(), world.name(id)?)
     }
 
     fn image(&self, world: &World, assets: &Assets, id: ObjectId) -> Option<Arc<Image>> {
-        assets.images.get(&world.is_live(id).then(|| file_of(world, id, self.texture.file))??).cloned()
+        let bitmap = assets.bitmap(world.is_live(id).then(|| file_of(world, id, self.texture.file))??)?;
+        let Texels::Bytes(pixels) = bitmap.texels() else { return None };
+        Image::from_pixels(bitmap.size().x, bitmap.size().y, pixels.clone()).ok().map(Arc::new)
     }
 
     fn material(&self, world: &World, assets: &Assets, id: ObjectId) -> Material {
@@ -202,7 +192,7 @@ impl Scenery {
             _ => None,
         };
         Some(Surface {
-            program: assets.shaders.get(&file_of(world, id, columns.program)?)?.clone(),
+            program: assets.shader(file_of(world, id, columns.program)?)?,
             images: images.iter().filter_map(image).collect(),
             blend: Blend { source: factor(name!("source"))?, destination: factor(name!("destination"))? },
             depth_test: world.get(id, columns.depth_test),

@@ -43,6 +43,11 @@ pub(crate) struct Session<'d> {
     pub wants_to_quit: bool,
 }
 
+fn meshes_of(build: &Build) -> lindwurm_runtime::Meshes {
+    let (program, assets) = (build.program.clone(), build.assets.clone());
+    std::rc::Rc::new(move |name| assets.mesh(&program, name))
+}
+
 impl<'d> Session<'d> {
     /// The driver must have a build.
     pub fn start(
@@ -61,7 +66,7 @@ impl<'d> Session<'d> {
             scene,
             budget,
             persisted: recording.persisted.clone(),
-            meshes: build.assets.meshes.clone(),
+            meshes: Some(meshes_of(&build)),
         };
         Ok(Self {
             game: Game::start(&build.program, setup),
@@ -168,7 +173,7 @@ impl<'d> Session<'d> {
         self.steps += 1;
         self.recording.steps = self.recording.steps.max(self.steps);
         if !self.muted {
-            self.sounds.tick();
+            self.sounds.tick(self.game.world(), &self.build.assets);
         }
         self.deal_with_outbox();
         for request in self.game.take_requests() {
@@ -274,9 +279,7 @@ impl<'d> Session<'d> {
             }
             return self.errors = errors;
         };
-        if !Arc::ptr_eq(&build.assets, &self.build.assets) {
-            self.game.set_meshes(build.assets.meshes.clone());
-        }
+        self.game.set_meshes(meshes_of(&build));
         let (items, lost) = self.game.apply(&build.program);
         let was_broken = !std::mem::take(&mut self.errors).is_empty();
         self.build = build;

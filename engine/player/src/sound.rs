@@ -7,7 +7,7 @@ use lindwurm_program::{Program, Value};
 use lindwurm_runtime::{ObjectId, SoundRequest, World, columns};
 use rustc_hash::FxHashMap;
 
-use crate::scenery::{file_of, variant};
+use crate::fields::{file_of, variant};
 use crate::terminal::note;
 
 columns! {
@@ -48,7 +48,7 @@ impl Sounds {
             return;
         }
         let clip = match file_of(world, request.sound, self.columns.file) {
-            Some(file) => assets.clips.get(&file).cloned(),
+            Some(file) => assets.clip(file),
             None => Some(self.synthesised(world, request.sound)),
         };
         let volume = request.volume * world.get(request.sound, self.columns.volume);
@@ -81,7 +81,7 @@ impl Sounds {
         self.made[&sound].1.clone()
     }
 
-    pub fn tick(&mut self) {
+    pub fn tick(&mut self, _: &World, _: &Assets) {
         self.played_this_tick = 0;
         if let Output::Recorder(recorder) = &mut self.output {
             recorder.tick();

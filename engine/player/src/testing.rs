@@ -29,6 +29,7 @@ pub fn run_tests(
     driver: &mut Driver,
     filter: &str,
     bless: Option<&std::path::Path>,
+    _graphics: crate::Graphics,
     mut tell: impl FnMut(TestResult),
 ) -> Result<(), Stop> {
     let program = driver.build().ok_or(Stop::Content(None))?.program.clone();

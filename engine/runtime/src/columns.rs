@@ -49,7 +49,6 @@ columns! {
     pub(crate) struct ColliderColumns for Collider { shape: Option<Name>, size: Vec3, radius: f32, mesh: ObjectId, sensor: bool }
     pub(crate) struct BodyColumns for Body { kind: Option<Name>, mass: f32, velocity: Vec3, restitution: f32, friction: f32, damping: f32 }
     pub(crate) struct ModelColumns for Model { mesh: ObjectId }
-    pub(crate) struct MeshColumns for Mesh { file: lindwurm_program::Value, shape: Option<Name> }
 }
 
 #[derive(Clone, Copy)]
@@ -60,7 +59,6 @@ pub(crate) struct Columns {
     pub collider: ColliderColumns,
     pub body: BodyColumns,
     pub model: ModelColumns,
-    pub mesh: MeshColumns,
 }
 
 impl Columns {
@@ -72,7 +70,6 @@ impl Columns {
             collider: ColliderColumns::bind(program),
             body: BodyColumns::bind(program),
             model: ModelColumns::bind(program),
-            mesh: MeshColumns::bind(program),
         }
     }
 }

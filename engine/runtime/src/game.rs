@@ -26,7 +26,7 @@ pub struct Setup {
     /// In place of the Game's `script_budget`.
     pub budget: Option<u64>,
     pub persisted: Persisted,
-    pub meshes: Meshes,
+    pub meshes: Option<Meshes>,
 }
 
 pub struct Game {
@@ -50,7 +50,7 @@ impl Game {
     /// Loads the first scene, which is tick 0. The program must have no errors.
     pub fn start(program: &Program, setup: Setup) -> Self {
         let mut world = World::empty(program.clone(), Columns::bind(program), setup.seed);
-        (world.budget, world.meshes) = (setup.budget, Rc::new(setup.meshes));
+        (world.budget, world.meshes) = (setup.budget, setup.meshes);
         let mut batch = Batch::default();
         for (name, blueprint) in
             program.items().into_iter().filter_map(|item| Some((item.name, program.object(item.name)?)))
@@ -115,7 +115,7 @@ impl Game {
     }
 
     pub fn set_meshes(&mut self, meshes: Meshes) {
-        self.world.meshes = Rc::new(meshes);
+        self.world.meshes = Some(meshes);
     }
 
     /// Takes in an edited program, between two ticks. Gives the items that differ, and what could not be kept.

@@ -24,5 +24,6 @@ pub use columns::Column;
 pub use game::{Game, Setup};
 pub use input::{ClickTarget, Input};
 pub use lindwurm_vm::{Failure, ObjectId, Word};
+pub use natives::sound::SoundRequest;
 pub use save::{Persisted, SaveError, seal, unseal};
-pub use world::{Meshes, Outbox, Request, SoundRequest, World};
+pub use world::{Meshes, Outbox, Request, World};

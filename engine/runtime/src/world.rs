@@ -16,6 +16,7 @@ use crate::columns::{Column, Columns};
 use crate::events::Emitted;
 use crate::input::InputState;
 use crate::layout::{Layout, Role};
+use crate::natives::sound::SoundRequest;
 use crate::physics::Physics;
 use crate::table::Table;
 
@@ -77,13 +78,6 @@ pub enum Request {
     Quit,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct SoundRequest {
-    pub sound: ObjectId,
-    pub volume: f32,
-    pub pitch: f32,
-}
-
 /// What has happened that the host must deal with.
 #[derive(Clone, Default)]
 pub struct Outbox {
@@ -93,8 +87,8 @@ pub struct Outbox {
     pub sounds: Vec<SoundRequest>,
 }
 
-/// Mesh files by path, for colliders.
-pub type Meshes = FxHashMap<Name, Arc<Mesh>>;
+/// Gives the triangles of a top-level Mesh object, for colliders.
+pub type Meshes = Rc<dyn Fn(Name) -> Option<Arc<Mesh>>>;
 
 /// A set of tables that is looked for often.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -110,7 +104,7 @@ pub(crate) enum Selection {
 pub struct World {
     pub(crate) program: Program,
     pub(crate) columns: Columns,
-    pub(crate) meshes: Rc<Meshes>,
+    pub(crate) meshes: Option<Meshes>,
     /// Slot zero is never used.
     pub(crate) objects: Vec<Object>,
     pub(crate) free_slots: Vec<u32>,
@@ -152,7 +146,7 @@ impl World {
         Self {
             program,
             columns,
-            meshes: Rc::default(),
+            meshes: None,
             objects: vec![Object { id: ObjectId(u64::MAX), ..Object::default() }],
             free_slots: Vec::new(),
             tables: Vec::new(),

@@ -1,4 +1,4 @@
-//! Scenes, saves, chance, input, sound and `print`.
+//! Scenes, saves, chance, input and `print`.
 
 use glam::Vec2;
 use lindwurm_base::Name;
@@ -6,13 +6,11 @@ use lindwurm_program::Value;
 use lindwurm_vm::{Fault, NativeFrame, ObjectId, Outcome, Ref};
 use rand_pcg::rand_core::Rng;
 
-use super::{Table, getter};
+use super::{MOST_PENDING, Table, getter};
 use crate::game::Run;
 use crate::input::ActionState;
-use crate::{Input, Request, SoundRequest, World};
+use crate::{Input, Request, World};
 
-/// What one tick may leave for the host; more would only fill memory.
-const MOST_PENDING: usize = 10_000;
 const LONGEST_SLOT_NAME: usize = 64;
 
 pub(super) const ALL: Table = &[
@@ -31,13 +29,6 @@ pub(super) const ALL: Table = &[
     ("print(T)", |run, frame| {
         let (line, printed) = (run.machine.arguments(frame).shown(0, run.world), &mut run.world.outbox.printed);
         printed.extend((printed.len() < MOST_PENDING).then_some(line));
-        Ok(())
-    }),
-    ("Sound.play", |run, frame| {
-        let request =
-            SoundRequest { sound: run.receiver(frame)?, volume: run.argument(frame, 1), pitch: run.argument(frame, 2) };
-        let sounds = &mut run.world.outbox.sounds;
-        sounds.extend((sounds.len() < MOST_PENDING).then_some(request));
         Ok(())
     }),
     ("random()", |run, frame| run.machine.arguments(frame).give(run.world.chance())),

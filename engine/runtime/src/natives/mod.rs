@@ -4,6 +4,7 @@ mod entities;
 mod game;
 mod objects;
 mod reflection;
+pub(crate) mod sound;
 
 use std::sync::LazyLock;
 
@@ -13,11 +14,14 @@ use lindwurm_vm::{NativeFrame, ObjectId, Outcome, Word};
 use crate::World;
 use crate::game::Run;
 
+/// What one tick may leave for the host; more would only fill memory.
+const MOST_PENDING: usize = 10_000;
+
 type Native = fn(&mut Run, &NativeFrame) -> Outcome;
 type Table = &'static [(&'static str, Native)];
 
 static NATIVES: LazyLock<Vec<(Name, Native)>> = LazyLock::new(|| {
-    let tables = [entities::ALL, game::ALL, objects::ALL, reflection::ALL];
+    let tables = [entities::ALL, game::ALL, objects::ALL, reflection::ALL, sound::ALL];
     tables.into_iter().flatten().map(|&(key, native)| (Name::new(key), native)).collect()
 });
 

@@ -76,28 +76,17 @@ impl World {
                 .filter(|&mesh| self.is_live(mesh))
                 .or_else(of_model)
                 .filter(|&mesh| self.is_live(mesh));
-            let file = mesh.and_then(|mesh| self.value(mesh, self.columns.mesh.file).as_str().map(Name::new));
-            let edition =
-                file.and_then(|file| self.meshes.get(&file)).map(|mesh| (mesh.triangles().len(), mesh.bounds().size()));
-            Solid::Mesh {
-                source: file.or_else(|| self.get(mesh?, self.columns.mesh.shape)),
-                edition,
-                scale: scale.map(sane),
-            }
+            let source = mesh.and_then(|mesh| self.name(mesh));
+            let triangles = self.mesh(source);
+            let edition = Some((triangles.triangles().len(), triangles.bounds().size()));
+            Solid::Mesh { source, edition, scale: scale.map(sane) }
         } else {
             Solid::Box(size)
         }
     }
 
     fn mesh(&self, source: Option<Name>) -> Arc<Mesh> {
-        let built_in = || {
-            Shape::ALL
-                .into_iter()
-                .find(|shape| source.is_some_and(|word| word.as_str().eq_ignore_ascii_case(&format!("{shape:?}"))))
-        };
-        source
-            .and_then(|file| self.meshes.get(&file).cloned())
-            .unwrap_or_else(|| built_in().unwrap_or(Shape::Cube).mesh().into())
+        source.and_then(|name| self.meshes.as_ref()?(name)).unwrap_or_else(|| Shape::Cube.mesh().into())
     }
 }
 

@@ -1,0 +1,84 @@
+//! A texture's pixels.
+
+use glam::UVec3;
+
+use crate::{AssetError, Image};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Layout {
+    Flat,
+    /// Six square layers, in the order and orientation of the GPU's cube maps: +X, −X, +Y, −Y, +Z, −Z.
+    Cube,
+    Volume,
+}
+
+/// In rows from the top, layer after layer.
+#[derive(Clone, PartialEq)]
+pub enum Texels {
+    /// As stored, with straight alpha. Whether they are sRGB depends on what they are used for.
+    Bytes(Vec<[u8; 4]>),
+    /// Linear light of any brightness.
+    Light(Vec<[f32; 3]>),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Bitmap {
+    layout: Layout,
+    size: UVec3,
+    texels: Texels,
+}
+
+impl Bitmap {
+    pub fn new(layout: Layout, size: UVec3, texels: Texels) -> Result<Self, AssetError> {
+        let count = match &texels {
+            Texels::Bytes(texels) => texels.len(),
+            Texels::Light(texels) => texels.len(),
+        };
+        let has_shape = match layout {
+            Layout::Flat => size.z == 1,
+            Layout::Cube => size.z == 6 && size.x == size.y,
+            Layout::Volume => true,
+        };
+        if count == 0 || !has_shape || size.as_u64vec3().element_product() != count as u64 {
+            return Err(AssetError(format!("{count} pixels make no texture of {size}")));
+        }
+        Ok(Self { layout, size, texels })
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// Width, height and layers.
+    pub fn size(&self) -> UVec3 {
+        self.size
+    }
+
+    pub fn texels(&self) -> &Texels {
+        &self.texels
+    }
+
+    /// The cube map that a flat picture stands for.
+    pub fn to_cube(&self) -> Self {
+        let side = self.size.x.min(self.size.y) as usize;
+        let at = |index: usize| index / side % side * self.size.x as usize + index % side;
+        let texels = match &self.texels {
+            Texels::Bytes(texels) => Texels::Bytes((0..6 * side * side).map(|index| texels[at(index)]).collect()),
+            Texels::Light(texels) => Texels::Light((0..6 * side * side).map(|index| texels[at(index)]).collect()),
+        };
+        Self { layout: Layout::Cube, size: UVec3::new(side as u32, side as u32, 6), texels }
+    }
+}
+
+impl From<Image> for Bitmap {
+    fn from(image: Image) -> Self {
+        let size = UVec3::new(image.width(), image.height(), 1);
+        Self { layout: Layout::Flat, size, texels: Texels::Bytes(image.pixels().to_vec()) }
+    }
+}
+
+impl std::fmt::Debug for Bitmap {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Bitmap({:?}, {})", self.layout, self.size)
+    }
+}

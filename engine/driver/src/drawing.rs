@@ -1,0 +1,31 @@
+//! Keeps the render graph, and what is wrong with it, up to date.
+
+use std::sync::Arc;
+
+use lindwurm_base::{Diagnostic, Name};
+use lindwurm_compiler::Compiler;
+use lindwurm_frame::RenderGraph;
+use lindwurm_program::Program;
+use lindwurm_validators::{is_drawing_item, render_graph};
+
+use crate::Assets;
+
+#[derive(Default)]
+pub(crate) struct Drawing {
+    pub graph: Option<Arc<RenderGraph>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Drawing {
+    /// `items` differ from those of `before`, and `renewed` are the assets that were read anew.
+    pub fn update(&mut self, compiler: &Compiler, before: &Program, items: &[Name], assets: &Assets, renewed: &[Name]) {
+        let draws = |program: &Program| {
+            items.iter().filter_map(|&name| program.item(name)).any(|item| is_drawing_item(program, item))
+        };
+        if self.graph.is_none() || !renewed.is_empty() || draws(compiler.program()) || draws(before) {
+            let built = render_graph(compiler.program(), &|path| assets.shader(Name::existing(path)?));
+            self.diagnostics = built.as_ref().err().cloned().unwrap_or_default();
+            self.graph = built.ok().map(Arc::new);
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Meshes, pictures and sounds as a game meets them.

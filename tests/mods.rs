@@ -1,0 +1,1 @@
+//! Mods over a game.

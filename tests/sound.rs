@@ -1,0 +1,1 @@
+//! What is heard, measured in the offline mix.
