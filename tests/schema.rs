@@ -40,7 +40,7 @@ fn sources(folder: &Path) -> String {
 /// A field in `columns!` is bound when a game starts, and the lints refuse one that is then never read.
 #[test]
 fn every_native_field_is_read_by_the_engine() {
-    let code = ["engine/runtime/src", "engine/player/src", "validators/src"]
+    let code = ["engine/driver/src", "engine/runtime/src", "engine/player/src", "validators/src"]
         .map(|folder| sources(&in_repository(folder)))
         .concat();
     let driver = compile([("game.kdl", MINIMAL_GAME)]);

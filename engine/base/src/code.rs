@@ -74,7 +74,10 @@ codes! {
         BadAsset = "bad-asset",
         BadShader = "bad-shader",
         RenderGraph = "render-graph",
-        RunTime = "run-time",
+        BadAnimation = "bad-animation",
+BadLevel = "bad-level",
+ChunkReference = "chunk-reference",
+RunTime = "run-time",
     }
     Warning {
         Encoding = "encoding",
@@ -86,6 +89,8 @@ codes! {
         NoEffect = "no-effect",
         IncompleteAsset = "incomplete-asset",
         ModConflict = "mod-conflict",
+MissingTranslation = "missing-translation",
+MissingGlyph = "missing-glyph",
     }
 }
 

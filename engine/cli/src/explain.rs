@@ -6,10 +6,12 @@ use lindwurm_player::Stop;
 use lindwurm_player::terminal::out;
 
 /// A section for each code. Tests compile every example in it.
-const PAGES: [&str; 3] = [
+const PAGES: [&str; 5] = [
     include_str!("../explanations/content.md"),
     include_str!("../explanations/assets.md"),
     include_str!("../explanations/mods.md"),
+    include_str!("../explanations/views.md"),
+    include_str!("../explanations/worlds.md"),
 ];
 
 fn page(code: Code) -> &'static str {

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use lindwurm_base::{Anchor, DEEP_STACK, Diagnostic, Name, native, with_deep_stack};
+use lindwurm_base::{Anchor, DEEP_STACK, Diagnostic, Name, Place, native, with_deep_stack};
 use lindwurm_program::code::Function;
 use lindwurm_program::{
     BindingOrder, DependencyGraph, FileUse, Item, ItemKind, Part, Program, Setting, Template, Value,
@@ -250,6 +250,13 @@ impl Compiler {
             cx.diagnostics.retain(Diagnostic::is_error);
             if cx.diagnostics.is_empty() && !cx.tainted { Ok(function) } else { Err(cx.diagnostics) }
         })
+    }
+
+    /// Where, within the object at `object`, a value is written: `["rows", "2"]` is the third value of the field `rows`.
+    /// It gives the deepest place on that path that the markup has.
+    pub fn place_within(&self, object: Place, path: &[&str]) -> Place {
+        let file = object.anchor.file().and_then(|file| self.inputs.get(&file));
+        file.and_then(|&file| crate::places::within(&self.db, file, object, path)).unwrap_or(object)
     }
 
     /// What each of a file's values was taken for.

@@ -20,6 +20,7 @@ mod keyword;
 mod lower;
 mod outline;
 mod paths;
+mod places;
 mod typed;
 mod types;
 mod unit;

@@ -14,6 +14,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::assets::{AssetStore, Assets};
+use crate::checks::Checks;
 use crate::drawing::Drawing;
 use crate::files::{Files, TextFile, is_content, read_text};
 use crate::report::{Report, Reporter, Source};
@@ -35,6 +36,7 @@ pub struct Driver {
     encodings: FxHashMap<Name, Encoding>,
     file_problems: BTreeMap<Name, Diagnostic>,
     drawing: Drawing,
+    checks: Checks,
     /// The program as of the last refresh, good or not.
     checked: Program,
     build: Option<Build>,
@@ -59,6 +61,7 @@ impl Driver {
             encodings: FxHashMap::default(),
             file_problems: BTreeMap::new(),
             drawing: Drawing::default(),
+            checks: Checks::default(),
             checked: Program::default(),
             build: None,
             good_units: FxHashMap::default(),
@@ -114,6 +117,8 @@ impl Driver {
         self.drawing.update(&self.compiler, &self.checked, &items, &self.assets.assets, &renewed);
         let has_errors = self.file_problems.values().chain(self.compiler.diagnostics()).any(Diagnostic::is_error);
         self.validators.update(program, &items, has_errors);
+        let has_errors = has_errors || self.validators.diagnostics().any(Diagnostic::is_error);
+        self.checks.update(&self.compiler, &self.assets.assets, &items, !renewed.is_empty(), has_errors);
         self.checked = program.clone();
         renewed
     }
@@ -135,7 +140,7 @@ impl Driver {
         let all_read = !self.file_problems.values().any(Diagnostic::is_error);
         let of_content =
             self.compiler.diagnostics().chain(self.validators.diagnostics()).chain(&self.assets.diagnostics);
-        let of_content = of_content.chain(&self.drawing.diagnostics);
+        let of_content = of_content.chain(&self.drawing.diagnostics).chain(self.checks.diagnostics());
         self.file_problems
             .values()
             .chain(of_content.filter(move |diagnostic| all_read || diagnostic.code == lindwurm_base::Code::Syntax))

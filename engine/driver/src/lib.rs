@@ -4,6 +4,7 @@
 //! This crate's Rust API is internal to Lindwurm.
 
 mod assets;
+mod checks;
 mod drawing;
 mod driver;
 mod files;
@@ -12,7 +13,7 @@ mod render;
 mod report;
 mod shaders;
 
-pub use assets::Assets;
+pub use assets::*;
 pub use driver::{Build, Driver};
 pub use files::{TextFile, read_text};
 pub use follow::{Follower, Notices};

@@ -8,10 +8,12 @@
 mod graph;
 mod interface;
 mod material;
+mod particles;
 mod scene;
 
 pub use graph::{Pass, PassKind, RenderGraph, Target, TargetFormat, TargetSize};
-pub use interface::{Interface, Quad};
-pub use lindwurm_assets::{Image, Mesh};
+pub use interface::{Fill, Interface, Picture, Quad};
+pub use lindwurm_assets::{Bitmap, Image, Map, Mesh};
 pub use material::{Blend, BlendFactor, Material, Shading, Surface};
+pub use particles::{Particle, Swarm};
 pub use scene::{Camera, Fog, Frame, Instance, Light, LightKind};

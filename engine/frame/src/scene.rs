@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec2, Vec3, Vec4, Vec4Swizzles};
 
-use crate::{Interface, Material, Mesh};
+use crate::{Interface, Material, Mesh, Particle, Swarm};
 
 /// Everything that one picture shows.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,8 @@ pub struct Frame {
     pub instances: Vec<Instance>,
     pub meshes: Vec<Arc<Mesh>>,
     pub materials: Vec<Material>,
+    pub particles: Vec<Particle>,
+    pub swarms: Vec<Swarm>,
     pub interface: Interface,
 }
 
@@ -29,7 +31,10 @@ impl Frame {
         self.instances.clear();
         self.meshes.clear();
         self.materials.clear();
+        self.particles.clear();
+        self.swarms.clear();
         self.interface.quads.clear();
+        self.interface.pictures.clear();
     }
 }
 

@@ -3,6 +3,7 @@
 //! This crate's Rust API is internal to Lindwurm.
 
 mod console;
+mod controls;
 mod devices;
 mod fields;
 mod graphics;
@@ -20,6 +21,7 @@ pub mod terminal;
 mod testing;
 mod views;
 mod window;
+mod worlds;
 
 use std::path::PathBuf;
 

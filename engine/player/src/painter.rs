@@ -2,25 +2,23 @@
 
 use glam::Vec2;
 use lindwurm_assets::Image;
-use lindwurm_base::native;
+
 use lindwurm_driver::{Assets, Report};
 use lindwurm_frame::{Frame, RenderGraph};
 use lindwurm_program::Program;
 use lindwurm_render::{RenderError, Renderer};
 use lindwurm_runtime::{ObjectId, World};
-use lindwurm_ui::{Hit, Ui};
 
 use crate::Stop;
 use crate::scenery::Scenery;
 use crate::terminal::note;
-use crate::views::{Views, overlay};
+use crate::views::Views;
 
 pub(crate) struct Painter {
     pub frame: Frame,
     scenery: Scenery,
-    views: Views,
-    /// These are made when first needed: a headless game may never draw.
-    ui: Option<Ui>,
+    pub views: Views,
+    /// Made when first needed: a headless game may never draw.
     offscreen: Option<Renderer>,
 }
 
@@ -37,44 +35,19 @@ pub(crate) fn tell_problems(renderer: &mut Renderer) {
 
 impl Painter {
     pub fn new(program: &Program) -> Self {
-        Self {
-            frame: Frame::default(),
-            scenery: Scenery::new(program),
-            views: Views::new(program),
-            ui: None,
-            offscreen: None,
-        }
+        Self { frame: Frame::default(), scenery: Scenery::new(program), views: Views::new(program), offscreen: None }
     }
 
     pub fn is_shown(&self, world: &World, id: ObjectId) -> bool {
         self.views.holder_if_visible(world, id).is_some_and(|holder| self.scenery.is_visible(world, holder))
     }
 
-    /// `pointer` is in pixels.
-    pub fn compose(
-        &mut self,
-        game: Option<(&World, &Assets)>,
-        errors: &[Report],
-        (width, height): (u32, u32),
-        pointer: Option<Vec2>,
-    ) {
+    pub fn compose(&mut self, game: Option<(&World, &Assets)>, errors: &[Report], size: (u32, u32)) {
         self.frame.clear();
-        let mut views = Vec::new();
         if let Some((world, assets)) = game {
             self.scenery.fill(&mut self.frame, world, assets);
-            let is_root = |&id: &ObjectId| {
-                !world.is_a(world.parent(id), native!("View")) && self.scenery.is_visible(world, world.parent(id))
-            };
-            views.extend(
-                world.all(native!("View")).into_iter().filter(is_root).filter_map(|id| self.views.describe(world, id)),
-            );
         }
-        views.extend(overlay(errors));
-        if !views.is_empty() || self.ui.is_some() {
-            let ui = self.ui.get_or_insert_default();
-            ui.update(&views, width, height);
-            ui.draw(pointer, &mut self.frame.interface);
-        }
+        self.views.compose(&mut self.frame, game, &self.scenery, errors, size);
     }
 
     pub fn picture(&mut self, graph: &RenderGraph, (width, height): (u32, u32)) -> Result<Image, Stop> {
@@ -87,15 +60,8 @@ impl Painter {
         picture.map_err(cannot_draw)
     }
 
-    /// The view under a pixel of the last frame.
-    pub fn view_at(&self, pixel: Vec2) -> Option<Hit> {
-        self.ui.as_ref()?.hit(pixel)
-    }
-
-    /// The entity that a click on a pixel of the last frame is for: the nearest at or above the model that answers.
-    pub fn entity_at(&self, world: &World, pixel: Vec2, size: Vec2) -> Option<ObjectId> {
-        world
-            .entity_chain(self.scenery.pick(&self.frame, pixel / size, size.x / size.y)?)
-            .find(|&entity| world.answers_clicks(entity))
+    /// The entity that a click on a point of the last frame, in 0..1, is for: the nearest at or above the model that answers.
+    pub fn entity_at(&self, world: &World, point: Vec2, aspect: f32) -> Option<ObjectId> {
+        world.entity_chain(self.scenery.pick(&self.frame, point, aspect)?).find(|&entity| world.answers_clicks(entity))
     }
 }

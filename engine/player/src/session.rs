@@ -265,7 +265,7 @@ impl<'d> Session<'d> {
     }
 
     pub fn picture(&mut self, size: (u32, u32)) -> Result<Image, Stop> {
-        self.painter.compose(Some((self.game.world(), &self.build.assets)), &self.errors, size, None);
+        self.painter.compose(Some((self.game.world(), &self.build.assets)), &self.errors, size);
         self.painter.picture(&self.build.render_graph, size)
     }
 

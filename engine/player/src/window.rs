@@ -3,22 +3,19 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use gilrs::Gilrs;
-use glam::Vec2;
 use lindwurm_base::Code;
 use lindwurm_driver::{Driver, Report};
 use lindwurm_program::TICKS_PER_SECOND;
 use lindwurm_render::WindowRenderer;
-use lindwurm_runtime::{Input, ObjectId, columns};
-use lindwurm_ui::Hit;
+use lindwurm_runtime::columns;
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
-use winit::event::{KeyEvent, MouseButton, WindowEvent};
+use winit::event::{DeviceEvent, DeviceId, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::window::{Window, WindowId};
 
-use crate::devices::{Devices, key_word};
+use crate::controls::Controls;
 use crate::painter::{Painter, cannot_draw, tell_problems};
 use crate::rewind::Checkpoints;
 use crate::session::Session;
@@ -50,13 +47,7 @@ struct App<'d> {
     screen: Option<(Arc<Window>, WindowRenderer)>,
     columns: GameColumns,
     title: String,
-    devices: Devices,
-    gamepads: Option<Gilrs>,
-    /// In pixels.
-    pointer: Option<Vec2>,
-    pointer_moved: bool,
-    /// The game's idea of what is held may not be the devices'.
-    out_of_step: bool,
+    controls: Controls,
     /// The time that the game has been ticked up to.
     ticked_to: Instant,
     /// How many run-time errors there have been, and when the last came.
@@ -89,11 +80,7 @@ pub fn run_in_window(project: &Project, options: &Options) -> Result<(), Stop> {
         screen: None,
         columns: GameColumns::bind(&program),
         title: String::new(),
-        devices: Devices::new(&program),
-        gamepads: Gilrs::new().ok(),
-        pointer: None,
-        pointer_moved: false,
-        out_of_step: false,
+        controls: Controls::new(&program),
         ticked_to: Instant::now(),
         failures: (0, Instant::now()),
         outcome: Ok(()),
@@ -145,7 +132,7 @@ impl App<'_> {
                 mail.lines.iter().for_each(|_| {
                     crate::terminal::out("{\"ok\":false,\"error\":\"the game has errors and has not started\"}\n")
                 });
-                painter.compose(None, &errors, size, None);
+                painter.compose(None, &errors, size);
                 (mail, Driver::fallback_render_graph(), &painter.frame)
             }
             Stage::Playing(session) => {
@@ -169,84 +156,48 @@ impl App<'_> {
     }
 
     fn play(&mut self, size: (u32, u32)) {
-        while self.gamepads.as_mut().is_some_and(|gamepads| self.devices.poll(gamepads)) {
-            self.pass_on_input();
-        }
+        let (Stage::Playing(session), Some((window, _))) = (&mut self.stage, &self.screen) else { return };
+        self.controls.poll(session, window);
         let now = Instant::now();
         self.ticked_to = self.ticked_to.max(now.checked_sub(LONGEST_FRAME).unwrap_or(self.ticked_to));
         while self.ticked_to + TICK <= now {
             self.ticked_to += TICK;
-            self.pass_on_input();
-            let Stage::Playing(session) = &mut self.stage else { return };
-            let before = session.world().tick();
-            session.step_by(1);
-            self.out_of_step |= session.world().tick() != before + 1;
+            self.controls.step(session);
             if session.steps % u64::from(TICKS_PER_SECOND) == 0 {
                 session.storage.keep_persisted(session.game.world());
             }
         }
-        let Stage::Playing(session) = &mut self.stage else { return };
         if session.failures.len() > self.failures.0 {
             self.failures = (session.failures.len(), now);
         }
         let newest = &session.failures[session.failures.len().saturating_sub(1)..];
         let shown =
             if session.errors.is_empty() && now < self.failures.1 + FAILURE_SHOWN { newest } else { &session.errors };
-        session.painter.compose(Some((session.game.world(), &session.build.assets)), shown, size, self.pointer);
+        session.painter.compose(Some((session.game.world(), &session.build.assets)), shown, size);
         let title = session.world().get(session.world().game(), self.columns.title);
-        if let Some((window, _)) = self.screen.as_ref().filter(|_| title != self.title) {
+        if title != self.title {
             window.set_title(&lindwurm_base::words::printable(&title));
             self.title = title;
         }
     }
 
-    fn pass_on_input(&mut self) {
-        let size = self.size();
-        let Stage::Playing(session) = &mut self.stage else { return };
-        if session.is_replaying() {
-            return self.out_of_step = true;
-        }
-        let mut inputs =
-            if std::mem::take(&mut self.out_of_step) { self.devices.start_over(session.world()) } else { Vec::new() };
-        let moved_to = self.pointer.filter(|_| std::mem::take(&mut self.pointer_moved));
-        inputs.extend(moved_to.map(|pixel| Input::point([pixel.x / size.0 as f32, pixel.y / size.1 as f32])));
-        inputs.extend(self.devices.changes(session.world()));
-        inputs.into_iter().for_each(|input| session.give(input));
-    }
-
-    fn key(&mut self, event: &KeyEvent) {
-        let PhysicalKey::Code(code) = event.physical_key else { return };
-        match (&mut self.stage, code) {
-            _ if event.repeat => {}
-            (Stage::Playing(session), RESTART_KEY) if event.state.is_pressed() => session.restart(),
-            (Stage::Playing(session), REWIND_KEY) if event.state.is_pressed() => {
+    fn input(&mut self, event: &WindowEvent) {
+        let (Stage::Playing(session), Some((window, _))) = (&mut self.stage, &self.screen) else { return };
+        let pressed = match event {
+            WindowEvent::KeyboardInput { event, .. } if event.state.is_pressed() && !event.repeat => {
+                Some(event.physical_key)
+            }
+            _ => None,
+        };
+        match pressed {
+            Some(PhysicalKey::Code(RESTART_KEY)) => session.restart(),
+            Some(PhysicalKey::Code(REWIND_KEY)) => {
                 session.rewind(REWIND_SECONDS);
                 self.ticked_to = Instant::now();
             }
-            _ => self.devices.key(&key_word(code), event.state.is_pressed()),
+            _ if crate::views::take_event(session, event) => {}
+            _ => self.controls.window_event(session, window, event),
         }
-    }
-
-    fn mouse_button(&mut self, button: MouseButton, is_down: bool) {
-        let (size, word) = (self.size(), format!("mouse_{button:?}").to_lowercase());
-        if let (Stage::Playing(session), Some(pixel), true) = (&mut self.stage, self.pointer, is_down) {
-            let (hit, world) = (session.painter.view_at(pixel), session.game.world());
-            let clicked = match hit {
-                _ if button != MouseButton::Left || session.is_replaying() => None,
-                Some(Hit::Button(id)) => Some(ObjectId(id)),
-                Some(Hit::Panel(_)) => None,
-                None => session.painter.entity_at(world, pixel, Vec2::new(size.0 as f32, size.1 as f32)),
-            };
-            clicked
-                .and_then(|id| world.click_target(id))
-                .into_iter()
-                .for_each(|target| session.give(Input::Click(target)));
-            // A click on a view does not reach the world.
-            if hit.is_some() {
-                return;
-            }
-        }
-        self.devices.key(&word, is_down);
     }
 
     fn end_unless(&mut self, goes_on: Result<bool, Stop>, event_loop: &ActiveEventLoop) {
@@ -267,18 +218,13 @@ impl ApplicationHandler for App<'_> {
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         match event {
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => return event_loop.exit(),
-            WindowEvent::KeyboardInput { event, .. } => self.key(&event),
-            WindowEvent::MouseInput { button, state, .. } => self.mouse_button(button, state.is_pressed()),
-            WindowEvent::Focused(false) => self.devices.release_keys(),
-            WindowEvent::CursorMoved { position, .. } => {
-                return (self.pointer, self.pointer_moved) =
-                    (Some(Vec2::new(position.x as f32, position.y as f32)), true);
-            }
-            WindowEvent::CursorLeft { .. } => return self.pointer = None,
-            _ => return,
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
+            _ => self.input(&event),
         }
-        self.pass_on_input();
+    }
+
+    fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
+        self.controls.device_event(&event);
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {

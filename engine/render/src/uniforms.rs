@@ -77,7 +77,7 @@ pub(crate) fn instance_attributes(instance: &Instance) -> InstanceAttributes {
 
 /// Quads are instances too, and share the models' buffer.
 pub(crate) fn quad_attributes(quad: &Quad) -> InstanceAttributes {
-    let glyph = quad.glyph.unwrap_or(Vec2::NEG_ONE);
+    let glyph = if let lindwurm_frame::Fill::Glyph(at) = quad.fill { at } else { Vec2::NEG_ONE };
     [quad.rect, quad.color, Vec4::new(glyph.x, glyph.y, quad.corner_radius, quad.blur), Vec4::ZERO]
 }
 

@@ -72,6 +72,7 @@ impl Run<'_> {
                 });
             }
         }
+        self.update_views();
     }
 
     /// Gives a binding whose value changed, if any did.

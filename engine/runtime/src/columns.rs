@@ -59,6 +59,7 @@ pub(crate) struct Columns {
     pub collider: ColliderColumns,
     pub body: BodyColumns,
     pub model: ModelColumns,
+    pub views: crate::views::ViewColumns,
 }
 
 impl Columns {
@@ -70,6 +71,7 @@ impl Columns {
             collider: ColliderColumns::bind(program),
             body: BodyColumns::bind(program),
             model: ModelColumns::bind(program),
+            views: crate::views::ViewColumns::bind(program),
         }
     }
 }

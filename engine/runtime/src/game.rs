@@ -157,6 +157,7 @@ impl Run<'_> {
         // What is spawned from here on first ticks in the next tick.
         let born_before = self.world.next_serial;
         self.take_input();
+        self.steer_views();
         self.broadcast(native!("tick"), Cell::words(&[DT.to_bits()]), Pausing::Heeded, born_before);
         self.run_clocks(born_before);
         self.run_gotos(born_before);

@@ -22,6 +22,7 @@ pub enum Input {
     Tilt { axis: Name, player: u8, parts: i16 },
     Point([u16; 2]),
     Click(ClickTarget),
+    View(crate::views::ViewInput),
 }
 
 /// An object, by names as far as it has them, so that a recording outlives edits.
@@ -88,7 +89,7 @@ impl World {
             || self.raw_children(id).any(|child| self.role(child) == Some(Role::Component) && handles(child))
     }
 
-    fn clicked(&self, target: &ClickTarget) -> Option<ObjectId> {
+    pub(crate) fn clicked(&self, target: &ClickTarget) -> Option<ObjectId> {
         match target {
             ClickTarget::Path(path) => path.iter().try_fold(self.scene, |holder, &name| {
                 self.object(holder).parts.iter().copied().find(|&part| self.name(part) == Some(name))
@@ -132,7 +133,7 @@ impl Run<'_> {
                 Input::Tilt { axis, player, parts: 0 } => _ = input.axes.remove(&(axis, player)),
                 Input::Tilt { axis, player, parts } => _ = input.axes.insert((axis, player), parts),
                 Input::Point(at) => input.pointer = at,
-                Input::Click(_) => events.push(next),
+                Input::Click(_) | Input::View(_) => events.push(next),
             }
         }
         // All are found before any is answered, since an answer may despawn what an index counts.
@@ -163,6 +164,7 @@ impl Run<'_> {
                     });
                 }
             }
+            Input::View(input) => self.take_view_input(input),
             Input::Tilt { .. } | Input::Point(_) => {}
         }
     }

@@ -18,12 +18,13 @@ mod reload;
 mod save;
 mod space;
 mod table;
+pub mod views;
 mod world;
 
 pub use columns::Column;
 pub use game::{Game, Setup};
 pub use input::{ClickTarget, Input};
 pub use lindwurm_vm::{Failure, ObjectId, Word};
-pub use natives::sound::SoundRequest;
+pub use natives::sound::*;
 pub use save::{Persisted, SaveError, seal, unseal};
 pub use world::{Meshes, Outbox, Request, World};

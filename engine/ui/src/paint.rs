@@ -50,7 +50,7 @@ impl Painting {
             ViewKind::Label => None,
         };
         let corner_radius = scale.length(view.corner_radius).min(size.min_element() / 2.0);
-        let face = Quad { rect: rect(position, size), color, glyph: None, corner_radius, blur: 1.0 };
+        let face = Quad { corner_radius, ..Quad::solid(rect(position, size), color) };
         if hit.is_some() {
             let rect = face.rect + Vec4::Y * scale.length(4.0);
             let color = Vec4::W * 0.45 * color.w.powi(3);
@@ -89,7 +89,7 @@ fn glyphs(placed: &Placed<'_>, text: &Text, screen: Vec2, texts: &mut Texts, atl
                 && let Some(picture) = atlas.glyph(physical.cache_key, fonts)
             {
                 let rect = rect(pen + picture.bearing, picture.size);
-                quads.push(Quad { rect, color, glyph: Some(picture.in_atlas), corner_radius: 0.0, blur: 1.0 });
+                quads.push(Quad { fill: lindwurm_frame::Fill::Glyph(picture.in_atlas), ..Quad::solid(rect, color) });
             }
         }
     }

@@ -18,10 +18,10 @@ use crate::game::Run;
 const MOST_PENDING: usize = 10_000;
 
 type Native = fn(&mut Run, &NativeFrame) -> Outcome;
-type Table = &'static [(&'static str, Native)];
+pub(crate) type Table = &'static [(&'static str, Native)];
 
 static NATIVES: LazyLock<Vec<(Name, Native)>> = LazyLock::new(|| {
-    let tables = [entities::ALL, game::ALL, objects::ALL, reflection::ALL, sound::ALL];
+    let tables = [entities::ALL, game::ALL, objects::ALL, reflection::ALL, sound::ALL, crate::views::NATIVES];
     tables.into_iter().flatten().map(|&(key, native)| (Name::new(key), native)).collect()
 });
 
@@ -42,12 +42,12 @@ impl World {
 }
 
 impl Run<'_> {
-    fn argument<T: Word>(&mut self, frame: &NativeFrame, index: usize) -> T {
+    pub fn argument<T: Word>(&mut self, frame: &NativeFrame, index: usize) -> T {
         self.machine.arguments(frame).get(index)
     }
 
     /// The first argument, an object that must not be dead.
-    fn receiver(&mut self, frame: &NativeFrame) -> Outcome<ObjectId> {
+    pub fn receiver(&mut self, frame: &NativeFrame) -> Outcome<ObjectId> {
         let id = self.argument(frame, 0);
         self.world.existing(id).map(|_| id)
     }

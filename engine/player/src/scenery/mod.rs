@@ -1,5 +1,7 @@
 //! Describes the world's cameras, lights and models as a frame.
 
+mod canvas;
+
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec4};
@@ -12,6 +14,8 @@ use lindwurm_runtime::{ObjectId, World, columns};
 use rustc_hash::FxHashMap;
 
 use crate::fields::{file_of, variant};
+use crate::worlds::Worlds;
+pub(crate) use canvas::Canvas;
 
 columns! {
     struct SceneColumns for Scene { background: Vec4, ambient: Vec4, fog: Vec2 }
@@ -48,6 +52,7 @@ pub(crate) struct Scenery {
 
     /// The entity of each of the frame's instances.
     owners: Vec<ObjectId>,
+    worlds: Option<Worlds>,
 }
 
 impl Scenery {
@@ -69,6 +74,7 @@ impl Scenery {
             surface: SurfaceColumns::bind(program),
 
             owners: Vec::new(),
+            worlds: Some(Worlds::new(program)),
         }
     }
 
@@ -117,6 +123,13 @@ impl Scenery {
                 material,
             });
             self.owners.push(owner);
+            if let Some(worlds) = &mut self.worlds {
+                worlds.pose(world, assets, model, &frame.meshes[mesh as usize], &mut Vec::new());
+            }
+        }
+        if let Some(mut worlds) = self.worlds.take() {
+            worlds.draw(&mut Canvas { frame, world, assets, scenery: self });
+            self.worlds = Some(worlds);
         }
     }
 

@@ -7,7 +7,7 @@ use lindwurm_program::Program;
 use lindwurm_runtime::{ObjectId, World, columns};
 use lindwurm_ui::{Align, Anchor, Direction, Font, View, ViewKind};
 
-use crate::scenery::variant;
+use crate::fields::variant;
 
 columns! {
     struct ViewColumns for View {
@@ -17,9 +17,9 @@ columns! {
     struct PanelColumns for Panel { direction: Option<Name>, gap: f32 }
 }
 
-pub(crate) struct Views(ViewColumns, PanelColumns);
+pub(super) struct Describer(ViewColumns, PanelColumns);
 
-impl Views {
+impl Describer {
     pub fn new(program: &Program) -> Self {
         Self(ViewColumns::bind(program), PanelColumns::bind(program))
     }
@@ -62,7 +62,7 @@ impl Views {
 }
 
 /// The first errors, to stand over the picture.
-pub(crate) fn overlay(errors: &[Report]) -> Option<View> {
+pub(super) fn overlay(errors: &[Report]) -> Option<View> {
     const MOST_SHOWN: usize = 2;
     let mut text: String = errors.iter().take(MOST_SHOWN).map(|error| error.render(Style::Plain)).collect();
     if errors.len() > MOST_SHOWN {

@@ -1,0 +1,3 @@
+//! Materials against their programs, and models against their meshes.
+
+pub(super) const ALL: &[super::Check] = &[];

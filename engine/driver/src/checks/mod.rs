@@ -1,0 +1,140 @@
+//! Checks of single objects that need more than a `rule` can see: their assets, or the fields of other classes.
+
+mod drawing;
+mod sound;
+mod views;
+mod worlds;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use lindwurm_base::{Code, Diagnostic, Name, Place};
+use lindwurm_compiler::Compiler;
+use lindwurm_program::{Blueprint, Item, ItemKind, Program, Template};
+use rustc_hash::FxHashMap;
+
+use crate::Assets;
+
+/// A native class, and what to check of each object of it or of a subclass.
+type Check = (&'static str, fn(&mut Site));
+
+const CHECKS: [&[Check]; 4] = [drawing::ALL, sound::ALL, views::ALL, worlds::ALL];
+
+/// An object where it is declared or changed.
+#[allow(dead_code)]
+struct Site<'a> {
+    pub program: &'a Program,
+    pub assets: &'a Assets,
+    pub object: &'a Blueprint<'a>,
+    /// The objects that enclose it, the outermost first. That one may be a class.
+    pub holders: &'a [Blueprint<'a>],
+    pub item: &'a Item,
+    compiler: &'a Compiler,
+    place: Place,
+    found: &'a mut Vec<Diagnostic>,
+}
+
+#[allow(dead_code)]
+impl Site<'_> {
+    /// Reports as far along `path` as the object's own markup goes; see [`Compiler::place_within`].
+    pub fn report(&mut self, code: Code, path: &[&str], message: impl Into<String>) -> &mut Diagnostic {
+        self.found.push_mut(Diagnostic::new(code, self.compiler.place_within(self.place, path), message))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Checks {
+    /// Of each item that has an object to check.
+    answers: BTreeMap<Name, Vec<Diagnostic>>,
+    /// Changed while there were errors.
+    due: Vec<Name>,
+    checked: Program,
+    edited_since: bool,
+}
+
+impl Checks {
+    /// Waits while `has_errors`: a broken program has placeholders, and may have cycles.
+    pub fn update(&mut self, compiler: &Compiler, assets: &Assets, changed: &[Name], renewed: bool, has_errors: bool) {
+        let program = compiler.program();
+        self.due.extend(changed);
+        self.edited_since = has_errors;
+        if renewed {
+            self.due.extend(self.answers.keys());
+        }
+        if has_errors {
+            return;
+        }
+        let (due, same_edges) = (std::mem::take(&mut self.due), Arc::ptr_eq(&program.graph, &self.checked.graph));
+        let mut affected = program.graph.users(due.clone());
+        // With the same classes and bases, an item that had nothing to check has nothing now.
+        affected.retain(|name| !same_edges || self.answers.contains_key(name));
+        affected.extend(due);
+        let mut walk = Walk { compiler, assets, by_class: FxHashMap::default(), holders: Vec::new(), found: None };
+        for name in affected {
+            program.item(name).into_iter().for_each(|item| walk.item(item));
+            match walk.found.take() {
+                Some(found) => self.answers.insert(name, found),
+                None => self.answers.remove(&name),
+            };
+        }
+        self.checked = program.clone();
+    }
+
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.answers.values().filter(|_| !self.edited_since).flatten()
+    }
+}
+
+struct Walk<'a> {
+    compiler: &'a Compiler,
+    assets: &'a Assets,
+    by_class: FxHashMap<Name, Vec<fn(&mut Site)>>,
+    holders: Vec<Blueprint<'a>>,
+    /// `None` until an object has been checked.
+    found: Option<Vec<Diagnostic>>,
+}
+
+impl<'a> Walk<'a> {
+    fn checks(&mut self, class: Name) -> &[fn(&mut Site)] {
+        let applies = |check: &&Check| self.compiler.program().is_a(class, Name::native(check.0));
+        let find = || CHECKS.into_iter().flatten().filter(applies).map(|check| check.1).collect();
+        self.by_class.entry(class).or_insert_with(find)
+    }
+
+    fn has_work(&mut self, template: &Template) -> bool {
+        template.parts.iter().any(|part| !self.checks(part.class).is_empty() || self.has_work(&part.template))
+    }
+
+    fn item(&mut self, item: &'a Item) {
+        let program = self.compiler.program();
+        match (&item.kind, program.object(item.name), Blueprint::of_class(program, item.name)) {
+            (ItemKind::Object(part), Some(object), _) => self.object(item, object, part),
+            (ItemKind::Class, _, Some(class)) => self.parts(item, &class.class.template, class),
+            _ => {}
+        }
+    }
+
+    fn object(&mut self, item: &'a Item, object: Blueprint<'a>, part: &'a lindwurm_program::Part) {
+        let (compiler, assets, place) = (self.compiler, self.assets, item.anchor.at(part.span));
+        for check in self.checks(object.class.key).to_vec() {
+            let (program, holders, found) = (compiler.program(), &self.holders, self.found.get_or_insert_default());
+            check(&mut Site { program, assets, object: &object, holders, item, compiler, place, found });
+        }
+        self.parts(item, &part.template, object);
+    }
+
+    /// The parts that `template` itself declares or changes; inherited ones are checked where they stand.
+    fn parts(&mut self, item: &'a Item, template: &'a Template, holder: Blueprint<'a>) {
+        if !self.has_work(template) {
+            return;
+        }
+        let (own, slots) = (template.parts.as_ptr_range(), holder.parts());
+        self.holders.push(holder);
+        for part in slots.into_iter().filter_map(|slot| slot.blueprint) {
+            if let Some(&site) = part.sites.iter().find(|&&site| own.contains(&std::ptr::from_ref(site))) {
+                self.object(item, part, site);
+            }
+        }
+        self.holders.pop();
+    }
+}

@@ -1,0 +1,3 @@
+//! Sounds.
+
+pub(super) const ALL: &[super::Check] = &[];

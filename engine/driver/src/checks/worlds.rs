@@ -1,0 +1,3 @@
+//! Bodies, animations, levels and chunks.
+
+pub(super) const ALL: &[super::Check] = &[];

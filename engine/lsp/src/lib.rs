@@ -1,0 +1,3 @@
+//! The language server.
+//!
+//! This crate's Rust API is internal to Lindwurm.

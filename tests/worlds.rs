@@ -1,0 +1,1 @@
+//! Physics, animation, levels and streaming.
