@@ -16,6 +16,7 @@ pub(crate) enum ShaderProblem {
 }
 
 /// Adds each file that is read to `read`, with its text.
+#[allow(clippy::result_large_err, reason = "called once for each shader file")]
 pub(crate) fn load(
     files: &Files,
     paths: &PathTable,

@@ -43,7 +43,7 @@ pub(crate) struct Session<'d> {
     pub wants_to_quit: bool,
 }
 
-fn meshes_of(build: &Build) -> lindwurm_runtime::Meshes {
+pub(crate) fn meshes_of(build: &Build) -> lindwurm_runtime::Meshes {
     let (program, assets) = (build.program.clone(), build.assets.clone());
     std::rc::Rc::new(move |name| assets.mesh(&program, name))
 }

@@ -1,6 +1,5 @@
 //! A game as its host drives it, and the order of a tick.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use lindwurm_base::{Name, native, with_deep_stack};

@@ -49,7 +49,10 @@ fn labels_stack_and_wrap_inside_the_screen() {
 fn the_atlas_grows_for_large_text() {
     let mut ui = Ui::default();
     ui.update(&[View { font_size: 200.0, ..View::new(ViewKind::Button, 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") }], 4000, 720);
-    assert_eq!(drawn(&ui, None).quads.iter().filter(|quad| matches!(quad.fill, lindwurm_frame::Fill::Glyph(_))).count(), 26);
+    assert_eq!(
+        drawn(&ui, None).quads.iter().filter(|quad| matches!(quad.fill, lindwurm_frame::Fill::Glyph(_))).count(),
+        26
+    );
 }
 
 #[test]

@@ -22,20 +22,20 @@ const CHECKS: [&[Check]; 4] = [drawing::ALL, sound::ALL, views::ALL, worlds::ALL
 
 /// An object where it is declared or changed.
 #[allow(dead_code)]
-struct Site<'a> {
-    pub program: &'a Program,
-    pub assets: &'a Assets,
-    pub object: &'a Blueprint<'a>,
+struct Site<'s, 'p> {
+    pub program: &'p Program,
+    pub assets: &'p Assets,
+    pub object: &'s Blueprint<'p>,
     /// The objects that enclose it, the outermost first. That one may be a class.
-    pub holders: &'a [Blueprint<'a>],
-    pub item: &'a Item,
-    compiler: &'a Compiler,
+    pub holders: &'s [Blueprint<'p>],
+    pub item: &'p Item,
+    compiler: &'p Compiler,
     place: Place,
-    found: &'a mut Vec<Diagnostic>,
+    found: &'s mut Vec<Diagnostic>,
 }
 
 #[allow(dead_code)]
-impl Site<'_> {
+impl Site<'_, '_> {
     /// Reports as far along `path` as the object's own markup goes; see [`Compiler::place_within`].
     pub fn report(&mut self, code: Code, path: &[&str], message: impl Into<String>) -> &mut Diagnostic {
         self.found.push_mut(Diagnostic::new(code, self.compiler.place_within(self.place, path), message))
