@@ -4,6 +4,7 @@
 
 mod atlas;
 mod layout;
+mod lettering;
 mod paint;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use glam::Vec2;
 use lindwurm_frame::Interface;
 
 use atlas::Atlas;
+pub use lettering::Lettering;
 use paint::{Painting, Region};
 use text::Texts;
 pub use view::{Align, Anchor, Direction, Font, REFERENCE_HEIGHT, View, ViewKind};

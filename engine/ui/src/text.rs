@@ -25,12 +25,7 @@ pub(crate) struct Text {
 impl Text {
     pub fn of(view: &View, scale: Scale) -> Option<Self> {
         let pixels = scale.length(view.font_size).clamp(1.0, MAX_FONT_PIXELS) as u32;
-        // The shaper takes one paragraph at a time, and the font has no pictures for control characters.
-        let shown = |c| match c {
-            '\u{1c}'..='\u{1e}' | '\u{85}' | '\u{2028}' | '\u{2029}' => Some('\n'),
-            _ => (!char::is_control(c) || matches!(c, '\n' | '\t')).then_some(c),
-        };
-        let content: String = view.text.chars().take(MAX_CHARACTERS).filter_map(shown).collect();
+        let content: String = shown_characters(&view.text).take(MAX_CHARACTERS).collect();
         (!content.is_empty()).then_some(Self { content, font: view.font, align: view.align, pixels })
     }
 }
@@ -47,11 +42,7 @@ struct Shaped {
 
 impl Default for Texts {
     fn default() -> Self {
-        let mut faces = fontdb::Database::new();
-        for file in [dejavu::sans::regular(), dejavu::sans::bold(), dejavu::sans_mono::regular()] {
-            faces.load_font_source(fontdb::Source::Binary(Arc::new(file)));
-        }
-        Self { fonts: FontSystem::new_with_locale_and_db("en-US".to_owned(), faces), shaped: FxHashMap::default() }
+        Self { fonts: built_in_fonts(), shaped: FxHashMap::default() }
     }
 }
 
@@ -90,4 +81,20 @@ fn buffer(text: &Text) -> Buffer {
     let mut buffer = Buffer::new_empty(Metrics::new(size, (size * LINE_HEIGHT).ceil()));
     buffer.set_text(&text.content, &attrs, Shaping::Advanced, Some(align));
     buffer
+}
+
+pub(crate) fn built_in_fonts() -> FontSystem {
+    let mut faces = fontdb::Database::new();
+    for file in [dejavu::sans::regular(), dejavu::sans::bold(), dejavu::sans_mono::regular()] {
+        faces.load_font_source(fontdb::Source::Binary(Arc::new(file)));
+    }
+    FontSystem::new_with_locale_and_db("en-US".to_owned(), faces)
+}
+
+/// The shaper takes one paragraph at a time, and fonts have no pictures for control characters.
+pub(crate) fn shown_characters(text: &str) -> impl Iterator<Item = char> {
+    text.chars().filter_map(|c| match c {
+        '\u{1c}'..='\u{1e}' | '\u{85}' | '\u{2028}' | '\u{2029}' => Some('\n'),
+        _ => (!c.is_control() || matches!(c, '\n' | '\t')).then_some(c),
+    })
 }

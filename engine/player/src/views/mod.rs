@@ -80,3 +80,26 @@ pub(crate) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
     }
     false
 }
+
+#[allow(dead_code)]
+pub(crate) fn take_pad_button(_session: &mut Session, _player: u8, _word: &str, _is_down: bool) -> bool {
+    false
+}
+
+#[allow(dead_code)]
+pub(crate) fn note_stick(_session: &mut Session, _player: u8, _word: &str, _value: f32) {}
+
+#[allow(dead_code)]
+pub(crate) fn poll(_session: &mut Session) {}
+
+#[allow(dead_code)]
+pub(crate) fn report(_session: &mut Session, _size: (u32, u32)) -> serde_json::Value {
+    serde_json::Value::Null
+}
+
+#[allow(dead_code)]
+impl Views {
+    pub fn holds_time(&self) -> bool {
+        false
+    }
+}

@@ -39,3 +39,15 @@ impl Run<'_> {
     /// After every pass over the bindings.
     pub fn update_views(&mut self) {}
 }
+
+#[allow(dead_code)]
+impl Run<'_> {
+    pub fn is_in_spare_row(&mut self, _id: crate::ObjectId) -> bool {
+        false
+    }
+}
+
+#[allow(dead_code)]
+impl crate::World {
+    pub(crate) fn drop_repeated_views(&mut self) {}
+}
