@@ -24,6 +24,16 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// The lowest and highest corner of a box around all its models.
+    pub fn bounds(&self) -> Option<(Vec3, Vec3)> {
+        let around = |instance: &Instance| {
+            let (bounds, basis) = (self.meshes[instance.mesh as usize].bounds(), instance.world.matrix3.abs());
+            let (center, reach) = (instance.world.transform_point3(bounds.center()), basis * (bounds.size() / 2.0));
+            (center - reach, center + reach)
+        };
+        self.instances.iter().map(around).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
+
     /// Empties the lists and keeps their memory.
     pub fn clear(&mut self) {
         self.cameras.clear();
@@ -77,6 +87,18 @@ impl Camera {
         let towards = Vec3::new((2.0 * local.x - 1.0) * half_width, (1.0 - 2.0 * local.y) * half_height, -1.0);
         let pose = self.pose();
         Some((pose.translation.into(), pose.transform_vector3(towards).try_normalize()?))
+    }
+
+    /// Where a point shows, in 0..1 of the picture; none if it is behind the camera.
+    pub fn project(&self, point: Vec3, aspect: f32) -> Option<Vec2> {
+        let local = self.pose().inverse().transform_point3(point);
+        let half_height = (self.fov.to_radians() / 2.0).tan() * -local.z;
+        let half = Vec2::new(aspect * self.viewport.z / self.viewport.w, -1.0) * half_height;
+        (local.z < 0.0).then(|| self.viewport.xy() + (local.truncate() / half + 1.0) / 2.0 * self.viewport.zw())
+    }
+
+    pub fn is_on_screen(&self) -> bool {
+        true
     }
 
     /// `world` without its scale and shear.

@@ -45,6 +45,11 @@ impl Canvas<'_> {
 }
 
 impl Scenery {
+    #[allow(dead_code)]
+    pub fn camera(&self, world: &World, id: ObjectId) -> lindwurm_frame::Camera {
+        let (fov, viewport) = (world.get(id, self.camera.fov), world.get(id, self.camera.viewport));
+        lindwurm_frame::Camera { world: world.matrix(id), fov, viewport, ..Default::default() }
+    }
     /// A Texture's picture, with how it is sampled.
     pub fn map(&self, world: &World, assets: &Assets, texture: ObjectId) -> Option<Map> {
         let file = world.is_live(texture).then(|| crate::fields::file_of(world, texture, self.texture.file))??;
