@@ -4,20 +4,27 @@
 
 mod bitmap;
 mod clip;
+mod font;
 mod material;
 mod mesh;
 mod obj;
 mod picture;
+#[allow(dead_code, unused_imports)]
+mod rig;
 mod shapes;
+mod vertex;
 
 use std::fmt;
 
 pub use bitmap::{Bitmap, Layout, Texels};
 pub use clip::Clip;
+pub use font::Font;
 pub use material::{Alpha, Map, MeshMaterial, Response};
-pub use mesh::{Bounds, Mesh, Submesh, Vertex};
+pub use mesh::{Bounds, Mesh, Submesh};
 pub use picture::Image;
+pub use rig::{AnimationClip, FRAMES_A_SECOND, Moment, Pose, Rig};
 pub use shapes::Shape;
+pub use vertex::Vertex;
 
 /// Why some bytes are not a usable asset. The caller adds the file's name.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,29 +1,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 
-use crate::{AssetError, MeshMaterial};
-
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct Vertex {
-    pub position: Vec3,
-    pub normal: Vec3,
-    /// Counted from the image's top left.
-    pub uv: Vec2,
-    /// Points to the image's right. `normal × tangent`, times the last number, points to its top.
-    pub tangent: [f32; 4],
-    /// sRGB, with alpha.
-    pub color: [u8; 4],
-}
-
-impl Vertex {
-    pub fn new(position: Vec3, normal: Vec3, uv: Vec2) -> Self {
-        Self { position, normal, uv, tangent: [1.0, 0.0, 0.0, 1.0], color: [u8::MAX; 4] }
-    }
-}
+use crate::{AssetError, MeshMaterial, Pose, Rig, Vertex};
 
 /// A run of triangles that share a material.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,6 +37,7 @@ pub struct Mesh {
     triangles: Vec<[u32; 3]>,
     submeshes: Vec<Submesh>,
     bounds: Bounds,
+    rig: Option<Box<Rig>>,
 }
 
 impl Mesh {
@@ -77,18 +58,31 @@ impl Mesh {
         if triangles.as_flattened().iter().any(|&index| index as usize >= vertices.len()) {
             return Err(AssetError::new("a face names a vertex that does not exist"));
         }
-        if !vertices.iter().all(|v| v.position.is_finite() && v.normal.is_finite() && v.uv.is_finite()) {
+        if !vertices.iter().all(Vertex::is_finite) {
             return Err(AssetError::new("a vertex has a coordinate that is not a finite number"));
         }
         Ok(Self::trusted(vertices, triangles))
     }
 
-    pub(crate) fn trusted(vertices: Vec<Vertex>, triangles: Vec<[u32; 3]>) -> Self {
+    pub(crate) fn trusted(mut vertices: Vec<Vertex>, triangles: Vec<[u32; 3]>) -> Self {
+        crate::vertex::average_tangents(&mut vertices, &triangles);
         let positions = || vertices.iter().map(|vertex| vertex.position);
         let bounds =
             Bounds { min: positions().fold(Vec3::MAX, Vec3::min), max: positions().fold(Vec3::MIN, Vec3::max) };
         let submeshes = vec![Submesh { name: String::new(), triangles: 0..triangles.len() as u32, material: None }];
-        Self { vertices, triangles, submeshes, bounds }
+        Self { vertices, triangles, submeshes, bounds, rig: None }
+    }
+
+    pub fn rig(&self) -> Option<&Rig> {
+        self.rig.as_deref()
+    }
+
+    /// Fills `posed` with its vertices in a pose of its rig.
+    pub fn pose(&self, pose: &Pose, posed: &mut Vec<Vertex>) {
+        match &self.rig {
+            Some(rig) => rig.deform(pose, &self.vertices, posed),
+            None => posed.clone_from(&self.vertices),
+        }
     }
 
     /// At least one; together they hold every triangle.

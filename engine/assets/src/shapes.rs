@@ -14,6 +14,7 @@ pub enum Shape {
     Cylinder,
     Capsule,
     Cone,
+    Sheet,
 }
 
 const SEGMENTS: u32 = 24;
@@ -21,8 +22,8 @@ const RINGS: u32 = 14;
 
 impl Shape {
     /// In the order of the schema's `MeshShape`.
-    pub const ALL: [Self; 7] =
-        [Self::Cube, Self::Sphere, Self::Plane, Self::Quad, Self::Cylinder, Self::Capsule, Self::Cone];
+    pub const ALL: [Self; 8] =
+        [Self::Cube, Self::Sphere, Self::Plane, Self::Quad, Self::Cylinder, Self::Capsule, Self::Cone, Self::Sheet];
 
     pub fn mesh(self) -> Mesh {
         let mut builder = Builder::default();
@@ -41,6 +42,7 @@ impl Shape {
             }
             Self::Plane => builder.square(Vec3::Y, Vec3::NEG_Z, 0.0),
             Self::Quad => builder.square(Vec3::Z, Vec3::Y, 0.0),
+            Self::Sheet => builder.sheet(),
             Self::Sphere => builder.lathe((0..=RINGS).map(|ring| on_ball(ring, 0.0))),
             Self::Capsule => {
                 let upper = (0..=RINGS / 2).map(|ring| on_ball(ring, 0.5));
@@ -76,6 +78,19 @@ impl Builder {
             self.vertices.push(Vertex::new(position, normal, uv));
         }
         self.triangles.extend([[first, first + 1, first + 2], [first, first + 2, first + 3]]);
+    }
+
+    fn sheet(&mut self) {
+        let grid = |count: u32| (0..count).flat_map(move |row| (0..count).map(move |column| (column, row)));
+        for (column, row) in grid(SEGMENTS + 1) {
+            let uv = vec2(column as f32, row as f32) / SEGMENTS as f32;
+            self.vertices.push(Vertex::new(Vec3::new(uv.x - 0.5, 0.5 - uv.y, 0.0), Vec3::Z, uv));
+        }
+        for (column, row) in grid(SEGMENTS) {
+            let above = row * (SEGMENTS + 1) + column;
+            let below = above + SEGMENTS + 1;
+            self.triangles.extend([[above, below, below + 1], [above, below + 1, above + 1]]);
+        }
     }
 
     /// Turns an outline around Y. Each point is (radius, height) with its normal, from the top down.

@@ -1,5 +1,9 @@
 //! Decodes the files that content names, once each, and again when they change.
 
+mod progress;
+
+pub use progress::Progress;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -20,6 +24,7 @@ const MAX_ASSET_BYTES: u64 = 256 << 20;
 pub struct Assets {
     images: FxHashMap<Name, Arc<Bitmap>>,
     meshes: FxHashMap<Name, Arc<Mesh>>,
+    fonts: FxHashMap<Name, Arc<lindwurm_assets::Font>>,
     clips: FxHashMap<Name, Clip>,
     shaders: FxHashMap<Name, Arc<lindwurm_shader::Program>>,
 }
@@ -27,7 +32,7 @@ pub struct Assets {
 impl Assets {
     /// The triangles of the top-level Mesh object of this name.
     pub fn mesh(&self, program: &Program, object: Name) -> Option<Arc<Mesh>> {
-        static SHAPES: std::sync::LazyLock<[Arc<Mesh>; 7]> =
+        static SHAPES: std::sync::LazyLock<[Arc<Mesh>; 8]> =
             std::sync::LazyLock::new(|| Shape::ALL.map(|shape| shape.mesh().into()));
         let object = program.object(object)?;
         if let Some(file) = object.value(native!("file")).as_str() {
@@ -56,12 +61,18 @@ enum Kind {
     Image,
     Mesh,
     Clip,
+    Font,
     Shader,
 }
 
 impl Kind {
     fn of(used: &FileUse) -> Self {
-        let kinds = [(native!("Texture"), Self::Image), (native!("Mesh"), Self::Mesh), (native!("Sound"), Self::Clip)];
+        let kinds = [
+            (native!("Texture"), Self::Image),
+            (native!("Mesh"), Self::Mesh),
+            (native!("Sound"), Self::Clip),
+            (native!("Font"), Self::Font),
+        ];
         kinds.into_iter().find(|(class, _)| *class == used.reader).map_or(Self::Shader, |(_, kind)| kind)
     }
 }
@@ -70,6 +81,7 @@ enum Decoded {
     Image(Arc<Bitmap>),
     Mesh(Arc<Mesh>),
     Clip(Box<Clip>),
+    Font(Arc<lindwurm_assets::Font>),
     Shader(Arc<lindwurm_shader::Program>),
     /// Reported wherever the file is named.
     Unreadable(String),
@@ -144,6 +156,7 @@ impl AssetStore {
                 Decoded::Image(image) => _ = assets.images.insert(used.path, image.clone()),
                 Decoded::Mesh(mesh) => _ = assets.meshes.insert(used.path, mesh.clone()),
                 Decoded::Clip(clip) => _ = assets.clips.insert(used.path, Clip::clone(clip)),
+                Decoded::Font(font) => _ = assets.fonts.insert(used.path, font.clone()),
                 Decoded::Shader(shader) => _ = assets.shaders.insert(used.path, shader.clone()),
                 Decoded::Unreadable(why) => self.diagnostics.push(Diagnostic::new(
                     Code::BadAsset,
@@ -178,6 +191,7 @@ fn load(files: &Files, paths: &PathTable, path: Name, kind: Kind) -> Entry {
         let decoded = match kind {
             Kind::Image => Image::decode(&bytes).map(|image| Decoded::Image(Arc::new(image.into()))),
             Kind::Mesh => Mesh::decode(&bytes).map(|mesh| Decoded::Mesh(mesh.into())),
+            Kind::Font => lindwurm_assets::Font::decode(&bytes).map(|font| Decoded::Font(font.into())),
             _ => Clip::decode(&bytes).map(|clip| Decoded::Clip(clip.into())),
         };
         decoded.map_err(|error| error.to_string())
@@ -193,4 +207,45 @@ fn load_shader(files: &Files, paths: &PathTable, path: Name) -> Entry {
         Err(ShaderProblem::Invalid(error)) => Decoded::BadShader(error),
     };
     Entry { decoded, read }
+}
+
+/// The assets that some items need.
+#[derive(Clone, Default)]
+pub struct Needs(FxHashSet<Name>);
+
+impl Needs {
+    pub fn add(&mut self, other: &Self) {
+        self.0.extend(&other.0);
+    }
+}
+
+/// Assets on their way into memory. Every asset is in memory so far.
+pub struct Fetch(());
+
+impl Fetch {
+    pub fn progress(&self) -> f32 {
+        1.0
+    }
+
+    pub fn is_done(&self) -> bool {
+        true
+    }
+
+    pub fn wait(&self) {}
+}
+
+impl Assets {
+    pub fn needs(&self, _: &Program, roots: &[Name], _enters: impl Fn(Name) -> bool) -> Needs {
+        Needs(roots.iter().copied().collect())
+    }
+
+    pub fn fetch(&self, _: &Needs) -> Fetch {
+        Fetch(())
+    }
+
+    pub fn keep_only(&self, _: &Needs) {}
+
+    pub fn font(&self, path: Name) -> Option<Arc<lindwurm_assets::Font>> {
+        self.fonts.get(&path).cloned()
+    }
 }
