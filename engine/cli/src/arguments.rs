@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
+use lindwurm_player::{Project, Stop};
 
 /// A game engine in which a whole game is data files.
 #[derive(Parser)]
@@ -11,11 +12,16 @@ pub(crate) enum Command {
     /// Compile and validate everything
     Check(Check),
     /// Play, and take in edits as they are saved
-    Run(Run),
+    Run {
+        #[command(flatten)]
+        content: Content,
+        #[command(flatten)]
+        run: Run,
+    },
     /// Run the game's Tests
     Test {
-        #[arg(default_value = ".")]
-        dir: PathBuf,
+        #[command(flatten)]
+        content: Content,
         /// Only the Tests with this in their name
         #[arg(long, value_name = "TEXT")]
         filter: Option<String>,
@@ -47,9 +53,8 @@ pub(crate) enum Command {
     /// Show a class's fields, methods and events; with no class, list them all
     Schema {
         class: Option<String>,
-        /// The game whose classes count besides the engine's
-        #[arg(default_value = ".")]
-        dir: PathBuf,
+        #[command(flatten)]
+        content: Content,
         #[arg(long, default_value = "text")]
         format: SchemaFormat,
     },
@@ -61,15 +66,66 @@ pub(crate) enum Command {
         /// Of the render graph
         #[arg(long, default_value = "high")]
         quality: lindwurm_player::QualityFlag,
-        #[arg(default_value = ".")]
-        dir: PathBuf,
+        #[command(flatten)]
+        content: Content,
     },
+    /// Write the game as one file, which Lindwurm runs
+    Pack {
+        #[command(flatten)]
+        ship: Ship,
+        /// DIR is a mod: check it against this game, and pack it alone
+        #[arg(long = "for", value_name = "GAME")]
+        for_game: Option<PathBuf>,
+    },
+    /// Write the game as one executable, which needs no Lindwurm
+    Export(Ship),
+}
+
+/// A game made with Lindwurm.
+#[derive(Parser)]
+#[command(version)]
+pub(crate) struct Exported {
+    #[command(flatten)]
+    pub mods: Mods,
+    #[command(flatten)]
+    pub run: Run,
+}
+
+#[derive(Args)]
+pub(crate) struct Content {
+    /// The game's folder or pack
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+    #[command(flatten)]
+    pub mods: Mods,
+}
+
+impl Content {
+    pub fn project(&self) -> Result<Project, Stop> {
+        Project::with_mods(&self.dir, &self.mods.paths)
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Mods {
+    /// Lay a folder or pack over the game; repeatable, and a later one wins
+    #[arg(long = "mod", value_name = "DIR")]
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub(crate) struct Ship {
+    #[command(flatten)]
+    pub content: Content,
+    /// The file to write
+    #[arg(long, short, value_name = "FILE")]
+    pub output: PathBuf,
 }
 
 #[derive(Args)]
 pub(crate) struct Check {
-    #[arg(default_value = ".")]
-    pub dir: PathBuf,
+    #[command(flatten)]
+    pub content: Content,
     #[arg(long, default_value = "text")]
     pub format: Format,
     /// Check again after every edit
@@ -85,8 +141,6 @@ pub(crate) struct Check {
 
 #[derive(Args)]
 pub(crate) struct Run {
-    #[arg(default_value = ".")]
-    pub dir: PathBuf,
     /// Begin in this scene
     #[arg(long, conflicts_with = "replay")]
     pub scene: Option<String>,

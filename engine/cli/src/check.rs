@@ -10,13 +10,12 @@ use lindwurm_player::terminal::{note, out, show, tally};
 use lindwurm_player::{Inbox, Project, Stop};
 
 use crate::arguments::{Check, Format};
-use crate::project::write;
 
 /// Mending one mistake can bring another to light.
 const MOST_ROUNDS: usize = 10;
 
 pub(crate) fn check(options: &Check) -> Result<(), Stop> {
-    let (project, began) = (Project::at(&options.dir)?, Instant::now());
+    let (project, began) = (options.content.project()?, Instant::now());
     let inbox = options.watch.then(|| Inbox::watching(&project));
     // The process ends soon after this, and freeing a large project piece by piece would only delay that.
     let mut driver = std::mem::ManuallyDrop::new(project.compile());
@@ -58,6 +57,7 @@ fn fix(project: &Project, driver: &mut Driver) -> Result<(), Stop> {
         for fix in driver.reports().into_iter().flat_map(|report| report.fix) {
             fix.location.file.into_iter().for_each(|file| by_file.entry(file).or_default().push(fix.clone()));
         }
+        by_file.retain(|file, _| project.mounts().on_disk(file.as_str()).is_some());
         for (&file, fixes) in &mut by_file {
             let Some(original) = driver.text(file) else { continue };
             fixes.sort_by_key(|fix| fix.location.bytes.start);
@@ -69,7 +69,9 @@ fn fix(project: &Project, driver: &mut Driver) -> Result<(), Stop> {
                 text += &fix.text;
                 copied = fix.location.bytes.end;
             }
-            write(&project.root().join(file.as_str()), &original.encoding.encode(&(text + &original.text[copied..])))?;
+            driver
+                .write_text(file, &(text + &original.text[copied..]))
+                .map_err(|error| Stop::Machine(format!("`{file}` cannot be written: {error}")))?;
             note(&format!("{file}: made {}", counted(fixes.len(), "correction")));
         }
         if by_file.is_empty() {

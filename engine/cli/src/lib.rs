@@ -10,6 +10,7 @@ mod markup;
 mod project;
 mod reference;
 mod schema;
+mod ship;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -20,14 +21,20 @@ use lindwurm_player::terminal::{note, out, show};
 use lindwurm_player::{Options, Outputs, Project, Stop, TestResult};
 use lindwurm_program::DependencyGraph;
 
-use crate::arguments::{Command, Format, Graph, Run};
+use crate::arguments::{Command, Exported, Format, Graph, Run};
 
 /// The files that `new` writes.
 pub type Starter<'a> = [(&'a Path, &'a [u8])];
 
 pub fn main(starter: &Starter) -> ExitCode {
-    let command = Command::parse();
-    let (status, message) = match lindwurm_base::with_deep_stack(|| obey(command, starter)) {
+    let outcome = lindwurm_base::with_deep_stack(|| match Project::export_file() {
+        Some(file) => {
+            let Exported { mods, run: flags } = Exported::parse();
+            run(&Project::of_export(&file, &mods.paths)?, flags)
+        }
+        None => obey(Command::parse(), starter),
+    });
+    let (status, message) = match outcome {
         Ok(()) => (0, None),
         Err(Stop::Content(message)) => (1, message),
         Err(Stop::Machine(message)) => (2, Some(message)),
@@ -40,17 +47,20 @@ fn obey(command: Command, starter: &Starter) -> Result<(), Stop> {
     match command {
         Command::New { dir } => project::new(&dir, starter),
         Command::Check(options) => check::check(&options),
-        Command::Run(options) => run(options),
-        Command::Test { dir, filter, format, bless, graphics } => {
-            test(&Project::at(&dir)?, &filter.unwrap_or_default(), format, bless, graphics)
+        Command::Run { content, run: flags } => run(&content.project()?, flags),
+        Command::Pack { ship, for_game } => ship::pack(&ship, for_game.as_deref()),
+        Command::Export(ship) => ship::export(&ship),
+        Command::Test { content, filter, format, bless, graphics } => {
+            test(&content.project()?, &filter.unwrap_or_default(), format, bless, graphics)
         }
         Command::Fmt { dir, check } => markup::format(&dir, check),
         Command::Convert { file, to } => markup::convert(&file, to),
+        Command::Inspect { file } if lindwurm_vfs::Pack::is_at(&file) => ship::inspect(&file),
         Command::Inspect { file } => inspect::inspect(&file),
-        Command::Schema { class, dir, format } => schema::show(class.as_deref(), &dir, format),
+        Command::Schema { class, content, format } => schema::show(class.as_deref(), &content, format),
         Command::Explain { code } => explain::explain(code.as_deref()),
-        Command::Graph { graph, quality, dir } => {
-            let driver = Project::at(&dir)?.compile();
+        Command::Graph { graph, quality, content } => {
+            let driver = content.project()?.compile();
             Project::require_sound(&driver)?;
             driver.build().into_iter().for_each(|build| match graph {
                 Graph::Scene => out(&DependencyGraph::dot(&build.program)),
@@ -61,8 +71,7 @@ fn obey(command: Command, starter: &Starter) -> Result<(), Stop> {
     }
 }
 
-fn run(run: Run) -> Result<(), Stop> {
-    let project = Project::at(&run.dir)?;
+fn run(project: &Project, run: Run) -> Result<(), Stop> {
     let options = Options {
         scene: run.scene,
         seed: run.seed,
@@ -73,11 +82,11 @@ fn run(run: Run) -> Result<(), Stop> {
         graphics: run.graphics,
     };
     if !run.headless {
-        return lindwurm_player::run_in_window(&project, &options);
+        return lindwurm_player::run_in_window(project, &options);
     }
     let outputs =
         Outputs { ticks: run.ticks.unwrap_or(0), screenshot: run.screenshot, audio: run.audio_out, prints: run.print };
-    lindwurm_player::run_headless(&project, &options, &outputs)
+    lindwurm_player::run_headless(project, &options, &outputs)
 }
 
 fn test(
@@ -87,6 +96,9 @@ fn test(
     bless: bool,
     graphics: lindwurm_player::Graphics,
 ) -> Result<(), Stop> {
+    if bless && !project.root().is_dir() {
+        return Err(Stop::Machine("`--bless` cannot write into a pack; give the game's folder".to_owned()));
+    }
     let mut driver = project.compile();
     Project::require_sound(&driver)?;
     let (mut passed, mut failed) = (0, 0);

@@ -1,6 +1,5 @@
 //! `schema`: a metaclass as text, as JSON, or in its compiled form as XLML.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use lindwurm_base::Name;
@@ -15,13 +14,16 @@ use lindwurm_program::{
 use lindwurm_syntax::spell_xlml;
 use serde_json::{Value as Json, json};
 
-use crate::arguments::SchemaFormat;
+use crate::arguments::{Content, SchemaFormat};
 use crate::project::enclosing_game;
 
-pub(crate) fn show(class: Option<&str>, dir: &Path, format: SchemaFormat) -> Result<(), Stop> {
-    let root = enclosing_game(dir).filter(|_| format != SchemaFormat::Markdown);
+pub(crate) fn show(class: Option<&str>, content: &Content, format: SchemaFormat) -> Result<(), Stop> {
+    // Outside any game there are still the engine's classes, but what was asked for by name must be there.
+    let is_asked_for = !content.dir.is_dir() || !content.mods.paths.is_empty();
+    let root = content.dir.is_dir().then(|| enclosing_game(&content.dir)).flatten();
+    let root = root.or(is_asked_for.then(|| content.dir.clone())).filter(|_| format != SchemaFormat::Markdown);
     let driver = match &root {
-        Some(root) => Project::at(root)?.compile(),
+        Some(root) => Project::with_mods(root, &content.mods.paths)?.compile(),
         None => Driver::open(Arc::new(lindwurm_vfs::Memory::default())),
     };
     root.iter().try_for_each(|_| Project::require_sound(&driver))?;

@@ -192,7 +192,13 @@ impl Driver {
     }
 
     pub fn read(&self, file: &str) -> std::io::Result<Vec<u8>> {
-        self.files.read(file, MAX_TEXT_BYTES)
+        self.files.read_shared(file, MAX_TEXT_BYTES).map(Vec::from)
+    }
+
+    /// Replaces a content file's text where it is kept, in its own encoding. It is not taken in until a refresh.
+    pub fn write_text(&self, file: Name, text: &str) -> std::io::Result<()> {
+        let encoding = self.encodings.get(&file).ok_or(ErrorKind::NotFound)?;
+        self.files.vfs.write(file.as_str(), &encoding.encode(text))
     }
 
     pub fn readings(&self, file: Name) -> Readings {

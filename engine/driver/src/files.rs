@@ -7,7 +7,7 @@ use std::sync::Arc;
 use lindwurm_base::{Anchor, Code, Diagnostic, Name, Span};
 use lindwurm_compiler::{NATIVE_FOLDER, PathTable};
 use lindwurm_syntax::Language;
-use lindwurm_vfs::{Encoding, MAX_TEXT_BYTES, Vfs, path};
+use lindwurm_vfs::{Bytes, Encoding, MAX_TEXT_BYTES, Vfs, path};
 
 #[derive(Clone, Debug)]
 pub struct TextFile {
@@ -42,7 +42,7 @@ pub(crate) fn is_content(file: &str) -> bool {
 }
 
 pub(crate) struct Files {
-    vfs: Arc<dyn Vfs>,
+    pub vfs: Arc<dyn Vfs>,
     /// The project's own.
     known: BTreeSet<&'static str>,
 }
@@ -95,6 +95,14 @@ impl Files {
         found.map(|(_, text)| text.as_bytes().to_vec()).ok_or_else(|| {
             std::io::Error::other(format!("the folder name `{NATIVE_FOLDER}` is the engine's; rename it"))
         })
+    }
+
+    /// As [`Self::read`], but a pack's stored member is not copied.
+    pub fn read_shared(&self, file: &str, limit: u64) -> std::io::Result<Bytes> {
+        match path::is_within(file, NATIVE_FOLDER) {
+            true => self.read(file, limit).map(Bytes::from),
+            false => self.vfs.read_shared(file, limit),
+        }
     }
 
     pub fn read_text(&self, file: Name) -> (Option<TextFile>, Option<Diagnostic>) {

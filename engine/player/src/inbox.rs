@@ -1,32 +1,68 @@
 //! What comes from outside while a command runs: changed files, and lines on standard input.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use lindwurm_base::{Code, Name};
 use lindwurm_driver::{Driver, Follower};
-use lindwurm_vfs::{Folder, Notice, Watcher};
+use lindwurm_vfs::{Manifest, MountError, Mounts, Notice, Watcher};
 
 use crate::Stop;
 use crate::terminal::{note, show, tally};
 
-/// A project's folder, not read yet.
-pub struct Project(Arc<Folder>);
+/// A game's folder or pack with its mods, not read yet.
+pub struct Project {
+    mounts: Arc<Mounts>,
+    root: PathBuf,
+    is_export: bool,
+}
 
 impl Project {
     pub fn at(path: &Path) -> Result<Self, Stop> {
-        let why = |error| Stop::Machine(format!("`{}` cannot be opened as a game's folder: {error}", path.display()));
-        Folder::open(path).map(|folder| Self(folder.into())).map_err(why)
+        Self::with_mods(path, &[])
     }
 
+    pub fn with_mods(path: &Path, mods: &[PathBuf]) -> Result<Self, Stop> {
+        let mounts = Mounts::open(path, mods).map_err(Self::unmountable)?.into();
+        Ok(Self { mounts, root: path.canonicalize().unwrap_or_else(|_| path.to_owned()), is_export: false })
+    }
+
+    /// This program's own file, if `export` has put a game into it.
+    pub fn export_file() -> Option<PathBuf> {
+        std::env::current_exe().ok().filter(|own| Manifest::ends_file(own))
+    }
+
+    pub fn of_export(file: &Path, mods: &[PathBuf]) -> Result<Self, Stop> {
+        Ok(Self { is_export: true, ..Self::with_mods(file, mods)? })
+    }
+
+    pub fn unmountable(MountError { path, cause }: MountError) -> Stop {
+        let message = format!("`{}` cannot be opened: {cause}", path.display());
+        if cause.kind() == std::io::ErrorKind::InvalidData {
+            Stop::Content(Some(message))
+        } else {
+            Stop::Machine(message)
+        }
+    }
+
+    /// Whether a player is running a shipped game, and not its maker the engine.
+    pub fn is_export(&self) -> bool {
+        self.is_export
+    }
+
+    /// The game's folder, or its pack.
     pub fn root(&self) -> &Path {
-        self.0.root()
+        &self.root
+    }
+
+    pub fn mounts(&self) -> &Mounts {
+        &self.mounts
     }
 
     pub fn compile(&self) -> Driver {
-        Driver::open(self.0.clone())
+        Driver::open(self.mounts.clone())
     }
 
     /// Shows a driver's diagnostics, and stops if there are errors.
@@ -69,7 +105,7 @@ pub struct Inbox {
     sender: Sender<Message>,
     receiver: Receiver<Message>,
     follower: Follower,
-    _watcher: Option<Watcher>,
+    _watchers: Vec<Watcher>,
 }
 
 impl Inbox {
@@ -77,11 +113,11 @@ impl Inbox {
     pub fn watching(project: &Project) -> Self {
         let (sender, receiver) = channel();
         let notices = sender.clone();
-        let watcher = Watcher::start(&project.0, move |notice| _ = notices.send(Message::Notice(notice)));
+        let watcher = project.mounts.watch(move |notice| _ = notices.send(Message::Notice(notice)));
         let watcher = watcher.inspect_err(|why| {
             note(&format!("warning: edits will not be noticed, as the folder cannot be watched: {why}"))
         });
-        Self { sender, receiver, follower: Follower::default(), _watcher: watcher.ok() }
+        Self { sender, receiver, follower: Follower::default(), _watchers: watcher.unwrap_or_default() }
     }
 
     pub fn read_standard_input(&self) {

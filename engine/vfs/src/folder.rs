@@ -18,6 +18,20 @@ impl Folder {
     pub fn root(&self) -> &Path {
         &self.root
     }
+
+    /// The path from its root to a place on disk, if that is inside it.
+    pub(crate) fn inside(&self, real: &Path) -> Option<String> {
+        let names: Vec<_> = real.strip_prefix(&self.root).ok()?.iter().map(|name| name.to_string_lossy()).collect();
+        Some(names.join("/"))
+    }
+
+    fn real(&self, path: &str) -> io::Result<PathBuf> {
+        let real = self.root.join(path).canonicalize()?;
+        if !real.starts_with(&self.root) {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is a link to outside the project"));
+        }
+        Ok(real)
+    }
 }
 
 impl Vfs for Folder {
@@ -41,10 +55,7 @@ impl Vfs for Folder {
     }
 
     fn read(&self, path: &str, limit: u64) -> io::Result<Vec<u8>> {
-        let real = self.root.join(path).canonicalize()?;
-        if !real.starts_with(&self.root) {
-            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is a link to outside the project"));
-        }
+        let real = self.real(path)?;
         let found = real.metadata()?;
         if !found.is_file() {
             return Err(io::ErrorKind::NotFound.into());
@@ -54,6 +65,10 @@ impl Vfs for Folder {
         std::fs::File::open(real)?.take(limit + 1).read_to_end(&mut bytes)?;
         within_limit(bytes.len() as u64, limit)?;
         Ok(bytes)
+    }
+
+    fn write(&self, path: &str, bytes: &[u8]) -> io::Result<()> {
+        crate::write_atomically(&self.real(path)?, bytes)
     }
 }
 

@@ -40,4 +40,9 @@ impl Vfs for Memory {
         within_limit(bytes.len() as u64, limit)?;
         Ok(bytes)
     }
+
+    fn write(&self, path: &str, bytes: &[u8]) -> io::Result<()> {
+        Memory::write(self, path, bytes);
+        Ok(())
+    }
 }
