@@ -20,7 +20,15 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
             let has_code = !(class.behaviour.handlers.is_empty() && class.behaviour.timers.is_empty());
             let acts = has_code && !program.is_a(object.class, native!("Scene"));
             acts || listed.contains(&class.key)
-                || [native!("Game"), native!("RenderPass"), native!("Target"), native!("Record")].contains(&class.key)
+                || [
+                    native!("Game"),
+                    native!("RenderPass"),
+                    native!("Target"),
+                    native!("Record"),
+                    native!("View"),
+                    native!("Language"),
+                ]
+                .contains(&class.key)
         }),
         _ => false,
     };

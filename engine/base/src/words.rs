@@ -35,6 +35,15 @@ pub fn snake_case(word: &str) -> String {
     out
 }
 
+/// `depth_test` as XLML has it by habit: `DepthTest`.
+pub fn camel_case(word: &str) -> String {
+    let capitalised = |piece: &str| {
+        let mut letters = piece.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()
+    };
+    word.split('_').map(capitalised).collect()
+}
+
 pub fn is_identifier(word: &str) -> bool {
     word.starts_with(|c: char| c.is_alphabetic() || c == '_') && word.chars().all(|c| c.is_alphanumeric() || c == '_')
 }

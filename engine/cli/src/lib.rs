@@ -7,6 +7,7 @@ mod check;
 mod explain;
 mod inspect;
 mod markup;
+mod origins;
 mod project;
 mod reference;
 mod schema;

@@ -15,6 +15,7 @@ use lindwurm_syntax::spell_xlml;
 use serde_json::{Value as Json, json};
 
 use crate::arguments::{Content, SchemaFormat};
+use crate::origins;
 use crate::project::enclosing_game;
 
 pub(crate) fn show(class: Option<&str>, content: &Content, format: SchemaFormat) -> Result<(), Stop> {
@@ -46,9 +47,9 @@ pub(crate) fn show(class: Option<&str>, content: &Content, format: SchemaFormat)
     let each = |describe: &dyn Fn(&Class) -> String| all.iter().map(|class| describe(class)).collect::<String>();
     out(&match format {
         SchemaFormat::Markdown => crate::reference::manual(program),
-        SchemaFormat::Json => each(&|class| format!("{}\n", as_json(program, class))),
+        SchemaFormat::Json => each(&|class| format!("{}\n", as_json(&driver, class))),
         SchemaFormat::Xlml => printable(&each(&|class| as_xlml(program, class))),
-        SchemaFormat::Text if class.is_some() => printable(&each(&|class| as_text(program, class))),
+        SchemaFormat::Text if class.is_some() => printable(&each(&|class| as_text(&driver, class))),
         SchemaFormat::Text => {
             printable(&each(&|class| format!("{}\n", format!("{:18} {}", class.key, class.doc).trim_end())))
         }
@@ -90,7 +91,9 @@ fn methods<'p>(program: &'p Program, class: &Class) -> Vec<(Name, &'p Method)> {
         .into_iter()
         .flat_map(|base| base.behaviour.methods.iter().map(|method| (base.key, method)));
     all.filter(|(_, method)| {
-        program.method(class.key, method.key).is_some_and(|nearest| std::ptr::eq(nearest, *method))
+        // With `#` it is one that a patch has overridden.
+        !method.key.as_str().contains('#')
+            && program.method(class.key, method.key).is_some_and(|nearest| std::ptr::eq(nearest, *method))
     })
     .collect()
 }
@@ -118,7 +121,8 @@ fn parts(program: &Program, class: &Class) -> Vec<(Option<Name>, Name)> {
     slots.into_iter().filter_map(|slot| Some((slot.name, slot.blueprint?.class.named))).collect()
 }
 
-fn as_text(program: &Program, class: &Class) -> String {
+fn as_text(driver: &Driver, class: &Class) -> String {
+    let program = driver.compiler().program();
     let base = class.base.map_or(String::new(), |base| format!(" extends {base}"));
     let mut text = format!("{}class {}{base}\n", if class.is_abstract { "abstract " } else { "" }, class.key);
     let mut section = |title: &str, lines: Vec<(String, Option<Name>, &str)>| {
@@ -147,6 +151,7 @@ fn as_text(program: &Program, class: &Class) -> String {
             .map(|(name, class)| (format!("{class} {}", name.map_or("", Name::as_str)), None, ""))
             .collect(),
     );
+    section("values", origins::lines(driver, class.key).into_iter().map(|line| (line, None, "")).collect());
     section("states", class.states.iter().map(|state| (state.to_string(), None, "")).collect());
     section(
         "methods",
@@ -165,7 +170,8 @@ fn as_text(program: &Program, class: &Class) -> String {
     text
 }
 
-fn as_json(program: &Program, class: &Class) -> Json {
+fn as_json(driver: &Driver, class: &Class) -> Json {
+    let program = driver.compiler().program();
     let parameters = |signature: &Signature| -> Json {
         signature
             .parameters
@@ -178,6 +184,7 @@ fn as_json(program: &Program, class: &Class) -> Json {
             "name": field.key.bare(), "type": field.ty.to_string(), "class": owner.bare(), "doc": field.doc,
             "default": (field.storage == Storage::Column).then(|| to_json(&value, &field.ty, &|_| String::new())),
             "min": field.min, "max": field.max, "required": field.required, "read_only": field.read_only, "persist": field.persist,
+            "sources": origins::as_json(driver, class.key, field),
         })
     };
     let method = |(owner, method): (Name, &Method)| {

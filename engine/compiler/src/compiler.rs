@@ -7,6 +7,7 @@ use lindwurm_program::{
     BindingOrder, DependencyGraph, FileUse, Item, ItemKind, Part, Program, Setting, Template, Value,
 };
 use lindwurm_syntax::{Readings, Text};
+use lindwurm_vfs::Origin;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::{Database as _, Setter};
@@ -14,7 +15,7 @@ use salsa::{Database as _, Setter};
 use crate::check::{Checker, SnippetKind};
 use crate::context::Context;
 use crate::db::{Database, Db, File, QueryLog};
-use crate::files::{Summary, parse, summary};
+use crate::files::{Kind, Summary, parse, summary};
 use crate::index::{Index, game};
 use crate::lower::lower;
 use crate::outline::class_of_object;
@@ -37,6 +38,8 @@ pub struct Compiler {
     /// Salsa cannot forget an input, so a file that comes back takes up its old one.
     inputs: FxHashMap<Name, File>,
     summaries: BTreeMap<&'static str, (File, Summary)>,
+    /// The mod of each file that is in one.
+    origins: FxHashMap<Name, Origin>,
     units: FxHashMap<Name, Arc<Unit>>,
     /// The files whose units have diagnostics.
     faulty: FxHashSet<Name>,
@@ -58,6 +61,7 @@ impl Compiler {
             log,
             inputs: FxHashMap::default(),
             summaries: BTreeMap::new(),
+            origins: FxHashMap::default(),
             units: FxHashMap::default(),
             faulty: FxHashSet::default(),
             implicit: FxHashMap::default(),
@@ -97,6 +101,20 @@ impl Compiler {
         self.faulty.iter().flat_map(|file| &self.units[file].diagnostics)
     }
 
+    /// Says which mod a file is from. It counts from the file's next edit.
+    pub fn set_origin(&mut self, file: Name, origin: Option<Origin>) {
+        match origin {
+            Some(origin) => self.origins.insert(file, origin),
+            None => self.origins.remove(&file),
+        };
+    }
+
+    /// The files whose items a file's patches change.
+    fn patched_files(&self, file: File) -> impl Iterator<Item = File> {
+        let patches = summary(&self.db, file).headings.iter().filter(|heading| heading.kind == Kind::Patch);
+        patches.filter_map(|patch| Some(crate::patch::target(&self.db, patch.class?)?.file))
+    }
+
     /// Takes in edits, and the new list of all files if that has changed. Gives the files whose units changed.
     pub fn update(&mut self, edits: Vec<TextEdit>, paths: Option<PathTable>) -> Vec<Name> {
         with_deep_stack(|| {
@@ -105,11 +123,14 @@ impl Compiler {
                 .map(|(path, text)| self.summaries.get(path.as_str()).filter(|_| text.is_some()).map(|known| known.0))
                 .collect();
             let known = known.filter(|files| files.len() <= FEW && paths.is_none());
+            let known: Option<Vec<File>> =
+                known.map(|files| files.iter().flat_map(|&file| self.patched_files(file).chain([file])).collect());
             let all_exports =
                 |db: &Database, files: &[File]| files.iter().map(|&file| exports(db, file)).collect::<Vec<_>>();
             let before = known.as_ref().map(|files| all_exports(&self.db, files));
 
-            let edited: Vec<Name> = edits.iter().map(|(path, _)| *path).collect();
+            let reached = known.iter().flatten().map(|file| file.path(&self.db));
+            let edited: Vec<Name> = edits.iter().map(|(path, _)| *path).chain(reached).collect();
             let index_changed = self.set_inputs(edits, paths);
 
             // Asking salsa about a file costs a check of all that it read, so only those that may differ are asked.
@@ -142,8 +163,12 @@ impl Compiler {
         }
         let (mut present, mut changed) = (Vec::new(), false);
         for (path, text) in edits {
-            let (is_gone, text) = (text.is_none(), text.unwrap_or_default());
-            let file = *self.inputs.entry(path).or_insert_with(|| File::new(&self.db, path, text.clone()));
+            let (is_gone, text, origin) = (text.is_none(), text.unwrap_or_default(), self.origins.get(&path).cloned());
+            let file =
+                *self.inputs.entry(path).or_insert_with(|| File::new(&self.db, path, text.clone(), origin.clone()));
+            if *file.origin(&self.db) != origin {
+                file.set_origin(&mut self.db).to(origin);
+            }
             if *file.text(&self.db) != text {
                 file.set_text(&mut self.db).to(text);
             }
@@ -257,6 +282,12 @@ impl Compiler {
     pub fn place_within(&self, object: Place, path: &[&str]) -> Place {
         let file = object.anchor.file().and_then(|file| self.inputs.get(&file));
         file.and_then(|&file| crate::places::within(&self.db, file, object, path)).unwrap_or(object)
+    }
+
+    /// Whether an object's first line is at a place, and not a setting that reaches into a part.
+    pub fn declares_an_object(&self, place: Place) -> bool {
+        let file = place.anchor.file().and_then(|file| self.inputs.get(&file));
+        file.and_then(|&file| crate::places::node_at(&self.db, file, place)).is_some_and(|node| node.is_object())
     }
 
     /// What each of a file's values was taken for.

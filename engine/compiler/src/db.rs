@@ -15,6 +15,7 @@ pub(crate) struct File {
     #[returns(copy)]
     pub path: Name,
     pub text: Arc<str>,
+    pub origin: Option<lindwurm_vfs::Origin>,
 }
 
 /// What is known of the project as a whole. These are inputs, gathered outside salsa and set only when they change,

@@ -7,11 +7,12 @@ use lindwurm_base::words::{nearest, same_word};
 use lindwurm_base::{Anchor, Code, Diagnostic, ItemId, Name, Span};
 use lindwurm_syntax::script::{self, ast};
 use lindwurm_syntax::{Language, Node, Text, Tree};
-use lindwurm_vfs::path;
+use lindwurm_vfs::{Origin, path};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::db::{Db, File, ItemKey};
 use crate::keyword;
+use crate::patch::patched_item;
 
 /// The schema's files go by paths in this folder.
 pub const NATIVE_FOLDER: &str = "builtin";
@@ -30,14 +31,25 @@ pub(crate) enum Kind {
     Function,
     Struct,
     Const,
+    Patch,
     /// Something that has a name and an error. Whatever uses the name is accepted.
     Broken,
 }
 
 impl Kind {
     pub fn noun(self) -> &'static str {
-        ["a class", "an enum", "an event", "an object", "a test", "a function", "a struct", "a constant", "broken"]
-            [self as usize]
+        match self {
+            Self::Class => "a class",
+            Self::Enum => "an enum",
+            Self::Event => "an event",
+            Self::Object => "an object",
+            Self::Test => "a test",
+            Self::Function => "a function",
+            Self::Struct => "a struct",
+            Self::Const => "a constant",
+            Self::Patch => "a patch",
+            Self::Broken => "broken",
+        }
     }
 }
 
@@ -75,7 +87,7 @@ pub(crate) struct Heading {
     pub id: ItemId,
     pub kind: Kind,
     pub aliases: Vec<Name>,
-    /// An object's class, as written.
+    /// An object's class, or what a patch changes, as written.
     pub class: Option<Name>,
 }
 
@@ -92,12 +104,14 @@ pub(crate) struct Summary {
     pub headings: Vec<Heading>,
     /// The words of a garbled file. Any of them may be a declaration that the parser lost.
     pub lost_words: Vec<Name>,
+    pub origin: Option<Origin>,
 }
 
 #[salsa::tracked]
 pub(crate) fn parse(db: &dyn Db, file: File) -> Parsed {
     let (path, text) = (file.path(db), file.text(db));
-    let mut reader = Reader { path, parsed: Parsed::default(), repeats: FxHashMap::default() };
+    let is_in_mod = file.origin(db).is_some();
+    let mut reader = Reader { path, is_in_mod, parsed: Parsed::default(), repeats: FxHashMap::default() };
     match Language::of_extension(&path::extension(path.as_str())) {
         Some(Language::Markup(dialect)) => {
             let document = lindwurm_syntax::parse(dialect, text, Anchor::File(path));
@@ -121,16 +135,26 @@ pub(crate) fn summary(db: &dyn Db, file: File) -> Summary {
         let words: std::collections::BTreeSet<_> = script::words(file.text(db)).take(MOST_WORDS).collect();
         lost_words.extend(words.into_iter().map(Name::new));
     }
-    Summary { headings, lost_words }
+    Summary { headings, lost_words, origin: file.origin(db).clone() }
+}
+
+/// With the patches of mods merged in.
+pub(crate) fn source<'db>(db: &'db dyn Db, item: ItemKey<'db>) -> &'db Option<Source> {
+    #[salsa::tracked]
+    fn patched_source<'db>(db: &'db dyn Db, item: ItemKey<'db>) -> Option<Source> {
+        patched_item(db, item.id(db)).map(|patched| Source::Markup(patched.tree.clone()))
+    }
+    if patched_item(db, item.id(db)).is_some() { patched_source(db, item) } else { own_source(db, item) }
 }
 
 #[salsa::tracked]
-pub(crate) fn source<'db>(db: &'db dyn Db, item: ItemKey<'db>) -> Option<Source> {
+pub(crate) fn own_source<'db>(db: &'db dyn Db, item: ItemKey<'db>) -> Option<Source> {
     parse(db, item.file(db)).items.get(&item.id(db)).map(|entry| entry.source.clone())
 }
 
 struct Reader {
     path: Name,
+    is_in_mod: bool,
     parsed: Parsed,
     repeats: FxHashMap<Name, u32>,
 }
@@ -201,6 +225,10 @@ impl Reader {
                 }
                 None => {}
             }
+        } else if let Some(target) = root.arguments().next().filter(|_| root.is("patch") && self.is_in_mod) {
+            let name = self.name(&format!("patch#{}#{}", self.path, target.text()));
+            self.add(name, if root.is_broken() { Kind::Broken } else { Kind::Patch }, offset, source).class =
+                Some(Name::new(target.text()));
         } else if let Some((name, (_, kind))) = keyword::name_of(root).zip(kind) {
             let aliases = root
                 .children()
@@ -217,7 +245,7 @@ impl Reader {
                 self.add(self.name(name.text()), Kind::Broken, offset, source);
             }
             if judged {
-                self.stray(root, offset, kind.is_some());
+                self.stray(root, offset, kind.is_some() || root.is("patch") && self.is_in_mod);
             }
         }
     }
@@ -258,7 +286,7 @@ impl Reader {
             self.error(Code::BadKeyword, span, format!("`{word}` needs a name"));
         } else if root.is("patch") {
             self.error(Code::Misplaced, span, "`patch` belongs in a mod".into())
-                .help("in the game itself, edit the class or object");
+                .help("in the game itself, edit the class or object; a mod is a folder of its own, given with `--mod`");
         } else if keyword::IN_CLASS.iter().any(|keyword| same_word(word, keyword)) {
             self.error(Code::Misplaced, span, format!("`{word}` belongs inside a class or an object"));
         } else if ["fn", "struct", "const"].contains(&word) {

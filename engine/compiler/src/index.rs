@@ -3,18 +3,21 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use lindwurm_base::{Anchor, ItemId, Name, Place, native};
+use lindwurm_base::{Anchor, ItemId, Name, Place, name, native};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::db::{Db, File, ItemKey, query};
-use crate::files::{Kind, Source, Summary, source};
+use crate::files::{Kind, Source, Summary, own_source, source};
 use crate::outline::lineage;
+use crate::patch::means_the_game;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Definition {
     pub file: File,
     pub id: ItemId,
     pub kind: Kind,
+    /// 0 for the game, and from 1 for its mods.
+    pub layer: usize,
 }
 
 impl Definition {
@@ -24,6 +27,11 @@ impl Definition {
 
     pub fn source(self, db: &dyn Db) -> Option<&Source> {
         source(db, ItemKey::new(db, self.file, self.id)).as_ref()
+    }
+
+    /// As written, without patches.
+    pub fn own_source(self, db: &dyn Db) -> Option<&Source> {
+        own_source(db, ItemKey::new(db, self.file, self.id)).as_ref()
     }
 
     /// Where its name stands. Only diagnostics may ask: the answer changes with every edit of the item.
@@ -40,6 +48,8 @@ pub(crate) struct Index {
     names: FxHashMap<Name, Vec<Definition>>,
     /// Top-level objects by their class as written.
     objects: BTreeMap<Name, Vec<Name>>,
+    /// By the item that they change, in the order of their mods. Those of the Game go by `game`.
+    pub patches: FxHashMap<Name, Vec<Definition>>,
     lost_words: FxHashSet<Name>,
     /// The engine's names and the project's, made when a suggestion first needs them.
     sorted: OnceLock<(Sorted, Sorted)>,
@@ -48,17 +58,40 @@ pub(crate) struct Index {
 impl Index {
     /// The files come in order of path.
     pub fn of<'a>(files: impl Iterator<Item = (File, &'a Summary)>) -> Self {
-        let mut index = Self::default();
-        for (file, summary) in files {
+        let layer = |summary: &Summary| summary.origin.as_ref().map_or(0, |origin| origin.layer);
+        let mut files: Vec<_> = files.collect();
+        files.sort_by_key(|(_, summary)| layer(summary));
+        // Of two mods' files at one path, the later replaces what both declare.
+        let mut last_word = FxHashMap::default();
+        for (origin, summary) in files.iter().filter_map(|(_, summary)| Some((summary.origin.as_ref()?, summary))) {
+            last_word.extend(summary.headings.iter().map(|heading| ((&origin.path, heading.id.name), origin.layer)));
+        }
+        let (mut index, mut patches) = (Self::default(), Vec::new());
+        for &(file, summary) in &files {
             for heading in &summary.headings {
-                for &name in heading.aliases.iter().chain([&heading.id.name]) {
-                    index.names.entry(name).or_default().push(Definition { file, id: heading.id, kind: heading.kind });
+                if summary
+                    .origin
+                    .as_ref()
+                    .is_some_and(|origin| last_word[&(&origin.path, heading.id.name)] > origin.layer)
+                {
+                    continue;
                 }
-                if let (Some(class), Kind::Object) = (heading.class, heading.kind) {
-                    index.objects.entry(class).or_default().push(heading.id.name);
+                let definition = Definition { file, id: heading.id, kind: heading.kind, layer: layer(summary) };
+                for &name in heading.aliases.iter().chain([&heading.id.name]) {
+                    index.names.entry(name).or_default().push(definition);
+                }
+                match (heading.class, heading.kind) {
+                    (Some(class), Kind::Object) => index.objects.entry(class).or_default().push(heading.id.name),
+                    (Some(target), Kind::Patch) => patches.push((target, definition)),
+                    _ => {}
                 }
             }
             index.lost_words.extend(&summary.lost_words);
+        }
+        for (written, patch) in patches {
+            let named = index.names.get(&written).map(|all| all[0].name());
+            let target = named.or(means_the_game(written).then_some(name!("game")));
+            target.into_iter().for_each(|target| index.patches.entry(target).or_default().push(patch));
         }
         index
     }

@@ -7,21 +7,31 @@ use lindwurm_syntax::{Dialect, Node, Reading, Scalar, Text};
 use crate::context::Context;
 
 /// The keywords that give a class or object fields or code of its own.
-pub(crate) const IN_CLASS: [&str; 11] =
-    ["field", "on", "every", "after", "bind", "state", "goto", "script", "rule", "requires", "remove"];
+pub(crate) const IN_CLASS: [&str; 12] =
+    ["field", "on", "every", "after", "bind", "link", "state", "goto", "script", "rule", "requires", "remove"];
 /// What a class or object says of itself.
 pub(crate) const ATTRIBUTES: [&str; 5] = ["id", "was", "doc", "extends", "abstract"];
 pub(crate) const SCHEMA_ONLY: [&str; 3] = ["alias", "holds", "inert"];
 
 /// The words that no field may have as its name.
 pub fn reserved_in_markup() -> impl Iterator<Item = &'static str> {
-    IN_CLASS.into_iter().chain(ATTRIBUTES).chain(["object"])
+    IN_CLASS.into_iter().filter(|&word| word != "link").chain(ATTRIBUTES).chain(["object"])
 }
 
 /// Which of these keywords the node is.
 pub(crate) fn which<'k>(node: Node, keywords: &[&'k str]) -> Option<&'k str> {
     let name = node.name().text();
-    keywords.iter().copied().find(|keyword| same_word(name, keyword)).filter(|_| !node.is_object())
+    keywords
+        .iter()
+        .copied()
+        .find(|keyword| same_word(name, keyword))
+        .filter(|&keyword| !node.is_object() && (keyword != "link" || is_link(node)))
+}
+
+/// `link` is too good a name for a field to reserve, so it is the keyword only with a field and a place.
+fn is_link(node: Node) -> bool {
+    let has_two_words = node.arguments().len() == 2 && node.arguments().all(|word| word.as_number().is_none());
+    has_two_words || node.children().any(|child| child.is("to"))
 }
 
 pub(crate) fn children_called<'t>(node: Node<'t>, keyword: &'static str) -> impl Iterator<Item = Node<'t>> {

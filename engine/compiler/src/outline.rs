@@ -211,6 +211,38 @@ pub(crate) fn outlives_its_object(db: &dyn Db, owner: Name, ty: &Type) -> bool {
         && lineage(db, owner).classes.contains(&native!("Game"))
 }
 
+/// An object whose entities are not always there.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Keeper {
+    Chunk,
+    Spawner,
+}
+
+impl Keeper {
+    /// What `holder` is to its part of this class, if the part is an entity.
+    pub fn of(db: &dyn Db, holder: Name, part: Option<Name>) -> Option<Self> {
+        let is = |class: Name, base: Name| lineage(db, class).classes.contains(&base);
+        let keepers = [(native!("Chunk"), Self::Chunk), (native!("Spawner"), Self::Spawner)];
+        let (_, keeper) = keepers.into_iter().find(|&(class, _)| is(holder, class))?;
+        is(part?, native!("Entity")).then_some(keeper)
+    }
+
+    /// The message and the help for naming such a part.
+    pub fn complaint(self, db: &dyn Db, name: Name, class: Option<Name>) -> (String, String) {
+        let class = class.map_or(name, |class| named_class(db, class));
+        match self {
+            Self::Chunk => (
+                format!("`{name}` is in a chunk, which may be unloaded"),
+                format!("move it out of the chunk, or look for it with `first({class})`, which gives `none` meanwhile"),
+            ),
+            Self::Spawner => (
+                format!("`{name}` is a template of a Spawner, not an object"),
+                "`brood()` gives what it has made".to_owned(),
+            ),
+        }
+    }
+}
+
 /// A broken class is taken to be whatever it is asked to be.
 pub(crate) fn is_a(db: &dyn Db, class: Name, base: Name) -> bool {
     class == base || {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use lindwurm_base::{Anchor, Diagnostic, ItemId, Name, native};
 use lindwurm_program::{Blueprint, Item, Program, Type, Value};
+use lindwurm_vfs::Origin;
 use rustc_hash::FxHashMap;
 
 use crate::context::Context;
@@ -14,12 +15,16 @@ use crate::index::{definition, game};
 use crate::interface::{Interface, interface};
 use crate::lower::lower;
 use crate::outline::{Nature, base_of, class_of_object, lineage, outline};
+use crate::patch::{Layer, patched_item};
 
 #[derive(Debug, PartialEq)]
 pub struct Unit {
     pub text: Arc<str>,
     /// Where each item starts: the side map that turns an item's spans into places in the file.
     pub offsets: FxHashMap<ItemId, u32>,
+    /// The patches that are merged into its items.
+    pub layers: FxHashMap<ItemId, Vec<Layer>>,
+    pub origin: Option<Origin>,
     pub items: Vec<Arc<Item>>,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -41,8 +46,15 @@ fn compile<'db>(db: &'db dyn Db, key: ItemKey<'db>) -> Compiled {
 pub(crate) fn unit(db: &dyn Db, file: File) -> Arc<Unit> {
     let parsed = parse(db, file);
     let offsets = parsed.items.iter().map(|(id, entry)| (*id, entry.offset)).collect();
-    let mut unit =
-        Unit { text: file.text(db).clone(), offsets, items: Vec::new(), diagnostics: parsed.diagnostics.clone() };
+    let layers = |&id: &ItemId| Some((id, patched_item(db, id)?.layers.clone()));
+    let mut unit = Unit {
+        text: file.text(db).clone(),
+        offsets,
+        layers: parsed.items.keys().filter_map(layers).collect(),
+        origin: file.origin(db).clone(),
+        items: Vec::new(),
+        diagnostics: parsed.diagnostics.clone(),
+    };
     for &id in parsed.items.keys().filter(|_| !parsed.garbled) {
         let compiled = compile(db, ItemKey::new(db, file, id));
         unit.items.extend(compiled.item.clone());

@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::sync::{Arc, LazyLock};
 
-use lindwurm_base::{Anchor, Diagnostic, Name, with_deep_stack};
-use lindwurm_compiler::{Compiler, SnippetKind, Unit};
+use lindwurm_base::{Anchor, Diagnostic, Name, Place, with_deep_stack};
+use lindwurm_compiler::{Compiler, Layer, SnippetKind, Unit};
 use lindwurm_frame::RenderGraph;
 use lindwurm_program::Program;
 use lindwurm_program::code::Function;
@@ -16,8 +16,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::assets::{AssetStore, Assets};
 use crate::checks::Checks;
 use crate::drawing::Drawing;
-use crate::files::{Files, TextFile, is_content, read_text};
-use crate::report::{Report, Reporter, Source};
+use crate::files::{Files, TextFile, hidden_by_mod, is_content, read_text};
+use crate::report::{Location, Report, Reporter, Source};
 
 /// A version of the game that has no errors.
 #[derive(Clone)]
@@ -41,7 +41,7 @@ pub struct Driver {
     checked: Program,
     build: Option<Build>,
     /// The units of `build`, and the files whose units have changed since.
-    good_units: FxHashMap<Name, Arc<Unit>>,
+    pub(crate) good_units: FxHashMap<Name, Arc<Unit>>,
     changed_since: FxHashSet<Name>,
     /// While there are errors: a compiler of the last good texts, for code that is to run in that version.
     understudy: Option<Compiler>,
@@ -97,6 +97,9 @@ impl Driver {
         for (&file, found) in files.iter().zip(found) {
             paths_changed |= self.files.note(file, found.is_some());
             let (text, problem) = found.flatten().unwrap_or_default();
+            let origin = self.files.is_known(file.as_str()).then(|| self.files.vfs.origin(file.as_str())).flatten();
+            let problem = problem.or_else(|| hidden_by_mod(file, origin.as_ref()?));
+            self.compiler.set_origin(file, origin);
             match problem {
                 Some(problem) => self.file_problems.insert(file, problem),
                 None => self.file_problems.remove(&file),
@@ -152,23 +155,38 @@ impl Driver {
 
     /// Every diagnostic with its places resolved: errors first, and then by file and position.
     pub fn reports(&self) -> Vec<Report> {
-        Reporter::new(&|anchor| self.source(anchor, |file| self.compiler.unit(file))).all(self.diagnostics())
+        Reporter::new(&|place| self.source(place, |file| self.compiler.unit(file))).all(self.diagnostics())
     }
 
     /// Resolves a diagnostic about the last good build, such as a run-time error. `line` is the code that has no file.
     pub fn report_on_build(&self, diagnostic: &Diagnostic, line: &str) -> Report {
-        let source = |anchor| match anchor {
-            Anchor::Nowhere => (!line.is_empty()).then(|| Source { file: None, text: line.into(), offset: 0 }),
-            _ => self.source(anchor, |file| self.good_units.get(&file)),
+        let source = |place: Place| match place.anchor {
+            Anchor::Nowhere => (!line.is_empty()).then(|| Source { file: None, text: line.into(), span: place.span }),
+            _ => self.source(place, |file| self.good_units.get(&file)),
         };
         Reporter::new(&source).report(diagnostic)
     }
 
-    fn source<'a>(&self, anchor: Anchor, unit: impl Fn(Name) -> Option<&'a Arc<Unit>>) -> Option<Source> {
+    fn source<'a>(&self, place: Place, unit: impl Fn(Name) -> Option<&'a Arc<Unit>>) -> Option<Source> {
+        let layers = if let Anchor::Item(id) = place.anchor { unit(id.file)?.layers.get(&id) } else { None };
+        let Place { anchor, span } = Layer::settle(layers.map_or(&[], Vec::as_slice), place);
         let file = anchor.file()?;
         let offset = if let Anchor::Item(id) = anchor { *unit(file)?.offsets.get(&id)? } else { 0 };
         let text = unit(file).map(|unit| unit.text.clone()).or_else(|| self.assets.text(file)).unwrap_or_default();
-        Some(Source { file: Some(file), text, offset })
+        Some(Source { file: Some(file), text, span: span.moved(offset) })
+    }
+
+    pub(crate) fn locate<'a>(&self, place: Place, unit: impl Fn(Name) -> Option<&'a Arc<Unit>>) -> Location {
+        Reporter::new(&|place| self.source(place, &unit)).locate(place)
+    }
+
+    /// What the compiler would say first if a file had this text. The file keeps the one that it has.
+    pub(crate) fn first_error_with(&mut self, file: Name, text: &str) -> Option<String> {
+        let old = self.compiler.unit(file)?.text.clone();
+        self.compiler.update(vec![(file, Some(text.into()))], None);
+        let error = self.compiler.diagnostics().find(|found| found.is_error()).map(|error| error.message.clone());
+        self.compiler.update(vec![(file, Some(old))], None);
+        error
     }
 
     /// The last version that had no errors.
@@ -211,6 +229,7 @@ impl Driver {
             true => &self.compiler,
             false => self.understudy.get_or_insert_with(|| {
                 let mut compiler = Compiler::default();
+                self.good_units.iter().for_each(|(&file, unit)| compiler.set_origin(file, unit.origin.clone()));
                 compiler.update(
                     self.good_units.iter().map(|(&file, unit)| (file, Some(unit.text.clone()))).collect(),
                     Some(self.files.table()),

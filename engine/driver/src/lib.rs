@@ -4,6 +4,7 @@
 //! This crate's Rust API is internal to Lindwurm.
 
 mod assets;
+mod authored;
 mod checks;
 mod drawing;
 mod driver;
@@ -14,6 +15,7 @@ mod report;
 mod shaders;
 
 pub use assets::*;
+pub use authored::{Address, ValueSource};
 pub use driver::{Build, Driver};
 pub use files::{TextFile, read_text};
 pub use follow::{Follower, Notices};

@@ -4,18 +4,18 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use lindwurm_base::words::with_articles;
-use lindwurm_base::{Anchor, Code, Diagnostic, Name, Place, Severity};
+use lindwurm_base::{Code, Diagnostic, Name, Place, Severity, Span};
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 /// Past this many, diagnostics are counted and not resolved.
 const MOST_REPORTS: usize = 5000;
 
-/// The text that an anchor lies in, and where.
+/// The text that a place lies in, and where.
 pub struct Source {
     pub file: Option<Name>,
     pub text: Arc<str>,
-    pub offset: u32,
+    pub span: Span,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -88,30 +88,26 @@ impl Report {
 
     /// Resolves diagnostics about one text that is no part of a project.
     pub fn all_in<'d>(file: Name, text: &Arc<str>, diagnostics: impl Iterator<Item = &'d Diagnostic>) -> Vec<Self> {
-        Reporter::new(&|_| Some(Source { file: Some(file), text: text.clone(), offset: 0 })).all(diagnostics)
+        Reporter::new(&|place| Some(Source { file: Some(file), text: text.clone(), span: place.span })).all(diagnostics)
     }
 }
 
 pub(crate) struct Reporter<'a> {
-    source: &'a dyn Fn(Anchor) -> Option<Source>,
+    source: &'a dyn Fn(Place) -> Option<Source>,
     line_starts: FxHashMap<Option<Name>, Vec<usize>>,
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(source: &'a dyn Fn(Anchor) -> Option<Source>) -> Self {
+    pub fn new(source: &'a dyn Fn(Place) -> Option<Source>) -> Self {
         Self { source, line_starts: FxHashMap::default() }
     }
 
     pub fn all<'d>(&mut self, diagnostics: impl Iterator<Item = &'d Diagnostic>) -> Vec<Report> {
         let mut sorted: Vec<_> = diagnostics.collect();
         sorted.sort_by_cached_key(|diagnostic| {
-            let (Place { anchor, span }, severity) = (diagnostic.place, diagnostic.code.severity());
-            (
-                severity,
-                anchor.file().map(Name::as_str),
-                (self.source)(anchor).map_or(0, |source| source.offset) + span.start,
-                diagnostic.message.clone(),
-            )
+            let place =
+                (self.source)(diagnostic.place).map(|source| (source.file.map(Name::as_str), source.span.start));
+            (diagnostic.code.severity(), place, diagnostic.message.clone())
         });
         sorted.dedup();
         let mut reports: Vec<_> =
@@ -149,11 +145,11 @@ impl<'a> Reporter<'a> {
         }
     }
 
-    fn locate(&mut self, place: Place) -> Location {
-        let Some(Source { file, text, offset }) = (self.source)(place.anchor) else {
+    pub fn locate(&mut self, place: Place) -> Location {
+        let Some(Source { file, text, span }) = (self.source)(place) else {
             return Location { line: 1, column: 1, ..Location::default() };
         };
-        let span = place.span.moved(offset).range();
+        let span = span.range();
         let bytes =
             text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end.max(span.start).min(text.len()));
         let starts = self.line_starts.entry(file).or_insert_with(|| {

@@ -103,6 +103,8 @@ pub struct Binding {
     pub field: Name,
     pub function: Arc<Function>,
     pub span: Span,
+    /// It is a `link`, so the field may be assigned too.
+    pub two_way: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -95,12 +95,21 @@ pub enum Storage {
 }
 
 /// One layer of authored content: what a class or an object says on top of what it inherits.
-#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Template {
     pub settings: Box<[Setting]>,
     pub parts: Box<[Part]>,
     /// The inherited parts that it drops.
     pub removed: Box<[Name]>,
+    /// Of each setting's name.
+    #[serde(skip)]
+    pub spans: Box<[Span]>,
+}
+
+impl Hash for Template {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.settings, &self.parts, &self.removed).hash(state);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]

@@ -66,7 +66,7 @@ impl Builder {
     pub fn scalar(&mut self, text: &str, span: Span, form: Form) -> ScalarData {
         let start = self.pool.len();
         self.pool.push_str(text);
-        ScalarData { span, text: Span::new(start, self.pool.len()), form }
+        ScalarData { span, text: Span::new(start, self.pool.len()), form, dialect: self.dialect }
     }
 
     pub fn string(&mut self, cooked: &Cooked, span: Span) -> ScalarData {
@@ -119,7 +119,6 @@ impl Builder {
             let node =
                 |node: &NodeData| NodeData { name: moved(&node.name), end: node.end.saturating_sub(offset), ..*node };
             let tree = Tree {
-                dialect: self.dialect,
                 nodes: self.nodes.iter().map(node).collect(),
                 arguments: self.arguments.iter().map(moved).collect(),
                 pool: self.pool.as_str().into(),

@@ -5,7 +5,9 @@
 mod blocks;
 mod builder;
 mod convert;
+mod edit;
 mod format;
+mod graft;
 mod kdl;
 mod number;
 mod pieces;
@@ -19,7 +21,9 @@ use std::sync::Arc;
 use lindwurm_base::{Anchor, Diagnostic, Span};
 
 pub use convert::{Reading, Readings, convert};
+pub use edit::{Literal, add_setting, replace_value};
 pub use format::format;
+pub use graft::Graft;
 pub use kdl::spell as spell_kdl;
 pub use number::Number;
 pub use text::Text;

@@ -31,6 +31,21 @@ impl Text {
         all
     }
 
+    /// This text within code that the compiler makes up, all of which is taken to stand where this ends.
+    pub fn between(&self, before: &str, after: &str) -> Self {
+        let (whole, rest) = (self.whole_span(), (before.len() + self.string.len()) as u32);
+        let last = whole.end.saturating_sub(1);
+        let own = self.origins.iter().map(|&(at, source)| (at + before.len() as u32, source));
+        let origins = (0..before.len() as u32).map(|at| (at, last)).chain(own);
+        let origins = origins.chain((0..after.len() as u32).map(|at| (rest + at, last)));
+        Self::mapped(format!("{before}{}{after}", self.string), origins.collect())
+    }
+
+    /// Code that the compiler makes up for what stands at a span.
+    pub fn made_up(code: &str, span: Span) -> Self {
+        Self::mapped(code.to_owned(), (0..code.len().max(1) as u32).map(|at| (at, span.start)).collect())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.string
     }

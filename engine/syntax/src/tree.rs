@@ -6,7 +6,6 @@ use crate::{Dialect, Number, Text};
 /// One top-level node and all below it, in flat arrays.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Tree {
-    pub(crate) dialect: Dialect,
     /// In pre-order.
     pub(crate) nodes: Box<[NodeData]>,
     pub(crate) arguments: Box<[ScalarData]>,
@@ -42,6 +41,7 @@ pub(crate) struct ScalarData {
     /// Within the pool.
     pub text: Span,
     pub form: Form,
+    pub dialect: Dialect,
 }
 
 /// How a name or value is written. XLML has only the first two: its values take their type from the field.
@@ -80,7 +80,7 @@ pub struct Node<'t> {
 }
 
 impl<'t> Node<'t> {
-    fn data(self) -> &'t NodeData {
+    pub(crate) fn data(self) -> &'t NodeData {
         &self.tree.nodes[self.index as usize]
     }
 
@@ -89,7 +89,7 @@ impl<'t> Node<'t> {
     }
 
     pub fn dialect(self) -> Dialect {
-        self.tree.dialect
+        self.data().name.dialect
     }
 
     pub fn name(self) -> Scalar<'t> {
@@ -128,6 +128,11 @@ impl<'t> Node<'t> {
         (self.index..self.index + self.data().size).map(|index| self.tree.node(index))
     }
 
+    /// The innermost node, from this one down, whose name or arguments are at an offset.
+    pub fn at(self, offset: u32) -> Option<Node<'t>> {
+        self.descendants().filter(|node| node.head_span().range().contains(&(offset as usize))).last()
+    }
+
     pub fn has_children(self) -> bool {
         self.data().size > 1
     }
@@ -147,7 +152,7 @@ impl<'t> Node<'t> {
 
     /// Whether this declares an object: `Coin big` or `Object("Coin") { ID big }`.
     pub fn is_object(self) -> bool {
-        match self.tree.dialect {
+        match self.dialect() {
             Dialect::Kdl => {
                 let name = self.name().text();
                 let name = name.strip_prefix("builtin.").unwrap_or(name);
@@ -159,7 +164,7 @@ impl<'t> Node<'t> {
 
     /// The class of the object that this declares.
     pub fn object_class(self) -> Option<Scalar<'t>> {
-        match self.tree.dialect {
+        match self.dialect() {
             Dialect::Kdl => Some(self.name()),
             Dialect::Xlml => self.arguments().next(),
         }
@@ -167,7 +172,7 @@ impl<'t> Node<'t> {
 
     /// The name of the object that this declares.
     pub fn object_name(self) -> Option<Scalar<'t>> {
-        let beside_class = self.arguments().nth(usize::from(self.tree.dialect == Dialect::Xlml));
+        let beside_class = self.arguments().nth(usize::from(self.dialect() == Dialect::Xlml));
         beside_class.or_else(|| self.children().find(|child| child.is("id") && !child.is_object())?.arguments().next())
     }
 }
@@ -175,7 +180,7 @@ impl<'t> Node<'t> {
 #[derive(Clone, Copy)]
 pub struct Scalar<'t> {
     tree: &'t Tree,
-    data: &'t ScalarData,
+    pub(crate) data: &'t ScalarData,
 }
 
 impl<'t> Scalar<'t> {
@@ -193,11 +198,11 @@ impl<'t> Scalar<'t> {
     }
 
     pub fn dialect(self) -> Dialect {
-        self.tree.dialect
+        self.data.dialect
     }
 
     pub fn as_number(self) -> Option<Number> {
-        match (self.tree.dialect, self.data.form) {
+        match (self.data.dialect, self.data.form) {
             (Dialect::Kdl, Form::Number) => Number::from_kdl(self.text()),
             (Dialect::Kdl, _) => None,
             (Dialect::Xlml, _) => Number::from_xlml(self.text()),
@@ -205,23 +210,32 @@ impl<'t> Scalar<'t> {
     }
 
     pub fn as_bool(self) -> Option<bool> {
-        let may_be = self.data.form == Form::Bool || self.tree.dialect == Dialect::Xlml;
+        let may_be = self.data.form == Form::Bool || self.data.dialect == Dialect::Xlml;
         [false, true].into_iter().find(|value| may_be && self.text().eq_ignore_ascii_case(&value.to_string()))
     }
 
     pub fn is_null(self) -> bool {
-        match (self.tree.dialect, self.data.form) {
+        match (self.data.dialect, self.data.form) {
             (Dialect::Xlml, Form::Bare) => ["null", "#null"].iter().any(|null| self.text().eq_ignore_ascii_case(null)),
             (_, form) => form == Form::Null,
         }
     }
 
-    /// The text as code, knowing where each of its bytes was written.
-    pub fn code(self) -> Text {
+    pub(crate) fn origins(self) -> impl Iterator<Item = (u32, u32)> {
         let text = self.data.text;
         let first = self.tree.origins.partition_point(|&(at, _)| at < text.start);
-        let within = self.tree.origins[first..].iter().take_while(|&&(at, _)| at < text.end);
-        let mut origins: Vec<_> = within.map(|&(at, source)| (at - text.start, source)).collect();
+        let within = self.tree.origins[first..].iter().take_while(move |&&(at, _)| at < text.end);
+        within.map(move |&(at, source)| (at - text.start, source))
+    }
+
+    /// Its span without its quotes.
+    pub fn text_span(self) -> Span {
+        if self.form() == Form::Quoted { self.code().whole_span() } else { self.span() }
+    }
+
+    /// The text as code, knowing where each of its bytes was written.
+    pub fn code(self) -> Text {
+        let mut origins: Vec<_> = self.origins().collect();
         if origins.is_empty() {
             origins.push((0, self.data.span.start));
         }

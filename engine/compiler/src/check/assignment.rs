@@ -93,7 +93,7 @@ impl Checker<'_, '_> {
         Typed { kind, ..place }
     }
 
-    fn store(&mut self, place: Typed, value: Typed) -> Typed {
+    pub(super) fn store(&mut self, place: Typed, value: Typed) -> Typed {
         let span = place.span;
         match &place.kind {
             Kind::Field { object, field } if field.access == Access::State => {
@@ -185,6 +185,10 @@ impl Checker<'_, '_> {
             Access::Bound(_) => {
                 (format!("`{name}` is bound, so it cannot be assigned"), "change what its binding reads")
             }
+            Access::PartlyBound(_) => (
+                format!("a part of `{name}` is bound, so none of it can be assigned"),
+                "bind its other parts too, or set all of them in `on tick`",
+            ),
             Access::ReadOnly => (format!("`{name}` is read-only"), "the engine keeps it up to date"),
             Access::Authored => (format!("`{name}` cannot change while the game runs"), "set it in markup"),
         };

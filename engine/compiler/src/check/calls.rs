@@ -15,7 +15,7 @@ use super::{Checker, describe};
 use crate::definitions::{Overload, overloads, type_of_item};
 use crate::files::Kind as ItemKind;
 use crate::index::definition;
-use crate::interface::{Member, MethodSignature, interface, member};
+use crate::interface::{Member, MethodSignature, interface, member, overridden_key};
 use crate::outline::{lineage, named_class, real_class};
 use crate::typed::{Argument, Kind, Typed};
 
@@ -154,7 +154,16 @@ impl Checker<'_, '_> {
 
     fn super_call(&mut self, call: Call) -> Typed {
         let db = self.cx.db;
-        let Some(base) = lineage(db, self.class_at(0)).base() else { return self.abandon(call) };
+        // In a patch, what the class had before that patch comes first.
+        let (class, layer, name) = (self.class_at(0), self.cx.layer_at(call.span), call.name.name);
+        let keys = (0..layer).rev().map(|earlier| overridden_key(name, earlier));
+        let mut earlier =
+            [name].into_iter().chain(keys).filter(|_| layer > 0).filter_map(|key| member(db, class, key).method());
+        if let Some(method) = earlier.find(|method| method.owner == class && method.layer < layer) {
+            let object = self.object_at(0, call.name.span);
+            return self.method_call(object, method, Some(class), call);
+        }
+        let Some(base) = lineage(db, class).base() else { return self.abandon(call) };
         let found = member(db, base, call.name.name);
         let Some(method) = found.method() else {
             let message = format!("`{}` has no method `{}`", named_class(db, base), call.name.name);
@@ -194,6 +203,11 @@ impl Checker<'_, '_> {
             && let Some(refused) = self.needs_the_game("the game's own functions", call.span)
         {
             return refused;
+        }
+        if let ([only], None, true) = (call.arguments, &receiver, function == lindwurm_base::native!("color"))
+            && let ExprKind::String(segments) = &only.value.kind
+        {
+            return self.written_color(segments, call.span);
         }
         let all = overloads(self.cx.db, function);
         let signatures: Vec<_> = all.iter().map(|overload| &overload.signature).collect();

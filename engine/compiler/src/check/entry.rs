@@ -13,6 +13,7 @@ use super::Checker;
 use super::control::Purpose;
 use super::locals::Role;
 use crate::codegen::{Source, generate};
+use crate::lower::Target;
 use crate::outline::is_a;
 use crate::typed::{Kind, Piece, Typed};
 
@@ -122,6 +123,36 @@ impl Checker<'_, '_> {
             ));
         }
         self.finish_expression(name, value, fingerprint(code.as_str()))
+    }
+
+    pub fn type_of(mut self, code: &Text) -> Type {
+        let expr = self.parse(code);
+        self.value(&expr, None).ty
+    }
+
+    /// Gives the whole field as it is, but for the member or lane that is bound.
+    pub fn member_binding(mut self, name: Name, code: &Text, target: &Target) -> Arc<Function> {
+        let (span, mut statements) = (code.whole_span(), Vec::new());
+        let object = target.parts.iter().fold(self.object_at(0, span), |object, &(index, class)| {
+            Kind::Part { object: object.into(), index }.of(Type::Object(class), span)
+        });
+        // This is not noted as a read, or the binding would follow itself.
+        let field =
+            Kind::Field { object: object.into(), field: target.field.clone() }.of(target.field.ty.clone(), span);
+        let (_, copy) = self.temporary(field, &mut statements);
+        let mut place = copy.clone();
+        for &member in &target.members {
+            place = self.member_of(place, member, member.span);
+            if !matches!(place.kind, Kind::Member { .. } | Kind::Lane { .. }) && !place.ty.is_broken() {
+                let help = "after a field's name can come a struct's member, or one part of a vector";
+                place =
+                    self.error(Code::NotAssignable, member.span, format!("`{}` cannot be bound", member.name), help);
+            }
+        }
+        let expr = self.parse(code);
+        let value = self.expect(&expr, &place.ty.clone());
+        statements.push(self.store(place, value));
+        self.finish_expression(name, Typed::after(statements, copy), fingerprint(code.as_str()))
     }
 
     pub fn handler(

@@ -64,6 +64,16 @@ impl Checker<'_, '_> {
         Kind::Format(pieces).of(Type::String, span)
     }
 
+    /// `color('#ff8800')`
+    pub(super) fn written_color(&mut self, segments: &[Segment], span: Span) -> Typed {
+        match segments {
+            [Segment::Text(text)] if let Some(color) = crate::lower::hex_color(text) => {
+                Kind::Literal(Value::Vector(color)).of(Type::Vector(lindwurm_program::Vector::Color), span)
+            }
+            _ => self.error(Code::BadValue, span, "this is not a colour".into(), "write it as in `color('#ff8800')`"),
+        }
+    }
+
     fn piece(&mut self, segment: &Segment) -> Piece {
         let (value, written) = match segment {
             Segment::Text(text) => return Piece::Text(text.clone()),

@@ -11,7 +11,7 @@ use crate::definitions::type_of_item;
 use crate::files::Kind as ItemKind;
 use crate::index::definition;
 use crate::interface::{Member, interface};
-use crate::outline::{lineage, named_class, real_class};
+use crate::outline::{Keeper, lineage, named_class, real_class};
 use crate::typed::{Kind, Typed};
 
 /// What stands before a dot, when it is not a value.
@@ -103,7 +103,7 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn member_of(&mut self, of: Typed, name: Ident, span: Span) -> Typed {
+    pub(super) fn member_of(&mut self, of: Typed, name: Ident, span: Span) -> Typed {
         let (db, word) = (self.cx.db, name.name.as_str());
         let known: Vec<&str> = match of.ty.clone() {
             Type::Error => return self.broken(span),
@@ -126,6 +126,13 @@ impl Checker<'_, '_> {
                         format!("`{word}` is a part of a scene, and cannot be reached from outside it"),
                         help,
                     );
+                }
+                if let Some(Member::Part(part)) = found.value()
+                    && Keeper::of(db, class, part.class) == Some(Keeper::Chunk)
+                    && !matches!(of.kind, Kind::Local(0))
+                {
+                    let (message, help) = Keeper::Chunk.complaint(db, name.name, part.class);
+                    return self.error(Code::ChunkReference, name.span, message, help);
                 }
                 match found.value().and_then(|member| self.member_of_object(of.clone(), member, span)) {
                     Some(reached) => return reached,
@@ -208,6 +215,10 @@ impl Checker<'_, '_> {
                     self.effects.reads.push(access);
                 }
                 Kind::Field { object: object.into(), field: field.clone() }.of(field.ty.clone(), span)
+            }
+            Member::Part(part) if Keeper::of(self.cx.db, class, part.class) == Some(Keeper::Spawner) => {
+                let (message, help) = Keeper::Spawner.complaint(self.cx.db, part.name?, part.class);
+                self.error(Code::ChunkReference, span, message, help)
             }
             Member::Part(part) => Kind::Part { object: object.into(), index: part.index }
                 .of(part.class.map_or(Type::Error, Type::Object), span),

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Access, FieldDeclaration, FieldSignature, Interface, Member, MethodSignature, PartSignature, interface,
-    member_place,
+    member_place, overridden_key,
 };
 use crate::constant::evaluate;
 use crate::context::Context;
@@ -115,7 +115,7 @@ impl<'t> Builder<'_, '_, 't> {
             return false;
         }
         if !self.cx.in_schema
-            && matches!(self.built.interface.members.get(&Name::native(key.as_str())), Some(Member::Field(_)))
+            && matches!(self.built.interface.members.get(&Name::native(key.as_str())), Some(Member::Field(field)) if field.key.bare() == key.as_str())
         {
             let message = format!("`{key}` hides the native field of that name");
             self.cx
@@ -154,7 +154,7 @@ impl<'t> Builder<'_, '_, 't> {
                             .map_or(Member::Broken, |(ty, value)| Member::Const(ty, value))
                     }
                     ast::ItemKind::Broken => {
-                        let broken = MethodSignature { key: name.name, owner: self.class, signature: None };
+                        let broken = MethodSignature { key: name.name, owner: self.class, layer: 0, signature: None };
                         self.built.interface.methods.insert(name.name, broken);
                         self.built.interface.members.entry(name.name).or_insert(Member::Broken);
                         continue;
@@ -287,10 +287,10 @@ impl<'t> Builder<'_, '_, 't> {
         let signature = Arc::new(read_signature(cx, function, &[&interface.members]));
         let inherited =
             interface.methods.get(&name.name).or_else(|| interface.methods.get(&Name::native(name.name.as_str())));
-        let mut key = cx.member_key(name.name.as_str());
+        let (mut key, layer) = (cx.member_key(name.name.as_str()), cx.layer_at(name.span));
         let place = |cx: &Context, method: &MethodSignature| member_place(cx.db, method.owner, "script", method.key);
         match (inherited, function.overrides) {
-            (Some(earlier), _) if earlier.owner == self.class => {
+            (Some(earlier), _) if earlier.owner == self.class && earlier.layer == layer => {
                 let place = place(cx, earlier);
                 let error =
                     cx.report(Code::DuplicateName, name.span, format!("the method `{}` is declared twice", name.name));
@@ -332,7 +332,15 @@ impl<'t> Builder<'_, '_, 't> {
             }
             (None, None) => {}
         }
-        interface.methods.insert(key, MethodSignature { key, owner: self.class, signature: Some(signature.clone()) });
+        if let Some((own_key, _, earlier)) = self.built.methods.iter_mut().find(|(own, ..)| *own == key) {
+            cx.note_rivals(earlier.name.span, name.span, &format!("declare the method `{}`", name.name));
+            *own_key = overridden_key(key, cx.layer_at(earlier.name.span));
+            let hidden = MethodSignature { key: *own_key, ..interface.methods[&key].clone() };
+            interface.methods.insert(*own_key, hidden);
+        }
+        interface
+            .methods
+            .insert(key, MethodSignature { key, owner: self.class, layer, signature: Some(signature.clone()) });
         self.built.methods.push((key, signature, item));
     }
 
@@ -388,11 +396,12 @@ impl<'t> Builder<'_, '_, 't> {
             }
             let written = if is_binding { keyword::first_argument(node, "field") } else { Some(node.name()) };
             let Some(written) = written.map(|written| written.text()) else { continue };
-            let key = interface.loosely(written.split('.').next().filter(|_| !is_binding).unwrap_or(written));
+            let key = interface.loosely(written.split('.').next().unwrap_or(written));
             if let Some(Member::Field(field)) = key.and_then(|key| interface.members.get_mut(&key)) {
                 interface.traits.unset.retain(|(key, _)| *key != field.key);
-                if is_binding && matches!(field.access, Access::Free | Access::Bound(_)) {
-                    Arc::make_mut(field).access = Access::Bound(self.class);
+                if is_binding && matches!(field.access, Access::Free | Access::Bound(_) | Access::PartlyBound(_)) {
+                    let bound = if written.contains('.') { Access::PartlyBound } else { Access::Bound };
+                    Arc::make_mut(field).access = bound(self.class);
                 }
             }
         }

@@ -86,6 +86,8 @@ pub(crate) enum Access {
     Authored,
     /// This class binds it.
     Bound(Name),
+    /// This class binds a member or lane of it, so markup may still give the others.
+    PartlyBound(Name),
     /// Assigning it is a `goto`.
     State,
 }
@@ -102,8 +104,15 @@ pub(crate) struct PartSignature {
 pub(crate) struct MethodSignature {
     pub key: Name,
     pub owner: Name,
+    /// Which of its owner's patches declares it, if not 0.
+    pub layer: usize,
     /// `None` if it is broken.
     pub signature: Option<Arc<Signature>>,
+}
+
+/// The key of a method once a patch has overridden it. Only `super` reaches it there.
+pub(crate) fn overridden_key(method: Name, layer: usize) -> Name {
+    Name::new(&format!("{method}#{layer}"))
 }
 
 /// All that one name may mean in a class.

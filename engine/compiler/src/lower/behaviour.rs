@@ -1,11 +1,11 @@
-//! Handlers, timers, bindings and rules.
+//! Handlers, timers and rules.
 
 use std::sync::Arc;
 
 use lindwurm_base::words::{one_of, same_word, shortened, snake_case};
 use lindwurm_base::{Code, Name, Span, native};
 use lindwurm_program::code::Function;
-use lindwurm_program::{Binding, Class, Handler, Relation, Rule, Seconds, Storage, StructType, Timer, Type, Vector};
+use lindwurm_program::{Class, Handler, Relation, Rule, Seconds, Storage, StructType, Timer, Type, Vector};
 use lindwurm_syntax::{Form, Node, Reading, Scalar, Text};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -14,9 +14,9 @@ use super::{Lowering, Values, read_float};
 use crate::check::{Checker, Filter};
 use crate::definitions::{receivers, type_of_item};
 use crate::files::Kind;
-use crate::interface::{Access, Interface, Member, interface};
+use crate::interface::Interface;
 use crate::keyword::{self, Given, IN_CLASS, Keyword};
-use crate::outline::{is_a, lineage, named_class, real_class, removed_by};
+use crate::outline::{is_a, lineage, named_class, removed_by};
 
 impl Lowering<'_, '_> {
     pub fn behaviour(&mut self, class: &mut Class, node: Node, known: &Interface) {
@@ -31,6 +31,7 @@ impl Lowering<'_, '_> {
                     );
                 }
                 Some("bind") => _ = self.binding(class, member),
+                Some("link") => _ = self.link(class, member),
                 Some("rule") => _ = self.rule(class, member),
                 Some("state") => self.state(class, member, known),
                 Some(word @ ("on" | "every" | "after" | "goto")) => self.reaction(class, word, member, None),
@@ -191,70 +192,6 @@ impl Lowering<'_, '_> {
         let what = format!("{word} {state:?} {}", name.map_or(code.as_str(), |name| name.as_str()));
         let clock = self.clock(class, &format!("{word} {state:?} {}", written.text()), &what);
         class.behaviour.timers.push(Timer { clock, state, name, repeats, seconds: seconds?, function });
-        Some(())
-    }
-
-    fn binding(&mut self, class: &mut Class, node: Node) -> Option<()> {
-        const EXAMPLE: &str = "bind text \"'Score {game.score}'\"";
-        let keyword = Keyword::read(self.cx, node, &["field", "to"], &[])?;
-        let (written, code) = (keyword.need_one(self.cx, "field", EXAMPLE)?, keyword.code(self.cx, "to", EXAMPLE)?);
-        let (db, span) = (self.cx.db, written.span());
-        let (mut holder, mut parts, mut target) = (class.key, Vec::new(), String::new());
-        let mut words = written.text().split('.').peekable();
-        let field = loop {
-            let (word, is_last) = (words.next()?, words.peek().is_none());
-            match self.cx.markup_member(holder, word) {
-                Some(Member::Part(part)) if !is_last => {
-                    self.cx.tainted |= part.class.is_none();
-                    (holder, target) = (part.class?, format!("{target}{}.", part.name?));
-                    parts.push(part.index);
-                }
-                Some(Member::Field(field))
-                    if is_last && matches!(field.access, Access::Free | Access::Bound(_)) && !field.computed =>
-                {
-                    break field;
-                }
-                Some(member) => {
-                    let error = self.cx.report_unless(
-                        *member == Member::Broken,
-                        Code::NotAssignable,
-                        span,
-                        format!("`{}` cannot be bound", written.text()),
-                    );
-                    error.help("only a whole field that scripts may assign can be; `state` changes by `goto`");
-                    return None;
-                }
-                None => {
-                    let known = interface(db, holder);
-                    self.cx
-                        .report_unless(
-                            known.traits.is_open,
-                            Code::UnknownField,
-                            span,
-                            format!("`{}` has no field `{}` to bind", named_class(db, holder), shortened(word)),
-                        )
-                        .suggest(word, known.members.keys().map(|key| key.bare()));
-                    return None;
-                }
-            }
-        };
-        let target = Name::new(&format!("{target}{}", field.key));
-        if let Some(first) = class.behaviour.bindings.iter().find(|binding| binding.target == target) {
-            let first = self.cx.anchor.at(first.span);
-            self.cx
-                .report(Code::DuplicateValue, span, format!("`{target}` is bound twice"))
-                .label(first, "first bound here");
-            return None;
-        }
-        let function = self.expression(self.title(class, None, &format!("bind {target}")), &code, &field.ty);
-        class.behaviour.bindings.push(Binding {
-            target,
-            parts,
-            holder: real_class(db, holder),
-            field: field.key,
-            function,
-            span,
-        });
         Some(())
     }
 

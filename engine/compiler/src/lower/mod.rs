@@ -1,6 +1,7 @@
 //! From an item's syntax to its compiled form.
 
 mod behaviour;
+mod bindings;
 mod class;
 mod object;
 mod references;
@@ -17,7 +18,8 @@ use lindwurm_program::{Callee, Class, Item, ItemKind, Type};
 use lindwurm_syntax::script::ast;
 use lindwurm_syntax::{Node, Reading};
 
-pub(crate) use self::scalars::{read_bool, read_float};
+pub(crate) use self::bindings::Target;
+pub(crate) use self::scalars::{hex_color, read_bool, read_float};
 pub(crate) use self::values::Values;
 use crate::check::Checker;
 use crate::context::Context;
@@ -39,7 +41,10 @@ struct Lowering<'c, 'db> {
 /// `None` for an item that is broken beyond use, or that repeats a name.
 pub(crate) fn lower(cx: &mut Context, id: ItemId, source: &Source) -> Option<Item> {
     let found = *definitions(cx.db, id.name).iter().find(|found| found.id == id)?;
-    if found.kind == Kind::Broken || !is_first_of_its_name(cx, found, source) {
+    if let (Kind::Patch, Source::Markup(tree)) = (found.kind, source) {
+        crate::patch::check(cx, found, tree.root());
+        return None;
+    } else if found.kind == Kind::Broken || !is_first_of_its_name(cx, found, source) {
         return None;
     }
     let mut lowering = Lowering { cx, item: id.name, scope: Vec::new(), classes: Vec::new(), objects: (0, 0) };
@@ -79,7 +84,12 @@ fn is_first_of_its_name(cx: &mut Context, found: Definition, source: &Source) ->
             format!("the name `{title}` is declared twice"),
         )
         .label(place, format!("`{title}` is {} here", first.kind.noun()))
-        .help("all of a project's files share one namespace; rename one of the two");
+        .help(match first.kind {
+            Kind::Class | Kind::Object if first.layer < found.layer => {
+                format!("to change it, write `patch {title} {{ … }}`; else rename this one")
+            }
+            _ => "all of a project's files share one namespace; rename one of the two".to_owned(),
+        });
     }
     false
 }

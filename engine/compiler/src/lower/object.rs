@@ -19,7 +19,9 @@ impl Lowering<'_, '_> {
         let base = ["Entity", "Component", "View"]
             .into_iter()
             .find(|base| head.written.is_some_and(|class| self.is_surely(class, Name::native(base))));
-        if let Some((base, class)) = base.zip(node.object_class()) {
+        let is_gui_file =
+            self.cx.anchor.file().is_some_and(|file| lindwurm_vfs::path::extension(file.as_str()) == "gui");
+        if let Some((base, class)) = base.filter(|&base| base != "View" || !is_gui_file).zip(node.object_class()) {
             let holder = if base == "Component" { "an Entity" } else { "a Scene" };
             self.cx
                 .report(Code::Misplaced, class.span(), format!("a `{}` cannot stand at the top level", class.text()))
@@ -192,7 +194,9 @@ impl Lowering<'_, '_> {
             let name = Name::new(written.text());
             if matches!(inherited.members.get(&name), Some(Member::Part(_))) {
                 draft.removed.push(name);
-            } else if !inherited.named_handlers.contains(&name) {
+            } else if !inherited.named_handlers.contains(&name)
+                && self.cx.patched().is_none_or(|patched| !patched.spent.contains(&written.span()))
+            {
                 let parts = inherited.traits.parts.iter().flatten().filter_map(|part| part.name);
                 let message =
                     format!("there is no inherited part or named handler `{}` to remove", shortened(written.text()));

@@ -10,7 +10,7 @@ use super::scalars::mismatch;
 use crate::files::Kind;
 use crate::index::{self, Definition};
 use crate::interface::{Member, interface, traits};
-use crate::outline::{class_of_object, is_a, lineage, named_class};
+use crate::outline::{Keeper, class_of_object, is_a, lineage, named_class};
 use crate::paths::{FileLookup, find_file};
 
 impl Values<'_, '_> {
@@ -55,7 +55,7 @@ impl Values<'_, '_> {
             if let Reference::Global(name) = reference {
                 self.cx.depend(*name, Relation::Refers, found.span());
             }
-            return Some(Value::Object(reference.clone()));
+            return self.is_always_there(reference, found).then(|| Value::Object(reference.clone()));
         }
         if candidates.is_empty() && !may_be_part && text.contains(['.', '/', '\\']) {
             return self.object_in_file(found, wanted, subject);
@@ -63,6 +63,24 @@ impl Values<'_, '_> {
         let nearest = candidates.into_iter().chain(self.parts_called(text)).find_map(|(_, class)| class);
         self.no_such_object(found, wanted, subject, nearest, globals[0]);
         None
+    }
+
+    /// Reports a name that reaches into a Chunk, or means a Spawner's template.
+    fn is_always_there(&mut self, reference: &Reference, found: Scalar) -> bool {
+        let Reference::Part { up, path } = reference else { return true };
+        let mut holder = self.scope.iter().rev().nth(usize::from(up - self.depth)).copied();
+        for (step, &name) in path.iter().enumerate() {
+            let Some(class) = holder else { break };
+            let Some(Member::Part(part)) = self.cx.member(class, name).own else { break };
+            let keeper = Keeper::of(self.cx.db, class, part.class);
+            if let Some(keeper) = keeper.filter(|&keeper| step > 0 || keeper == Keeper::Spawner) {
+                let (message, help) = keeper.complaint(self.cx.db, name, part.class);
+                self.cx.report(Code::ChunkReference, found.span(), message).help(help);
+                return false;
+            }
+            holder = part.class;
+        }
+        true
     }
 
     /// The parts that a name, perhaps dotted, may mean, the nearest first.
@@ -173,7 +191,7 @@ impl Values<'_, '_> {
     pub(super) fn existing_file(&mut self, found: Scalar) -> Option<Name> {
         let (written, span) = (found.text(), found.span());
         let shown = written.replace('\n', "\\n");
-        match find_file(self.cx.db, self.cx.anchor.file()?, written) {
+        match find_file(self.cx.db, self.cx.file_at(span)?, written) {
             FileLookup::Found(path) => return Some(*path),
             FileLookup::WrongCase(path) => {
                 let message = format!("`{shown}` matches a file only when letter case is ignored");

@@ -90,7 +90,7 @@ pub(super) fn read_text<'t>(cx: &mut Context, found: Scalar<'t>, subject: &str) 
 }
 
 /// `#rgb`, `#rgba`, `#rrggbb` or `#rrggbbaa`.
-pub(super) fn hex_color(text: &str) -> Option<[f32; 4]> {
+pub(crate) fn hex_color(text: &str) -> Option<[f32; 4]> {
     let digits: Vec<u32> = text.strip_prefix('#')?.chars().map(|digit| digit.to_digit(16)).collect::<Option<_>>()?;
     let channels: Vec<u32> = match digits.len() {
         3 | 4 => digits.iter().map(|digit| digit * 17).collect(),

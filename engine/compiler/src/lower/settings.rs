@@ -1,7 +1,7 @@
 //! Field values in classes and objects, dotted ones too.
 
 use lindwurm_base::words::{same_word, shortened};
-use lindwurm_base::{Code, Name, Span};
+use lindwurm_base::{Code, Name, Place, Span};
 use lindwurm_program::{Class, Part, Setting, Template, Type};
 use lindwurm_syntax::{Node, Reading};
 
@@ -34,6 +34,7 @@ impl Draft {
 
     pub fn finish(self) -> Template {
         Template {
+            spans: self.settings.iter().map(|&(_, span)| span).collect(),
             settings: self.settings.into_iter().map(|(setting, _)| setting).collect(),
             parts: self.parts.into_iter().map(Self::finish_part).collect(),
             removed: self.removed.into(),
@@ -103,6 +104,12 @@ impl Lowering<'_, '_> {
         match field.access {
             Access::Bound(by) => {
                 let place = member_place(self.cx.db, by, "bind", name);
+                let is_by_a_patch = |place: Place| {
+                    place.anchor == self.cx.anchor && self.cx.layer_at(place.span) > self.cx.layer_at(span)
+                };
+                if place.is_some_and(is_by_a_patch) {
+                    return true;
+                }
                 let error = self.cx.report(
                     Code::NotAssignable,
                     span,
@@ -183,16 +190,25 @@ impl Lowering<'_, '_> {
         let overlaps = |other: &Setting| {
             other.field == setting.field && other.members.iter().zip(&setting.members).all(|(a, b)| a == b)
         };
-        match draft.settings.iter().find(|(other, _)| overlaps(other)) {
-            Some(&(_, first)) => {
-                let first = self.cx.anchor.at(first);
-                self.cx
-                    .report(Code::DuplicateValue, span, format!("`{}` is set twice", setting.field))
-                    .label(first, "first set here")
-                    .help("remove one of the two");
-            }
-            None => draft.settings.push((setting, span)),
+        let rivals = || draft.settings.iter().filter(|(other, _)| overlaps(other)).map(|&(_, span)| span);
+        if let Some(first) = rivals().find(|&other| !self.cx.one_overrides(other, span)) {
+            let first = self.cx.anchor.at(first);
+            self.cx
+                .report(Code::DuplicateValue, span, format!("`{}` is set twice", setting.field))
+                .label(first, "first set here")
+                .help("remove one of the two");
+            return;
         }
+        let layer = self.cx.layer_at(span);
+        let nearest =
+            rivals().filter(|&other| self.cx.layer_at(other) > 0).min_by_key(|other| other.start.abs_diff(span.start));
+        if let Some(other) = nearest {
+            let owner = draft.head.as_ref().and_then(|head| head.name).map_or(Class::title(draft.class), Name::bare);
+            self.cx.note_rivals(other, span, &format!("set `{}` of `{owner}`", setting.field));
+        }
+        // What a patch overrides stays before it, to tell where a value came from.
+        let at = draft.settings.partition_point(|&(_, other)| self.cx.layer_at(other) <= layer);
+        draft.settings.insert(at, (setting, span));
     }
 
     fn part_setting(

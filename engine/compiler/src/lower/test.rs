@@ -2,20 +2,35 @@
 
 use lindwurm_base::{Code, Name, native};
 use lindwurm_program::{Class, Part, Relation, Test, TestAction, TestStep, Type, Value};
-use lindwurm_syntax::{Node, Reading};
+use lindwurm_syntax::{Node, Reading, Text};
 
 use super::scalars::read_int;
 use super::settings::Draft;
 use super::{Lowering, Values, read_float};
 use crate::check::{Checker, SnippetKind};
 use crate::context::Context;
+use crate::definitions::type_of_item;
 use crate::index::objects_of;
 use crate::keyword::{self, Keyword};
 use crate::outline::class_of_object;
 use crate::unit::start_scene;
 
-const STEPS: [&str; 11] =
-    ["step", "do", "expect", "until", "press", "hold", "release", "tilt", "click", "point", "looks_like"];
+const STEPS: [&str; 14] = [
+    "step",
+    "do",
+    "expect",
+    "until",
+    "press",
+    "hold",
+    "release",
+    "tilt",
+    "click",
+    "point",
+    "navigate",
+    "type",
+    "slide",
+    "looks_like",
+];
 const MOST_PLAYERS: i64 = 16;
 
 /// The scenes that a test may be in at the step being checked, the likeliest first.
@@ -68,9 +83,17 @@ impl Lowering<'_, '_> {
             "click" => (&["target"], &[], "click start_button"),
             "point" => (&["x", "y"], &[], "point 0.5 0.5"),
             "looks_like" => (&["image"], &[], "looks_like \"title.png\""),
+            "navigate" => (&["keys"], &["player"], "navigate down accept"),
+            "type" => (&["text"], &[], "type \"Ada\""),
+            "slide" => (&["target", "share"], &[], "slide volume 0.5"),
             _ => (&["action"], &["player"], "press jump"),
         };
         let keyword = Keyword::read(self.cx, node, positional, named)?;
+        if matches!(word, "navigate" | "type" | "slide") {
+            let code = self.view_input(word, &keyword, example)?;
+            self.check_snippet(&code, SnippetKind::Statements, whereabouts);
+            return Some(TestAction::Do(code.as_str().into()));
+        }
         let first = keyword.need_one(self.cx, positional[0], example)?;
         let mut snippet = |lowering: &mut Self, kind| {
             lowering.cx.read_as(first, Reading::Code);
@@ -98,10 +121,7 @@ impl Lowering<'_, '_> {
             }
             "looks_like" => TestAction::LooksLike(self.reference_image(first)?),
             _ => {
-                let player = keyword
-                    .one(self.cx, "player")
-                    .map_or(Some(1), |player| self.within(read_int, player, "player", 1, MOST_PLAYERS))?
-                    as u8;
+                let player = self.player(&keyword)?;
                 let class = if word == "tilt" { native!("Axis") } else { native!("Action") };
                 let input = Values::top_level(self.cx).read(&keyword::Given::single(first), &Type::Object(class), word);
                 let action = input.as_ref().and_then(Value::as_global)?;
@@ -122,6 +142,37 @@ impl Lowering<'_, '_> {
         };
         whereabouts.time_has_passed |= word == "step";
         Some(action)
+    }
+
+    fn player(&mut self, keyword: &Keyword) -> Option<u8> {
+        let Some(player) = keyword.one(self.cx, "player") else { return Some(1) };
+        self.within(read_int, player, "player", 1, MOST_PLAYERS).map(|player| player as u8)
+    }
+
+    /// The code that a step which works a view stands for.
+    fn view_input(&mut self, word: &str, keyword: &Keyword, example: &str) -> Option<Text> {
+        let code = match word {
+            "navigate" => {
+                let (ty, player) =
+                    (Type::list(type_of_item(self.cx.db, native!("MenuKey")).clone()), self.player(keyword)?);
+                let arguments = keyword.need(self.cx, "keys", example)?.arguments.clone();
+                let keys = Values::top_level(self.cx).read(&keyword::Given { arguments, node: None }, &ty, word)?;
+                let call = |key: &Value| format!("builtin.input_navigate(.{}, {player});", key.as_str().unwrap_or(""));
+                keys.items().iter().map(call).collect()
+            }
+            "type" => {
+                keyword.need_one(self.cx, "text", example)?;
+                let letters = keyword.text(self.cx, "text")?.chars().map(char::escape_unicode);
+                format!("builtin.input_text('{}')", letters.map(|letter| letter.to_string()).collect::<String>())
+            }
+            _ => {
+                let (target, share) =
+                    (keyword.code(self.cx, "target", example)?, keyword.need_one(self.cx, "share", example)?);
+                let share = self.within(read_float, share, word, 0.0, 1.0)?;
+                return Some(target.between("builtin.input_slide(", &format!(", {share})")));
+            }
+        };
+        Some(Text::made_up(&code, keyword.node.name().span()))
     }
 
     fn within<T: PartialOrd + std::fmt::Display>(
@@ -169,7 +220,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Once time has passed the game may be in any scene, so code is wrong only if it is wrong in all of them.
-    fn check_snippet(&mut self, code: &lindwurm_syntax::Text, kind: SnippetKind, whereabouts: &mut Whereabouts) {
+    fn check_snippet(&mut self, code: &Text, kind: SnippetKind, whereabouts: &mut Whereabouts) {
         let (db, anchor) = (self.cx.db, self.cx.anchor);
         let attempt = |scene: Name| {
             let (mut cx, scope) =

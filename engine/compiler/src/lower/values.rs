@@ -246,7 +246,11 @@ impl<'c, 'db> Values<'c, 'db> {
             given.arguments.iter().map(|&word| self.read(&Given::single(word), item, subject)).collect()
         } else {
             self.all(given.children(), |values, child| {
-                if child.name().text() != "-" {
+                // Linderdaum lists words as `FOG` or `Define FOG`.
+                let is_legacy = child.dialect() == lindwurm_syntax::Dialect::Xlml && *item == Type::String;
+                if is_legacy && child.arguments().len() == 0 && child.name().text() != "-" {
+                    return values.read(&Given::single(child.name()), item, subject);
+                } else if child.name().text() != "-" && !is_legacy {
                     values
                         .cx
                         .report(Code::BadValue, child.name().span(), "a list's children are named `-`")

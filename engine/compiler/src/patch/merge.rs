@@ -1,0 +1,115 @@
+//! Lays a patch's nodes over an item's, as a subclass's lie over its base's. Values, bindings and methods that clash
+//! are both kept here; lowering knows which fields they mean, and lets the later one win.
+
+use lindwurm_base::words::{fold, snake_case};
+use lindwurm_base::{Span, native};
+use lindwurm_syntax::{Graft, Node, Scalar};
+use rustc_hash::FxHashMap;
+
+use super::classes_of;
+use crate::db::Db;
+use crate::keyword::{self, IN_CLASS, children_called};
+
+pub(super) const UNPATCHABLE: [&str; 4] = ["extends", "abstract", "was", "id"];
+
+/// What a child is known by, if a patch can add to it.
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Part(String),
+    State(String),
+}
+
+pub(super) struct Merger<'db> {
+    db: &'db dyn Db,
+    pub spent: Vec<Span>,
+    pub echoes: Vec<(Span, Span)>,
+}
+
+impl<'db> Merger<'db> {
+    pub fn new(db: &'db dyn Db) -> Self {
+        Self { db, spent: Vec::new(), echoes: Vec::new() }
+    }
+
+    fn key(&self, node: Node) -> Option<Key> {
+        if !node.is_object() {
+            return keyword::name_of(node).filter(|_| node.is("state")).map(|name| Key::State(fold(name.text())));
+        }
+        let as_component = || {
+            let classes = classes_of(self.db, node);
+            classes.contains(&native!("Component")).then(|| snake_case(classes[0].bare()))
+        };
+        node.object_name().map(|name| name.text().to_owned()).or_else(as_component).map(Key::Part)
+    }
+
+    pub fn merge<'t>(&mut self, base: &mut Graft<'t>, patch: Graft<'t>) {
+        let removals = children_called(patch.node, "remove").filter_map(keyword::name_of);
+        for name in removals.filter(|_| !base.node.is("state")) {
+            if self.remove(base, name.text()) {
+                self.spent.push(name.span().moved(patch.shift));
+            }
+        }
+        if children_called(patch.node, "doc").next().is_some() {
+            base.children.retain(|child| keyword::which(child.node, &["doc"]).is_none());
+        }
+        // Each is taken once, so what a patch says twice is the same error as anywhere.
+        let mut known: FxHashMap<_, _> =
+            base.children.iter().enumerate().filter_map(|(at, child)| Some((self.key(child.node)?, at))).collect();
+        for child in patch.children.into_iter().filter(|child| keyword::which(child.node, &UNPATCHABLE).is_none()) {
+            let at = self.key(child.node).and_then(|key| known.remove(&key));
+            match at.map(|at| &mut base.children[at]).filter(|own| self.may_refine(own.node, child.node)) {
+                Some(own) => {
+                    self.echo(&child, own);
+                    self.merge(own, child);
+                }
+                None => base.children.push(child),
+            }
+        }
+    }
+
+    fn may_refine(&self, own: Node, patch: Node) -> bool {
+        !own.is_object()
+            || classes_of(self.db, patch).first().is_some_and(|class| classes_of(self.db, own).contains(class))
+    }
+
+    fn echo(&mut self, patch: &Graft, own: &Graft) {
+        let names = |graft: &Graft| {
+            let node = graft.node;
+            let names = if node.is_object() {
+                [node.object_class(), node.object_name()]
+            } else {
+                [None, keyword::name_of(node)]
+            };
+            names.map(|name| name.map(|name| (name.text().to_owned(), name.text_span().moved(graft.shift))))
+        };
+        let pairs = names(patch).into_iter().zip(names(own)).filter_map(|(a, b)| a.zip(b));
+        self.echoes.extend(pairs.filter(|(a, b)| fold(&a.0) == fold(&b.0)).map(|(a, b)| (a.1, b.1)));
+    }
+
+    /// Drops the part or the named handlers that the item itself has under a name. Says whether it had any.
+    fn remove(&self, base: &mut Graft, name: &str) -> bool {
+        let is_handler = |child: &Graft| {
+            keyword::which(child.node, &["on", "every", "after"]).is_some()
+                && children_called(child.node, "name").flat_map(Node::arguments).any(|own| own.text() == name)
+        };
+        let mut count = 0;
+        for state in base.children.iter_mut().filter(|child| child.node.is("state")) {
+            count += state.children.extract_if(.., |child| is_handler(child)).count();
+        }
+        let part = Some(Key::Part(name.to_owned()));
+        let is_part = |child: &Graft| self.key(child.node) == part;
+        count += base.children.extract_if(.., |child| is_handler(child) || is_part(child)).count();
+        // What the item says of the part goes with it.
+        base.children.retain(|child| part_reached_by(child.node).is_none_or(|reached| reached != name));
+        count > 0
+    }
+}
+
+/// The first word of a setting or binding that may reach into a part.
+fn part_reached_by(node: Node<'_>) -> Option<&str> {
+    let written: Scalar = match keyword::which(node, &IN_CLASS) {
+        Some("bind") => keyword::first_argument(node, "field")?,
+        None if !node.is_object() => node.name(),
+        _ => return None,
+    };
+    written.text().split_once('.').map(|(first, _)| first).or(node.has_block().then(|| written.text()))
+}
