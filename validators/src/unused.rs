@@ -27,6 +27,7 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
                     native!("Record"),
                     native!("View"),
                     native!("Language"),
+                    native!("Window"),
                 ]
                 .contains(&class.key)
         }),

@@ -97,7 +97,7 @@ impl Driver {
         for (&file, found) in files.iter().zip(found) {
             paths_changed |= self.files.note(file, found.is_some());
             let (text, problem) = found.flatten().unwrap_or_default();
-            let origin = self.files.is_known(file.as_str()).then(|| self.files.vfs.origin(file.as_str())).flatten();
+            let origin = self.files.is_known(file.as_str()).then(|| self.files.vfs().origin(file.as_str())).flatten();
             let problem = problem.or_else(|| hidden_by_mod(file, origin.as_ref()?));
             self.compiler.set_origin(file, origin);
             match problem {
@@ -216,7 +216,7 @@ impl Driver {
     /// Replaces a content file's text where it is kept, in its own encoding. It is not taken in until a refresh.
     pub fn write_text(&self, file: Name, text: &str) -> std::io::Result<()> {
         let encoding = self.encodings.get(&file).ok_or(ErrorKind::NotFound)?;
-        self.files.vfs.write(file.as_str(), &encoding.encode(text))
+        self.files.vfs().write(file.as_str(), &encoding.encode(text))
     }
 
     pub fn readings(&self, file: Name) -> Readings {

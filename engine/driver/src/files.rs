@@ -51,7 +51,7 @@ pub(crate) fn is_content(file: &str) -> bool {
 }
 
 pub(crate) struct Files {
-    pub vfs: Arc<dyn Vfs>,
+    vfs: Arc<dyn Vfs>,
     /// The project's own.
     known: BTreeSet<&'static str>,
 }
@@ -59,6 +59,11 @@ pub(crate) struct Files {
 impl Files {
     pub fn new(vfs: Arc<dyn Vfs>) -> Self {
         Self { vfs, known: BTreeSet::new() }
+    }
+
+    /// For reading again later, on any thread.
+    pub fn vfs(&self) -> Arc<dyn Vfs> {
+        self.vfs.clone()
     }
 
     pub fn schema() -> impl Iterator<Item = Name> {

@@ -43,7 +43,7 @@ impl<'db> Merger<'db> {
 
     pub fn merge<'t>(&mut self, base: &mut Graft<'t>, patch: Graft<'t>) {
         let removals = children_called(patch.node, "remove").filter_map(keyword::name_of);
-        for name in removals.filter(|_| !base.node.is("state")) {
+        for name in removals.filter(|_| !patch.node.is("state")) {
             if self.remove(base, name.text()) {
                 self.spent.push(name.span().moved(patch.shift));
             }
