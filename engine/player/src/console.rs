@@ -12,7 +12,7 @@ use crate::session::Session;
 use crate::storage::write_file;
 use crate::{Stop, terminal, to_json};
 
-const COMMANDS: [&str; 16] = [
+pub(crate) const COMMANDS: [&str; 17] = [
     "eval",
     "do",
     "step",
@@ -23,6 +23,7 @@ const COMMANDS: [&str; 16] = [
     "click",
     "point",
     "status",
+    "views",
     "screenshot",
     "save",
     "restore",
@@ -66,8 +67,8 @@ impl Session<'_> {
         png.and_then(|png| write_file(path, &png)).map_err(Stop::Machine)
     }
 
-    fn obey(&mut self, command: &str, rest: &str, size: (u32, u32)) -> Result<Json, String> {
-        if rest.is_empty() && COMMANDS.contains(&command) && !matches!(command, "status" | "restart") {
+    pub fn obey(&mut self, command: &str, rest: &str, size: (u32, u32)) -> Result<Json, String> {
+        if rest.is_empty() && COMMANDS.contains(&command) && !matches!(command, "status" | "restart" | "views") {
             return Err(format!("`{command}` needs something after it"));
         }
         match command {
@@ -80,6 +81,7 @@ impl Session<'_> {
                 let (x, y) = rest.split_once(' ').unwrap_or((rest, ""));
                 self.give(Input::point([number(x, 0.0, 1.0)?, number(y.trim(), 0.0, 1.0)?]));
             }
+            "views" => return Ok(crate::views::report(self, size)),
             "status" => {
                 let (world, diagnostics) = (self.world(), self.driver.reports());
                 return Ok(

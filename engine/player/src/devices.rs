@@ -2,19 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gilrs::{Axis, Button, EventType, Gilrs};
+use gilrs::{Axis, Button};
 use lindwurm_base::words::snake_case;
 use lindwurm_base::{Name, native};
 use lindwurm_program::{Program, Value};
-use lindwurm_runtime::{Input, World, columns};
+use lindwurm_runtime::{Column, Input, World, columns};
 use winit::keyboard::KeyCode;
 
 columns! {
-    struct ActionColumns for Action { key: Value, button: Value }
-    struct AxisColumns for Axis { negative: Value, positive: Value, stick: Value }
+    struct ActionColumns for Action { key: Value, key2: Value, button: Value }
+    struct AxisColumns for Axis {
+        negative: Value, positive: Value, negative2: Value, positive2: Value, negative_button: Value, positive_button: Value,
+        stick: Option<Name>, dead_zone: f32,
+    }
 }
 
-const MOST_PLAYERS: u8 = 16;
+/// How far a trigger must be pulled to count as a button.
+const PRESSED: f32 = 0.5;
 
 /// The schema's word for a physical key.
 pub(crate) fn key_word(code: KeyCode) -> String {
@@ -23,11 +27,12 @@ pub(crate) fn key_word(code: KeyCode) -> String {
     match ["Shift", "Control", "Alt"].into_iter().find(|modifier| bare.starts_with(modifier)) {
         Some(modifier) => format!("{}{}", if bare.ends_with("Right") { "right_" } else { "" }, modifier.to_lowercase()),
         None if code == KeyCode::NumpadEnter => "enter".to_owned(),
+        None if bare.starts_with("Numpad") && bare.len() == "Numpad0".len() => bare.to_lowercase(),
         None => snake_case(bare),
     }
 }
 
-fn button_word(button: Button) -> String {
+pub(crate) fn button_word(button: Button) -> String {
     match button {
         Button::LeftTrigger => "left_bumper".to_owned(),
         Button::RightTrigger => "right_bumper".to_owned(),
@@ -35,15 +40,16 @@ fn button_word(button: Button) -> String {
     }
 }
 
-fn stick_word(axis: Axis) -> String {
+pub(crate) fn stick_word(axis: Axis) -> String {
     snake_case(&format!("{axis:?}").replace("Stick", ""))
 }
 
-/// What is down and tilted, by the schema's words. The keyboard and mouse are player 1's.
+/// What is down and tilted, by the schema's words. Gamepads go by their numbers, from 1.
 pub(crate) struct Devices {
     columns: (ActionColumns, AxisColumns),
     keys: BTreeSet<String>,
-    buttons: BTreeSet<(u8, String)>,
+    /// Each with how far it is pressed.
+    buttons: BTreeMap<(u8, String), f32>,
     sticks: BTreeMap<(u8, String), f32>,
     /// What the game was last told.
     held: BTreeSet<(Name, u8)>,
@@ -52,11 +58,10 @@ pub(crate) struct Devices {
 
 impl Devices {
     pub fn new(program: &Program) -> Self {
-        let columns = (ActionColumns::bind(program), AxisColumns::bind(program));
         Self {
-            columns,
+            columns: (ActionColumns::bind(program), AxisColumns::bind(program)),
             keys: BTreeSet::new(),
-            buttons: BTreeSet::new(),
+            buttons: BTreeMap::new(),
             sticks: BTreeMap::new(),
             held: BTreeSet::new(),
             tilts: BTreeMap::new(),
@@ -75,21 +80,17 @@ impl Devices {
         self.keys.clear();
     }
 
-    /// Takes in a gamepad's next event, and says whether there was one.
-    pub fn poll(&mut self, gamepads: &mut Gilrs) -> bool {
-        let Some(event) = gamepads.next_event() else { return false };
-        let player = (usize::from(event.id) + 1).min(MOST_PLAYERS.into()) as u8;
-        match event.event {
-            EventType::ButtonPressed(button, _) => _ = self.buttons.insert((player, button_word(button))),
-            EventType::ButtonReleased(button, _) => _ = self.buttons.remove(&(player, button_word(button))),
-            EventType::AxisChanged(axis, value, _) => _ = self.sticks.insert((player, stick_word(axis)), value),
-            EventType::Disconnected => {
-                self.buttons.retain(|(whose, _)| *whose != player);
-                self.sticks.retain(|(whose, _), _| *whose != player);
-            }
-            _ => {}
-        }
-        true
+    pub fn button(&mut self, gamepad: u8, word: String, depth: f32) {
+        self.buttons.insert((gamepad, word), depth);
+    }
+
+    pub fn stick(&mut self, gamepad: u8, word: String, value: f32) {
+        self.sticks.insert((gamepad, word), value);
+    }
+
+    pub fn unplug(&mut self, gamepad: u8) {
+        self.buttons.retain(|(whose, _), _| *whose != gamepad);
+        self.sticks.retain(|(whose, _), _| *whose != gamepad);
     }
 
     /// The input that makes the game let go of everything, after its past or a save has been in charge.
@@ -102,39 +103,47 @@ impl Devices {
     /// What has changed since the last call. Called after every event, it loses no tap however short.
     pub fn changes(&mut self, world: &World) -> Vec<Input> {
         let (actions, axes) = self.columns;
-        let any = |id, column, is_down: &dyn Fn(&str) -> bool| {
-            world.value(id, column).items().iter().filter_map(Value::as_str).any(is_down)
+        let names =
+            |id, column, word: &str| world.value(id, column).items().iter().any(|item| item.as_str() == Some(word));
+        let key = |id, player: u8, columns: [Column<Value>; 2]| {
+            let column = columns.get(usize::from(player) - 1);
+            f32::from(column.is_some_and(|&column| self.keys.iter().any(|key| names(id, column, key))))
         };
-        let any_key = |id, column| any(id, column, &|key| self.keys.contains(key));
+        let button = |id, player, column| {
+            let own = self
+                .buttons
+                .iter()
+                .filter(|((gamepad, word), _)| world.player_of_gamepad(*gamepad) == player && names(id, column, word));
+            own.fold(0.0, |deepest: f32, (_, depth)| deepest.max(*depth))
+        };
+        let stick = |id, player| {
+            let (wanted, dead) =
+                (world.get(id, axes.stick).map(Name::as_str), world.get(id, axes.dead_zone).clamp(0.0, 0.9));
+            let own = self
+                .sticks
+                .iter()
+                .filter(|((gamepad, word), _)| world.player_of_gamepad(*gamepad) == player && wanted == Some(word));
+            own.map(|(_, value)| ((value.abs() - dead).max(0.0) / (1.0 - dead)).copysign(*value)).sum::<f32>()
+        };
+        let gamepads = self.buttons.keys().chain(self.sticks.keys());
         let players: BTreeSet<u8> =
-            self.buttons.iter().chain(self.sticks.keys()).map(|(player, _)| *player).chain([1]).collect();
+            gamepads.map(|(gamepad, _)| world.player_of_gamepad(*gamepad)).chain([1, 2]).collect();
         let each = |class| {
-            world
-                .all(class)
-                .into_iter()
-                .filter_map(|id| Some((id, world.name(id)?)))
-                .flat_map(|named| players.iter().map(move |&player| (named, player)))
-        };
-        let is_held = |id, player| {
-            player == 1 && any_key(id, actions.key)
-                || any(id, actions.button, &|button| self.buttons.contains(&(player, button.to_owned())))
+            let named = world.each(class).filter_map(|id| Some((id, world.name(id)?)));
+            named.flat_map(|(id, name)| players.iter().map(move |&player| (id, name, player)))
         };
         let held: BTreeSet<_> = each(native!("Action"))
-            .filter(|&((id, _), player)| is_held(id, player))
-            .map(|((_, name), player)| (name, player))
+            .filter(|&(id, _, player)| {
+                key(id, player, [actions.key, actions.key2]).max(button(id, player, actions.button)) >= PRESSED
+            })
+            .map(|(_, name, player)| (name, player))
             .collect();
         let tilts: BTreeMap<_, _> = each(native!("Axis"))
-            .filter_map(|((id, axis), player)| {
-                let of_keys = if player == 1 {
-                    f32::from(any_key(id, axes.positive)) - f32::from(any_key(id, axes.negative))
-                } else {
-                    0.0
-                };
-                let of_stick = world
-                    .value(id, axes.stick)
-                    .as_str()
-                    .and_then(|stick| self.sticks.get(&(player, stick.to_owned())).copied());
-                let value = of_keys + of_stick.unwrap_or(0.0);
+            .filter_map(|(id, axis, player)| {
+                let up = key(id, player, [axes.positive, axes.positive2]).max(button(id, player, axes.positive_button));
+                let down =
+                    key(id, player, [axes.negative, axes.negative2]).max(button(id, player, axes.negative_button));
+                let value = up - down + stick(id, player);
                 (value != 0.0).then(|| ((axis, player), Input::tilt(axis, player, value.into())))
             })
             .collect();
@@ -202,5 +211,27 @@ mod tests {
         .map(key_word);
         assert_eq!(keys, ["w", "1", "left", "shift", "right_control", "page_up", "bracket_left", "f11"]);
         assert!(keys.iter().all(|key| words("Key").contains(key)));
+    }
+
+    #[test]
+    fn keys_and_gamepads_reach_their_players() {
+        let content = "Game { start s; first_gamepad_player 2 }\nScene s\nAction fire { key space; key2 numpad0; button south }\n\
+            Axis gas { positive w; positive2 up; negative_button left_trigger; stick left_y; dead_zone 0.2 }";
+        let driver =
+            lindwurm_driver::Driver::open(std::sync::Arc::new(lindwurm_vfs::Memory::with([("game.kdl", content)])));
+        let program = &driver.build().unwrap().program;
+        let (game, mut devices) = (lindwurm_runtime::Game::start(program, Default::default()), Devices::new(program));
+        let (world, action, axis) = (game.world(), Name::new("fire"), Name::new("gas"));
+        devices.key(&key_word(KeyCode::Numpad0), true);
+        devices.key("w", true);
+        assert_eq!(devices.changes(world), [Input::Hold { action, player: 2 }, Input::tilt(axis, 1, 1.0)]);
+        devices.button(2, "south".into(), 1.0);
+        devices.button(1, "left_trigger".into(), 0.25);
+        devices.stick(2, "left_y".into(), 0.1);
+        assert_eq!(devices.changes(world), [Input::Hold { action, player: 3 }, Input::tilt(axis, 2, -0.25)]);
+        devices.stick(2, "left_y".into(), -0.6);
+        assert_eq!(devices.changes(world), [Input::tilt(axis, 3, -0.5)]);
+        devices.unplug(2);
+        assert_eq!(devices.changes(world), [Input::Release { action, player: 3 }, Input::tilt(axis, 3, 0.0)]);
     }
 }

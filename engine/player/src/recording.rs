@@ -120,6 +120,7 @@ fn step_for(input: &Input) -> String {
             format!("tilt {} {}{}", word(axis), Input::share(*parts), whose(*player))
         }
         Input::View(input) => format!("do {}", spell_kdl(&input.as_code())),
+        Input::Device(input) => format!("do {}", spell_kdl(&input.as_code())),
         Input::Point([x, y]) => format!("point {} {}", Input::share(*x), Input::share(*y)),
         Input::Click(ClickTarget::Path(path)) => {
             format!("click {}", spell_kdl(&path.iter().map(Name::to_string).collect::<Vec<_>>().join(".")))

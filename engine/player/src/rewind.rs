@@ -71,7 +71,7 @@ impl Session<'_> {
 
     /// Brings a world from the past up to the present content. Code that is compiled now needs that before it runs.
     pub fn take_in_again(&mut self) {
-        self.game.set_meshes(crate::session::meshes_of(&self.build));
+        self.lend_assets();
         self.game.apply(&self.build.program);
         self.want_checkpoint();
         self.deal_with_outbox();

@@ -1,5 +1,7 @@
 //! One game being played, however it is shown.
 
+mod fetching;
+
 use std::sync::Arc;
 
 use lindwurm_assets::Image;
@@ -25,6 +27,7 @@ pub(crate) struct Session<'d> {
     pub painter: Painter,
     pub sounds: Sounds,
     pub storage: Storage,
+    pub fetching: fetching::Fetching,
     /// All that has been done to the game; and, past `played`, what is still to be done again.
     pub recording: Recording,
     pub played: usize,
@@ -43,12 +46,22 @@ pub(crate) struct Session<'d> {
     pub wants_to_quit: bool,
 }
 
-pub(crate) fn meshes_of(build: &Build) -> lindwurm_runtime::Meshes {
+fn meshes_of(build: &Build) -> lindwurm_runtime::Meshes {
     let (program, assets) = (build.program.clone(), build.assets.clone());
     std::rc::Rc::new(move |name| assets.mesh(&program, name))
 }
 
+fn bitmaps_of(build: &Build) -> lindwurm_runtime::Bitmaps {
+    let (program, assets) = (build.program.clone(), build.assets.clone());
+    std::rc::Rc::new(move |name| assets.bitmap(Name::existing(program.object(name)?.value(native!("file")).as_str()?)?))
+}
+
 impl<'d> Session<'d> {
+    pub fn lend_assets(&mut self) {
+        self.game.set_bitmaps(bitmaps_of(&self.build));
+        self.game.set_meshes(meshes_of(&self.build));
+        self.fetching.forget();
+    }
     /// The driver must have a build.
     pub fn start(
         driver: &'d mut Driver,
@@ -67,6 +80,7 @@ impl<'d> Session<'d> {
             budget,
             persisted: recording.persisted.clone(),
             meshes: Some(meshes_of(&build)),
+            bitmaps: Some(bitmaps_of(&build)),
         };
         Ok(Self {
             game: Game::start(&build.program, setup),
@@ -76,6 +90,7 @@ impl<'d> Session<'d> {
             build,
             storage,
             recording,
+            fetching: Default::default(),
             played: 0,
             steps: 0,
             checkpoints: None,
@@ -210,6 +225,7 @@ impl<'d> Session<'d> {
         if self.muted {
             return;
         }
+        self.fetching.follow(self.game.world(), &self.build);
         outbox.printed.iter().for_each(|line| note(line));
         outbox.sounds.iter().for_each(|request| self.sounds.play(self.game.world(), &self.build.assets, request));
         for failure in &outbox.failures {
@@ -279,10 +295,10 @@ impl<'d> Session<'d> {
             }
             return self.errors = errors;
         };
-        self.game.set_meshes(meshes_of(&build));
-        let (items, lost) = self.game.apply(&build.program);
-        let was_broken = !std::mem::take(&mut self.errors).is_empty();
         self.build = build;
+        self.lend_assets();
+        let (items, lost) = self.game.apply(&self.build.program);
+        let was_broken = !std::mem::take(&mut self.errors).is_empty();
         let changed: Vec<_> =
             items.iter().map(|&item| Class::title(item)).chain(edit.assets.iter().copied().map(Name::as_str)).collect();
         if !changed.is_empty() {

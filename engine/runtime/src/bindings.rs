@@ -72,6 +72,9 @@ impl Run<'_> {
                 });
             }
         }
+        if !self.world.watch.levels.is_empty() {
+            self.renew_levels();
+        }
         self.update_views();
     }
 
@@ -126,7 +129,10 @@ impl Run<'_> {
         });
         self.world.scratch = value;
         outcome.unwrap_or_else(|failure| {
-            failure.filter(|_| errors == Errors::Report).into_iter().for_each(|failure| self.report(failure));
+            failure
+                .filter(|_| errors == Errors::Report && !self.is_in_spare_row(id))
+                .into_iter()
+                .for_each(|failure| self.report(failure));
             false
         })
     }
@@ -139,7 +145,9 @@ impl Run<'_> {
             values::equal(old, value.whole(), ty, self.world)
         };
         if !is_same {
-            self.world.cell_mut(id, column).set(value.whole());
+            // The binding would give the same to an object that is made again, so this does not count as a change.
+            self.world.note(id, self.world.layout(id).columns[column].concern);
+            self.world.unwatched(id, column).set(value.whole());
         }
         !is_same
     }

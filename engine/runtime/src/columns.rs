@@ -43,12 +43,9 @@ macro_rules! columns {
 }
 
 columns! {
-    pub(crate) struct GameColumns for Game { start: ObjectId, gravity: Vec3, script_budget: i64 }
-    pub(crate) struct SceneColumns for Scene { paused: bool, despawn_below: lindwurm_program::Value }
-    pub(crate) struct EntityColumns for Entity { position: Vec3, rotation: Quat, scale: Vec3, paused: bool, runs_paused: bool }
-    pub(crate) struct ColliderColumns for Collider { shape: Option<Name>, size: Vec3, radius: f32, mesh: ObjectId, sensor: bool }
-    pub(crate) struct BodyColumns for Body { kind: Option<Name>, mass: f32, velocity: Vec3, restitution: f32, friction: f32, damping: f32 }
-    pub(crate) struct ModelColumns for Model { mesh: ObjectId }
+pub(crate) struct GameColumns for Game { start: ObjectId, gravity: Vec3, script_budget: i64, first_gamepad_player: i64, loading_budget: i64 }
+pub(crate) struct SceneColumns for Scene { paused: bool, despawn_below: Option<f32> }
+pub(crate) struct EntityColumns for Entity { position: Vec3, rotation: Quat, scale: Vec3, paused: bool, runs_paused: bool }
 }
 
 #[derive(Clone, Copy)]
@@ -56,9 +53,11 @@ pub(crate) struct Columns {
     pub game: GameColumns,
     pub scene: SceneColumns,
     pub entity: EntityColumns,
-    pub collider: ColliderColumns,
-    pub body: BodyColumns,
-    pub model: ModelColumns,
+    pub physics: crate::physics::PhysicsColumns,
+    pub places: crate::places::PlaceColumns,
+    pub animation: crate::animation::AnimationColumns,
+    pub terrain: crate::terrain::TerrainColumns,
+    pub emitter: crate::particles::EmitterColumns,
     pub views: crate::views::ViewColumns,
 }
 
@@ -68,9 +67,11 @@ impl Columns {
             game: GameColumns::bind(program),
             scene: SceneColumns::bind(program),
             entity: EntityColumns::bind(program),
-            collider: ColliderColumns::bind(program),
-            body: BodyColumns::bind(program),
-            model: ModelColumns::bind(program),
+            physics: crate::physics::PhysicsColumns::bind(program),
+            places: crate::places::PlaceColumns::bind(program),
+            animation: crate::animation::AnimationColumns::bind(program),
+            terrain: crate::terrain::TerrainColumns::bind(program),
+            emitter: crate::particles::EmitterColumns::bind(program),
             views: crate::views::ViewColumns::bind(program),
         }
     }

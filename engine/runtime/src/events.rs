@@ -134,7 +134,7 @@ impl Run<'_> {
         mut visit: impl FnMut(&mut Self, ObjectId, &Layout),
     ) {
         for &table in self.world.select(selection).iter() {
-            let layout = self.world.tables[table].layout.clone();
+            let (layout, began) = (self.world.tables[table].layout.clone(), self.world.stopwatch());
             for row in 0..self.world.tables[table].ids.len() {
                 let id = self.world.tables[table].ids[row];
                 if serial(id) < born_before
@@ -144,6 +144,7 @@ impl Run<'_> {
                     visit(self, id, &layout);
                 }
             }
+            self.world.end_turn(layout.class.named, began);
         }
     }
 
@@ -181,13 +182,7 @@ impl Run<'_> {
     /// Runs the `start` handlers of new objects and enters their initial states, each class in its turn.
     pub fn start(&mut self, mut created: Vec<ObjectId>) {
         created.retain(|&id| {
-            let acts = self.world.find(id).is_some()
-                && self
-                    .world
-                    .layout(id)
-                    .handlers
-                    .iter()
-                    .any(|handler| [native!("start"), native!("enter")].contains(&handler.event));
+            let acts = self.world.find(id).is_some() && self.world.layout(id).starts;
             if !acts && self.world.find(id).is_some() {
                 self.world.object_mut(id).started = true;
             }

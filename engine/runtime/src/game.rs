@@ -11,7 +11,7 @@ use crate::bindings::Errors;
 use crate::columns::Columns;
 use crate::events::Pausing;
 use crate::lifecycle::Batch;
-use crate::world::{Life, Meshes, Outbox};
+use crate::world::{Bitmaps, Life, Meshes, Outbox};
 use crate::{Input, Persisted, Request, SaveError, World};
 
 pub(crate) const DT: f64 = 1.0 / TICKS_PER_SECOND as f64;
@@ -26,6 +26,7 @@ pub struct Setup {
     pub budget: Option<u64>,
     pub persisted: Persisted,
     pub meshes: Option<Meshes>,
+    pub bitmaps: Option<Bitmaps>,
 }
 
 pub struct Game {
@@ -40,6 +41,11 @@ pub(crate) struct Run<'a> {
 }
 
 impl World {
+    /// How a second game with the same assets would begin.
+    pub fn setup(&self) -> Setup {
+        Setup { meshes: self.meshes.clone(), bitmaps: self.bitmaps.clone(), ..Setup::default() }
+    }
+
     pub(crate) fn script_budget(&self) -> u64 {
         self.budget.unwrap_or(self.get(self.game, self.columns.game.script_budget).max(1) as u64)
     }
@@ -49,7 +55,7 @@ impl Game {
     /// Loads the first scene, which is tick 0. The program must have no errors.
     pub fn start(program: &Program, setup: Setup) -> Self {
         let mut world = World::empty(program.clone(), Columns::bind(program), setup.seed);
-        (world.budget, world.meshes) = (setup.budget, setup.meshes);
+        (world.budget, world.meshes, world.bitmaps) = (setup.budget, setup.meshes, setup.bitmaps);
         let mut batch = Batch::default();
         for (name, blueprint) in
             program.items().into_iter().filter_map(|item| Some((item.name, program.object(item.name)?)))
@@ -69,7 +75,7 @@ impl Game {
         game
     }
 
-    fn run<T>(&mut self, work: impl FnOnce(&mut Run) -> T) -> T {
+    pub(crate) fn run<T>(&mut self, work: impl FnOnce(&mut Run) -> T) -> T {
         self.machine.budget = self.world.script_budget();
         with_deep_stack(|| work(&mut Run { world: &mut self.world, machine: &mut self.machine }))
     }
@@ -115,6 +121,16 @@ impl Game {
 
     pub fn set_meshes(&mut self, meshes: Meshes) {
         self.world.meshes = Some(meshes);
+        self.world.assets_changed();
+    }
+
+    pub fn set_bitmaps(&mut self, bitmaps: Bitmaps) {
+        self.world.bitmaps = Some(bitmaps);
+    }
+
+    /// Whether ticks are timed, for [`World::timing`].
+    pub fn measure(&mut self, measures: bool) {
+        self.world.timing = measures.then(|| self.world.timing.take().unwrap_or_default());
     }
 
     /// Takes in an edited program, between two ticks. Gives the items that differ, and what could not be kept.
@@ -155,22 +171,40 @@ impl Run<'_> {
         self.world.tick += 1;
         // What is spawned from here on first ticks in the next tick.
         let born_before = self.world.next_serial;
+        if let Some(timing) = &mut self.world.timing {
+            timing.phases.clear();
+            timing.classes.clear();
+        }
+        let (mut began, dt) = (self.world.stopwatch(), [DT.to_bits()]);
         self.take_input();
         self.steer_views();
-        self.broadcast(native!("tick"), Cell::words(&[DT.to_bits()]), Pausing::Heeded, born_before);
+        self.world.end_phase("input", &mut began);
+        self.broadcast(native!("tick"), Cell::words(&dt), Pausing::Heeded, born_before);
+        self.world.end_phase("tick", &mut began);
         self.run_clocks(born_before);
         self.run_gotos(born_before);
+        self.world.end_phase("timers and states", &mut began);
+        self.animate();
+        self.world.end_phase("animation", &mut began);
         self.step_physics();
+        self.world.end_phase("physics", &mut began);
+        self.broadcast(native!("late_tick"), Cell::words(&dt), Pausing::Heeded, born_before);
+        self.run_emitters();
+        self.world.end_phase("late tick", &mut began);
+        self.stream();
         self.remove_dying();
+        self.world.end_phase("loading", &mut began);
         if let Some(scene) = self.world.next_scene.take() {
             return self.load_scene(scene, Vec::new());
         }
         self.evaluate_bindings(Errors::Report);
+        self.world.end_phase("bindings", &mut began);
     }
 
     pub fn remove_dying(&mut self) {
         if !self.world.dying.is_empty() {
             self.end_contacts_of_dying();
+            self.end_joints_of_dying();
             self.world.reap();
         }
     }
@@ -185,16 +219,29 @@ impl Run<'_> {
             world.object_mut(world.scene).parts = Box::default();
         }
         world.reap();
-        (world.scene, world.physics) = (scene, Default::default());
+        world.forget_scene();
+        let is_staged = world.prepared == Some(scene) && scene != world.scene;
+        if is_staged {
+            world.stage_scene(i64::MAX);
+        }
+        let left = std::mem::replace(&mut world.scene, scene);
+        // The scene that is left can be built again only now.
+        if let Some(prepared) = world.prepared.take_if(|prepared| [scene, left].contains(prepared)) {
+            world.prepare(Some(prepared).filter(|&prepared| prepared != scene));
+        }
         world.switched_off.clear();
         world.set_life(scene, Life::Alive);
         world.object_mut(scene).started = false;
         let mut batch = Batch::default();
         world.author(scene, &blueprint, true, &mut batch);
-        world.create_parts(scene, &blueprint, &mut batch);
+        match is_staged {
+            true => created.extend(world.wake(scene)),
+            false => world.create_parts(scene, &blueprint, &mut batch),
+        }
         created.extend(world.finish(batch).into_iter().chain([scene]));
         self.evaluate_bindings(Errors::PassOver);
         self.start(created);
+        self.stream_at_once();
         self.evaluate_bindings(Errors::Report);
     }
 

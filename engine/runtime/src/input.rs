@@ -23,6 +23,7 @@ pub enum Input {
     Point([u16; 2]),
     Click(ClickTarget),
     View(crate::views::ViewInput),
+    Device(crate::DeviceInput),
 }
 
 /// An object, by names as far as it has them, so that a recording outlives edits.
@@ -63,6 +64,8 @@ pub(crate) struct InputState {
     pub actions: BTreeMap<(Name, u8), ActionState>,
     pub axes: BTreeMap<(Name, u8), i16>,
     pub pointer: [u16; 2],
+    #[serde(default)]
+    pub devices: crate::controls::DeviceState,
 }
 
 impl World {
@@ -115,6 +118,7 @@ impl Run<'_> {
     /// two ticks is exactly one press and then one release.
     pub fn take_input(&mut self) {
         let input = &mut self.world.input;
+        input.devices.begin_tick();
         input.actions.retain(|_, state| state.held);
         input.actions.values_mut().for_each(|state| *state = ActionState { held: true, ..ActionState::default() });
         let mut events = Vec::new();
@@ -133,7 +137,7 @@ impl Run<'_> {
                 Input::Tilt { axis, player, parts: 0 } => _ = input.axes.remove(&(axis, player)),
                 Input::Tilt { axis, player, parts } => _ = input.axes.insert((axis, player), parts),
                 Input::Point(at) => input.pointer = at,
-                Input::Click(_) | Input::View(_) => events.push(next),
+                Input::Click(_) | Input::View(_) | Input::Device(_) => events.push(next),
             }
         }
         // All are found before any is answered, since an answer may despawn what an index counts.
@@ -165,6 +169,7 @@ impl Run<'_> {
                 }
             }
             Input::View(input) => self.take_view_input(input),
+            Input::Device(input) => self.take_device_input(input),
             Input::Tilt { .. } | Input::Point(_) => {}
         }
     }

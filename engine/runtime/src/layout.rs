@@ -9,6 +9,8 @@ use lindwurm_program::{
 use lindwurm_vm::{Flat, values};
 use rustc_hash::FxHashMap;
 
+use crate::watch::Concern;
+
 /// In the order in which objects take their turn within a phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Role {
@@ -37,6 +39,7 @@ pub(crate) struct ColumnLayout {
     pub blank: Flat,
     pub holds_objects: bool,
     pub bound: Bound,
+    pub concern: Concern,
 }
 
 pub(crate) struct Layout {
@@ -47,6 +50,11 @@ pub(crate) struct Layout {
     pub columns: Vec<ColumnLayout>,
     by_key: FxHashMap<Name, usize>,
     pub has_parts: bool,
+    /// Its entity parts are not made along with it.
+    pub defers: bool,
+    /// It runs code when it starts.
+    pub starts: bool,
+    pub concern: Concern,
     pub state: Option<usize>,
     /// A base's come before its subclass's.
     pub handlers: Vec<Handler>,
@@ -67,13 +75,19 @@ impl Layout {
             (native!("Component"), Role::Component),
             (native!("View"), Role::View),
         ];
-        let columns: Vec<_> = program.columns(class).map(|field| column(&blueprint, field)).collect();
+        let declared =
+            program.lineage(class).into_iter().flat_map(|base| base.fields.iter().map(|field| (base.key, field)));
+        let stored = declared.filter(|(_, field)| field.storage != lindwurm_program::Storage::Computed);
+        let columns: Vec<_> = stored.map(|(owner, field)| column(&blueprint, owner, field)).collect();
         let by_key: FxHashMap<_, _> = columns.iter().map(|column| column.field.key).zip(0..).collect();
         let mut layout = Self {
             class: blueprint.class.clone(),
             role: roles.into_iter().find(|&(base, _)| program.is_a(class, base)).map_or(Role::Other, |(_, role)| role),
             ancestry: program.ancestry(class).map(|base| (base.key, base.item)).collect(),
             has_parts: blueprint.layers().any(|layer| !layer.parts.is_empty()),
+            defers: [native!("Chunk"), native!("Spawner")].into_iter().any(|base| program.is_a(class, base)),
+            starts: false,
+            concern: Concern::None,
             state: by_key.get(&name!("state")).copied(),
             columns,
             by_key,
@@ -84,7 +98,10 @@ impl Layout {
             bindings: Vec::new(),
         };
         program.lineage(class).into_iter().for_each(|base| layout.inherit(base));
-        for (_, binding) in layout.bindings.iter().filter(|(_, binding)| binding.parts.is_empty()) {
+        layout.concern = Concern::of_class(&layout);
+        layout.starts =
+            layout.handlers.iter().any(|handler| [native!("start"), native!("enter")].contains(&handler.event));
+        for (_, binding) in layout.bindings.iter().filter(|(_, binding)| binding.parts.is_empty() && !binding.two_way) {
             layout.columns[*layout.by_key.get(&binding.field)?].bound = Bound::Yes;
         }
         Some(layout)
@@ -139,7 +156,7 @@ impl Layout {
     }
 }
 
-fn column(blueprint: &Blueprint, field: &Field) -> ColumnLayout {
+fn column(blueprint: &Blueprint, owner: Name, field: &Field) -> ColumnLayout {
     let authored = match blueprint.class.states.first() {
         Some(&initial) if field.key == name!("state") => Value::Word(initial),
         _ => blueprint.value_of(field),
@@ -150,6 +167,7 @@ fn column(blueprint: &Blueprint, field: &Field) -> ColumnLayout {
         blank: values::flatten(&field.ty, &authored, &mut values::live),
         holds_objects: field.ty.holds_objects(),
         bound: if in_parts { Bound::InSomeParts } else { Bound::No },
+        concern: Concern::of_column(owner, field.key),
         field: field.clone(),
         authored,
     }

@@ -3,28 +3,41 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+mod animation;
 mod behaviour;
 mod bindings;
 mod columns;
+mod controls;
 mod events;
+mod fields;
 mod game;
 mod host;
 mod input;
 mod layout;
 mod lifecycle;
 mod natives;
+mod particles;
 mod physics;
+mod places;
 mod reload;
 mod save;
 mod space;
 mod table;
+mod terrain;
+mod timing;
 pub mod views;
+mod watch;
 mod world;
 
 pub use columns::Column;
+pub use controls::{DeviceInput, MOST_GAMEPADS};
 pub use game::{Game, Setup};
 pub use input::{ClickTarget, Input};
-pub use lindwurm_vm::{Failure, ObjectId, Word};
+pub use lindwurm_vm::{Failure, ObjectId, Ref, Word};
 pub use natives::sound::*;
+pub use particles::Speck;
+pub use physics::Outline;
 pub use save::{Persisted, SaveError, seal, unseal};
-pub use world::{Meshes, Outbox, Request, World};
+pub use terrain::Ground;
+pub use timing::Timing;
+pub use world::{Bitmaps, Meshes, Outbox, Request, World};

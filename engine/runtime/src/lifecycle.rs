@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::World;
 use crate::layout::{Layout, Role};
 use crate::table::Table;
+use crate::watch::Concern;
 use crate::world::{Life, Object, id_of, slot};
 
 /// Objects in the making. Values that name objects wait here until all of them exist.
@@ -17,6 +18,19 @@ use crate::world::{Life, Object, id_of, slot};
 pub(crate) struct Batch {
     pub created: Vec<ObjectId>,
     links: Vec<(ObjectId, usize, Value)>,
+    levels: Vec<ObjectId>,
+    is_dormant: bool,
+}
+
+impl Batch {
+    /// Its objects wait to be woken, and are not among the `created`.
+    pub fn dormant() -> Self {
+        Self { is_dormant: true, ..Self::default() }
+    }
+
+    pub fn has_links(&self) -> bool {
+        !self.links.is_empty()
+    }
 }
 
 impl World {
@@ -62,14 +76,17 @@ impl World {
     ) -> ObjectId {
         let Some(table) = self.table_for(blueprint.class.key) else { return ObjectId::NONE };
         let is_scene = self.tables[table].layout.role == Role::Scene;
-        let id = self.allocate(table, self.next_serial, if is_scene { Life::Dormant } else { Life::Alive });
+        let waits =
+            is_scene || batch.is_dormant || self.find(parent).is_some_and(|parent| parent.life == Life::Dormant);
+        let id = self.allocate(table, self.next_serial, if waits { Life::Dormant } else { Life::Alive });
         self.next_serial += 1;
         let object = self.object_mut(id);
         (object.name, object.encloser) = (blueprint.sites.first().and_then(|site| site.name), encloser);
         self.attach(id, parent);
         self.author(id, blueprint, false, batch);
         if !is_scene {
-            batch.created.push(id);
+            batch.created.extend((!waits).then_some(id));
+            batch.levels.extend((self.layout(id).concern == Concern::Level).then_some(id));
             self.create_parts(id, blueprint, batch);
         }
         id
@@ -77,10 +94,10 @@ impl World {
 
     pub(crate) fn create_parts(&mut self, id: ObjectId, blueprint: &Blueprint, batch: &mut Batch) {
         if self.layout(id).has_parts || blueprint.sites.iter().any(|site| !site.template.parts.is_empty()) {
-            let parts = blueprint
-                .parts()
-                .into_iter()
-                .map(|slot| slot.blueprint.map_or(ObjectId::NONE, |part| self.create(&part, id, id, batch)));
+            let parts = blueprint.parts().into_iter().map(|slot| match slot.blueprint {
+                Some(part) if !self.is_deferred(id, &part) => self.create(&part, id, id, batch),
+                _ => ObjectId::NONE,
+            });
             self.object_mut(id).parts = parts.collect();
         }
     }
@@ -97,6 +114,7 @@ impl World {
     }
 
     pub(crate) fn write(&mut self, id: ObjectId, column: usize, value: Value, batch: &mut Batch) {
+        self.note(id, self.layout(id).columns[column].concern);
         let object = &self.objects[slot(id)];
         let table = &mut self.tables[object.table as usize];
         let layout = &table.layout.columns[column];
@@ -117,8 +135,8 @@ impl World {
         }
     }
 
-    /// Writes the values that were waiting, and gives the objects that were made.
-    pub(crate) fn finish(&mut self, batch: Batch) -> Vec<ObjectId> {
+    /// Writes the values that were waiting, lays out new levels, and gives the objects that were made.
+    pub(crate) fn finish(&mut self, mut batch: Batch) -> Vec<ObjectId> {
         let mut by_name = FxHashMap::<ObjectId, FxHashMap<Name, ObjectId>>::default();
         for (id, column, value) in batch.links {
             if self.find(id).is_none() {
@@ -143,12 +161,22 @@ impl World {
                 Reference::Live(number) => ObjectId(*number),
             };
             let flat = values::flatten(&self.layout(id).columns[column].field.ty, &value, &mut resolve);
-            self.cell_mut(id, column).set(flat.whole());
+            self.unwatched(id, column).set(flat.whole());
+        }
+        for level in batch.levels {
+            let mut pieces = Batch::default();
+            self.lay_out(level, &mut pieces);
+            batch.created.extend(self.finish(pieces));
         }
         batch.created
     }
 
     pub(crate) fn attach(&mut self, id: ObjectId, parent: ObjectId) {
+        self.hang(id, parent);
+        self.note_arrival(id);
+    }
+
+    fn hang(&mut self, id: ObjectId, parent: ObjectId) {
         let (child, old) = (slot(id) as u32, self.object(id));
         let (previous, next, old_parent) = (old.previous_sibling, old.next_sibling, old.parent);
         if previous != 0 {
@@ -172,32 +200,48 @@ impl World {
         let table = &mut self.tables[object.table as usize];
         table.live = table.live + usize::from(life == Life::Alive) - usize::from(object.life == Life::Alive);
         object.life = life;
+        let concern = table.layout.concern;
+        if concern != Concern::Level {
+            self.note(id, concern);
+        }
     }
 
     /// Marks an object and all below it as dying.
     pub(crate) fn despawn(&mut self, id: ObjectId) {
-        let mut waiting = vec![id];
-        while let Some(id) = waiting.pop() {
-            if self.find(id).is_some_and(|object| object.life != Life::Dying) {
-                self.set_life(id, Life::Dying);
-                self.dying.push(id);
-                waiting.extend(self.raw_children(id));
+        let Some(parent) = self.find(id).filter(|object| object.life != Life::Dying).map(|object| object.parent) else {
+            return;
+        };
+        self.object_mut(parent).changed = true;
+        let mut next = self.dying.len();
+        self.set_life(id, Life::Dying);
+        self.dying.push(id);
+        while let Some(&id) = self.dying.get(next) {
+            next += 1;
+            let mut child = self.object(id).first_child;
+            while child != 0 {
+                let Object { id, life, next_sibling, .. } = self.objects[child as usize];
+                if life != Life::Dying {
+                    self.set_life(id, Life::Dying);
+                    self.dying.push(id);
+                }
+                child = next_sibling;
             }
         }
     }
 
     /// Makes the dying dead.
     pub(crate) fn reap(&mut self) {
-        let dying = std::mem::take(&mut self.dying);
-        dying.iter().for_each(|&id| self.attach(id, ObjectId::NONE));
-        let mut thinned = Vec::new();
-        for id in dying {
+        let mut dying = std::mem::take(&mut self.dying);
+        dying.iter().for_each(|&id| self.hang(id, ObjectId::NONE));
+        let mut thinned = smallvec::SmallVec::<[usize; 8]>::new();
+        for id in dying.drain(..) {
             let Object { table, row, .. } =
                 std::mem::replace(self.object_mut(id), Object { id: ObjectId(u64::MAX), ..Object::default() });
             self.tables[table as usize].vacate(row as usize);
             self.free_slots.push(slot(id) as u32);
-            thinned.push(table as usize);
+            thinned.extend((!thinned.contains(&(table as usize))).then_some(table as usize));
         }
+        self.dying = dying;
         for table in thinned {
             if self.tables[table].gaps * 2 > self.tables[table].ids.len() {
                 self.tidy(table);
@@ -209,10 +253,11 @@ impl World {
     pub(crate) fn tidy(&mut self, table: usize) {
         let ids = &self.tables[table].ids;
         let mut rows: Vec<usize> = (0..ids.len()).filter(|&row| ids[row] != ObjectId::NONE).collect();
-        if self.tables[table].gaps == 0 && rows.is_sorted_by_key(|&row| self.age(ids[row])) {
+        if !rows.is_sorted_by_key(|&row| self.age(ids[row])) {
+            rows.sort_by_key(|&row| self.age(ids[row]));
+        } else if self.tables[table].gaps == 0 {
             return;
         }
-        rows.sort_by_key(|&row| self.age(ids[row]));
         self.tables[table].rearrange(&rows);
         for (row, &id) in self.tables[table].ids.iter().enumerate() {
             self.objects[slot(id)].row = row as u32;

@@ -14,6 +14,16 @@ pub(crate) struct Pose {
     pub scale: Vec3,
 }
 
+const ORIGIN: Pose = Pose { position: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
+
+fn within(inner: Pose, outer: Pose) -> Pose {
+    Pose {
+        position: outer.position + outer.rotation * (outer.scale * inner.position),
+        rotation: outer.rotation * inner.rotation,
+        scale: outer.scale * inner.scale,
+    }
+}
+
 impl World {
     /// The object and those above it, as long as they are entities.
     #[inline]
@@ -34,13 +44,13 @@ impl World {
 
     /// Of anything but an entity, the scene's origin.
     pub(crate) fn pose(&self, id: ObjectId) -> Pose {
-        let within = |inner: Pose, outer: Pose| Pose {
-            position: outer.position + outer.rotation * (outer.scale * inner.position),
-            rotation: outer.rotation * inner.rotation,
-            scale: outer.scale * inner.scale,
-        };
-        let origin = Pose { position: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
-        self.entity_chain(id).map(|entity| self.local_pose(entity)).reduce(within).unwrap_or(origin)
+        self.entity_chain(id).map(|entity| self.local_pose(entity)).reduce(within).unwrap_or(ORIGIN)
+    }
+
+    /// An entity's pose from one above it, in the scene's metres. It stays the same to the bit while only that moves.
+    pub(crate) fn pose_on(&self, id: ObjectId, above: ObjectId) -> Pose {
+        let between = self.entity_chain(id).take_while(|&entity| entity != above).map(|entity| self.local_pose(entity));
+        within(between.reduce(within).unwrap_or(ORIGIN), Pose { scale: self.pose(above).scale, ..ORIGIN })
     }
 
     pub fn matrix(&self, id: ObjectId) -> Affine3A {
@@ -53,6 +63,15 @@ impl World {
 
     /// Moves an entity to a place in the scene, whatever its parent's.
     pub(crate) fn place(&mut self, id: ObjectId, position: Vec3, rotation: Quat) {
+        if let Some((position, rotation)) = self.seen_from_parent(id, position, rotation) {
+            self.set(id, self.columns.entity.position, position);
+            self.set(id, self.columns.entity.rotation, rotation);
+        }
+    }
+
+    /// What an entity's fields must be for it to be at a place in the scene, if any can.
+    #[inline]
+    pub(crate) fn seen_from_parent(&self, id: ObjectId, position: Vec3, rotation: Quat) -> Option<(Vec3, Quat)> {
         let parent = self.parent(id);
         let (position, rotation) = match self.role(parent) {
             Some(Role::Entity) => (
@@ -61,10 +80,7 @@ impl World {
             ),
             _ => (position, rotation),
         };
-        if position.is_finite() && rotation.is_finite() {
-            self.set(id, self.columns.entity.position, position);
-            self.set(id, self.columns.entity.rotation, rotation);
-        }
+        (position.is_finite() && rotation.is_finite()).then_some((position, rotation))
     }
 
     #[inline]

@@ -52,12 +52,19 @@ impl Table {
         self.ids.iter().copied().filter(|&id| id != ObjectId::NONE)
     }
 
-    /// Keeps these rows, in this order.
+    /// Puts the rows that are no gaps in this order. If that is theirs already, the columns keep their memory.
     pub fn rearrange(&mut self, rows: &[usize]) {
+        let only_closes_gaps = rows.is_sorted();
         for (values, column) in self.columns.iter_mut().zip(&self.layout.columns) {
-            *values = values.picked(rows.iter().copied(), column.size);
+            match only_closes_gaps {
+                true => values.keep_only(rows.iter().copied(), column.size),
+                false => *values = values.picked(rows.iter().copied(), column.size),
+            }
         }
-        self.ids = rows.iter().map(|&row| self.ids[row]).collect();
+        match only_closes_gaps {
+            true => self.ids.retain(|&id| id != ObjectId::NONE),
+            false => self.ids = rows.iter().map(|&row| self.ids[row]).collect(),
+        }
         self.gaps = 0;
     }
 }

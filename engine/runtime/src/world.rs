@@ -3,7 +3,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use lindwurm_assets::Mesh;
+use lindwurm_assets::{Bitmap, Mesh};
 use lindwurm_base::{Name, Place};
 use lindwurm_program::{Program, Type, Value};
 use lindwurm_vm::{Cell, CellMut, Failure, Flat, ObjectId, Objects, Word, values};
@@ -17,8 +17,9 @@ use crate::events::Emitted;
 use crate::input::InputState;
 use crate::layout::{Layout, Role};
 use crate::natives::sound::SoundRequest;
-use crate::physics::Physics;
+use crate::physics::{Physics, ShapeCache};
 use crate::table::Table;
+use crate::watch::{Concern, Marks, Watch};
 
 /// An id is the object's number in order of creation, above the number of its slot. So ids sort by age, a stale one
 /// never matches its slot's next tenant, and the half that saves and hashes use does not depend on which slot was free.
@@ -41,7 +42,7 @@ pub(crate) fn slot(id: ObjectId) -> usize {
 pub(crate) enum Life {
     #[default]
     Alive,
-    /// A scene that is not loaded. It can be named and read, and takes no part in the game.
+    /// A scene that is not loaded, or what waits in one or in a chunk. It can be named and read, and takes no part in the game.
     Dormant,
     Dying,
 }
@@ -68,6 +69,11 @@ pub(crate) struct Object {
     pub previous_sibling: u32,
     /// A bit for each of the first columns that `spawn` gave a value, which then no edit of a default reaches.
     pub given: u64,
+    /// The game has done something to it, so making it again from its markup would not give the same.
+    pub changed: bool,
+    /// It was made before the other parts that its values may name.
+    pub unlinked: bool,
+    pub marks: Marks,
 }
 
 /// What scripts ask of the host.
@@ -90,6 +96,9 @@ pub struct Outbox {
 /// Gives the triangles of a top-level Mesh object, for colliders.
 pub type Meshes = Rc<dyn Fn(Name) -> Option<Arc<Mesh>>>;
 
+/// Gives the picture of a top-level Texture, for height maps.
+pub type Bitmaps = Rc<dyn Fn(Name) -> Option<Arc<Bitmap>>>;
+
 /// A set of tables that is looked for often.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Selection {
@@ -105,6 +114,9 @@ pub struct World {
     pub(crate) program: Program,
     pub(crate) columns: Columns,
     pub(crate) meshes: Option<Meshes>,
+    pub(crate) bitmaps: Option<Bitmaps>,
+    pub(crate) shapes: ShapeCache,
+    pub(crate) curves: crate::animation::Curves,
     /// Slot zero is never used.
     pub(crate) objects: Vec<Object>,
     pub(crate) free_slots: Vec<u32>,
@@ -118,7 +130,12 @@ pub struct World {
     pub(crate) next_serial: u64,
     pub(crate) random: Pcg32,
     pub(crate) input: InputState,
-    pub(crate) physics: Physics,
+    pub(crate) physics: Option<Box<Physics>>,
+    pub(crate) watch: Watch,
+    pub(crate) streaming: crate::places::Streaming,
+    /// The scene that `prepare` was last given, until it is loaded.
+    pub(crate) prepared: Option<ObjectId>,
+    pub(crate) timing: Option<crate::Timing>,
     /// A Test's own `script_budget`.
     pub(crate) budget: Option<u64>,
     /// Handlers that overran their budget, by name and fingerprint.
@@ -147,6 +164,9 @@ impl World {
             program,
             columns,
             meshes: None,
+            bitmaps: None,
+            shapes: ShapeCache::default(),
+            curves: Default::default(),
             objects: vec![Object { id: ObjectId(u64::MAX), ..Object::default() }],
             free_slots: Vec::new(),
             tables: Vec::new(),
@@ -159,7 +179,11 @@ impl World {
             next_serial: 1,
             random: rand_pcg::rand_core::SeedableRng::seed_from_u64(seed),
             input: InputState::default(),
-            physics: Physics::default(),
+            physics: None,
+            watch: Watch::default(),
+            streaming: Default::default(),
+            prepared: None,
+            timing: None,
             budget: None,
             switched_off: Vec::new(),
             next_scene: None,
@@ -206,8 +230,13 @@ impl World {
 
     #[inline]
     pub(crate) fn cell_mut(&mut self, id: ObjectId, column: usize) -> CellMut<'_> {
-        let object = &self.objects[slot(id)];
-        self.tables[object.table as usize].cell_mut(object.row as usize, column)
+        let object = &mut self.objects[slot(id)];
+        object.changed = true;
+        let concern = self.tables[object.table as usize].layout.columns[column].concern;
+        if concern != Concern::None {
+            self.note(id, concern);
+        }
+        self.unwatched(id, column)
     }
 
     /// Whether it takes part in the game: not dormant, dying or dead.

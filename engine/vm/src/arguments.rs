@@ -1,4 +1,4 @@
-use glam::{IVec4, Quat, Vec2, Vec3, Vec4};
+use glam::{IVec2, IVec4, Quat, Vec2, Vec3, Vec4};
 use lindwurm_base::Name;
 use lindwurm_program::{Size, Type, Value};
 
@@ -36,7 +36,28 @@ words! {
     Vec3: |cell| Vec4::read(cell).truncate(), |value, to| value.extend(0.0).write(to);
     Vec2: |cell| Vec3::read(cell).truncate(), |value, to| value.extend(0.0).write(to);
     Quat: |cell| Quat::from_vec4(Vec4::read(cell)), |value, to| Vec4::from(value).write(to);
+    IVec2: |cell| IVec4::read(cell).truncate().truncate(), |value, to| value.extend(0).extend(0).write(to);
 }
+
+/// These optionals have a flag before their value.
+macro_rules! flagged {
+    ($($ty:ty),*) => {$(
+        impl Word for Option<$ty> {
+            #[inline]
+            fn read(cell: Cell) -> Self {
+                bool::read(cell).then(|| <$ty>::read(cell.at(Size::WORD)))
+            }
+
+            #[inline]
+            fn write(self, mut cell: CellMut) {
+                self.is_some().write(cell.again());
+                self.unwrap_or_default().write(cell.at(Size::WORD));
+            }
+        }
+    )*};
+}
+
+flagged!(bool, i64, f32, f64, Vec2, Vec3, Vec4);
 
 #[inline]
 pub(crate) fn lanes(words: &[u64]) -> [u32; 4] {

@@ -139,6 +139,35 @@ impl Ref {
         self.list().map_or(0, |list| list.len)
     }
 
+    /// Whether the string, list or map has nothing in it.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        match self.heap() {
+            None => true,
+            Some(Heap::Text(text)) => text.is_empty(),
+            Some(Heap::List(list)) => list.len == 0,
+            Some(Heap::Map(map)) => map.len() == 0,
+        }
+    }
+
+    /// Whether the two share one allocation, and so are equal.
+    #[inline]
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.0.as_ref().map(Rc::as_ptr) == other.0.as_ref().map(Rc::as_ptr)
+    }
+
+    /// The plain words of a list's items.
+    #[inline]
+    pub fn words(&self) -> &[u64] {
+        self.list().map_or(&[], |list| &list.words)
+    }
+
+    /// What a map has for a string.
+    pub fn entry(&self, key: &Self, stride: Size) -> Option<Cell<'_>> {
+        let map = self.map()?;
+        Some(map.values.cell(map.find(&Key::Text(key.clone()))?, stride))
+    }
+
     pub fn items(&self, stride: Size) -> impl DoubleEndedIterator<Item = Cell<'_>> + Clone {
         let list = self.list();
         (0..self.list_len()).filter_map(move |index| Some(list?.cell(index, stride)))
@@ -166,7 +195,7 @@ impl Ref {
     }
 
     #[inline]
-    pub(crate) fn list_mut(&mut self) -> &mut Flat {
+    pub fn list_mut(&mut self) -> &mut Flat {
         let Heap::List(list) = self.unshared(|| Heap::List(Flat::default())) else { unreachable!("checked as a list") };
         list
     }
@@ -269,6 +298,17 @@ impl Flat {
         self.words.drain(index * words..(index + 1) * words);
         self.refs.drain(index * refs..(index + 1) * refs);
         self.len -= 1;
+    }
+
+    /// Keeps the values at these indexes, which must ascend, and all of its memory.
+    pub fn keep_only(&mut self, indexes: impl IntoIterator<Item = usize>, stride: Size) {
+        let (words, refs, mut len) = (usize::from(stride.words), usize::from(stride.refs), 0);
+        for index in indexes {
+            self.words.copy_within(index * words..(index + 1) * words, len * words);
+            (0..refs).for_each(|part| self.refs.swap(len * refs + part, index * refs + part));
+            len += 1;
+        }
+        self.resize(len, stride);
     }
 
     /// The values at these indexes, in that order.

@@ -4,7 +4,7 @@ use lindwurm_program::Program;
 use crate::{Cell, CellMut, Machine, NativeFrame, Outcome};
 
 /// An object as a register holds it. What the number means is the host's business, but zero is no object.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectId(pub u64);
 
 impl ObjectId {

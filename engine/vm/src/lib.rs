@@ -18,5 +18,5 @@ pub use arguments::{Arguments, Word, shown};
 pub use fault::{Failure, Fault, Outcome};
 pub use heap::{Cell, CellMut, Flat, Ref};
 pub use host::{Host, ObjectId, Objects};
-pub use library::{is_library_function, library_keys, looking, turn};
+pub use library::{ease, is_library_function, library_keys, looking, turn};
 pub use machine::{Machine, NativeFrame};

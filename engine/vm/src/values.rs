@@ -113,6 +113,12 @@ pub fn equal(a: Cell, b: Cell, ty: &Type, objects: &dyn Objects) -> bool {
             (a, b) => a.is_none() && b.is_none(),
         },
         Type::Struct(shape) => shape.layout().all(|(field, at)| equal(a.at(at), b.at(at), &field.ty, objects)),
+        // A NaN is not even equal to itself.
+        Type::List(_)
+            if a.refs[0].is_same(&b.refs[0]) && !ty.any(&mut |ty| matches!(ty, Type::Float | Type::Vector(_))) =>
+        {
+            true
+        }
         Type::List(item) => {
             let (a, b, stride) = (&a.refs[0], &b.refs[0], item.size());
             a.list_len() == b.list_len()

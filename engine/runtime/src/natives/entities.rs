@@ -33,7 +33,18 @@ pub(super) const ALL: Table = &[
         let Some(facing) = looking(point - run.world.pose(id).position, Vec3::Y) else { return Ok(()) };
         set_rotation(run.world, id, run.world.pose(run.world.parent(id)).rotation.conjugate() * facing)
     }),
-    ("Component.owner", |run, frame| getter(run, frame, World::parent)),
+    ("Entity.move_to", |run, frame| {
+        let (id, point) = (run.receiver(frame)?, run.argument(frame, 1));
+        let place = run.world.seen_from_parent(id, point, Quat::IDENTITY);
+        let (position, _) = place.ok_or_else(|| Fault::new("a position cannot be NaN or infinite"))?;
+        position.write(run.world.field_mut(id, run.world.columns.entity.position.0)?);
+        Ok(())
+    }),
+    ("Component.owner", |run, frame| {
+        let id = run.receiver(frame)?;
+        let owner = run.world.entity_chain(run.world.parent(id)).next();
+        run.machine.arguments(frame).give(owner.ok_or_else(|| Fault::new("this Tween is on no entity"))?)
+    }),
     ("Entity.despawn", despawn),
     ("Component.despawn", despawn),
     ("View.despawn", despawn),
@@ -87,6 +98,9 @@ fn reparent(run: &mut Run, frame: &NativeFrame) -> Outcome {
         return Err(Fault::new("an entity cannot be below itself"));
     }
     run.world.check_depth(parent)?;
+    for changed in [id, run.world.parent(id)] {
+        run.world.object_mut(changed).changed = true;
+    }
     run.world.attach(id, parent);
     Ok(())
 }

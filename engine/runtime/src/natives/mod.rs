@@ -15,14 +15,16 @@ use crate::World;
 use crate::game::Run;
 
 /// What one tick may leave for the host; more would only fill memory.
-const MOST_PENDING: usize = 10_000;
+pub(crate) const MOST_PENDING: usize = 10_000;
 
 type Native = fn(&mut Run, &NativeFrame) -> Outcome;
 pub(crate) type Table = &'static [(&'static str, Native)];
 
 static NATIVES: LazyLock<Vec<(Name, Native)>> = LazyLock::new(|| {
     let tables = [entities::ALL, game::ALL, objects::ALL, reflection::ALL, sound::ALL, crate::views::NATIVES];
-    tables.into_iter().flatten().map(|&(key, native)| (Name::new(key), native)).collect()
+    let others = [crate::controls::NATIVES, crate::particles::NATIVES, crate::terrain::NATIVES];
+    let groups = crate::physics::NATIVES.into_iter().chain(crate::places::NATIVES).chain(crate::animation::NATIVES);
+    tables.into_iter().chain(others).chain(groups).flatten().map(|&(key, native)| (Name::new(key), native)).collect()
 });
 
 pub(crate) fn find(key: Name) -> Option<usize> {
@@ -54,12 +56,12 @@ impl Run<'_> {
 }
 
 /// A native that only reads its receiver.
-fn getter<T: Word>(run: &mut Run, frame: &NativeFrame, get: impl FnOnce(&World, ObjectId) -> T) -> Outcome {
+pub(crate) fn getter<T: Word>(run: &mut Run, frame: &NativeFrame, get: impl FnOnce(&World, ObjectId) -> T) -> Outcome {
     let id = run.receiver(frame)?;
     run.machine.arguments(frame).give(get(run.world, id))
 }
 
-fn object_list(objects: Vec<ObjectId>) -> lindwurm_vm::Ref {
+pub(crate) fn object_list(objects: Vec<ObjectId>) -> lindwurm_vm::Ref {
     lindwurm_vm::Ref::from_list(lindwurm_vm::Flat {
         len: objects.len(),
         words: objects.into_iter().map(|id| id.0).collect(),

@@ -61,8 +61,13 @@ fn class(run: &mut Run, frame: &NativeFrame) -> Outcome<Name> {
 }
 
 impl World {
+    pub(crate) fn check_room(&self) -> Outcome {
+        let has_room = self.object_count() < MAX_OBJECTS;
+        has_room.then_some(()).ok_or_else(|| Fault::new(format!("a world holds at most {MAX_OBJECTS} objects")))
+    }
+
     /// Makes an object, which waits in `unstarted`.
-    fn spawn(&mut self, class: Name, parent: ObjectId) -> Outcome<ObjectId> {
+    pub(crate) fn spawn(&mut self, class: Name, parent: ObjectId) -> Outcome<ObjectId> {
         let program = self.program.clone();
         let blueprint = Blueprint::of_class(&program, class).filter(|blueprint| !blueprint.class.is_abstract);
         let blueprint =
@@ -74,17 +79,17 @@ impl World {
             | (Some(Role::Component), Role::Entity)
             | (Some(Role::View), Role::Entity | Role::Game) => true,
             (Some(Role::Entity | Role::View), Role::Scene) => parent == self.scene,
-            (Some(Role::View), Role::View) => self.is_a(parent, native!("Panel")),
+            (Some(Role::View), Role::View) => true,
             _ => false,
         };
         if !fits {
             return Err(Fault::new(format!("`{}` cannot hold a `{class}`", self.describe(parent))));
-        } else if self.object_count() >= MAX_OBJECTS {
-            return Err(Fault::new(format!("a world holds at most {MAX_OBJECTS} objects")));
         }
+        self.check_room()?;
         self.check_depth(parent)?;
         let mut batch = Batch::default();
         let id = self.create(&blueprint, parent, ObjectId::NONE, &mut batch);
+        self.object_mut(id).changed = true;
         self.unstarted = self.finish(batch);
         if !self.is_live(parent) {
             self.despawn(id);

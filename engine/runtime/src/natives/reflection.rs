@@ -31,7 +31,9 @@ pub(super) const ALL: Table = &[
                     .lineage(world.layout(id).class.key)
                     .into_iter()
                     .flat_map(|class| &class.behaviour.methods)
-                    .map(|method| method.key),
+                    .map(|method| method.key)
+                    // A mod's patch keeps the method that it overrides under such a name.
+                    .filter(|key| !key.as_str().contains('#')),
             )
         })
     }),

@@ -1,82 +1,146 @@
-//! `touch` and `untouch`. They come from comparing what touches now with what touched before, entity by entity, so a
-//! body that is rebuilt, or that has several colliders, still gives one of each.
+//! `touch` and `untouch`. Rapier says which pairs of entities may have changed, and each is then compared with how it
+//! was. So a body that is rebuilt, or that has several colliders, still gives one of each.
 
-use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 use glam::Vec3;
 use lindwurm_base::native;
 use lindwurm_vm::{Cell, CellMut, ObjectId, Word};
-use rapier3d::prelude::ColliderHandle;
+use rapier3d::prelude::{
+    ColliderHandle, ColliderSet, CollisionEvent, ContactModificationContext, ContactPair, EventHandler, PhysicsHooks,
+    RigidBodySet, SoftBodySet, SoftBodyTearEvent,
+};
 
 use super::Physics;
+use super::shapes::is_one_way;
+use crate::World;
 use crate::game::Run;
 use crate::world::serial;
 
-/// Where two entities meet, and the normal from the older towards the newer.
-type Meeting = (Vec3, Vec3);
+/// Where two entities meet, and the normal from the first towards the second.
+pub(super) type Meeting = (Vec3, Vec3);
 
-impl Physics {
-    fn meetings(&self) -> BTreeMap<(u64, u64), Meeting> {
-        let (rapier, mut meetings) = (&self.rapier, BTreeMap::new());
-        let mut add = |a: ColliderHandle, b: ColliderHandle, (point, normal): Meeting| {
-            let owner = |collider| Some(rapier.bodies.get(rapier.colliders.get(collider)?.parent()?)?.user_data as u64);
-            if let Some((a, b)) = owner(a).zip(owner(b)).filter(|(a, b)| a != b) {
-                meetings.entry((a.min(b), a.max(b))).or_insert((point, if a < b { normal } else { -normal }));
-            }
-        };
-        for pair in rapier.narrow_phase.contact_pairs().filter(|pair| pair.has_any_active_contact()) {
-            if let Some((manifold, contact)) = pair.find_deepest_contact() {
-                let on_first = manifold.subshape_pos1().map_or(contact.local_p1, |part| part * contact.local_p1);
-                add(
-                    pair.collider1,
-                    pair.collider2,
-                    (rapier.colliders[pair.collider1].position() * on_first, manifold.data.normal),
-                );
-            }
+struct Suspects(Mutex<Vec<(u64, u64)>>);
+
+impl EventHandler for Suspects {
+    fn handle_collision_event(
+        &self,
+        _: &RigidBodySet,
+        all: &ColliderSet,
+        event: CollisionEvent,
+        _: Option<&ContactPair>,
+    ) {
+        if let (Some(a), Some(b), Ok(mut pairs)) =
+            (all.get(event.collider1()), all.get(event.collider2()), self.0.lock())
+        {
+            pairs.push((a.user_data as u64, b.user_data as u64));
         }
-        for (a, b, _) in rapier.narrow_phase.intersection_pairs().filter(|(.., intersects)| *intersects) {
-            // An overlap has no point of contact; that of the one shape which is nearest to the other's centre serves.
-            let (first, second) = (&rapier.colliders[a], &rapier.colliders[b]);
-            let point = first.shape().project_point(first.position(), second.translation(), true).point;
-            add(a, b, (point, (second.translation() - first.translation()).normalize_or(Vec3::Y)));
-        }
-        meetings
     }
 
-    fn entities(&self, (a, b): (u64, u64)) -> Option<(ObjectId, ObjectId)> {
-        Some((self.links.get(&a)?.entity, self.links.get(&b)?.entity))
+    fn handle_contact_force_event(&self, _: f32, _: &RigidBodySet, _: &ColliderSet, _: &ContactPair, _: f32) {}
+
+    fn handle_soft_body_tear_event(&self, _: &SoftBodySet, _: &SoftBodyTearEvent) {}
+}
+
+struct OneWay;
+
+impl PhysicsHooks for OneWay {
+    fn modify_solver_contacts(&self, context: &mut ContactModificationContext) {
+        const LEEWAY: f32 = 0.6;
+        let first = &context.colliders[context.collider1];
+        let towards_second = if is_one_way(first) { Vec3::Y } else { Vec3::NEG_Y };
+        context.update_as_oneway_platform(first.rotation().inverse() * towards_second, LEEWAY);
+    }
+}
+
+impl Physics {
+    pub(super) fn step(&mut self) {
+        let suspects = Suspects(Mutex::new(std::mem::take(&mut self.scratch.suspects)));
+        self.rapier.step_with_events(&OneWay, &suspects);
+        self.scratch.suspects = suspects.0.into_inner().unwrap_or_default();
+    }
+
+    fn colliders_meet(&self, a: ColliderHandle, b: ColliderHandle) -> Option<Meeting> {
+        let (narrow, colliders) = (&self.rapier.narrow_phase, &self.rapier.colliders);
+        if narrow.intersection_pair(a, b) == Some(true) {
+            // An overlap has no point of contact; that of the one shape which is nearest to the other's centre serves.
+            let (first, second) = (colliders.get(a)?, colliders.get(b)?);
+            let point = first.shape().project_point(first.position(), second.translation(), true).point;
+            return Some((point, (second.translation() - first.translation()).normalize_or(Vec3::Y)));
+        }
+        let pair = narrow.contact_pair(a, b).filter(|pair| pair.has_any_active_contact())?;
+        let (manifold, contact) = pair.find_deepest_contact()?;
+        let on_first = manifold.subshape_pos1().map_or(contact.local_p1, |part| part * contact.local_p1);
+        let normal = if pair.collider1 == a { manifold.data.normal } else { -manifold.data.normal };
+        Some((colliders.get(pair.collider1)?.position() * on_first, normal))
+    }
+
+    fn meeting(&self, (a, b): (u64, u64)) -> Option<Meeting> {
+        let (first, second) = (self.links.get(&a)?, self.links.get(&b)?);
+        let solids = first.colliders.iter().flat_map(|&a| second.colliders.iter().map(move |&b| (a, b)));
+        // A character keeps a gap to what it walks on, and to what it jumps through it is no contact at all.
+        let walks = first.walker.is_walking || second.walker.is_walking;
+        let counts = |&(a, b): &(ColliderHandle, ColliderHandle)| {
+            !walks || [a, b].iter().any(|&one| self.rapier.colliders.get(one).is_some_and(|one| one.is_sensor()))
+        };
+        let brushing = || first.walker.brushes(b).or(second.walker.brushes(a).map(|(point, normal)| (point, -normal)));
+        brushing().or_else(|| solids.filter(counts).find_map(|(a, b)| self.colliders_meet(a, b)))
+    }
+
+    fn entity(&self, key: u64) -> Option<ObjectId> {
+        let departed = || self.scratch.departed.iter().copied().find(|&id| serial(id) == key);
+        self.links.get(&key).map(|link| link.entity).or_else(departed)
+    }
+
+    fn part(&mut self, (a, b): (u64, u64)) -> bool {
+        self.touching.remove(&(b, a));
+        self.touching.remove(&(a, b))
+    }
+}
+
+impl World {
+    pub(super) fn touching(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> {
+        self.physics.iter().flat_map(move |physics| {
+            let pairs = physics.touching.range((serial(id), 0)..=(serial(id), u64::MAX));
+            pairs.filter_map(|&(_, other)| physics.entity(other))
+        })
     }
 }
 
 impl Run<'_> {
     pub(super) fn announce_contacts(&mut self) {
-        let (meetings, before) = (self.world.physics.meetings(), self.world.physics.touching.clone());
-        let dying: BTreeMap<_, _> = self.world.dying.iter().map(|&id| (serial(id), id)).collect();
-        let by_serial = |run: &Self, key: u64| {
-            let known = run.world.physics.links.get(&key).map(|link| link.entity).or(dying.get(&key).copied());
-            known.or_else(|| run.world.objects.iter().map(|object| object.id).find(|&id| serial(id) == key))
-        };
-        for &pair in before.iter().filter(|pair| !meetings.contains_key(pair)) {
-            // An entity that is dying, or has lost its collider, has no link to be found by.
-            let entities = by_serial(self, pair.0).zip(by_serial(self, pair.1));
-            self.world.physics.touching.remove(&pair);
-            entities.into_iter().for_each(|(a, b)| self.untouch(a, b));
-        }
-        for (pair, (point, normal)) in meetings.into_iter().filter(|(pair, _)| !before.contains(pair)) {
-            let Some((a, b)) =
-                self.world.physics.entities(pair).filter(|&(a, b)| self.world.is_live(a) && self.world.is_live(b))
-            else {
-                continue;
-            };
-            self.world.physics.touching.insert(pair);
-            // Both hear of it, even if the first despawns itself on hearing.
-            for (id, other, normal) in [(a, b, -normal), (b, a, normal)] {
-                let mut words = [other.0, 0, 0, 0, 0];
-                point.write(CellMut { words: &mut words[1..], refs: &mut [] });
-                normal.write(CellMut { words: &mut words[3..], refs: &mut [] });
-                self.send_with_components(id, native!("touch"), Cell::words(&words));
+        let mut suspects = self.world.with_physics(|_, physics| std::mem::take(&mut physics.scratch.suspects));
+        suspects.iter_mut().for_each(|(a, b)| (*a, *b) = (*a.min(b), *a.max(b)));
+        suspects.sort_unstable();
+        suspects.dedup();
+        // All that has ended is told before anything that begins.
+        suspects.retain(|&pair| {
+            let Some(physics) = &mut self.world.physics else { return false };
+            if !physics.touching.contains(&pair) {
+                return pair.0 != pair.1;
             }
+            if physics.meeting(pair).is_none() && physics.part(pair) {
+                physics.entity(pair.0).zip(physics.entity(pair.1)).into_iter().for_each(|(a, b)| self.untouch(a, b));
+            }
+            false
+        });
+        suspects.drain(..).for_each(|pair| _ = self.touch(pair));
+        self.world.with_physics(|_, physics| physics.scratch.suspects = suspects);
+    }
+
+    fn touch(&mut self, pair: (u64, u64)) -> Option<()> {
+        let physics = self.world.physics.as_ref()?;
+        let ((point, normal), a, b) = (physics.meeting(pair)?, physics.entity(pair.0)?, physics.entity(pair.1)?);
+        (self.world.is_live(a) && self.world.is_live(b)).then_some(())?;
+        self.world.physics.as_mut()?.touching.extend([pair, (pair.1, pair.0)]);
+        // Both hear of it, even if the first despawns itself on hearing.
+        for (id, other, normal) in [(a, b, -normal), (b, a, normal)] {
+            let mut words = [other.0, 0, 0, 0, 0];
+            point.write(CellMut { words: &mut words[1..], refs: &mut [] });
+            normal.write(CellMut { words: &mut words[3..], refs: &mut [] });
+            self.send_with_components(id, native!("touch"), Cell::words(&words));
         }
+        Some(())
     }
 
     fn untouch(&mut self, a: ObjectId, b: ObjectId) {
@@ -86,18 +150,13 @@ impl Run<'_> {
 
     /// Ends contacts while both sides can still be read. That may despawn more.
     pub fn end_contacts_of_dying(&mut self) {
-        loop {
-            let (physics, world) = (&self.world.physics, &*self.world);
-            let ends = |&pair: &(u64, u64)| {
-                Some((pair, physics.entities(pair).filter(|&(a, b)| !world.is_live(a) || !world.is_live(b))?))
-            };
-            let ended: Vec<_> = physics.touching.iter().filter_map(ends).collect();
-            if ended.is_empty() {
-                return;
-            }
-            for (pair, (a, b)) in ended {
-                self.world.physics.touching.remove(&pair);
-                self.untouch(a, b);
+        let mut next = 0;
+        while let Some(&id) = self.world.dying.get(next) {
+            next += 1;
+            loop {
+                let Some(other) = self.world.touching(id).next() else { break };
+                self.world.with_physics(|_, physics| physics.part((serial(id), serial(other))));
+                self.untouch(id.min(other), id.max(other));
             }
         }
     }

@@ -116,9 +116,21 @@ impl Reload<'_> {
             .iter()
             .zip(&new.columns)
             .any(|(source, column)| source.is_some_and(|source| source.converts) && holds_references(&column.field.ty));
-        for (_, column) in old.columns.iter().enumerate().filter(|(at, column)| {
+        for (at, column) in old.columns.iter().enumerate().filter(|(at, column)| {
             column.field.storage == Storage::Column && column.bound != Bound::Yes && !origins.contains(&Some(*at))
         }) {
+            // That the engine has changed a field of its own is of no interest while nothing was done with it.
+            let is_untouched = |id| {
+                values::equal(
+                    self.world.tables[from].cell(self.world.object(id).row as usize, at),
+                    column.blank.whole(),
+                    &column.field.ty,
+                    &*self.world,
+                )
+            };
+            if column.field.key.is_native() && self.world.tables[from].objects().all(is_untouched) {
+                continue;
+            }
             let why = if new.column(column.field.key).is_some() {
                 "its type is another now"
             } else {
@@ -137,6 +149,9 @@ impl Reload<'_> {
         let Some(to) = self.world.table_for(new.class.key) else { return };
         let plan = self.plan(from, to);
         let converted = if from == to { Vec::new() } else { self.world.move_row(id, to, &plan) };
+        if from != to {
+            self.world.note_arrival(id);
+        }
         let given = self.world.object(id).given;
         for (_, binding) in plan.old.bindings.iter().filter(|(_, binding)| !binding.parts.is_empty()) {
             if plan.new.bindings.iter().all(|(kept, _)| kept.target != binding.target) {

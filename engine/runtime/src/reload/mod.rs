@@ -112,6 +112,7 @@ impl Run<'_> {
 
     /// `start` for what is new, and then `reload` for all.
     pub fn settle(&mut self, outcome: Outcome) {
+        self.world.drop_repeated_views();
         if !self.world.is_a(self.world.scene, native!("Scene")) {
             return self.load_scene(self.world.get(self.world.game, self.world.columns.game.start), outcome.created);
         }

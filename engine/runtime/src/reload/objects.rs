@@ -1,10 +1,12 @@
 //! One object and its parts, as authored before and after.
 
-use lindwurm_program::{Blueprint, Class, Part};
+use lindwurm_base::native;
+use lindwurm_program::{Blueprint, Class, Part, PartSlot};
 use lindwurm_vm::{ObjectId, Objects};
 
 use super::Reload;
 use super::matching::match_parts;
+use crate::layout::Role;
 use crate::lifecycle::authored;
 use crate::world::Life;
 
@@ -27,11 +29,12 @@ impl Reload<'_> {
                 self.world.write(id, column, authored(new, &layout, column), &mut self.batch);
             }
         }
-        if self.world.object(id).life == Life::Dormant {
+        let is_scene = self.world.layout(id).role == Role::Scene;
+        if is_scene && self.world.object(id).life == Life::Dormant && self.world.prepared != Some(id) {
             return;
         }
         match (&old.sites[..], &new.sites[..]) {
-            _ if !self.unbound.is_empty() => self.parts(id, old, new),
+            _ if !self.unbound.is_empty() || self.world.is_a(id, native!("Spawner")) => self.parts(id, old, new),
             _ if is_unchanged && new.sites.iter().all(|site| site.template.parts.is_empty()) => {}
             // The usual way down to what did change, as through a scene: its parts pair off by their position.
             ([before], [after]) if is_unchanged && !self.world.layout(id).has_parts => {
@@ -61,7 +64,12 @@ impl Reload<'_> {
         let (before, after) = (old.parts(), new.parts());
         let mut left = std::mem::take(&mut self.world.object_mut(id).parts).into_vec();
         let mut parts = Vec::with_capacity(after.len());
-        for (slot, earlier) in after.iter().zip(match_parts(&before, &after, &self.change.renamed)) {
+        let matches = match_parts(&before, &after, &self.change.renamed);
+        if self.world.is_a(id, native!("Spawner")) {
+            self.offspring(id, &before, &after, &matches);
+        }
+        let is_loaded = self.world.is_a(id, native!("Chunk")) && !self.world.is_unloaded(id);
+        for (slot, earlier) in after.iter().zip(matches) {
             let earlier =
                 earlier.and_then(|at| Some((std::mem::take(left.get_mut(at)?), before[at].blueprint.as_ref()?)));
             parts.push(match (&slot.blueprint, earlier) {
@@ -72,6 +80,7 @@ impl Reload<'_> {
                     }
                     part
                 }
+                (Some(blueprint), None) if !is_loaded && self.world.is_deferred(id, blueprint) => ObjectId::NONE,
                 (Some(blueprint), None) => {
                     let part = self.world.create(blueprint, id, id, &mut self.batch);
                     if !self.world.is_alive(id) {
@@ -90,6 +99,28 @@ impl Reload<'_> {
             ));
             self.remove(part);
         }
+    }
+
+    /// A Spawner's copies take in the edits of their templates, as parts would.
+    fn offspring<'p>(
+        &mut self,
+        id: ObjectId,
+        before: &[PartSlot<'p>],
+        after: &[PartSlot<'p>],
+        matches: &[Option<usize>],
+    ) {
+        let mut kept = Vec::new();
+        for (copy, was) in self.world.offspring(id).collect::<Vec<_>>() {
+            let now = matches.iter().position(|&earlier| earlier == Some(was));
+            match now.and_then(|now| Some((now, before[was].blueprint.as_ref()?, after[now].blueprint.as_ref()?))) {
+                Some((now, old, new)) => {
+                    self.object(copy, old, new);
+                    kept.push((copy, now));
+                }
+                None => self.remove(copy),
+            }
+        }
+        self.world.set_offspring(id, kept);
     }
 
     /// Removes an object, its children, and its parts wherever they have been moved to.

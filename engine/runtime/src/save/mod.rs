@@ -38,7 +38,8 @@ impl World {
     /// Equal for equal states, in every run of one build on one platform.
     pub fn hash(&self) -> u64 {
         let mut hasher = Xxh3Default::new();
-        (self.tick, self.next_serial, serial(self.scene), self.physics.digest()).hash(&mut hasher);
+        (self.tick, self.next_serial, serial(self.scene), self.prepared.map(serial)).hash(&mut hasher);
+        self.physics.iter().flat_map(|physics| physics.digest()).for_each(|pair| pair.hash(&mut hasher));
         hasher.write(&postcard::to_stdvec(&(&self.random, &self.input)).unwrap_or_default());
         for id in self.ids() {
             let (object, layout) = (self.object(id), self.layout(id));

@@ -12,10 +12,12 @@ use crate::reload::fit;
 const KIND: &str = "settings";
 const VERSION: u32 = 1;
 
-/// The Game's `persist` fields, by name.
+/// The Game's `persist` fields, by name, and the keys that the player has chosen.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Persisted {
     fields: BTreeMap<Name, Value>,
+    #[serde(default)]
+    controls: Vec<crate::controls::Rebound>,
 }
 
 impl Persisted {
@@ -29,10 +31,10 @@ impl Persisted {
 
     /// Takes in newer values, and says whether any differed. Those of fields that the game lacks now are kept.
     pub fn update(&mut self, newer: Self) -> bool {
-        newer
-            .fields
-            .into_iter()
-            .fold(false, |changed, (name, value)| (self.fields.insert(name, value.clone()) != Some(value)) | changed)
+        let is_rebound = std::mem::replace(&mut self.controls, newer.controls) != self.controls;
+        newer.fields.into_iter().fold(is_rebound, |changed, (name, value)| {
+            (self.fields.insert(name, value.clone()) != Some(value)) | changed
+        })
     }
 }
 
@@ -43,6 +45,7 @@ impl World {
         };
         let columns = self.layout(self.game).columns.iter().enumerate().filter(|(_, column)| column.field.persist);
         Persisted {
+            controls: self.rebound(),
             fields: columns
                 .map(|(number, column)| (column.field.key, self.read(self.game, number).map_objects(by_name)))
                 .collect(),
@@ -50,6 +53,7 @@ impl World {
     }
 
     pub(crate) fn take_persisted(&mut self, persisted: &Persisted) {
+        self.take_rebound(&persisted.controls);
         let layout = self.layout(self.game).clone();
         for (number, field) in
             layout.columns.iter().map(|column| &column.field).enumerate().filter(|(_, field)| field.persist)

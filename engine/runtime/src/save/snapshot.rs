@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{SaveError, seal, unseal};
 use crate::input::InputState;
+use crate::watch::Stir;
 use crate::world::{Life, id_of, serial};
 use crate::{World, physics};
 
@@ -33,6 +34,13 @@ struct Snapshot {
     physics_engine: String,
     #[serde(with = "serde_bytes")]
     physics: Vec<u8>,
+    /// What physics has yet to take in.
+    #[serde(default)]
+    stirred: Vec<(u64, Stir)>,
+    #[serde(default)]
+    joints_stirred: bool,
+    #[serde(default)]
+    prepared: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,6 +60,12 @@ struct SavedObject {
     encloser: u64,
     parts: Vec<u64>,
     given: u64,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    unchanged: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    unstarted: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    unlinked: bool,
     /// In the order of the saved class's columns, which name them.
     values: Vec<Value>,
 }
@@ -76,6 +90,9 @@ impl World {
                 encloser: serial(object.encloser),
                 parts: object.parts.iter().map(|&part| serial(part)).collect(),
                 given: object.given,
+                unchanged: !object.changed,
+                unstarted: !object.started && object.life == Life::Dormant,
+                unlinked: object.unlinked,
                 values: (0..layout.columns.len()).map(|column| self.stored(id, column)).collect(),
             }
         };
@@ -99,6 +116,14 @@ impl World {
             objects: self.ids().into_iter().map(saved).collect(),
             physics_engine: physics::ENGINE.to_owned(),
             physics: postcard::to_stdvec(&self.physics).unwrap_or_default(),
+            stirred: self
+                .watch
+                .stirred
+                .iter()
+                .map(|&id| (serial(id), self.find(id).map_or(Stir::Remade, |object| object.marks.stir)))
+                .collect(),
+            joints_stirred: self.watch.joints,
+            prepared: self.prepared.map_or(0, serial),
         };
         seal(KIND, VERSION, &snapshot)
     }
@@ -115,7 +140,8 @@ impl World {
         }
         (program.game, program.graph) = (snapshot.game, Arc::new(DependencyGraph::default()));
         let mut world = Self::empty(program, present.columns, 0);
-        (world.meshes, world.budget) = (present.meshes.clone(), present.budget);
+        (world.meshes, world.bitmaps, world.budget) = (present.meshes.clone(), present.bitmaps.clone(), present.budget);
+        world.shapes = present.shapes.clone();
         (world.tick, world.next_serial, world.random) = (snapshot.tick, snapshot.next_serial, snapshot.random);
         (world.input, world.switched_off) = (snapshot.input, snapshot.switched_off);
         let ids = world
@@ -123,9 +149,18 @@ impl World {
             .ok_or_else(|| SaveError::Damaged("its objects do not fit together".to_owned()))?;
         (world.scene, world.next_scene) =
             (ids.get(&snapshot.scene).copied().unwrap_or_default(), ids.get(&snapshot.next_scene).copied());
-        if snapshot.physics_engine == physics::ENGINE {
-            world.physics = postcard::from_bytes(&snapshot.physics).unwrap_or_default();
-            world.physics.relink(&ids);
+        world.prepared = ids.get(&snapshot.prepared).copied();
+        // Otherwise every body is still stirred from being filled in, and so is made anew.
+        if snapshot.physics_engine == physics::ENGINE
+            && let Ok(mut physics) = postcard::from_bytes::<Option<Box<physics::Physics>>>(&snapshot.physics)
+        {
+            physics.iter_mut().for_each(|physics| physics.relink(&world, &ids));
+            world.physics = physics;
+            let id = |serial| ids.get(&serial).copied().unwrap_or(id_of(serial, 0));
+            world.resume_watch(
+                snapshot.stirred.into_iter().map(|(serial, stir)| (id(serial), stir)),
+                snapshot.joints_stirred,
+            );
         }
         Ok((world, snapshot.content_hash == Self::content_hash(&present.program)))
     }
@@ -145,14 +180,15 @@ impl World {
             let own = id(saved.serial);
             let object = self.object_mut(own);
             (object.name, object.encloser, object.given, object.started) =
-                (saved.name, id(saved.encloser), saved.given, true);
+                (saved.name, id(saved.encloser), saved.given, !saved.unstarted);
+            (object.changed, object.unlinked) = (!saved.unchanged, saved.unlinked);
             object.parts = saved.parts.iter().map(|&part| id(part)).collect();
             self.attach(own, ids.get(&saved.parent).copied().unwrap_or_default());
             self.globals.extend(saved.name.filter(|_| saved.parent == 0).map(|name| (name, own)));
             self.dying.extend((saved.life == Life::Dying).then_some(own));
             let layout = self.layout(own).clone();
             for (number, (value, column)) in saved.values.iter().zip(&layout.columns).enumerate() {
-                values::write(self.cell_mut(own, number), &column.field.ty, value, &mut |reference: &Reference| {
+                values::write(self.unwatched(own, number), &column.field.ty, value, &mut |reference: &Reference| {
                     id(values::live(reference).0)
                 });
             }

@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 use lindwurm_base::Name;
 use rustc_hash::FxHashMap;
 
+pub use self::numbers::ease;
 pub(crate) use self::vectors::lane;
 pub use self::vectors::{looking, turn};
 use crate::{Arguments, Objects, Outcome};

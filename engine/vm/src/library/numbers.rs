@@ -126,7 +126,7 @@ fn near(coordinate: f32) -> f32 {
     if coordinate.is_finite() { coordinate % 1e7 } else { 0.0 }
 }
 
-fn ease(curve: &str, t: f32) -> f32 {
+pub fn ease(curve: &str, t: f32) -> f32 {
     macro_rules! curves {
         ($($name:ident)*) => { match curve { $(stringify!($name) => simple_easing::$name(t),)* _ => t } };
     }

@@ -1,0 +1,35 @@
+//! Has the assets of the scene, of the one that is being prepared and of the chunks that are near read in the
+//! background, and all others freed. The game never sees how far that is, but through recorded input.
+
+use lindwurm_base::{Name, native};
+use lindwurm_driver::{Build, Fetch};
+use lindwurm_runtime::World;
+
+#[derive(Default)]
+pub(crate) struct Fetching {
+    roots: Vec<Name>,
+    fetch: Option<Fetch>,
+}
+
+impl Fetching {
+    /// The content has changed, and so may what it needs.
+    pub fn forget(&mut self) {
+        self.roots.clear();
+    }
+
+    pub fn follow(&mut self, world: &World, build: &Build) {
+        let scenes = [build.program.game, world.name(world.scene()), world.prepared_scene()];
+        let roots = scenes.into_iter().flatten().chain(world.near_chunk_classes().iter().copied());
+        if !roots.clone().eq(self.roots.iter().copied()) {
+            self.roots = roots.collect();
+            let enters = |item| self.roots.contains(&item) || !build.program.is_a(item, native!("Chunk"));
+            let needs = build.assets.needs(&build.program, &self.roots, enters);
+            build.assets.keep_only(&needs);
+            self.fetch = Some(build.assets.fetch(&needs));
+        }
+    }
+
+    pub fn progress(&self) -> f32 {
+        self.fetch.as_ref().map_or(1.0, Fetch::progress)
+    }
+}
