@@ -1,160 +1,194 @@
-// `base_color` and `shade`: a material under the scene's lights, shadows and fog.
-#include "builtin/shaders/vertex.wgsl"
+// `shade`: a material under the scene's lights, shadows, sky and fog.
+#include "builtin/shaders/color.wgsl"
+#include "builtin/shaders/shadows.wgsl"
+#include "builtin/shaders/surroundings.wgsl"
 
-const PHONG = 0u;
-const PBR = 1u;
-const UNLIT = 2u;
-
-// The renderer sets these for each draw, so that what is not needed is compiled out.
-override SHADING: u32 = PHONG;
-override TEXTURED: bool = false;
-// Whether the first light is a directional one. All other lights are lamps.
-override SUN: bool = false;
+override UNLIT: bool = false;
+override PBR: bool = false;
+override BLENDED: bool = false;
+override TWO_SIDED: bool = false;
+override REFLECTS: bool = false;
 override SUN_SHADOWS: bool = false;
 override LAMPS: bool = false;
 override LAMP_SHADOWS: bool = false;
+override NORMAL_MAP: bool = false;
+override BUMP_MAP: bool = false;
+override SPECULAR_MAP: bool = false;
+override EMISSIVE_MAP: bool = false;
+override ROUGHNESS_MAP: bool = false;
+override AMBIENT_MAP: bool = false;
+override OCCLUSION_MAP: bool = false;
+override REFLECTION_MAP: bool = false;
 
-@group(0) @binding(1) var shadow_map: texture_depth_2d;
-@group(0) @binding(2) var shadow_sampler: sampler_comparison;
+var normal_map: texture_2d<f32>;
+var bump_map: texture_2d<f32>;
+var specular_map: texture_2d<f32>;
+var emissive_map: texture_2d<f32>;
+var roughness_map: texture_2d<f32>;
+// Holds the occlusion map when there is one.
+var ambient_map: texture_2d<f32>;
+var reflection_map: texture_cube<f32>;
 
 struct Shaded {
     position: vec3f,
+    // Before the maps have bent it.
+    smooth_normal: vec3f,
     normal: vec3f,
     to_eye: vec3f,
     color: vec3f,
-}
-
-// The material's diffuse colour and opacity, with its map and the model's tint.
-fn base_color(point: Point) -> vec4f {
-    var color = material.diffuse * point.tint;
-    if TEXTURED {
-        color *= textureSample(texture0, texture_sampler, point.uv);
-    }
-    return color;
+    specular: vec3f,
+    metallic: f32,
+    roughness: f32,
 }
 
 fn shade(point: Point, color: vec4f) -> vec4f {
-    let distance = distance(view.eye, point.position);
     var light = color.rgb;
-    if SHADING != UNLIT {
-        let at = Shaded(point.position, normalize(point.normal), (view.eye - point.position) / distance, color.rgb);
-        light = ambient_light(at);
+    if !UNLIT {
+        let at = shaded(point, color.rgb);
+        light = ambient_light(at, point.uv);
         if SUN {
-            light += sun_light(at);
+            var sun = view.lights[0].color * reflected(at, -view.lights[0].direction);
+            if SUN_SHADOWS {
+                sun *= sun_unshadowed(at.position, at.smooth_normal);
+            }
+            light += sun;
         }
         if LAMPS {
-            for (var index = u32(SUN); index < view.light_count; index++) {
-                light += lamp_light(at, index);
-            }
+            light += lamp_light(at, point.clip.xy);
         }
     }
-    let fog = saturate((distance - view.fog_start) * view.fog_per_metre);
+    var glow = material.emissive;
+    if EMISSIVE_MAP {
+        glow *= textureSample(emissive_map, map_sampler, point.uv).rgb;
+    }
     // The limit keeps a highlight within what a 16-bit float holds.
-    return vec4f(mix(min(light + material.emissive, vec3f(1000.0)), view.fog_color.rgb, fog), color.a);
+    let seen = mix(min(light + glow, vec3f(1000.0)), view.background.rgb, fog_at(point.position));
+    return vec4f(seen, select(1.0, color.a, BLENDED));
+}
+
+fn shaded(point: Point, color: vec3f) -> Shaded {
+    let to_eye = select(normalize(view.eye - point.position), view.axes[2], ORTHOGRAPHIC);
+    let front = normalize(point.normal);
+    var side = 1.0;
+    if TWO_SIDED {
+        let face = cross(dpdx(point.position), dpdy(point.position));
+        side = select(1.0, -1.0, dot(face, to_eye) * dot(face, front) < 0.0);
+    }
+    var at = Shaded(
+        point.position, front * side, bent(point, front) * side, to_eye,
+        color, material.specular, material.metallic, material.roughness,
+    );
+    if SPECULAR_MAP {
+        at.specular *= textureSample(specular_map, map_sampler, point.uv).rgb;
+    }
+    if ROUGHNESS_MAP {
+        let texel = textureSample(roughness_map, map_sampler, point.uv);
+        at.roughness *= texel.g;
+        at.metallic *= texel.b;
+    }
+    return at;
+}
+
+// The normal under the normal map and the bump map.
+fn bent(point: Point, normal: vec3f) -> vec3f {
+    if !(NORMAL_MAP || BUMP_MAP) {
+        return normal;
+    }
+    var local = vec3f(0.0, 0.0, 1.0);
+    if NORMAL_MAP {
+        local = textureSample(normal_map, map_sampler, point.uv).rgb * 2.0 - 1.0;
+    }
+    if BUMP_MAP {
+        // From black to white is a fiftieth of the map's width.
+        let step = 1.0 / vec2f(textureDimensions(bump_map));
+        let here = textureSample(bump_map, map_sampler, point.uv).r;
+        let right = textureSample(bump_map, map_sampler, point.uv + vec2f(step.x, 0.0)).r;
+        let above = textureSample(bump_map, map_sampler, point.uv - vec2f(0.0, step.y)).r;
+        local += vec3f((here - vec2f(right, above)) / step * 0.02, 0.0);
+    }
+    let along = point.tangent.xyz - normal * dot(normal, point.tangent.xyz);
+    let right = along * inverseSqrt(max(dot(along, along), 1e-20));
+    let up = cross(normal, right) * sign(point.tangent.w);
+    return normalize((right * local.x + up * local.y) * material.bumpiness + normal * max(local.z, 1e-3));
+}
+
+fn mirrored_light(at: Shaded, roughness: f32) -> vec3f {
+    let direction = reflect(-at.to_eye, at.normal);
+    if REFLECTION_MAP {
+        let level = blur_level(textureDimensions(reflection_map).x, roughness);
+        return textureSampleLevel(reflection_map, sky_sampler, on_cube(direction), level).rgb;
+    }
+    return sky_light(direction, roughness);
 }
 
 // A little more comes from above than from below, so that shapes can be read in the shade.
-fn ambient_light(at: Shaded) -> vec3f {
-    let light = view.ambient * material.ambient;
-    let diffuse = light * (1.0 + 0.35 * at.normal.y);
-    if SHADING == PBR {
-        let mirrored = reflect(-at.to_eye, at.normal);
-        let sky = light * (1.4 + mix(1.0, 0.35, material.roughness) * mirrored.y);
-        let grazing = fifth_power(1.0 - saturate(dot(at.normal, at.to_eye))) * (1.0 - material.roughness);
-        let mirror = mix(mix(vec3f(0.04), at.color, material.metallic), vec3f(1.0), grazing);
-        return diffuse * at.color * (1.0 - material.metallic) + sky * mirror;
+fn ambient_light(at: Shaded, uv: vec2f) -> vec3f {
+    var share = material.ambient;
+    if AMBIENT_MAP || OCCLUSION_MAP {
+        let texel = textureSample(ambient_map, map_sampler, uv);
+        share *= select(texel.rgb, texel.rrr, OCCLUSION_MAP);
     }
-    return diffuse * at.color;
+    let diffuse = view.ambient * share * (1.0 + 0.35 * at.normal.y) * at.color;
+    if PBR {
+        let grazing = fifth_power(1.0 - saturate(dot(at.normal, at.to_eye))) * (1.0 - at.roughness);
+        let mirror = mix(head_on(at), vec3f(1.0), grazing);
+        return diffuse * (1.0 - at.metallic) + mirrored_light(at, at.roughness) * share * mirror;
+    }
+    if REFLECTS {
+        return diffuse * (1.0 - material.reflectivity) + mirrored_light(at, 0.0) * material.reflectivity;
+    }
+    return diffuse;
 }
 
-fn sun_light(at: Shaded) -> vec3f {
-    var light = view.lights[0].color * reflected(at, -view.lights[0].direction);
-    if SUN_SHADOWS {
-        // Constant indices cost a software GPU far less than computed ones.
-        let depth = view_depth(at.position);
-        let ends = view.lights[0].cascade_ends;
-        var tile = view.shadow_tiles[0];
-        if depth > ends.x { tile = view.shadow_tiles[1]; }
-        if depth > ends.y { tile = view.shadow_tiles[2]; }
-        light *= max(unshadowed(at, tile), shadow_fade(depth, ends.z));
+fn lamp_light(at: Shaded, pixel: vec2f) -> vec3f {
+    let part = min(vec2u(max(pixel - view.corner, vec2f(0.0)) / view.size * 16.0), vec2u(15u));
+    let pair = view.light_masks[part.y * 8u + part.x / 2u];
+    var mask = select(pair.xy, pair.zw, (part.x & 1u) == 1u);
+    var light = vec3f(0.0);
+    while (mask.x | mask.y) != 0u {
+        let low = mask.x != 0u;
+        let lamp = view.lights[select(32u + firstTrailingBit(mask.y), firstTrailingBit(mask.x), low)];
+        mask &= mask - select(vec2u(0u, 1u), vec2u(1u, 0u), low);
+
+        let offset = select(lamp.position - at.position, -lamp.direction, lamp.inverse_range == 0.0);
+        let squared = max(dot(offset, offset), 1e-8);
+        let to_light = offset * inverseSqrt(squared);
+        let reach = saturate(1.0 - squared * lamp.inverse_range * lamp.inverse_range);
+        let cone = saturate(dot(-to_light, lamp.direction) * lamp.cone.x + lamp.cone.y);
+        var strength = reach * reach * cone * cone;
+        if LAMP_SHADOWS && lamp.tile_count > 0u && strength > 0.0 {
+            strength *= lamp_unshadowed(at.position, at.smooth_normal, lamp);
+        }
+        light += lamp.color * strength * reflected(at, to_light);
     }
     return light;
-}
-
-fn lamp_light(at: Shaded, index: u32) -> vec3f {
-    let lamp = view.lights[index];
-    let offset = select(lamp.position - at.position, -lamp.direction, lamp.inverse_range == 0.0);
-    let squared = max(dot(offset, offset), 1e-8);
-    let to_light = offset * inverseSqrt(squared);
-    let reach = saturate(1.0 - squared * lamp.inverse_range * lamp.inverse_range);
-    let cone = saturate(dot(-to_light, lamp.direction) * lamp.cone.x + lamp.cone.y);
-    var strength = reach * reach * cone * cone;
-    if LAMP_SHADOWS && lamp.tile_count > 0u && strength > 0.0 {
-        strength *= lamp_unshadowed(at, lamp, -offset);
-    }
-    return lamp.color * strength * reflected(at, to_light);
 }
 
 // What the point sends to the eye under a white light of intensity 1.
 fn reflected(at: Shaded, to_light: vec3f) -> vec3f {
     let facing = saturate(dot(at.normal, to_light));
-    if SHADING == PBR {
+    if PBR {
         // GGX with Smith's visibility and Schlick's Fresnel term, all times π so that it is as bright as Phong.
         let half = normalize(to_light + at.to_eye + at.normal * 1e-5);
-        let alpha = max(material.roughness * material.roughness, 0.004);
+        let alpha = max(at.roughness * at.roughness, 0.004);
         let aligned = saturate(dot(at.normal, half));
         let seen = max(dot(at.normal, at.to_eye), 1e-3);
         let peak = alpha / (aligned * aligned * (alpha * alpha - 1.0) + 1.0);
         let visible = 0.5 / mix(2.0 * facing * seen, facing + seen, alpha);
-        let head_on = mix(vec3f(0.04), at.color, material.metallic);
-        let fresnel = mix(head_on, vec3f(1.0), fifth_power(1.0 - saturate(dot(half, at.to_eye))));
-        return (at.color * (1.0 - material.metallic) * (1.0 - fresnel) + fresnel * peak * peak * visible) * facing;
+        let fresnel = mix(head_on(at), vec3f(1.0), fifth_power(1.0 - saturate(dot(half, at.to_eye))));
+        return (at.color * (1.0 - at.metallic) * (1.0 - fresnel) + fresnel * peak * peak * visible) * facing;
     }
     let mirrored = max(dot(reflect(-to_light, at.normal), at.to_eye), 1e-6);
     // The highlight ends softly where the light only grazes the surface.
-    return at.color * facing + material.specular * pow(mirrored, material.shine) * saturate(facing * 8.0);
+    let highlight = at.specular * pow(mirrored, material.shine) * saturate(facing * 8.0);
+    return at.color * facing * select(1.0, 1.0 - material.reflectivity, REFLECTS) + highlight;
+}
+
+// The share of light that a pbr surface mirrors when it is seen from straight ahead.
+fn head_on(at: Shaded) -> vec3f {
+    return mix(vec3f(max(0.04, material.reflectivity)), at.color, at.metallic);
 }
 
 fn fifth_power(x: f32) -> f32 {
     return x * x * x * x * x;
-}
-
-fn view_depth(position: vec3f) -> f32 {
-    return -(view.view * vec4f(position, 1.0)).z;
-}
-
-fn shadow_fade(depth: f32, end: f32) -> f32 {
-    return saturate((depth / end - 0.85) / 0.15);
-}
-
-fn lamp_unshadowed(at: Shaded, lamp: Light, from_lamp: vec3f) -> f32 {
-    var tile = 0u;
-    var fade = 0.0;
-    if lamp.inverse_range == 0.0 {
-        let depth = view_depth(at.position);
-        tile = u32(depth > lamp.cascade_ends.x) + u32(depth > lamp.cascade_ends.y);
-        fade = shadow_fade(depth, lamp.cascade_ends.z);
-    } else if lamp.tile_count == 6u {
-        let size = abs(from_lamp);
-        let axis = select(select(2u, 1u, size.y >= size.z), 0u, size.x >= max(size.y, size.z));
-        tile = 2u * axis + u32(from_lamp[axis] < 0.0);
-    }
-    return max(unshadowed(at, view.shadow_tiles[lamp.first_tile + tile]), fade);
-}
-
-// How much of a light reaches the point, from 0 to 1.
-fn unshadowed(at: Shaded, tile: ShadowTile) -> f32 {
-    // The point is lifted off its surface by the filter's reach, or the surface would shadow itself.
-    let texel = tile.texel_metres * (tile.view_projection * vec4f(at.position, 1.0)).w;
-    let clip = tile.view_projection * vec4f(at.position + at.normal * texel * 2.0, 1.0);
-    let seen = clip.xyz / clip.w;
-    let inside = (seen.xy * vec2f(0.5, -0.5) + 0.5) * view.shadow_tile_size;
-    let uv = tile.corner + clamp(inside, view.shadow_texel * 1.5, view.shadow_tile_size - view.shadow_texel * 1.5);
-    let step = view.shadow_texel * 0.5;
-    return 0.25 * (
-        textureSampleCompareLevel(shadow_map, shadow_sampler, uv + step, seen.z) +
-        textureSampleCompareLevel(shadow_map, shadow_sampler, uv - step, seen.z) +
-        textureSampleCompareLevel(shadow_map, shadow_sampler, uv + vec2f(step.x, -step.y), seen.z) +
-        textureSampleCompareLevel(shadow_map, shadow_sampler, uv - vec2f(step.x, -step.y), seen.z)
-    );
 }

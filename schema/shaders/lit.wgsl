@@ -2,8 +2,6 @@
 #include "builtin/shaders/model.wgsl"
 
 @fragment
-fn fragment(point: Point, @builtin(front_facing) front: bool) -> @location(0) vec4f {
-    var facing = point;
-    facing.normal = select(-point.normal, point.normal, front);
-    return shade(facing, base_color(point));
+fn fragment(point: Point) -> @location(0) vec4f {
+    return shade(point, base_color(point));
 }

@@ -1,7 +1,12 @@
-// The depth of shadow casters.
-#include "builtin/shaders/vertex.wgsl"
+// The depth of shadow casters. The fragment function runs only for those that are cut out.
+#include "builtin/shaders/color.wgsl"
 
 @vertex
-fn vertex(vertex: Vertex) -> @builtin(position) vec4f {
-    return view.view_projection * vec4f(world_position(vertex), 1.0);
+fn vertex(vertex: Vertex) -> Point {
+    return place(vertex);
+}
+
+@fragment
+fn fragment(point: Point) -> @location(0) vec4f {
+    return base_color(point);
 }

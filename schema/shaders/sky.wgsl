@@ -1,7 +1,27 @@
-// The scene's background colour, behind all that a camera sees.
+// What is behind everything: the Sky with its sun and clouds, or else the scene's background colour.
 #include "builtin/shaders/screen.wgsl"
+#include "builtin/shaders/surroundings.wgsl"
+
+override CLOUDS: bool = false;
 
 @fragment
-fn fragment() -> @location(0) vec4f {
-    return view.background;
+fn fragment(pixel: Pixel) -> @location(0) vec4f {
+    if !SKY {
+        return vec4f(view.background.rgb, 1.0) * view.background.a;
+    }
+    let direction = view_direction(pixel);
+    var light = sky_light(direction, 0.0);
+    if SUN && !SKY_MAP {
+        let away = distance(direction, -view.lights[0].direction) / max(view.sky.sun_radius, 1e-6);
+        let shown = smoothstep(-0.02, 0.02, direction.y);
+        light += view.lights[0].color * (6.0 * (1.0 - smoothstep(0.85, 1.0, away)) + 0.6 / (1.0 + 0.12 * away * away)) * shown;
+    }
+    if CLOUDS {
+        let at = direction.xz / (max(direction.y, 0.0) + 0.15) * 1.6 + view.time * vec2f(0.02, 0.007);
+        let density = 0.58 * noise(at) + 0.29 * noise(at * 2.3 + 7.0) + 0.13 * noise(at * 5.7);
+        let cover = smoothstep(0.0, 0.28, density - mix(0.75, 0.1, view.sky.clouds)) * smoothstep(0.0, 0.2, direction.y);
+        let lit = mix(view.background.rgb, vec3f(luminance(view.background.rgb) * 1.7), 0.75) * view.sky.brightness;
+        light = mix(light, lit * (1.25 - 0.5 * density), cover * 0.92);
+    }
+    return vec4f(light, 1.0);
 }

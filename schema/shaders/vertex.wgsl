@@ -11,9 +11,16 @@ struct Material {
     emissive: vec3f,
     roughness: f32,
     map_repeat: vec2f,
+    alpha_cutoff: f32,
+    reflectivity: f32,
+    bumpiness: f32,
 }
 
-@group(1) @binding(0) var<uniform> material: Material;
+var<uniform> material: Material;
+
+// The renderer sets the capitalised constants for each draw, so that what is not needed is compiled out.
+override BILLBOARD: bool = false;
+override VERTEX_COLORS: bool = false;
 
 struct Vertex {
     @location(0) position: vec3f,
@@ -24,6 +31,10 @@ struct Vertex {
     @location(4) row1: vec4f,
     @location(5) row2: vec4f,
     @location(6) srgb_tint: vec4f,
+    // The part of the maps that the model shows, such as a sprite's frame: corner and size.
+    @location(7) crop: vec4f,
+    @location(8) tangent: vec4f,
+    @location(9) srgb_color: vec4f,
 }
 
 // A point of a model, in the world.
@@ -32,26 +43,43 @@ struct Point {
     @location(0) position: vec3f,
     @location(1) normal: vec3f,
     @location(2) uv: vec2f,
-    @location(3) @interpolate(flat, either) tint: vec4f,
+    // The model's tint times the vertex's colour.
+    @location(3) tint: vec4f,
+    @location(4) tangent: vec4f,
 }
 
-fn world_position(vertex: Vertex) -> vec3f {
-    return vec4f(vertex.position, 1.0) * mat3x4f(vertex.row0, vertex.row1, vertex.row2);
+// Where the model's entity is.
+fn origin(vertex: Vertex) -> vec3f {
+    return vec3f(vertex.row0.w, vertex.row1.w, vertex.row2.w);
 }
 
 fn place(vertex: Vertex) -> Point {
-    let x = vertex.row0.xyz;
-    let y = vertex.row1.xyz;
-    let z = vertex.row2.xyz;
+    var axes = transpose(mat3x3f(vertex.row0.xyz, vertex.row1.xyz, vertex.row2.xyz));
+    if BILLBOARD {
+        axes = mat3x3f(view.axes[0] * length(axes[0]), view.axes[1] * length(axes[1]), view.axes[2] * length(axes[2]));
+    }
     // The cofactors keep normals upright under any scale, and the determinant's sign under a mirror.
-    let normal = vertex.normal * mat3x3f(cross(y, z), cross(z, x), cross(x, y));
-    let side = select(1.0, -1.0, dot(x, cross(y, z)) < 0.0);
-    let position = world_position(vertex);
+    let cofactors = mat3x3f(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
+    let side = select(1.0, -1.0, dot(axes[0], cofactors[0]) < 0.0);
+    let position = axes * vertex.position + origin(vertex);
+    var tint = vec4f(from_srgb(vertex.srgb_tint.rgb), saturate(vertex.srgb_tint.a));
+    if VERTEX_COLORS {
+        tint *= vec4f(from_srgb(vertex.srgb_color.rgb), vertex.srgb_color.a);
+    }
     return Point(
         view.view_projection * vec4f(position, 1.0),
         position,
-        normalize(normal) * side,
-        vertex.uv * material.map_repeat,
-        vec4f(from_srgb(vertex.srgb_tint.rgb), saturate(vertex.srgb_tint.a)),
+        normalize(cofactors * vertex.normal) * side,
+        vertex.crop.xy + vertex.uv * material.map_repeat * vertex.crop.zw,
+        tint,
+        vec4f(axes * vertex.tangent.xyz, vertex.tangent.w * side),
     );
+}
+
+// The point, moved within the world.
+fn moved(point: Point, by: vec3f) -> Point {
+    var result = point;
+    result.position += by;
+    result.clip = view.view_projection * vec4f(result.position, 1.0);
+    return result;
 }

@@ -20,6 +20,15 @@ struct ShadowTile {
     texel_metres: f32,
 }
 
+struct Sky {
+    zenith: vec3f,
+    brightness: f32,
+    ground: vec3f,
+    clouds: f32,
+    // In radians.
+    sun_radius: f32,
+}
+
 struct View {
     view_projection: mat4x4f,
     view: mat4x4f,
@@ -29,30 +38,50 @@ struct View {
     ambient: vec3f,
     light_count: u32,
     background: vec4f,
-    fog_color: vec4f,
+    // The camera's right, up and backward directions. A light's shadow gets those of the camera that it is for.
+    axes: mat3x3f,
     // Of the viewport, in pixels.
     size: vec2f,
+    corner: vec2f,
     fog_start: f32,
     fog_per_metre: f32,
     shadow_texel: vec2f,
     shadow_tile_size: vec2f,
+    sky: Sky,
     lights: array<Light, 64>,
     shadow_tiles: array<ShadowTile, 64>,
+    // For each of 16 by 16 parts of the viewport, 64 bits that say which lights reach it.
+    light_masks: array<vec4u, 128>,
 }
 
-@group(0) @binding(0) var<uniform> view: View;
+var<uniform> view: View;
 
-@group(1) @binding(1) var texture_sampler: sampler;
-@group(1) @binding(2) var texture0: texture_2d<f32>;
-@group(1) @binding(3) var texture1: texture_2d<f32>;
-@group(1) @binding(4) var texture2: texture_2d<f32>;
-@group(1) @binding(5) var texture3: texture_2d<f32>;
-@group(1) @binding(6) var texture4: texture_2d<f32>;
-@group(1) @binding(7) var texture5: texture_2d<f32>;
-@group(1) @binding(8) var texture6: texture_2d<f32>;
-@group(1) @binding(9) var texture7: texture_2d<f32>;
+override ORTHOGRAPHIC: bool = false;
+// Whether the first light is a directional one. All other lights are lamps.
+override SUN: bool = false;
 
 fn from_srgb(color: vec3f) -> vec3f {
     let c = max(color, vec3f(0.0));
     return select(pow((c + 0.055) / 1.055, vec3f(2.4)), c / 12.92, c <= vec3f(0.04045));
+}
+
+fn luminance(color: vec3f) -> f32 {
+    return dot(color, vec3f(0.2126, 0.7152, 0.0722));
+}
+
+// How far the fog has hidden a point, from 0 to 1.
+fn fog_at(position: vec3f) -> f32 {
+    return saturate((distance(view.eye, position) - view.fog_start) * view.fog_per_metre);
+}
+
+// Smooth noise from 0 to 1, with about one bump to a unit.
+fn noise(at: vec2f) -> f32 {
+    let cell = floor(at);
+    let within = smoothstep(vec2f(0.0), vec2f(1.0), at - cell);
+    let x = vec4u(vec4i(i32(cell.x)) + vec4i(0, 1, 0, 1)) * 374761393u;
+    let y = vec4u(vec4i(i32(cell.y)) + vec4i(0, 0, 1, 1)) * 668265263u;
+    let mixed = ((x + y) ^ ((x + y) >> vec4u(13u))) * 1274126177u;
+    let corners = vec4f(mixed >> vec4u(8u)) / 16777216.0;
+    let rows = mix(corners.xz, corners.yw, within.x);
+    return mix(rows.x, rows.y, within.y);
 }

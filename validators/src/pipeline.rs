@@ -1,14 +1,17 @@
-//! `render-graph` and `bad-shader`: builds the render graph from the authored passes and targets, and checks each
-//! Surface against its program.
+//! `render-graph`: builds the render graph of each quality from the authored passes and targets.
 
 use std::sync::Arc;
 
-use lindwurm_base::{Code, Diagnostic, Name, Place, native};
-use lindwurm_frame::{Pass, PassKind, RenderGraph, Target, TargetFormat, TargetSize};
+use lindwurm_base::{Code, Diagnostic, Name, Place, name, native};
+use lindwurm_frame::{
+    Blend, BlendFactor, Layers, Pass, PassKind, RenderGraph, ScenePass, Target, TargetFormat, TargetSize,
+};
+use lindwurm_pipeline::{Declared, Hazard};
 use lindwurm_program::{Blueprint, Item, Program, Value};
-use lindwurm_shader::Role;
 
 type Shaders<'a> = &'a dyn Fn(&str) -> Option<Arc<lindwurm_shader::Program>>;
+/// Where the object at a place gives a field its value.
+type Places<'a> = &'a dyn Fn(Place, &str) -> Place;
 
 /// Whether the item is one that [`render_graph`] reads.
 pub fn is_drawing_item(program: &Program, item: &Item) -> bool {
@@ -16,56 +19,58 @@ pub fn is_drawing_item(program: &Program, item: &Item) -> bool {
         item.object().map(|object| object.class).into_iter().chain(item.classes.iter().map(|class| class.key));
     classes
         .flat_map(|class| program.ancestry(class))
-        .any(|class| [native!("RenderPass"), native!("Target"), native!("Surface")].contains(&class.key))
+        .any(|class| [native!("RenderPass"), native!("Target")].contains(&class.key))
 }
 
 /// Gives neither a graph nor errors if a pass or its program is broken, which is reported elsewhere.
-pub fn render_graph(program: &Program, shaders: Shaders) -> Result<RenderGraph, Vec<Diagnostic>> {
-    let (mut targets, mut passes, mut errors, mut is_whole) = (Vec::new(), Vec::new(), Vec::new(), true);
-    for item in program.items().into_iter().filter(|item| is_drawing_item(program, item)) {
-        is_whole &= !item.broken;
+pub fn render_graph(program: &Program, shaders: Shaders, places: Places) -> Result<RenderGraph, Vec<Diagnostic>> {
+    let items: Vec<_> = program.items().into_iter().filter(|item| is_drawing_item(program, item)).collect();
+    let build = |quality: &str| {
+        let declared = declared(program, &items, quality, shaders).ok_or_else(Vec::new)?;
+        lindwurm_pipeline::build(declared).map(Arc::new)
+    };
+    let errors = |hazards: Vec<Hazard>, when: &str| -> Vec<_> {
+        hazards.iter().map(|hazard| diagnostic(program, hazard, when, places)).collect()
+    };
+    let high = build("high").map_err(|hazards| errors(hazards, ""))?;
+    Ok(RenderGraph { high, low: build("low").map_err(|hazards| errors(hazards, "at low quality, "))? })
+}
+
+fn declared(program: &Program, items: &[&Arc<Item>], quality: &str, shaders: Shaders) -> Option<Declared> {
+    let mut declared = Declared::default();
+    for item in items {
+        if item.broken {
+            return None;
+        }
         let Some(object) = program.object(item.name) else { continue };
+        declared.own.extend((!item.name.is_native()).then_some(item.name));
+        if object.value(native!("quality")).as_str().is_some_and(|only| only != quality) {
+            continue;
+        }
+        declared.replacements.extend(object.value(native!("replaces")).as_global().map(|old| (item.name, old)));
         if program.is_a(object.class.key, native!("Target")) {
-            targets.push(target(item.name, &object));
+            declared.targets.push(target(item.name, &object));
         } else if program.is_a(object.class.key, native!("RenderPass")) {
-            let pass = pass(item.name, &object, shaders);
-            is_whole &= pass.is_some();
-            passes.extend(pass);
-        } else if let Some(Err(message)) =
-            object.value(native!("program")).as_str().and_then(shaders).map(|shader| shader.fits(Role::Model))
-        {
-            errors.push(Diagnostic::new(
-                Code::BadShader,
-                item.anchor.at(item.span),
-                format!("this surface's program does not fit: {message}"),
-            ));
+            declared.passes.push(pass(item.name, &object, shaders)?);
         }
     }
-    if !is_whole {
-        return Err(errors);
-    }
-    let place = |name: Name| program.item(name).map(|item| item.anchor.at(item.span));
-    match lindwurm_pipeline::build(&targets, &passes) {
-        Ok(graph) if errors.is_empty() => return Ok(graph),
-        Ok(_) => {}
-        Err(hazards) => errors.extend(hazards.into_iter().map(|hazard| {
-            // The user can mend only the game's own objects, so one of those takes the blame if any is involved.
-            let involved = || hazard.place.map(|(name, _)| name).into_iter().chain(hazard.related.iter().copied());
-            let blamed = involved().find(|name| !name.is_native()).or(involved().next());
-            let mut error = Diagnostic::new(
-                Code::RenderGraph,
-                blamed.and_then(place).unwrap_or(Place::default()),
-                hazard.message.clone(),
-            );
-            involved()
-                .filter(|&name| Some(name) != blamed)
-                .filter_map(place)
-                .for_each(|place| _ = error.label(place, "this is involved"));
-            error.help(hazard.help.clone());
-            error
-        })),
-    }
-    Err(errors)
+    Some(declared)
+}
+
+fn diagnostic(program: &Program, hazard: &Hazard, when: &str, places: Places) -> Diagnostic {
+    let place = |name: Name| {
+        let object = program.item(name).map(|item| item.anchor.at(item.span))?;
+        Some(hazard.place.filter(|(culprit, _)| *culprit == name).map_or(object, |(_, field)| places(object, field)))
+    };
+    // The user can mend only the game's own objects, so one of those takes the blame if any is involved.
+    let involved = || hazard.place.map(|(name, _)| name).into_iter().chain(hazard.related.iter().copied());
+    let blamed = involved().find(|name| !name.is_native()).or(involved().next());
+    let message = format!("{when}{}", hazard.message);
+    let mut error = Diagnostic::new(Code::RenderGraph, blamed.and_then(place).unwrap_or_default(), message);
+    let others = involved().filter(|&name| Some(name) != blamed).filter_map(place);
+    others.for_each(|place| _ = error.label(place, "this is involved"));
+    error.help(hazard.help.clone());
+    error
 }
 
 fn target(name: Name, object: &Blueprint) -> Target {
@@ -80,35 +85,47 @@ fn target(name: Name, object: &Blueprint) -> Target {
         }
         _ => TargetSize::Scaled(object.value(native!("scale")).as_float().unwrap_or(1.0) as f32),
     };
-    Target { name, format, size }
+    Target { name, format, size, crisp: object.value(native!("crisp")) == Value::Bool(true), storage: name }
 }
 
 fn pass(name: Name, object: &Blueprint, shaders: Shaders) -> Option<Pass> {
     let (is, target) = (|class| object.program.is_a(object.class.key, class), |field| object.value(field).as_global());
+    let (whole, shader) =
+        (|value: &Value| value.as_float().unwrap_or(0.0) as i64, |field| shaders(object.value(field).as_str()?));
+    let mut clears = object.value(native!("clear")) == Value::Bool(true);
     let kind = if is(native!("ShadowPass")) {
-        PassKind::Shadow
+        PassKind::Shadow { cascades: whole(&object.value(native!("cascades"))) as usize }
     } else if is(native!("ScenePass")) {
-        let sky = object.value(native!("sky")).as_str().map_or(Some(None), |path| shaders(path).map(Some))?;
-        PassKind::Scene { depth: target(native!("depth"))?, shadows: target(native!("shadows")), sky }
+        PassKind::Scene(ScenePass {
+            samples: whole(&object.value(native!("samples"))) as u32,
+            depth: target(native!("depth")),
+            clears_depth: object.value(native!("clear_depth")) == Value::Bool(true),
+            shadows: target(native!("shadows")),
+            layers: Layers::of(object.value(native!("layers")).items().iter().map(whole)),
+            sky: shader(native!("sky"))?,
+            particles: shader(native!("particles"))?,
+            lines: shader(native!("lines"))?,
+        })
     } else if is(native!("InterfacePass")) {
         PassKind::Interface
     } else {
-        let parameters = if let Value::Vector(lanes) = object.value(native!("parameters")) {
-            lanes.into()
-        } else {
-            glam::Vec4::ZERO
+        let (factors, given) =
+            (object.program.item(native!("BlendFactor"))?.words(), object.value(native!("blend_func")));
+        let factor = |member| {
+            Some(BlendFactor::ALL[factors.iter().position(|&word| given.member(member) == Some(&Value::Word(word)))?])
         };
-        PassKind::Screen {
-            reads: object.value(native!("reads")).items().iter().filter_map(Value::as_global).collect(),
-            parameters,
-        }
+        let blend = Blend { source: factor(name!("source"))?, destination: factor(name!("destination"))? };
+        clears &= blend == Blend::REPLACE;
+        let reads = object.value(native!("reads")).items().iter().filter_map(Value::as_global).collect();
+        PassKind::Screen { reads, blend }
     };
-    let order = if let Value::Int(order) = object.value(native!("order")) { order } else { 0 };
     Some(Pass {
         name,
-        order,
-        program: shaders(object.value(native!("program")).as_str()?)?,
+        order: whole(&object.value(native!("order"))),
+        program: shader(native!("program"))?,
         writes: target(native!("writes")),
+        clears,
+        when: object.value(native!("when")).as_str().filter(|name| !name.is_empty()).map(Name::new),
         kind,
     })
 }

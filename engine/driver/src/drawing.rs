@@ -23,7 +23,9 @@ impl Drawing {
             items.iter().filter_map(|&name| program.item(name)).any(|item| is_drawing_item(program, item))
         };
         if self.graph.is_none() || !renewed.is_empty() || draws(compiler.program()) || draws(before) {
-            let built = render_graph(compiler.program(), &|path| assets.shader(Name::existing(path)?));
+            let shaders = |path: &str| assets.shader(Name::existing(path)?);
+            let built =
+                render_graph(compiler.program(), &shaders, &|object, field| compiler.place_within(object, &[field]));
             self.diagnostics = built.as_ref().err().cloned().unwrap_or_default();
             self.graph = built.ok().map(Arc::new);
         }

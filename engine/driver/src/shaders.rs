@@ -1,10 +1,12 @@
 //! Compiles the shader programs that content names.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use lindwurm_base::{Anchor, Code, Diagnostic, Name};
 use lindwurm_compiler::{FileLookup, PathTable};
 use lindwurm_shader::{Program, ShaderError};
+
+use rustc_hash::FxHashMap;
 
 use crate::files::Files;
 
@@ -23,6 +25,14 @@ pub(crate) fn load(
     path: Name,
     read: &mut Vec<(Name, Option<Arc<str>>)>,
 ) -> Result<Arc<Program>, ShaderProblem> {
+    // The engine's own programs never change, so a process compiles each once.
+    type Known = (Arc<Program>, Vec<(Name, Option<Arc<str>>)>);
+    static BUILT_IN: LazyLock<Mutex<FxHashMap<Name, Known>>> = LazyLock::new(Mutex::default);
+    let built_in = || BUILT_IN.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((program, texts)) = built_in().get(&path) {
+        read.extend_from_slice(texts);
+        return Ok(program.clone());
+    }
     let mut text_of = |file: Name| {
         let (found, problem) = files.read_text(file);
         read.push((file, found.as_ref().map(|found| found.text.clone())));
@@ -36,7 +46,13 @@ pub(crate) fn load(
         FileLookup::Missing(_) => Err(format!("there is no file `{written}`")),
         FileLookup::Outside => Err(format!("`{written}` is outside the project")),
     };
-    lindwurm_shader::compile(path.as_str(), &text, &mut include).map_err(|ShaderError { file, span, message }| {
-        ShaderProblem::Invalid(Diagnostic::new(Code::BadShader, Anchor::File(Name::new(&file)).at(span), message))
-    })
+    let program = lindwurm_shader::compile(path.as_str(), &text, &mut include).map_err(
+        |ShaderError { file, span, message }| {
+            ShaderProblem::Invalid(Diagnostic::new(Code::BadShader, Anchor::File(Name::new(&file)).at(span), message))
+        },
+    )?;
+    if lindwurm_vfs::path::is_within(path.as_str(), lindwurm_compiler::NATIVE_FOLDER) {
+        built_in().insert(path, (program.clone(), read.clone()));
+    }
+    Ok(program)
 }

@@ -1,14 +1,55 @@
 use std::sync::Arc;
 
-use glam::Vec4;
 use lindwurm_base::Name;
 use lindwurm_shader::Program;
 
-/// Passes in the order in which they run, with the targets that they use. `lindwurm-pipeline` builds it.
+use crate::{Blend, Layers};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Quality {
+    #[default]
+    High,
+    Low,
+}
+
+/// A game's pipelines. `lindwurm-pipeline` builds them.
 #[derive(Clone, Debug, Default)]
 pub struct RenderGraph {
+    pub high: Arc<Schedule>,
+    pub low: Arc<Schedule>,
+}
+
+impl RenderGraph {
+    pub fn at(&self, quality: Quality) -> &Arc<Schedule> {
+        match quality {
+            Quality::High => &self.high,
+            Quality::Low => &self.low,
+        }
+    }
+}
+
+/// Passes in the order in which they run, with the targets that they use.
+#[derive(Clone, Debug, Default)]
+pub struct Schedule {
     pub targets: Vec<Target>,
     pub passes: Vec<Pass>,
+}
+
+impl Schedule {
+    /// The passes that `is_on` allows and whose work then still reaches the screen.
+    pub fn running(&self, is_on: impl Fn(&Pass) -> bool) -> Vec<&Pass> {
+        let (mut needed, mut running) = (vec![None], Vec::new());
+        for pass in self.passes.iter().rev() {
+            if pass.outputs().any(|(target, _)| needed.contains(&target)) && is_on(pass) {
+                needed.retain(|target| pass.outputs().all(|(output, _)| output != *target));
+                needed.extend(pass.outputs().filter(|(_, keeps)| *keeps).map(|(target, _)| target));
+                needed.extend(pass.reads().iter().copied().map(Some));
+                running.push(pass);
+            }
+        }
+        running.reverse();
+        running
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,6 +57,9 @@ pub struct Target {
     pub name: Name,
     pub format: TargetFormat,
     pub size: TargetSize,
+    pub crisp: bool,
+    /// The target whose texture it uses, which is its own unless that is free whenever this one is needed.
+    pub storage: Name,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,11 +67,6 @@ pub enum TargetFormat {
     Hdr,
     Color,
     Depth,
-}
-
-impl TargetFormat {
-    /// In the order of the schema's enum.
-    pub const ALL: [Self; 3] = [Self::Hdr, Self::Color, Self::Depth];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,35 +84,67 @@ pub struct Pass {
     pub program: Arc<Program>,
     /// None is the screen.
     pub writes: Option<Name>,
+    pub clears: bool,
+    /// The parameter that must not be zero.
+    pub when: Option<Name>,
     pub kind: PassKind,
 }
 
 #[derive(Clone, Debug)]
 pub enum PassKind {
     /// The depth of shadow casters, as each light sees it.
-    Shadow,
-    /// The models, as each camera sees them, over what `sky` draws.
-    Scene { depth: Name, shadows: Option<Name>, sky: Option<Arc<Program>> },
+    Shadow {
+        cascades: usize,
+    },
+    Scene(ScenePass),
     /// One program over the whole target.
-    Screen { reads: Vec<Name>, parameters: Vec4 },
-    /// The views, over what the target holds.
+    Screen {
+        reads: Vec<Name>,
+        blend: Blend,
+    },
+    /// The views.
     Interface,
+}
+
+/// The scene, as each camera sees it.
+#[derive(Clone, Debug)]
+pub struct ScenePass {
+    pub samples: u32,
+    pub depth: Option<Name>,
+    pub clears_depth: bool,
+    pub shadows: Option<Name>,
+    pub layers: Layers,
+    pub sky: Arc<Program>,
+    pub particles: Arc<Program>,
+    pub lines: Arc<Program>,
 }
 
 impl Pass {
     pub fn reads(&self) -> &[Name] {
         match &self.kind {
-            PassKind::Scene { shadows, .. } => shadows.as_slice(),
+            PassKind::Scene(scene) => scene.shadows.as_slice(),
             PassKind::Screen { reads, .. } => reads,
-            PassKind::Shadow | PassKind::Interface => &[],
+            PassKind::Shadow { .. } | PassKind::Interface => &[],
         }
     }
 
-    /// The target in which the pass tests depth; nothing of it is kept for later passes.
-    pub fn depth(&self) -> Option<Name> {
-        match self.kind {
-            PassKind::Scene { depth, .. } => Some(depth),
+    /// The targets that it draws into, each with whether it builds on what is there.
+    pub fn outputs(&self) -> impl Iterator<Item = (Option<Name>, bool)> {
+        let depth = match &self.kind {
+            PassKind::Scene(ScenePass { depth: Some(depth), clears_depth, .. }) => Some((Some(*depth), !clears_depth)),
             _ => None,
-        }
+        };
+        [(self.writes, !self.clears)].into_iter().chain(depth)
+    }
+
+    pub fn uses(&self, target: Name) -> bool {
+        self.reads().contains(&target) || self.outputs().any(|(output, _)| output == Some(target))
+    }
+
+    /// The place in `reads` of the target that a program's texture of this name shows.
+    pub fn read_as(&self, slot: Name) -> Option<usize> {
+        let by_number = slot.as_str().strip_prefix("texture").and_then(|digits| digits.parse().ok());
+        let by_name = || self.reads().iter().position(|read| read.bare() == slot.as_str());
+        by_number.filter(|&number| number < self.reads().len()).or_else(by_name)
     }
 }

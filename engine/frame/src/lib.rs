@@ -5,15 +5,21 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+mod camera;
 mod graph;
+mod inputs;
 mod interface;
 mod material;
 mod particles;
 mod scene;
+mod state;
 
-pub use graph::{Pass, PassKind, RenderGraph, Target, TargetFormat, TargetSize};
+pub use camera::{Camera, Output, Projection};
+pub use graph::{Pass, PassKind, Quality, RenderGraph, ScenePass, Schedule, Target, TargetFormat, TargetSize};
+pub use inputs::{Inputs, Texture};
 pub use interface::{Fill, Interface, Picture, Quad};
-pub use lindwurm_assets::{Bitmap, Image, Map, Mesh};
-pub use material::{Blend, BlendFactor, Material, Shading, Surface};
+pub use lindwurm_assets::{Bitmap, Image, Map, Mesh, Vertex};
+pub use material::{Material, MaterialMap, Shading, SurfacePass};
 pub use particles::{Particle, Swarm};
-pub use scene::{Camera, Fog, Frame, Instance, Light, LightKind};
+pub use scene::{Fog, Frame, Instance, Layers, Light, LightKind, Line, Model, Sky};
+pub use state::{Blend, BlendFactor, Comparison, PassState, Stencil, StencilAction};

@@ -1,9 +1,10 @@
 use std::sync::Arc;
 
-use glam::Vec4;
+use glam::{Vec2, Vec4};
+use lindwurm_assets::{Alpha, Map, MeshMaterial, Response};
 use lindwurm_shader::Program;
 
-use crate::Image;
+use crate::{Inputs, PassState};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shading {
@@ -17,26 +18,87 @@ impl Shading {
     pub const ALL: [Self; 3] = [Self::Phong, Self::Pbr, Self::Unlit];
 }
 
-/// The schema's `Material`, field for field; `default` gives the schema's defaults.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MaterialMap {
+    Diffuse,
+    Specular,
+    Ambient,
+    Emissive,
+    Roughness,
+    Normal,
+    Bump,
+    Reflection,
+    Occlusion,
+}
+
+impl MaterialMap {
+    pub const ALL: [Self; 9] = [
+        Self::Diffuse,
+        Self::Specular,
+        Self::Ambient,
+        Self::Emissive,
+        Self::Roughness,
+        Self::Normal,
+        Self::Bump,
+        Self::Reflection,
+        Self::Occlusion,
+    ];
+
+    /// What programs call it.
+    pub fn slot(self) -> &'static str {
+        match self {
+            Self::Diffuse => "diffuse_map",
+            Self::Specular => "specular_map",
+            Self::Ambient | Self::Occlusion => "ambient_map",
+            Self::Emissive => "emissive_map",
+            Self::Roughness => "roughness_map",
+            Self::Normal => "normal_map",
+            Self::Bump => "bump_map",
+            Self::Reflection => "reflection_map",
+        }
+    }
+
+    pub fn is_data(self) -> bool {
+        matches!(self, Self::Roughness | Self::Normal | Self::Bump | Self::Occlusion)
+    }
+}
+
+/// The schema's `Material`; `default` gives the schema's defaults.
 #[derive(Clone, Debug)]
 pub struct Material {
     pub shading: Shading,
+    /// With the opacity in `w`.
     pub diffuse_color: Vec4,
     pub specular_color: Vec4,
     pub ambient_color: Vec4,
     pub emissive_color: Vec4,
     pub shine: f32,
+    pub shine_strength: f32,
     pub metallic: f32,
     pub roughness: f32,
-    pub diffuse_map: Option<Arc<Image>>,
-    pub map_repeat: glam::Vec2,
-    pub transparency: f32,
+    pub reflectivity: f32,
+    pub bumpiness: f32,
+    pub use_ambient_only: bool,
+    /// By [`MaterialMap`].
+    pub maps: [Option<Map>; 9],
+    pub map_repeat: Vec2,
+    pub alpha: Alpha,
     pub cast_shadow: bool,
     pub receive_shadow: bool,
-    pub backface_culling: bool,
-    pub rendering_order: i32,
-    /// With none, the scene pass's own program draws the material.
-    pub surface: Option<Surface>,
+    pub billboard: bool,
+    pub margin: f32,
+    /// At least one.
+    pub passes: Vec<SurfacePass>,
+}
+
+/// One drawing of a material's models.
+#[derive(Clone, Debug, Default)]
+pub struct SurfacePass {
+    /// With none, the scene pass's own.
+    pub program: Option<Arc<Program>>,
+    pub inputs: Inputs,
+    pub state: PassState,
+    pub order: i32,
 }
 
 impl Default for Material {
@@ -48,89 +110,51 @@ impl Default for Material {
             ambient_color: Vec4::ONE,
             emissive_color: Vec4::W,
             shine: 32.0,
+            shine_strength: 1.0,
             metallic: 0.0,
             roughness: 0.5,
-            diffuse_map: None,
-            map_repeat: glam::Vec2::ONE,
-            transparency: 0.0,
+            reflectivity: 0.0,
+            bumpiness: 1.0,
+            use_ambient_only: false,
+            maps: Default::default(),
+            map_repeat: Vec2::ONE,
+            alpha: Alpha::Blended,
             cast_shadow: true,
             receive_shadow: true,
-            backface_culling: true,
-            rendering_order: 0,
-            surface: None,
+            billboard: false,
+            margin: 0.0,
+            passes: vec![SurfacePass::default()],
         }
     }
 }
 
-/// What the schema's `Surface` adds to a material.
-#[derive(Clone, Debug)]
-pub struct Surface {
-    pub program: Arc<Program>,
-    /// By texture unit. Unit 0 falls back to the diffuse map, and any unit to white.
-    pub images: Vec<(u32, Arc<Image>)>,
-    pub blend: Blend,
-    pub depth_test: bool,
-    pub depth_writes: bool,
-    pub color_writes: bool,
-    /// Whether clockwise triangles are the back faces.
-    pub backfacing: bool,
-}
-
-impl Surface {
-    pub fn new(program: Arc<Program>) -> Self {
-        let (images, blend) = (Vec::new(), Blend::REPLACE);
-        Self { program, images, blend, depth_test: true, depth_writes: true, color_writes: true, backfacing: true }
+impl Material {
+    pub fn map(&self, which: MaterialMap) -> Option<&Map> {
+        self.maps[which as usize].as_ref()
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Blend {
-    pub source: BlendFactor,
-    pub destination: BlendFactor,
-}
-
-impl Blend {
-    pub const REPLACE: Self = Self { source: BlendFactor::One, destination: BlendFactor::Zero };
-    pub const ALPHA: Self = Self { source: BlendFactor::SrcAlpha, destination: BlendFactor::OneMinusSrcAlpha };
-}
-
-/// OpenGL's factors. The constant is the material's diffuse colour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum BlendFactor {
-    Zero,
-    One,
-    SrcColor,
-    OneMinusSrcColor,
-    SrcAlpha,
-    OneMinusSrcAlpha,
-    DstColor,
-    OneMinusDstColor,
-    DstAlpha,
-    OneMinusDstAlpha,
-    ConstantColor,
-    OneMinusConstantColor,
-    ConstantAlpha,
-    OneMinusConstantAlpha,
-    SrcAlphaSaturate,
-}
-
-impl BlendFactor {
-    /// In the order of the schema's enum.
-    pub const ALL: [Self; 15] = [
-        Self::Zero,
-        Self::One,
-        Self::SrcColor,
-        Self::OneMinusSrcColor,
-        Self::SrcAlpha,
-        Self::OneMinusSrcAlpha,
-        Self::DstColor,
-        Self::OneMinusDstColor,
-        Self::DstAlpha,
-        Self::OneMinusDstAlpha,
-        Self::ConstantColor,
-        Self::OneMinusConstantColor,
-        Self::ConstantAlpha,
-        Self::OneMinusConstantAlpha,
-        Self::SrcAlphaSaturate,
-    ];
+impl From<&MeshMaterial> for Material {
+    fn from(from: &MeshMaterial) -> Self {
+        let maps = MaterialMap::ALL.map(|which| match which {
+            MaterialMap::Diffuse => from.diffuse_map.clone(),
+            MaterialMap::Specular => from.specular_map.clone(),
+            MaterialMap::Emissive => from.emissive_map.clone(),
+            MaterialMap::Roughness => from.roughness_map.clone(),
+            MaterialMap::Normal => from.normal_map.clone(),
+            MaterialMap::Bump => from.bump_map.clone(),
+            MaterialMap::Occlusion => from.occlusion_map.clone(),
+            MaterialMap::Ambient | MaterialMap::Reflection => None,
+        });
+        let (diffuse_color, emissive_color) = (from.diffuse_color, from.emissive_color.extend(1.0));
+        let mut material = Self { diffuse_color, emissive_color, maps, alpha: from.alpha, ..Self::default() };
+        material.passes[0].state.culls = !from.two_sided;
+        match from.response {
+            Response::Phong { specular_color, shine } => {
+                Self { specular_color: specular_color.extend(1.0), shine, ..material }
+            }
+            Response::Pbr { metallic, roughness } => Self { shading: Shading::Pbr, metallic, roughness, ..material },
+            Response::Unlit => Self { shading: Shading::Unlit, ..material },
+        }
+    }
 }

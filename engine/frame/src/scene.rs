@@ -1,8 +1,10 @@
+use std::ops::Range;
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec2, Vec3, Vec4, Vec4Swizzles};
+use glam::{Affine3A, UVec2, Vec2, Vec3, Vec4};
+use lindwurm_base::Name;
 
-use crate::{Interface, Material, Mesh, Particle, Swarm};
+use crate::{Bitmap, Camera, Inputs, Interface, Map, Material, Mesh, Particle, Swarm, Vertex};
 
 /// Everything that one picture shows.
 #[derive(Clone, Debug, Default)]
@@ -10,103 +12,97 @@ pub struct Frame {
     pub background: Vec4,
     pub ambient: Vec4,
     pub fog: Option<Fog>,
+    pub sky: Option<Sky>,
     /// Seconds, for animated shader programs.
     pub time: f32,
     /// Later cameras draw over earlier ones.
     pub cameras: Vec<Camera>,
+    /// What cameras draw into, with its size. Wherever such a bitmap is used, the drawing stands in for it.
+    pub camera_textures: Vec<(Arc<Bitmap>, UVec2)>,
     pub lights: Vec<Light>,
     pub instances: Vec<Instance>,
-    pub meshes: Vec<Arc<Mesh>>,
+    pub models: Vec<Model>,
+    /// Into `materials`, for the models' submeshes.
+    pub submesh_materials: Vec<u32>,
     pub materials: Vec<Material>,
+    /// The vertices of animated models.
+    pub posed: Vec<Vertex>,
     pub particles: Vec<Particle>,
     pub swarms: Vec<Swarm>,
+    pub lines: Vec<Line>,
+    /// What each render pass is given, and then what all are.
+    pub pass_inputs: Vec<(Name, Inputs)>,
+    pub look: Inputs,
     pub interface: Interface,
+    /// Draws every model as its edges.
+    pub wireframe: bool,
+    /// Asks for the time that each pass takes.
+    pub measures: bool,
 }
 
 impl Frame {
     /// The lowest and highest corner of a box around all its models.
     pub fn bounds(&self) -> Option<(Vec3, Vec3)> {
         let around = |instance: &Instance| {
-            let (bounds, basis) = (self.meshes[instance.mesh as usize].bounds(), instance.world.matrix3.abs());
+            let (bounds, basis) = (self.models[instance.model as usize].mesh.bounds(), instance.world.matrix3.abs());
             let (center, reach) = (instance.world.transform_point3(bounds.center()), basis * (bounds.size() / 2.0));
             (center - reach, center + reach)
         };
         self.instances.iter().map(around).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 
+    /// Adds a model with a material for each of its mesh's submeshes, and gives its number.
+    pub fn add_model(&mut self, mesh: Arc<Mesh>, materials: impl IntoIterator<Item = u32>) -> u32 {
+        let first = self.submesh_materials.len();
+        self.submesh_materials.extend(materials);
+        self.models.push(Model {
+            mesh,
+            materials: first..self.submesh_materials.len(),
+            posed: None,
+            casts_shadow: true,
+            receives_shadow: true,
+            distances: Vec2::new(0.0, f32::INFINITY),
+            layer: 0,
+        });
+        self.models.len() as u32 - 1
+    }
+
     /// Empties the lists and keeps their memory.
     pub fn clear(&mut self) {
         self.cameras.clear();
+        self.camera_textures.clear();
         self.lights.clear();
         self.instances.clear();
-        self.meshes.clear();
+        self.models.clear();
+        self.submesh_materials.clear();
         self.materials.clear();
+        self.posed.clear();
         self.particles.clear();
         self.swarms.clear();
+        self.lines.clear();
+        self.pass_inputs.clear();
         self.interface.quads.clear();
         self.interface.pictures.clear();
+        (self.wireframe, self.measures) = (false, false);
     }
 }
 
-/// Models fade to `color` between two distances from the camera.
+/// Models fade to the background between two distances from the camera.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fog {
-    pub color: Vec4,
     pub start: f32,
     pub end: f32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Camera {
-    /// It looks along −Z; scale has no effect.
-    pub world: Affine3A,
-    /// Vertical, in degrees.
-    pub fov: f32,
-    pub near: f32,
-    pub far: f32,
-    /// x, y, width and height in 0..1 from the top left.
-    pub viewport: Vec4,
-}
-
-impl Default for Camera {
-    fn default() -> Self {
-        Self { world: Affine3A::IDENTITY, fov: 60.0, near: 0.1, far: 1000.0, viewport: Vec4::new(0.0, 0.0, 1.0, 1.0) }
-    }
-}
-
-impl Camera {
-    /// The origin and direction of the ray through `point` (0..1 from the top left of a picture whose width over
-    /// height is `aspect`), if the point lies in the viewport.
-    pub fn ray(&self, point: Vec2, aspect: f32) -> Option<(Vec3, Vec3)> {
-        let local = (point - self.viewport.xy()) / self.viewport.zw();
-        if !(local.cmpge(Vec2::ZERO).all() && local.cmple(Vec2::ONE).all()) {
-            return None;
-        }
-        let half_height = (self.fov.to_radians() / 2.0).tan();
-        let half_width = half_height * aspect * self.viewport.z / self.viewport.w;
-        let towards = Vec3::new((2.0 * local.x - 1.0) * half_width, (1.0 - 2.0 * local.y) * half_height, -1.0);
-        let pose = self.pose();
-        Some((pose.translation.into(), pose.transform_vector3(towards).try_normalize()?))
-    }
-
-    /// Where a point shows, in 0..1 of the picture; none if it is behind the camera.
-    pub fn project(&self, point: Vec3, aspect: f32) -> Option<Vec2> {
-        let local = self.pose().inverse().transform_point3(point);
-        let half_height = (self.fov.to_radians() / 2.0).tan() * -local.z;
-        let half = Vec2::new(aspect * self.viewport.z / self.viewport.w, -1.0) * half_height;
-        (local.z < 0.0).then(|| self.viewport.xy() + (local.truncate() / half + 1.0) / 2.0 * self.viewport.zw())
-    }
-
-    pub fn is_on_screen(&self) -> bool {
-        true
-    }
-
-    /// `world` without its scale and shear.
-    pub fn pose(&self) -> Affine3A {
-        let back = self.world.z_axis.normalize_or(glam::Vec3A::Z);
-        let right = self.world.y_axis.cross(back).normalize_or(back.any_orthonormal_vector());
-        Affine3A::from_cols(right, back.cross(right), back, self.world.translation)
-    }
+#[derive(Clone, Debug)]
+pub struct Sky {
+    pub map: Option<Map>,
+    pub zenith_color: Vec4,
+    pub ground_color: Vec4,
+    pub brightness: f32,
+    /// In degrees.
+    pub sun_size: f32,
+    pub clouds: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -135,26 +131,61 @@ pub enum LightKind {
     },
 }
 
-/// One model. It is not drawn if an index is out of range or `world` is not finite.
+/// A set of the layers 0 to 31.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Layers(u32);
+
+impl Layers {
+    pub const ALL: Self = Self(u32::MAX);
+
+    /// No numbers stand for all layers.
+    pub fn of(numbers: impl Iterator<Item = i64>) -> Self {
+        numbers.map(|number| 1 << number.clamp(0, 31)).reduce(|a, b| a | b).map_or(Self::ALL, Self)
+    }
+
+    pub fn has(self, layer: u8) -> bool {
+        self.0 >> layer.min(31) & 1 == 1
+    }
+}
+
+/// All that instances share when they are drawn with the same calls.
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub mesh: Arc<Mesh>,
+    /// Into [`Frame::submesh_materials`].
+    pub materials: Range<usize>,
+    /// Into [`Frame::posed`]: vertices in place of the mesh's.
+    pub posed: Option<Range<usize>>,
+    pub casts_shadow: bool,
+    pub receives_shadow: bool,
+    /// It shows from the first distance to a camera, and no longer at the second.
+    pub distances: Vec2,
+    pub layer: u8,
+}
+
+/// It is not drawn if `world` is not finite.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Instance {
     pub world: Affine3A,
     pub tint: Vec4,
-    /// Into [`Frame::meshes`].
-    pub mesh: u32,
-    /// Into [`Frame::materials`].
-    pub material: u32,
+    /// The part of its maps that it shows: x, y, width and height in 0..1.
+    pub crop: Vec4,
+    /// Into [`Frame::models`].
+    pub model: u32,
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn rays_start_inside_the_viewport_only() {
-        let camera = Camera { fov: 90.0, viewport: Vec4::new(0.5, 0.0, 0.5, 1.0), ..Camera::default() };
-        assert_eq!(camera.ray(Vec2::new(0.25, 0.5), 2.0), None);
-        let (_, direction) = camera.ray(Vec2::new(1.0, 0.0), 2.0).unwrap();
-        assert!(direction.abs_diff_eq(Vec3::new(1.0, 1.0, -1.0).normalize(), 1e-5));
+impl Instance {
+    pub fn new(model: u32, world: Affine3A, tint: Vec4) -> Self {
+        Self { world, tint, crop: Vec4::new(0.0, 0.0, 1.0, 1.0), model }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Line {
+    pub from: Vec3,
+    pub to: Vec3,
+    pub color: Vec4,
+    /// In pixels of a viewport 720 high.
+    pub width: f32,
+    pub on_top: bool,
 }

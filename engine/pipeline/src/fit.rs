@@ -2,7 +2,7 @@
 
 use lindwurm_base::Name;
 use lindwurm_base::words::counted;
-use lindwurm_frame::{Pass, PassKind, Target, TargetFormat, TargetSize};
+use lindwurm_frame::{Pass, PassKind, ScenePass, Target, TargetFormat, TargetSize};
 use lindwurm_shader::{Program, Role};
 
 use crate::{Hazard, reads_field};
@@ -43,8 +43,8 @@ impl Check<'_> {
     fn run(&mut self) {
         let pass = self.pass;
         let (role, output) = match pass.kind {
-            PassKind::Shadow => (Role::Shadow, Holds::Depth),
-            PassKind::Scene { .. } => (Role::Model, Holds::Color),
+            PassKind::Shadow { .. } => (Role::Shadow, Holds::Depth),
+            PassKind::Scene(_) => (Role::Model, Holds::Color),
             PassKind::Screen { .. } => (Role::Screen, Holds::Color),
             PassKind::Interface => (Role::Interface, Holds::Color),
         };
@@ -58,18 +58,43 @@ impl Check<'_> {
             }
             None => Some(TargetSize::Scaled(1.0)),
         };
-        for &read in pass.reads() {
-            self.target(reads_field(pass), read, if role == Role::Model { Holds::Depth } else { Holds::Color });
+        let reads_its_own = pass.writes.is_some_and(|target| pass.reads().contains(&target));
+        if pass.when.is_some() && pass.clears && !reads_its_own {
+            let message = format!("while `{}` is left out, nothing would stand in for its work", pass.name);
+            self.report("when", None, message, "let it read the target that it writes, or blend into it");
+        }
+        if reads_its_own && !pass.clears {
+            let message = format!("`{}` cannot both read its target and draw over it", pass.name);
+            self.report("reads", None, message, "let it clear and not blend; its program can mix in what it reads");
         }
         match &pass.kind {
-            PassKind::Scene { depth, shadows, sky } => {
-                if let Some(sky) = sky {
-                    self.program("sky", sky, Role::Screen);
-                }
-                self.depth(*depth, *shadows, size);
-            }
+            PassKind::Scene(scene) => self.scene(scene, size),
             PassKind::Screen { reads, .. } => self.textures(reads),
-            PassKind::Shadow | PassKind::Interface => {}
+            PassKind::Shadow { .. } if !pass.clears => {
+                self.report("clear", None, "a shadow pass always starts afresh".to_owned(), "leave out `clear`");
+            }
+            PassKind::Shadow { .. } | PassKind::Interface => {}
+        }
+    }
+
+    fn scene(&mut self, scene: &ScenePass, size: Option<TargetSize>) {
+        self.program("sky", &scene.sky, Role::Screen);
+        self.program("particles", &scene.particles, Role::Effect);
+        self.program("lines", &scene.lines, Role::Effect);
+        scene.shadows.into_iter().for_each(|shadows| _ = self.target("shadows", shadows, Holds::Depth));
+        match scene.depth {
+            Some(depth) => self.depth(depth, scene.shadows, size),
+            None if scene.clears_depth => {}
+            None => {
+                self.report("clear_depth", None, "there is no depth to keep".to_owned(), "name a target in `depth`")
+            }
+        }
+        if ![1, 4].contains(&scene.samples) {
+            let message = format!("not every device can take {} samples", scene.samples);
+            self.report("samples", None, message, "write `samples 4`");
+        } else if scene.samples > 1 && (scene.depth.is_some() || !self.pass.clears) {
+            let message = "a multisampled pass has its own depth, and cannot draw over another's work".to_owned();
+            self.report("samples", None, message, "leave out `samples`, or else `depth` and `clear`");
         }
     }
 
@@ -83,19 +108,25 @@ impl Check<'_> {
                 Role::Model => "lit",
                 Role::Shadow => "shadow",
                 Role::Screen => "tone_map",
+                Role::Effect => "particles",
                 Role::Interface => "interface",
             };
             self.report(field, None, message, &format!("`builtin/shaders/{example}.wgsl` is a program that fits"));
         }
     }
 
+    fn find(&mut self, field: &'static str, name: Name) -> Option<Target> {
+        let found = self.targets.iter().find(|target| target.name == name).copied();
+        if found.is_none() {
+            let message = format!("the target `{name}` is not part of this pipeline");
+            self.report(field, Some(name), message, "give it and this pass the same `quality`");
+        }
+        found
+    }
+
     /// The target's size, if it can serve.
     fn target(&mut self, field: &'static str, name: Name, wanted: Holds) -> Option<TargetSize> {
-        let pass = self.pass.name;
-        let Some(target) = self.targets.iter().find(|target| target.name == name) else {
-            self.report(field, None, format!("`{name}` is not a top-level Target"), "declare it at the top level");
-            return None;
-        };
+        let (pass, target) = (self.pass.name, self.find(field, name)?);
         let (needed, help) = match (wanted, target.format) {
             (Holds::Color, TargetFormat::Depth) => ("colour", "name a target with `format hdr` or `format color`"),
             (Holds::Depth, TargetFormat::Hdr | TargetFormat::Color) => ("depth", "name a target with `format depth`"),
@@ -119,15 +150,36 @@ impl Check<'_> {
     }
 
     fn textures(&mut self, reads: &[Name]) {
-        let (pass, program) = (self.pass.name, &self.pass.program);
-        let path = program.path();
-        if let Some(unit) = program.textures.iter().find(|&&unit| unit as usize >= reads.len()) {
+        let (pass, slots) = (self.pass, &self.pass.program.interface.textures);
+        let (name, path) = (pass.name, pass.program.path());
+        let is_numbered = |slot: Name| slot.as_str().strip_prefix("texture").is_some_and(|it| it.parse::<u8>().is_ok());
+        if let Some(slot) = slots.iter().find(|slot| is_numbered(slot.name) && pass.read_as(slot.name).is_none()) {
             let message =
-                format!("`{path}` samples `texture{unit}`, but `{pass}` reads {}", counted(reads.len(), "target"));
-            self.report("reads", None, message, "name one target in `reads` for each texture, from `texture0` on");
-        } else if let Some((unit, &read)) = (0..).zip(reads).find(|(unit, _)| !program.textures.contains(unit)) {
-            let message = format!("`{pass}` reads `{read}`, but `{path}` never samples `texture{unit}`");
-            self.report("reads", None, message, "sample it, or take it out of `reads`");
+                format!("`{path}` uses `{}`, but `{name}` reads {}", slot.name, counted(reads.len(), "target"));
+            return self.report(
+                "reads",
+                None,
+                message,
+                "name one target in `reads` for each texture, from `texture0` on",
+            );
+        }
+        for (unit, &read) in reads.iter().enumerate() {
+            let Some(target) = self.find(reads_field(pass), read) else { continue };
+            let (message, help) = match slots.iter().find(|slot| pass.read_as(slot.name) == Some(unit)) {
+                None => (
+                    format!("`{name}` reads `{read}`, but `{path}` never uses `texture{unit}`"),
+                    "use it, or take it out of `reads`",
+                ),
+                Some(slot) if slot.dimension != lindwurm_shader::Dimension::Flat => {
+                    (format!("`{path}` does not take `{read}` as a flat image"), "declare it as a `texture_2d<f32>`")
+                }
+                Some(slot) if slot.is_sampled && target.format == TargetFormat::Depth => (
+                    format!("`{read}` holds depth, which `{path}` cannot read as colours"),
+                    "read it with `read_depth`, or name another target",
+                ),
+                Some(_) => continue,
+            };
+            self.report("reads", Some(read), message, help);
         }
     }
 }

@@ -12,7 +12,7 @@ mod schedule;
 mod tests;
 
 use lindwurm_base::Name;
-use lindwurm_frame::{Pass, RenderGraph, Target};
+use lindwurm_frame::{Pass, PassKind, Schedule, Target};
 
 pub use dot::to_dot;
 
@@ -37,12 +37,21 @@ impl Hazard {
     }
 }
 
-/// Orders the passes and drops those that do not reach the screen. The order of the arguments has no effect.
-///
-/// A pass or target replaces the built-in one of the same name, for the built-in passes too.
-pub fn build(targets: &[Target], passes: &[Pass]) -> Result<RenderGraph, Vec<Hazard>> {
-    let (mut targets, mut passes) = (targets.to_vec(), passes.to_vec());
-    replace_built_ins(&mut targets, &mut passes);
+/// What content declares for one quality, in any order.
+#[derive(Clone, Default)]
+pub struct Declared {
+    pub targets: Vec<Target>,
+    pub passes: Vec<Pass>,
+    /// An object, and the one whose place it takes.
+    pub replacements: Vec<(Name, Name)>,
+    /// All of the game's own passes and targets, of any quality. Each replaces the built-in one of its name.
+    pub own: Vec<Name>,
+}
+
+/// Orders the passes, drops those that do not reach the screen, and lets targets share textures.
+pub fn build(mut declared: Declared) -> Result<Schedule, Vec<Hazard>> {
+    declared.replace()?;
+    let Declared { mut targets, mut passes, .. } = declared;
     targets.sort_by_key(|target| target.name);
     passes.sort_by_key(|pass| (pass.order, pass.name));
     let hazards = fit::hazards(&targets, &passes);
@@ -50,33 +59,75 @@ pub fn build(targets: &[Target], passes: &[Pass]) -> Result<RenderGraph, Vec<Haz
         return Err(hazards);
     }
     let passes: Vec<Pass> = schedule::order(&passes)?.into_iter().map(|index| passes[index].clone()).collect();
-    let uses = |pass: &Pass, name| pass.writes == Some(name) || pass.depth() == Some(name);
-    targets.retain(|target| passes.iter().any(|pass| uses(pass, target.name)));
-    Ok(RenderGraph { targets, passes })
+    Ok(Schedule { targets: shared(&targets, &passes), passes })
 }
 
-fn replace_built_ins(targets: &mut Vec<Target>, passes: &mut Vec<Pass>) {
-    fn successor(name: Name, among: &[Name]) -> Name {
-        among.iter().copied().find(|other| !other.is_native() && other.bare() == name.bare()).unwrap_or(name)
-    }
-    let target_names: Vec<_> = targets.iter().map(|target| target.name).collect();
-    let pass_names: Vec<_> = passes.iter().map(|pass| pass.name).collect();
-    targets.retain(|target| successor(target.name, &target_names) == target.name);
-    passes.retain(|pass| successor(pass.name, &pass_names) == pass.name);
-    let redirect = |name: &mut Name| *name = successor(*name, &target_names);
-    for pass in passes {
-        pass.writes.iter_mut().for_each(redirect);
-        match &mut pass.kind {
-            lindwurm_frame::PassKind::Scene { depth, shadows, .. } => {
-                shadows.iter_mut().chain([depth]).for_each(redirect)
-            }
-            lindwurm_frame::PassKind::Screen { reads, .. } => reads.iter_mut().for_each(redirect),
-            lindwurm_frame::PassKind::Shadow | lindwurm_frame::PassKind::Interface => {}
+impl Declared {
+    fn replace(&mut self) -> Result<(), Vec<Hazard>> {
+        let present: Vec<_> =
+            self.targets.iter().map(|it| it.name).chain(self.passes.iter().map(|it| it.name)).collect();
+        let namesake = |name: Name| {
+            self.own.iter().copied().find(|own| own.bare() == name.bare() && present.contains(own)).unwrap_or(name)
+        };
+        let replacements = || self.replacements.iter().filter(|(new, _)| namesake(*new) == *new);
+        let step = |name: Name| {
+            let rivals = replacements().filter(|&&(new, old)| namesake(old) == name && new != name);
+            rivals.map(|&(new, _)| new).min_by_key(|new| (new.is_native(), *new)).or_else(|| {
+                // A game's own version of a built-in replacement takes over that job.
+                let inherited =
+                    self.replacements.iter().find(|&&(new, old)| namesake(old) == name && namesake(new) != name);
+                inherited.map(|&(new, _)| namesake(new)).filter(|new| !new.is_native() && *new != name)
+            })
+        };
+        let chain =
+            |name: Name| std::iter::successors(Some(namesake(name)), |&name| step(name)).take(present.len() + 1);
+        if let Some(&name) = present.iter().find(|&&name| chain(name).count() > present.len()) {
+            let message = "these replace each other without end".to_owned();
+            let cycle: Vec<_> = chain(name).skip(present.len() / 2).take(2).collect();
+            return Err(vec![Hazard::new(cycle[0], "replaces", message, "take out one `replaces`").involving(cycle)]);
         }
+        let last = |name: Name| chain(name).last().unwrap_or(name);
+        let is_outdone = |name: Name| replacements().any(|&(new, old)| new == name && last(old) != last(name));
+        let (mut targets, mut passes) = (self.targets.clone(), self.passes.clone());
+        targets.retain(|target| last(target.name) == target.name);
+        passes.retain(|pass| last(pass.name) == pass.name && !is_outdone(pass.name));
+        for pass in &mut passes {
+            let others: Vec<_> = match &mut pass.kind {
+                PassKind::Scene(scene) => scene.shadows.iter_mut().chain(&mut scene.depth).collect(),
+                PassKind::Screen { reads, .. } => reads.iter_mut().collect(),
+                PassKind::Shadow { .. } | PassKind::Interface => Vec::new(),
+            };
+            others.into_iter().chain(&mut pass.writes).for_each(|name| *name = last(*name));
+        }
+        (self.targets, self.passes) = (targets, passes);
+        Ok(())
     }
+}
+
+/// The targets that are used. One takes over the texture of a like one whose last use is past.
+fn shared(targets: &[Target], passes: &[Pass]) -> Vec<Target> {
+    let life = |target: &Target| {
+        let uses = |pass: &Pass| pass.uses(target.name);
+        Some((passes.iter().position(uses)?, passes.iter().rposition(uses)?, *target))
+    };
+    let mut lives: Vec<_> = targets.iter().filter_map(life).collect();
+    lives.sort_by_key(|&(first, ..)| first);
+    let mut textures: Vec<(Target, usize)> = Vec::new();
+    let place = |(first, last, target): (usize, usize, Target)| {
+        let is_free = |(owner, until): &&mut (Target, usize)| {
+            *until < first && (owner.format, owner.size) == (target.format, target.size)
+        };
+        let Some((owner, until)) = textures.iter_mut().find(is_free) else {
+            textures.push((target, last));
+            return target;
+        };
+        *until = last;
+        Target { storage: owner.name, ..target }
+    };
+    lives.into_iter().map(place).collect()
 }
 
 /// The field in which a pass names what it reads.
 fn reads_field(pass: &Pass) -> &'static str {
-    if pass.depth().is_some() { "shadows" } else { "reads" }
+    if matches!(pass.kind, PassKind::Scene(_)) { "shadows" } else { "reads" }
 }

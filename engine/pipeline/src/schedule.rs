@@ -41,26 +41,34 @@ pub(crate) fn order(passes: &[Pass]) -> Result<Vec<usize>, Vec<Hazard>> {
 fn link(passes: &[Pass]) -> Result<Links, Vec<Hazard>> {
     let mut links = Links::new();
     let nodes: Vec<_> = passes.iter().map(|_| links.add_node(())).collect();
-    let writers = |target| (0..passes.len()).filter(move |&index| passes[index].writes == target);
+    let writers =
+        |target| (0..passes.len()).filter(move |&index| passes[index].outputs().any(|(output, _)| output == target));
     let mut hazards = Vec::new();
     for (index, pass) in passes.iter().enumerate() {
-        let previous = writers(pass.writes).rfind(|&writer| writer < index);
-        if let Some(previous) = previous {
-            let link = if matches!(pass.kind, PassKind::Interface) { Link::Feeds } else { Link::Precedes };
-            links.add_edge(nodes[previous], nodes[index], link(pass.writes));
-        }
-        if let Some(depth) = pass.depth()
-            && let Some(writer) = writers(Some(depth)).next()
-        {
-            let other = passes[writer].name;
-            let message = format!("`{}` would overwrite the shadows that `{other}` draws into `{depth}`", pass.name);
-            hazards
-                .push(Hazard::new(pass.name, "depth", message, "give `depth` a target of its own").involving([other]));
+        let previous = |target| writers(target).rfind(|&writer| writer < index);
+        for (number, (target, keeps)) in pass.outputs().enumerate() {
+            match previous(target) {
+                Some(previous) => {
+                    links.add_edge(
+                        nodes[previous],
+                        nodes[index],
+                        if keeps { Link::Feeds(target) } else { Link::Precedes(target) },
+                    );
+                }
+                // The views may stand on nothing.
+                None if keeps && !matches!(pass.kind, PassKind::Interface) => {
+                    let under = target.map_or("the screen".to_owned(), |name| format!("`{name}`"));
+                    let message = format!("`{}` draws over {under}, which no pass has written by then", pass.name);
+                    let help = "let it clear its target and not blend, or give it a higher `order`";
+                    hazards.push(Hazard::new(pass.name, ["clear", "clear_depth"][number], message, help));
+                }
+                None => {}
+            }
         }
         for &read in pass.reads() {
             let target = Some(read);
             let source = if pass.writes == target {
-                previous
+                previous(target)
             } else {
                 writers(target).rfind(|&writer| passes[writer].order < pass.order).or(writers(target).next_back())
             };

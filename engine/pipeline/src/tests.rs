@@ -1,9 +1,19 @@
-use lindwurm_frame::{PassKind, TargetFormat, TargetSize};
+use lindwurm_frame::{Blend, TargetFormat, TargetSize};
 
 use super::*;
 
 fn target(name: &str) -> Target {
-    Target { name: Name::new(name), format: TargetFormat::Hdr, size: TargetSize::Scaled(1.0) }
+    let name = Name::new(name);
+    Target { name, format: TargetFormat::Hdr, size: TargetSize::Scaled(1.0), crisp: false, storage: name }
+}
+
+fn schedule(passes: &[Pass], replacements: &[(&str, &str)]) -> Result<Schedule, Vec<Hazard>> {
+    let depth = Target { format: TargetFormat::Depth, size: TargetSize::Scaled(0.5), ..target("depth") };
+    let targets = vec![target("a"), target("b"), target("c"), depth];
+    let names = targets.iter().map(|target| target.name).chain(passes.iter().map(|pass| pass.name));
+    let own = names.filter(|name| !name.is_native()).collect();
+    let replacements = replacements.iter().map(|(new, old)| (Name::new(new), Name::new(old))).collect();
+    build(Declared { targets, passes: passes.to_vec(), replacements, own })
 }
 
 /// A screen pass whose program samples all that it reads. It writes the screen if `writes` is empty.
@@ -12,7 +22,7 @@ fn pass(name: &str, order: i64, reads: &[&str], writes: &str) -> Pass {
     let text = format!(
         "{} @vertex fn vertex() -> @builtin(position) vec4f {{ return vec4f(); }}
          @fragment fn fragment() -> @location(0) vec4f {{ return vec4f() {}; }}",
-        each(|unit| format!("@group(1) @binding({}) var texture{unit}: texture_2d<f32>;", unit + 2)),
+        each(|unit| format!("var texture{unit}: texture_2d<f32>;")),
         each(|unit| format!("+ textureLoad(texture{unit}, vec2(0), 0)")),
     );
     let reads = reads.iter().map(|read| Name::new(read)).collect();
@@ -21,14 +31,14 @@ fn pass(name: &str, order: i64, reads: &[&str], writes: &str) -> Pass {
         order,
         program: lindwurm_shader::compile("a.wgsl", &text, &mut |_, _| Err(String::new())).unwrap(),
         writes: (!writes.is_empty()).then(|| Name::new(writes)),
-        kind: PassKind::Screen { reads, parameters: Default::default() },
+        clears: true,
+        when: None,
+        kind: PassKind::Screen { reads, blend: Blend::REPLACE },
     }
 }
 
 fn run(passes: &[Pass]) -> Result<Vec<&'static str>, Vec<Hazard>> {
-    let depth = Target { format: TargetFormat::Depth, size: TargetSize::Scaled(0.5), ..target("depth") };
-    let graph = build(&[target("a"), target("b"), target("c"), depth], passes)?;
-    Ok(graph.passes.iter().map(|pass| pass.name.as_str()).collect())
+    Ok(schedule(passes, &[])?.passes.iter().map(|pass| pass.name.as_str()).collect())
 }
 
 fn hazard(passes: &[Pass]) -> Hazard {
@@ -58,6 +68,36 @@ fn content_replaces_built_ins_of_the_same_name() {
 }
 
 #[test]
+fn a_replacement_outlasts_a_namesake_and_cannot_be_circular() {
+    let passes = [pass("builtin.draw", 0, &[], ""), pass("draw", 0, &[], ""), pass("builtin.cheap", 0, &[], "")];
+    let names = |passes: &[Pass], replacements| {
+        schedule(passes, replacements).map(|it| it.passes.iter().map(|pass| pass.name.as_str()).collect::<Vec<_>>())
+    };
+    assert_eq!(names(&passes, &[("builtin.cheap", "builtin.draw")]).unwrap(), ["builtin.cheap"]);
+    let with_own = [&passes[..], &[pass("cheap", 0, &[], "")]].concat();
+    assert_eq!(names(&with_own, &[("builtin.cheap", "builtin.draw")]).unwrap(), ["cheap"]);
+    assert!(names(&with_own, &[("cheap", "draw"), ("draw", "cheap")]).is_err());
+}
+
+#[test]
+fn targets_whose_uses_do_not_overlap_share_a_texture() {
+    let passes =
+        [pass("w", 0, &[], "a"), pass("x", 1, &["a"], "b"), pass("y", 2, &["b"], "c"), pass("z", 3, &["c"], "")];
+    let targets = schedule(&passes, &[]).unwrap().targets;
+    assert_eq!(targets.iter().map(|target| target.storage.as_str()).collect::<Vec<_>>(), ["a", "b", "a"]);
+}
+
+#[test]
+fn a_pass_that_is_off_takes_its_feeders_along() {
+    let glow = Pass { when: Some(Name::new("glow")), clears: false, ..pass("add", 2, &["b"], "a") };
+    let all =
+        schedule(&[pass("draw", 0, &[], "a"), pass("find", 1, &["a"], "b"), glow, pass("show", 3, &["a"], "")], &[])
+            .unwrap();
+    let running = |is_on| all.running(|pass| is_on || pass.when.is_none()).len();
+    assert_eq!((running(true), running(false)), (4, 2));
+}
+
+#[test]
 fn a_cycle_is_told_whole() {
     let found = hazard(&[pass("x", 0, &["c"], "a"), pass("y", 0, &["a"], "b"), pass("z", 0, &["b"], "c")]);
     assert_eq!(found.related, ["x", "y", "z"].map(Name::new));
@@ -71,13 +111,13 @@ fn hazards_name_their_field() {
     assert_eq!(field(&[pass("x", 0, &["a"], "a")]), Some("reads"));
     assert_eq!(field(&[pass("x", 0, &[], "depth")]), Some("writes"));
     assert_eq!(field(&[Pass { program: pass("", 0, &["a"], "").program, ..pass("x", 0, &[], "") }]), Some("reads"));
-    let scene = PassKind::Scene { depth: Name::new("depth"), shadows: None, sky: None };
-    assert_eq!(field(&[Pass { kind: scene, ..pass("x", 0, &[], "a") }]), Some("depth"));
+    assert_eq!(field(&[Pass { clears: false, ..pass("x", 0, &[], "") }]), Some("clear"));
+    assert_eq!(field(&[Pass { when: Some(Name::new("on")), ..pass("x", 0, &[], "") }]), Some("when"));
     assert_eq!(field(&[pass("x", 0, &[], "a")]), None);
 }
 
 #[test]
 fn dot_escapes_names() {
-    let dot = to_dot(&build(&[], &[pass("say \"hi\\", 0, &[], "")]).unwrap());
+    let dot = to_dot(&schedule(&[pass("say \"hi\\", 0, &[], "")], &[]).unwrap());
     assert!(dot.contains(r#""pass say \"hi\\" -> screen;"#), "{dot}");
 }

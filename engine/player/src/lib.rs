@@ -14,6 +14,7 @@ mod painter;
 mod recording;
 mod rewind;
 mod scenery;
+mod screens;
 mod session;
 mod sound;
 mod storage;

@@ -9,13 +9,16 @@ use lindwurm_program::Program;
 use lindwurm_render::{RenderError, Renderer};
 use lindwurm_runtime::{ObjectId, World};
 
-use crate::Stop;
 use crate::scenery::Scenery;
 use crate::terminal::note;
 use crate::views::Views;
+use crate::{Graphics, Stop};
 
 pub(crate) struct Painter {
     pub frame: Frame,
+    pub graphics: Graphics,
+    /// How long each pass of the last frame took, if that frame asked.
+    pub pass_times: Vec<(lindwurm_base::Name, std::time::Duration)>,
     scenery: Scenery,
     pub views: Views,
     /// Made when first needed: a headless game may never draw.
@@ -24,7 +27,7 @@ pub(crate) struct Painter {
 
 pub(crate) fn cannot_draw(error: RenderError) -> Stop {
     Stop::Machine(match error {
-        RenderError::NoAdapter(_) => "there is no GPU adapter to draw with: install a Vulkan or OpenGL driver (Mesa's `mesa-vulkan-drivers` works without a GPU)".to_owned(),
+        RenderError::NoAdapter(_) => "there is no GPU adapter to draw with: install a Vulkan or OpenGL driver (Mesa's `mesa-vulkan-drivers` works without a GPU), or try another `--backend`".to_owned(),
         other => format!("the picture cannot be drawn: {other}"),
     })
 }
@@ -35,7 +38,14 @@ pub(crate) fn tell_problems(renderer: &mut Renderer) {
 
 impl Painter {
     pub fn new(program: &Program) -> Self {
-        Self { frame: Frame::default(), scenery: Scenery::new(program), views: Views::new(program), offscreen: None }
+        Self {
+            frame: Frame::default(),
+            graphics: Graphics::default(),
+            pass_times: Vec::new(),
+            scenery: Scenery::new(program),
+            views: Views::new(program),
+            offscreen: None,
+        }
     }
 
     pub fn is_shown(&self, world: &World, id: ObjectId) -> bool {
@@ -47,15 +57,19 @@ impl Painter {
         if let Some((world, assets)) = game {
             self.scenery.fill(&mut self.frame, world, assets);
         }
+        let on_screen = self.frame.cameras.iter_mut().filter(|camera| camera.is_on_screen());
+        on_screen.for_each(|camera| camera.fit_to_pixels(glam::UVec2::from(size).as_vec2()));
         self.views.compose(&mut self.frame, game, &self.scenery, errors, size);
     }
 
     pub fn picture(&mut self, graph: &RenderGraph, (width, height): (u32, u32)) -> Result<Image, Stop> {
         let renderer = match self.offscreen.take() {
             Some(renderer) => self.offscreen.insert(renderer),
-            None => self.offscreen.insert(Renderer::new().map_err(cannot_draw)?),
+            None => self.offscreen.insert(Renderer::new(self.graphics.backend()).map_err(cannot_draw)?),
         };
-        let picture = renderer.picture(&self.frame, graph, width, height);
+        let picture =
+            renderer.picture(&self.frame, graph.at(self.graphics.quality().unwrap_or_default()), width, height);
+        self.pass_times.clone_from(&renderer.statistics().passes);
         tell_problems(renderer);
         picture.map_err(cannot_draw)
     }

@@ -29,7 +29,7 @@ pub fn run_tests(
     driver: &mut Driver,
     filter: &str,
     bless: Option<&std::path::Path>,
-    _graphics: crate::Graphics,
+    graphics: crate::Graphics,
     mut tell: impl FnMut(TestResult),
 ) -> Result<(), Stop> {
     let program = driver.build().ok_or(Stop::Content(None))?.program.clone();
@@ -48,7 +48,7 @@ pub fn run_tests(
                 Storage::Memory(Default::default()),
                 Output::Nowhere,
             )?;
-            session.quiet = true;
+            (session.quiet, session.painter.graphics) = (true, graphics);
             tell(TestResult { name: test.title.clone(), failure: session.run_test(item, test, bless)? });
         }
     }

@@ -1,23 +1,22 @@
 //! Playing in a window.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use lindwurm_base::Code;
 use lindwurm_driver::{Driver, Report};
 use lindwurm_program::TICKS_PER_SECOND;
-use lindwurm_render::WindowRenderer;
-use lindwurm_runtime::columns;
+
 use winit::application::ApplicationHandler;
-use winit::dpi::LogicalSize;
+
 use winit::event::{DeviceEvent, DeviceId, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::keyboard::{KeyCode, PhysicalKey};
-use winit::window::{Window, WindowId};
+use winit::window::WindowId;
 
 use crate::controls::Controls;
-use crate::painter::{Painter, cannot_draw, tell_problems};
+use crate::painter::Painter;
 use crate::rewind::Checkpoints;
+use crate::screens::Screens;
 use crate::session::Session;
 use crate::sound::Output;
 use crate::terminal::{note, show, tally};
@@ -28,10 +27,9 @@ const TICK: Duration = Duration::from_nanos(1_000_000_000 / TICKS_PER_SECOND as 
 const LONGEST_FRAME: Duration = Duration::from_millis(250);
 const RESTART_KEY: KeyCode = KeyCode::F5;
 const REWIND_KEY: KeyCode = KeyCode::F6;
+const FULLSCREEN_KEY: KeyCode = KeyCode::F11;
 const REWIND_SECONDS: f64 = 5.0;
 const FAILURE_SHOWN: Duration = Duration::from_secs(8);
-
-columns! { struct GameColumns for Game { title: String } }
 
 /// A game that starts with errors waits for them to be mended.
 enum Stage<'d> {
@@ -44,9 +42,7 @@ struct App<'d> {
     options: &'d Options,
     inbox: Inbox,
     stage: Stage<'d>,
-    screen: Option<(Arc<Window>, WindowRenderer)>,
-    columns: GameColumns,
-    title: String,
+    screens: Option<Screens>,
     controls: Controls,
     /// The time that the game has been ticked up to.
     ticked_to: Instant,
@@ -77,9 +73,7 @@ pub fn run_in_window(project: &Project, options: &Options) -> Result<(), Stop> {
         options,
         inbox,
         stage: Stage::Waiting(&mut driver, Painter::new(&program).into()),
-        screen: None,
-        columns: GameColumns::bind(&program),
-        title: String::new(),
+        screens: None,
         controls: Controls::new(&program),
         ticked_to: Instant::now(),
         failures: (0, Instant::now()),
@@ -94,24 +88,13 @@ pub fn run_in_window(project: &Project, options: &Options) -> Result<(), Stop> {
 
 impl App<'_> {
     fn size(&self) -> (u32, u32) {
-        self.screen.as_ref().map_or(DEFAULT_SIZE, |(window, _)| window.inner_size().into())
-    }
-
-    fn open(&mut self, event_loop: &ActiveEventLoop) -> Result<(), Stop> {
-        let (width, height) = self.options.size.unwrap_or(DEFAULT_SIZE);
-        let attributes =
-            Window::default_attributes().with_title("Lindwurm").with_inner_size(LogicalSize::new(width, height));
-        let window = Arc::new(
-            event_loop
-                .create_window(attributes)
-                .map_err(|error| Stop::Machine(format!("no window can be opened: {error}")))?,
-        );
-        self.screen = Some((window.clone(), WindowRenderer::new(window).map_err(cannot_draw)?));
-        Ok(())
+        let size = self.screens.as_ref().map_or(DEFAULT_SIZE, |screens| screens.main.inner_size().into());
+        // A minimised window may have no size.
+        (size.0.max(1), size.1.max(1))
     }
 
     /// Takes in mail, runs the ticks that are due, and draws. Says whether to go on.
-    fn turn(&mut self) -> Result<bool, Stop> {
+    fn turn(&mut self, event_loop: &ActiveEventLoop) -> Result<bool, Stop> {
         let size = self.size();
         self.stage = match std::mem::replace(&mut self.stage, Stage::Over) {
             Stage::Waiting(driver, _) if driver.build().is_some() => {
@@ -124,7 +107,7 @@ impl App<'_> {
             }
             other => other,
         };
-        let (mail, graph, frame) = match &mut self.stage {
+        let (mail, graph, painter) = match &mut self.stage {
             Stage::Waiting(driver, painter) => {
                 let mail = self.inbox.collect(driver, TICK);
                 let errors: Vec<_> = driver.reports().into_iter().filter(Report::is_error).collect();
@@ -133,32 +116,37 @@ impl App<'_> {
                     crate::terminal::out("{\"ok\":false,\"error\":\"the game has errors and has not started\"}\n")
                 });
                 painter.compose(None, &errors, size);
-                (mail, Driver::fallback_render_graph(), &painter.frame)
+                (mail, Driver::fallback_render_graph(), &mut **painter)
             }
             Stage::Playing(session) => {
                 let mail = self.inbox.collect(session.driver, Duration::ZERO);
                 mail.edit.iter().for_each(|edit| session.take_in(edit));
                 mail.lines.iter().for_each(|line| session.answer(line, size));
                 self.play(size);
-                let Stage::Playing(session) = &self.stage else { return Ok(false) };
+                let (Stage::Playing(session), Some(screens)) = (&mut self.stage, &mut self.screens) else {
+                    return Ok(false);
+                };
                 if session.wants_to_quit {
                     return Ok(false);
                 }
-                (mail, session.build.render_graph.clone(), &session.painter.frame)
+                screens.follow(event_loop, session.game.world(), &session.painter.frame)?;
+                (mail, session.build.render_graph.clone(), &mut session.painter)
             }
             Stage::Over => return Ok(false),
         };
-        if let Some((_, renderer)) = &mut self.screen {
-            renderer.present(frame, &graph, size.0, size.1).map_err(cannot_draw)?;
-            tell_problems(renderer.renderer());
+        if let Some(screens) = &mut self.screens {
+            painter.pass_times.clone_from(&screens.present(&painter.frame, &graph)?.passes);
         }
         Ok(!mail.input_ended)
     }
 
     fn play(&mut self, size: (u32, u32)) {
-        let (Stage::Playing(session), Some((window, _))) = (&mut self.stage, &self.screen) else { return };
-        self.controls.poll(session, window);
+        let (Stage::Playing(session), Some(screens)) = (&mut self.stage, &self.screens) else { return };
+        self.controls.poll(session, &screens.main);
         let now = Instant::now();
+        if session.painter.views.holds_time() {
+            self.ticked_to = now;
+        }
         self.ticked_to = self.ticked_to.max(now.checked_sub(LONGEST_FRAME).unwrap_or(self.ticked_to));
         while self.ticked_to + TICK <= now {
             self.ticked_to += TICK;
@@ -174,15 +162,10 @@ impl App<'_> {
         let shown =
             if session.errors.is_empty() && now < self.failures.1 + FAILURE_SHOWN { newest } else { &session.errors };
         session.painter.compose(Some((session.game.world(), &session.build.assets)), shown, size);
-        let title = session.world().get(session.world().game(), self.columns.title);
-        if title != self.title {
-            window.set_title(&lindwurm_base::words::printable(&title));
-            self.title = title;
-        }
     }
 
     fn input(&mut self, event: &WindowEvent) {
-        let (Stage::Playing(session), Some((window, _))) = (&mut self.stage, &self.screen) else { return };
+        let (Stage::Playing(session), Some(screens)) = (&mut self.stage, &self.screens) else { return };
         let pressed = match event {
             WindowEvent::KeyboardInput { event, .. } if event.state.is_pressed() && !event.repeat => {
                 Some(event.physical_key)
@@ -190,13 +173,14 @@ impl App<'_> {
             _ => None,
         };
         match pressed {
+            Some(PhysicalKey::Code(FULLSCREEN_KEY)) => screens.toggle_fullscreen(),
             Some(PhysicalKey::Code(RESTART_KEY)) => session.restart(),
             Some(PhysicalKey::Code(REWIND_KEY)) => {
                 session.rewind(REWIND_SECONDS);
                 self.ticked_to = Instant::now();
             }
             _ if crate::views::take_event(session, event) => {}
-            _ => self.controls.window_event(session, window, event),
+            _ => self.controls.window_event(session, &screens.main, event),
         }
     }
 
@@ -210,16 +194,21 @@ impl App<'_> {
 
 impl ApplicationHandler for App<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if self.screen.is_none() {
-            let opened = self.open(event_loop);
-            self.end_unless(opened.map(|()| true), event_loop);
+        if let (Stage::Waiting(driver, _), None) = (&self.stage, &self.screens) {
+            let opened = Screens::open(event_loop, driver.compiler().program(), self.options);
+            let goes_on = opened.map(|screens| self.screens.replace(screens).is_none());
+            self.end_unless(goes_on, event_loop);
         }
     }
 
-    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        match event {
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
-            _ => self.input(&event),
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
+        let Some(screens) = &mut self.screens else { return };
+        match (&event, id == screens.main.id()) {
+            (WindowEvent::CloseRequested | WindowEvent::Destroyed, true) => event_loop.exit(),
+            (WindowEvent::CloseRequested | WindowEvent::Destroyed, false) => screens.close(id),
+            // The keys work in any of the game's windows, and the pointer in its own.
+            (_, true) | (WindowEvent::KeyboardInput { .. } | WindowEvent::Focused(_), false) => self.input(&event),
+            _ => {}
         }
     }
 
@@ -228,8 +217,8 @@ impl ApplicationHandler for App<'_> {
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        if !event_loop.exiting() && self.screen.is_some() {
-            let goes_on = self.turn();
+        if !event_loop.exiting() && self.screens.is_some() {
+            let goes_on = self.turn(event_loop);
             self.end_unless(goes_on, event_loop);
             event_loop.set_control_flow(ControlFlow::WaitUntil(self.ticked_to + TICK));
         }
@@ -237,6 +226,6 @@ impl ApplicationHandler for App<'_> {
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
         // The surface must go before the connection to the display does.
-        self.screen = None;
+        self.screens = None;
     }
 }

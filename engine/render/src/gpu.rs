@@ -8,7 +8,27 @@ use wgpu::ErrorFilter;
 
 use crate::RenderError;
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Backend {
+    Vulkan,
+    Gl,
+    Metal,
+    Dx12,
+}
+
+pub(crate) fn instance(mut descriptor: wgpu::InstanceDescriptor, backend: Option<Backend>) -> wgpu::Instance {
+    descriptor.backends = match backend {
+        Some(Backend::Vulkan) => wgpu::Backends::VULKAN,
+        Some(Backend::Gl) => wgpu::Backends::GL,
+        Some(Backend::Metal) => wgpu::Backends::METAL,
+        Some(Backend::Dx12) => wgpu::Backends::DX12,
+        None => descriptor.backends,
+    };
+    wgpu::Instance::new(descriptor)
+}
+
 pub(crate) struct Gpu {
+    pub anisotropy: u16,
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
@@ -37,12 +57,27 @@ impl Gpu {
         };
         let adapter = pollster::block_on(instance.request_adapter(&options))
             .map_err(|error| RenderError::NoAdapter(error.to_string()))?;
-        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let required_features =
+            adapter.features() & (wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::DEPTH32FLOAT_STENCIL8);
+        let descriptor =
+            wgpu::DeviceDescriptor { required_features, required_limits: adapter.limits(), ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(RenderError::device)?;
         let problems = Arc::<Mutex<Problems>>::default();
         let sink = problems.clone();
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| report(&sink, error.to_string())));
-        Ok(Self { adapter, device, queue, problems })
+        Ok(Self { anisotropy: 1, adapter, device, queue, problems })
+    }
+
+    pub fn is_weak(&self) -> bool {
+        let computes = self.adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS);
+        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu || !computes
+    }
+
+    pub fn stencil_format(&self) -> wgpu::TextureFormat {
+        match self.device.features().contains(wgpu::Features::DEPTH32FLOAT_STENCIL8) {
+            true => wgpu::TextureFormat::Depth32FloatStencil8,
+            false => wgpu::TextureFormat::Depth24PlusStencil8,
+        }
     }
 
     pub fn max_side(&self) -> u32 {
@@ -66,27 +101,40 @@ impl Gpu {
         errors.first().map_or(Ok(result), |error| Err(error.to_string().trim_end().to_owned()))
     }
 
-    /// The pixels of an 8-bit RGBA texture, made opaque.
-    pub fn read(&self, texture: &wgpu::Texture) -> Result<Image, RenderError> {
-        let (width, height) = (texture.width(), texture.height());
-        let row_bytes = (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+    /// Waits for what `copy` puts into a buffer of this size.
+    pub fn fetch(
+        &self,
+        size: u64,
+        copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
+    ) -> Result<Vec<u8>, RenderError> {
         let (done, mapped) = mpsc::channel();
-        let copy = || {
-            let usage = wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ;
-            let buffer = self.buffer(u64::from(row_bytes) * u64::from(height), usage);
-            let layout =
-                wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row_bytes), rows_per_image: None };
+        let start = || {
+            let buffer = self.buffer(size, wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
             let mut encoder = self.device.create_command_encoder(&Default::default());
-            let destination = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
-            encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
+            copy(&mut encoder, &buffer);
             self.queue.submit([encoder.finish()]);
             buffer.map_async(wgpu::MapMode::Read, .., move |result| done.send(result).unwrap_or(()));
             buffer
         };
-        let buffer = self.checked(copy).map_err(RenderError::Device)?;
+        let buffer = self.checked(start).map_err(RenderError::Device)?;
         self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(RenderError::device)?;
         mapped.recv().map_err(RenderError::device)?.map_err(RenderError::device)?;
-        let bytes = buffer.get_mapped_range(..).map_err(RenderError::device)?;
+        Ok(buffer.get_mapped_range(..).map_err(RenderError::device)?.to_vec())
+    }
+
+    /// The pixels of an 8-bit RGBA texture, made opaque.
+    pub fn read(&self, texture: &wgpu::Texture) -> Result<Image, RenderError> {
+        let (width, height) = (texture.width(), texture.height());
+        let row_bytes = (width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let bytes = self.fetch(u64::from(row_bytes) * u64::from(height), |encoder, buffer| {
+            let layout =
+                wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row_bytes), rows_per_image: None };
+            encoder.copy_texture_to_buffer(
+                texture.as_image_copy(),
+                wgpu::TexelCopyBufferInfo { buffer, layout },
+                texture.size(),
+            );
+        })?;
         let mut pixels = Vec::with_capacity(width as usize * height as usize);
         for row in bytes.chunks(row_bytes as usize) {
             pixels.extend(row.as_chunks().0[..width as usize].iter().map(|&[r, g, b, _]| [r, g, b, u8::MAX]));
@@ -96,25 +144,5 @@ impl Gpu {
 
     pub fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
         self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
-    }
-
-    pub fn texture(
-        &self,
-        size: glam::UVec2,
-        levels: u32,
-        format: wgpu::TextureFormat,
-        usage: wgpu::TextureUsages,
-    ) -> wgpu::Texture {
-        self.device.create_texture(&wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
-            mip_level_count: levels,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage: usage | wgpu::TextureUsages::TEXTURE_BINDING,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        })
     }
 }

@@ -1,33 +1,43 @@
-//! Draws a frame by running a render graph, into a window or an image. No other crate names wgpu.
+//! Draws a frame by running a render graph, into windows or an image. No other crate names wgpu.
 //!
-//! A frame is drawn in two steps. `plan` walks the graph and lists draws and their data, with `batch` and `lighting`
-//! doing the geometry; `submit` uploads that data and records the draws.
+//! A frame is drawn in two steps. `plan` walks the graph and lists draws and their data, with `stage`, `eye` and
+//! `shadows` doing the geometry; `submit` uploads that data and records the draws.
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
-mod batch;
 mod cache;
+mod eye;
+mod features;
 mod gpu;
-mod lighting;
+mod index;
+mod meshes;
+mod mipmaps;
 mod pipelines;
 mod plan;
-mod resources;
+mod shadows;
+mod stage;
+mod states;
 mod submit;
-#[cfg(test)]
-mod tests;
+mod targets;
+mod textures;
+mod timing;
 mod uniforms;
 mod window;
 
 use std::fmt;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use glam::UVec2;
-use lindwurm_frame::{Frame, Image, RenderGraph};
+use lindwurm_base::Name;
+use lindwurm_frame::{Frame, Image, Output, Schedule};
 
+pub use gpu::Backend;
 use gpu::Gpu;
-use pipelines::Pipelines;
-use plan::{Plan, Planner};
-use resources::{Attachment, Resources};
+use plan::{Plan, Store};
+use stage::Stage;
 use submit::Buffers;
+use targets::{Attachment, Purpose};
 pub use window::WindowRenderer;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,7 +57,7 @@ impl fmt::Display for RenderError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoAdapter(why) => write!(f, "no GPU adapter: drawing needs Vulkan, Metal, DX12 or OpenGL ({why})"),
-            Self::Device(why) => write!(f, "cannot draw: {why}"),
+            Self::Device(why) => f.write_str(why),
         }
     }
 }
@@ -55,32 +65,38 @@ impl fmt::Display for RenderError {
 impl std::error::Error for RenderError {}
 
 /// What the last frame took, over all its passes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Statistics {
     pub draw_calls: usize,
     /// Counted once for each camera and shadow view that drew them.
     pub instances: usize,
+    /// On the CPU, to plan and submit it.
+    pub preparing: Duration,
+    /// On the GPU, if the frame asked for that and the device can tell.
+    pub passes: Vec<(Name, Duration)>,
 }
 
 pub struct Renderer {
     gpu: Gpu,
-    resources: Resources,
-    pipelines: Pipelines,
+    store: Store,
+    /// The frame's own, and one for each scene that its interface shows.
+    stages: Vec<Stage>,
     buffers: Buffers,
     plan: Plan,
-    last_good: Option<RenderGraph>,
+    statistics: Statistics,
+    last_good: Option<Arc<Schedule>>,
 }
 
 impl Renderer {
-    /// A renderer with no window.
-    pub fn new() -> Result<Self, RenderError> {
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    /// A renderer with no window. With no `backend` it takes the best that there is.
+    pub fn new(backend: Option<Backend>) -> Result<Self, RenderError> {
+        let instance = gpu::instance(wgpu::InstanceDescriptor::new_without_display_handle_from_env(), backend);
         Gpu::open(&instance, None).map(Self::on)
     }
 
     fn on(gpu: Gpu) -> Self {
-        let (resources, pipelines, buffers) = (Resources::new(&gpu), Pipelines::new(&gpu), Buffers::new(&gpu));
-        Self { gpu, resources, pipelines, buffers, plan: Plan::default(), last_good: None }
+        let (store, buffers, statistics) = (Store::new(&gpu), Buffers::new(&gpu), Statistics::default());
+        Self { gpu, store, stages: Vec::new(), buffers, plan: Plan::default(), statistics, last_good: None }
     }
 
     /// The adapter's name and backend, for people.
@@ -89,8 +105,13 @@ impl Renderer {
         format!("{} ({})", info.name, info.backend)
     }
 
-    pub fn statistics(&self) -> Statistics {
-        self.plan.statistics()
+    /// Whether it draws in software, or is too old for compute shaders.
+    pub fn is_weak(&self) -> bool {
+        self.gpu.is_weak()
+    }
+
+    pub fn statistics(&self) -> &Statistics {
+        &self.statistics
     }
 
     /// What the device refused since the last call, each message once. Drawing went on without it: a refused model
@@ -103,7 +124,7 @@ impl Renderer {
     pub fn picture(
         &mut self,
         frame: &Frame,
-        graph: &RenderGraph,
+        schedule: &Arc<Schedule>,
         width: u32,
         height: u32,
     ) -> Result<Image, RenderError> {
@@ -111,35 +132,43 @@ impl Renderer {
         if size.min_element() == 0 || size.max_element() > most {
             return Err(RenderError::Device(format!("a picture is 1 to {most} pixels wide and high")));
         }
-        let screen = self.resources.offscreen(&self.gpu, size);
-        self.draw(frame, graph, &screen)?;
+        let screen = self.store.targets.get(&self.gpu, Purpose::Picture, size, targets::COLOR, 1);
+        self.draw(frame, schedule, &[(Output::Screen, screen.clone())])?;
         self.gpu.read(screen.view.texture())
     }
 
-    fn draw(&mut self, frame: &Frame, graph: &RenderGraph, screen: &Attachment) -> Result<(), RenderError> {
-        let outcome = match self.run(frame, graph, screen) {
+    fn draw(
+        &mut self,
+        frame: &Frame,
+        schedule: &Arc<Schedule>,
+        outputs: &[(Output, Attachment)],
+    ) -> Result<(), RenderError> {
+        let outcome = match self.run(frame, schedule, outputs) {
             Ok(()) => {
-                self.last_good = Some(graph.clone());
+                self.last_good = Some(schedule.clone());
                 Ok(())
             }
             Err(problem) => match self.last_good.clone() {
-                Some(fallback) if self.run(frame, &fallback, screen).is_ok() => {
+                Some(fallback) if self.run(frame, &fallback, outputs).is_ok() => {
                     self.gpu.report(problem);
                     Ok(())
                 }
                 _ => Err(RenderError::Device(problem)),
             },
         };
-        self.resources.end_frame();
-        self.pipelines.end_frame();
+        self.store.end_frame();
         outcome
     }
 
-    fn run(&mut self, frame: &Frame, graph: &RenderGraph, screen: &Attachment) -> Result<(), String> {
-        let Self { gpu, resources, pipelines, buffers, plan, .. } = self;
-        gpu.checked(|| {
-            Planner::new(gpu, resources, pipelines, plan, frame, graph, screen).run()?;
-            buffers.submit(gpu, resources, pipelines, plan)
-        })?
+    fn run(&mut self, frame: &Frame, schedule: &Schedule, outputs: &[(Output, Attachment)]) -> Result<(), String> {
+        let (Self { gpu, store, stages, buffers, plan, .. }, began) = (&mut *self, Instant::now());
+        let timer = gpu.checked(|| {
+            plan.make(gpu, store, stages, frame, schedule, outputs)?;
+            buffers.submit(gpu, plan, frame.measures)
+        })??;
+        let (preparing, (draw_calls, instances)) = (began.elapsed(), plan.counts());
+        let passes = timer.map(|timer| timer.read(gpu, &plan.steps)).unwrap_or_default();
+        self.statistics = Statistics { draw_calls, instances, preparing, passes };
+        Ok(())
     }
 }

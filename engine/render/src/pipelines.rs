@@ -1,214 +1,211 @@
-//! One GPU pipeline for each program and state in use. All share the layout that `lindwurm-shader` describes.
+//! One GPU pipeline for each program and state in use, with the layout that the program's reflection gives.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use lindwurm_frame::{Blend, BlendFactor, Shading};
-use lindwurm_shader::{MAX_TEXTURES, Program, Role, Stage};
+use lindwurm_frame::{PassState, Vertex};
+use lindwurm_shader::{Dimension, Program, Role, Stage};
 use rustc_hash::FxHashMap;
-use wgpu::{BindingType, SamplerBindingType, TextureSampleType, VertexAttribute, VertexStepMode, vertex_attr_array};
+use wgpu::{
+    BindingType, SamplerBindingType, TextureFormat, TextureSampleType, VertexAttribute, VertexStepMode,
+    vertex_attr_array,
+};
 
 use crate::cache::Cache;
+use crate::features::Features;
 use crate::gpu::Gpu;
-use crate::resources::DEPTH_FORMAT;
-use crate::uniforms::InstanceAttributes;
+use crate::states;
+use crate::textures::view_dimension;
+
+/// What a step draws into.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Formats {
+    pub color: Option<TextureFormat>,
+    pub depth: Option<TextureFormat>,
+    pub samples: u32,
+}
 
 /// Everything about a draw that is fixed when its pipeline is made.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct State {
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Variant {
     pub role: Role,
-    pub color: Option<wgpu::TextureFormat>,
-    pub color_writes: bool,
-    pub blend: Blend,
-    pub depth: Option<Depth>,
-    pub culls: bool,
-    pub front_is_clockwise: bool,
+    pub formats: Formats,
+    pub state: PassState,
     pub features: Features,
+    /// The bits of the floats that content gives to the program's constants, by their places in its interface.
+    pub constants: Vec<(usize, u32)>,
+    /// A shadow needs no fragment stage unless that drops pixels.
+    pub shades: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Depth {
-    pub test: bool,
-    pub writes: bool,
-}
-
-/// The values of a program's `override` constants. A software GPU runs both sides of a branch, so what a draw does not
-/// need must be compiled out.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Features {
-    pub shading: Option<Shading>,
-    pub textured: bool,
-    pub sun: bool,
-    pub sun_shadows: bool,
-    pub lamps: bool,
-    pub lamp_shadows: bool,
-}
-
-impl State {
-    pub fn new(role: Role, color: Option<wgpu::TextureFormat>) -> Self {
-        let (blend, features) = (Blend::REPLACE, Features::default());
-        Self { role, color, color_writes: true, blend, depth: None, culls: false, front_is_clockwise: false, features }
-    }
-}
-
-impl Features {
-    fn constants(self, stage: &Stage) -> Vec<(&'static str, f64)> {
-        let all = [
-            ("SHADING", self.shading.map_or(0.0, |shading| f64::from(shading as u8))),
-            ("TEXTURED", self.textured.into()),
-            ("SUN", self.sun.into()),
-            ("SUN_SHADOWS", self.sun_shadows.into()),
-            ("LAMPS", self.lamps.into()),
-            ("LAMP_SHADOWS", self.lamp_shadows.into()),
-        ];
-        all.into_iter().filter(|(name, _)| stage.has_override(name)).collect()
-    }
+struct Compiled {
+    group_layout: wgpu::BindGroupLayout,
+    layout: wgpu::PipelineLayout,
+    vertex: wgpu::ShaderModule,
+    fragment: Option<wgpu::ShaderModule>,
+    /// Those that the program declares; others make no difference to it.
+    features: Features,
+    variants: FxHashMap<Variant, Result<wgpu::RenderPipeline, String>>,
 }
 
 pub(crate) struct Pipelines {
     pub view_layout: wgpu::BindGroupLayout,
-    pub inputs_layout: wgpu::BindGroupLayout,
-    layout: wgpu::PipelineLayout,
-    made: Cache<Program, FxHashMap<State, Result<wgpu::RenderPipeline, String>>>,
+    compiled: Cache<Program, Result<Compiled, String>>,
+}
+
+const UNIFORMS: BindingType =
+    BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset: true, min_binding_size: None };
+const SAMPLER: BindingType = BindingType::Sampler(SamplerBindingType::Filtering);
+
+fn texture(sample_type: TextureSampleType, dimension: Dimension) -> BindingType {
+    BindingType::Texture { sample_type, view_dimension: view_dimension(dimension), multisampled: false }
+}
+
+fn group_layout(gpu: &Gpu, types: impl Iterator<Item = (u32, BindingType)>) -> wgpu::BindGroupLayout {
+    let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
+    let entries: Vec<_> =
+        types.map(|(binding, ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }).collect();
+    gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
 }
 
 impl Pipelines {
     pub fn new(gpu: &Gpu) -> Self {
-        let group = |types: &[BindingType]| {
-            let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
-            let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
-            let entries: Vec<_> = (0..).zip(types).map(entry).collect();
-            gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
-        };
-        let uniforms = BindingType::Buffer {
-            ty: wgpu::BufferBindingType::Uniform,
-            has_dynamic_offset: true,
-            min_binding_size: None,
-        };
-        let texture = |sample_type| BindingType::Texture {
-            sample_type,
-            view_dimension: wgpu::TextureViewDimension::D2,
-            multisampled: false,
-        };
-        let view_layout =
-            group(&[uniforms, texture(TextureSampleType::Depth), BindingType::Sampler(SamplerBindingType::Comparison)]);
-        let mut inputs = vec![uniforms, BindingType::Sampler(SamplerBindingType::Filtering)];
-        inputs.extend([texture(TextureSampleType::Float { filterable: true }); MAX_TEXTURES as usize]);
-        let inputs_layout = group(&inputs);
-        let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            label: None,
-            bind_group_layouts: &[Some(&view_layout), Some(&inputs_layout)],
-            immediate_size: 0,
-        });
-        Self { view_layout, inputs_layout, layout, made: Cache::default() }
+        let view = [
+            UNIFORMS,
+            texture(TextureSampleType::Depth, Dimension::Flat),
+            BindingType::Sampler(SamplerBindingType::Comparison),
+            texture(TextureSampleType::Float { filterable: true }, Dimension::Cube),
+            SAMPLER,
+        ];
+        Self { view_layout: group_layout(gpu, (0..).zip(view)), compiled: Cache::default() }
     }
 
     pub fn end_frame(&mut self) {
-        self.made.end_frame();
+        self.compiled.end_frame();
     }
 
-    pub fn get(&mut self, gpu: &Gpu, program: &Arc<Program>, state: State) -> Result<wgpu::RenderPipeline, String> {
-        let make = || {
-            program.fits(state.role)?;
-            gpu.checked(|| create(gpu, &self.layout, program, state))
-                .map_err(|why| format!("the GPU refuses `{}`: {why}", program.path()))
-        };
-        self.made.get(program, FxHashMap::default).entry(state).or_insert_with(make).clone()
+    fn compiled(&mut self, gpu: &Gpu, program: &Arc<Program>) -> Result<&mut Compiled, String> {
+        let make = || gpu.checked(|| compile(gpu, &self.view_layout, program)).map_err(|why| refused(program, &why));
+        self.compiled.get(program, make).as_mut().map_err(|why| why.clone())
+    }
+
+    pub fn group_layout(&mut self, gpu: &Gpu, program: &Arc<Program>) -> Result<wgpu::BindGroupLayout, String> {
+        Ok(self.compiled(gpu, program)?.group_layout.clone())
+    }
+
+    pub fn get(
+        &mut self,
+        gpu: &Gpu,
+        program: &Arc<Program>,
+        mut variant: Variant,
+    ) -> Result<wgpu::RenderPipeline, String> {
+        let compiled = self.compiled(gpu, program)?;
+        (variant.features, variant.state.stencil.value) = (variant.features.among(compiled.features), 0);
+        if let Some(known) = compiled.variants.get(&variant) {
+            return known.clone();
+        }
+        let create =
+            |()| gpu.checked(|| create(gpu, compiled, program, &variant)).map_err(|why| refused(program, &why));
+        let made = program.fits(variant.role).and_then(create);
+        // A constant that is animated would otherwise fill the memory.
+        if compiled.variants.len() >= 4096 {
+            compiled.variants.clear();
+        }
+        compiled.variants.entry(variant).or_insert(made).clone()
     }
 }
 
-const VERTEX: &[VertexAttribute] = &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2];
-const INSTANCE: &[VertexAttribute] =
-    &vertex_attr_array![3 => Float32x4, 4 => Float32x4, 5 => Float32x4, 6 => Float32x4];
-const QUAD: &[VertexAttribute] = &vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4];
+fn refused(program: &Program, why: &str) -> String {
+    format!("the GPU refuses `{}`: {why}", program.path())
+}
 
-fn create(gpu: &Gpu, layout: &wgpu::PipelineLayout, program: &Program, state: State) -> wgpu::RenderPipeline {
-    let label = Some(program.path());
-    let compile = |stage: &Stage| {
+fn compile(gpu: &Gpu, view_layout: &wgpu::BindGroupLayout, program: &Program) -> Compiled {
+    let interface = &program.interface;
+    let blocks = [0].into_iter().chain(interface.block.map(|(binding, _)| binding)).map(|binding| (binding, UNIFORMS));
+    // A texture that is only loaded from may hold depth.
+    let textures = interface
+        .textures
+        .iter()
+        .map(|slot| (slot.binding, texture(TextureSampleType::Float { filterable: slot.is_sampled }, slot.dimension)));
+    let samplers = interface.samplers.iter().map(|slot| (slot.binding, SAMPLER));
+    let group_layout = group_layout(gpu, blocks.chain(textures).chain(samplers));
+    let module = |stage: &Stage| {
         let source = wgpu::ShaderSource::Naga(Cow::Owned((*stage.module).clone()));
-        (
-            gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
-            state.features.constants(stage),
-        )
+        gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(program.path()), source })
     };
+    let vertex = module(&program.vertex);
+    let shares = |stage: &Stage| Arc::ptr_eq(&stage.module, &program.vertex.module);
+    let features = interface.constants.iter().filter_map(|constant| Features::named(constant.name.as_str()));
+    Compiled {
+        layout: gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label: None,
+            bind_group_layouts: &[Some(view_layout), Some(&group_layout)],
+            immediate_size: 0,
+        }),
+        group_layout,
+        fragment: program.fragment.as_ref().map(|stage| if shares(stage) { vertex.clone() } else { module(stage) }),
+        vertex,
+        features: features.fold(Features::default(), Features::union),
+        variants: FxHashMap::default(),
+    }
+}
+
+const VERTEX: &[VertexAttribute] =
+    &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 8 => Float32x4, 9 => Unorm8x4];
+const INSTANCE: &[VertexAttribute] =
+    &vertex_attr_array![3 => Float32x4, 4 => Float32x4, 5 => Float32x4, 6 => Float32x4, 7 => Float32x4];
+const QUAD: &[VertexAttribute] =
+    &vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4];
+
+fn create(gpu: &Gpu, compiled: &Compiled, program: &Program, variant: &Variant) -> wgpu::RenderPipeline {
+    let (declared, state) = (&program.interface.constants, &variant.state);
+    let features = declared.iter().filter_map(|constant| {
+        let is_on = variant.features.among(Features::named(constant.name.as_str())?) != Features::default();
+        Some((&*constant.key, f64::from(is_on)))
+    });
+    let given = variant.constants.iter().map(|&(place, bits)| (&*declared[place].key, f32::from_bits(bits).into()));
+    let constants: Vec<_> = features.chain(given).collect();
+    let options = || wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
     let buffer = |stride: usize, step_mode, attributes| {
         Some(wgpu::VertexBufferLayout { array_stride: stride as u64, step_mode, attributes })
     };
-    let per_instance = |attributes| buffer(size_of::<InstanceAttributes>(), VertexStepMode::Instance, attributes);
-    let buffers = match state.role {
-        Role::Model | Role::Shadow => {
-            vec![per_instance(INSTANCE), buffer(size_of::<lindwurm_assets::Vertex>(), VertexStepMode::Vertex, VERTEX)]
-        }
-        Role::Interface => vec![per_instance(QUAD)],
-        Role::Screen => Vec::new(),
+    let per_instance = |attributes: &'static [_]| buffer(16 * attributes.len(), VertexStepMode::Instance, attributes);
+    let (buffers, topology) = match variant.role {
+        Role::Model | Role::Shadow => (
+            vec![per_instance(INSTANCE), buffer(size_of::<Vertex>(), VertexStepMode::Vertex, VERTEX)],
+            if state.wireframe { wgpu::PrimitiveTopology::LineList } else { wgpu::PrimitiveTopology::TriangleList },
+        ),
+        Role::Interface => (vec![per_instance(QUAD)], wgpu::PrimitiveTopology::TriangleStrip),
+        Role::Effect => (vec![per_instance(&QUAD[..3])], wgpu::PrimitiveTopology::TriangleStrip),
+        Role::Screen => (Vec::new(), wgpu::PrimitiveTopology::TriangleList),
     };
-    let target = state.color.map(|format| wgpu::ColorTargetState {
-        format,
-        blend: (state.blend != Blend::REPLACE).then(|| blend_state(state.blend)),
-        write_mask: if state.color_writes { wgpu::ColorWrites::ALL } else { wgpu::ColorWrites::empty() },
-    });
-    let targets: Vec<_> = target.into_iter().map(Some).collect();
-    let (vertex, vertex_constants) = compile(&program.vertex);
-    let fragment = program.fragment.as_ref().map(|stage| (stage, compile(stage)));
+    let targets: Vec<_> =
+        variant.formats.color.iter().map(|&format| Some(states::color_target(state, format))).collect();
+    let fragment = program.fragment.as_ref().zip(compiled.fragment.as_ref()).filter(|_| variant.shades);
     gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label,
-        layout: Some(layout),
+        label: Some(program.path()),
+        layout: Some(&compiled.layout),
         vertex: wgpu::VertexState {
-            module: &vertex,
+            module: &compiled.vertex,
             entry_point: Some(&program.vertex.entry_point),
-            compilation_options: wgpu::PipelineCompilationOptions {
-                constants: &vertex_constants,
-                ..Default::default()
-            },
+            compilation_options: options(),
             buffers: &buffers,
         },
-        fragment: fragment.as_ref().map(|(stage, (module, constants))| wgpu::FragmentState {
+        fragment: fragment.map(|(stage, module)| wgpu::FragmentState {
             module,
             entry_point: Some(&stage.entry_point),
-            compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
+            compilation_options: options(),
             targets: &targets,
         }),
         primitive: wgpu::PrimitiveState {
+            topology,
             cull_mode: state.culls.then_some(wgpu::Face::Back),
             front_face: if state.front_is_clockwise { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
             ..Default::default()
         },
-        // Depth runs from 1 near to 0 far, which keeps a float's precision even over the whole range.
-        depth_stencil: state.depth.map(|depth| wgpu::DepthStencilState {
-            format: DEPTH_FORMAT,
-            depth_write_enabled: Some(depth.writes),
-            depth_compare: Some(if depth.test {
-                wgpu::CompareFunction::GreaterEqual
-            } else {
-                wgpu::CompareFunction::Always
-            }),
-            stencil: Default::default(),
-            bias: Default::default(),
-        }),
-        multisample: Default::default(),
+        depth_stencil: variant.formats.depth.map(|format| states::depth_stencil(state, format)),
+        multisample: wgpu::MultisampleState { count: variant.formats.samples, ..Default::default() },
         multiview_mask: None,
         cache: None,
     })
-}
-
-fn blend_state(blend: Blend) -> wgpu::BlendState {
-    use wgpu::BlendFactor as Factor;
-    let factor = |factor| match factor {
-        BlendFactor::Zero => Factor::Zero,
-        BlendFactor::One => Factor::One,
-        BlendFactor::SrcColor => Factor::Src,
-        BlendFactor::OneMinusSrcColor => Factor::OneMinusSrc,
-        BlendFactor::SrcAlpha => Factor::SrcAlpha,
-        BlendFactor::OneMinusSrcAlpha => Factor::OneMinusSrcAlpha,
-        BlendFactor::DstColor => Factor::Dst,
-        BlendFactor::OneMinusDstColor => Factor::OneMinusDst,
-        BlendFactor::DstAlpha => Factor::DstAlpha,
-        BlendFactor::OneMinusDstAlpha => Factor::OneMinusDstAlpha,
-        BlendFactor::ConstantColor | BlendFactor::ConstantAlpha => Factor::Constant,
-        BlendFactor::OneMinusConstantColor | BlendFactor::OneMinusConstantAlpha => Factor::OneMinusConstant,
-        BlendFactor::SrcAlphaSaturate => Factor::SrcAlphaSaturated,
-    };
-    let (src_factor, dst_factor) = (factor(blend.source), factor(blend.destination));
-    let color = wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
-    wgpu::BlendState { color, alpha: if blend == Blend::ALPHA { wgpu::BlendComponent::OVER } else { color } }
 }

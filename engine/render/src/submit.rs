@@ -2,123 +2,114 @@
 
 use std::num::NonZeroU64;
 
-use lindwurm_shader::{PARAMETER_BYTES, VIEW_BYTES};
-use wgpu::{AddressMode, BindingResource, BufferUsages, FilterMode};
+use glam::Vec4;
+use lindwurm_frame::Vertex;
+use rustc_hash::FxHashMap;
+use wgpu::{BindingResource, BufferUsages};
 
 use crate::gpu::Gpu;
-use crate::pipelines::Pipelines;
-use crate::plan::{Draw, Geometry, Plan, Step, Textures, wgpu_color};
-use crate::resources::Resources;
+use crate::plan::{BindGroup, Draw, Geometry, Plan, Resource, Step, Vertices, wgpu_color};
+use crate::timing::Timer;
 
-/// The buffers that every frame refills, and the samplers.
+/// The buffers that every frame refills.
 pub(crate) struct Buffers {
     uniforms: wgpu::Buffer,
     instances: wgpu::Buffer,
-    repeating: wgpu::Sampler,
-    clamping: wgpu::Sampler,
-    comparing: wgpu::Sampler,
+    posed: wgpu::Buffer,
+    /// Those that the last frame used.
+    groups: FxHashMap<BindGroup, wgpu::BindGroup>,
 }
 
 impl Buffers {
     pub fn new(gpu: &Gpu) -> Self {
-        let sampler = |address, mipmap_filter, compare| {
-            gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-                address_mode_u: address,
-                address_mode_v: address,
-                mag_filter: FilterMode::Linear,
-                min_filter: FilterMode::Linear,
-                mipmap_filter,
-                compare,
-                ..Default::default()
-            })
-        };
-        let (blend_levels, one_level) = (wgpu::MipmapFilterMode::Linear, wgpu::MipmapFilterMode::Nearest);
-        Self {
-            uniforms: gpu.buffer(1 << 16, BufferUsages::UNIFORM | BufferUsages::COPY_DST),
-            instances: gpu.buffer(1 << 16, BufferUsages::VERTEX | BufferUsages::COPY_DST),
-            repeating: sampler(AddressMode::Repeat, blend_levels, None),
-            clamping: sampler(AddressMode::ClampToEdge, one_level, None),
-            comparing: sampler(AddressMode::ClampToEdge, one_level, Some(wgpu::CompareFunction::GreaterEqual)),
-        }
+        let buffer = |usage| gpu.buffer(1 << 17, usage | BufferUsages::COPY_DST);
+        let (instances, posed) = (buffer(BufferUsages::VERTEX), buffer(BufferUsages::VERTEX));
+        Self { uniforms: buffer(BufferUsages::UNIFORM), instances, posed, groups: FxHashMap::default() }
     }
 
-    pub fn submit(
-        &mut self,
-        gpu: &Gpu,
-        resources: &Resources,
-        pipelines: &Pipelines,
-        plan: &Plan,
-    ) -> Result<(), String> {
+    pub fn submit(&mut self, gpu: &Gpu, plan: &Plan, measures: bool) -> Result<Option<Timer>, String> {
+        let is_kept = plan.uniforms.len() as u64 <= self.uniforms.size();
+        self.groups.retain(|group, _| is_kept && plan.groups.contains_key(group));
         refill(gpu, &mut self.uniforms, &plan.uniforms)?;
         refill(gpu, &mut self.instances, bytemuck::cast_slice(&plan.instances))?;
-        let mut sets: Vec<_> = plan.textures.iter().collect();
-        sets.sort_unstable_by_key(|(_, index)| **index);
-        let inputs: Vec<_> =
-            sets.into_iter().map(|(set, _)| self.inputs_group(gpu, resources, pipelines, set)).collect();
+        refill(gpu, &mut self.posed, bytemuck::cast_slice(&plan.posed))?;
+        let mut groups = Vec::with_capacity(plan.groups.len());
+        for (wanted, &number) in &plan.groups {
+            if !self.groups.contains_key(wanted) {
+                self.groups.insert(wanted.clone(), self.bind_group(gpu, wanted));
+            }
+            groups.push((number, self.groups[wanted].clone()));
+        }
+        groups.sort_unstable_by_key(|(number, _)| *number);
+        let timer = measures.then(|| Timer::new(gpu, plan.steps.len())).flatten();
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        for step in &plan.steps {
-            let shadow_map = BindingResource::TextureView(step.shadow_map.as_ref().unwrap_or(&resources.no_shadows));
-            let entries = [self.uniform_slot(VIEW_BYTES), shadow_map, BindingResource::Sampler(&self.comparing)];
-            let view = bind_group(gpu, &pipelines.view_layout, entries);
-            self.record(&mut begin(&mut encoder, step), &step.draws, &view, &inputs);
+        for (number, step) in (0..).zip(&plan.steps) {
+            let mut pass = begin(&mut encoder, step, timer.as_ref().map(|timer| timer.around(number)));
+            self.record(&mut pass, &step.draws, &groups);
         }
         gpu.queue.submit([encoder.finish()]);
-        Ok(())
+        Ok(timer)
     }
 
-    fn uniform_slot(&self, bytes: u32) -> BindingResource<'_> {
-        BindingResource::Buffer(wgpu::BufferBinding {
-            buffer: &self.uniforms,
-            offset: 0,
-            size: NonZeroU64::new(bytes.into()),
+    fn bind_group(&self, gpu: &Gpu, group: &BindGroup) -> wgpu::BindGroup {
+        let entries = group.entries.iter().map(|(binding, resource)| wgpu::BindGroupEntry {
+            binding: *binding,
+            resource: match resource {
+                Resource::Uniforms(bytes) => BindingResource::Buffer(wgpu::BufferBinding {
+                    buffer: &self.uniforms,
+                    offset: 0,
+                    size: NonZeroU64::new((*bytes).into()),
+                }),
+                Resource::Texture(view) => BindingResource::TextureView(view),
+                Resource::Sampler(sampler) => BindingResource::Sampler(sampler),
+            },
+        });
+        let entries: Vec<_> = entries.collect();
+        gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &group.layout,
+            entries: &entries,
         })
     }
 
-    fn inputs_group(
-        &self,
-        gpu: &Gpu,
-        resources: &Resources,
-        pipelines: &Pipelines,
-        textures: &Textures,
-    ) -> wgpu::BindGroup {
-        let sampler = BindingResource::Sampler(if textures.repeats { &self.repeating } else { &self.clamping });
-        let units =
-            textures.units.iter().map(|unit| BindingResource::TextureView(unit.as_ref().unwrap_or(&resources.white)));
-        bind_group(
-            gpu,
-            &pipelines.inputs_layout,
-            [self.uniform_slot(PARAMETER_BYTES), sampler].into_iter().chain(units),
-        )
-    }
-
-    fn record(
-        &self,
-        pass: &mut wgpu::RenderPass<'_>,
-        draws: &[Draw],
-        view: &wgpu::BindGroup,
-        inputs: &[wgpu::BindGroup],
-    ) {
-        pass.set_vertex_buffer(0, self.instances.slice(..));
-        let mut current_view = None;
+    fn record(&self, pass: &mut wgpu::RenderPass<'_>, draws: &[Draw], groups: &[(usize, wgpu::BindGroup)]) {
+        let (mut current_view, mut stencil_value) = (None, 0);
         for draw in draws {
             pass.set_pipeline(&draw.pipeline);
             if current_view.replace(draw.view) != Some(draw.view) {
                 let [x, y, width, height] = draw.view.viewport.to_array();
                 pass.set_viewport(x, y, width, height, 0.0, 1.0);
                 pass.set_scissor_rect(x as u32, y as u32, width as u32, height as u32);
-                pass.set_bind_group(0, view, &[draw.view.offset]);
+                pass.set_bind_group(0, &groups[draw.view.group].1, &[draw.view.offset]);
             }
-            pass.set_bind_group(1, &inputs[draw.inputs.textures], &[draw.inputs.offset]);
+            let offsets = [draw.inputs.material, draw.inputs.parameters.unwrap_or(0)];
+            pass.set_bind_group(
+                1,
+                &groups[draw.inputs.group].1,
+                &offsets[..1 + usize::from(draw.inputs.parameters.is_some())],
+            );
             if let Some(constant) = draw.blend_constant {
                 pass.set_blend_constant(wgpu_color(constant));
             }
+            if std::mem::replace(&mut stencil_value, draw.stencil_value) != draw.stencil_value {
+                pass.set_stencil_reference(stencil_value.into());
+            }
+            let (attributes, count) = &draw.instances;
+            if !attributes.is_empty() {
+                let byte = |index: usize| (index * size_of::<Vec4>()) as u64;
+                pass.set_vertex_buffer(0, self.instances.slice(byte(attributes.start)..byte(attributes.end)));
+            }
             match &draw.geometry {
                 Geometry::Screen => pass.draw(0..3, 0..1),
-                Geometry::Quads(quads) => pass.draw(0..6, quads.clone()),
-                Geometry::Mesh(mesh, instances) => {
-                    pass.set_vertex_buffer(1, mesh.vertices.slice(..));
-                    pass.set_index_buffer(mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
-                    pass.draw_indexed(0..mesh.index_count, 0, instances.clone());
+                Geometry::Squares => pass.draw(0..4, 0..*count),
+                Geometry::Mesh { vertices, indices, range } => {
+                    let vertices = match vertices {
+                        Vertices::Still(buffer) => buffer.slice(..),
+                        Vertices::Posed(first) => self.posed.slice((first * size_of::<Vertex>()) as u64..),
+                    };
+                    pass.set_vertex_buffer(1, vertices);
+                    pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
+                    pass.draw_indexed(range.clone(), 0, 0..*count);
                 }
             }
         }
@@ -131,34 +122,36 @@ fn refill(gpu: &Gpu, buffer: &mut wgpu::Buffer, bytes: &[u8]) -> Result<(), Stri
         let size = needed.next_power_of_two().min(gpu.device.limits().max_buffer_size).max(needed);
         *buffer = gpu.checked(|| gpu.buffer(size, buffer.usage())).map_err(|why| format!("too many models: {why}"))?;
     }
-    gpu.queue.write_buffer(buffer, 0, bytes);
+    if needed > 0 {
+        gpu.queue.write_buffer(buffer, 0, bytes);
+    }
     Ok(())
 }
 
-fn bind_group<'a>(
-    gpu: &Gpu,
-    layout: &wgpu::BindGroupLayout,
-    resources: impl IntoIterator<Item = BindingResource<'a>>,
-) -> wgpu::BindGroup {
-    let entries: Vec<_> =
-        (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-    gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
-}
-
-fn begin<'a>(encoder: &'a mut wgpu::CommandEncoder, step: &Step) -> wgpu::RenderPass<'a> {
-    let store = wgpu::StoreOp::Store;
-    let color = step.color.iter().map(|(view, load)| {
-        let ops = wgpu::Operations { load: *load, store };
-        Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
+fn begin<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    step: &Step,
+    timestamp_writes: Option<wgpu::RenderPassTimestampWrites>,
+) -> wgpu::RenderPass<'a> {
+    fn keeping<T>(load: wgpu::LoadOp<T>) -> wgpu::Operations<T> {
+        wgpu::Operations { load, store: wgpu::StoreOp::Store }
+    }
+    fn from_zero<T: Default>(clears: bool) -> wgpu::Operations<T> {
+        keeping(if clears { wgpu::LoadOp::Clear(T::default()) } else { wgpu::LoadOp::Load })
+    }
+    let color = step.color.as_ref().map(|(view, load)| {
+        let resolve_target = step.resolve.as_ref();
+        Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target, ops: keeping(*load) })
     });
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
         label: Some(step.name.bare()),
-        color_attachments: &color.collect::<Vec<_>>(),
-        depth_stencil_attachment: step.depth.as_ref().map(|view| wgpu::RenderPassDepthStencilAttachment {
-            view,
-            depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store }),
-            stencil_ops: None,
+        color_attachments: color.as_slice(),
+        depth_stencil_attachment: step.depth.as_ref().map(|(depth, clears)| wgpu::RenderPassDepthStencilAttachment {
+            view: &depth.view,
+            depth_ops: Some(from_zero(*clears)),
+            stencil_ops: depth.format.has_stencil_aspect().then(|| from_zero(*clears)),
         }),
+        timestamp_writes,
         ..Default::default()
     })
 }

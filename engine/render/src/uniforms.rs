@@ -2,10 +2,13 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec2, Vec3, Vec4};
-use lindwurm_frame::{Instance, Material, Quad};
+use lindwurm_assets::Alpha;
+use lindwurm_frame::{Instance, Material};
 
 pub(crate) const MAX_LIGHTS: usize = 64;
 pub(crate) const MAX_SHADOW_TILES: usize = 64;
+/// Into how many parts, each way, a viewport is cut for finding its lamps.
+pub(crate) const MASK_SIDE: usize = 16;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -18,14 +21,18 @@ pub(crate) struct ViewUniforms {
     pub ambient: Vec3,
     pub light_count: u32,
     pub background: Vec4,
-    pub fog_color: Vec4,
+    pub axes: [Vec4; 3],
     pub size: Vec2,
+    pub corner: Vec2,
     pub fog_start: f32,
     pub fog_per_metre: f32,
     pub shadow_texel: Vec2,
     pub shadow_tile_size: Vec2,
+    pub padding: Vec2,
+    pub sky: [Vec4; 3],
     pub lights: [LightUniforms; MAX_LIGHTS],
     pub shadow_tiles: [TileUniforms; MAX_SHADOW_TILES],
+    pub light_masks: [[u32; 2]; MASK_SIDE * MASK_SIDE],
 }
 
 const _: () = assert!(size_of::<ViewUniforms>() == lindwurm_shader::VIEW_BYTES as usize);
@@ -56,29 +63,26 @@ pub(crate) struct TileUniforms {
     pub padding: f32,
 }
 
-pub(crate) fn material_uniforms(material: &Material) -> [Vec4; 5] {
-    let opacity = (material.diffuse_color.w * (1.0 - material.transparency)).clamp(0.0, 1.0);
+pub(crate) fn material_uniforms(material: &Material) -> [Vec4; 6] {
+    let (opacity, cutoff) = match material.alpha {
+        Alpha::Ignored => (1.0, 0.0),
+        Alpha::Cutoff(cutoff) => (material.diffuse_color.w, cutoff),
+        Alpha::Blended => (material.diffuse_color.w, 1e-3),
+    };
     [
-        linear(material.diffuse_color).extend(opacity),
-        linear(material.specular_color).extend(material.shine.max(1.0)),
+        linear(material.diffuse_color).extend(opacity.clamp(0.0, 1.0)),
+        (linear(material.specular_color) * material.shine_strength).extend(material.shine.max(1.0)),
         linear(material.ambient_color).extend(material.metallic),
         linear(material.emissive_color).extend(material.roughness),
-        material.map_repeat.extend(0.0).extend(0.0),
+        material.map_repeat.extend(cutoff).extend(material.reflectivity),
+        Vec4::X * material.bumpiness,
     ]
 }
 
-/// The rows of the world matrix, then the tint.
-pub(crate) type InstanceAttributes = [Vec4; 4];
-
-pub(crate) fn instance_attributes(instance: &Instance) -> InstanceAttributes {
+/// The rows of the world matrix, the tint and the crop.
+pub(crate) fn instance_attributes(instance: &Instance) -> [Vec4; 5] {
     let rows = Mat4::from(instance.world).transpose();
-    [rows.x_axis, rows.y_axis, rows.z_axis, instance.tint]
-}
-
-/// Quads are instances too, and share the models' buffer.
-pub(crate) fn quad_attributes(quad: &Quad) -> InstanceAttributes {
-    let glyph = if let lindwurm_frame::Fill::Glyph(at) = quad.fill { at } else { Vec2::NEG_ONE };
-    [quad.rect, quad.color, Vec4::new(glyph.x, glyph.y, quad.corner_radius, quad.blur), Vec4::ZERO]
+    [rows.x_axis, rows.y_axis, rows.z_axis, instance.tint, instance.crop]
 }
 
 pub(crate) fn linear(srgb: Vec4) -> Vec3 {

@@ -1,71 +1,100 @@
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use glam::UVec2;
-use lindwurm_frame::{Frame, RenderGraph};
+use lindwurm_frame::{Frame, Output, Schedule};
 use wgpu::CurrentSurfaceTexture as Acquired;
 
-use crate::gpu::Gpu;
-use crate::resources::Attachment;
-use crate::{RenderError, Renderer};
+use crate::gpu::{self, Gpu};
+use crate::targets::Attachment;
+use crate::{Backend, RenderError, Renderer};
 
-type MakeSurface = dyn Fn() -> Result<wgpu::Surface<'static>, wgpu::CreateSurfaceError>;
+/// A shared handle, such as winit's `Arc<Window>`.
+pub trait Handle: wgpu::DisplayAndWindowHandle + Clone + Debug + Send + Sync + 'static {}
 
-/// A renderer that shows its frames in a window.
-pub struct WindowRenderer {
+impl<W: wgpu::DisplayAndWindowHandle + Clone + Debug + Send + Sync + 'static> Handle for W {}
+
+/// A renderer that shows its frames in windows.
+pub struct WindowRenderer<W> {
     renderer: Renderer,
+    instance: wgpu::Instance,
+    screens: Vec<Screen<W>>,
+}
+
+struct Screen<W> {
+    output: Output,
+    window: W,
     /// None once it was lost, until the next frame makes another.
     surface: Option<wgpu::Surface<'static>>,
-    make_surface: Box<MakeSurface>,
     configured_size: Option<UVec2>,
 }
 
-impl WindowRenderer {
-    /// `window` is a shared handle, such as winit's `Arc<Window>`.
-    pub fn new<W>(window: W) -> Result<Self, RenderError>
-    where
-        W: wgpu::DisplayAndWindowHandle + Clone + Debug + Send + Sync + 'static,
-    {
+impl<W: Handle> WindowRenderer<W> {
+    pub fn new(window: W, backend: Option<Backend>) -> Result<Self, RenderError> {
         let descriptor = wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(window.clone()));
-        let instance = wgpu::Instance::new(descriptor);
+        let instance = gpu::instance(descriptor, backend);
         let surface =
             instance.create_surface(window.clone()).map_err(|error| RenderError::NoAdapter(error.to_string()))?;
-        let renderer = Renderer::on(Gpu::open(&instance, Some(&surface))?);
-        let make_surface = Box::new(move || instance.create_surface(window.clone()));
-        Ok(Self { renderer, surface: Some(surface), make_surface, configured_size: None })
+        let mut gpu = Gpu::open(&instance, Some(&surface))?;
+        // Adapters differ in how they do this, so pictures that are compared go without.
+        gpu.anisotropy = if gpu.is_weak() { 1 } else { 8 };
+        let screens = vec![Screen { output: Output::Screen, window, surface: Some(surface), configured_size: None }];
+        Ok(Self { renderer: Renderer::on(gpu), instance, screens })
     }
 
-    /// For screenshots, problems and statistics.
+    /// For problems and statistics.
     pub fn renderer(&mut self) -> &mut Renderer {
         &mut self.renderer
     }
 
-    /// Shows a frame in a window that now has this many pixels. Gives false, without waiting for the display, if the
-    /// window cannot take one just now. After an error the window keeps its last picture.
+    pub fn add_window(&mut self, output: Output, window: W) {
+        self.screens.push(Screen { output, window, surface: None, configured_size: None });
+    }
+
+    pub fn remove_window(&mut self, output: Output) {
+        self.screens.retain(|screen| screen.output != output);
+    }
+
+    /// Shows a frame in each window that can take one just now; a minimised one has no size. After an error the windows
+    /// keep their last pictures.
     pub fn present(
         &mut self,
         frame: &Frame,
-        graph: &RenderGraph,
-        width: u32,
-        height: u32,
-    ) -> Result<bool, RenderError> {
-        let size = UVec2::new(width, height).min(UVec2::splat(self.renderer.gpu.max_side()));
-        if size.min_element() == 0 {
-            return Ok(false);
+        schedule: &Arc<Schedule>,
+        size_of: impl Fn(&W) -> (u32, u32),
+    ) -> Result<(), RenderError> {
+        let (mut textures, mut outputs) = (Vec::new(), Vec::new());
+        for screen in &mut self.screens {
+            let size = UVec2::from(size_of(&screen.window)).min(UVec2::splat(self.renderer.gpu.max_side()));
+            if size.min_element() > 0
+                && let Some(texture) = screen.acquire(&self.instance, &self.renderer.gpu, size)?
+            {
+                let format = texture.texture.format().add_srgb_suffix();
+                let view = texture
+                    .texture
+                    .create_view(&wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() });
+                outputs.push((screen.output, Attachment { readable: view.clone(), view, format, size }));
+                textures.push(texture);
+            }
         }
-        let Some(texture) = self.acquire(size)? else { return Ok(false) };
-        let format = texture.texture.format().add_srgb_suffix();
-        let view =
-            texture.texture.create_view(&wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() });
-        self.renderer.draw(frame, graph, &Attachment { view, format, size })?;
-        self.renderer.gpu.queue.present(texture);
-        Ok(true)
+        if !outputs.is_empty() {
+            self.renderer.draw(frame, schedule, &outputs)?;
+        }
+        textures.into_iter().for_each(|texture| self.renderer.gpu.queue.present(texture));
+        Ok(())
     }
+}
 
-    fn acquire(&mut self, size: UVec2) -> Result<Option<wgpu::SurfaceTexture>, RenderError> {
-        let gpu = &self.renderer.gpu;
+impl<W: Handle> Screen<W> {
+    fn acquire(
+        &mut self,
+        instance: &wgpu::Instance,
+        gpu: &Gpu,
+        size: UVec2,
+    ) -> Result<Option<wgpu::SurfaceTexture>, RenderError> {
         let surface = match &mut self.surface {
             Some(surface) => surface,
-            lost => lost.insert((self.make_surface)().map_err(RenderError::device)?),
+            lost => lost.insert(instance.create_surface(self.window.clone()).map_err(RenderError::device)?),
         };
         if self.configured_size != Some(size) {
             let unsupported = || RenderError::device("the adapter cannot draw into this window");
@@ -75,7 +104,9 @@ impl WindowRenderer {
                 Some(srgb) => config.format = srgb,
                 None => config.view_formats.push(config.format.add_srgb_suffix()),
             }
-            config.present_mode = wgpu::PresentMode::AutoVsync;
+            // Waiting for each window in turn would divide the frame rate among them.
+            let waits = self.output == Output::Screen;
+            config.present_mode = if waits { wgpu::PresentMode::AutoVsync } else { wgpu::PresentMode::AutoNoVsync };
             gpu.checked(|| surface.configure(&gpu.device, &config)).map_err(RenderError::Device)?;
             self.configured_size = Some(size);
         }

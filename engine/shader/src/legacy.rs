@@ -13,17 +13,24 @@ use naga::ShaderStage;
 use naga::front::glsl::{Frontend, Options};
 
 use crate::source::Source;
-use crate::{Flaw, Stage, Stages};
+use crate::{Flaw, Interface, Stage, Stages};
 use scan::Scanned;
 
-pub(crate) fn stages(source: &Source) -> Result<Stages, Flaw> {
+pub const MAX_UNITS: u32 = 8;
+/// The prefixes, in the block of parameters, of a uniform's value and of the flag that says whether it has one.
+pub(crate) const OWN: &str = "lw_own_";
+pub(crate) const GIVEN: &str = "lw_given_";
+
+pub(crate) fn stages(source: &Source, defines: &[String]) -> Result<Stages, Flaw> {
     let [vertex, fragment] = split(&source.text)?;
     let vertex = Scanned::new(&source.text, &vertex, ShaderStage::Vertex)?;
     let fragment = Scanned::new(&source.text, &fragment, ShaderStage::Fragment)?;
     let varyings = wrap::link(&vertex, &fragment)?;
-    let mut textures = Vec::new();
+    let own = vertex.own_uniforms.iter().chain(&fragment.own_uniforms).map(|(&name, &ty)| (name, ty)).collect();
+    let mut interface = Interface::default();
     let mut translate = |stage: &Scanned<'_>| {
-        let (prelude, main) = wrap::around(stage, &varyings);
+        let (mut prelude, main) = wrap::around(stage, &varyings, &own);
+        prelude.extend(defines.iter().map(|define| format!("#define {}\n", define.replace(['\n', '\r'], " "))));
         let place = |flaw: Flaw| {
             let in_body =
                 |at: Range<usize>| stage.original(at.start.checked_sub(prelude.len())?..at.end - prelude.len());
@@ -36,11 +43,11 @@ pub(crate) fn stages(source: &Source) -> Result<Stages, Flaw> {
                 |error| Flaw { at: error.meta.to_range(), message: error.kind.to_string() },
             ))
         })?;
-        textures.extend(crate::check(&module).map_err(place)?);
+        crate::check(&module, &mut interface).map_err(place)?;
         Ok(Stage { module: Arc::new(module), entry_point: "main".to_owned() })
     };
     let (vertex, fragment) = (translate(&vertex)?, translate(&fragment)?);
-    Ok(Stages { vertex, fragment: Some(fragment), textures })
+    Ok(Stages { vertex, fragment: Some(fragment), interface })
 }
 
 /// The parts of the text that belong to the vertex stage and to the fragment stage.

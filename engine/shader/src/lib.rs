@@ -2,22 +2,27 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
-mod interface;
 mod legacy;
+mod reflect;
 mod source;
+mod stages;
 #[cfg(test)]
 mod tests;
 
 use std::error::Error;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use lindwurm_base::Span;
 use naga::ShaderStage;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-pub use interface::{MAX_TEXTURES, PARAMETER_BYTES, Role, VIEW_BYTES};
+pub use legacy::MAX_UNITS;
+pub use reflect::{
+    Constant, Dimension, Interface, MATERIAL_BYTES, MAX_PARAMETER_BYTES, Parameter, TextureSlot, VIEW_BYTES,
+};
 use source::{Includes, Source};
+pub use stages::Role;
 
 /// Given the including file's path and the path as written: the resolved path and its text, or why there is none.
 pub type Resolver<'a> = dyn FnMut(&str, &str) -> Result<(String, String), String> + 'a;
@@ -34,12 +39,15 @@ pub struct Program {
     pub language: Language,
     pub vertex: Stage,
     pub fragment: Option<Stage>,
-    /// The texture units that it samples, ascending.
-    pub textures: Vec<u32>,
-    /// Every file that it was made from, its own first.
-    pub files: Vec<String>,
-    text: String,
+    pub interface: Interface,
+    /// Whether its own code, and not only the engine's, drops pixels.
+    pub discards: bool,
+    source: Arc<Source>,
+    /// By their preprocessor names.
+    variants: Mutex<Vec<(Vec<String>, Compiled)>>,
 }
+
+pub type Compiled = Result<Arc<Program>, ShaderError>;
 
 #[derive(Clone)]
 pub struct Stage {
@@ -65,17 +73,26 @@ impl Error for ShaderError {}
 
 impl Program {
     pub fn path(&self) -> &str {
-        &self.files[0]
+        &self.source.files[0]
+    }
+
+    /// Every file that it was made from, its own first.
+    pub fn files(&self) -> &[String] {
+        &self.source.files
+    }
+
+    /// The same GLSL with each of these after a `#define`.
+    pub fn with_defines(self: &Arc<Self>, defines: &[String]) -> Compiled {
+        if defines.is_empty() {
+            return Ok(self.clone());
+        }
+        let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, known)) = variants.iter().find(|(known, _)| known == defines) {
+            return known.clone();
+        }
+        variants.push_mut((defines.to_vec(), build(self.language, self.source.clone(), defines))).1.clone()
     }
 }
-
-impl PartialEq for Program {
-    fn eq(&self, other: &Self) -> bool {
-        self.files == other.files && self.text == other.text
-    }
-}
-
-impl Eq for Program {}
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -84,27 +101,29 @@ impl fmt::Debug for Program {
 }
 
 /// Compiles `text`, the file at `path`: GLSL if the path ends in `.sp`, and WGSL otherwise.
-pub fn compile(path: &str, text: &str, resolve: &mut Resolver<'_>) -> Result<Arc<Program>, ShaderError> {
+pub fn compile(path: &str, text: &str, resolve: &mut Resolver<'_>) -> Compiled {
     let language = if path.to_ascii_lowercase().ends_with(".sp") { Language::LegacyGlsl } else { Language::Wgsl };
     // WGSL has no include guards, while GLSL includes a file once for each stage.
     let includes = if language == Language::Wgsl { Includes::Once } else { Includes::Repeated };
-    let source = Source::expand(path, text, includes, resolve)?;
+    build(language, Source::expand(path, text, includes, resolve)?.into(), &[])
+}
+
+fn build(language: Language, source: Arc<Source>, defines: &[String]) -> Compiled {
     let stages = || match language {
         Language::Wgsl => wgsl_stages(&source),
-        Language::LegacyGlsl => legacy::stages(&source),
+        Language::LegacyGlsl => legacy::stages(&source, defines),
     };
-    let Stages { vertex, fragment, mut textures } = lindwurm_base::with_deep_stack(|| std::panic::catch_unwind(stages))
+    let Stages { vertex, fragment, interface } = lindwurm_base::with_deep_stack(|| std::panic::catch_unwind(stages))
         .unwrap_or_else(|_| Err(Flaw::nowhere("the shader compiler failed on this program")))
         .map_err(|flaw| source.error(flaw))?;
-    textures.sort_unstable();
-    textures.dedup();
-    Ok(Arc::new(Program { language, vertex, fragment, textures, files: source.files, text: source.text }))
+    let discards = source.own_code_has("discard");
+    Ok(Arc::new(Program { language, vertex, fragment, interface, discards, source, variants: Mutex::default() }))
 }
 
 struct Stages {
     vertex: Stage,
     fragment: Option<Stage>,
-    textures: Vec<u32>,
+    interface: Interface,
 }
 
 /// A mistake, placed in the text that the step which found it was given.
@@ -124,11 +143,13 @@ impl Flaw {
 }
 
 fn wgsl_stages(source: &Source) -> Result<Stages, Flaw> {
-    let module = Arc::new(naga::front::wgsl::parse_str(&source.text).map_err(|error| Flaw {
+    let mut module = naga::front::wgsl::parse_str(&source.text).map_err(|error| Flaw {
         at: error.labels().find_map(|(span, _)| span.to_range()),
         message: error.message().to_owned(),
-    })?);
-    let textures = check(&module)?;
+    })?;
+    reflect::assign_bindings(&mut module);
+    let (module, mut interface) = (Arc::new(module), Interface::default());
+    check(&module, &mut interface)?;
     let stage = |stage, word| {
         let mut entries = module.entry_points.iter().filter(|entry| entry.stage == stage);
         match (entries.next(), entries.next()) {
@@ -146,13 +167,13 @@ fn wgsl_stages(source: &Source) -> Result<Stages, Flaw> {
     })?;
     let fragment = stage(ShaderStage::Fragment, "@fragment")?;
     if let Some(fragment) = &fragment {
-        interface::check_link(&vertex, fragment)?;
+        stages::check_link(&vertex, fragment)?;
     }
-    Ok(Stages { vertex, fragment, textures })
+    Ok(Stages { vertex, fragment, interface })
 }
 
-/// Validates a module, and gives the texture units that it uses.
-fn check(module: &naga::Module) -> Result<Vec<u32>, Flaw> {
+/// Validates a module, and adds what it uses to `interface`.
+fn check(module: &naga::Module, interface: &mut Interface) -> Result<(), Flaw> {
     let info = Validator::new(ValidationFlags::all(), Capabilities::default()).validate(module).map_err(|error| {
         let causes = std::iter::successors(Some(error.as_inner() as &dyn Error), |&cause| cause.source());
         Flaw {
@@ -160,5 +181,5 @@ fn check(module: &naga::Module) -> Result<Vec<u32>, Flaw> {
             message: causes.map(ToString::to_string).collect::<Vec<_>>().join(": "),
         }
     })?;
-    interface::check_bindings(module, &info)
+    interface.reflect(module, &info)
 }

@@ -82,6 +82,13 @@ impl Source {
         self.files.iter().position(|file| file == path)
     }
 
+    /// Whether a word stands in a file that is not the engine's.
+    pub fn own_code_has(&self, word: &str) -> bool {
+        let line_at = |at: usize| self.lines[..self.lines.partition_point(|line| line.start <= at)].last();
+        let mut lines = self.text.match_indices(word).filter_map(|(at, _)| line_at(at));
+        lines.any(|line| !self.files[line.file].starts_with("builtin/"))
+    }
+
     /// Places a flaw in the file that it came from, marking no more than its first line.
     pub fn error(&self, Flaw { at, message }: Flaw) -> ShaderError {
         let placed = at.and_then(|at| {

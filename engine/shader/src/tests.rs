@@ -29,16 +29,16 @@ fn an_error_points_into_the_included_file() {
 fn wgsl_includes_a_file_once() {
     let program =
         build(&[("a.wgsl", "#include b.wgsl\n#include b.wgsl\n#include a.wgsl"), ("b.wgsl", VERTEX)]).unwrap();
-    assert_eq!(program.files, ["a.wgsl", "b.wgsl"]);
+    assert_eq!(program.files(), ["a.wgsl", "b.wgsl"]);
     assert!(program.fits(Role::Shadow).is_ok());
     assert!(program.fits(Role::Screen).unwrap_err().contains("@fragment"));
 }
 
 #[test]
 fn a_program_may_ask_only_for_what_it_is_given() {
-    let unbound = "@group(2) @binding(0) var<uniform> tint: vec4f;
+    let unbound = "var<storage> tint: vec4f;
         @fragment fn fragment() -> @location(0) vec4f { return tint; }";
-    assert!(blamed(&[("a.wgsl", &format!("{VERTEX}{unbound}"))]).2.contains("gives nothing"));
+    assert!(blamed(&[("a.wgsl", &format!("{VERTEX}{unbound}"))]).2.contains("nothing can be given to `tint`"));
     let unlinked = "@fragment fn fragment(@location(3) color: vec4f) -> @location(0) vec4f { return color; }";
     assert!(blamed(&[("a.wgsl", &format!("{VERTEX}{unlinked}"))]).2.contains("location 3"));
 }
@@ -54,7 +54,10 @@ fn glsl_of_both_ages_compiles() {
         vec4 look(sampler2D map, in vec2 at) { return texture( map, at ); }
         void main() { out_FragColor = in_ViewMatrixInverse * look(Texture2, Uv + Shift) * Basis[0].x * Own; }";
     let common = "uniform mat4 in_NormalMatrix; // in eye space\nuniform mat4 in_ViewMatrixInverse;";
-    assert_eq!(build(&[("a.sp", newer), ("common.sp", common)]).unwrap().textures, [2]);
+    let interface = &build(&[("a.sp", newer), ("common.sp", common)]).unwrap().interface;
+    assert_eq!(interface.textures.iter().map(|slot| slot.name.as_str()).collect::<Vec<_>>(), ["Texture2"]);
+    let parameters = interface.parameters.iter().map(|it| (it.name.as_str(), it.count, it.given_at.is_some()));
+    assert_eq!(parameters.collect::<Vec<_>>(), [("Own", 1, true), ("Shift", 2, true)]);
 
     let older = "varying vec3 N; attribute vec4 Extra;
         void main() {
@@ -74,4 +77,33 @@ fn glsl_errors_point_at_the_original_text() {
     assert_eq!(marked("in vec4 Lost;\nvoid main() { gl_FragColor = Lost; }"), "Lost");
     assert_eq!(marked("/*GEOMETRY_PROGRAM*/"), "/*GEOMETRY_PROGRAM*/");
     assert_eq!(marked("#include a.sp"), "#include a.sp");
+}
+
+#[test]
+fn parameters_and_textures_are_found_by_reflection() {
+    let text = "struct P { speed: f32, glow_color: vec3f, steps: i32 } var<uniform> p: P;
+        var smoke: texture_3d<f32>; var unused: texture_2d<f32>; var soft: sampler; override rough: bool;
+        @fragment fn fragment() -> @location(0) vec4f { return textureSample(smoke, soft, p.glow_color); }";
+    let interface = &build(&[("a.wgsl", &format!("{VERTEX}{text}"))]).unwrap().interface;
+    let parameters = interface.parameters.iter().map(|it| (it.offset, it.count, it.is_color(), it.is_integer));
+    assert_eq!(parameters.collect::<Vec<_>>(), [(0, 1, false, false), (16, 3, true, false), (28, 1, false, true)]);
+    let [slot] = interface.textures[..] else { panic!("{interface:?}") };
+    assert_eq!((slot.dimension, slot.sampler), (Dimension::Volume, Some(interface.samplers[0].binding)));
+    assert!(interface.constants[0].is_parameter());
+}
+
+#[test]
+fn glsl_has_cubes_volumes_and_defines() {
+    let fragment = "uniform samplerCube Texture0; uniform sampler3D Texture1;
+        vec4 look(sampler3D map) { return texture3D(map, vec3(0.5)); }
+        void main() {
+            gl_FragColor = textureCube(Texture0, vec3(1.0));
+        #ifdef SMOKE
+            gl_FragColor *= look(Texture1);
+        #endif
+        }";
+    let plain = build(&[("a.sp", &format!("{GLSL_VERTEX}{fragment}"))]).unwrap();
+    let dimensions = |it: &Program| it.interface.textures.iter().map(|slot| slot.dimension).collect::<Vec<_>>();
+    assert_eq!(dimensions(&plain), [Dimension::Cube]);
+    assert_eq!(dimensions(&plain.with_defines(&["SMOKE".to_owned()]).unwrap()), [Dimension::Cube, Dimension::Volume]);
 }

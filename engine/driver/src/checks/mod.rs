@@ -34,7 +34,6 @@ struct Site<'s, 'p> {
     found: &'s mut Vec<Diagnostic>,
 }
 
-#[allow(dead_code)]
 impl Site<'_, '_> {
     /// Reports as far along `path` as the object's own markup goes; see [`Compiler::place_within`].
     pub fn report(&mut self, code: Code, path: &[&str], message: impl Into<String>) -> &mut Diagnostic {
@@ -50,6 +49,7 @@ pub(crate) struct Checks {
     due: Vec<Name>,
     checked: Program,
     edited_since: bool,
+    texts: views::Texts,
 }
 
 impl Checks {
@@ -65,6 +65,7 @@ impl Checks {
             return;
         }
         let (due, same_edges) = (std::mem::take(&mut self.due), Arc::ptr_eq(&program.graph, &self.checked.graph));
+        self.texts.update(compiler, assets, &due);
         let mut affected = program.graph.users(due.clone());
         // With the same classes and bases, an item that had nothing to check has nothing now.
         affected.retain(|name| !same_edges || self.answers.contains_key(name));
@@ -81,7 +82,7 @@ impl Checks {
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.answers.values().filter(|_| !self.edited_since).flatten()
+        self.answers.values().flatten().chain(self.texts.diagnostics()).filter(|_| !self.edited_since)
     }
 }
 

@@ -1,14 +1,17 @@
-//! Adds things to a frame, each mesh and material once.
+//! Adds things to a frame, each model and material once.
 
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec4};
-use lindwurm_assets::{Map, Mesh};
+use lindwurm_assets::Mesh;
 use lindwurm_driver::Assets;
-use lindwurm_frame::{Frame, Instance, Particle, Swarm};
+use lindwurm_frame::{Frame, Instance, Material, Particle, Swarm};
 use lindwurm_runtime::{ObjectId, World};
+use rustc_hash::FxHashMap;
 
-use super::{Scenery, added};
+use super::Scenery;
+use super::flat::FlatKey;
+use super::models::ModelKey;
 
 pub(crate) struct Canvas<'a> {
     pub frame: &'a mut Frame,
@@ -17,7 +20,34 @@ pub(crate) struct Canvas<'a> {
     pub(super) scenery: &'a mut Scenery,
 }
 
-#[allow(dead_code)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum MaterialKey {
+    Object(ObjectId),
+    /// Of a mesh file, by its address.
+    Imported(usize),
+}
+
+/// What the frame has already, with its numbers there.
+#[derive(Default)]
+pub(super) struct Added {
+    materials: FxHashMap<MaterialKey, u32>,
+    pub meshes: FxHashMap<ObjectId, Option<Arc<Mesh>>>,
+    pub models: FxHashMap<ModelKey, Option<u32>>,
+    pub flat: FxHashMap<FlatKey, u32>,
+    /// By the mesh's address and the material.
+    made: FxHashMap<(usize, ObjectId), u32>,
+}
+
+impl Added {
+    pub fn clear(&mut self) {
+        self.materials.clear();
+        self.meshes.clear();
+        self.models.clear();
+        self.flat.clear();
+        self.made.clear();
+    }
+}
+
 impl Canvas<'_> {
     /// Whether no entity at or above the object is hidden.
     pub fn is_visible(&self, id: ObjectId) -> bool {
@@ -25,34 +55,47 @@ impl Canvas<'_> {
     }
 
     /// Draws a mesh for an entity. The renderer knows a mesh by its `Arc`, so keep that from frame to frame.
+    #[allow(dead_code)]
     pub fn model(&mut self, entity: ObjectId, mesh: &Arc<Mesh>, material: ObjectId, world: Affine3A, tint: Vec4) {
-        let material = added(&mut self.frame.materials, self.scenery.material(self.world, self.assets, material));
-        self.frame.instances.push(Instance {
-            world,
-            tint,
-            mesh: added(&mut self.frame.meshes, mesh.clone()),
-            material,
-        });
-        self.scenery.owners.push(entity);
+        let key = (Arc::as_ptr(mesh).addr(), material);
+        let model = self.scenery.added.made.get(&key).copied().unwrap_or_else(|| self.add_model(mesh, |_| material));
+        self.scenery.added.made.insert(key, model);
+        self.add_instance(entity, Instance::new(model, world, tint));
     }
 
     /// Draws particles with one call; with no Texture each is a soft disc.
+    #[allow(dead_code)]
     pub fn swarm(&mut self, texture: ObjectId, glows: bool, particles: impl IntoIterator<Item = Particle>) {
         let (first, map) = (self.frame.particles.len() as u32, self.scenery.map(self.world, self.assets, texture));
         self.frame.particles.extend(particles);
         self.frame.swarms.push(Swarm { particles: first..self.frame.particles.len() as u32, map, glows });
     }
-}
 
-impl Scenery {
-    #[allow(dead_code)]
-    pub fn camera(&self, world: &World, id: ObjectId) -> lindwurm_frame::Camera {
-        let (fov, viewport) = (world.get(id, self.camera.fov), world.get(id, self.camera.viewport));
-        lindwurm_frame::Camera { world: world.matrix(id), fov, viewport, ..Default::default() }
+    pub(super) fn add_instance(&mut self, entity: ObjectId, instance: Instance) {
+        self.frame.instances.push(instance);
+        self.scenery.owners.push(entity);
     }
-    /// A Texture's picture, with how it is sampled.
-    pub fn map(&self, world: &World, assets: &Assets, texture: ObjectId) -> Option<Map> {
-        let file = world.is_live(texture).then(|| crate::fields::file_of(world, texture, self.texture.file))??;
-        Some(Map { bitmap: assets.bitmap(file)?, crisp: false, repeats: true })
+
+    pub(super) fn add_material(&mut self, material: Material) -> u32 {
+        self.frame.materials.push(material);
+        self.frame.materials.len() as u32 - 1
+    }
+
+    /// `chosen` gives the Material for a submesh's name; where that is none, the mesh's own counts.
+    pub(super) fn add_model(&mut self, mesh: &Arc<Mesh>, chosen: impl Fn(&str) -> ObjectId) -> u32 {
+        let number = |submesh: &lindwurm_assets::Submesh| {
+            let id = chosen(&submesh.name);
+            let imported = submesh.material.as_ref().filter(|_| !self.world.is_live(id));
+            let key = imported
+                .map_or(MaterialKey::Object(id), |material| MaterialKey::Imported(Arc::as_ptr(material).addr()));
+            self.scenery.added.materials.get(&key).copied().unwrap_or_else(|| {
+                let number = self
+                    .add_material(imported.map_or_else(|| self.material(id), |material| Material::from(&**material)));
+                self.scenery.added.materials.insert(key, number);
+                number
+            })
+        };
+        let materials: Vec<_> = mesh.submeshes().iter().map(number).collect();
+        self.frame.add_model(mesh.clone(), materials)
     }
 }

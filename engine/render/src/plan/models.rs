@@ -1,191 +1,260 @@
-//! The passes that draw models: into the shadow map, and for the cameras.
+//! The draws of models: for a camera, in order, and into the shadow map.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use glam::Vec4;
-use lindwurm_base::Name;
-use lindwurm_frame::{Blend, BlendFactor, Material, Pass, PassKind, Shading};
+use glam::{Mat4, Vec4};
+use lindwurm_assets::Alpha;
+use lindwurm_frame::{Blend, BlendFactor, Material, MaterialMap, Model, PassState, ScenePass, Shading};
 use lindwurm_shader::{Language, Program, Role};
+use rustc_hash::FxHashMap;
 
-use super::{Draw, Geometry, Inputs, Planner, Step, Textures, ViewSlot, wgpu_color};
-use crate::batch::{self, BatchKey, Model};
-use crate::lighting::{Eye, Shadows};
-use crate::pipelines::{Depth, Features, State};
-use crate::resources::ImageUse;
-use crate::uniforms::{instance_attributes, linear, material_uniforms};
+use super::inputs::{Bound, Given};
+use super::passes::{Planner, Scope};
+use super::{Draw, Geometry, Vertices};
+use crate::eye::Eye;
+use crate::features::{Feature, Features};
+use crate::stage::{Group, Selection};
+use crate::textures::Opacity;
+use crate::uniforms::{instance_attributes, linear};
 
-/// What these passes share within a frame.
-#[derive(Default)]
-pub(super) struct Stage {
-    eyes: Vec<Eye>,
-    models: Vec<Model>,
-    shadows: Shadows,
-    /// By material.
-    inputs: Vec<Inputs>,
+/// One pass over one submesh of a group's model.
+#[derive(Clone, Copy)]
+struct Piece {
+    group: usize,
+    submesh: usize,
+    material: usize,
+    pass: usize,
+    state: PassState,
+    features: Features,
 }
 
-impl Stage {
-    pub fn new(planner: &mut Planner<'_>) -> Result<Self, String> {
-        let frame = planner.frame;
-        let eyes = Eye::all(frame, planner.screen.size);
-        if eyes.is_empty() {
-            return Ok(Self::default());
-        }
-        let blended: Vec<_> = frame.materials.iter().map(|material| planner.is_blended(material)).collect();
-        let models = batch::sorted_models(frame, &blended);
-        let shadows = match planner.graph.passes.iter().find(|pass| matches!(pass.kind, PassKind::Shadow)) {
-            Some(pass) => Shadows::new(frame, &eyes, &models, planner.output(pass)?.size),
-            None => Shadows::default(),
-        };
-        let inputs = frame.materials.iter().map(|material| planner.material_inputs(material)).collect();
-        Ok(Self { eyes, models, shadows, inputs })
-    }
+#[derive(Clone, Copy, PartialEq)]
+enum Subject {
+    /// A solid piece, with all of its group.
+    Piece(usize),
+    /// A blended piece, with one instance.
+    Single(usize, u32),
+    Swarm(usize),
+}
+
+struct Entry {
+    order: i32,
+    /// Solid things come first, pass by pass; blended ones then from far to near.
+    depth: f32,
+    pass: usize,
+    subject: Subject,
+}
+
+/// What has been pushed for this view, by material and pass, and by group.
+#[derive(Default)]
+struct Pushed {
+    bound: FxHashMap<(usize, usize), Bound>,
+    instances: FxHashMap<usize, (Range<usize>, u32)>,
 }
 
 impl Planner<'_> {
-    fn is_blended(&mut self, material: &Material) -> bool {
-        match &material.surface {
-            Some(surface) => surface.blend != Blend::REPLACE,
+    /// How a pass of a material is drawn, given what is seen through.
+    fn settle(&mut self, material: &Material, pass: usize, group: &Group) -> (PassState, Features) {
+        let (mut state, map) = (material.passes[pass].state, material.map(MaterialMap::Diffuse));
+        let opacity =
+            map.filter(|_| material.alpha == Alpha::Blended).map(|map| self.store.textures.opacity(&map.bitmap));
+        // Crisp holes look the same cut out, and then need no sorting.
+        let has_crisp_holes = opacity == Some(Opacity::Holes) && map.is_some_and(|map| map.crisp);
+        let shows_through = material.alpha == Alpha::Blended && material.diffuse_color.w < 1.0
+            || opacity > Some(Opacity::Solid) && !has_crisp_holes;
+        let is_legacy = material.passes[pass].program.as_ref().is_some_and(|it| it.language == Language::LegacyGlsl);
+        if state.blend == Blend::REPLACE && !is_legacy && (shows_through || group.fades) {
+            (state.blend, state.depth_writes) = (Blend::ALPHA, false);
+        }
+        state.front_is_clockwise ^= group.mirrored;
+        state.wireframe |= self.frame.wireframe;
+        let maps = MaterialMap::ALL.into_iter().zip(Feature::MAPS);
+        let features = maps
+            .fold(Features::default(), |features, (map, feature)| features.with(feature, material.map(map).is_some()))
+            .with(Feature::Unlit, material.shading == Shading::Unlit)
+            .with(Feature::Pbr, material.shading == Shading::Pbr)
+            .with(Feature::Blended, state.blend != Blend::REPLACE)
+            .with(Feature::Cutout, has_crisp_holes || matches!(material.alpha, Alpha::Cutoff(_)))
+            .with(Feature::TwoSided, !state.culls && !state.wireframe && material.shading != Shading::Unlit)
+            .with(Feature::Reflects, material.reflectivity > 0.0)
+            .with(Feature::Billboard, material.billboard);
+        (state, features)
+    }
+
+    fn pieces(&mut self, selection: &Selection) -> Vec<Piece> {
+        let (frame, mut pieces) = (self.frame, Vec::new());
+        for (number, group) in selection.groups.iter().enumerate() {
+            let materials = &frame.submesh_materials[frame.models[group.model].materials.clone()];
+            for (submesh, material) in materials.iter().map(|&material| material as usize).enumerate() {
+                for pass in 0..frame.materials[material].passes.len() {
+                    let (state, features) = self.settle(&frame.materials[material], pass, group);
+                    pieces.push(Piece { group: number, submesh, material, pass, state, features });
+                }
+            }
+        }
+        pieces
+    }
+
+    /// A draw of some instances, or else of the piece's whole group. None if the device refused something of its own.
+    fn piece_draw(
+        &mut self,
+        (scope, role): (&Scope, Role),
+        (piece, selection): (Piece, &Selection),
+        only: Option<&mut dyn Iterator<Item = u32>>,
+        pushed: &mut Pushed,
+    ) -> Result<Option<Draw>, String> {
+        let (frame, group) = (self.frame, &selection.groups[piece.group]);
+        let (model, material) = (&frame.models[group.model], &frame.materials[piece.material]);
+        let Some(mesh) = self.store.meshes.get(self.gpu, &model.mesh, piece.state.wireframe) else { return Ok(None) };
+        let (pass, [of_pass, look]) = (&material.passes[piece.pass], self.inputs_of(scope.pass));
+        let program: &Arc<Program> = pass.program.as_ref().unwrap_or(&scope.pass.program);
+        let features =
+            lit_by(scope.features, material, model).union(piece.features).with(Feature::VertexColors, mesh.has_colors);
+        let given = Given { material: Some(material), inputs: &[&pass.inputs, of_pass, look], ..Given::default() };
+        let key = (piece.material, piece.pass);
+        let bound = pushed.bound.get(&key).cloned().map_or_else(|| self.bind(program, &given), Ok);
+        let drawn = bound.and_then(|bound| {
+            self.draw(scope, program, pushed.bound.entry(key).or_insert(bound), (role, piece.state, features))
+        });
+        let draw = match drawn {
+            Err(why) if pass.program.is_some() => return Ok(None).inspect(|_| self.gpu.report(why)),
+            drawn => drawn?,
+        };
+        let attributes = |member: u32| instance_attributes(&frame.instances[member as usize]);
+        let instances = match only {
+            Some(members) => self.plan.push_instances(members.map(attributes)),
             None => {
-                let has_holes = material.diffuse_map.as_ref().is_some_and(|map| !self.resources.is_opaque(map));
-                has_holes || material.transparency > 0.0 || material.diffuse_color.w < 1.0
-            }
-        }
-    }
-
-    fn material_inputs(&mut self, material: &Material) -> Inputs {
-        let surface = material.surface.as_ref();
-        let is_legacy = surface.is_some_and(|surface| surface.program.language == Language::LegacyGlsl);
-        let purpose = if is_legacy { ImageUse::Raw } else { ImageUse::Decoded };
-        let mut textures = Textures { repeats: true, ..Textures::default() };
-        let images = surface.into_iter().flat_map(|surface| &surface.images).map(|(unit, image)| (*unit, image));
-        for (unit, image) in material.diffuse_map.iter().map(|map| (0, map)).chain(images) {
-            if let Some(unit) = textures.units.get_mut(unit as usize) {
-                *unit = Some(self.resources.image(self.gpu, image, purpose));
-            }
-        }
-        self.plan.push_inputs(&material_uniforms(material), textures)
-    }
-
-    /// One draw for models that share a key, or none if the device refused their mesh.
-    fn batch(
-        &mut self,
-        models: &[&Model],
-        pipeline: wgpu::RenderPipeline,
-        view: ViewSlot,
-        stage: &Stage,
-    ) -> Option<Draw> {
-        let (frame, key) = (self.frame, models[0].key);
-        let mesh = self.resources.mesh(self.gpu, &frame.meshes[key.mesh as usize])?;
-        let attributes = models.iter().map(|model| instance_attributes(&frame.instances[model.instance as usize]));
-        Some(Draw {
-            pipeline,
-            view,
-            inputs: stage.inputs[key.material as usize],
-            geometry: Geometry::Mesh(mesh, self.plan.push_instances(attributes)),
-            blend_constant: blend_constant(&frame.materials[key.material as usize]),
-        })
-    }
-
-    pub(super) fn shadow_pass(&mut self, pass: &Pass, stage: &Stage) -> Result<(), String> {
-        if stage.shadows.tiles.is_empty() {
-            return Ok(());
-        }
-        let target = self.output(pass)?;
-        let state = State { depth: Some(Depth { test: true, writes: true }), ..State::new(Role::Shadow, None) };
-        let pipeline = self.pipeline(&pass.program, state)?;
-        let (mut uniforms, mut draws) = (self.view_uniforms(), Vec::new());
-        for tile in &stage.shadows.tiles {
-            uniforms.view_projection = tile.view_projection;
-            let view = self.plan.push_view(&mut uniforms, tile.viewport, target.size);
-            for models in batch::casters(&stage.models, tile.view_projection).chunk_by(|a, b| a.key == b.key) {
-                draws.extend(self.batch(models, pipeline.clone(), view, stage));
-            }
-        }
-        self.plan.steps.push(Step { name: pass.name, color: None, depth: Some(target.view), shadow_map: None, draws });
-        Ok(())
-    }
-
-    pub(super) fn scene_pass(
-        &mut self,
-        pass: &Pass,
-        depth: Name,
-        shadows: Option<Name>,
-        sky: Option<&Arc<Program>>,
-        stage: &Stage,
-    ) -> Result<(), String> {
-        let (frame, target, depth) = (self.frame, self.output(pass)?, self.resources.target(depth)?.view);
-        let shadow_map = shadows.map(|name| self.resources.target(name)).transpose()?.map(|map| map.view);
-        let mut load = wgpu::LoadOp::Clear(wgpu_color(linear(frame.background).extend(1.0)));
-        if stage.eyes.is_empty() {
-            self.push_flat_step(pass, target, load, None);
-            return Ok(());
-        }
-        let no_shadows = Shadows::default();
-        let shadows = if shadow_map.is_some() { &stage.shadows } else { &no_shadows };
-        for (index, eye) in stage.eyes.iter().enumerate() {
-            let mut uniforms = self.view_uniforms();
-            (uniforms.view, uniforms.projection, uniforms.eye) = (eye.view, eye.projection, eye.position);
-            uniforms.view_projection = eye.projection * eye.view;
-            let lights = shadows.illuminate(frame, &stage.eyes, index, &mut uniforms);
-            let view = self.plan.push_view(&mut uniforms, eye.viewport, target.size);
-            let mut draws = Vec::new();
-            if let Some(sky) = sky {
-                let depth = Some(Depth { test: false, writes: false });
-                let pipeline = self.pipeline(sky, State { depth, ..State::new(Role::Screen, Some(target.format)) })?;
-                let inputs = self.plan.push_inputs(&[], Textures::default());
-                draws.push(Draw { pipeline, view, inputs, geometry: Geometry::Screen, blend_constant: None });
-            }
-            for models in
-                batch::seen(&stage.models, uniforms.view_projection, eye.position).chunk_by(|a, b| a.key == b.key)
-            {
-                let material = &frame.materials[models[0].key.material as usize];
-                let state = model_state(material, models[0].key, lights, target.format);
-                let pipeline = match &material.surface {
-                    None => Some(self.pipeline(&pass.program, state)?),
-                    Some(surface) => self.pipeline(&surface.program, state).map_err(|why| self.gpu.report(why)).ok(),
+                let all = || {
+                    self.plan.push_instances(selection.members[group.members.clone()].iter().copied().map(attributes))
                 };
-                draws.extend(pipeline.and_then(|pipeline| self.batch(models, pipeline, view, stage)));
+                pushed.instances.entry(piece.group).or_insert_with(all).clone()
             }
-            let color = Some((target.view.clone(), std::mem::replace(&mut load, wgpu::LoadOp::Load)));
-            let (depth, shadow_map) = (Some(depth.clone()), shadow_map.clone());
-            self.plan.steps.push(Step { name: pass.name, color, depth, shadow_map, draws });
+        };
+        let (triangles, each) =
+            (&model.mesh.submeshes()[piece.submesh].triangles, if piece.state.wireframe { 6 } else { 3 });
+        let vertices = model
+            .posed
+            .as_ref()
+            .map_or(Vertices::Still(mesh.vertices), |posed| Vertices::Posed(self.first_posed + posed.start));
+        let geometry =
+            Geometry::Mesh { vertices, indices: mesh.indices, range: triangles.start * each..triangles.end * each };
+        Ok(Some(Draw { geometry, instances, blend_constant: blend_constant(piece.state.blend, material), ..draw }))
+    }
+
+    pub fn casters(
+        &mut self,
+        scope: &Scope,
+        view_projection: Mat4,
+        eye: &Eye,
+        draws: &mut Vec<Draw>,
+    ) -> Result<(), String> {
+        let (mut selection, mut pushed) = (std::mem::take(&mut self.plan.selection), Pushed::default());
+        let casts = |model: &Model| model.casts_shadow && eye.camera.layers.has(model.layer);
+        self.stage.select(self.frame, view_projection, eye.position, casts, &mut selection);
+        for piece in self.pieces(&selection) {
+            let PassState { blend, depth_writes, color_writes, wireframe, .. } = piece.state;
+            let is_solid = blend == Blend::REPLACE && depth_writes && color_writes && !wireframe;
+            if piece.pass == 0 && is_solid && self.frame.materials[piece.material].cast_shadow {
+                let piece = Piece { state: PassState { culls: false, ..PassState::default() }, ..piece };
+                draws.extend(self.piece_draw((scope, Role::Shadow), (piece, &selection), None, &mut pushed)?);
+            }
         }
+        self.plan.selection = selection;
         Ok(())
+    }
+
+    pub fn scene_draws(
+        &mut self,
+        scope: &Scope,
+        scene: &ScenePass,
+        eye: &Eye,
+        mut lacks_sky: bool,
+    ) -> Result<Vec<Draw>, String> {
+        let (mut selection, mut pushed) = (std::mem::take(&mut self.plan.selection), Pushed::default());
+        let shows = |layer: u8| scene.layers.has(layer) && eye.camera.layers.has(layer);
+        self.stage.select(
+            self.frame,
+            eye.projection * eye.view,
+            eye.position,
+            |model| shows(model.layer),
+            &mut selection,
+        );
+        let (pieces, mut draws) = (self.pieces(&selection), Vec::new());
+        let entries = self.in_order(&pieces, &selection, eye, shows(0));
+        let draws_alike = |a: &Entry, b: &Entry| matches!((a.subject, b.subject), (Subject::Single(a, _), Subject::Single(b, _)) if a == b);
+        for run in entries.chunk_by(draws_alike) {
+            // The sky is drawn as late as it can be, since it is hidden wherever depth has been written.
+            let hides_sky = matches!(run[0].subject, Subject::Piece(at) if pieces[at].state.depth_writes && pieces[at].state.color_writes);
+            if !hides_sky && std::mem::take(&mut lacks_sky) {
+                draws.push(self.sky(scope, scene)?);
+            }
+            let mut members = run
+                .iter()
+                .filter_map(|entry| if let Subject::Single(_, member) = entry.subject { Some(member) } else { None });
+            draws.extend(match run[0].subject {
+                Subject::Piece(at) => {
+                    self.piece_draw((scope, Role::Model), (pieces[at], &selection), None, &mut pushed)?
+                }
+                Subject::Single(at, _) => {
+                    self.piece_draw((scope, Role::Model), (pieces[at], &selection), Some(&mut members), &mut pushed)?
+                }
+                Subject::Swarm(swarm) => Some(self.swarm(scope, scene, &self.frame.swarms[swarm], eye)?),
+            });
+        }
+        if lacks_sky {
+            draws.push(self.sky(scope, scene)?);
+        }
+        if shows(0) {
+            self.lines(scope, scene, &mut draws)?;
+        }
+        self.plan.selection = selection;
+        Ok(draws)
+    }
+
+    fn in_order(&self, pieces: &[Piece], selection: &Selection, eye: &Eye, with_swarms: bool) -> Vec<Entry> {
+        let (frame, mut entries) = (self.frame, Vec::new());
+        for (number, &Piece { group, material, pass, state, .. }) in pieces.iter().enumerate() {
+            let order = frame.materials[material].passes[pass].order;
+            if state.blend == Blend::REPLACE {
+                entries.push(Entry { order, depth: f32::INFINITY, pass, subject: Subject::Piece(number) });
+                continue;
+            }
+            entries.extend(selection.members[selection.groups[group].members.clone()].iter().map(|&member| {
+                let depth = eye.depth_of(self.stage.spheres[member as usize].truncate());
+                Entry { order, depth, pass, subject: Subject::Single(number, member) }
+            }));
+        }
+        for (number, swarm) in
+            frame.swarms.iter().enumerate().filter(|(_, swarm)| with_swarms && !swarm.particles.is_empty())
+        {
+            let particles = &frame.particles[swarm.particles.start as usize..swarm.particles.end as usize];
+            let some = particles.iter().step_by(particles.len().div_ceil(16));
+            let depth = some.clone().map(|particle| eye.depth_of(particle.position)).sum::<f32>() / some.len() as f32;
+            entries.push(Entry { order: 0, depth, pass: 0, subject: Subject::Swarm(number) });
+        }
+        entries.sort_by(|a, b| a.order.cmp(&b.order).then(b.depth.total_cmp(&a.depth)).then(a.pass.cmp(&b.pass)));
+        entries
     }
 }
 
-fn model_state(material: &Material, key: BatchKey, lights: Features, format: wgpu::TextureFormat) -> State {
-    let surface = material.surface.as_ref();
-    let lights = if material.shading == Shading::Unlit { Features::default() } else { lights };
-    let built_in = State {
-        blend: if key.blended { Blend::ALPHA } else { Blend::REPLACE },
-        depth: Some(Depth { test: true, writes: !key.blended }),
-        culls: material.backface_culling,
-        front_is_clockwise: key.mirrored,
-        features: Features {
-            shading: Some(material.shading),
-            textured: material.diffuse_map.is_some() || surface.is_some_and(|surface| !surface.images.is_empty()),
-            sun_shadows: lights.sun_shadows && material.receive_shadow,
-            lamp_shadows: lights.lamp_shadows && material.receive_shadow,
-            ..lights
-        },
-        ..State::new(Role::Model, Some(format))
-    };
-    surface.map_or(built_in, |surface| State {
-        blend: surface.blend,
-        color_writes: surface.color_writes,
-        depth: Some(Depth { test: surface.depth_test, writes: surface.depth_writes }),
-        front_is_clockwise: key.mirrored == surface.backfacing,
-        ..built_in
-    })
+/// Those of a view's features that make a difference to a model.
+fn lit_by(view: Features, material: &Material, model: &Model) -> Features {
+    let mirrors = material.shading == Shading::Pbr || material.reflectivity > 0.0;
+    let view = if mirrors { view } else { view.without(&[Feature::Sky, Feature::SkyMap]) };
+    if material.shading == Shading::Unlit || material.use_ambient_only {
+        view.without(&[Feature::Sun, Feature::SunShadows, Feature::Lamps, Feature::LampShadows])
+    } else if material.receive_shadow && model.receives_shadow {
+        view
+    } else {
+        view.without(&[Feature::SunShadows, Feature::LampShadows])
+    }
 }
 
 /// wgpu has one constant factor where OpenGL has one for the colour and one for its alpha.
-fn blend_constant(material: &Material) -> Option<Vec4> {
-    let Blend { source, destination } = material.surface.as_ref()?.blend;
+fn blend_constant(blend: Blend, material: &Material) -> Option<Vec4> {
     let color = material.diffuse_color;
-    [source, destination].into_iter().find_map(|factor| match factor {
+    [blend.source, blend.destination].into_iter().find_map(|factor| match factor {
         BlendFactor::ConstantColor | BlendFactor::OneMinusConstantColor => Some(linear(color).extend(color.w)),
         BlendFactor::ConstantAlpha | BlendFactor::OneMinusConstantAlpha => Some(Vec4::splat(color.w)),
         _ => None,

@@ -5,8 +5,11 @@ use std::ops::Range;
 
 use naga::ShaderStage;
 
-use super::wrap;
-use crate::{Flaw, MAX_TEXTURES};
+use super::{MAX_UNITS, wrap};
+use crate::Flaw;
+
+const SAMPLERS: &[&str] = &["sampler2D", "sampler3D", "samplerCube"];
+const PARAMETER_TYPES: &[&str] = &["float", "int", "bool", "vec2", "vec3", "vec4", "ivec2", "ivec3", "ivec4", "mat4"];
 
 const QUALIFIERS: &[&str] = &["flat", "smooth", "noperspective", "centroid", "invariant", "highp", "mediump", "lowp"];
 
@@ -40,7 +43,11 @@ pub(super) struct Scanned<'a> {
     /// The declared types of the uniforms that the engine feeds.
     pub uniforms: BTreeMap<&'a str, &'a str>,
     pub words: BTreeSet<&'a str>,
-    texture_units: BTreeMap<&'a str, u32>,
+    /// The types of the uniforms that a material can feed.
+    pub own_uniforms: BTreeMap<&'a str, &'a str>,
+    pub texture_units: BTreeMap<&'a str, u32>,
+    /// The type that each sampler, also a function's parameter, was last declared with.
+    pub sampler_types: BTreeMap<&'a str, &'a str>,
     /// Where each token stands in `body`, and where it stood.
     places: Vec<(usize, Range<usize>)>,
 }
@@ -55,7 +62,9 @@ impl<'a> Scanned<'a> {
             outputs: BTreeMap::new(),
             uniforms: BTreeMap::new(),
             words: BTreeSet::new(),
+            own_uniforms: BTreeMap::new(),
             texture_units: BTreeMap::new(),
+            sampler_types: BTreeMap::new(),
             places: Vec::new(),
         };
         let (mut at, mut depth, mut starts_item) = (0, 0_i32, true);
@@ -99,18 +108,23 @@ impl<'a> Scanned<'a> {
         self.words.insert(token.text);
         let word = match token.text {
             "main" => "lw_main".to_owned(),
-            "sampler2D" => "texture2D".to_owned(),
-            word if word.starts_with("texture2D") => word.replacen("2D", "", 1),
+            word if SAMPLERS.contains(&word) => word.replacen("sampler", "texture", 1),
+            word if let Some(variant) = old_lookup(word) => format!("texture{variant}"),
             word => match self.texture_units.get(word) {
-                Some(unit) => format!("lw_texture{unit}"),
+                Some(unit) => format!("lw_Texture{unit}"),
                 None => wrap::spelling(word),
             },
         };
         // Textures and samplers are separate here, so they are joined where a texture is looked up.
         let mut earlier = before.iter().rev().map(|token| token.text).filter(|text| !text.trim().is_empty());
         let is_name = word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
-        if is_name && earlier.next() == Some("(") && earlier.next().is_some_and(is_lookup) {
-            self.write(token, &format!("sampler2D({word}, lw_sampler)"));
+        let previous = if is_name { earlier.next().unwrap_or("") } else { "" };
+        if SAMPLERS.contains(&previous) {
+            self.sampler_types.insert(token.text, previous);
+        }
+        if previous == "(" && earlier.next().is_some_and(is_lookup) {
+            let ty = self.sampler_types.get(token.text).copied().unwrap_or(SAMPLERS[0]);
+            self.write(token, &format!("{ty}({word}, lw_sampler)"));
         } else {
             self.write(token, &word);
         }
@@ -156,19 +170,26 @@ impl<'a> Scanned<'a> {
     }
 
     fn uniform(&mut self, ty: Token<'a>, name: Token<'a>, suffix: &[Token<'a>]) -> Result<(), Flaw> {
-        if ty.text == "sampler2D" {
+        if SAMPLERS.contains(&ty.text) {
             // As in OpenGL, a sampler that nothing assigns reads unit 0.
             let unit = name.text.strip_prefix("Texture").and_then(|digits| digits.parse().ok()).unwrap_or(0);
-            if unit >= MAX_TEXTURES {
-                return Err(Flaw::at(name.range(), format!("the last texture unit is {}", MAX_TEXTURES - 1)));
+            if unit >= MAX_UNITS {
+                return Err(Flaw::at(name.range(), format!("the last texture unit is {}", MAX_UNITS - 1)));
             }
+            self.sampler_types.insert(name.text, ty.text);
             self.texture_units.insert(name.text, unit);
         } else if ty.text.starts_with("sampler") {
-            return Err(Flaw::at(ty.range(), format!("`{}` cannot be given a texture; only `sampler2D` can", ty.text)));
+            return Err(Flaw::at(
+                ty.range(),
+                format!("only {} can be given a texture", lindwurm_base::words::all_of(SAMPLERS)),
+            ));
         } else if wrap::is_fed(name.text) {
             self.uniforms.insert(name.text, ty.text);
         } else {
-            // The program's own uniform is a global that keeps its initial value.
+            // The program's own uniform is a global, which keeps its initial value unless a material gives one.
+            if PARAMETER_TYPES.contains(&ty.text) && suffix.first().is_none_or(|token| token.text == "=") {
+                self.own_uniforms.insert(name.text, ty.text);
+            }
             self.write(ty, &format!("{} ", ty.text));
             self.write(name, name.text);
             suffix.iter().for_each(|&token| self.write(token, token.text));
@@ -178,8 +199,13 @@ impl<'a> Scanned<'a> {
     }
 }
 
+/// What follows the dimension in a name such as `textureCubeLod`.
+fn old_lookup(function: &str) -> Option<&str> {
+    ["texture2D", "texture3D", "textureCube"].iter().find_map(|prefix| function.strip_prefix(prefix))
+}
+
 fn is_lookup(function: &str) -> bool {
-    let variant = function.strip_prefix("texture2D").or_else(|| function.strip_prefix("texture"));
+    let variant = old_lookup(function).or_else(|| function.strip_prefix("texture"));
     function == "texelFetch" || matches!(variant, Some("" | "Lod" | "Proj" | "ProjLod" | "Offset" | "Grad" | "Size"))
 }
 

@@ -1,9 +1,12 @@
 //! The text that goes before and after a stage, joining Linderdaum's names to what the renderer binds.
 
+use std::collections::BTreeMap;
+
 use naga::ShaderStage;
 
 use super::scan::{Scanned, Variable};
-use crate::{Flaw, MAX_TEXTURES};
+use super::{GIVEN, OWN};
+use crate::Flaw;
 
 /// What the engine feeds, under its names old and new: (names, usual type, value).
 const FED: &[(&[&str], &str, &str)] = &[
@@ -24,7 +27,7 @@ const ATTRIBUTES: &[(&[&str], &str, &str)] = &[
     (&["in_Vertex", "gl_Vertex"], "vec4", "vec4(lw_position, 1.0)"),
     (&["in_Normal", "gl_Normal"], "vec3", "vec4(lw_normal, 0.0)"),
     (&["in_TexCoord", "gl_MultiTexCoord0"], "vec4", "vec4(lw_uv, 0.0, 1.0)"),
-    (&["in_Color", "gl_Color"], "vec4", "lw_tint"),
+    (&["in_Color", "gl_Color"], "vec4", "lw_tint * lw_vertex_color"),
 ];
 
 const OLD_OUTPUTS: &[&str] = &["gl_TexCoord", "gl_FrontColor", "gl_FragColor", "gl_FragData"];
@@ -34,7 +37,7 @@ const COMMON: &str = "#version 450
 layout(set = 0, binding = 0) uniform LwView {
     mat4 lw_view_projection; mat4 lw_view; mat4 lw_projection; vec3 lw_eye; float lw_time;
 };
-layout(set = 1, binding = 1) uniform sampler lw_sampler;
+layout(set = 1, binding = 2) uniform sampler lw_sampler;
 vec4 lw_rows[3];
 mat4 lw_model() { return transpose(mat4(lw_rows[0], lw_rows[1], lw_rows[2], vec4(0.0, 0.0, 0.0, 1.0))); }
 mat4 lw_invert(mat4 m) {
@@ -57,6 +60,7 @@ layout(location = 3) in vec4 lw_row0;
 layout(location = 4) in vec4 lw_row1;
 layout(location = 5) in vec4 lw_row2;
 layout(location = 6) in vec4 lw_tint;
+layout(location = 9) in vec4 lw_vertex_color;
 vec4 ftransform() { return lw_transform() * vec4(lw_position, 1.0); }
 ";
 
@@ -129,13 +133,28 @@ pub(super) fn link(vertex: &Scanned<'_>, fragment: &Scanned<'_>) -> Result<Vec<V
     Ok(varyings)
 }
 
-/// The declarations that go before a stage's text, and the `main` that goes after it.
-pub(super) fn around(stage: &Scanned<'_>, varyings: &[Varying]) -> (String, String) {
+/// The declarations that go before a stage's text, and the `main` that goes after it. `own` has the types of both
+/// stages' own uniforms.
+pub(super) fn around(stage: &Scanned<'_>, varyings: &[Varying], own: &BTreeMap<&str, &str>) -> (String, String) {
     let is_vertex = stage.stage == ShaderStage::Vertex;
     let mut prelude = [COMMON, if is_vertex { VERTEX } else { FRAGMENT }].concat();
     let (mut before, mut after) = (String::new(), String::new());
-    for unit in 0..MAX_TEXTURES {
-        prelude += &format!("layout(set = 1, binding = {}) uniform texture2D lw_texture{unit};\n", unit + 2);
+    let units: BTreeMap<_, _> =
+        stage.texture_units.iter().map(|(name, unit)| (unit, stage.sampler_types[name])).collect();
+    for (unit, sampler) in units {
+        let ty = sampler.replacen("sampler", "texture", 1);
+        prelude += &format!("layout(set = 1, binding = {}) uniform {ty} lw_Texture{unit};\n", unit + 3);
+    }
+    if !own.is_empty() {
+        let member =
+            |(name, ty): (&&str, &&str)| format!("{} {OWN}{name}; float {GIVEN}{name};\n", ty.replace("bool", "float"));
+        prelude += &format!(
+            "layout(set = 1, binding = 1) uniform LwOwn {{\n{}}};\n",
+            own.iter().map(member).collect::<String>()
+        );
+    }
+    for (name, ty) in &stage.own_uniforms {
+        before += &format!("if ({GIVEN}{name} != 0.0) {{ {name} = {ty}({OWN}{name}); }}\n");
     }
     prelude += "vec4 lw_gl_TexCoord[4];\n";
     if is_vertex {

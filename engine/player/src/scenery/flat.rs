@@ -1,0 +1,190 @@
+//! Sprites, rectangles, text and lines.
+
+use std::sync::{Arc, LazyLock};
+
+use glam::{Affine3A, IVec4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles};
+use lindwurm_assets::{Bitmap, Map, Mesh, Shape};
+use lindwurm_base::native;
+use lindwurm_frame::{Instance, Line, Material, MaterialMap, Shading};
+use lindwurm_program::{Program, Value};
+use lindwurm_runtime::{ObjectId, columns};
+use lindwurm_ui::Lettering;
+use rustc_hash::FxHashMap;
+
+use super::Canvas;
+use super::materials::narrowed;
+
+/// The height of a line in the pictures that `Lettering` makes.
+const LINE_PIXELS: f32 = 64.0;
+
+columns! {
+    struct SpriteColumns for Sprite {
+        texture: ObjectId, grid: IVec4, frame: i64, size: Vec2, pixels_per_metre: f32, pivot: Vec2, flip_x: bool,
+        flip_y: bool, tint: Vec4, crisp: bool, order: i64, material: ObjectId,
+    }
+    struct RectangleColumns for Rectangle { size: Vec2, pivot: Vec2, color: Vec4, order: i64 }
+    struct TextColumns for Text { text: String, size: f32, color: Vec4, bold: bool, billboard: bool, order: i64 }
+    struct LineColumns for Line { points: Value, closed: bool, color: Vec4, width: f32, on_top: bool }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Columns(SpriteColumns, RectangleColumns, TextColumns, LineColumns);
+
+impl Columns {
+    pub fn bind(program: &Program) -> Self {
+        Self(
+            SpriteColumns::bind(program),
+            RectangleColumns::bind(program),
+            TextColumns::bind(program),
+            LineColumns::bind(program),
+        )
+    }
+}
+
+/// All in which two flat things must agree to be drawn together.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct FlatKey {
+    /// The address of its bitmap.
+    bitmap: usize,
+    crisp: bool,
+    billboard: bool,
+    order: i64,
+    material: ObjectId,
+}
+
+/// By text and boldness.
+type Pictures = FxHashMap<(String, bool), Option<Arc<Bitmap>>>;
+
+/// The pictures of the Texts in this frame and in the last.
+#[derive(Default)]
+pub(super) struct Signs {
+    lettering: Lettering,
+    shown: Pictures,
+    earlier: Pictures,
+}
+
+impl Signs {
+    fn picture(&mut self, key: (String, bool)) -> Option<Arc<Bitmap>> {
+        let make = |key: &(String, bool)| {
+            self.earlier
+                .remove(key)
+                .unwrap_or_else(|| self.lettering.picture(&key.0, key.1).map(|image| Arc::new(image.into())))
+        };
+        self.shown.entry(key).or_insert_with_key(make).clone()
+    }
+}
+
+impl Canvas<'_> {
+    pub(super) fn flat_things(&mut self) {
+        self.scenery.signs.earlier = std::mem::take(&mut self.scenery.signs.shown);
+        let mut maps = FxHashMap::default();
+        self.each_shown(native!("Sprite"), |canvas, id| canvas.sprite(id, &mut maps));
+        self.each_shown(native!("Rectangle"), Self::rectangle);
+        self.each_shown(native!("Text"), Self::text);
+        self.each_shown(native!("Line"), Self::line);
+    }
+
+    fn each_shown(&mut self, class: lindwurm_base::Name, mut draw: impl FnMut(&mut Self, ObjectId)) {
+        for id in self.world.each(class) {
+            if self.is_visible(self.world.parent(id)) {
+                draw(self, id);
+            }
+        }
+    }
+
+    fn square(
+        &mut self,
+        id: ObjectId,
+        key: FlatKey,
+        bitmap: Option<&Arc<Bitmap>>,
+        [size, pivot]: [Vec2; 2],
+        [tint, crop]: [Vec4; 2],
+    ) {
+        static QUAD: LazyLock<Arc<Mesh>> = LazyLock::new(|| Shape::Quad.mesh().into());
+        let key = FlatKey { bitmap: bitmap.map_or(0, |bitmap| Arc::as_ptr(bitmap).addr()), ..key };
+        let model = self.scenery.added.flat.get(&key).copied().unwrap_or_else(|| {
+            let mut material = self.material(key.material);
+            if !self.world.is_live(key.material) {
+                material =
+                    Material { shading: Shading::Unlit, cast_shadow: false, billboard: key.billboard, ..material };
+                material.passes[0].state.culls = false;
+            }
+            material.maps[MaterialMap::Diffuse as usize] =
+                bitmap.map(|it| Map { bitmap: it.clone(), crisp: key.crisp, repeats: false });
+            material.passes.iter_mut().for_each(|pass| pass.order = pass.order.saturating_add(narrowed(key.order)));
+            let material = self.add_material(material);
+            let model = self.frame.add_model(QUAD.clone(), [material]);
+            self.scenery.added.flat.insert(key, model);
+            model
+        });
+        let (owner, middle) = (self.world.parent(id), ((0.5 - pivot) * size).extend(0.0));
+        let world = self.world.matrix(owner)
+            * Affine3A::from_scale_rotation_translation(size.extend(1.0), Quat::IDENTITY, middle);
+        self.add_instance(owner, Instance { world, tint, crop, model });
+    }
+
+    fn sprite(&mut self, id: ObjectId, maps: &mut FxHashMap<ObjectId, Option<Map>>) {
+        let (world, columns) = (self.world, self.scenery.flat.0);
+        let texture = world.get(id, columns.texture);
+        let Some(map) = maps.entry(texture).or_insert_with(|| self.scenery.map(world, self.assets, texture)) else {
+            return;
+        };
+        let (grid, pixels) = (
+            world.get(id, columns.grid).xy().as_i64vec2().max(glam::I64Vec2::ONE),
+            map.bitmap.size().truncate().as_vec2(),
+        );
+        let frame = world.get(id, columns.frame).rem_euclid(grid.x * grid.y);
+        // A hair inside the frame, or its neighbours' pixels would show at the edges.
+        let (cell, hair) = (grid.as_vec2().recip(), 0.004 / pixels);
+        let (mut corner, mut extent) =
+            (Vec2::new((frame % grid.x) as f32, (frame / grid.x) as f32) * cell + hair, cell - 2.0 * hair);
+        let mut pivot = world.get(id, columns.pivot);
+        for axis in [(0, columns.flip_x), (1, columns.flip_y)]
+            .into_iter()
+            .filter_map(|(axis, flip)| world.get(id, flip).then_some(axis))
+        {
+            (corner[axis], extent[axis], pivot[axis]) = (corner[axis] + extent[axis], -extent[axis], 1.0 - pivot[axis]);
+        }
+        let given = Some(world.get(id, columns.size)).filter(|size| *size != Vec2::ZERO);
+        let size = given.unwrap_or(pixels * cell / world.get(id, columns.pixels_per_metre));
+        let (crisp, order) = (map.crisp || world.get(id, columns.crisp), world.get(id, columns.order));
+        let key = FlatKey { crisp, order, material: world.get(id, columns.material), ..FlatKey::default() };
+        self.square(id, key, Some(&map.bitmap), [size, pivot], [world.get(id, columns.tint), (corner, extent).into()]);
+    }
+
+    fn rectangle(&mut self, id: ObjectId) {
+        let (world, columns) = (self.world, self.scenery.flat.1);
+        let key = FlatKey { order: world.get(id, columns.order), ..FlatKey::default() };
+        let place = [world.get(id, columns.size), world.get(id, columns.pivot)];
+        self.square(id, key, None, place, [world.get(id, columns.color), Vec4::ZERO]);
+    }
+
+    fn text(&mut self, id: ObjectId) {
+        let (world, columns) = (self.world, self.scenery.flat.2);
+        let Some(picture) = self.scenery.signs.picture((world.get(id, columns.text), world.get(id, columns.bold)))
+        else {
+            return;
+        };
+        let key = FlatKey {
+            billboard: world.get(id, columns.billboard),
+            order: world.get(id, columns.order),
+            ..FlatKey::default()
+        };
+        let size = picture.size().truncate().as_vec2() / LINE_PIXELS * world.get(id, columns.size);
+        let look = [world.get(id, columns.color), Vec4::new(0.0, 0.0, 1.0, 1.0)];
+        self.square(id, key, Some(&picture), [size, Vec2::splat(0.5)], look);
+    }
+
+    fn line(&mut self, id: ObjectId) {
+        let (world, columns) = (self.world, self.scenery.flat.3);
+        let (matrix, points) = (world.matrix(world.parent(id)), world.value(id, columns.points));
+        let place = |point: &Value| {
+            matrix.transform_point3(if let Value::Vector(at) = point { Vec3::from_slice(at) } else { Vec3::ZERO })
+        };
+        let points = points.items().iter().map(place);
+        let ends = points.clone().skip(1).chain(points.clone().take(world.get(id, columns.closed).into()));
+        let (color, width, on_top) =
+            (world.get(id, columns.color), world.get(id, columns.width), world.get(id, columns.on_top));
+        self.frame.lines.extend(points.zip(ends).map(|(from, to)| Line { from, to, color, width, on_top }));
+    }
+}

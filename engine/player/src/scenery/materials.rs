@@ -1,0 +1,216 @@
+//! Materials, and the passes of their Surfaces.
+
+use std::sync::Arc;
+
+use glam::{Vec2, Vec4};
+use lindwurm_assets::Alpha;
+use lindwurm_base::words::same_word;
+use lindwurm_base::{Name, name, native};
+use lindwurm_frame::{
+    Blend, BlendFactor, Comparison, Inputs, Material, MaterialMap, PassState, Shading, Stencil, StencilAction,
+    SurfacePass,
+};
+use lindwurm_program::{Program, Value};
+use lindwurm_runtime::{ObjectId, columns};
+
+use super::Canvas;
+use super::inputs::{entries, object};
+use crate::fields::{file_of, variant};
+
+columns! {
+    struct MaterialColumns for Material {
+        shading: Option<Name>, diffuse_color: Vec4, specular_color: Vec4, ambient_color: Vec4, emissive_color: Vec4,
+        shine: f32, shine_strength: f32, metallic: f32, roughness: f32, reflectivity: f32, use_ambient_only: bool,
+        diffuse_map: ObjectId, specular_map: ObjectId, ambient_map: ObjectId, emissive_map: ObjectId,
+        roughness_map: ObjectId, normal_map: ObjectId, bump_map: ObjectId, reflection_map: ObjectId, bumpiness: f32,
+        map_repeat: Vec2, transparency: f32, alpha_cutoff: f32, cast_shadow: bool, receive_shadow: bool,
+        backface_culling: bool, wireframe: bool, billboard: bool, rendering_order: i64, surface: ObjectId,
+        parameters: Value, textures: Value,
+    }
+    struct SurfaceColumns for Surface {
+        program: Value, images: Value, defines: Value, uniforms: Value, blend_func: Value, depth_test: bool,
+        depth_compare: Option<Name>, depth_writes: bool, color_writes: bool, backfacing: bool, stencil: Value, margin: f32,
+    }
+    struct PassColumns for SurfacePass {
+        program: Value, parameters: Value, textures: Value, blend_func: Value, depth_test: bool,
+        depth_compare: Option<Name>, depth_writes: bool, color_writes: bool, backface_culling: bool, backfacing: bool,
+        stencil: Value, wireframe: bool, rendering_order: i64,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Columns {
+    material: MaterialColumns,
+    surface: SurfaceColumns,
+    /// Where a Surface has its first pass, and where a SurfacePass has its own.
+    first_pass: PassColumns,
+    further_pass: PassColumns,
+}
+
+impl Columns {
+    pub fn bind(program: &Program) -> Self {
+        let (material, surface) = (MaterialColumns::bind(program), SurfaceColumns::bind(program));
+        let first_pass = PassColumns {
+            program: surface.program,
+            parameters: material.parameters,
+            textures: material.textures,
+            blend_func: surface.blend_func,
+            depth_test: surface.depth_test,
+            depth_compare: surface.depth_compare,
+            depth_writes: surface.depth_writes,
+            color_writes: surface.color_writes,
+            backface_culling: material.backface_culling,
+            backfacing: surface.backfacing,
+            stencil: surface.stencil,
+            wireframe: material.wireframe,
+            rendering_order: material.rendering_order,
+        };
+        Self { material, surface, first_pass, further_pass: PassColumns::bind(program) }
+    }
+}
+
+pub(super) fn narrowed(order: i64) -> i32 {
+    order.clamp(i32::MIN.into(), i32::MAX.into()) as i32
+}
+
+impl Canvas<'_> {
+    /// The defaults, if there is no such object.
+    pub(super) fn material(&self, id: ObjectId) -> Material {
+        let (world, columns) = (self.world, self.scenery.material.material);
+        if !world.is_live(id) {
+            return Material::default();
+        }
+        let surface = if world.is_a(id, native!("Surface")) { id } else { world.get(id, columns.surface) };
+        let givers = [id, surface].into_iter().filter(|&giver| world.is_live(giver));
+        let map = |which| {
+            let column = match which {
+                MaterialMap::Diffuse => columns.diffuse_map,
+                MaterialMap::Specular => columns.specular_map,
+                MaterialMap::Ambient => columns.ambient_map,
+                MaterialMap::Emissive => columns.emissive_map,
+                MaterialMap::Roughness => columns.roughness_map,
+                MaterialMap::Normal => columns.normal_map,
+                MaterialMap::Bump => columns.bump_map,
+                MaterialMap::Reflection => columns.reflection_map,
+                MaterialMap::Occlusion => return None,
+            };
+            givers.clone().find_map(|giver| self.scenery.map(world, self.assets, world.get(giver, column)))
+        };
+        let (color, cutoff) = (world.get(id, columns.diffuse_color), world.get(id, columns.alpha_cutoff));
+        Material {
+            shading: variant(world, id, columns.shading, &Shading::ALL),
+            diffuse_color: color.with_w(color.w * (1.0 - world.get(id, columns.transparency))),
+            specular_color: world.get(id, columns.specular_color),
+            ambient_color: world.get(id, columns.ambient_color),
+            emissive_color: world.get(id, columns.emissive_color),
+            shine: world.get(id, columns.shine),
+            shine_strength: world.get(id, columns.shine_strength),
+            metallic: world.get(id, columns.metallic),
+            roughness: world.get(id, columns.roughness),
+            reflectivity: world.get(id, columns.reflectivity),
+            bumpiness: world.get(id, columns.bumpiness),
+            use_ambient_only: world.get(id, columns.use_ambient_only),
+            maps: MaterialMap::ALL.map(map),
+            map_repeat: world.get(id, columns.map_repeat),
+            alpha: if cutoff > 0.0 { Alpha::Cutoff(cutoff) } else { Alpha::Blended },
+            cast_shadow: givers.clone().all(|giver| world.get(giver, columns.cast_shadow)),
+            receive_shadow: givers.clone().all(|giver| world.get(giver, columns.receive_shadow)),
+            billboard: givers.clone().any(|giver| world.get(giver, columns.billboard)),
+            margin: if world.is_live(surface) { world.get(surface, self.scenery.material.surface.margin) } else { 0.0 },
+            passes: self.passes(id, surface),
+        }
+    }
+
+    fn passes(&self, material: ObjectId, surface: ObjectId) -> Vec<SurfacePass> {
+        let (world, Columns { material: columns, first_pass, further_pass, .. }) = (self.world, self.scenery.material);
+        let (order, wireframe) = (world.get(material, columns.rendering_order), world.get(material, columns.wireframe));
+        if !world.is_live(surface) {
+            let state =
+                PassState { culls: world.get(material, columns.backface_culling), wireframe, ..PassState::default() };
+            return vec![SurfacePass { state, order: narrowed(order), ..SurfacePass::default() }];
+        }
+        let pass = |(id, own): (ObjectId, PassColumns)| {
+            let (mut inputs, mut order) = (Inputs::default(), 0_i64);
+            let layers = [
+                (material != surface).then_some((material, first_pass, native!("Material"))),
+                (id != surface).then_some((id, own, native!("SurfacePass"))),
+                Some((surface, first_pass, native!("Surface"))),
+            ];
+            for (giver, columns, base) in layers.into_iter().flatten() {
+                self.gather(
+                    giver,
+                    &[columns.parameters, columns.textures].map(|map| world.value(giver, map)),
+                    base,
+                    &mut inputs,
+                );
+                order = order.saturating_add(world.get(giver, columns.rendering_order));
+            }
+            self.legacy_inputs(surface, &mut inputs);
+            let mut state = self.state(id, own);
+            state.wireframe |= wireframe && material != surface;
+            SurfacePass { program: self.program(id, own, surface), inputs, state, order: narrowed(order) }
+        };
+        let further = world.children(surface).into_iter().map(|id| (id, further_pass));
+        [(surface, first_pass)].into_iter().chain(further).map(pass).collect()
+    }
+
+    fn program(
+        &self,
+        pass: ObjectId,
+        columns: PassColumns,
+        surface: ObjectId,
+    ) -> Option<Arc<lindwurm_shader::Program>> {
+        let program = self.assets.shader(file_of(self.world, pass, columns.program)?)?;
+        let defines = self.world.value(surface, self.scenery.material.surface.defines);
+        let defines = defines.items().iter().filter(|_| pass == surface).filter_map(Value::as_str);
+        program.with_defines(&defines.map(str::to_owned).collect::<Vec<_>>()).ok()
+    }
+
+    /// Textures by unit, and uniforms that follow the Game's fields.
+    fn legacy_inputs(&self, surface: ObjectId, inputs: &mut Inputs) {
+        let (world, columns) = (self.world, self.scenery.material.surface);
+        for (unit, texture) in entries(&world.value(surface, columns.images)) {
+            let name = unit.as_float().and_then(|unit| Name::existing(&format!("Texture{unit}")));
+            inputs.textures.extend(name.zip(self.texture(object(texture))));
+        }
+        for name in
+            world.value(surface, columns.uniforms).items().iter().filter_map(|name| Name::existing(name.as_str()?))
+        {
+            let field = world.fields(world.game()).find(|(key, ..)| same_word(key.bare(), name.as_str()));
+            field.into_iter().for_each(|(_, ty, value)| self.give(name, ty, &value, inputs));
+        }
+    }
+
+    /// A struct's member, which is a word of the enum whose values are `all`.
+    fn member<T: Copy + Default>(&self, value: &Value, member: Name, (of, all): (Name, &[T])) -> T {
+        let words = self.world.program().item(of).map_or(&[][..], |item| item.words());
+        words
+            .iter()
+            .position(|&word| value.member(member) == Some(&Value::Word(word)))
+            .map_or(T::default(), |at| all[at])
+    }
+
+    fn state(&self, id: ObjectId, columns: PassColumns) -> PassState {
+        let world = self.world;
+        let (blend, stencil) = (world.value(id, columns.blend_func), world.value(id, columns.stencil));
+        let factor = |member| self.member(&blend, member, (native!("BlendFactor"), BlendFactor::ALL));
+        let action = |member| self.member(&stencil, member, (native!("StencilAction"), StencilAction::ALL));
+        let depth = variant(world, id, columns.depth_compare, Comparison::ALL);
+        PassState {
+            blend: Blend { source: factor(name!("source")), destination: factor(name!("destination")) },
+            depth: if world.get(id, columns.depth_test) { depth } else { Comparison::Always },
+            depth_writes: world.get(id, columns.depth_writes),
+            color_writes: world.get(id, columns.color_writes),
+            culls: world.get(id, columns.backface_culling),
+            front_is_clockwise: !world.get(id, columns.backfacing),
+            wireframe: world.get(id, columns.wireframe),
+            stencil: Stencil {
+                test: self.member(&stencil, name!("test"), (native!("Comparison"), Comparison::ALL)),
+                value: stencil.member(name!("value")).and_then(Value::as_float).unwrap_or(0.0) as u8,
+                drawn: action(name!("drawn")),
+                failed: action(name!("failed")),
+                hidden: action(name!("hidden")),
+            },
+        }
+    }
+}

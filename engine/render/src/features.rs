@@ -1,0 +1,83 @@
+//! The capitalised `override` constants of programs. A software GPU runs both sides of a branch, so what a draw does
+//! not need must be compiled out.
+
+macro_rules! features {
+    ($($feature:ident = $name:literal,)*) => {
+        #[derive(Clone, Copy)]
+        pub(crate) enum Feature { $($feature),* }
+
+        const NAMES: &[&str] = &[$($name),*];
+    };
+}
+
+features! {
+    Orthographic = "ORTHOGRAPHIC",
+    Sun = "SUN",
+    SunShadows = "SUN_SHADOWS",
+    Lamps = "LAMPS",
+    LampShadows = "LAMP_SHADOWS",
+    Sky = "SKY",
+    SkyMap = "SKY_MAP",
+    Clouds = "CLOUDS",
+    Unlit = "UNLIT",
+    Pbr = "PBR",
+    Blended = "BLENDED",
+    Cutout = "CUTOUT",
+    TwoSided = "TWO_SIDED",
+    Reflects = "REFLECTS",
+    Billboard = "BILLBOARD",
+    VertexColors = "VERTEX_COLORS",
+    DiffuseMap = "DIFFUSE_MAP",
+    SpecularMap = "SPECULAR_MAP",
+    AmbientMap = "AMBIENT_MAP",
+    EmissiveMap = "EMISSIVE_MAP",
+    RoughnessMap = "ROUGHNESS_MAP",
+    NormalMap = "NORMAL_MAP",
+    BumpMap = "BUMP_MAP",
+    ReflectionMap = "REFLECTION_MAP",
+    OcclusionMap = "OCCLUSION_MAP",
+}
+
+impl Feature {
+    /// By [`MaterialMap`](lindwurm_frame::MaterialMap).
+    pub const MAPS: [Self; 9] = [
+        Self::DiffuseMap,
+        Self::SpecularMap,
+        Self::AmbientMap,
+        Self::EmissiveMap,
+        Self::RoughnessMap,
+        Self::NormalMap,
+        Self::BumpMap,
+        Self::ReflectionMap,
+        Self::OcclusionMap,
+    ];
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Features(u32);
+
+impl Features {
+    pub fn named(name: &str) -> Option<Self> {
+        NAMES.iter().position(|known| *known == name).map(|bit| Self(1 << bit))
+    }
+
+    pub fn with(self, feature: Feature, is_on: bool) -> Self {
+        Self(self.0 | u32::from(is_on) << feature as u32)
+    }
+
+    pub fn without(self, features: &[Feature]) -> Self {
+        Self(features.iter().fold(self.0, |bits, &feature| bits & !(1 << feature as u32)))
+    }
+
+    pub fn has(self, feature: Feature) -> bool {
+        self.0 >> feature as u32 & 1 == 1
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn among(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}

@@ -1,0 +1,74 @@
+//! What a scene pass draws besides models: the sky, particles and lines.
+
+use glam::Vec4;
+use lindwurm_base::name;
+use lindwurm_frame::{Blend, Comparison, Line, Particle, PassState, ScenePass, Swarm};
+use lindwurm_shader::{Dimension, Role};
+
+use super::inputs::Given;
+use super::passes::{Planner, Scope};
+use super::{Draw, Geometry};
+use crate::eye::Eye;
+use crate::features::Feature;
+use crate::textures::Decoding;
+
+fn behind_what_is_nearer(blend: Blend) -> PassState {
+    PassState { depth: Comparison::LessEqual, ..PassState::flat(blend) }
+}
+
+impl Planner<'_> {
+    pub fn sky(&mut self, scope: &Scope, scene: &ScenePass) -> Result<Draw, String> {
+        let bound = self.bind(&scene.sky, &Given { inputs: &self.inputs_of(scope.pass), ..Given::default() })?;
+        self.draw(scope, &scene.sky, &bound, (Role::Screen, behind_what_is_nearer(Blend::REPLACE), scope.features))
+    }
+
+    pub fn swarm(&mut self, scope: &Scope, scene: &ScenePass, swarm: &Swarm, eye: &Eye) -> Result<Draw, String> {
+        let mut given = Given { inputs: &self.inputs_of(scope.pass), ..Given::default() };
+        given.views.extend(swarm.map.iter().map(|map| {
+            (
+                name!("diffuse_map"),
+                self.store.textures.view(self.gpu, &map.bitmap, Dimension::Flat, Decoding::Color),
+                map.into(),
+            )
+        }));
+        let bound = self.bind(&scene.particles, &given)?;
+        let features =
+            scope.features.with(Feature::DiffuseMap, swarm.map.is_some()).with(Feature::Blended, !swarm.glows);
+        let draw = self.draw(
+            scope,
+            &scene.particles,
+            &bound,
+            (Role::Effect, behind_what_is_nearer(Blend::PREMULTIPLIED), features),
+        )?;
+        let particles = &self.frame.particles[swarm.particles.start as usize..swarm.particles.end as usize];
+        let attributes = |it: &Particle| [it.position.extend(it.size), it.color, Vec4::X * it.angle];
+        // Adding light comes out the same in any order.
+        let instances = if swarm.glows {
+            self.plan.push_instances(particles.iter().map(attributes))
+        } else {
+            let key =
+                |(index, it): (u64, &Particle)| u64::from(eye.depth_of(it.position).max(0.0).to_bits()) << 32 | index;
+            let mut by_depth: Vec<_> = (0..).zip(particles).map(key).collect();
+            by_depth.sort_unstable();
+            self.plan.push_instances(by_depth.iter().rev().map(|&key| attributes(&particles[key as u32 as usize])))
+        };
+        Ok(Draw { geometry: Geometry::Squares, instances, ..draw })
+    }
+
+    pub fn lines(&mut self, scope: &Scope, scene: &ScenePass, draws: &mut Vec<Draw>) -> Result<(), String> {
+        for (on_top, state) in
+            [(false, behind_what_is_nearer(Blend::PREMULTIPLIED)), (true, PassState::flat(Blend::PREMULTIPLIED))]
+        {
+            let attributes = |line: &Line| [line.from.extend(line.width), line.color, line.to.extend(0.0)];
+            let instances =
+                self.plan.push_instances(self.frame.lines.iter().filter(|line| line.on_top == on_top).map(attributes));
+            if instances.1 > 0 {
+                let bound =
+                    self.bind(&scene.lines, &Given { inputs: &self.inputs_of(scope.pass), ..Given::default() })?;
+                let draw = self.draw(scope, &scene.lines, &bound, (Role::Effect, state, scope.features))?;
+                draws.push(Draw { geometry: Geometry::Squares, instances, ..draw });
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,70 @@
+//! The draws of the views: one for each run of quads that need the same texture.
+
+use glam::Vec4;
+use lindwurm_base::name;
+use lindwurm_frame::{Blend, Fill, Output, Pass, PassState, Picture, Quad};
+use lindwurm_shader::{Dimension, Role};
+
+use super::inputs::Given;
+use super::passes::{Planner, Scope, WHOLE};
+use super::{Draw, Geometry, in_pixels};
+use crate::features::Feature;
+use crate::pipelines::Formats;
+use crate::targets::{self, Purpose};
+use crate::textures::{Decoding, Sampling};
+
+fn picture_of(quad: &Quad) -> Option<usize> {
+    if let Fill::Picture(number, _) = quad.fill { Some(number as usize) } else { None }
+}
+
+/// As `interface.wgsl` takes them.
+fn attributes(quad: &Quad, is_live: bool) -> [Vec4; 5] {
+    let (kind, fill) = match quad.fill {
+        Fill::Solid => (0.0, quad.color),
+        Fill::Gradient(below) => (0.0, below),
+        Fill::Glyph(corner) => (1.0, Vec4::new(corner.x, corner.y, quad.rect.z, quad.rect.w)),
+        Fill::Picture(_, part) => (if is_live { 3.0 } else { 2.0 }, part),
+    };
+    [quad.rect, quad.color, Vec4::new(kind, quad.corner_radius, quad.blur.max(1e-3), quad.rim), fill, quad.clip]
+}
+
+impl Planner<'_> {
+    pub fn interface_pass(&mut self, pass: &Pass) -> Result<(), String> {
+        let (interface, target, mut draws) = (&self.frame.interface, self.attachment(pass.writes), Vec::new());
+        if self.output != Output::Screen || interface.quads.is_empty() {
+            self.push_flat_step(pass, target, draws);
+            return Ok(());
+        }
+        let (mut uniforms, features) = self.view_uniforms();
+        uniforms.size = interface.size;
+        let view = self.push_view_as_is(&uniforms, in_pixels(WHOLE, target.size), None);
+        let scope =
+            Scope { pass, view, formats: Formats { color: Some(target.format), depth: None, samples: 1 }, features };
+        let smooth = Sampling { crisp: false, repeats: false };
+        for quads in interface.quads.chunk_by(|a, b| picture_of(a) == picture_of(b)) {
+            let picture = picture_of(&quads[0]).and_then(|number| Some((number, interface.pictures.get(number)?)));
+            let (store, gpu) = (&mut *self.store, self.gpu);
+            let texture = match picture {
+                Some((_, Picture::Still(map))) => {
+                    let view = store.textures.view(gpu, &map.bitmap, Dimension::Flat, Decoding::Color);
+                    Some((view, Sampling { repeats: false, ..map.into() }))
+                }
+                Some((number, Picture::Live(_, size))) => Some((
+                    store.targets.get(gpu, Purpose::LiveScene(number), *size, targets::COLOR, 1).readable,
+                    smooth,
+                )),
+                None => interface.atlas.as_ref().map(|atlas| (store.textures.atlas(gpu, atlas), smooth)),
+            };
+            let views = texture.into_iter().map(|(view, sampling)| (name!("diffuse_map"), view, sampling)).collect();
+            let bound = self.bind(&pass.program, &Given { views, material: None, inputs: &self.inputs_of(pass) })?;
+            let features = features.with(Feature::DiffuseMap, picture.is_some());
+            let draw =
+                self.draw(&scope, &pass.program, &bound, (Role::Interface, PassState::flat(Blend::ALPHA), features))?;
+            let is_live = matches!(picture, Some((_, Picture::Live(..))));
+            let instances = self.plan.push_instances(quads.iter().map(|quad| attributes(quad, is_live)));
+            draws.push(Draw { geometry: Geometry::Squares, instances, ..draw });
+        }
+        self.push_flat_step(pass, target, draws);
+        Ok(())
+    }
+}

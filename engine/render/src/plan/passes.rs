@@ -1,0 +1,299 @@
+//! One run of the graph, for one output.
+
+use std::sync::Arc;
+
+use bytemuck::Zeroable;
+use glam::{UVec2, Vec4, Vec4Swizzles};
+use lindwurm_base::Name;
+use lindwurm_frame::{
+    Blend, Frame, Inputs, Output, Pass, PassKind, PassState, ScenePass, Schedule, Stencil, TargetFormat, TargetSize,
+};
+use lindwurm_shader::{Dimension, Program, Role, VIEW_BYTES};
+use rustc_hash::FxHashMap;
+
+use super::inputs::{Bound, Given};
+use super::{BindGroup, Draw, Geometry, Plan, Resource, Step, Store, ViewSlot, in_pixels, wgpu_color};
+use crate::eye::Eye;
+use crate::features::{Feature, Features};
+use crate::gpu::Gpu;
+use crate::pipelines::{Formats, Variant};
+use crate::shadows::Shadows;
+use crate::stage::Stage;
+use crate::targets::{self, Attachment, Purpose, Side};
+use crate::textures::{Decoding, Sampling};
+use crate::uniforms::{ViewUniforms, linear};
+
+pub(super) const WHOLE: Vec4 = Vec4::new(0.0, 0.0, 1.0, 1.0);
+const CLEAR: wgpu::LoadOp<wgpu::Color> = wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT);
+
+pub(super) struct Planner<'a> {
+    pub gpu: &'a Gpu,
+    pub store: &'a mut Store,
+    pub plan: &'a mut Plan,
+    pub stage: &'a Stage,
+    pub frame: &'a Frame,
+    /// Where the frame's posed vertices begin among the plan's.
+    pub first_posed: usize,
+    schedule: &'a Schedule,
+    pub output: Output,
+    screen: &'a Attachment,
+    /// Which side of each target's storage holds its contents. The screen is there once it has been drawn on.
+    sides: FxHashMap<Option<Name>, Side>,
+    shadows: FxHashMap<Name, Shadows>,
+}
+
+/// What the draws of one view into one step share.
+pub(super) struct Scope<'a> {
+    pub pass: &'a Pass,
+    pub view: ViewSlot,
+    pub formats: Formats,
+    pub features: Features,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        gpu: &'a Gpu,
+        store: &'a mut Store,
+        plan: &'a mut Plan,
+        stage: &'a Stage,
+        (frame, first_posed): (&'a Frame, usize),
+        schedule: &'a Schedule,
+        (output, screen): (Output, &'a Attachment),
+    ) -> Self {
+        let (sides, shadows) = Default::default();
+        Self { gpu, store, plan, stage, frame, first_posed, schedule, output, screen, sides, shadows }
+    }
+
+    pub fn run(mut self) -> Result<(), String> {
+        let eyes = Eye::all(self.frame, self.output, self.screen.size);
+        let is_on = |pass: &Pass| {
+            let value = |name| self.inputs_of(pass).into_iter().find_map(|inputs| inputs.numbers(name));
+            pass.when.is_none_or(|name| value(name).is_some_and(|numbers| numbers.iter().any(|&number| number != 0.0)))
+        };
+        for pass in self.schedule.running(is_on) {
+            match &pass.kind {
+                PassKind::Shadow { cascades } => self.shadow_pass(pass, *cascades, &eyes)?,
+                PassKind::Scene(scene) => self.scene_pass(pass, scene, &eyes)?,
+                PassKind::Screen { reads, blend } => self.screen_pass(pass, reads, *blend, eyes.first())?,
+                PassKind::Interface => self.interface_pass(pass)?,
+            }
+            self.sides.entry(self.storage(pass.writes)).or_default();
+        }
+        Ok(())
+    }
+
+    /// What a pass's programs are given, in the order in which that counts.
+    pub fn inputs_of(&self, pass: &Pass) -> [&'a Inputs; 2] {
+        let frame = self.frame;
+        let own = frame.pass_inputs.iter().find(|(name, _)| *name == pass.name);
+        [own.map_or(&frame.look, |(_, inputs)| inputs), &frame.look]
+    }
+
+    fn storage(&self, target: Option<Name>) -> Option<Name> {
+        self.schedule.targets.iter().find(|known| Some(known.name) == target).map(|known| known.storage)
+    }
+
+    /// The format in which scene passes test depth.
+    fn depth_format(&self) -> wgpu::TextureFormat {
+        let mut passes = self.frame.materials.iter().flat_map(|material| &material.passes);
+        if passes.any(|pass| pass.state.stencil != Stencil::default()) {
+            self.gpu.stencil_format()
+        } else {
+            targets::DEPTH
+        }
+    }
+
+    pub fn attachment(&mut self, name: Option<Name>) -> Attachment {
+        let Some(target) = self.schedule.targets.iter().find(|known| Some(known.name) == name) else {
+            return self.screen.clone();
+        };
+        let size = match target.size {
+            TargetSize::Scaled(scale) => (self.screen.size.as_vec2() * scale).round().as_uvec2(),
+            TargetSize::Fixed(width, height) => UVec2::new(width, height),
+        };
+        let format = match target.format {
+            TargetFormat::Hdr => targets::HDR,
+            TargetFormat::Color => targets::COLOR,
+            TargetFormat::Depth if self.schedule.passes.iter().any(|pass| pass.writes == name) => targets::DEPTH,
+            TargetFormat::Depth => self.depth_format(),
+        };
+        let side = self.sides.get(&Some(target.storage)).copied().unwrap_or_default();
+        self.store.targets.get(self.gpu, Purpose::Target(target.storage, side), size, format, 1)
+    }
+
+    /// What every view knows of the frame.
+    pub fn view_uniforms(&self) -> (ViewUniforms, Features) {
+        let (frame, mut view) = (self.frame, ViewUniforms::zeroed());
+        (view.time, view.ambient) = (frame.time, linear(frame.ambient));
+        view.background = linear(frame.background).extend(frame.background.w.clamp(0.0, 1.0));
+        if let Some(fog) = frame.fog {
+            (view.fog_start, view.fog_per_metre) = (fog.start, (fog.end - fog.start).max(1e-3).recip());
+        }
+        let Some(sky) = &frame.sky else { return (view, Features::default()) };
+        let sun_radius = Vec4::X * sky.sun_size.to_radians() / 2.0;
+        view.sky =
+            [linear(sky.zenith_color).extend(sky.brightness), linear(sky.ground_color).extend(sky.clouds), sun_radius];
+        let features = Features::default().with(Feature::Sky, true).with(Feature::SkyMap, sky.map.is_some());
+        (view, features.with(Feature::Clouds, sky.clouds > 0.0))
+    }
+
+    /// `viewport` is in pixels.
+    pub fn push_view(
+        &mut self,
+        uniforms: &mut ViewUniforms,
+        viewport: Vec4,
+        shadow_map: Option<&Attachment>,
+    ) -> ViewSlot {
+        (uniforms.corner, uniforms.size) = (viewport.xy(), viewport.zw());
+        self.push_view_as_is(uniforms, viewport, shadow_map)
+    }
+
+    pub fn push_view_as_is(
+        &mut self,
+        uniforms: &ViewUniforms,
+        viewport: Vec4,
+        shadow_map: Option<&Attachment>,
+    ) -> ViewSlot {
+        let textures = &mut self.store.textures;
+        let sky = match self.frame.sky.as_ref().and_then(|sky| sky.map.as_ref()) {
+            Some(map) => textures.view(self.gpu, &map.bitmap, Dimension::Cube, Decoding::Color),
+            None => textures.white(Dimension::Cube),
+        };
+        let resources = [
+            Resource::Uniforms(VIEW_BYTES),
+            Resource::Texture(shadow_map.map_or(&textures.no_shadows, |map| &map.readable).clone()),
+            Resource::Sampler(textures.comparing.clone()),
+            Resource::Texture(sky),
+            Resource::Sampler(textures.sampler(self.gpu, Sampling { crisp: false, repeats: false })),
+        ];
+        let group =
+            BindGroup { layout: self.store.pipelines.view_layout.clone(), entries: (0..).zip(resources).collect() };
+        ViewSlot {
+            group: self.plan.push_group(group),
+            offset: self.plan.push_uniforms(bytemuck::bytes_of(uniforms)),
+            viewport,
+        }
+    }
+
+    /// A draw of the whole viewport, which the caller may give other geometry.
+    pub fn draw(
+        &mut self,
+        scope: &Scope,
+        program: &Arc<Program>,
+        bound: &Bound,
+        (role, state, features): (Role, PassState, Features),
+    ) -> Result<Draw, String> {
+        let shades = role != Role::Shadow || features.has(Feature::Cutout) || program.discards;
+        let variant =
+            Variant { role, formats: scope.formats, state, features, constants: bound.constants.clone(), shades };
+        Ok(Draw {
+            pipeline: self.store.pipelines.get(self.gpu, program, variant)?,
+            view: scope.view,
+            inputs: bound.slot,
+            geometry: Geometry::Screen,
+            instances: (0..0, 1),
+            blend_constant: None,
+            stencil_value: state.stencil.value,
+        })
+    }
+
+    pub fn push_flat_step(&mut self, pass: &Pass, target: Attachment, draws: Vec<Draw>) {
+        let starts_afresh = pass.clears || !self.sides.contains_key(&self.storage(pass.writes));
+        if starts_afresh || !draws.is_empty() {
+            let color = Some((target.view, if starts_afresh { CLEAR } else { wgpu::LoadOp::Load }));
+            self.plan.steps.push(Step { name: pass.name, color, resolve: None, depth: None, draws });
+        }
+    }
+
+    fn screen_pass(&mut self, pass: &Pass, reads: &[Name], blend: Blend, eye: Option<&Eye>) -> Result<(), String> {
+        let mut given = Given { inputs: &self.inputs_of(pass), ..Given::default() };
+        for slot in &pass.program.interface.textures {
+            if let Some(read) = pass.read_as(slot.name).map(|unit| reads[unit]) {
+                let crisp = self.schedule.targets.iter().any(|target| target.name == read && target.crisp);
+                given.views.push((slot.name, self.attachment(Some(read)).readable, Sampling { crisp, repeats: false }));
+            }
+        }
+        let bound = self.bind(&pass.program, &given)?;
+        if pass.writes.is_some_and(|name| reads.contains(&name)) {
+            self.sides.entry(self.storage(pass.writes)).and_modify(|side| *side = side.other());
+        }
+        let (target, (mut uniforms, mut features)) = (self.attachment(pass.writes), self.view_uniforms());
+        if let Some(eye) = eye {
+            features =
+                features.union(eye.describe(&mut uniforms)).union(eye.describe_lights(self.frame, &mut uniforms));
+        }
+        let view = self.push_view(&mut uniforms, in_pixels(WHOLE, target.size), None);
+        let scope =
+            Scope { pass, view, formats: Formats { color: Some(target.format), depth: None, samples: 1 }, features };
+        let draw = self.draw(&scope, &pass.program, &bound, (Role::Screen, PassState::flat(blend), features))?;
+        self.push_flat_step(pass, target, vec![draw]);
+        Ok(())
+    }
+
+    fn shadow_pass(&mut self, pass: &Pass, cascades: usize, eyes: &[Eye]) -> Result<(), String> {
+        let casts = |eye: &Eye| eye.lights.iter().any(|&light| self.frame.lights[light].shadows);
+        let Some(name) = pass.writes.filter(|_| eyes.iter().any(casts)) else { return Ok(()) };
+        let target = self.attachment(pass.writes);
+        let shadows = Shadows::new(self.frame, eyes, &self.stage.spheres, target.size, cascades);
+        let (formats, mut draws) = (Formats { color: None, depth: Some(target.format), samples: 1 }, Vec::new());
+        let mut uniforms = self.view_uniforms().0;
+        for tile in &shadows.tiles {
+            eyes[tile.eye].describe(&mut uniforms);
+            (uniforms.view, uniforms.projection) = (tile.view, tile.projection);
+            uniforms.view_projection = tile.projection * tile.view;
+            let view = self.push_view(&mut uniforms, in_pixels(tile.viewport, target.size), None);
+            let scope = Scope { pass, view, formats, features: Features::default() };
+            self.casters(&scope, uniforms.view_projection, &eyes[tile.eye], &mut draws)?;
+        }
+        self.shadows.insert(name, shadows);
+        self.plan.steps.push(Step { name: pass.name, color: None, resolve: None, depth: Some((target, true)), draws });
+        Ok(())
+    }
+
+    fn scene_pass(&mut self, pass: &Pass, scene: &ScenePass, eyes: &[Eye]) -> Result<(), String> {
+        let (target, depth_format) = (self.attachment(pass.writes), self.depth_format());
+        let mut scratch =
+            |format| self.store.targets.get(self.gpu, Purpose::Scratch, target.size, format, scene.samples);
+        let multisampled = (scene.samples > 1).then(|| scratch(target.format));
+        let depth = if scene.depth.is_some() { self.attachment(scene.depth) } else { scratch(depth_format) };
+        let shadows = scene.shadows.filter(|name| self.shadows.contains_key(name));
+        let shadow_map = shadows.map(|name| self.attachment(Some(name)));
+        let formats = Formats { color: Some(target.format), depth: Some(depth.format), samples: scene.samples };
+        let background = self.view_uniforms().0.background;
+        let mut covered: Vec<Vec4> = Vec::new();
+        // With no camera there is still the background.
+        for index in 0..eyes.len().max(1) {
+            let (mut draws, mut overlaps) = (Vec::new(), false);
+            if let Some(eye) = eyes.get(index) {
+                let (mut uniforms, features) = self.view_uniforms();
+                let features =
+                    features.union(eye.describe(&mut uniforms)).union(eye.describe_lights(self.frame, &mut uniforms));
+                let shadowed = shadows.map(|name| self.shadows[&name].describe(self.frame, eyes, index, &mut uniforms));
+                let part = in_pixels(eye.camera.viewport, target.size);
+                let meets = |other: &Vec4| {
+                    (part.xy().cmplt(other.xy() + other.zw()) & other.xy().cmplt(part.xy() + part.zw())).all()
+                };
+                overlaps = covered.iter().any(meets);
+                covered.push(part);
+                let view = self.push_view(&mut uniforms, part, shadow_map.as_ref());
+                let scope = Scope { pass, view, formats, features: features.union(shadowed.unwrap_or_default()) };
+                let is_plain = self.frame.sky.is_none() && scene.sky.path().starts_with("builtin/") && !overlaps;
+                draws = self.scene_draws(&scope, scene, eye, pass.clears && !is_plain)?;
+            }
+            if let Some(step) = self.plan.steps.last_mut().filter(|_| index > 0 && !overlaps) {
+                step.draws.append(&mut draws);
+                continue;
+            }
+            let cleared = wgpu::LoadOp::Clear(wgpu_color((background * background.w).with_w(background.w)));
+            let load = if pass.clears && index == 0 { cleared } else { wgpu::LoadOp::Load };
+            self.plan.steps.push(Step {
+                name: pass.name,
+                color: Some((multisampled.as_ref().unwrap_or(&target).view.clone(), load)),
+                resolve: multisampled.as_ref().map(|_| target.view.clone()),
+                depth: Some((depth.clone(), scene.clears_depth)),
+                draws,
+            });
+        }
+        Ok(())
+    }
+}
