@@ -3,7 +3,8 @@
 use cosmic_text::{Attrs, Buffer, Color, Family, FontSystem, Metrics, Shaping, SwashCache, Weight};
 use lindwurm_frame::Image;
 
-use crate::text::{built_in_fonts, extent, shown_characters};
+use crate::fonts::Fonts;
+use crate::text::{extent, shown_characters};
 
 const LINE_PIXELS: f32 = 64.0;
 const MAX_SIDE: f32 = 2048.0;
@@ -20,7 +21,7 @@ pub struct Lettering {
 impl Lettering {
     /// Centred lines, 64 pixels each, in white with their coverage in alpha. Text wraps, and is cut off, at 2048 pixels.
     pub fn picture(&mut self, text: &str, bold: bool) -> Option<Image> {
-        let (fonts, glyphs) = self.fonts.get_or_insert_with(|| (built_in_fonts(), SwashCache::new()));
+        let (fonts, glyphs) = self.fonts.get_or_insert_with(|| (Fonts::new(&[]).system, SwashCache::new()));
         let weight = if bold { Weight::BOLD } else { Weight::NORMAL };
         let attrs = Attrs::new().family(Family::Name("DejaVu Sans")).weight(weight);
         let mut buffer = Buffer::new_empty(Metrics::new(LINE_PIXELS / 1.25, LINE_PIXELS));

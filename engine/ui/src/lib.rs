@@ -3,73 +3,209 @@
 //! This crate's Rust API is internal to Lindwurm.
 
 mod atlas;
+mod fonts;
 mod layout;
 mod lettering;
 mod paint;
+mod pictures;
+mod regions;
+mod roots;
 #[cfg(test)]
 mod tests;
 mod text;
 mod view;
 
-use glam::Vec2;
+use glam::{Vec2, Vec4Swizzles, vec2, vec4};
 use lindwurm_frame::Interface;
+use rustc_hash::FxHashMap;
 
 use atlas::Atlas;
+pub use fonts::{Font, FontFile};
+use layout::Node;
 pub use lettering::Lettering;
-use paint::{Painting, Region};
+use paint::{Painting, Surroundings};
+pub use regions::{Region, Regions};
 use text::Texts;
-pub use view::{Align, Anchor, Direction, Font, REFERENCE_HEIGHT, View, ViewKind};
+use view::Scale;
+pub use view::{
+    Align, AlignItems, Anchor, Direction, Fit, Justify, Layout, Look, Picture, Place, Role, Root, Selection, Text,
+    TextPlace, View,
+};
 
-/// The view that takes a click, by the caller's id. Labels and unseen panels let clicks through.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Hit {
-    Button(u64),
-    Panel(u64),
+/// What a shade is known by in the regions.
+pub const NO_VIEW: u64 = 0;
+/// Beyond so many, the places that views which are not shown were scrolled to are forgotten.
+const MOST_SCROLLED: usize = 256;
+
+#[derive(Clone, Copy, Default)]
+pub struct Pointer {
+    /// The view that it is on.
+    pub over: Option<u64>,
+    pub is_down: bool,
 }
 
-/// The views as they were last laid out.
-#[derive(Default)]
+/// How often a root has been laid out, and a text shaped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Work {
+    pub layouts: u64,
+    pub shapings: u64,
+}
+
+/// A root's layout, with all that it was made for.
+struct Laid {
+    view: View,
+    space: (Vec2, Vec2, Scale),
+    node: Node,
+    is_shown: bool,
+}
+
+/// The views as they were last drawn.
 pub struct Ui {
     texts: Texts,
     atlas: Atlas,
-    views: Vec<View>,
-    size: Vec2,
-    painting: Painting,
+    /// By the view and the size of its area.
+    laid: FxHashMap<(u64, [u32; 2]), Laid>,
+    layouts: u64,
+    regions: Regions,
+    /// How far each view is scrolled, in lengths.
+    scrolled: FxHashMap<u64, f32>,
+    /// The focus that was last scrolled into sight.
+    revealed: Option<(u64, u64)>,
+}
+
+fn key(root: &Root) -> (u64, [u32; 2]) {
+    (root.view.id, root.area.zw().to_array().map(f32::to_bits))
 }
 
 impl Ui {
-    /// Lays out the visible `views` for a picture of this many pixels. Says whether anything had changed.
-    pub fn update(&mut self, views: &[View], width: u32, height: u32) -> bool {
-        let size = Vec2::new(width as f32, height as f32);
-        if self.size == size && self.views == views {
+    pub fn new(fonts: &[FontFile]) -> Self {
+        Self {
+            texts: Texts::new(fonts),
+            atlas: Atlas::default(),
+            laid: FxHashMap::default(),
+            layouts: 0,
+            regions: Regions::default(),
+            scrolled: FxHashMap::default(),
+
+            revealed: None,
+        }
+    }
+
+    pub fn set_fonts(&mut self, fonts: &[FontFile]) {
+        *self = Self { scrolled: std::mem::take(&mut self.scrolled), revealed: self.revealed, ..Self::new(fonts) };
+    }
+
+    pub fn regions(&self) -> &Regions {
+        &self.regions
+    }
+
+    pub fn work(&self) -> Work {
+        Work { layouts: self.layouts, shapings: self.texts.shapings }
+    }
+
+    /// The size in pixels of a root, which is laid out unless it has the shape that it had.
+    pub fn measure(&mut self, root: &Root) -> Vec2 {
+        let space = (root.area.zw(), roots::room(root), Scale(root.scale));
+        if let Some(laid) = self.laid.get_mut(&key(root))
+            && laid.space == space
+            && laid.view.has_the_shape_of(&root.view)
+        {
+            laid.is_shown = true;
+            return laid.node.size;
+        }
+        self.layouts += 1;
+        let node = layout::arrange(&root.view, space.0, space.1, space.2, &mut self.texts);
+        let size = node.size;
+        self.laid.insert(key(root), Laid { view: root.view.clone(), space, node, is_shown: true });
+        size
+    }
+
+    /// Replaces the quads of `interface` with the roots, back to front. No two roots that differ may have one id.
+    pub fn draw(&mut self, roots: &[Root], pointer: Pointer, screen: Vec2, interface: &mut Interface) {
+        let sizes: Vec<_> = roots.iter().map(|root| self.measure(root)).collect();
+        self.laid.retain(|_, laid| std::mem::take(&mut laid.is_shown));
+        self.texts.forget_old();
+        let corners = roots::corners(roots, &sizes);
+        loop {
+            let focus = self.paint(roots, &corners, pointer, interface);
+            if !(self.reveal(focus) | self.atlas.make_room()) {
+                break;
+            }
+        }
+        (interface.size, interface.atlas) = (screen, Some(self.atlas.image()));
+        if self.scrolled.len() > MOST_SCROLLED {
+            self.scrolled.retain(|&id, _| self.regions.of(id).is_some());
+        }
+    }
+
+    fn paint(&mut self, roots: &[Root], corners: &[Vec2], pointer: Pointer, to: &mut Interface) -> Option<(u64, u64)> {
+        to.quads.clear();
+        self.regions.0.clear();
+        let mut painting = Painting {
+            quads: &mut to.quads,
+            regions: &mut self.regions.0,
+            atlas: &mut self.atlas,
+            fonts: &mut self.texts.fonts,
+            scrolled: &self.scrolled,
+            pointer,
+            focus: None,
+        };
+        for (root, &corner) in roots.iter().zip(corners) {
+            let (area, scale) = (root.area, Scale(root.scale));
+            let clip = vec4(area.x, area.y, area.x + area.z, area.y + area.w);
+            let around = Surroundings { scale, clip, opacity: 1.0, backed: false, scroller: None };
+            if let Some(shade) = root.shade {
+                painting.quads.push(around.quad(area + vec4(-1.0, -1.0, 2.0, 2.0), shade));
+                painting.regions.push(Region::new(NO_VIEW, Role::Backing, area, clip));
+            }
+            let first = painting.regions.len();
+            self.laid
+                .get(&key(root))
+                .into_iter()
+                .for_each(|laid| painting.view(&root.view, &laid.node, corner, around));
+            painting.regions[first..].iter_mut().for_each(|region| region.scale = root.scale);
+        }
+        painting.focus
+    }
+
+    /// Scrolls a view that has just got the focus into sight, and says whether anything moved.
+    fn reveal(&mut self, focus: Option<(u64, u64)>) -> bool {
+        let Some((view, scroller)) = focus.filter(|_| focus != self.revealed) else {
+            self.revealed = focus;
             return false;
-        }
-        (self.size, self.views) = (size, views.to_vec());
-        let placed = layout::place(views, size, &mut self.texts);
-        self.painting = paint::paint(&placed, size, &mut self.texts, &mut self.atlas);
-        while self.atlas.make_room() {
-            self.painting = paint::paint(&placed, size, &mut self.texts, &mut self.atlas);
-        }
-        self.texts.forget_unused();
+        };
+        self.revealed = focus;
+        let Some((view, around)) = self.regions.of(view).zip(self.regions.of(scroller)) else { return false };
+        let (edge, top) = (12.0 * around.scale, view.rect.y - around.rect.y);
+        let by = (top + view.rect.w + edge - around.rect.w).max(0.0).min(top - edge);
+        self.scroll(scroller, |from| from + by)
+    }
+
+    /// Moves the content of a view that scrolls, given in pixels. Says whether it has more than it shows.
+    fn scroll(&mut self, id: u64, to: impl FnOnce(f32) -> f32) -> bool {
+        let Some(region) = self.regions.of(id).filter(|region| region.overflow > 0.0) else { return false };
+        let scrolled = self.scrolled.entry(id).or_default();
+        *scrolled = to((*scrolled * region.scale).min(region.overflow)).clamp(0.0, region.overflow) / region.scale;
         true
     }
 
-    /// Replaces what `interface` holds. The button under `pointer` lights up.
-    pub fn draw(&self, pointer: Option<Vec2>, interface: &mut Interface) {
-        interface.size = self.size;
-        interface.atlas = Some(self.atlas.image());
-        interface.quads.clone_from(&self.painting.quads);
-        if let Some(&Region { hit: Hit::Button(_), face, .. }) = pointer.and_then(|pixel| self.region_at(pixel)) {
-            let color = &mut interface.quads[face].color;
-            *color = color.lerp(glam::Vec4::ONE, 0.18);
-        }
+    /// Scrolls a view down by a length, if it has more than it shows.
+    pub fn scroll_by(&mut self, id: u64, length: f32) -> bool {
+        let by = self.regions.of(id).map_or(0.0, |region| Scale(region.scale).signed(length));
+        self.scroll(id, |from| from + by)
     }
 
-    pub fn hit(&self, pixel: Vec2) -> Option<Hit> {
-        self.region_at(pixel).map(|region| region.hit)
+    /// The same, to a share of the way.
+    pub fn scroll_to(&mut self, id: u64, share: f32) -> bool {
+        let to = self.regions.of(id).map_or(0.0, |region| region.overflow * share);
+        self.scroll(id, |_| to)
     }
 
-    fn region_at(&self, pixel: Vec2) -> Option<&Region> {
-        self.painting.regions.iter().rfind(|region| pixel.cmpge(region.min).all() && pixel.cmplt(region.max).all())
+    /// Puts a root below a rectangle, or above it if there is no room, and within its area.
+    pub fn put_beside(&mut self, root: &mut Root, rect: glam::Vec4) {
+        let (size, gap, area) = (self.measure(root), 8.0 * root.scale, root.area);
+        let below = rect.y + rect.w + gap + size.y;
+        let x = (rect.x + rect.z / 2.0).min(area.x + area.z - size.x / 2.0 - gap).max(area.x + size.x / 2.0 + gap);
+        root.above = Some(vec2(x, if below <= area.y + area.w { below } else { rect.y - gap }));
     }
 }

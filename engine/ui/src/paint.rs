@@ -1,105 +1,204 @@
-//! Turns placed views into quads, and into the regions that take clicks.
+//! Turns laid-out views into quads and regions.
 
-use glam::{Vec2, Vec3, Vec4, vec2, vec4};
-use lindwurm_frame::Quad;
+use glam::{Vec2, Vec3, Vec4, Vec4Swizzles, vec2, vec4};
+use lindwurm_frame::{Fill, Quad};
+use rustc_hash::FxHashMap;
 
 use crate::atlas::Atlas;
-use crate::layout::{Part, Placed};
-use crate::text::{self, Text, Texts};
-use crate::view::Scale;
-use crate::{Hit, REFERENCE_HEIGHT, ViewKind};
+use crate::fonts::Fonts;
+use crate::layout::Node;
+use crate::regions::Region;
+use crate::text::{Cluster, Lines};
+use crate::view::{Scale, pixels};
+use crate::{Place, Pointer, Role, View, pictures};
 
-#[derive(Default)]
-pub(crate) struct Painting {
-    pub quads: Vec<Quad>,
-    pub regions: Vec<Region>,
+pub(crate) struct Painting<'a> {
+    pub quads: &'a mut Vec<Quad>,
+    pub regions: &'a mut Vec<Region>,
+    pub atlas: &'a mut Atlas,
+    pub fonts: &'a mut Fonts,
+    pub scrolled: &'a FxHashMap<u64, f32>,
+    pub pointer: Pointer,
+    /// The view with the focus, and the one that scrolls around it.
+    pub focus: Option<(u64, u64)>,
 }
 
-pub(crate) struct Region {
-    pub min: Vec2,
-    pub max: Vec2,
-    pub hit: Hit,
-    /// The index of its background's quad.
-    pub face: usize,
+/// What a view takes over from those around it.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings {
+    pub scale: Scale,
+    pub clip: Vec4,
+    pub opacity: f32,
+    /// Whether something is behind its text.
+    pub backed: bool,
+    pub scroller: Option<u64>,
 }
 
-pub(crate) fn paint(placed: &[Placed<'_>], screen: Vec2, texts: &mut Texts, atlas: &mut Atlas) -> Painting {
-    let mut painting = Painting::default();
-    for placed in placed {
-        match &placed.part {
-            Part::Box => painting.background(placed, Scale(screen.y / REFERENCE_HEIGHT)),
-            Part::Text { text, backed } => {
-                let glyphs = glyphs(placed, text, screen, texts, atlas);
-                if !backed {
-                    painting.outline(&glyphs, text.pixels);
-                }
-                painting.quads.extend(glyphs);
-            }
-        }
-    }
-    painting
-}
-
-impl Painting {
-    fn background(&mut self, &Placed { view, position, size, .. }: &Placed<'_>, scale: Scale) {
-        let color = in_gamut(view.background);
-        let hit = match view.kind {
-            ViewKind::Button => Some(Hit::Button(view.id)),
-            _ if color.w == 0.0 => return,
-            ViewKind::Panel => Some(Hit::Panel(view.id)),
-            ViewKind::Label => None,
-        };
-        let corner_radius = scale.length(view.corner_radius).min(size.min_element() / 2.0);
-        let face = Quad { corner_radius, ..Quad::solid(rect(position, size), color) };
-        if hit.is_some() {
-            let rect = face.rect + Vec4::Y * scale.length(4.0);
-            let color = Vec4::W * 0.45 * color.w.powi(3);
-            self.quads.push(Quad { rect, color, blur: scale.length(14.0).max(1.0), ..face });
-        }
-        self.regions.extend(hit.map(|hit| Region { min: position, max: position + size, hit, face: self.quads.len() }));
-        self.quads.push(face);
+impl Surroundings {
+    pub fn quad(&self, rect: Vec4, color: Vec4) -> Quad {
+        Quad { clip: self.clip, ..Quad::solid(rect, self.faded(color)) }
     }
 
-    /// Rims text that has nothing behind it, so that it can be read over any scene.
-    fn outline(&mut self, glyphs: &[Quad], font_pixels: u32) {
-        let width = (font_pixels as f32 / 24.0).round().max(1.0);
-        for (x, y) in
-            [(-1.0, 0.0), (1.0, 0.0), (0.0, -1.0), (0.0, 1.0), (1.0, 1.0), (-1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)]
-        {
-            self.quads.extend(glyphs.iter().map(|glyph| {
-                let rim = if glyph.color.truncate().max_element() > 0.4 { Vec3::ZERO } else { Vec3::ONE };
-                let color = rim.extend(0.6 * glyph.color.w.powi(2));
-                Quad { rect: glyph.rect + vec4(x, y, 0.0, 0.0) * width, color, ..*glyph }
-            }));
-        }
+    fn faded(&self, color: Vec4) -> Vec4 {
+        color.map(unit) * Vec3::ONE.extend(self.opacity)
+    }
+
+    fn within(self, rect: Vec4) -> Self {
+        let (min, max) = (rect.xy().max(self.clip.xy()), (rect.xy() + rect.zw()).min(self.clip.zw()));
+        Self { clip: vec4(min.x, min.y, max.x, max.y), ..self }
     }
 }
 
-fn glyphs(placed: &Placed<'_>, text: &Text, screen: Vec2, texts: &mut Texts, atlas: &mut Atlas) -> Vec<Quad> {
-    let (buffer, fonts) = texts.wrapped(text, Some(placed.size.x));
-    let origin = placed.position + vec2(0.0, ((placed.size.y - text::extent(buffer).y) / 2.0).round());
-    let (color, reach) = (in_gamut(placed.view.color), 2.0 * text.pixels as f32);
-    let mut quads = Vec::new();
-    for run in buffer.layout_runs() {
-        for glyph in run.glyphs {
-            let physical = glyph.physical((origin.x, (origin.y + run.line_y).round()), 1.0);
-            let pen = vec2(physical.x as f32, physical.y as f32);
-            if pen.min_element() > -reach
-                && pen.cmplt(screen + reach).all()
-                && let Some(picture) = atlas.glyph(physical.cache_key, fonts)
-            {
-                let rect = rect(pen + picture.bearing, picture.size);
-                quads.push(Quad { fill: lindwurm_frame::Fill::Glyph(picture.in_atlas), ..Quad::solid(rect, color) });
-            }
-        }
-    }
-    quads
-}
-
-fn rect(position: Vec2, size: Vec2) -> Vec4 {
+pub(crate) fn rect(position: Vec2, size: Vec2) -> Vec4 {
     vec4(position.x, position.y, size.x, size.y)
 }
 
-fn in_gamut(color: Vec4) -> Vec4 {
-    color.map(|channel| if channel > 0.0 { channel.min(1.0) } else { 0.0 })
+fn unit(number: f32) -> f32 {
+    if number > 0.0 { number.min(1.0) } else { 0.0 }
+}
+
+fn grown(rect: Vec4, by: f32) -> Vec4 {
+    rect + vec4(-by, -by, 2.0 * by, 2.0 * by)
+}
+
+/// How far a view's offsets move it in a holder of this size.
+pub(crate) fn shift(place: &Place, holder: Vec2, scale: Scale) -> Vec2 {
+    let inwards = Vec2::select(place.anchor.cmpeq(Vec2::ONE), Vec2::NEG_ONE, Vec2::ONE);
+    (place.offset.map(|length| scale.signed(length)) + (place.share * holder).map(pixels)) * inwards
+}
+
+impl Painting<'_> {
+    pub fn view(&mut self, view: &View, node: &Node, position: Vec2, around: Surroundings) {
+        let (look, whole) = (&view.look, rect(position, node.size));
+        let mut around = Surroundings { opacity: around.opacity * (1.0 - unit(look.transparency)), ..around };
+        let overflow = if view.layout.scrolls { (node.content_height - node.size.y).max(0.0) } else { 0.0 };
+        let (region, role) = (self.regions.len(), if around.opacity > 0.0 { view.role } else { Role::Passive });
+        self.regions.push(Region { overflow, ..Region::new(view.id, role, whole, around.clip) });
+        let corner_radius = around.scale.length(look.corner_radius).min(node.size.min_element() / 2.0);
+        self.face(view, whole, corner_radius, around);
+        around.backed |= look.background.w >= 0.5 || look.picture.is_some_and(|picture| pictures::backs(&picture));
+
+        let scrolled = self.scrolled.get(&view.id).map_or(0.0, |&by| around.scale.length(by).min(overflow));
+        let (origin, mut inside) = (position - vec2(0.0, scrolled), around);
+        if view.layout.scrolls {
+            inside = Surroundings { scroller: Some(view.id), ..around.within(whole) };
+        }
+        node.text.iter().for_each(|lines| self.text(view, lines, origin, region, inside));
+        for (child, inner) in view.children.iter().zip(&node.children) {
+            let at = match child.layout.floating {
+                true => position + ((node.size - inner.size) * child.place.anchor).map(pixels),
+                false => origin + inner.position,
+            };
+            let place =
+                Place { anchor: if child.layout.floating { child.place.anchor } else { Vec2::ZERO }, ..child.place };
+            self.view(child, inner, at + shift(&place, node.size, around.scale), inside);
+        }
+
+        let own_bar = (overflow > 0.0).then(|| vec2(scrolled, node.size.y) / node.content_height);
+        look.bar.or(own_bar).into_iter().for_each(|thumb| self.bar(view, whole, thumb.map(unit), overflow, around));
+        if let Some(color) = look.focus {
+            self.focus = around.scroller.map(|scroller| (view.id, scroller));
+            let (width, reach) = (around.scale.line(2.5), around.scale.line(4.0));
+            let ring = around.quad(grown(whole, reach), color);
+            self.quads.extend((color.w > 0.0).then_some(Quad {
+                corner_radius: corner_radius + reach,
+                rim: width,
+                ..ring
+            }));
+        }
+    }
+
+    fn face(&mut self, view: &View, whole: Vec4, corner_radius: f32, around: Surroundings) {
+        let (look, elevation) = (&view.look, around.scale.line(view.look.elevation));
+        let face = Quad { corner_radius, ..around.quad(whole, look.background) };
+        if whole.zw().min_element() <= 0.0 {
+            return;
+        }
+        if face.color.w > 0.0 && elevation > 0.0 {
+            let (rect, color) = (whole + Vec4::Y * (elevation / 2.0).ceil(), Vec4::W * 0.6 * face.color.w.powi(3));
+            let toned = |towards: Vec3, by| face.color.xyz().lerp(towards, by).extend(face.color.w);
+            self.quads.push(Quad { rect, color, blur: elevation * 3.0, ..face });
+            self.quads.push(Quad {
+                color: toned(Vec3::ONE, 0.035),
+                fill: Fill::Gradient(toned(Vec3::ZERO, 0.08)),
+                ..face
+            });
+        } else if face.color.w > 0.0 {
+            self.quads.push(face);
+        }
+        if let Some(picture) = &look.picture {
+            pictures::paint(picture, Quad { color: around.faded(picture.tint), ..face }, around.scale, self.quads);
+        }
+        if view.role == Role::Button && self.pointer.over == Some(view.id) {
+            let wash = if self.pointer.is_down { Vec4::W * 0.25 } else { look.color.xyz().extend(0.045) };
+            self.quads.push(Quad { color: around.faded(wash), ..face });
+        }
+        if look.border > 0.0 && look.border_color.w > 0.0 {
+            self.quads.push(Quad {
+                rim: around.scale.line(look.border),
+                color: around.faded(look.border_color),
+                ..face
+            });
+        }
+    }
+
+    fn bar(&mut self, view: &View, whole: Vec4, thumb: Vec2, overflow: f32, around: Surroundings) {
+        let (width, edge) = (around.scale.line(5.0), around.scale.line(4.0));
+        let lane = vec4(whole.x + whole.z - width - edge, whole.y + 2.0 * edge, width, (whole.w - 4.0 * edge).max(0.0));
+        let length = (lane.w * thumb.y).max(5.0 * width).min(lane.w).round();
+        let top = lane.y + ((lane.w - length) * unit(thumb.x / (1.0 - thumb.y))).round();
+        let quad = around.quad(vec4(lane.x, top, width, length), view.look.color.xyz().extend(0.3));
+        self.quads.push(Quad { corner_radius: width / 2.0, ..quad });
+        let grip = lane + vec4(-edge, 0.0, 2.0 * edge, 0.0);
+        self.regions.push(Region { overflow, thumb: length, ..Region::new(view.id, Role::Bar, grip, around.clip) });
+    }
+
+    fn text(&mut self, view: &View, lines: &Lines, origin: Vec2, region: usize, mut around: Surroundings) {
+        let (mut corner, caret_width) = (origin + lines.position, around.scale.line(2.0));
+        if view.text.one_line {
+            around = around.within(grown(rect(corner, lines.size), caret_width));
+        }
+        if let Some(selection) = view.look.selection {
+            let caret = lines.caret_at(selection.caret);
+            corner.x -= caret - caret.clamp(0.0, lines.size.x);
+            let column = |x: f32, width: f32| vec4(corner.x + x, corner.y, width, lines.size.y);
+            let chosen = selection.caret.min(selection.other_end)..selection.caret.max(selection.other_end);
+            for cluster in lines.clusters.iter().filter(|cluster| chosen.contains(&cluster.bytes.start)) {
+                let (from, to) = (cluster.from.round(), cluster.to.round());
+                self.quads.push(around.quad(column(from.min(to), (to - from).abs()), selection.color));
+            }
+            self.quads.push(around.quad(column(caret, caret_width), view.look.color.xyz().extend(1.0)));
+        }
+        if view.role == Role::Field {
+            let moved = |at: &Cluster| Cluster { from: at.from + corner.x, to: at.to + corner.x, ..at.clone() };
+            self.regions[region].clusters = lines.clusters.iter().map(moved).collect();
+        }
+        let (first, reach) = (self.quads.len(), 2.0 * lines.font_pixels);
+        for &(key, pen) in &lines.glyphs {
+            let pen = corner + pen;
+            if pen.cmpgt(around.clip.xy() - reach).all()
+                && pen.cmplt(around.clip.zw() + reach).all()
+                && let Some(glyph) = self.atlas.glyph(key, &mut self.fonts.system)
+            {
+                let quad = around.quad(rect(pen + glyph.bearing, glyph.size), view.look.color);
+                self.quads.push(Quad { fill: Fill::Glyph(glyph.in_atlas), ..quad });
+            }
+        }
+        if !around.backed {
+            self.outline(first, lines.font_pixels);
+        }
+    }
+
+    /// Rims the glyphs from `first` on, which have nothing behind them, so that they can be read over any scene.
+    fn outline(&mut self, first: usize, font_pixels: f32) {
+        let (glyphs, width) = (self.quads.split_off(first), (font_pixels / 24.0).round().max(1.0));
+        for (x, y) in [(-1, 0), (1, 0), (0, -1), (0, 1), (1, 1), (-1, 1), (1, -1), (-1, -1)] {
+            self.quads.extend(glyphs.iter().map(|glyph| {
+                let rim = if glyph.color.truncate().max_element() > 0.4 { Vec3::ZERO } else { Vec3::ONE };
+                let color = rim.extend(0.6 * glyph.color.w.powi(2));
+                Quad { rect: glyph.rect + vec4(x as f32, y as f32, 0.0, 0.0) * width, color, ..*glyph }
+            }));
+        }
+        self.quads.extend(glyphs);
+    }
 }

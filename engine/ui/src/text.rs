@@ -1,63 +1,130 @@
-//! Shapes text, and keeps it shaped for as long as some view shows it.
+//! Shapes text, and keeps what was shaped lately.
 
-use std::sync::Arc;
+use std::ops::Range;
 
-use cosmic_text::{Attrs, Buffer, Family, FontSystem, Metrics, Shaping, Weight, fontdb};
-use glam::Vec2;
+use cosmic_text::{Buffer, CacheKey, Metrics, Shaping, Wrap};
+use glam::{Vec2, vec2};
 use rustc_hash::FxHashMap;
 
+use crate::fonts::{FontFile, Fonts};
 use crate::view::Scale;
-use crate::{Align, Font, View};
+use crate::{Align, Font, Text, TextPlace};
 
 /// More than fits a screen.
 const MAX_CHARACTERS: usize = 16_384;
 const MAX_FONT_PIXELS: f32 = 512.0;
 const LINE_HEIGHT: f32 = 1.25;
+/// Beyond so many texts, those that were not laid out lately are forgotten.
+const MOST_KEPT: usize = 1024;
 
+/// A text at its size in pixels.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Text {
+pub(crate) struct Scaled {
     content: String,
     font: Font,
     align: Align,
-    pub pixels: u32,
+    pub one_line: bool,
+    pixels: u32,
 }
 
-impl Text {
-    pub fn of(view: &View, scale: Scale) -> Option<Self> {
-        let pixels = scale.length(view.font_size).clamp(1.0, MAX_FONT_PIXELS) as u32;
-        let content: String = shown_characters(&view.text).take(MAX_CHARACTERS).collect();
-        (!content.is_empty()).then_some(Self { content, font: view.font, align: view.align, pixels })
+impl Scaled {
+    pub fn of(text: &Text, scale: Scale) -> Option<Self> {
+        let pixels = scale.length(text.size).clamp(1.0, MAX_FONT_PIXELS) as u32;
+        let shown = shown_characters(&text.content).take(MAX_CHARACTERS);
+        let content: String = shown.map(|c| if text.one_line && c == '\n' { ' ' } else { c }).collect();
+        let takes_room = text.place != TextPlace::Hidden && (text.one_line || !content.is_empty());
+        takes_room.then_some(Self { content, font: text.font, align: text.align, one_line: text.one_line, pixels })
+    }
+
+    fn line_height(&self) -> f32 {
+        (self.pixels as f32 * LINE_HEIGHT).ceil()
+    }
+}
+
+/// A text in its box, which lies at `position` in its view.
+pub(crate) struct Lines {
+    pub position: Vec2,
+    pub size: Vec2,
+    pub font_pixels: f32,
+    /// Each with the pen's place in the box.
+    pub glyphs: Vec<(CacheKey, Vec2)>,
+    /// Of a text on one line.
+    pub clusters: Vec<Cluster>,
+}
+
+/// Some bytes of a text, and the places at which they begin and end: from right to left in some scripts.
+#[derive(Clone)]
+pub(crate) struct Cluster {
+    pub bytes: Range<usize>,
+    pub from: f32,
+    pub to: f32,
+}
+
+impl Lines {
+    pub fn caret_at(&self, byte: usize) -> f32 {
+        let within = self.clusters.iter().find(|cluster| cluster.bytes.contains(&byte)).map(|cluster| {
+            let share = (byte - cluster.bytes.start) as f32 / cluster.bytes.len() as f32;
+            cluster.from + (cluster.to - cluster.from) * share
+        });
+        let last = self.clusters.iter().max_by_key(|cluster| cluster.bytes.end);
+        within.or(last.map(|last| last.to)).unwrap_or(0.0).round()
     }
 }
 
 pub(crate) struct Texts {
-    fonts: FontSystem,
-    shaped: FxHashMap<Text, Shaped>,
-}
-
-struct Shaped {
-    buffer: Buffer,
-    used: bool,
-}
-
-impl Default for Texts {
-    fn default() -> Self {
-        Self { fonts: built_in_fonts(), shaped: FxHashMap::default() }
-    }
+    pub fonts: Fonts,
+    /// Each with when it was last used.
+    shaped: FxHashMap<Scaled, (Buffer, u64)>,
+    uses: u64,
+    pub shapings: u64,
 }
 
 impl Texts {
-    /// The text broken into lines no wider than `width`.
-    pub fn wrapped(&mut self, text: &Text, width: Option<f32>) -> (&Buffer, &mut FontSystem) {
-        let shaped = self.shaped.entry(text.clone()).or_insert_with(|| Shaped { buffer: buffer(text), used: true });
-        shaped.used = true;
-        shaped.buffer.set_size(width, None);
-        shaped.buffer.shape_until_scroll(&mut self.fonts, false);
-        (&shaped.buffer, &mut self.fonts)
+    pub fn new(files: &[FontFile]) -> Self {
+        Self { fonts: Fonts::new(files), shaped: FxHashMap::default(), uses: 0, shapings: 0 }
     }
 
-    pub fn forget_unused(&mut self) {
-        self.shaped.retain(|_, shaped| std::mem::take(&mut shaped.used));
+    /// The text broken into lines no wider than `width`.
+    fn wrapped(&mut self, text: &Scaled, width: Option<f32>) -> &Buffer {
+        let (buffer, used) = self.shaped.entry(text.clone()).or_insert_with(|| {
+            self.shapings += 1;
+            (buffer(text, &self.fonts), 0)
+        });
+        self.uses += 1;
+        *used = self.uses;
+        buffer.set_size(width, None);
+        buffer.shape_until_scroll(&mut self.fonts.system, false);
+        buffer
+    }
+
+    pub fn measure(&mut self, text: &Scaled, width: Option<f32>) -> Vec2 {
+        extent(self.wrapped(text, width)).max(vec2(0.0, text.line_height()))
+    }
+
+    pub fn lines(&mut self, text: &Scaled, position: Vec2, size: Vec2) -> Lines {
+        let buffer = self.wrapped(text, Some(size.x));
+        let height = extent(buffer).y.max(text.line_height());
+        let (mut glyphs, mut clusters) = (Vec::new(), Vec::new());
+        for run in buffer.layout_runs() {
+            for glyph in run.glyphs {
+                let physical = glyph.physical((0.0, run.line_y.round()), 1.0);
+                glyphs.push((physical.cache_key, vec2(physical.x as f32, physical.y as f32)));
+                let (left, right) = (glyph.x, glyph.x + glyph.w);
+                let (from, to) = if glyph.level.is_rtl() { (right, left) } else { (left, right) };
+                clusters.extend(text.one_line.then_some(Cluster { bytes: glyph.start..glyph.end, from, to }));
+            }
+        }
+        let position = position + vec2(0.0, ((size.y - height) / 2.0).round());
+        Lines { position, size: vec2(size.x, height), font_pixels: text.pixels as f32, glyphs, clusters }
+    }
+
+    pub fn forget_old(&mut self) {
+        if self.shaped.len() > MOST_KEPT {
+            let mut ages: Vec<_> = self.shaped.values().map(|(_, used)| *used).collect();
+            let middle = ages.len() / 2;
+            let median = *ages.select_nth_unstable(middle).1;
+            self.shaped.retain(|_, (_, used)| *used >= median);
+        }
     }
 }
 
@@ -66,29 +133,16 @@ pub(crate) fn extent(buffer: &Buffer) -> Vec2 {
     corners.fold(Vec2::ZERO, Vec2::max).ceil()
 }
 
-fn buffer(text: &Text) -> Buffer {
-    let size = text.pixels as f32;
-    let attrs = match text.font {
-        Font::Regular => Attrs::new().family(Family::Name("DejaVu Sans")),
-        Font::Bold => Attrs::new().family(Family::Name("DejaVu Sans")).weight(Weight::BOLD),
-        Font::Mono => Attrs::new().family(Family::Name("DejaVu Sans Mono")),
-    };
+fn buffer(text: &Scaled, fonts: &Fonts) -> Buffer {
     let align = match text.align {
         Align::Left => cosmic_text::Align::Left,
         Align::Center => cosmic_text::Align::Center,
         Align::Right => cosmic_text::Align::Right,
     };
-    let mut buffer = Buffer::new_empty(Metrics::new(size, (size * LINE_HEIGHT).ceil()));
-    buffer.set_text(&text.content, &attrs, Shaping::Advanced, Some(align));
+    let mut buffer = Buffer::new_empty(Metrics::new(text.pixels as f32, text.line_height()));
+    buffer.set_wrap(if text.one_line { Wrap::None } else { Wrap::WordOrGlyph });
+    buffer.set_text(&text.content, &fonts.attributes(text.font), Shaping::Advanced, Some(align));
     buffer
-}
-
-pub(crate) fn built_in_fonts() -> FontSystem {
-    let mut faces = fontdb::Database::new();
-    for file in [dejavu::sans::regular(), dejavu::sans::bold(), dejavu::sans_mono::regular()] {
-        faces.load_font_source(fontdb::Source::Binary(Arc::new(file)));
-    }
-    FontSystem::new_with_locale_and_db("en-US".to_owned(), faces)
 }
 
 /// The shaper takes one paragraph at a time, and fonts have no pictures for control characters.

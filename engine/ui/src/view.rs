@@ -1,14 +1,9 @@
-use glam::{Vec2, Vec4, vec2, vec4};
+//! A view as plain data. What bears on sizes ([`Layout`], [`Text`]) is apart from what does not ([`Place`], [`Look`]),
+//! so that fading, recolouring or moving a view lays nothing out.
 
-/// Lengths are in pixels of a window this high, and grow with the window.
-pub const REFERENCE_HEIGHT: f32 = 720.0;
+use glam::{Vec2, Vec4, vec2};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ViewKind {
-    Panel,
-    Label,
-    Button,
-}
+use crate::Font;
 
 macro_rules! choices {
     ($($name:ident { $($value:ident),* })*) => {$(
@@ -19,6 +14,12 @@ macro_rules! choices {
             /// In the order of the schema's enum.
             pub const ALL: &[Self] = &[$(Self::$value),*];
         }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self::ALL[0]
+            }
+        }
     )*};
 }
 
@@ -26,91 +27,192 @@ choices! {
     Anchor { TopLeft, Top, TopRight, Left, Center, Right, BottomLeft, Bottom, BottomRight }
     Align { Left, Center, Right }
     Direction { Column, Row }
-    Font { Regular, Bold, Mono }
+    Justify { Start, Center, End, Spread }
+    AlignItems { Auto, Start, Center, End, Stretch }
+    TextPlace { First, Last, Hidden }
 }
 
 impl Anchor {
-    /// Where it lies in the window, in 0..1.
-    pub(crate) fn fraction(self) -> Vec2 {
+    /// Where it lies in a box, in 0..1.
+    pub fn fraction(self) -> Vec2 {
         vec2((self as u8 % 3).into(), (self as u8 / 3).into()) / 2.0
     }
 }
 
-/// The schema's `View`, field for field.
-#[derive(Clone, Debug, PartialEq)]
+/// Lengths are in the units of its [`Root`].
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct View {
     pub id: u64,
-    pub kind: ViewKind,
-    pub text: String,
-    pub anchor: Anchor,
-    pub offset: Vec2,
-    /// The width, and the least height. Zero fits the content.
-    pub size: Vec2,
-    pub font: Font,
-    pub font_size: f32,
-    pub align: Align,
-    pub color: Vec4,
-    pub background: Vec4,
-    pub padding: Vec2,
-    pub corner_radius: f32,
-    pub gap: f32,
-    pub direction: Direction,
+    pub layout: Layout,
+    pub text: Text,
+    pub place: Place,
+    pub look: Look,
+    pub role: Role,
     pub children: Vec<View>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Layout {
+    /// The width, and the least height. Zero fits the content.
+    pub size: Vec2,
+    /// The size as a share of the holder's, where it is not zero.
+    pub share: Vec2,
+    pub grow: f32,
+    pub padding: Vec2,
+    pub gap: f32,
+    pub direction: Direction,
+    /// Unless it is zero, the children fill a grid.
+    pub columns: u16,
+    pub justify: Justify,
+    pub align_items: AlignItems,
+    /// It takes no room in its holder, and stands at its anchor there.
+    pub floating: bool,
+    pub scrolls: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Text {
+    pub content: String,
+    pub font: Font,
+    pub size: f32,
+    pub align: Align,
+    pub place: TextPlace,
+    /// It is cut off where it would wrap, and takes a line's room even when empty.
+    pub one_line: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Place {
+    /// In 0..1 of the holder.
+    pub anchor: Vec2,
+    /// Inwards from an anchor at the right or bottom.
+    pub offset: Vec2,
+    /// A further offset, as a share of the holder's size.
+    pub share: Vec2,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Look {
+    pub color: Vec4,
+    pub background: Vec4,
+    pub border: f32,
+    pub border_color: Vec4,
+    pub corner_radius: f32,
+    /// How far it stands off what is behind it, which gives it a shadow and a sheen.
+    pub elevation: f32,
+    /// From solid (0) to unseen (1), for its children too.
+    pub transparency: f32,
+    pub picture: Option<Picture>,
+    /// It has the focus, so it is scrolled into sight and gets a ring of this colour.
+    pub focus: Option<Vec4>,
+    pub selection: Option<Selection>,
+    /// A scroll bar that the caller keeps: where its thumb begins and how long it is, in 0..1.
+    pub bar: Option<Vec2>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Picture {
+    /// Into the interface's pictures.
+    pub index: u32,
+    /// x, y, width and height in 0..1.
+    pub region: Vec4,
+    /// Of the region, in its own pixels.
+    pub size: Vec2,
+    pub fit: Fit,
+    pub tint: Vec4,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fit {
+    Stretch,
+    /// Keeps its shape, and shows all of it.
+    Contain,
+    /// Keeps its shape, and fills the view.
+    Cover,
+    /// So many of its pixels along each edge keep their size.
+    Slice(f32),
+}
+
+/// Byte offsets into the text.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Selection {
+    pub caret: usize,
+    pub other_end: usize,
+    pub color: Vec4,
+}
+
+/// What a view does with the pointer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// Lets it through.
+    #[default]
+    Passive,
+    /// Keeps it from what is behind.
+    Backing,
+    /// Lights up under it.
+    Button,
+    /// Is dragged along.
+    Track,
+    /// Places its caret.
+    Field,
+    /// Is a view's scroll bar.
+    Bar,
+}
+
+/// A view that no other holds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Root {
+    pub view: View,
+    /// Its part of the picture: x, y, width and height in pixels.
+    pub area: Vec4,
+    /// How many pixels a length of one is.
+    pub scale: f32,
+    /// The pixel that it stands on, in place of its anchor.
+    pub above: Option<Vec2>,
+    /// Covers the area behind it with this colour, and keeps the pointer from all that is there.
+    pub shade: Option<Vec4>,
+}
+
+impl Root {
+    /// Lengths are pixels of a picture 720 high, or 960 wide if it is narrower than that.
+    pub fn new(view: View, screen: Vec2) -> Self {
+        let scale = (screen / vec2(960.0, 720.0)).min_element();
+        Self { view, area: Vec4::new(0.0, 0.0, screen.x, screen.y), scale, above: None, shade: None }
+    }
+}
+
 impl View {
-    /// A view with the schema's defaults for its class.
-    pub fn new(kind: ViewKind, id: u64, text: impl Into<String>) -> Self {
-        let label = Self {
-            id,
-            kind,
-            text: text.into(),
-            anchor: Anchor::TopLeft,
-            offset: Vec2::ZERO,
-            size: Vec2::ZERO,
-            font: Font::Regular,
-            font_size: 26.0,
-            align: Align::Left,
-            color: Vec4::ONE,
-            background: Vec4::ZERO,
-            padding: Vec2::ZERO,
-            corner_radius: 10.0,
-            gap: 12.0,
-            direction: Direction::Column,
-            children: Vec::new(),
-        };
-        match kind {
-            ViewKind::Label => label,
-            ViewKind::Button => Self {
-                align: Align::Center,
-                background: vec4(0.2, 0.42, 0.85, 1.0),
-                padding: vec2(28.0, 10.0),
-                ..label
-            },
-            ViewKind::Panel => Self {
-                font: Font::Bold,
-                font_size: 34.0,
-                align: Align::Center,
-                background: vec4(0.08, 0.09, 0.13, 0.94),
-                padding: vec2(28.0, 24.0),
-                corner_radius: 16.0,
-                ..label
-            },
-        }
+    /// White text on nothing.
+    pub fn label(id: u64, content: impl Into<String>, font: Font, size: f32) -> Self {
+        let text = Text { content: content.into(), font, size, ..Text::default() };
+        Self { id, text, look: Look { color: Vec4::ONE, ..Look::default() }, ..Self::default() }
+    }
+
+    pub(crate) fn has_the_shape_of(&self, other: &Self) -> bool {
+        (&self.layout, &self.text, self.children.len()) == (&other.layout, &other.text, other.children.len())
+            && self.children.iter().zip(&other.children).all(|(a, b)| a.has_the_shape_of(b))
     }
 }
 
 /// Turns authored lengths into whole pixels that layout can work with, whatever a script put in them.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Scale(pub f32);
 
 impl Scale {
     pub fn signed(self, length: f32) -> f32 {
-        let pixels = length * self.0;
-        if pixels.is_nan() { 0.0 } else { pixels.clamp(-32_768.0, 32_768.0).round() }
+        pixels(length * self.0)
     }
 
     pub fn length(self, length: f32) -> f32 {
         self.signed(length).max(0.0)
     }
+
+    /// A line that is there at all is a pixel wide.
+    pub fn line(self, width: f32) -> f32 {
+        if width > 0.0 { self.length(width).max(1.0) } else { 0.0 }
+    }
+}
+
+pub(crate) fn pixels(length: f32) -> f32 {
+    if length.is_nan() { 0.0 } else { length.clamp(-32_768.0, 32_768.0).round() }
 }

@@ -1,53 +1,81 @@
-//! What views do in the simulation.
+//! What views do in the simulation: the focus, editing text, and repeating. Nothing here knows a size or a pixel, so
+//! menus work alike in any window and with none.
 
+mod editing;
+mod focus;
+mod input;
+mod natives;
+mod navigation;
+mod preview;
+mod repeating;
+mod tree;
+
+use lindwurm_base::Name;
 use lindwurm_program::Program;
-use serde::{Deserialize, Serialize};
+use lindwurm_vm::{ObjectId, Ref};
 
+pub use input::{MenuKey, ViewInput};
+pub(crate) use natives::NATIVES;
+
+use crate::bindings::Errors;
+use crate::columns;
 use crate::game::Run;
-use crate::natives::Table;
 
-/// What a player does to a view, other than a click.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum ViewInput {}
+/// How often lists in lists, and what depends on the focus, are followed up within a tick.
+const MOST_ROUNDS: usize = 8;
 
-impl ViewInput {
-    /// The script that does the same in a Test's `do`.
-    pub fn as_code(&self) -> String {
-        match *self {}
+columns! {
+    pub(crate) struct TreeColumns for View {
+        visible: bool, enabled: bool, text: String, direction: Option<Name>, columns: i64, layer: i64, theme: ObjectId,
+        focusable: bool, takes_focus: bool, modal: bool, for_player: i64, focused: bool, focus_order: i64,
     }
+    pub(crate) struct InputColumns for TextInput { max_length: i64, caret: i64, selection_end: i64 }
+    pub(crate) struct RepeaterColumns for Repeater { length: i64 }
+    pub(crate) struct RepeatedColumns for Repeated { index: i64 }
+    pub(crate) struct ListColumns for List { items: Ref, selected: i64, rows: i64, scroll: i64, revealed: i64 }
+    pub(crate) struct EntityColumns for Entity { visible: bool }
+    pub(crate) struct GameColumns for Game { theme: ObjectId }
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct ViewColumns;
+pub(crate) struct ViewColumns {
+    view: TreeColumns,
+    input: InputColumns,
+    repeater: RepeaterColumns,
+    repeated: RepeatedColumns,
+    list: ListColumns,
+    entity: EntityColumns,
+    game: GameColumns,
+}
 
 impl ViewColumns {
-    pub fn bind(_program: &Program) -> Self {
-        Self
+    pub fn bind(program: &Program) -> Self {
+        Self {
+            view: TreeColumns::bind(program),
+            input: InputColumns::bind(program),
+            repeater: RepeaterColumns::bind(program),
+            repeated: RepeatedColumns::bind(program),
+            list: ListColumns::bind(program),
+            entity: EntityColumns::bind(program),
+            game: GameColumns::bind(program),
+        }
     }
 }
 
-pub(crate) const NATIVES: Table = &[];
-
 impl Run<'_> {
-    pub fn take_view_input(&mut self, _input: &ViewInput) {}
-
     /// In each tick, after input and its events.
     pub fn steer_views(&mut self) {
-        let ViewColumns = self.world.columns.views;
+        self.settle_focus();
     }
 
     /// After every pass over the bindings.
-    pub fn update_views(&mut self) {}
-}
-
-#[allow(dead_code)]
-impl Run<'_> {
-    pub fn is_in_spare_row(&mut self, _id: crate::ObjectId) -> bool {
-        false
+    pub fn update_views(&mut self) {
+        for _ in 0..MOST_ROUNDS {
+            if !(self.repeat_views() | self.settle_focus()) {
+                break;
+            }
+            let bindings = self.bindings_of(&self.world.all(lindwurm_base::native!("View")));
+            self.evaluate_each(&bindings, Errors::Report);
+        }
     }
-}
-
-#[allow(dead_code)]
-impl crate::World {
-    pub(crate) fn drop_repeated_views(&mut self) {}
 }

@@ -1,0 +1,116 @@
+use lindwurm_base::{Name, native};
+use lindwurm_program::Size;
+use lindwurm_vm::{Cell, Fault, Flat, NativeFrame, ObjectId, Outcome, Ref};
+
+use super::{MenuKey, ViewInput};
+use crate::game::Run;
+use crate::natives::Table;
+use crate::{ClickTarget, Input, Word, World};
+
+/// More input than this for one tick comes from no player.
+const MOST_QUEUED: usize = 1000;
+
+pub(crate) const NATIVES: Table = &[
+    ("View.changed", |run, frame| send(run, frame, native!("change"))),
+    ("List.submit", |run, frame| send(run, frame, native!("submit"))),
+    ("View.focus", |run, frame| {
+        let id = run.receiver(frame)?;
+        if !run.world.is_focusable(id) {
+            return Ok(());
+        }
+        run.world.ask_for_focus(Some(id));
+        Ok(())
+    }),
+    ("View.holder", |run, frame| answer(run, frame, |world, id| world.view_chain(id).nth(1).unwrap_or_default())),
+    ("View.views", |run, frame| {
+        answer(run, frame, |world, id| {
+            let words: Vec<_> = world.views_in(id).into_iter().map(|view| view.0).collect();
+            Ref::from_list(Flat { len: words.len(), words, refs: Vec::new() })
+        })
+    }),
+    ("View.in_menu", |run, frame| answer(run, frame, World::is_in_menu)),
+    ("View.current_theme", |run, frame| answer(run, frame, World::theme_of)),
+    ("Repeater.item", |run, frame| {
+        let (id, wanted, world) = (run.receiver(frame)?, run.argument::<i64>(frame, 1), &*run.world);
+        let copy =
+            world.copies_in(id).into_iter().find(|&copy| world.get(copy, world.columns.views.repeated.index) == wanted);
+        let missing = || Fault::new(format!("`{}` shows no item with the index {wanted}", world.describe(id)));
+        run.machine.arguments(frame).give(copy.ok_or_else(missing)?)
+    }),
+    ("fill_in(string,list)", |run, frame| {
+        let mut arguments = run.machine.arguments(frame);
+        let values: Vec<String> = arguments.get::<Ref>(1).items(Size { words: 0, refs: 1 }).map(String::read).collect();
+        let filled = fill_in(arguments.text(0), &values)?;
+        arguments.give(filled)
+    }),
+    ("input_navigate(MenuKey,int)", |run, frame| {
+        let (word, player) = (run.argument::<Option<Name>>(frame, 0), run.argument::<i64>(frame, 1));
+        let key = MenuKey::ALL.iter().copied().find(|key| Some(key.word()) == word.map(Name::as_str));
+        let input = key.zip(u8::try_from(player).ok().filter(|player| (1..=16).contains(player)));
+        let (key, player) = input.ok_or_else(|| Fault::new(format!("players count from 1 to 16, not {player}")))?;
+        queue(run, ViewInput::Navigate { key, player })
+    }),
+    ("input_text(string)", |run, frame| {
+        let text = run.argument(frame, 0);
+        queue(run, ViewInput::Text(text))
+    }),
+    ("input_slide(View,float)", |run, frame| {
+        let input = ViewInput::slide(target(run, frame)?, run.argument(frame, 1));
+        queue(run, input)
+    }),
+    ("input_scroll(View,int)", |run, frame| {
+        let input = ViewInput::Scroll { view: target(run, frame)?, rows: run.argument(frame, 1) };
+        queue(run, input)
+    }),
+    ("input_focus(View?)", |run, frame| {
+        let id = run.argument(frame, 0);
+        let view = run.world.is_live(id).then(|| run.world.click_target(id)).flatten();
+        queue(run, ViewInput::Focus(view))
+    }),
+    ("input_caret(View,int,bool)", |run, frame| {
+        let (view, at) = (target(run, frame)?, run.argument::<i64>(frame, 1).max(0) as usize);
+        let selects = run.argument(frame, 2);
+        queue(run, ViewInput::Caret { view, at, selects })
+    }),
+];
+
+fn answer<T: Word>(run: &mut Run, frame: &NativeFrame, get: impl FnOnce(&World, ObjectId) -> T) -> Outcome {
+    let id = run.receiver(frame)?;
+    run.machine.arguments(frame).give(get(run.world, id))
+}
+
+fn send(run: &mut Run, frame: &NativeFrame, event: Name) -> Outcome {
+    let id = run.receiver(frame)?;
+    run.send(id, event, Cell::default());
+    Ok(())
+}
+
+fn target(run: &mut Run, frame: &NativeFrame) -> Outcome<ClickTarget> {
+    let (id, world) = (run.receiver(frame)?, &*run.world);
+    let target = world.click_target(id).filter(|_| world.can_use_view(id));
+    target.ok_or_else(|| Fault::new(format!("`{}` is hidden, disabled or behind a modal view", world.describe(id))))
+}
+
+fn queue(run: &mut Run, input: ViewInput) -> Outcome {
+    if run.world.input.queue.len() >= MOST_QUEUED {
+        return Err(Fault::new(format!("at most {MOST_QUEUED} inputs can wait for one tick")));
+    }
+    run.world.input.queue.push_back(Input::View(input));
+    Ok(())
+}
+
+/// In one pass, so that a value which holds `{1}` stays as it is.
+fn fill_in(text: &str, values: &[String]) -> Outcome<String> {
+    const LONGEST: usize = 1 << 24;
+    let mut pieces = text.split('{');
+    let mut filled = pieces.next().unwrap_or("").to_owned();
+    for piece in pieces {
+        let value =
+            piece.split_once('}').and_then(|(number, rest)| Some((values.get(number.parse::<usize>().ok()?)?, rest)));
+        filled.extend(value.map_or(["{", piece], |(value, rest)| [value, rest]));
+        if filled.len() > LONGEST {
+            return Err(Fault::new(format!("a text that is filled in has at most {LONGEST} bytes")));
+        }
+    }
+    Ok(filled)
+}

@@ -1,0 +1,154 @@
+//! A Repeater's copies. The Repeated view that is written in it is only their pattern, and is despawned at once. A copy
+//! is made from its blueprint and has the Repeater as its encloser, so that its code sees all that the pattern's does.
+
+use std::ops::Range;
+
+use lindwurm_base::{MAX_OBJECTS, native};
+use lindwurm_program::Blueprint;
+use lindwurm_vm::ObjectId;
+
+use crate::World;
+use crate::bindings::Errors;
+use crate::game::Run;
+use crate::lifecycle::Batch;
+
+/// What a Repeater that is no List has at most: more than can be seen.
+const MOST_COPIES: i64 = 10_000;
+const MOST_ROWS: i64 = 1000;
+
+fn pattern_of<'p>(repeater: &Blueprint<'p>) -> Option<Blueprint<'p>> {
+    let parts = repeater.parts().into_iter().filter_map(|slot| slot.blueprint);
+    parts.into_iter().rfind(|part| repeater.program.is_a(part.class.key, native!("Repeated")))
+}
+
+impl World {
+    /// In order of creation, which is that of their indexes.
+    pub(super) fn copies_in(&self, repeater: ObjectId) -> Vec<ObjectId> {
+        let is_copy = |&id: &ObjectId| {
+            self.is_live(id) && self.object(id).encloser == repeater && !self.object(repeater).parts.contains(&id)
+        };
+        let mut copies: Vec<_> = self.raw_children(repeater).filter(is_copy).collect();
+        copies.sort_unstable_by_key(|id| id.0);
+        copies
+    }
+
+    /// How many items a Repeater has, in sight or not.
+    pub fn item_count(&self, id: ObjectId) -> i64 {
+        let (columns, length) = (self.columns.views.list, self.get(id, self.columns.views.repeater.length).max(0));
+        if self.is_a(id, native!("List")) { length.max(self.get(id, columns.items).list_len() as i64) } else { length }
+    }
+
+    /// The indexes that are to have a copy. A List is first scrolled to a new selection, and kept within its rows.
+    fn wanted_items(&mut self, id: ObjectId) -> Range<i64> {
+        let (columns, count) = (self.columns.views.list, self.item_count(id));
+        if !self.is_a(id, native!("List")) {
+            return 0..count.min(MOST_COPIES);
+        }
+        let (rows, selected) = (self.get(id, columns.rows).clamp(1, MOST_ROWS), self.get(id, columns.selected));
+        let mut first = self.get(id, columns.scroll);
+        if selected != self.get(id, columns.revealed) && (0..count).contains(&selected) {
+            first = first.clamp(selected - rows + 1, selected);
+            self.set(id, columns.revealed, selected);
+        }
+        first = first.min(count - rows).max(0);
+        self.set(id, columns.scroll, first);
+        first..count.min(first + rows)
+    }
+
+    fn blueprint_of<'p>(&self, program: &'p lindwurm_program::Program, id: ObjectId) -> Option<Blueprint<'p>> {
+        let object = self.find(id)?;
+        let Some(encloser) = self.find(object.encloser) else {
+            let global = object.name.filter(|&name| self.global(name) == Some(id));
+            return global
+                .map_or_else(|| Blueprint::of_class(program, self.layout(id).class.key), |name| program.object(name));
+        };
+        let outer = self.blueprint_of(program, encloser.id)?;
+        match encloser.parts.iter().position(|&part| part == id) {
+            Some(slot) => outer.parts().into_iter().nth(slot)?.blueprint,
+            None => pattern_of(&outer),
+        }
+    }
+
+    fn drop_patterns(&mut self, repeater: ObjectId) {
+        for part in self.object(repeater).parts.clone() {
+            if self.is_live(part) && self.is_a(part, native!("Repeated")) {
+                self.despawn(part);
+            }
+        }
+    }
+
+    /// Gives the objects that were made.
+    fn add_copies(&mut self, repeater: ObjectId, count: usize) -> Vec<ObjectId> {
+        let (program, mut batch) = (self.program.clone(), Batch::default());
+        let Some(pattern) = self.blueprint_of(&program, repeater).as_ref().and_then(pattern_of) else {
+            return Vec::new();
+        };
+        for _ in 0..count {
+            if self.object_count() < MAX_OBJECTS {
+                let copy = self.create(&pattern, repeater, repeater, &mut batch);
+                // The name is the pattern's.
+                self.object_mut(copy).name = None;
+            }
+        }
+        let mut created = self.finish(batch);
+        for &id in &created {
+            if self.is_a(id, native!("Repeater")) {
+                self.drop_patterns(id);
+            }
+        }
+        created.retain(|&id| self.is_live(id));
+        created
+    }
+
+    /// Before an edit's code runs: no reload reaches the copies, so they are made anew.
+    pub(crate) fn drop_repeated_views(&mut self) {
+        for repeater in self.all(native!("Repeater")) {
+            self.copies_in(repeater).into_iter().for_each(|copy| self.despawn(copy));
+        }
+    }
+}
+
+impl Run<'_> {
+    /// Gives each Repeater its copies, and says whether any came, went or got another index.
+    pub(super) fn repeat_views(&mut self) -> bool {
+        let (index, mut changed) = (self.world.columns.views.repeated.index, false);
+        for repeater in self.world.all(native!("Repeater")) {
+            self.world.drop_patterns(repeater);
+            if !self.world.is_live(repeater) || !self.world.object(repeater).started {
+                continue;
+            }
+            let (wanted, had) = (self.world.wanted_items(repeater), self.world.copies_in(repeater).len());
+            let missing = wanted.clone().count().saturating_sub(had);
+            let created = if missing > 0 { self.world.add_copies(repeater, missing) } else { Vec::new() };
+            changed |= !created.is_empty();
+            for (copy, number) in self.world.copies_in(repeater).into_iter().zip(wanted.start..) {
+                changed |= self.world.get(copy, index) != number || number >= wanted.end;
+                self.world.set(copy, index, number);
+                if number >= wanted.end {
+                    self.world.despawn(copy);
+                }
+            }
+            let bindings = self.bindings_of(&created);
+            self.evaluate_each(&bindings, Errors::PassOver);
+            self.start(created);
+        }
+        changed
+    }
+
+    /// Whether a view is in a pattern, or in a copy whose item has just gone. Its bindings may fail, and that is no error.
+    pub fn is_in_spare_row(&mut self, id: ObjectId) -> bool {
+        let copies: Vec<_> =
+            self.world.view_chain(id).filter(|&view| self.world.is_a(view, native!("Repeated"))).collect();
+        copies.into_iter().any(|copy| {
+            let repeater = self.world.parent(copy);
+            if !self.world.is_a(repeater, native!("Repeater")) {
+                return false;
+            }
+            // The Repeater's own bindings may not have had their turn yet.
+            let bindings = self.bindings_of(&[repeater]);
+            self.evaluate_each(&bindings, Errors::PassOver);
+            self.world.object(repeater).parts.contains(&copy)
+                || self.world.get(copy, self.world.columns.views.repeated.index) >= self.world.item_count(repeater)
+        })
+    }
+}
