@@ -88,7 +88,7 @@ impl Tree<'_> {
             !in_row && holder.layout.columns == 0 && holder.layout.align_items == AlignItems::Auto && size.x > 0.0
         });
         let overflow = if layout.scrolls { Overflow::Hidden } else { Overflow::Visible };
-        let is_bare = view.children.iter().all(|child| child.layout.floating);
+
         Style {
             display: if layout.columns > 0 { Display::Grid } else { Display::Flex },
             grid_template_columns: match layout.columns {
@@ -111,7 +111,7 @@ impl Tree<'_> {
                 Align::Right => taffy::AlignItems::END,
             }),
             justify_content: match layout.justify {
-                Justify::Start if !is_bare => AlignContent::START,
+                Justify::Start if !view.children.is_empty() => AlignContent::START,
                 Justify::Start | Justify::Center => AlignContent::CENTER,
                 Justify::End => AlignContent::END,
                 Justify::Spread => AlignContent::SPACE_BETWEEN,

@@ -1,36 +1,73 @@
 //! The interface of a running game: lays out its views, and hands them the window's events.
 
 mod describe;
+mod keys;
+mod legacy;
+mod overlay;
+mod pointer;
+mod previews;
+mod report;
+mod theme;
+mod wording;
 
-use glam::Vec2;
+use std::time::{Duration, Instant};
+
+use glam::{Vec2, Vec4, Vec4Swizzles};
 use lindwurm_base::native;
 use lindwurm_driver::{Assets, Report};
-use lindwurm_frame::Frame;
+use lindwurm_frame::{Camera, Frame, Picture};
 use lindwurm_program::Program;
 use lindwurm_runtime::{Input, ObjectId, World};
-use lindwurm_ui::{Hit, Ui};
-use winit::event::{MouseButton, WindowEvent};
+use lindwurm_ui::{Pointer, Role, Root, Ui};
+use winit::event::WindowEvent;
 
 use crate::scenery::Scenery;
 use crate::session::Session;
-use describe::{Describer, overlay};
+use describe::{Columns, Describer, Source};
+pub(crate) use keys::{note_stick, poll, take_pad_button};
+use previews::Previews;
+pub(crate) use report::report;
+use wording::Wording;
+
+/// How many ticks the pointer or the focus rests on a view before its tooltip shows.
+const TOOLTIP_DELAY: u64 = 30;
 
 pub(crate) struct Views {
-    describer: Describer,
+    columns: Columns,
     /// Made when first needed: a headless game may never draw.
     ui: Option<Ui>,
-    /// In pixels.
-    pointer: Option<Vec2>,
+    wording: Wording,
+    previews: Previews,
+    mouse: pointer::Mouse,
+    keys: keys::Keys,
+    /// The view whose tooltip is due, and since which tick.
+    resting_on: Option<(ObjectId, u64)>,
+    /// How long the last interface took to put together.
+    took: Duration,
 }
 
 impl Views {
     pub fn new(program: &Program) -> Self {
-        Self { describer: Describer::new(program), ui: None, pointer: None }
+        Self {
+            columns: Columns::bind(program),
+            ui: None,
+            wording: Wording::new(program),
+            previews: Previews::new(program),
+            mouse: pointer::Mouse::default(),
+            keys: keys::Keys::default(),
+            resting_on: None,
+            took: Duration::ZERO,
+        }
     }
 
-    /// The nearest object at or above this one that is no view, unless a view on the way is hidden.
+    /// The nearest object at or above this one that is no view, unless no player could use a view on the way.
     pub fn holder_if_visible(&self, world: &World, id: ObjectId) -> Option<ObjectId> {
-        self.describer.holder_if_visible(world, id)
+        (!world.is_a(id, native!("View")) || world.can_use_view(id)).then(|| world.view_owner(id))
+    }
+
+    #[allow(dead_code)]
+    pub fn holds_time(&self) -> bool {
+        false
     }
 
     /// Adds the interface to a frame that has its cameras and models.
@@ -42,64 +79,84 @@ impl Views {
         errors: &[Report],
         (width, height): (u32, u32),
     ) {
-        let mut views = Vec::new();
-        if let Some((world, _)) = game {
-            let is_root = |&id: &ObjectId| {
-                !world.is_a(world.parent(id), native!("View")) && scenery.is_visible(world, world.parent(id))
+        let (began, screen) = (Instant::now(), Vec2::new(width as f32, height as f32));
+        let shown = game.map(|(world, _)| world.view_roots()).unwrap_or_default();
+        if shown.is_empty() && errors.is_empty() && self.ui.is_none() {
+            return;
+        }
+        let mut ui = self.ui.take().unwrap_or_else(|| Ui::new(&[]));
+        let (mut roots, mut sources) = (Vec::new(), Vec::new());
+        let given = game.and_then(|(world, _)| world.given_pointer()).map(|share| share * screen);
+        let pixel = if self.mouse.is_real { self.mouse.pixel } else { given };
+        let mut tip = None;
+        if let Some((world, assets)) = game {
+            self.wording.renew(world, assets, &mut ui);
+            let shows_focus = !self.mouse.was_last_used;
+            let (columns, wording) = (&self.columns, &self.wording);
+            let mut describer =
+                Describer { world, assets, scenery, columns, wording, shows_focus, sources: Vec::new() };
+            shown.into_iter().for_each(|id| describer.roots(id, &frame.cameras, screen, &mut roots));
+            if !self.mouse.is_real && pixel.is_some() {
+                // With no window there may have been no picture yet to say what the pointer is on.
+                ui.draw(&roots, Pointer::default(), screen, &mut frame.interface);
+            }
+            let under = pixel
+                .filter(|_| !self.mouse.is_real || self.mouse.was_last_used)
+                .and_then(|pixel| pointed_at(&ui, pixel));
+            let subject = under.or(world.focus_of(1).filter(|_| self.keys.were_used && shows_focus));
+            let subject = subject.and_then(|id| world.view_chain(id).find(|&view| describer.has_tooltip(view)));
+            self.resting_on =
+                subject.map(|id| self.resting_on.filter(|rest| rest.0 == id).unwrap_or((id, world.tick())));
+            let is_due = |&(_, since): &(ObjectId, u64)| !self.mouse.is_real || world.tick() >= since + TOOLTIP_DELAY;
+            tip = self.resting_on.filter(is_due).map(|(id, _)| (id, describer.tooltip(id, screen)));
+            sources = describer.sources;
+        }
+        if let Some((id, mut tip)) = tip
+            && let Some(rect) = ui.regions().of(id.0).map(|region| region.rect)
+        {
+            ui.put_beside(&mut tip, rect);
+            roots.push(tip);
+        }
+        roots.extend(overlay::errors(errors).map(|view| Root::new(view, screen)));
+        let over = pixel.and_then(|pixel| ui.regions().hit(pixel)).map(|region| region.id);
+        let is_down = self.mouse.held.is_some_and(|(id, _)| Some(id) == over);
+        ui.draw(&roots, Pointer { over, is_down }, screen, &mut frame.interface);
+        if let Some((world, assets)) = game {
+            let picture = |source| match source {
+                Source::Still(map) => Picture::Still(map),
+                Source::Preview(id) => {
+                    let size = ui.regions().of(id.0).map_or(Vec2::ONE, |region| region.rect.zw().min(screen));
+                    self.previews.picture(world, assets, id, size.max(Vec2::ONE).as_uvec2())
+                }
             };
-            let roots = world.all(native!("View")).into_iter().filter(is_root);
-            views.extend(roots.filter_map(|id| self.describer.describe(world, id)));
+            frame.interface.pictures = sources.into_iter().map(picture).collect();
+            self.previews.forget_unseen();
         }
-        views.extend(overlay(errors));
-        if !views.is_empty() || self.ui.is_some() {
-            let ui = self.ui.get_or_insert_default();
-            ui.update(&views, width, height);
-            ui.draw(self.pointer, &mut frame.interface);
-        }
+        (self.ui, self.took) = (Some(ui), began.elapsed());
     }
+}
+
+/// The foremost view at a pixel that either takes clicks or is drawn over the one that does.
+fn pointed_at(ui: &Ui, pixel: Vec2) -> Option<ObjectId> {
+    let mut under = ui.regions().under(pixel).filter(|region| !overlay::is_the_engines(region.id));
+    under.next().filter(|region| region.role != Role::Bar).map(|region| ObjectId(region.id))
+}
+
+/// A camera's part of the picture, in pixels.
+fn area_of(camera: &Camera, screen: Vec2) -> Vec4 {
+    (camera.viewport.clamp(Vec4::ZERO, Vec4::ONE) * screen.xyxy()).round()
 }
 
 /// Says whether a view took the event, which then does not reach the world.
 pub(crate) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
-    let views = &mut session.painter.views;
-    match *event {
-        WindowEvent::CursorMoved { position, .. } => {
-            views.pointer = Some(Vec2::new(position.x as f32, position.y as f32));
-        }
-        WindowEvent::CursorLeft { .. } => views.pointer = None,
-        WindowEvent::MouseInput { button, state, .. } if state.is_pressed() => {
-            let hit = views.ui.as_ref().zip(views.pointer).and_then(|(ui, pixel)| ui.hit(pixel));
-            if let (Some(Hit::Button(id)), MouseButton::Left, false) = (hit, button, session.is_replaying())
-                && let Some(target) = session.world().click_target(ObjectId(id))
-            {
-                session.give(Input::Click(target));
-            }
-            return hit.is_some();
-        }
-        _ => {}
+    match event {
+        WindowEvent::KeyboardInput { .. } | WindowEvent::ModifiersChanged(_) => keys::take_event(session, event),
+        _ => pointer::take_event(session, event),
     }
-    false
 }
 
-#[allow(dead_code)]
-pub(crate) fn take_pad_button(_session: &mut Session, _player: u8, _word: &str, _is_down: bool) -> bool {
-    false
-}
-
-#[allow(dead_code)]
-pub(crate) fn note_stick(_session: &mut Session, _player: u8, _word: &str, _value: f32) {}
-
-#[allow(dead_code)]
-pub(crate) fn poll(_session: &mut Session) {}
-
-#[allow(dead_code)]
-pub(crate) fn report(_session: &mut Session, _size: (u32, u32)) -> serde_json::Value {
-    serde_json::Value::Null
-}
-
-#[allow(dead_code)]
-impl Views {
-    pub fn holds_time(&self) -> bool {
-        false
+fn give(session: &mut Session, input: Option<Input>) {
+    if let Some(input) = input.filter(|_| !session.is_replaying()) {
+        session.give(input);
     }
 }

@@ -105,8 +105,7 @@ impl World {
 impl Run<'_> {
     pub fn take_view_input(&mut self, input: &ViewInput) {
         // What came just before may have moved the focus, or changed what is shown.
-        let bindings = self.bindings_of(&self.world.all(native!("View")));
-        self.evaluate_each(&bindings, crate::bindings::Errors::PassOver);
+        self.evaluate_view_bindings(crate::bindings::Errors::PassOver);
         self.settle_focus();
         match input {
             ViewInput::Navigate { key, player } => self.navigate(*key, *player),

@@ -74,8 +74,14 @@ impl Run<'_> {
             if !(self.repeat_views() | self.settle_focus()) {
                 break;
             }
-            let bindings = self.bindings_of(&self.world.all(lindwurm_base::native!("View")));
-            self.evaluate_each(&bindings, Errors::Report);
+            self.evaluate_view_bindings(Errors::Report);
         }
+    }
+
+    fn evaluate_view_bindings(&mut self, errors: Errors) {
+        let mut views = self.world.all(lindwurm_base::native!("View"));
+        views.retain(|&id| self.world.object(id).started);
+        let bindings = self.bindings_of(&views);
+        self.evaluate_each(&bindings, errors);
     }
 }

@@ -15,10 +15,9 @@ pub(crate) const NATIVES: Table = &[
     ("List.submit", |run, frame| send(run, frame, native!("submit"))),
     ("View.focus", |run, frame| {
         let id = run.receiver(frame)?;
-        if !run.world.is_focusable(id) {
-            return Ok(());
+        if run.world.is_focusable(id) {
+            run.world.ask_for_focus(Some(id));
         }
-        run.world.ask_for_focus(Some(id));
         Ok(())
     }),
     ("View.holder", |run, frame| answer(run, frame, |world, id| world.view_chain(id).nth(1).unwrap_or_default())),

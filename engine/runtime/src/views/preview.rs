@@ -29,3 +29,17 @@ impl World {
         game
     }
 }
+
+impl Game {
+    /// A tick of a preview: nothing that it says, plays or asks for reaches the host, and it stays in its scene.
+    pub fn tick_in_place(&mut self) {
+        let scene = self.world().scene;
+        self.run(|run| run.world.next_scene = None);
+        self.tick();
+        if self.world().scene != scene {
+            self.run(|run| run.load_scene(scene, Vec::new()));
+        }
+        self.take_outbox();
+        self.take_requests();
+    }
+}

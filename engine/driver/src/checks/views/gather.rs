@@ -1,0 +1,100 @@
+//! Finds the texts that an item gives to views, and the keys that its code translates.
+
+use std::sync::Arc;
+
+use lindwurm_base::{Name, Place, Span, native};
+use lindwurm_program::code::{Function, Op, Symbol};
+use lindwurm_program::{Item, ItemKind, Part, Program, Template, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Meaning {
+    Shown,
+    Key,
+}
+
+pub(super) struct Written {
+    pub text: Arc<str>,
+    pub meaning: Meaning,
+    /// Of the object that has it, or in code of the text itself.
+    pub place: Place,
+    /// The field, and which of its values.
+    pub path: Option<(Name, usize)>,
+}
+
+#[derive(Default)]
+pub(super) struct Gathered {
+    pub texts: Vec<Written>,
+    pub fonts: Vec<Name>,
+    /// Where the item stands, if it is a Language.
+    pub language: Option<Place>,
+}
+
+impl Gathered {
+    pub fn of(program: &Program, item: &Item) -> Self {
+        let fonts = item.files.iter().filter(|used| used.reader == native!("Font")).map(|used| used.path);
+        let mut found = Self { fonts: fonts.collect(), ..Self::default() };
+        match (&item.kind, program.class(item.name)) {
+            (ItemKind::Object(part), _) => {
+                found.language = program.is_a(part.class, native!("Language")).then(|| item.anchor.at(part.span));
+                found.part(program, item, part);
+            }
+            (ItemKind::Class, Some(class)) => found.template(program, item, (class.key, class.span), &class.template),
+            _ => {}
+        }
+        item.functions().into_iter().for_each(|function| found.code(function));
+        found
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.texts.is_empty() && self.fonts.is_empty() && self.language.is_none()
+    }
+
+    fn part(&mut self, program: &Program, item: &Item, part: &Part) {
+        self.template(program, item, (part.class, part.span), &part.template);
+    }
+
+    fn template(&mut self, program: &Program, item: &Item, (class, span): (Name, Span), template: &Template) {
+        let fields =
+            [native!("text"), native!("tooltip"), native!("placeholder"), native!("options"), native!("items")];
+        let settings = template.settings.iter().filter(|setting| fields.contains(&setting.field));
+        for setting in settings.filter(|_| program.is_a(class, native!("View"))) {
+            let is_typed = setting.field == native!("text") && program.is_a(class, native!("TextInput"));
+            for (index, value) in setting.value.items().iter().chain([&setting.value]).enumerate() {
+                let Value::String(text) = value else { continue };
+                let (text, meaning) =
+                    match text.strip_prefix('@').filter(|key| !is_typed && !key.is_empty() && !key.starts_with('@')) {
+                        Some(key) => (key.into(), Meaning::Key),
+                        None if text.is_ascii() => continue,
+                        None => (text.clone(), Meaning::Shown),
+                    };
+                self.texts.push(Written {
+                    text,
+                    meaning,
+                    place: item.anchor.at(span),
+                    path: Some((setting.field, index)),
+                });
+            }
+        }
+        template.parts.iter().for_each(|part| self.part(program, item, part));
+    }
+
+    /// The keys that are written out as the first argument of `tr`.
+    fn code(&mut self, function: &Function) {
+        let ops = || function.ops.iter().zip(&function.spans);
+        for (op, call) in ops() {
+            let Op::Call { symbol, frame } = *op else { continue };
+            if function.symbols[symbol as usize] != Symbol::Function(native!("tr")) {
+                continue;
+            }
+            for (op, span) in ops().filter(|(_, span)| call.range().contains(&span.range().start)) {
+                if let Op::Literal { to, symbol } = *op
+                    && to == frame
+                    && let Symbol::Literal(Value::String(key), _) = &function.symbols[symbol as usize]
+                {
+                    let place = function.anchor.at(*span);
+                    self.texts.push(Written { text: key.clone(), meaning: Meaning::Key, place, path: None });
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! What keys and gamepads do to views.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use lindwurm_base::native;
+use lindwurm_program::Value;
+use lindwurm_runtime::views::{MenuKey, ViewInput};
+use lindwurm_runtime::{Input, World};
+use winit::event::{KeyEvent, WindowEvent};
+use winit::keyboard::{Key, ModifiersState, NamedKey, PhysicalKey};
+
+use super::give;
+use crate::devices::key_word;
+use crate::session::Session;
+
+const FIRST_REPEAT: Duration = Duration::from_millis(380);
+const NEXT_REPEAT: Duration = Duration::from_millis(90);
+/// A stick counts as a direction from the first tilt on, until it is back within the second.
+const STICK_EDGES: (f32, f32) = (0.6, 0.4);
+
+#[derive(Default)]
+pub(super) struct Keys {
+    pub modifiers: ModifiersState,
+    /// Whether a key or a gamepad has worked a menu yet.
+    pub were_used: bool,
+    /// By player and button or stick: what it means while it is held, and when that is next repeated.
+    held: BTreeMap<(u8, String), (MenuKey, Instant)>,
+}
+
+/// Whether none of the game's Actions and Axes has a key, or a gamepad's button or stick, of this name.
+fn is_free(world: &World, word: &str, is_pad: bool) -> bool {
+    let names = |value: &Value| value.items().iter().chain([value]).any(|item| item.as_str() == Some(word));
+    let controls = world.each(native!("Action")).chain(world.each(native!("Axis")));
+    !controls
+        .flat_map(|id| world.fields(id))
+        .any(|(_, ty, value)| ty.to_string().contains("Pad") == is_pad && names(&value))
+}
+
+/// Says whether the menus took the key.
+fn offer(session: &mut Session, key: MenuKey, player: u8, is_free: bool) -> bool {
+    let is_taken = !session.world().is_listening() && session.world().menus_take(key, player, is_free);
+    if is_taken {
+        let views = &mut session.painter.views;
+        (views.keys.were_used, views.mouse.was_last_used) = (true, false);
+        give(session, Some(Input::View(ViewInput::Navigate { key, player })));
+    }
+    is_taken
+}
+
+pub(super) fn meaning(event: &KeyEvent, modifiers: ModifiersState, is_typing: bool) -> Option<MenuKey> {
+    let shift = modifiers.shift_key();
+    Some(match event.logical_key.as_ref() {
+        Key::Named(NamedKey::ArrowUp) => MenuKey::Up,
+        Key::Named(NamedKey::ArrowDown) => MenuKey::Down,
+        Key::Named(NamedKey::ArrowLeft) if shift && is_typing => MenuKey::SelectLeft,
+        Key::Named(NamedKey::ArrowRight) if shift && is_typing => MenuKey::SelectRight,
+        Key::Named(NamedKey::ArrowLeft) => MenuKey::Left,
+        Key::Named(NamedKey::ArrowRight) => MenuKey::Right,
+        Key::Named(NamedKey::Enter) => MenuKey::Accept,
+        Key::Named(NamedKey::Space) if !is_typing => MenuKey::Accept,
+        Key::Named(NamedKey::Escape) => MenuKey::Back,
+        Key::Named(NamedKey::Tab) if shift => MenuKey::Previous,
+        Key::Named(NamedKey::Tab) => MenuKey::Next,
+        Key::Named(NamedKey::PageDown) => MenuKey::NextPage,
+        Key::Named(NamedKey::PageUp) => MenuKey::PreviousPage,
+        Key::Named(NamedKey::Home) => MenuKey::Home,
+        Key::Named(NamedKey::End) => MenuKey::End,
+        Key::Named(NamedKey::Backspace) => MenuKey::Backspace,
+        Key::Named(NamedKey::Delete) => MenuKey::Delete,
+        Key::Character("a") if is_shortcut(modifiers) => MenuKey::SelectAll,
+        _ => return None,
+    })
+}
+
+/// Control with Alt is AltGr on Windows, which types.
+fn is_shortcut(modifiers: ModifiersState) -> bool {
+    modifiers.control_key() && !modifiers.alt_key() || modifiers.super_key()
+}
+
+pub(super) fn typed(event: &KeyEvent, modifiers: ModifiersState) -> Option<&str> {
+    event.text.as_deref().filter(|text| !is_shortcut(modifiers) && !text.contains(char::is_control))
+}
+
+pub(super) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
+    let keys = &mut session.painter.views.keys;
+    let (event, modifiers) = match event {
+        WindowEvent::KeyboardInput { event, is_synthetic: false, .. } if event.state.is_pressed() => {
+            (event, keys.modifiers)
+        }
+        WindowEvent::ModifiersChanged(modifiers) => {
+            keys.modifiers = modifiers.state();
+            return false;
+        }
+        _ => return false,
+    };
+    let world = session.world();
+    let is_typing = !world.is_listening() && world.focus_of(1).is_some_and(|id| world.is_a(id, native!("TextInput")));
+    match (meaning(event, modifiers, is_typing), typed(event, modifiers)) {
+        // A key that is held when a menu opens must not go on to choose from it.
+        (Some(MenuKey::Accept | MenuKey::Back), _) if event.repeat => false,
+        (Some(key), _) => {
+            let is_free = if let PhysicalKey::Code(code) = event.physical_key {
+                is_free(world, &key_word(code), false)
+            } else {
+                true
+            };
+            offer(session, key, 1, is_free)
+        }
+        (None, Some(text)) if is_typing || world.has_view_input() && !world.is_listening() => {
+            give(session, Some(Input::View(ViewInput::Text(text.to_owned()))));
+            is_typing
+        }
+        _ => false,
+    }
+}
+
+fn hold(session: &mut Session, player: u8, word: &str, key: MenuKey) -> bool {
+    let is_taken = offer(session, key, player, is_free(session.world(), word, true));
+    if is_taken && !matches!(key, MenuKey::Accept | MenuKey::Back) {
+        session.painter.views.keys.held.insert((player, word.to_owned()), (key, Instant::now() + FIRST_REPEAT));
+    }
+    is_taken
+}
+
+/// Says whether a view took the button, which then does not reach the world. `word` is a `PadButton`.
+pub(crate) fn take_pad_button(session: &mut Session, player: u8, word: &str, is_down: bool) -> bool {
+    session.painter.views.keys.held.remove(&(player, word.to_owned()));
+    let key = match word {
+        "up" => MenuKey::Up,
+        "down" => MenuKey::Down,
+        "left" => MenuKey::Left,
+        "right" => MenuKey::Right,
+        "south" => MenuKey::Accept,
+        "east" => MenuKey::Back,
+        "west" => MenuKey::Backspace,
+        "left_bumper" => MenuKey::PreviousPage,
+        "right_bumper" => MenuKey::NextPage,
+        _ => return false,
+    };
+    is_down && hold(session, player, word, key)
+}
+
+/// The left stick works menus as the directions do. `word` is a `PadStick`.
+pub(crate) fn note_stick(session: &mut Session, player: u8, word: &str, value: f32) {
+    let key = match (word, value > 0.0) {
+        ("left_x", true) => MenuKey::Right,
+        ("left_x", false) => MenuKey::Left,
+        ("left_y", true) => MenuKey::Up,
+        ("left_y", false) => MenuKey::Down,
+        _ => return,
+    };
+    let (held, stick) = (&mut session.painter.views.keys.held, (player, word.to_owned()));
+    if value.abs() < STICK_EDGES.1 {
+        held.remove(&stick);
+    } else if value.abs() > STICK_EDGES.0 && held.get(&stick).is_none_or(|(before, _)| *before != key) {
+        hold(session, player, word, key);
+    }
+}
+
+/// Once a frame: repeats what gamepads hold.
+pub(crate) fn poll(session: &mut Session) {
+    let (now, mut held) = (Instant::now(), std::mem::take(&mut session.painter.views.keys.held));
+    held.retain(|&(player, _), (key, due)| {
+        let is_due = *due <= now;
+        *due = if is_due { now + NEXT_REPEAT } else { *due };
+        !is_due || offer(session, *key, player, false)
+    });
+    session.painter.views.keys.held = held;
+}

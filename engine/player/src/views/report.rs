@@ -1,0 +1,30 @@
+//! The console's `views`: where each view is, and what the interface has cost.
+
+use lindwurm_base::{Name, native};
+use lindwurm_runtime::{ClickTarget, ObjectId};
+use lindwurm_ui::Role;
+use serde_json::{Value as Json, json};
+
+use crate::session::Session;
+
+/// Puts the interface together for a picture of this size, as a frame does.
+pub(crate) fn report(session: &mut Session, size: (u32, u32)) -> Json {
+    session.painter.compose(Some((session.game.world(), &session.build.assets)), &session.errors, size);
+    let (views, world) = (&session.painter.views, session.game.world());
+    let regions = views.ui.iter().flat_map(|ui| ui.regions().all());
+    let placed = regions.filter(|region| region.role != Role::Bar && world.is_a(ObjectId(region.id), native!("View")));
+    let entry = |region: &lindwurm_ui::Region| {
+        let name = match world.click_target(ObjectId(region.id))? {
+            ClickTarget::Path(path) => path.iter().map(Name::to_string).collect::<Vec<_>>().join("."),
+            ClickTarget::Nth { class, index } => format!("all({class})[{index}]"),
+        };
+        Some(json!({ "view": name, "rect": region.rect.to_array() }))
+    };
+    let work = views.ui.as_ref().map(lindwurm_ui::Ui::work).unwrap_or_default();
+    json!({
+        "views": placed.filter_map(entry).collect::<Vec<_>>(),
+        "layouts": work.layouts,
+        "shapings": work.shapings,
+        "seconds": views.took.as_secs_f64(),
+    })
+}
