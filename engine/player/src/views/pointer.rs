@@ -43,21 +43,21 @@ pub(super) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
         _ if session.world().is_listening() => {}
         WindowEvent::MouseInput { button, state, .. } if state.is_pressed() => return press(session, button),
         WindowEvent::MouseInput { button: MouseButton::Left, .. } => release(session),
-        WindowEvent::MouseWheel { delta, .. } => {
-            return turn_wheel(
-                session,
-                match delta {
-                    MouseScrollDelta::LineDelta(_, lines) => -lines,
-                    MouseScrollDelta::PixelDelta(pixels) => -pixels.y as f32 / NOTCH,
-                },
-            );
-        }
+        WindowEvent::MouseWheel { delta, .. } => return turn_wheel(session, notches(delta)),
         _ => {}
     }
     false
 }
 
-fn hit(session: &Session) -> Option<(u64, Role)> {
+/// How far the wheel was turned down.
+pub(super) fn notches(delta: MouseScrollDelta) -> f32 {
+    match delta {
+        MouseScrollDelta::LineDelta(_, lines) => -lines,
+        MouseScrollDelta::PixelDelta(pixels) => -pixels.y as f32 / NOTCH,
+    }
+}
+
+pub(super) fn hit(session: &Session) -> Option<(u64, Role)> {
     let views = &session.painter.views;
     views.ui.as_ref()?.regions().hit(views.mouse.pixel?).map(|region| (region.id, region.role))
 }

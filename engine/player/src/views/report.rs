@@ -1,7 +1,7 @@
 //! The console's `views`: where each view is, and what the interface has cost.
 
-use lindwurm_base::{Name, native};
-use lindwurm_runtime::{ClickTarget, ObjectId};
+use lindwurm_base::native;
+use lindwurm_runtime::ObjectId;
 use lindwurm_ui::Role;
 use serde_json::{Value as Json, json};
 
@@ -14,10 +14,7 @@ pub(crate) fn report(session: &mut Session, size: (u32, u32)) -> Json {
     let regions = views.ui.iter().flat_map(|ui| ui.regions().all());
     let placed = regions.filter(|region| region.role != Role::Bar && world.is_a(ObjectId(region.id), native!("View")));
     let entry = |region: &lindwurm_ui::Region| {
-        let name = match world.click_target(ObjectId(region.id))? {
-            ClickTarget::Path(path) => path.iter().map(Name::to_string).collect::<Vec<_>>().join("."),
-            ClickTarget::Nth { class, index } => format!("all({class})[{index}]"),
-        };
+        let name = world.click_target(ObjectId(region.id))?.as_code();
         Some(json!({ "view": name, "rect": region.rect.to_array() }))
     };
     let work = views.ui.as_ref().map(lindwurm_ui::Ui::work).unwrap_or_default();

@@ -14,10 +14,17 @@ use crate::game::Run;
 const WHEEL: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ abcdefghijklmnopqrstuvwxyz0123456789-_.";
 
 /// A text with its selection, in bytes.
-struct Line {
-    text: String,
-    caret: usize,
-    other_end: usize,
+#[derive(Default)]
+pub struct Line {
+    pub text: String,
+    pub caret: usize,
+    pub other_end: usize,
+}
+
+impl From<String> for Line {
+    fn from(text: String) -> Self {
+        Self { caret: text.len(), other_end: text.len(), text }
+    }
 }
 
 impl Line {
@@ -38,7 +45,7 @@ impl Line {
     }
 
     /// Puts as much of `new` in place of the selection as there is room for.
-    fn replace(&mut self, new: &str, most: usize) {
+    pub fn replace(&mut self, new: &str, most: usize) {
         let old = self.selection();
         let room = most.saturating_sub(self.text.chars().count() - self.text[old.clone()].chars().count());
         let new: String = new.chars().filter(|c| !c.is_control()).take(room).collect();
@@ -57,7 +64,7 @@ impl Line {
     }
 
     /// Says whether the key is one that edits.
-    fn take(&mut self, key: MenuKey, most: usize) -> bool {
+    pub fn take(&mut self, key: MenuKey, most: usize) -> bool {
         let (selection, end) = (self.selection(), self.text.len());
         match key {
             MenuKey::Left => self.go_to(if selection.is_empty() { self.before() } else { selection.start }),

@@ -68,22 +68,32 @@ impl ViewInput {
 
     /// The script that does the same in a Test's `do`.
     pub fn as_code(&self) -> String {
-        let named = |view: &ClickTarget| match view {
-            ClickTarget::Path(path) => path.iter().map(Name::to_string).collect::<Vec<_>>().join("."),
-            ClickTarget::Nth { class, index } => format!("all({class})[{index}]"),
-        };
+        let named = ClickTarget::as_code;
         match self {
             Self::Navigate { key, player } => format!("input_navigate(.{}, {player})", key.word()),
-            Self::Text(text) => {
-                let escaped = text.replace('\\', "\\\\").replace('\'', "\\'").replace('{', "{{").replace('}', "}}");
-                format!("input_text('{}')", escaped.replace(char::is_control, ""))
-            }
+            Self::Text(text) => format!("input_text({})", string_literal(text)),
             Self::Slide { view, parts } => format!("input_slide({}, {})", named(view), Input::share(*parts)),
             Self::Scroll { view, rows } => format!("input_scroll({}, {rows})", named(view)),
             Self::Focus(view) => format!("input_focus({})", view.as_ref().map_or("none".to_owned(), named)),
             Self::Caret { view, at, selects } => format!("input_caret({}, {at}, {selects})", named(view)),
         }
     }
+}
+
+impl ClickTarget {
+    /// The script that gives the object, in the current scene.
+    pub fn as_code(&self) -> String {
+        match self {
+            Self::Path(path) => path.iter().map(Name::to_string).collect::<Vec<_>>().join("."),
+            Self::Nth { class, index } => format!("all({class})[{index}]"),
+        }
+    }
+}
+
+/// The script that gives a text.
+pub fn string_literal(text: &str) -> String {
+    let escaped = text.replace('\\', "\\\\").replace('\'', "\\'").replace('\n', "\\n").replace('\t', "\\t");
+    format!("'{}'", escaped.replace('{', "{{").replace('}', "}}").replace(char::is_control, ""))
 }
 
 impl World {

@@ -14,7 +14,8 @@ use lindwurm_base::Name;
 use lindwurm_program::Program;
 use lindwurm_vm::{ObjectId, Ref};
 
-pub use input::{MenuKey, ViewInput};
+pub use editing::Line;
+pub use input::{MenuKey, ViewInput, string_literal};
 pub(crate) use natives::NATIVES;
 
 use crate::bindings::Errors;

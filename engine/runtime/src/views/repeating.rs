@@ -55,7 +55,11 @@ impl World {
         first..count.min(first + rows)
     }
 
-    fn blueprint_of<'p>(&self, program: &'p lindwurm_program::Program, id: ObjectId) -> Option<Blueprint<'p>> {
+    pub(super) fn blueprint_of<'p>(
+        &self,
+        program: &'p lindwurm_program::Program,
+        id: ObjectId,
+    ) -> Option<Blueprint<'p>> {
         let object = self.find(id)?;
         let Some(encloser) = self.find(object.encloser) else {
             let global = object.name.filter(|&name| self.global(name) == Some(id));
