@@ -3,7 +3,8 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
-use crate::harness::{Console, Project, wait_until};
+use crate::harness::{Console, Project, in_repository, wait_until};
+use crate::views::rects_of;
 
 struct Display {
     server: Child,
@@ -96,4 +97,90 @@ fn a_game_with_errors_waits_and_then_takes_taps_and_clicks() {
     game.await_true("game.log == 'prB'");
     display.xdotool("search --name Clicks mousemove --window %1 200 150 click 1");
     game.await_true("game.log == 'prBEpr' and game.pointer == vec2(0.5)");
+}
+
+impl Display {
+    /// Moves the pointer to a place within a view, in 0..1, and then does what `then` says.
+    fn point_at(&self, game: &mut Console, view: &str, (x, y): (f32, f32), then: &str) {
+        wait_until(view, || !rects_of(game, view).is_empty());
+        let [left, top, width, height] = rects_of(game, view)[0];
+        let (x, y) = ((left + x * width) as u32, (top + y * height) as u32);
+        assert!(self.xdotool(format!("getwindowfocus -f mousemove --window %1 {x} {y} {then}").trim_end()));
+    }
+
+    fn click(&self, game: &mut Console, view: &str) {
+        self.point_at(game, view, (0.5, 0.5), "click 1");
+    }
+}
+
+fn example(name: &str) -> Project {
+    let project = Project::with(&[]);
+    for file in in_repository("content/examples").join(name).read_dir().unwrap().map(Result::unwrap) {
+        std::fs::copy(file.path(), project.root.join(file.file_name())).unwrap();
+    }
+    project
+}
+
+#[test]
+fn the_settings_are_changed_with_mouse_and_keys_and_kept_after_quitting() {
+    let (display, project) = (Display::start(), example("settings"));
+    let mut game = display.play(&project);
+    display.focus("Settings");
+    display.click(&mut game, "tongue.later");
+    game.await_true("game.language == german");
+
+    display.xdotool("key Next");
+    display.point_at(&mut game, "music.track", (0.9, 0.5), "mousedown 1");
+    display.point_at(&mut game, "music.track", (0.25, 0.5), "mouseup 1");
+    game.await_true("music_bus.volume == 0.25");
+    display.xdotool("key Down Left Left");
+    game.await_true("effects_bus.volume == 0.8 and menu.tabs.sound.effects.focused");
+
+    display.xdotool("key Next Down Return");
+    game.await_true("game.listening");
+    display.xdotool("key j");
+    game.await_true("jump.key == [.j] and not game.listening");
+    display.xdotool("key Escape");
+    game.await_true("not paused");
+    display.xdotool("key j");
+    game.await_true("hero.position.y > 0.5");
+
+    display.xdotool("key Escape");
+    game.await_true("paused");
+    display.click(&mut game, "all(Repeated)[0]");
+    display.click(&mut game, "general.fullscreen");
+    game.await_true("window.fullscreen");
+    assert_eq!(game.quit(), 0);
+    let kept = "'{game.language} {game.music_volume} {game.effects_volume} {game.fullscreen} {jump.key}'";
+    assert_eq!(display.play(&project).eval(kept), "german 0.25 0.8 true [.j]");
+}
+
+const FORM: &str = r#"Game { title "Form"; start a; field leaks int }
+Action any { key mouse_left w space down }
+Scene a {
+    on press "game.leaks += 1"
+    Panel form {
+        TextInput line { text "é" }
+        List list { rows 3; length 50 }
+        Column pane { scrolls #true; size 0 60; Button near { text A }; Button far { text B } }
+    }
+}"#;
+
+#[test]
+fn typing_selecting_and_the_wheel_reach_views_and_not_the_game() {
+    let (display, project) = (Display::start(), Project::with(&[("game.kdl", FORM)]));
+    let mut game = display.play(&project);
+    display.focus("Form");
+    display.xdotool("key w space W shift+Left BackSpace x");
+    game.await_true("form.line.text == 'éw x'");
+    display.point_at(&mut game, "form.line", (0.01, 0.5), "mousedown 1");
+    display.point_at(&mut game, "form.line", (0.9, 0.5), "mouseup 1");
+    display.xdotool("key z");
+    game.await_true("form.line.text == 'z'");
+    display.point_at(&mut game, "form.list", (0.5, 0.5), "click 5");
+    game.await_true("form.list.scroll > 0");
+    let before = rects_of(&mut game, "far")[0][1];
+    display.point_at(&mut game, "form.pane", (0.5, 0.5), "click 5");
+    wait_until("the pane has scrolled", || rects_of(&mut game, "far")[0][1] < before);
+    assert_eq!(game.eval("game.leaks"), 0);
 }

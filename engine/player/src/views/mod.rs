@@ -12,7 +12,7 @@ mod wording;
 
 use std::time::{Duration, Instant};
 
-use glam::{Vec2, Vec4, Vec4Swizzles};
+use glam::{Vec2, Vec2Swizzles, Vec4, Vec4Swizzles};
 use lindwurm_base::native;
 use lindwurm_driver::{Assets, Report};
 use lindwurm_frame::{Camera, Frame, Picture};

@@ -1,10 +1,10 @@
 use lindwurm_base::{Name, native};
 use lindwurm_program::Size;
-use lindwurm_vm::{Cell, Fault, Flat, NativeFrame, ObjectId, Outcome, Ref};
+use lindwurm_vm::{Cell, Fault, NativeFrame, Outcome, Ref};
 
 use super::{MenuKey, ViewInput};
 use crate::game::Run;
-use crate::natives::Table;
+use crate::natives::{Table, getter, object_list};
 use crate::{ClickTarget, Input, Word, World};
 
 /// More input than this for one tick comes from no player.
@@ -20,15 +20,10 @@ pub(crate) const NATIVES: Table = &[
         }
         Ok(())
     }),
-    ("View.holder", |run, frame| answer(run, frame, |world, id| world.view_chain(id).nth(1).unwrap_or_default())),
-    ("View.views", |run, frame| {
-        answer(run, frame, |world, id| {
-            let words: Vec<_> = world.views_in(id).into_iter().map(|view| view.0).collect();
-            Ref::from_list(Flat { len: words.len(), words, refs: Vec::new() })
-        })
-    }),
-    ("View.in_menu", |run, frame| answer(run, frame, World::is_in_menu)),
-    ("View.current_theme", |run, frame| answer(run, frame, World::theme_of)),
+    ("View.holder", |run, frame| getter(run, frame, |world, id| world.view_chain(id).nth(1).unwrap_or_default())),
+    ("View.views", |run, frame| getter(run, frame, |world, id| object_list(world.views_in(id)))),
+    ("View.in_menu", |run, frame| getter(run, frame, World::is_in_menu)),
+    ("View.current_theme", |run, frame| getter(run, frame, World::theme_of)),
     ("Repeater.item", |run, frame| {
         let (id, wanted, world) = (run.receiver(frame)?, run.argument::<i64>(frame, 1), &*run.world);
         let copy =
@@ -36,7 +31,7 @@ pub(crate) const NATIVES: Table = &[
         let missing = || Fault::new(format!("`{}` shows no item with the index {wanted}", world.describe(id)));
         run.machine.arguments(frame).give(copy.ok_or_else(missing)?)
     }),
-    ("fill_in(string,list)", |run, frame| {
+    ("fill_in(string,list<string>)", |run, frame| {
         let mut arguments = run.machine.arguments(frame);
         let values: Vec<String> = arguments.get::<Ref>(1).items(Size { words: 0, refs: 1 }).map(String::read).collect();
         let filled = fill_in(arguments.text(0), &values)?;
@@ -72,11 +67,6 @@ pub(crate) const NATIVES: Table = &[
         queue(run, ViewInput::Caret { view, at, selects })
     }),
 ];
-
-fn answer<T: Word>(run: &mut Run, frame: &NativeFrame, get: impl FnOnce(&World, ObjectId) -> T) -> Outcome {
-    let id = run.receiver(frame)?;
-    run.machine.arguments(frame).give(get(run.world, id))
-}
 
 fn send(run: &mut Run, frame: &NativeFrame, event: Name) -> Outcome {
     let id = run.receiver(frame)?;

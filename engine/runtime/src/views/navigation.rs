@@ -43,7 +43,7 @@ impl World {
     }
 
     /// By how many places a key goes among a view's children, if it goes among them at all.
-    fn stride(&self, holder: ObjectId, key: MenuKey) -> Option<usize> {
+    fn places_by(&self, holder: ObjectId, key: MenuKey) -> Option<usize> {
         let (columns, is_vertical) = (self.columns.views.view, matches!(key, MenuKey::Up | MenuKey::Down));
         match self.get(holder, columns.columns) {
             count @ 1.. => Some(if is_vertical { count as usize } else { 1 }),
@@ -57,14 +57,14 @@ impl World {
             return Some(id);
         }
         let mut inner = self.views_in(id);
-        if key.goes_back() && self.stride(id, key).is_some() {
+        if key.goes_back() && self.places_by(id, key).is_some() {
             inner.reverse();
         }
         inner.into_iter().find_map(|view| self.entered(view, key, ring))
     }
 
     fn neighbour_within(&self, holder: ObjectId, from: ObjectId, key: MenuKey, ring: &[ObjectId]) -> Option<ObjectId> {
-        let (stride, columns) = (self.stride(holder, key)?, self.get(holder, self.columns.views.view.columns));
+        let (stride, columns) = (self.places_by(holder, key)?, self.get(holder, self.columns.views.view.columns));
         let mut views = self.views_in(holder);
         views.retain(|&view| self.get(view, self.columns.views.view.visible) && !self.is_modal(view));
         let at = views.iter().position(|&view| view == from)?;

@@ -55,7 +55,7 @@ impl World {
         first..count.min(first + rows)
     }
 
-    pub(super) fn blueprint_of<'p>(
+    pub(super) fn view_blueprint<'p>(
         &self,
         program: &'p lindwurm_program::Program,
         id: ObjectId,
@@ -66,7 +66,7 @@ impl World {
             return global
                 .map_or_else(|| Blueprint::of_class(program, self.layout(id).class.key), |name| program.object(name));
         };
-        let outer = self.blueprint_of(program, encloser.id)?;
+        let outer = self.view_blueprint(program, encloser.id)?;
         match encloser.parts.iter().position(|&part| part == id) {
             Some(slot) => outer.parts().into_iter().nth(slot)?.blueprint,
             None => pattern_of(&outer),
@@ -84,7 +84,7 @@ impl World {
     /// Gives the objects that were made.
     fn add_copies(&mut self, repeater: ObjectId, count: usize) -> Vec<ObjectId> {
         let (program, mut batch) = (self.program.clone(), Batch::default());
-        let Some(pattern) = self.blueprint_of(&program, repeater).as_ref().and_then(pattern_of) else {
+        let Some(pattern) = self.view_blueprint(&program, repeater).as_ref().and_then(pattern_of) else {
             return Vec::new();
         };
         for _ in 0..count {
