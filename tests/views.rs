@@ -123,7 +123,7 @@ fn images_themes_and_previews_show_and_follow_changes() {
     let half = image::RgbImage::from_fn(16, 8, |x, _| if x < 8 { [0, 255, 0] } else { [0, 0, 255] }.into());
     half.save(project.root.join("half.png")).unwrap();
     let mut game = project.console(&["--size", "320x180"]);
-    let mut lit =
+    let lit =
         |game: &mut Console, name, x| pixel_in(&project, game, name, (x, 0.5)).map(|channel| u8::from(channel > 150));
     assert_eq!(rects_of(&mut game, "image")[0][2..], [50.0, 25.0]);
     assert_eq!([lit(&mut game, "image", 0.2), lit(&mut game, "image", 0.8)], [[0, 1, 0], [0, 0, 1]]);

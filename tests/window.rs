@@ -184,3 +184,46 @@ fn typing_selecting_and_the_wheel_reach_views_and_not_the_game() {
     wait_until("the pane has scrolled", || rects_of(&mut game, "far")[0][1] < before);
     assert_eq!(game.eval("game.leaks"), 0);
 }
+
+const CRATE: &str = r#"Game { title "Yard"; start yard }
+Scene yard {
+    field notes int
+    Camera { position 0 0 4 }
+    Entity chest {
+        field gold   int default=1
+        gold 5   // for now
+        Model
+    }
+}
+"#;
+
+#[test]
+fn the_inspector_picks_edits_writes_back_remembers_and_steps() {
+    let (display, project) = (Display::start(), Project::with(&[("game.kdl", CRATE)]));
+    let mut game = display.play(&project);
+    display.focus("Yard");
+    display.xdotool("key F1");
+    wait_until("the inspector is open", || !rects_of(&mut game, "pick chest").is_empty());
+    display.xdotool("getwindowfocus -f mousemove --window %1 200 150 click 1");
+    display.click(&mut game, "edit gold");
+    display.xdotool("key 4 2 Return");
+    game.await_true("chest.gold == 42");
+    assert_eq!(project.read("game.kdl"), CRATE);
+    display.click(&mut game, "write gold");
+    wait_until("the value is written", || project.read("game.kdl") == CRATE.replace("gold 5", "gold 42"));
+
+    display.xdotool("type notes+=2");
+    display.xdotool("key Return Up Return");
+    game.await_true("notes == 4");
+
+    ["Colliders", "Wireframe", "Times", "Pause"].into_iter().for_each(|switch| display.click(&mut game, switch));
+    display.xdotool("key Up Return");
+    game.await_true("notes == 6");
+    let tick = game.status("tick").as_u64().unwrap();
+    display.xdotool("key F8 F8 Up Return");
+    game.await_true("notes == 8");
+    assert_eq!(game.status("tick"), tick + 2);
+    display.xdotool("key F7");
+    game.await_true(&format!("game.tick_count > {}", tick + 5));
+    assert_eq!(game.quit(), 0);
+}

@@ -158,8 +158,8 @@ pub(crate) fn note_stick(session: &mut Session, player: u8, word: &str, value: f
     }
 }
 
-/// Once a frame: repeats what gamepads hold.
-pub(crate) fn poll(session: &mut Session) {
+/// Repeats what gamepads hold.
+pub(super) fn repeat_held(session: &mut Session) {
     let (now, mut held) = (Instant::now(), std::mem::take(&mut session.painter.views.keys.held));
     held.retain(|&(player, _), (key, due)| {
         let is_due = *due <= now;

@@ -1,6 +1,7 @@
 //! The interface of a running game: lays out its views, and hands them the window's events.
 
 mod describe;
+mod inspector;
 mod keys;
 mod legacy;
 mod overlay;
@@ -24,7 +25,8 @@ use winit::event::WindowEvent;
 use crate::scenery::Scenery;
 use crate::session::Session;
 use describe::{Columns, Describer, Source};
-pub(crate) use keys::{note_stick, poll, take_pad_button};
+use inspector::Inspector;
+pub(crate) use keys::{note_stick, take_pad_button};
 use previews::Previews;
 pub(crate) use report::report;
 use wording::Wording;
@@ -40,6 +42,7 @@ pub(crate) struct Views {
     previews: Previews,
     mouse: pointer::Mouse,
     keys: keys::Keys,
+    pub inspector: Inspector,
     /// The view whose tooltip is due, and since which tick.
     resting_on: Option<(ObjectId, u64)>,
     /// How long the last interface took to put together.
@@ -55,6 +58,7 @@ impl Views {
             previews: Previews::new(program),
             mouse: pointer::Mouse::default(),
             keys: keys::Keys::default(),
+            inspector: Inspector::default(),
             resting_on: None,
             took: Duration::ZERO,
         }
@@ -65,9 +69,8 @@ impl Views {
         (!world.is_a(id, native!("View")) || world.can_use_view(id)).then(|| world.view_owner(id))
     }
 
-    #[allow(dead_code)]
     pub fn holds_time(&self) -> bool {
-        false
+        self.inspector.is_paused
     }
 
     /// Adds the interface to a frame that has its cameras and models.
@@ -81,7 +84,8 @@ impl Views {
     ) {
         let (began, screen) = (Instant::now(), Vec2::new(width as f32, height as f32));
         let shown = game.map(|(world, _)| world.view_roots()).unwrap_or_default();
-        if shown.is_empty() && errors.is_empty() && self.ui.is_none() {
+        game.into_iter().for_each(|(world, _)| self.inspector.draw(frame, world, scenery, screen));
+        if shown.is_empty() && errors.is_empty() && self.inspector.views.is_empty() && self.ui.is_none() {
             return;
         }
         let mut ui = self.ui.take().unwrap_or_else(|| Ui::new(&[]));
@@ -117,7 +121,8 @@ impl Views {
             ui.put_beside(&mut tip, rect);
             roots.push(tip);
         }
-        roots.extend(overlay::errors(errors).map(|view| Root::new(view, screen)));
+        let own = self.inspector.views.iter().cloned().chain(overlay::errors(errors));
+        roots.extend(own.map(|view| Root::new(view, screen)));
         let over = pixel.and_then(|pixel| ui.regions().hit(pixel)).map(|region| region.id);
         let is_down = self.mouse.held.is_some_and(|(id, _)| Some(id) == over);
         ui.draw(&roots, Pointer { over, is_down }, screen, &mut frame.interface);
@@ -150,9 +155,16 @@ fn area_of(camera: &Camera, screen: Vec2) -> Vec4 {
 /// Says whether a view took the event, which then does not reach the world.
 pub(crate) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
     match event {
+        _ if inspector::take_event(session, event) => true,
         WindowEvent::KeyboardInput { .. } | WindowEvent::ModifiersChanged(_) => keys::take_event(session, event),
         _ => pointer::take_event(session, event),
     }
+}
+
+/// Once a frame, before its ticks.
+pub(crate) fn poll(session: &mut Session) {
+    keys::repeat_held(session);
+    inspector::refresh(session);
 }
 
 fn give(session: &mut Session, input: Option<Input>) {

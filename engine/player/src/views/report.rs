@@ -12,9 +12,15 @@ pub(crate) fn report(session: &mut Session, size: (u32, u32)) -> Json {
     session.painter.compose(Some((session.game.world(), &session.build.assets)), &session.errors, size);
     let (views, world) = (&session.painter.views, session.game.world());
     let regions = views.ui.iter().flat_map(|ui| ui.regions().all());
-    let placed = regions.filter(|region| region.role != Role::Bar && world.is_a(ObjectId(region.id), native!("View")));
+    let placed = regions.filter(|region| region.role != Role::Bar);
     let entry = |region: &lindwurm_ui::Region| {
-        let name = world.click_target(ObjectId(region.id))?.as_code();
+        let name = match views.inspector.name_of(region.id) {
+            Some(button) => format!("inspector: {button}"),
+            None if world.is_a(ObjectId(region.id), native!("View")) => {
+                world.click_target(ObjectId(region.id))?.as_code()
+            }
+            None => return None,
+        };
         Some(json!({ "view": name, "rect": region.rect.to_array() }))
     };
     let work = views.ui.as_ref().map(lindwurm_ui::Ui::work).unwrap_or_default();

@@ -4,6 +4,7 @@
 mod editing;
 mod focus;
 mod input;
+mod inspecting;
 mod natives;
 mod navigation;
 mod preview;
