@@ -79,6 +79,12 @@ pub(crate) enum Command {
     },
     /// Write the game as one executable, which needs no Lindwurm
     Export(Ship),
+    /// Serve an editor: the language server, on standard input and output
+    Lsp {
+        /// Some editors add this; it is the only way there is
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
 }
 
 /// A game made with Lindwurm.

@@ -50,6 +50,10 @@ fn obey(command: Command, starter: &Starter) -> Result<(), Stop> {
         Command::Check(options) => check::check(&options),
         Command::Run { content, run: flags } => run(&content.project()?, flags),
         Command::Pack { ship, for_game } => ship::pack(&ship, for_game.as_deref()),
+        Command::Lsp { .. } => match lindwurm_lsp::serve() {
+            lindwurm_lsp::Ending::Orderly => Ok(()),
+            lindwurm_lsp::Ending::Abrupt => Err(Stop::Content(None)),
+        },
         Command::Export(ship) => ship::export(&ship),
         Command::Test { content, filter, format, bless, graphics } => {
             test(&content.project()?, &filter.unwrap_or_default(), format, bless, graphics)

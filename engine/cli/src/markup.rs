@@ -4,14 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use lindwurm_base::{Anchor, Name};
-use lindwurm_driver::Driver;
+use lindwurm_driver::{Driver, enclosing_game};
 use lindwurm_player::terminal::{note, out};
 use lindwurm_player::{Project, Recording, Stop};
 use lindwurm_syntax::{Dialect, Readings};
 use lindwurm_vfs::{Folder, MAX_TEXT_BYTES, Memory, Vfs};
 
 use crate::arguments::Syntax;
-use crate::project::{dialect_of, enclosing_game, parse, read, write};
+use crate::project::{dialect_of, parse, read, write};
 
 pub(crate) fn format(target: &Path, only_check: bool) -> Result<(), Stop> {
     if target.is_file() {

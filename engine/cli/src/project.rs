@@ -1,10 +1,10 @@
 //! Projects and files on disk, as the commands need them.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use lindwurm_base::{Anchor, Name};
-use lindwurm_driver::{Report, TextFile, read_text};
+use lindwurm_driver::{Report, TextFile, holds_a_game, read_text};
 use lindwurm_player::Stop;
 use lindwurm_player::terminal::{note, show};
 use lindwurm_syntax::{Dialect, Document, Language};
@@ -46,28 +46,6 @@ pub(crate) fn parse(path: &Path, dialect: Dialect, bytes: Vec<u8>) -> Result<(Te
     let document = lindwurm_syntax::parse(dialect, &text, Anchor::File(name));
     show(&Report::all_in(name, &text, problem.iter().chain(&document.diagnostics)));
     file.filter(|_| document.diagnostics.is_empty()).map(|file| (file, document)).ok_or(Stop::Content(None))
-}
-
-/// Whether a file directly in the folder declares a Game.
-fn holds_a_game(folder: &Path) -> bool {
-    let declares_game = |path: PathBuf| {
-        let dialect = dialect_of(&path).filter(|_| {
-            path.is_file()
-                && !path.file_name().is_some_and(|name| lindwurm_vfs::path::is_ignored(&name.to_string_lossy()))
-        })?;
-        let text = read_text(Name::new(""), Ok(read(&path).ok()?)).0?.text;
-        let items = lindwurm_syntax::parse(dialect, &text, Anchor::Nowhere).items;
-        let is_game = |root: lindwurm_syntax::Node| {
-            root.is_object() && root.object_class().is_some_and(|class| class.text() == "Game")
-        };
-        Some(path.file_stem()?.eq_ignore_ascii_case("game") || items.iter().any(|item| is_game(item.tree.root())))
-    };
-    folder.read_dir().into_iter().flatten().flatten().any(|entry| declares_game(entry.path()) == Some(true))
-}
-
-/// The nearest folder at or above a path that holds a game.
-pub(crate) fn enclosing_game(path: &Path) -> Option<PathBuf> {
-    path.canonicalize().ok()?.ancestors().find(|folder| holds_a_game(folder)).map(Path::to_owned)
 }
 
 pub(crate) fn new(folder: &Path, starter: &Starter) -> Result<(), Stop> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lindwurm_base::Name;
 use lindwurm_base::words::{nearest, printable};
-use lindwurm_driver::Driver;
+use lindwurm_driver::{Driver, enclosing_game};
 use lindwurm_player::terminal::out;
 use lindwurm_player::{Project, Stop, to_json};
 use lindwurm_program::code::Function;
@@ -16,7 +16,6 @@ use serde_json::{Value as Json, json};
 
 use crate::arguments::{Content, SchemaFormat};
 use crate::origins;
-use crate::project::enclosing_game;
 
 pub(crate) fn show(class: Option<&str>, content: &Content, format: SchemaFormat) -> Result<(), Stop> {
     // Outside any game there are still the engine's classes, but what was asked for by name must be there.

@@ -33,7 +33,7 @@ static POOL: LazyLock<Option<rayon::ThreadPool>> =
 
 /// Keeps a program up to date with its files.
 pub struct Compiler {
-    db: Database,
+    pub(crate) db: Database,
     log: Option<QueryLog>,
     /// Salsa cannot forget an input, so a file that comes back takes up its old one.
     inputs: FxHashMap<Name, File>,
@@ -92,6 +92,14 @@ impl Compiler {
         self.units.get(&file)
     }
 
+    pub(crate) fn file(&self, path: Name) -> Option<File> {
+        self.summaries.get(path.as_str()).map(|known| known.0)
+    }
+
+    pub(crate) fn files(&self) -> Vec<File> {
+        self.summaries.values().map(|known| known.0).collect()
+    }
+
     pub fn paths(&self) -> &PathTable {
         self.db.workspace().paths(&self.db)
     }
@@ -145,7 +153,7 @@ impl Compiler {
         })
     }
 
-    fn each<T: Send>(&self, files: &[File], ask: impl Fn(&Database, File) -> T + Sync) -> Vec<T> {
+    pub(crate) fn each<T: Send>(&self, files: &[File], ask: impl Fn(&Database, File) -> T + Sync) -> Vec<T> {
         match POOL.as_ref().filter(|_| files.len() > FEW) {
             Some(pool) => {
                 let db = self.db.clone();
@@ -156,7 +164,7 @@ impl Compiler {
     }
 
     /// Says whether the index changed.
-    fn set_inputs(&mut self, edits: Vec<TextEdit>, paths: Option<PathTable>) -> bool {
+    pub(crate) fn set_inputs(&mut self, edits: Vec<TextEdit>, paths: Option<PathTable>) -> bool {
         let workspace = self.db.workspace();
         if let Some(paths) = paths.filter(|paths| paths != self.paths()) {
             workspace.set_paths(&mut self.db).to(Arc::new(paths));

@@ -8,6 +8,7 @@ use lindwurm_syntax::{Reading, Scalar, script};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::db::Db;
+use crate::editor::{Notes, Wanted};
 use crate::files::{Kind, is_native_file};
 use crate::index::{self, Definition};
 use crate::interface::{self, Found};
@@ -24,6 +25,8 @@ pub(crate) struct Context<'db> {
     pub files: Vec<FileUse>,
     /// Gathered only for `convert`.
     pub readings: Option<Vec<(u32, Reading)>>,
+    /// Taken only for an editor.
+    pub notes: Option<Box<Notes>>,
     /// It met something broken, here or elsewhere, and put a placeholder in its stead.
     pub tainted: bool,
     members: FxHashMap<(Name, Name), &'db Found>,
@@ -41,6 +44,7 @@ impl<'db> Context<'db> {
             uses: IndexMap::default(),
             files: Vec::new(),
             readings: None,
+            notes: None,
             tainted: false,
             members: FxHashMap::default(),
             discarded: Diagnostic::new(Code::Syntax, anchor.at(Span::default()), ""),
@@ -70,12 +74,14 @@ impl<'db> Context<'db> {
     }
 
     pub fn read_as(&mut self, scalar: Scalar, reading: Reading) {
+        self.notes.iter_mut().filter(|_| reading == Reading::Code).for_each(|notes| notes.code.push(scalar.span()));
         self.readings.iter_mut().for_each(|readings| readings.push((scalar.span().start, reading)));
     }
 
     /// Notes an edge of the dependency graph to the item that declares `key`.
     pub fn depend(&mut self, key: Name, relation: Relation, span: Span) {
         let item = Class::item_of(key);
+        self.mention_item(span, item);
         let is_new = !self.uses.contains_key(&(item, std::mem::discriminant(&relation)));
         let known = self.uses.entry((item, std::mem::discriminant(&relation))).or_insert(Use { item, relation, span });
         if let (Relation::Contains { count, depth }, Relation::Contains { count: more, depth: other }, false) =
@@ -104,8 +110,12 @@ impl<'db> Context<'db> {
     /// The item of this kind that `written` names; anything else is reported under `code`.
     pub fn resolve_as(&mut self, kind: Kind, code: Code, written: Name, span: Span) -> Option<Name> {
         let noun = kind.noun();
+        self.want_at_least(written.as_str(), || Wanted::Items(kind));
         match self.peek(written) {
-            Some(found) if found.kind == kind => return Some(found.name()),
+            Some(found) if found.kind == kind => {
+                self.mention_item(span, found.name());
+                return Some(found.name());
+            }
             Some(found) => {
                 let (place, message) =
                     (found.place(self.db), format!("`{written}` is {}, not {noun}", found.kind.noun()));

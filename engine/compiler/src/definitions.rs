@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::constant::evaluate;
 use crate::context::Context;
 use crate::db::{Db, query};
+use crate::editor::{Sort, Wanted};
 use crate::files::{Kind, Source, is_native_file};
 use crate::index::{definition, definitions, resolve};
 use crate::interface::{FieldDeclaration, Members};
@@ -112,6 +113,7 @@ fn read_enum(cx: &mut Context, name: Name, node: Node) -> Option<Type> {
                 .help("use letters, digits and `_`, and no commas");
             return None;
         } else if seen.insert(fold(word.as_str())) {
+            Context::declared(cx.mention_within(value.span(), Sort::Word, name, word, None));
             words.push(word);
         } else {
             cx.report(Code::DuplicateName, value.span(), format!("`{name}` has the value `{word}` twice"));
@@ -124,6 +126,7 @@ fn read_event(cx: &mut Context, name: Name, node: Node) -> Option<Type> {
     let named: &[_] = if cx.in_schema { &["doc", "to"] } else { &["doc"] };
     let (mut fields, errors) = (Vec::<StructField>::new(), cx.error_count());
     for child in Keyword::read_open(cx, node, &["name"], named)?.others {
+        cx.want(child.name().text(), || Wanted::Keywords(vec!["field".to_owned()]));
         if !child.is("field") {
             cx.report(Code::Misplaced, child.name().span(), "an event holds only `field`s");
         } else if let Some(field) = FieldDeclaration::read(cx, child, &[], &["default", "doc"]) {
@@ -134,6 +137,7 @@ fn read_event(cx: &mut Context, name: Name, node: Node) -> Option<Type> {
                 .keyword
                 .get("default")
                 .and_then(|given| Values::top_level(cx).read(given, &field.ty, field.name.as_str()));
+            Context::declared(cx.mention_within(field.span, Sort::Member, name, field.name, Some(&field.ty)));
             fields.push(StructField { name: field.name, ty: field.ty, default });
         }
     }
@@ -183,7 +187,10 @@ pub(crate) fn read_struct(
     scope: &[&Members],
 ) -> Type {
     let field = |field: Parameter| StructField { name: field.name, ty: field.ty, default: field.default };
-    let fields = read_parameters(cx, fields, scope).into_iter().map(field).collect();
+    let (written, fields): (_, Vec<_>) = (fields, read_parameters(cx, fields, scope).into_iter().map(field).collect());
+    for (written, field) in written.iter().zip(&fields) {
+        Context::declared(cx.mention_within(written.name.span, Sort::Member, name, field.name, Some(&field.ty)));
+    }
     within_limit(cx, span, StructType { name, fields })
 }
 

@@ -5,6 +5,7 @@ use lindwurm_base::{Code, Span};
 use lindwurm_syntax::{Dialect, Node, Reading, Scalar, Text};
 
 use crate::context::Context;
+use crate::editor::Wanted;
 
 /// The keywords that give a class or object fields or code of its own.
 pub(crate) const IN_CLASS: [&str; 12] =
@@ -101,6 +102,7 @@ impl<'t> Keyword<'t> {
             cx.tainted = true;
             return None;
         }
+        cx.mention_keyword(node.name().span(), node.name().text());
         let mut keyword = Self { node, given: Vec::new(), others: Vec::new() };
         for (number, argument) in node.arguments().enumerate() {
             match (positional.get(number), keyword.given.last_mut()) {
@@ -119,11 +121,21 @@ impl<'t> Keyword<'t> {
         for child in node.children() {
             // Once given by position, a name is free to be a field's: a class may have a field `name`.
             let free = &positional[node.arguments().len().min(positional.len())..];
+            cx.want(child.name().text(), || {
+                let by_position = if node.dialect() == Dialect::Xlml { free } else { &[] };
+                let names = by_position.iter().chain(named).copied();
+                let fits = child.is_property() || !node.is("class") || node.dialect() == Dialect::Xlml;
+                let is_open = |name: &&str| fits && node.children().all(|other| !other.is(name));
+                Wanted::Arguments(names.filter(is_open).collect(), child.is_property())
+            });
             match which(child, free).or_else(|| which(child, named)) {
                 Some(name) if keyword.get(name).is_some() => {
                     cx.report(Code::DuplicateValue, child.name().span(), format!("`{name}` is given twice"));
                 }
-                Some(name) => keyword.given.push((name, Given::of(child))),
+                Some(name) => {
+                    cx.mention_keyword(child.name().span(), name);
+                    keyword.given.push((name, Given::of(child)));
+                }
                 None => keyword.others.push(child),
             }
         }

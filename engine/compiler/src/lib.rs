@@ -13,6 +13,7 @@ mod constant;
 mod context;
 mod db;
 mod definitions;
+mod editor;
 mod files;
 mod index;
 mod interface;
@@ -28,6 +29,7 @@ mod unit;
 
 pub use check::SnippetKind;
 pub use compiler::{Compiler, TextEdit};
+pub use editor::{CURSOR, CallNote, Candidate, Candidates, Mention, Notes, Probe, Sort, Symbol};
 pub use files::NATIVE_FOLDER;
 pub use keyword::reserved_in_markup;
 pub use patch::Layer;

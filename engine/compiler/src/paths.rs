@@ -30,6 +30,11 @@ impl PathTable {
         table
     }
 
+    /// The project's files, in no particular order.
+    pub(crate) fn own(&self) -> impl Iterator<Item = Name> {
+        self.0.values().flatten().copied().filter(|file| !path::is_within(file.as_str(), crate::NATIVE_FOLDER))
+    }
+
     /// Looks beside the file that names the path, then from the project's root.
     pub fn find(&self, from: &str, written: &str) -> FileLookup {
         let tried: Vec<String> =

@@ -8,6 +8,7 @@ use lindwurm_syntax::script::ast::TypeExpr;
 use crate::context::Context;
 use crate::db::Db;
 use crate::definitions::type_of_item;
+use crate::editor::{Sort, Symbol, Wanted};
 use crate::files::Kind;
 use crate::interface::{Member, Members};
 use crate::outline::{is_a, lineage, named_class};
@@ -48,6 +49,7 @@ fn required_type(cx: &mut Context, written: &TypeExpr, scope: &[&Members]) -> Ty
             .help(format!("write it as in `{example}`"));
         return Type::Error;
     }
+    cx.mention(written.name.span, |_| (arity > 0).then(|| Symbol::alone(Sort::Primitive, written.name.name)));
     let arguments: Vec<Type> = written.arguments.iter().map(|argument| resolve_type(cx, argument, scope)).collect();
     match (word, &arguments[..]) {
         _ if arguments.contains(&Type::Error) => Type::Error,
@@ -74,10 +76,18 @@ pub(crate) const KEY_TYPES: &str = "a key is an int, string, bool, enum, `ivec2`
 fn named_type(cx: &mut Context, written: &TypeExpr, scope: &[&Members]) -> Type {
     let (name, span) = (written.name.name, written.name.span);
     let word = name.as_str();
+    cx.want(word, || {
+        let own = scope.iter().flat_map(|members| members.values());
+        Wanted::Types(
+            own.filter_map(|member| if let Member::Struct(ty) = member { Some(ty.clone()) } else { None }).collect(),
+        )
+    });
     if let Some(plain) = plain_type(word).or_else(|| schema_type(word).filter(|_| cx.in_schema)) {
+        cx.mention(span, |_| Some(Symbol::alone(Sort::Primitive, name)));
         return plain;
     }
     if let Some(Member::Struct(ty)) = scope.iter().find_map(|members| members.get(&name)) {
+        cx.mention(span, |_| if let Type::Struct(shape) = ty { Some(Symbol::of_struct(shape)) } else { None });
         return ty.clone();
     }
     match cx.peek(name).map(|found| (found, found.kind)) {

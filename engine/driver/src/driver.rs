@@ -205,6 +205,11 @@ impl Driver {
         &self.compiler
     }
 
+    /// See [`Compiler::probe`].
+    pub fn probe(&mut self, file: Name, text: &str, at: usize, typed: &str) -> lindwurm_compiler::Probe {
+        self.compiler.probe(file, text, at, typed)
+    }
+
     pub fn text(&self, file: Name) -> Option<TextFile> {
         Some(TextFile { text: self.compiler.unit(file)?.text.clone(), encoding: *self.encodings.get(&file)? })
     }

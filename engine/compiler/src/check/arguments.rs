@@ -145,15 +145,15 @@ fn place_arguments(signature: &Signature, supplied: &[Supplied], call: Call) -> 
     }
 }
 
-impl Checker<'_, '_> {
-    pub(super) fn takes_first(&self, signature: &Signature, ty: &Type) -> bool {
-        signature.parameters.first().is_some_and(|first| {
-            let mut variables = Variables::default();
-            variables.learn(self.cx.db, &first.ty, ty);
-            variables.apply(&first.ty).is_some_and(|wanted| converts(self.cx.db, ty, &wanted))
-        })
-    }
+pub(crate) fn takes_first(db: &dyn Db, signature: &Signature, ty: &Type) -> bool {
+    signature.parameters.first().is_some_and(|first| {
+        let mut variables = Variables::default();
+        variables.learn(db, &first.ty, ty);
+        variables.apply(&first.ty).is_some_and(|wanted| converts(db, ty, &wanted))
+    })
+}
 
+impl Checker<'_, '_> {
     /// Reports why nothing fits, if nothing does.
     pub(super) fn match_call(
         &mut self,

@@ -7,12 +7,13 @@ use lindwurm_program::code::{Access, NativeCall, Symbol};
 use lindwurm_program::{Parameter, Relation, Signature, StructType, Type, Value, Vector};
 use lindwurm_syntax::script::ast::{self, Expr, ExprKind, Ident};
 
-use super::arguments::{Matched, Supplied};
+use super::arguments::{Matched, Supplied, takes_first};
 use super::literals::literal_values;
 use super::members::{Qualifier, is_fixed};
 use super::names::{Reach, Stop};
 use super::{Checker, describe};
 use crate::definitions::{Overload, overloads, type_of_item};
+use crate::editor::{self, Sort, Wanted};
 use crate::files::Kind as ItemKind;
 use crate::index::definition;
 use crate::interface::{Member, MethodSignature, interface, member, overridden_key};
@@ -65,6 +66,7 @@ impl Checker<'_, '_> {
 
     fn call_by_name(&mut self, call: Call, reach: Reach) -> Typed {
         let (db, name) = (self.cx.db, call.name.name);
+        self.want_name(name, None);
         if let Some(Member::Struct(ty)) = self.earlier_member(name) {
             return self.construct(&ty, call);
         }
@@ -112,6 +114,7 @@ impl Checker<'_, '_> {
     fn call_on(&mut self, receiver: Typed, call: Call) -> Typed {
         let (db, name) = (self.cx.db, call.name.name);
         let mut known = Vec::new();
+        self.cx.want(name.as_str(), || Wanted::Reach(receiver.ty.clone()));
         if let Type::Object(class) = receiver.ty {
             if let Some(refused) = self.needs_the_game("a method", call.span) {
                 return refused;
@@ -122,20 +125,20 @@ impl Checker<'_, '_> {
                 _ => known.extend(interface(db, class).methods.keys().map(|key| key.bare())),
             }
         }
-        let accepts = |checker: &Self, function: Name| {
-            overloads(db, function).iter().any(|overload| checker.takes_first(&overload.signature, &receiver.ty))
+        let accepts = |function: Name| {
+            overloads(db, function).iter().any(|overload| takes_first(db, &overload.signature, &receiver.ty))
         };
         let own = definition(db, name).filter(|_| self.constant.is_none() && !self.cx.in_schema);
         let functions = own.into_iter().chain(definition(db, Name::native(name.as_str())));
         let mut functions = functions.filter(|found| found.kind == ItemKind::Function).map(|found| found.name());
         if receiver.ty.is_broken() {
             return self.abandon(call);
-        } else if let Some(function) = functions.find(|&function| accepts(self, function)) {
+        } else if let Some(function) = functions.find(|&function| accepts(function)) {
             self.cx.depend(function, Relation::Refers, call.name.span);
             return self.function_call(function, Some(receiver), call);
         }
         let library = self.cx.known_names(name.as_str(), |kind| kind == ItemKind::Function);
-        known.extend(library.into_iter().filter(|&function| accepts(self, Name::native(function))));
+        known.extend(library.into_iter().filter(|&function| accepts(Name::native(function))));
         let shown = if let Type::Object(class) = receiver.ty {
             named_class(db, class).to_string()
         } else {
@@ -179,6 +182,16 @@ impl Checker<'_, '_> {
         let (Some(signature), &Type::Object(class)) = (&method.signature, &object.ty) else {
             return self.abandon(call);
         };
+        if let Some(callee) = self
+            .cx
+            .mention(call.name.span, |db| Some(editor::Symbol::of_method(db, method)))
+            .map(|mention| mention.symbol)
+        {
+            let owner = editor::Symbol::callee(method.owner, callee.name);
+            self.note_call(call, callee, (&[signature], 0), |name| {
+                editor::Symbol::within(Sort::Parameter, owner, name)
+            });
+        }
         let Some(Matched { mut arguments, result, before, .. }) =
             self.match_call(&[signature], Supplied::written(call.arguments), call)
         else {
@@ -211,6 +224,10 @@ impl Checker<'_, '_> {
         }
         let all = overloads(self.cx.db, function);
         let signatures: Vec<_> = all.iter().map(|overload| &overload.signature).collect();
+        let (callee, receivers) = (editor::Symbol::alone(Sort::Function, function), usize::from(receiver.is_some()));
+        self.note_call(call, callee, (&signatures, receivers), |name| {
+            editor::Symbol::within(Sort::Parameter, function, name)
+        });
         let supplied = receiver.map(Supplied::Checked).into_iter().chain(Supplied::written(call.arguments)).collect();
         match self.match_call(&signatures, supplied, call) {
             Some(matched) => self.apply(function, &all[matched.chosen], matched, call.span),
@@ -275,6 +292,10 @@ impl Checker<'_, '_> {
             parameters: shape.fields.iter().map(parameter).collect(),
             result: Type::Struct(shape.clone()),
         });
+        if self.cx.notes.is_some() {
+            let label = |name| editor::Symbol::within(Sort::Member, shape.name, name);
+            self.note_call(call, editor::Symbol::of_struct(shape), (&[&signature], 0), label);
+        }
         let Some(matched) = self.match_call(&[&signature], Supplied::written(call.arguments), call) else {
             return self.broken(call.span);
         };
@@ -283,7 +304,9 @@ impl Checker<'_, '_> {
     }
 
     fn construct(&mut self, ty: &Type, call: Call) -> Typed {
-        if let Type::Struct(shape) = ty { self.struct_fields(shape, call) } else { self.abandon(call) }
+        let Type::Struct(shape) = ty else { return self.abandon(call) };
+        self.cx.mention(call.name.span, |_| Some(editor::Symbol::of_struct(shape)));
+        self.struct_fields(shape, call)
     }
 
     /// `Team.values()` and `Team.parse(text)`.

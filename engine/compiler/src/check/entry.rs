@@ -13,6 +13,7 @@ use super::Checker;
 use super::control::Purpose;
 use super::locals::Role;
 use crate::codegen::{Source, generate};
+use crate::editor::Sort;
 use crate::lower::Target;
 use crate::outline::is_a;
 use crate::typed::{Kind, Piece, Typed};
@@ -90,6 +91,7 @@ impl Checker<'_, '_> {
             );
         }
         let (parameters, result) = (self.locals.count(), signature.result.clone());
+        self.parameters_of = Some((Sort::Parameter, name, parameters));
         self.incomplete |= result.is_broken();
         self.result = result.clone();
         let gives_last = result != Type::Unit && super::control::ends_in_value(body);
@@ -164,6 +166,7 @@ impl Checker<'_, '_> {
     ) -> Arc<Function> {
         let ids: Vec<_> = parameters.iter().map(|parameter| self.locals.hidden(parameter.ty.clone())).collect();
         let count = self.locals.count();
+        self.parameters_of = self.parameters_of.map(|(sort, event, _)| (sort, event, count));
         // Filters come before the parameters have their names, so that `points=points` means the field.
         let mut statements = Vec::new();
         for (at, span, filter) in filters {

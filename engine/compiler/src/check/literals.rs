@@ -4,6 +4,7 @@ use lindwurm_program::{EnumType, Type, Value};
 use lindwurm_syntax::script::ast::{Expr, ExprKind, Segment};
 
 use super::Checker;
+use crate::editor::{Sort, Wanted};
 use crate::typed::{Kind, Piece, Typed};
 use crate::types::{KEY_TYPES, common_type, converts, widened};
 
@@ -111,7 +112,9 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn enum_value(&mut self, shape: &std::sync::Arc<EnumType>, word: Name, span: Span) -> Typed {
+        self.cx.want(word.as_str(), || Wanted::Words(Type::Enum(shape.clone())));
         if shape.words.contains(&word) {
+            self.cx.mention_within(span, Sort::Word, shape.name, word, None);
             return Kind::Literal(Value::Word(word)).of(Type::Enum(shape.clone()), span);
         }
         let code = if shape.name.as_str().ends_with(".state") { Code::UnknownState } else { Code::UnknownName };

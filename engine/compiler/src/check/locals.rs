@@ -6,6 +6,7 @@ use lindwurm_syntax::script::ast::Ident;
 use rustc_hash::FxHashMap;
 
 use super::Checker;
+use crate::context::Context;
 use crate::typed::{Kind, LocalId, Typed};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -85,6 +86,15 @@ impl Locals {
         self.by_name.keys().map(|name| name.as_str())
     }
 
+    /// The innermost first.
+    pub fn in_scope(&self) -> Vec<(Name, Type)> {
+        self.visible
+            .iter()
+            .rev()
+            .filter_map(|&(id, _)| Some((self.all[id].name?.name, self.all[id].ty.clone())))
+            .collect()
+    }
+
     pub fn read(&mut self, id: LocalId, span: Span) -> Typed {
         self.reads += 1;
         self.all[id].usage = Usage { last_read: Some(self.reads), unread_write: None };
@@ -119,6 +129,9 @@ impl Locals {
 impl Checker<'_, '_> {
     pub(super) fn close_scope(&mut self, opened: usize) {
         for (id, shadowed) in self.locals.visible.split_off(opened).into_iter().rev() {
+            if let Some(name) = self.locals.all[id].name.filter(|name| name.span != Span::default()) {
+                Context::declared(self.mention_local(id, name.span));
+            }
             let Local { name: Some(name), role, usage, ty } = &self.locals.all[id] else { continue };
             match shadowed {
                 Some(shadowed) => self.locals.by_name.insert(name.name, shadowed),

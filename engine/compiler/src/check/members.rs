@@ -8,6 +8,7 @@ use lindwurm_syntax::script::ast::{Expr, ExprKind, Ident};
 use super::Checker;
 use super::names::Reach;
 use crate::definitions::type_of_item;
+use crate::editor::{Sort, Wanted};
 use crate::files::Kind as ItemKind;
 use crate::index::definition;
 use crate::interface::{Member, interface};
@@ -93,6 +94,11 @@ impl Checker<'_, '_> {
             }
             Some(Qualifier::Enum(Type::Enum(shape))) => Typed { span, ..self.enum_value(&shape, name.name, name.span) },
             Some(Qualifier::Enum(_)) => self.broken(span),
+            Some(Qualifier::Super) if self.cx.is_at_cursor(name.name.as_str()) => {
+                let base = lineage(self.cx.db, self.class_at(0)).base();
+                self.cx.want(name.name.as_str(), || Wanted::Methods(base));
+                self.broken(span)
+            }
             Some(Qualifier::Super) => self.error(
                 Code::Misplaced,
                 span,
@@ -105,6 +111,7 @@ impl Checker<'_, '_> {
 
     pub(super) fn member_of(&mut self, of: Typed, name: Ident, span: Span) -> Typed {
         let (db, word) = (self.cx.db, name.name.as_str());
+        self.cx.want(word, || Wanted::Reach(of.ty.clone()));
         let known: Vec<&str> = match of.ty.clone() {
             Type::Error => return self.broken(span),
             Type::Object(_) | Type::Class(_)
@@ -114,6 +121,7 @@ impl Checker<'_, '_> {
             }
             Type::Object(class) => {
                 let found = self.cx.member(class, name.name);
+                found.value().into_iter().for_each(|member| _ = self.cx.mention_member(name.span, class, word, member));
                 let is_foreign_scene = || {
                     lineage(db, class).classes.contains(&native!("Scene"))
                         && !self.scope.iter().any(|&own| lineage(db, own).classes.contains(&class))
@@ -141,12 +149,18 @@ impl Checker<'_, '_> {
                 }
             }
             Type::Class(class) => match &self.cx.member(class, name.name).own {
-                Some(Member::Const(ty, value)) => return Kind::Literal(value.clone()).of(ty.clone(), span),
+                Some(member @ Member::Const(ty, value)) => {
+                    self.cx.mention_member(name.span, class, word, member);
+                    return Kind::Literal(value.clone()).of(ty.clone(), span);
+                }
                 _ if word == "name" => return Typed::native(name!("#class_name"), vec![of], Type::String, span),
                 _ => vec!["name"],
             },
             Type::Struct(shape) => match shape.layout().find(|(field, _)| field.name == name.name) {
-                Some((field, offset)) => return Kind::Member { of: of.into(), offset }.of(field.ty.clone(), span),
+                Some((field, offset)) => {
+                    self.cx.mention_within(name.span, Sort::Member, shape.name, field.name, Some(&field.ty));
+                    return Kind::Member { of: of.into(), offset }.of(field.ty.clone(), span);
+                }
                 None => shape.fields.iter().map(|field| field.name.as_str()).collect(),
             },
             Type::Vector(vector) => match self.lanes(of.clone(), vector, word, span) {

@@ -10,19 +10,22 @@ mod literals;
 mod locals;
 mod members;
 mod names;
+mod notes;
 mod objects;
 mod operators;
 mod statements;
 
 use lindwurm_base::{Code, Name, Span};
-use lindwurm_program::Type;
 use lindwurm_program::code::Effects;
+use lindwurm_program::{Type, Value, Vector};
 use lindwurm_syntax::script::ast::{Expr, ExprKind};
 
+pub(crate) use self::arguments::takes_first;
 pub(crate) use self::entry::Filter;
 pub use self::entry::SnippetKind;
 use self::locals::Locals;
 use crate::context::Context;
+use crate::editor::Sort;
 use crate::interface::Members;
 use crate::typed::{Kind, Typed};
 
@@ -40,6 +43,8 @@ pub(crate) struct Checker<'c, 'db> {
     diagnostics_before: usize,
     /// It holds a placeholder, so no code can be made of it.
     incomplete: bool,
+    /// For an editor: what its parameters are, whose, and how many locals they take.
+    parameters_of: Option<(Sort, Name, usize)>,
 }
 
 impl<'c, 'db> Checker<'c, 'db> {
@@ -59,7 +64,12 @@ impl<'c, 'db> Checker<'c, 'db> {
             effects: Effects::default(),
             diagnostics_before,
             incomplete: false,
+            parameters_of: None,
         }
+    }
+
+    pub fn of_event(self, event: Name) -> Self {
+        Self { parameters_of: Some((Sort::Member, event, 0)), ..self }
     }
 
     pub fn for_constant(cx: &'c mut Context<'db>, members: &'c [&'c Members]) -> Self {
@@ -119,6 +129,11 @@ impl<'c, 'db> Checker<'c, 'db> {
             }
             ExprKind::Broken => Typed::broken(span),
         };
+        if let (ExprKind::Call { .. }, Kind::Literal(Value::Vector(color)), Type::Vector(Vector::Color)) =
+            (&expr.kind, &typed.kind, &typed.ty)
+        {
+            self.cx.note_color(span, *color);
+        }
         if typed.ty.is_broken() {
             self.broken(span);
         }

@@ -61,6 +61,7 @@ impl Checker<'_, '_> {
 
     pub(super) fn name(&mut self, name: Name, expected: Option<&Type>, span: Span) -> Typed {
         if let Some(local) = self.locals.find(name) {
+            self.mention_local(local, span);
             return self.locals.read(local, span);
         }
         if name == name!("self") && !self.scope.is_empty() {
@@ -71,7 +72,12 @@ impl Checker<'_, '_> {
 
     pub(super) fn find_value(&mut self, name: Name, reach: Reach, span: Span) -> Option<Typed> {
         match self.earlier_member(name).filter(|_| reach == Reach::Everywhere) {
-            Some(Member::Const(ty, value)) => return Some(Kind::Literal(value).of(ty, span)),
+            Some(Member::Const(ty, value)) => {
+                if let Some(class) = self.cx.notes.as_ref().and_then(|notes| notes.class) {
+                    self.cx.mention_member(span, class, name.as_str(), &Member::Const(ty.clone(), value.clone()));
+                }
+                return Some(Kind::Literal(value).of(ty, span));
+            }
             Some(Member::Broken) => return Some(self.broken(span)),
             _ => {}
         }
@@ -81,7 +87,8 @@ impl Checker<'_, '_> {
                     let found = self.cx.member(self.class_at(up), name);
                     let member = if native { &found.native } else { &found.own };
                     member.as_ref().and_then(|member| {
-                        let object = self.object_at(up, span);
+                        let (object, class) = (self.object_at(up, span), self.class_at(up));
+                        self.cx.mention_member(span, class, name.as_str(), member);
                         self.member_of_object(object, member, span)
                     })
                 }
@@ -121,6 +128,7 @@ impl Checker<'_, '_> {
 
     pub(super) fn unknown_name(&mut self, name: Name, expected: Option<&Type>, span: Span) -> Typed {
         let (db, word) = (self.cx.db, name.as_str());
+        self.want_name(name, expected);
         let habit = match word {
             "null" | "nil" | "None" | "NULL" | "undefined" => Some("none".to_owned()),
             "True" | "False" => Some(word.to_lowercase()),

@@ -106,6 +106,7 @@ impl Checker<'_, '_> {
                 return self.abandon(rest_only);
             }
         };
+        self.note_spawn(call, class);
         if ![native!("Entity"), native!("Component"), native!("View")].into_iter().any(|base| is_a(db, class, base)) {
             self.error(
                 Code::TypeMismatch,

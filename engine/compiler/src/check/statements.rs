@@ -225,6 +225,7 @@ impl Checker<'_, '_> {
             let mut turn = Vec::new();
             for (name, list) in [Some(first), second].into_iter().flatten().zip(lists) {
                 let Some(list) = list else {
+                    checker.locals.all[counter].name = Some(name);
                     checker.locals.reveal(counter, name.name);
                     checker.locals.all[counter].role = Role::LoopItem;
                     continue;

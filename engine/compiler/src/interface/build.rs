@@ -16,6 +16,7 @@ use super::{
 use crate::constant::evaluate;
 use crate::context::Context;
 use crate::definitions::{read_signature, read_struct};
+use crate::editor::Symbol;
 use crate::files::Kind;
 use crate::keyword::{self, Given, Keyword, children_called};
 use crate::outline::{Declaration, Head, Nature, is_a, lineage, objects_in, outlives_its_object, removed_by};
@@ -35,6 +36,7 @@ pub(crate) fn build<'t>(cx: &mut Context, class: Name, declared: &'t Declaration
     let folded =
         inherited.members.keys().filter(|key| !key.is_native()).map(|&key| (fold(key.as_str()), (key, None))).collect();
     let built = Built { interface: inherited, fields: Vec::new(), methods: Vec::new() };
+    cx.notes.iter_mut().for_each(|notes| notes.class = Some(class));
     let mut builder = Builder { cx, class, node: declared.node(), built, folded };
     builder.attributes(declared.nature);
     let functions = builder.scripts();
@@ -121,6 +123,9 @@ impl<'t> Builder<'_, '_, 't> {
             self.cx
                 .report(Code::HiddenName, span, message)
                 .help(format!("the engine still uses its own, which is `builtin.{key}` here"));
+        }
+        if !matches!(member, Member::Part(_)) {
+            Context::declared(self.cx.mention_member(span, self.class, key.as_str(), &member));
         }
         self.folded.insert(fold(key.as_str()), (key, Some(span)));
         self.built.interface.members.insert(key, member);
@@ -257,7 +262,10 @@ impl<'t> Builder<'_, '_, 't> {
             .flat_map(Node::children)
             .filter(|node| keyword::which(*node, &["on", "every", "after"]).is_some());
         let names = handlers.flat_map(|node| children_called(node, "name")).flat_map(Node::arguments);
-        interface.named_handlers.extend(names.map(|name| Name::new(name.text())));
+        for written in names {
+            let name = *interface.named_handlers.push_mut(Name::new(written.text()));
+            Context::declared(self.cx.mention(written.span(), |db| Some(Symbol::of_handler(db, self.class, name))));
+        }
         if interface.states.is_empty() {
             return;
         }
@@ -338,9 +346,11 @@ impl<'t> Builder<'_, '_, 't> {
             let hidden = MethodSignature { key: *own_key, ..interface.methods[&key].clone() };
             interface.methods.insert(*own_key, hidden);
         }
-        interface
-            .methods
-            .insert(key, MethodSignature { key, owner: self.class, layer, signature: Some(signature.clone()) });
+        let method = MethodSignature { key, owner: self.class, layer, signature: Some(signature.clone()) };
+        if let Some(mention) = cx.mention(name.span, |db| Some(Symbol::of_method(db, &method))) {
+            mention.declares = function.overrides.is_none();
+        }
+        interface.methods.insert(key, method);
         self.built.methods.push((key, signature, item));
     }
 
@@ -370,6 +380,9 @@ impl<'t> Builder<'_, '_, 't> {
             }
             parts[index as usize] = Some(part);
             let span = object.object_name().or(object.object_class()).unwrap_or(object.name()).span();
+            if let Some(mention) = self.cx.mention_member(span, self.class, "", &Member::Part(part)) {
+                (mention.declares, mention.is_implied) = (head.refines.is_none(), object.object_name().is_none());
+            }
             // A misspelt component would have gone by a name that is now missing.
             self.built.interface.traits.is_open |= head.written.is_none() && head.name.is_none();
             match head.name {

@@ -13,6 +13,7 @@ use super::class::hidden_field;
 use super::{Lowering, Values, read_float};
 use crate::check::{Checker, Filter};
 use crate::definitions::{receivers, type_of_item};
+use crate::editor::{Sort, Wanted};
 use crate::files::Kind;
 use crate::interface::Interface;
 use crate::keyword::{self, Given, IN_CLASS, Keyword};
@@ -66,6 +67,7 @@ impl Lowering<'_, '_> {
 
     fn event(&mut self, written: Scalar, class: Name, in_state: bool) -> Option<(Name, Option<Arc<StructType>>)> {
         let (db, span) = (self.cx.db, written.span());
+        self.cx.want(written.text(), || Wanted::Events { class, in_state });
         let spellings = [
             Name::new(written.text()),
             Name::new(&snake_case(written.text())),
@@ -104,6 +106,13 @@ impl Lowering<'_, '_> {
         let keyword = Keyword::read_open(self.cx, node, &["event", "do"], &["name"])?;
         let written = keyword.need_one(self.cx, "event", EXAMPLE)?;
         let (event, shape) = self.event(written, class.key, state.is_some())?;
+        // A filter is typed before its handler has any code.
+        let is_at_cursor =
+            |filter: &&Node| filter.arguments().chain([filter.name()]).any(|word| self.cx.is_at_cursor(word.text()));
+        if let Some((&filter, shape)) = keyword.others.iter().find(is_at_cursor).zip(shape.as_ref()) {
+            self.want_filter(filter, shape);
+            return None;
+        }
         if keyword.get("do").is_none() && node.has_block() && node.dialect() == lindwurm_syntax::Dialect::Kdl {
             self.cx
                 .report(Code::BadKeyword, node.head_span(), "a handler's code is a string, not a block")
@@ -113,7 +122,7 @@ impl Lowering<'_, '_> {
         let (code, shape) = (keyword.code(self.cx, "do", EXAMPLE)?, shape?);
         let filters: Vec<_> = keyword.others.iter().map(|&filter| self.filter(filter, &shape)).collect();
         let title = self.title(class, state, &format!("on {event}"));
-        let function = Checker::new(self.cx, &self.scope).handler(
+        let function = Checker::new(self.cx, &self.scope).of_event(event).handler(
             title,
             &shape.fields,
             filters.into_iter().collect::<Option<_>>()?,
@@ -122,6 +131,19 @@ impl Lowering<'_, '_> {
         let name = keyword.text(self.cx, "name").map(Name::new);
         class.behaviour.handlers.push(Handler { event, state, name, function });
         Some(())
+    }
+
+    fn want_filter(&mut self, node: Node, event: &Arc<StructType>) {
+        self.cx.want(node.name().text(), || Wanted::Members(Type::Struct(event.clone()), node.is_property()));
+        let parameter = event.fields.iter().find(|field| node.is(field.name.as_str()));
+        let Some((parameter, written)) = parameter.zip(node.arguments().next()) else { return };
+        let ty = parameter.ty.without_optional();
+        self.cx.want(written.text(), || Wanted::Value { ty: ty.clone(), scope: self.scope.clone(), reader: None });
+        if let Type::Object(class) = *ty
+            && crate::outline::is_in_scene(self.cx.db, class)
+        {
+            self.cx.want(written.text(), || Wanted::Subclasses(class));
+        }
     }
 
     /// `parameter=Class` narrows; `parameter=x` compares with a field, an object or a value.
@@ -138,6 +160,7 @@ impl Lowering<'_, '_> {
             return None;
         };
         let (ty, span) = (&event.fields[at].ty, given.span());
+        self.cx.mention_within(node.name().span(), Sort::Member, event.name, event.fields[at].name, Some(ty));
         if let [only] = given.arguments[..] {
             let (name, first) = (Name::new(only.text()), Name::new(only.text().split('.').next().unwrap_or("")));
             let is_object = matches!(ty.without_optional(), Type::Object(_)) && !only.is_null();

@@ -11,6 +11,7 @@ use lindwurm_syntax::{Node, Scalar, Text};
 use super::Lowering;
 use crate::check::Checker;
 use crate::context::Context;
+use crate::editor::{Position, Wanted};
 use crate::interface::{Access, FieldSignature, Member, interface};
 use crate::keyword::Keyword;
 use crate::outline::{is_a, named_class, real_class};
@@ -29,8 +30,8 @@ impl Lowering<'_, '_> {
     pub fn binding(&mut self, class: &mut Class, node: Node) -> Option<()> {
         const EXAMPLE: &str = "bind text \"'Score {game.score}'\"";
         let keyword = Keyword::read(self.cx, node, &["field", "to"], &[])?;
-        let (written, code) = (keyword.need_one(self.cx, "field", EXAMPLE)?, keyword.code(self.cx, "to", EXAMPLE)?);
-        let target = self.bound_target(class.key, written)?;
+        let written = keyword.need_one(self.cx, "field", EXAMPLE)?;
+        let (target, code) = (self.bound_target(class.key, written)?, keyword.code(self.cx, "to", EXAMPLE)?);
         self.add_binding(class, written, &target, &code, false)
     }
 
@@ -76,7 +77,14 @@ impl Lowering<'_, '_> {
         let field = loop {
             let holder = parts.last().map_or(class, |&(_, class)| class);
             let word = words.next();
-            match word.map(|word| (word, self.cx.markup_member(holder, word.name.as_str()))) {
+            let found = word.map(|word| (word, self.cx.markup_member(holder, word.name.as_str())));
+            if let Some((word, member)) = found {
+                self.cx.want(word.name.as_str(), || Wanted::Setting(holder, Position::Bound));
+                member
+                    .into_iter()
+                    .for_each(|member| _ = self.cx.mention_member(word.span, holder, word.name.as_str(), member));
+            }
+            match found {
                 Some((_, Some(Member::Part(part)))) => {
                     self.cx.tainted |= part.class.is_none();
                     names.push(part.name?.as_str());

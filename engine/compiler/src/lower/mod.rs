@@ -47,6 +47,10 @@ pub(crate) fn lower(cx: &mut Context, id: ItemId, source: &Source) -> Option<Ite
     } else if found.kind == Kind::Broken || !is_first_of_its_name(cx, found, source) {
         return None;
     }
+    if let Some(mention) = cx.mention_item(source.name_span(), id.name) {
+        // An unnamed object has only its class to show.
+        (mention.declares, mention.is_implied) = (true, id.name.as_str().contains('#'));
+    }
     let mut lowering = Lowering { cx, item: id.name, scope: Vec::new(), classes: Vec::new(), objects: (0, 0) };
     let (kind, doc) = match source {
         Source::Markup(tree) => (lowering.markup(found.kind, source, tree.root()), doc_of(lowering.cx, tree.root())),

@@ -7,6 +7,7 @@ use lindwurm_syntax::{Node, Reading};
 
 use super::settings::Draft;
 use super::{Lowering, was_of};
+use crate::editor::{Symbol, Wanted};
 use crate::files::Kind;
 use crate::interface::{Member, interface, member_place, traits};
 use crate::keyword::{self, ATTRIBUTES, IN_CLASS, Keyword, SCHEMA_ONLY};
@@ -43,6 +44,9 @@ impl Lowering<'_, '_> {
             return None;
         };
         let span = written.span();
+        self.cx.want(written.text(), || {
+            self.scope.last().map_or(Wanted::Items(Kind::Class), |&holder| Wanted::Parts(holder))
+        });
         let class = head.written.or_else(|| self.unknown_class(node, written))?;
         self.check_head(node, head, class, span);
         let base = head.base()?;
@@ -191,7 +195,12 @@ impl Lowering<'_, '_> {
             let Some((written, inherited)) = written.zip(base.map(|base| interface(self.cx.db, base))) else {
                 continue;
             };
-            let name = Name::new(written.text());
+            let (name, base) = (Name::new(written.text()), base.unwrap_or(self.item));
+            self.cx.want(written.text(), || Wanted::Removable(base));
+            match inherited.members.get(&name) {
+                Some(member) => self.cx.mention_member(written.span(), base, written.text(), member),
+                None => self.cx.mention(written.span(), |db| Some(Symbol::of_handler(db, base, name))),
+            };
             if matches!(inherited.members.get(&name), Some(Member::Part(_))) {
                 draft.removed.push(name);
             } else if !inherited.named_handlers.contains(&name)

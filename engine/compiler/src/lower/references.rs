@@ -7,6 +7,7 @@ use lindwurm_syntax::{Reading, Scalar};
 
 use super::Values;
 use super::scalars::mismatch;
+use crate::editor::{Sort, Symbol};
 use crate::files::Kind;
 use crate::index::{self, Definition};
 use crate::interface::{Member, interface, traits};
@@ -69,9 +70,14 @@ impl Values<'_, '_> {
     fn is_always_there(&mut self, reference: &Reference, found: Scalar) -> bool {
         let Reference::Part { up, path } = reference else { return true };
         let mut holder = self.scope.iter().rev().nth(usize::from(up - self.depth)).copied();
+        let mut at =
+            found.text().len() - path.iter().map(|name| name.as_str().len() + 1).sum::<usize>().saturating_sub(1);
         for (step, &name) in path.iter().enumerate() {
             let Some(class) = holder else { break };
             let Some(Member::Part(part)) = self.cx.member(class, name).own else { break };
+            let span = found.code().span(at..at + name.as_str().len());
+            self.cx.mention_member(span, class, name.as_str(), &Member::Part(part));
+            at += name.as_str().len() + 1;
             let keeper = Keeper::of(self.cx.db, class, part.class);
             if let Some(keeper) = keeper.filter(|&keeper| step > 0 || keeper == Keeper::Spawner) {
                 let (message, help) = keeper.complaint(self.cx.db, name, part.class);
@@ -191,7 +197,11 @@ impl Values<'_, '_> {
     pub(super) fn existing_file(&mut self, found: Scalar) -> Option<Name> {
         let (written, span) = (found.text(), found.span());
         let shown = written.replace('\n', "\\n");
-        match find_file(self.cx.db, self.cx.file_at(span)?, written) {
+        let lookup = find_file(self.cx.db, self.cx.file_at(span)?, written);
+        if let FileLookup::Found(path) | FileLookup::WrongCase(path) = lookup {
+            self.cx.mention(span, |_| Some(Symbol::alone(Sort::File, *path)));
+        }
+        match lookup {
             FileLookup::Found(path) => return Some(*path),
             FileLookup::WrongCase(path) => {
                 let message = format!("`{shown}` matches a file only when letter case is ignored");

@@ -5,6 +5,7 @@ use lindwurm_base::{Code, Diagnostic};
 use lindwurm_syntax::{Dialect, Form, Number, Reading, Scalar};
 
 use crate::context::Context;
+use crate::editor::Wanted;
 use crate::keyword::Given;
 
 /// Reports that `found` is not what `subject` takes.
@@ -24,6 +25,7 @@ pub(crate) fn read_bool(cx: &mut Context, given: &Given, subject: &str) -> Optio
         given.node.into_iter().for_each(|node| cx.read_as(node.name(), Reading::Flag));
         return Some(true);
     };
+    cx.want(found.text(), || Wanted::Value { ty: lindwurm_program::Type::Bool, scope: Vec::new(), reader: None });
     if let (Some(value), 1) = (found.as_bool(), given.arguments.len()) {
         return Some(value);
     }

@@ -6,6 +6,7 @@ use lindwurm_program::{Class, Part, Setting, Template, Type};
 use lindwurm_syntax::{Node, Reading};
 
 use super::{Lowering, Values};
+use crate::editor::{Position, Sort, Wanted};
 use crate::interface::{Access, FieldSignature, Member, PartSignature, interface, member_place};
 use crate::keyword::{self, Given, IN_CLASS};
 use crate::outline::{lineage, named_class, real_class};
@@ -78,7 +79,13 @@ impl Lowering<'_, '_> {
         // A view has the fields of its class, and asking that spares the view's interface.
         let real = real_class(self.cx.db, draft.class);
         let member = self.cx.markup_member(real, word).filter(|member| !matches!(member, Member::Part(_)));
-        match member.or_else(|| self.cx.markup_member(draft.class, word)) {
+        let member = member.or_else(|| self.cx.markup_member(draft.class, word));
+        member.into_iter().for_each(|member| self.cx.mention_setting(span, draft.class, word, member));
+        self.cx.want(word, || match () {
+            () if name.node.is_property() => Wanted::Setting(draft.class, Position::Property),
+            () => Wanted::Setting(draft.class, if depth > 0 { Position::AfterPart } else { Position::Line }),
+        });
+        match member {
             Some(Member::Field(field)) => {
                 draft.attempted.push(field.key);
                 if self.may_author(field, span) {
@@ -165,9 +172,14 @@ impl Lowering<'_, '_> {
         };
         for name in inner {
             let (word, span, rest) = name.next();
-            let fields = if let Type::Struct(shape) = ty { &shape.fields[..] } else { &[] };
+            let (owner, fields) =
+                if let Type::Struct(shape) = ty { (shape.name, &shape.fields[..]) } else { (field.key, &[][..]) };
+            if !fields.is_empty() {
+                self.cx.want(word, || Wanted::Members(ty.clone(), name.node.is_property()));
+            }
             match fields.iter().find(|member| same_word(member.name.as_str(), word)).filter(|_| ty.zero().is_some()) {
                 Some(member) => {
+                    self.cx.mention_within(span, Sort::Member, owner, member.name, Some(&member.ty));
                     let members = members.iter().copied().chain([member.name]).collect();
                     self.member_setting(draft, field, (members, &member.ty), name.node, rest, depth);
                 }

@@ -1,12 +1,13 @@
 //! States, `goto` and `steps`.
 
 use lindwurm_base::words::{is_identifier, same_word, shortened};
-use lindwurm_base::{Code, Name};
+use lindwurm_base::{Code, Name, Span, name};
 use lindwurm_program::{Class, Goto, Sequence, Step, Type};
 use lindwurm_syntax::{Node, Reading, Scalar};
 
 use super::Lowering;
-use crate::interface::{Interface, interface};
+use crate::editor::{Sort, Wanted};
+use crate::interface::{Interface, Member, interface};
 use crate::keyword::{self, Keyword};
 use crate::outline::lineage;
 
@@ -21,6 +22,7 @@ impl Lowering<'_, '_> {
         let inherited = lineage(self.cx.db, class.key)
             .base()
             .is_some_and(|base| interface(self.cx.db, base).states.contains(&state));
+        self.mention_state(class.key, state, span, !inherited);
         if !is_identifier(state.as_str()) {
             self.cx.report(Code::BadName, span, format!("`{state}` cannot be a state's name"));
         } else if let Some(&(_, first)) = class.behaviour.new_states.iter().find(|(known, _)| *known == state) {
@@ -54,9 +56,28 @@ impl Lowering<'_, '_> {
         }
     }
 
+    /// The enum of a class's states.
+    fn states_of(&mut self, class: Name) -> Option<Type> {
+        self.cx.notes.as_ref()?;
+        if let Some(Member::Field(field)) = &self.cx.member(class, name!("state")).own {
+            Some(field.ty.clone())
+        } else {
+            None
+        }
+    }
+
+    fn mention_state(&mut self, class: Name, state: Name, span: Span, declares: bool) {
+        if let Some(Type::Enum(shape)) = self.states_of(class)
+            && let Some(mention) = self.cx.mention_within(span, Sort::Word, shape.name, state, None)
+        {
+            mention.declares = declares;
+        }
+    }
+
     /// Reports a node that is none of the keywords that may stand in `home`.
     pub fn stranger(&mut self, node: Node, home: &str, keywords: &[&str]) {
         let word = node.name().text();
+        self.cx.want(word, || Wanted::Keywords(keywords.iter().map(|&keyword| keyword.to_owned()).collect()));
         self.cx
             .report_unless(
                 node.is_broken(),
@@ -70,6 +91,8 @@ impl Lowering<'_, '_> {
     fn target(&mut self, class: &Class, written: Scalar) -> Option<Name> {
         self.cx.read_as(written, Reading::Text);
         let found = class.states.iter().copied().find(|state| same_word(state.as_str(), written.text()));
+        found.into_iter().for_each(|state| self.mention_state(class.key, state, written.span(), false));
+        self.states_of(class.key).into_iter().for_each(|states| self.cx.want(written.text(), || Wanted::Words(states)));
         if found.is_none() {
             let message = format!("`{}` has no state `{}`", Class::title(class.key), shortened(written.text()));
             self.cx

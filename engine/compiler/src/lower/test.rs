@@ -198,6 +198,8 @@ impl Lowering<'_, '_> {
     /// The picture need not be there yet: `test --bless` writes it.
     fn reference_image(&mut self, written: lindwurm_syntax::Scalar) -> Option<Name> {
         let file = self.cx.anchor.file()?;
+        let reader = Some(native!("Texture"));
+        self.cx.want(written.text(), || crate::editor::Wanted::Value { ty: Type::Path, scope: Vec::new(), reader });
         if let crate::FileLookup::Found(path) | crate::FileLookup::WrongCase(path) =
             crate::paths::find_file(self.cx.db, file, written.text())
         {
@@ -222,9 +224,11 @@ impl Lowering<'_, '_> {
     /// Once time has passed the game may be in any scene, so code is wrong only if it is wrong in all of them.
     fn check_snippet(&mut self, code: &Text, kind: SnippetKind, whereabouts: &mut Whereabouts) {
         let (db, anchor) = (self.cx.db, self.cx.anchor);
+        let takes_notes = self.cx.notes.is_some();
         let attempt = |scene: Name| {
             let (mut cx, scope) =
                 (Context::new(db, anchor), [class_of_object(db, scene).unwrap_or(Class::nested_key(scene, ""))]);
+            cx.notes = takes_notes.then(Box::default);
             Checker::new(&mut cx, &scope).snippet(code, kind);
             (scene, cx)
         };
@@ -238,6 +242,7 @@ impl Lowering<'_, '_> {
         }
         let (scene, mut checked) = outcome;
         whereabouts.scenes = vec![scene];
+        self.cx.notes.iter_mut().zip(checked.notes.take()).for_each(|(notes, more)| notes.absorb(*more, Some));
         self.cx.diagnostics.append(&mut checked.diagnostics);
         checked.take_uses().into_iter().for_each(|used| self.cx.depend(used.item, Relation::Refers, used.span));
     }

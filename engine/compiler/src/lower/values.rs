@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::scalars::{hex_color, mismatch, read_bool, read_float, read_int, read_text};
 use crate::context::Context;
+use crate::editor::{Sort, Wanted};
 use crate::interface::{FieldSignature, member_place};
 use crate::keyword::Given;
 
@@ -44,6 +45,15 @@ impl<'c, 'db> Values<'c, 'db> {
         }
         let child = given.children().next();
         match ty {
+            Type::Optional(_) => given.arguments.iter().for_each(|word| self.cx.want(word.text(), || Wanted::Null)),
+            Type::Struct(_) => given.children().for_each(|child| {
+                self.cx.want(child.name().text(), || Wanted::Members(ty.clone(), child.is_property()))
+            }),
+            // Nothing is offered for a number, and the cursor is known not to be a property.
+            Type::Vector(_) => given.arguments.iter().for_each(|&word| self.want(word, ty)),
+            _ => {}
+        }
+        match ty {
             Type::Optional(_) if matches!(given.arguments[..], [only] if only.is_null()) => Some(Value::None),
             Type::Optional(inner) => self.read(given, inner, subject),
             Type::List(item) => self.list(given, item, subject),
@@ -65,7 +75,11 @@ impl<'c, 'db> Values<'c, 'db> {
                 None
             }
             Type::Bool => read_bool(self.cx, given, subject).map(Value::Bool),
-            Type::Vector(vector) => self.vector(given, *vector, subject),
+            Type::Vector(vector) => self.vector(given, *vector, subject).inspect(|value| {
+                if let (Value::Vector(color), Vector::Color) = (value, vector) {
+                    self.cx.note_color(given.span(), *color);
+                }
+            }),
             _ => match given.arguments[..] {
                 [only] => self.single(only, ty, subject),
                 _ => self.not_one(given, ty, subject),
@@ -100,7 +114,13 @@ impl<'c, 'db> Values<'c, 'db> {
         None
     }
 
+    fn want(&mut self, written: Scalar, ty: &Type) {
+        let reader = self.field.as_ref().map(|field| field.owner);
+        self.cx.want(written.text(), || Wanted::Value { ty: ty.clone(), scope: self.scope.to_vec(), reader });
+    }
+
     fn single(&mut self, found: Scalar, ty: &Type, subject: &str) -> Option<Value> {
+        self.want(found, ty);
         if let Some(inner) = curly_quoted(found.text()).filter(|_| found.form() == Form::Bare) {
             self.cx
                 .report(Code::Syntax, found.span(), "strings need straight double quotes")
@@ -144,6 +164,7 @@ impl<'c, 'db> Values<'c, 'db> {
         let written = found.text();
         self.cx.read_as(found, Reading::Text);
         if let Some(&word) = shape.words.iter().find(|word| same_word(word.as_str(), written)) {
+            self.cx.mention_within(found.span(), Sort::Word, shape.name, word, None);
             return Some(Value::Word(word));
         }
         let error = mismatch(self.cx, found, subject, &format!("a `{}`", shape.name));
@@ -323,7 +344,16 @@ impl<'c, 'db> Values<'c, 'db> {
         self.all(given.children(), |values, child| {
             let (word, span) = (child.name().text(), child.name().span());
             match shape.fields.iter().position(|field| same_word(field.name.as_str(), word)) {
-                Some(at) if written[at].replace(Given::of(child)).is_none() => return Some(()),
+                Some(at) if written[at].replace(Given::of(child)).is_none() => {
+                    values.cx.mention_within(
+                        span,
+                        Sort::Member,
+                        shape.name,
+                        shape.fields[at].name,
+                        Some(&shape.fields[at].ty),
+                    );
+                    return Some(());
+                }
                 Some(_) => values.cx.report(Code::DuplicateValue, span, format!("`{word}` is set twice")),
                 None => values
                     .cx

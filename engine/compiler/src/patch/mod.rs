@@ -14,6 +14,7 @@ use lindwurm_syntax::{Graft, Node, Tree};
 use self::merge::Merger;
 use crate::context::Context;
 use crate::db::{Db, query};
+use crate::editor::Wanted;
 use crate::files::{Kind, Source};
 use crate::index::{Definition, definition, resolve};
 use crate::keyword::{self, children_called};
@@ -114,6 +115,8 @@ pub(crate) fn target(db: &dyn Db, written: Name) -> Option<Definition> {
 pub(crate) fn check(cx: &mut Context, patch: Definition, node: Node) -> Option<()> {
     let (db, written) = (cx.db, node.arguments().next()?);
     let (name, span, shown) = (Name::new(written.text()), written.span(), shortened(written.text()));
+    cx.mention_keyword(node.name().span(), "patch");
+    cx.want(written.text(), || Wanted::Patchable);
     if let Some(extra) = node.arguments().nth(1) {
         cx.report(Code::BadKeyword, extra.span(), "a patch takes only a name by position")
             .help("give its values in a block, or as `field=value`");
@@ -131,6 +134,7 @@ pub(crate) fn check(cx: &mut Context, patch: Definition, node: Node) -> Option<(
         }
         return None;
     };
+    cx.mention_item(span, found.name());
     let (message, help) = match found.kind {
         Kind::Broken => return None,
         _ if found.name().is_native() => (

@@ -7,10 +7,11 @@ mod lexer;
 mod parser;
 mod statement;
 
-use lindwurm_base::{Anchor, Diagnostic};
+use lindwurm_base::{Anchor, Diagnostic, Span};
 
+use self::lexer::Token;
 use self::parser::Parser;
-use crate::Text;
+use crate::{Lexeme, Text};
 
 /// Words that mean something in scripts.
 pub const KEYWORDS: &[&str] = &[
@@ -55,6 +56,30 @@ pub fn parse_type(text: &Text, anchor: Anchor, diagnostics: &mut Vec<Diagnostic>
 /// A hash of some code that is the same in every run, and however the code is indented.
 pub fn fingerprint(code: &str) -> u64 {
     code.split_whitespace().fold(0, |hash, word| xxhash_rust::xxh3::xxh3_64_with_seed(word.as_bytes(), hash))
+}
+
+/// Everything in some code but its names and punctuation.
+pub fn lexemes(text: &Text) -> Vec<(Span, Lexeme)> {
+    let (code, mut all, mut read_to) = (text.as_str(), Vec::new(), 0);
+    for (token, range) in lexer::tokens(code) {
+        // Only comments lie between tokens.
+        let gap = code.get(read_to..range.start).unwrap_or("");
+        if !gap.trim().is_empty() {
+            let start = range.start - gap.trim_start().len();
+            all.push((text.span(start..start + gap.trim().len()), Lexeme::Comment));
+        }
+        read_to = read_to.max(range.end);
+        let spelling = code.get(range.clone()).unwrap_or("");
+        let lexeme = match token {
+            Token::Word if KEYWORDS.contains(&spelling) && !code[..range.start].ends_with('.') => Lexeme::Keyword,
+            Token::Symbol if !",.:;()[]{}".contains(spelling) => Lexeme::Operator,
+            Token::Int(_) | Token::Float(_) => Lexeme::Number,
+            Token::StringStart | Token::Text(_) | Token::Format | Token::StringEnd => Lexeme::String,
+            _ => continue,
+        };
+        all.push((text.span(range), lexeme));
+    }
+    all
 }
 
 /// Every word of some code, without parsing it.
