@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 
 use self::client::{Editor, HERE, edited};
 
-const GAME: &str =
-    "Game { start hall; field score int }\nScene hall { Door front { width 2 }; Gate back }\nAction jump\n";
+const GAME: &str = "Game { start hall; field score int; on press action=jump \"score += 1\" }\nScene hall { Door front { width 2 }; Gate back }\nAction jump\n";
 const DOOR: &str = r#"class Door extends=Entity doc="It opens" {
     field width float default=1 min=0.5 max=9 doc="Clear opening"
     field wood Wood

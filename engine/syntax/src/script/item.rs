@@ -46,7 +46,9 @@ impl Parser<'_> {
     /// The `///` lines right above the cursor, and where they start.
     fn doc_comment(&self) -> (usize, String) {
         let end = self.range_at(self.next).start;
-        let from = if self.range_at(self.previous()).end <= end { self.range_at(self.previous()).end } else { 0 };
+        let is_first = self.range_at(self.previous()).end > end
+            || self.text.as_str()[self.range_at(self.previous())].trim().is_empty();
+        let from = if is_first { 0 } else { self.range_at(self.previous()).end };
         let gap = &self.text.as_str()[from..end];
         let lines: Vec<_> = gap.trim_end().lines().rev().map_while(|line| line.trim().strip_prefix("///")).collect();
         let start = if lines.is_empty() { end } else { from + gap.find("///").unwrap_or(0) };
