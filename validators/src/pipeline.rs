@@ -43,7 +43,7 @@ fn declared(program: &Program, items: &[&Arc<Item>], quality: &str, shaders: Sha
             return None;
         }
         let Some(object) = program.object(item.name) else { continue };
-        declared.own.extend((!item.name.is_native()).then_some(item.name));
+
         if object.value(native!("quality")).as_str().is_some_and(|only| only != quality) {
             continue;
         }

@@ -37,15 +37,13 @@ impl Hazard {
     }
 }
 
-/// What content declares for one quality, in any order.
+/// What content declares for one quality, in any order. A game's pass or target replaces the built-in one of its name.
 #[derive(Clone, Default)]
 pub struct Declared {
     pub targets: Vec<Target>,
     pub passes: Vec<Pass>,
     /// An object, and the one whose place it takes.
     pub replacements: Vec<(Name, Name)>,
-    /// All of the game's own passes and targets, of any quality. Each replaces the built-in one of its name.
-    pub own: Vec<Name>,
 }
 
 /// Orders the passes, drops those that do not reach the screen, and lets targets share textures.
@@ -67,17 +65,14 @@ impl Declared {
         let present: Vec<_> =
             self.targets.iter().map(|it| it.name).chain(self.passes.iter().map(|it| it.name)).collect();
         let namesake = |name: Name| {
-            self.own.iter().copied().find(|own| own.bare() == name.bare() && present.contains(own)).unwrap_or(name)
+            present.iter().copied().find(|own| !own.is_native() && own.bare() == name.bare()).unwrap_or(name)
         };
-        let replacements = || self.replacements.iter().filter(|(new, _)| namesake(*new) == *new);
+        // What a game declares stands in both pipelines: no built-in replacement takes its place.
         let step = |name: Name| {
-            let rivals = replacements().filter(|&&(new, old)| namesake(old) == name && new != name);
-            rivals.map(|&(new, _)| new).min_by_key(|new| (new.is_native(), *new)).or_else(|| {
-                // A game's own version of a built-in replacement takes over that job.
-                let inherited =
-                    self.replacements.iter().find(|&&(new, old)| namesake(old) == name && namesake(new) != name);
-                inherited.map(|&(new, _)| namesake(new)).filter(|new| !new.is_native() && *new != name)
-            })
+            let takes_its_place =
+                |&&(new, old): &&(Name, Name)| namesake(old) == name && (!new.is_native() || name.is_native());
+            let rivals = self.replacements.iter().filter(takes_its_place).map(|&(new, _)| namesake(new));
+            rivals.filter(|&new| new != name).min_by_key(|new| (new.is_native(), *new))
         };
         let chain =
             |name: Name| std::iter::successors(Some(namesake(name)), |&name| step(name)).take(present.len() + 1);
@@ -87,7 +82,8 @@ impl Declared {
             return Err(vec![Hazard::new(cycle[0], "replaces", message, "take out one `replaces`").involving(cycle)]);
         }
         let last = |name: Name| chain(name).last().unwrap_or(name);
-        let is_outdone = |name: Name| replacements().any(|&(new, old)| new == name && last(old) != last(name));
+        let is_outdone =
+            |name: Name| self.replacements.iter().any(|&(new, old)| new == name && last(old) != last(name));
         let (mut targets, mut passes) = (self.targets.clone(), self.passes.clone());
         targets.retain(|target| last(target.name) == target.name);
         passes.retain(|pass| last(pass.name) == pass.name && !is_outdone(pass.name));

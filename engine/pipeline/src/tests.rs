@@ -10,10 +10,8 @@ fn target(name: &str) -> Target {
 fn schedule(passes: &[Pass], replacements: &[(&str, &str)]) -> Result<Schedule, Vec<Hazard>> {
     let depth = Target { format: TargetFormat::Depth, size: TargetSize::Scaled(0.5), ..target("depth") };
     let targets = vec![target("a"), target("b"), target("c"), depth];
-    let names = targets.iter().map(|target| target.name).chain(passes.iter().map(|pass| pass.name));
-    let own = names.filter(|name| !name.is_native()).collect();
     let replacements = replacements.iter().map(|(new, old)| (Name::new(new), Name::new(old))).collect();
-    build(Declared { targets, passes: passes.to_vec(), replacements, own })
+    build(Declared { targets, passes: passes.to_vec(), replacements })
 }
 
 /// A screen pass whose program samples all that it reads. It writes the screen if `writes` is empty.
@@ -68,14 +66,15 @@ fn content_replaces_built_ins_of_the_same_name() {
 }
 
 #[test]
-fn a_replacement_outlasts_a_namesake_and_cannot_be_circular() {
-    let passes = [pass("builtin.draw", 0, &[], ""), pass("draw", 0, &[], ""), pass("builtin.cheap", 0, &[], "")];
+fn a_built_in_replacement_yields_to_the_game_and_none_can_be_circular() {
+    let passes = [pass("builtin.draw", 0, &[], ""), pass("builtin.cheap", 0, &[], "")];
     let names = |passes: &[Pass], replacements| {
         schedule(passes, replacements).map(|it| it.passes.iter().map(|pass| pass.name.as_str()).collect::<Vec<_>>())
     };
     assert_eq!(names(&passes, &[("builtin.cheap", "builtin.draw")]).unwrap(), ["builtin.cheap"]);
-    let with_own = [&passes[..], &[pass("cheap", 0, &[], "")]].concat();
-    assert_eq!(names(&with_own, &[("builtin.cheap", "builtin.draw")]).unwrap(), ["cheap"]);
+    let with_own = [&passes[..], &[pass("draw", 0, &[], "")]].concat();
+    assert_eq!(names(&with_own, &[("builtin.cheap", "builtin.draw")]).unwrap(), ["draw"]);
+    let with_own = [&with_own[..], &[pass("cheap", 0, &[], "")]].concat();
     assert!(names(&with_own, &[("cheap", "draw"), ("draw", "cheap")]).is_err());
 }
 

@@ -10,6 +10,7 @@ mod graphics;
 mod headless;
 mod inbox;
 mod json;
+mod measure;
 mod painter;
 mod recording;
 mod rewind;

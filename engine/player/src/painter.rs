@@ -74,6 +74,11 @@ impl Painter {
         picture.map_err(cannot_draw)
     }
 
+    /// Of the last picture.
+    pub fn statistics(&self) -> Option<lindwurm_render::Statistics> {
+        self.offscreen.as_ref().map(|renderer| renderer.statistics().clone())
+    }
+
     /// The entity that a click on a point of the last frame, in 0..1, is for: the nearest at or above the model that answers.
     pub fn entity_at(&self, world: &World, point: Vec2, aspect: f32) -> Option<ObjectId> {
         world.entity_chain(self.scenery.pick(&self.frame, point, aspect)?).find(|&entity| world.answers_clicks(entity))

@@ -40,6 +40,7 @@ enum Stage<'d> {
 
 struct App<'d> {
     options: &'d Options,
+    project: &'d Project,
     inbox: Inbox,
     stage: Stage<'d>,
     screens: Option<Screens>,
@@ -71,6 +72,7 @@ pub fn run_in_window(project: &Project, options: &Options) -> Result<(), Stop> {
     let program = driver.compiler().program().clone();
     let mut app = App {
         options,
+        project,
         inbox,
         stage: Stage::Waiting(&mut driver, Painter::new(&program).into()),
         screens: None,
@@ -103,6 +105,7 @@ impl App<'_> {
                     .map_or(0, |since| since.as_micros() as u64);
                 let mut session = Session::for_run(driver, self.options, seed, true, Output::speakers())?;
                 (session.checkpoints, self.ticked_to) = (Some(Checkpoints::default()), Instant::now());
+                session.painter.views.inspector.is_allowed = !self.project.is_export();
                 Stage::Playing(session.into())
             }
             other => other,

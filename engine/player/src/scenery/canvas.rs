@@ -55,7 +55,6 @@ impl Canvas<'_> {
     }
 
     /// Draws a mesh for an entity. The renderer knows a mesh by its `Arc`, so keep that from frame to frame.
-    #[allow(dead_code)]
     pub fn model(&mut self, entity: ObjectId, mesh: &Arc<Mesh>, material: ObjectId, world: Affine3A, tint: Vec4) {
         let key = (Arc::as_ptr(mesh).addr(), material);
         let model = self.scenery.added.made.get(&key).copied().unwrap_or_else(|| self.add_model(mesh, |_| material));
@@ -64,7 +63,6 @@ impl Canvas<'_> {
     }
 
     /// Draws particles with one call; with no Texture each is a soft disc.
-    #[allow(dead_code)]
     pub fn swarm(&mut self, texture: ObjectId, glows: bool, particles: impl IntoIterator<Item = Particle>) {
         let (first, map) = (self.frame.particles.len() as u32, self.scenery.map(self.world, self.assets, texture));
         self.frame.particles.extend(particles);

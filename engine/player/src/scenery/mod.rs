@@ -32,7 +32,7 @@ pub(crate) struct Scenery {
     texture: TextureColumns,
     setting: setting::Columns,
     material: materials::Columns,
-    model: models::ModelColumns,
+    model: (models::ModelColumns, models::UnreadColumns),
     flat: flat::Columns,
     /// The entity of each of the frame's instances.
     owners: Vec<ObjectId>,
@@ -51,7 +51,7 @@ impl Scenery {
             texture: TextureColumns::bind(program),
             setting: setting::Columns::bind(program),
             material: materials::Columns::bind(program),
-            model: models::ModelColumns::bind(program),
+            model: (models::ModelColumns::bind(program), models::UnreadColumns::bind(program)),
             flat: flat::Columns::bind(program),
             owners: Vec::new(),
             added: canvas::Added::default(),

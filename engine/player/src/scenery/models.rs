@@ -7,7 +7,7 @@ use lindwurm_assets::Mesh;
 use lindwurm_base::native;
 use lindwurm_frame::Instance;
 use lindwurm_program::Value;
-use lindwurm_runtime::{ObjectId, columns};
+use lindwurm_runtime::{ObjectId, Ref, columns};
 
 use super::Canvas;
 use super::inputs::{entries, object};
@@ -16,8 +16,8 @@ use crate::worlds::Worlds;
 columns! {
     pub(super) struct ModelColumns for Model {
         mesh: ObjectId, material: ObjectId, materials: Value, tint: Vec4, cast_shadow: bool, receive_shadow: bool,
-        distances: Vec2, layer: i64,
-    }
+        distances: Vec2, layer: i64, }
+    pub(super) struct UnreadColumns for Model { materials: Ref }
 }
 
 /// All in which two Models must agree to be drawn together.
@@ -34,7 +34,7 @@ pub(super) struct ModelKey {
 
 impl Canvas<'_> {
     pub(super) fn models(&mut self, worlds: &mut Worlds) {
-        let (world, columns) = (self.world, self.scenery.model);
+        let (world, (columns, unread)) = (self.world, self.scenery.model);
         // Neighbours are mostly alike, which spares looking them up.
         let mut last: Option<(ModelKey, Option<u32>)> = None;
         for id in world.each(native!("Model")) {
@@ -42,7 +42,11 @@ impl Canvas<'_> {
             if !self.is_visible(owner) {
                 continue;
             }
-            let chosen = world.value(id, columns.materials);
+            let chosen = if world.get(id, unread.materials).is_empty() {
+                Value::None
+            } else {
+                world.value(id, columns.materials)
+            };
             let key = ModelKey {
                 mesh: world.get(id, columns.mesh),
                 material: world.get(id, columns.material),

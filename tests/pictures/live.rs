@@ -1,4 +1,4 @@
-//! From content to pixels. These need an adapter, and fail without one.
+//! Edits reach the picture, and mistakes stand over it.
 
 use crate::harness::{Console, Project, wait_until};
 
