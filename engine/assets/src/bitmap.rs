@@ -2,7 +2,7 @@
 
 use glam::UVec3;
 
-use crate::{AssetError, Image};
+use crate::{AssetError, Image, dds, guarded, picture};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Layout {
@@ -29,6 +29,32 @@ pub struct Bitmap {
 }
 
 impl Bitmap {
+    pub const MAX_TEXELS: u64 = Image::MAX_SIDE as u64 * Image::MAX_SIDE as u64;
+    pub const MAX_VOLUME_SIDE: u32 = 2048;
+
+    /// TGA has none.
+    pub fn has_signature(bytes: &[u8]) -> bool {
+        bytes.starts_with(b"DDS ") || picture::format_of(bytes).is_some()
+    }
+
+    /// Reads PNG, JPEG, BMP, TGA, Radiance HDR or DDS, told apart by content.
+    pub fn decode(bytes: &[u8]) -> Result<Self, AssetError> {
+        if bytes.starts_with(b"DDS ") {
+            return guarded(|| dds::decode(bytes));
+        }
+        match picture::decode(bytes)? {
+            image::DynamicImage::ImageRgb32F(light) => {
+                let texels = light.pixels().map(|pixel| pixel.0.map(dds::sane_light)).collect();
+                Self::new(Layout::Flat, UVec3::new(light.width(), light.height(), 1), Texels::Light(texels))
+            }
+            other => Image::from_decoded(other).map(Self::from),
+        }
+    }
+
+    pub(crate) fn trusted(layout: Layout, size: UVec3, texels: Texels) -> Self {
+        Self { layout, size, texels }
+    }
+
     pub fn new(layout: Layout, size: UVec3, texels: Texels) -> Result<Self, AssetError> {
         let count = match &texels {
             Texels::Bytes(texels) => texels.len(),
@@ -58,22 +84,26 @@ impl Bitmap {
         &self.texels
     }
 
-    /// The cube map that a flat picture stands for.
-    pub fn to_cube(&self) -> Self {
-        let side = self.size.x.min(self.size.y) as usize;
-        let at = |index: usize| index / side % side * self.size.x as usize + index % side;
-        let texels = match &self.texels {
-            Texels::Bytes(texels) => Texels::Bytes((0..6 * side * side).map(|index| texels[at(index)]).collect()),
-            Texels::Light(texels) => Texels::Light((0..6 * side * side).map(|index| texels[at(index)]).collect()),
-        };
-        Self { layout: Layout::Cube, size: UVec3::new(side as u32, side as u32, 6), texels }
+    pub fn bytes(&self) -> usize {
+        match &self.texels {
+            Texels::Bytes(texels) => size_of_val(&texels[..]),
+            Texels::Light(texels) => size_of_val(&texels[..]),
+        }
+    }
+
+    /// OBJ files call both a map of heights and one of normals a bump map. Normals are mostly blue.
+    pub(crate) fn looks_like_normals(&self) -> bool {
+        let Texels::Bytes(texels) = &self.texels else { return false };
+        let samples = texels.iter().step_by(texels.len().div_ceil(256));
+        let is_blue = |&&[red, green, blue, _]: &&[u8; 4]| blue > red.max(green).saturating_add(20);
+        2 * samples.clone().filter(is_blue).count() > samples.len()
     }
 }
 
 impl From<Image> for Bitmap {
     fn from(image: Image) -> Self {
         let size = UVec3::new(image.width(), image.height(), 1);
-        Self { layout: Layout::Flat, size, texels: Texels::Bytes(image.pixels().to_vec()) }
+        Self { layout: Layout::Flat, size, texels: Texels::Bytes(image.into_pixels()) }
     }
 }
 

@@ -73,3 +73,10 @@ impl Default for MeshMaterial {
         }
     }
 }
+
+impl MeshMaterial {
+    pub fn maps(&self) -> impl Iterator<Item = &Map> {
+        let colors = [&self.diffuse_map, &self.specular_map, &self.emissive_map];
+        colors.into_iter().chain([&self.normal_map, &self.bump_map, &self.roughness_map, &self.occlusion_map]).flatten()
+    }
+}

@@ -1,9 +1,9 @@
 use std::fmt;
 use std::io::Cursor;
 
-use image::{ImageEncoder, ImageFormat, ImageReader, Limits};
+use image::{DynamicImage, ImageEncoder, ImageFormat, ImageReader, Limits};
 
-use crate::{AssetError, guarded};
+use crate::{AssetError, guarded, refuse};
 
 /// sRGB pixels with straight alpha, in rows from the top.
 #[derive(Clone, PartialEq, Eq)]
@@ -18,24 +18,18 @@ impl Image {
 
     /// Reads PNG, JPEG, BMP or TGA, told apart by content.
     pub fn decode(bytes: &[u8]) -> Result<Self, AssetError> {
-        // TGA has no signature, so it is what remains.
-        let known = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled);
-        let mut reader = ImageReader::with_format(Cursor::new(bytes), known.unwrap_or(ImageFormat::Tga));
-        let mut limits = Limits::default();
-        limits.max_image_width = Some(Self::MAX_SIDE);
-        limits.max_image_height = Some(Self::MAX_SIDE);
-        reader.limits(limits);
-        let decoded = guarded(|| {
-            reader.decode().map_err(|error| match error {
-                _ if known.is_none() => AssetError::new("not a readable PNG, JPEG, BMP or TGA image"),
-                image::ImageError::Limits(_) => {
-                    AssetError(format!("an image may be {} pixels wide and high at most", Self::MAX_SIDE))
-                }
-                error => AssetError(format!("the image is damaged: {error}")),
-            })
-        })?;
+        Self::from_decoded(decode(bytes)?)
+    }
+
+    pub(crate) fn from_decoded(decoded: DynamicImage) -> Result<Self, AssetError> {
         let rgba = decoded.into_rgba8();
-        Self::from_pixels(rgba.width(), rgba.height(), rgba.as_raw().as_chunks().0.to_vec())
+        let (width, height) = rgba.dimensions();
+        let pixels = bytemuck::try_cast_vec(rgba.into_raw()).unwrap_or_else(|(_, raw)| raw.as_chunks().0.to_vec());
+        Self::from_pixels(width, height, pixels)
+    }
+
+    pub(crate) fn into_pixels(self) -> Vec<[u8; 4]> {
+        self.pixels
     }
 
     pub fn from_pixels(width: u32, height: u32, pixels: Vec<[u8; 4]>) -> Result<Self, AssetError> {
@@ -94,6 +88,44 @@ impl Image {
             .map_err(AssetError::new)?;
         Ok(png)
     }
+}
+
+pub(crate) fn format_of(bytes: &[u8]) -> Option<ImageFormat> {
+    let known = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled);
+    known.or(bytes.starts_with(b"#?RGBE").then_some(ImageFormat::Hdr))
+}
+
+pub(crate) fn decode(bytes: &[u8]) -> Result<DynamicImage, AssetError> {
+    let known = format_of(bytes);
+    // The decoder would fill what a JPEG lacks with grey. Its end marker follows its last scan.
+    let last_marker = || bytes.array_windows().rfind(|pair| matches!(pair, [0xff, 0xd9 | 0xda]));
+    let has_end = |pair: &[u8; 2]| *pair == [0xff, 0xd9];
+    if known == Some(ImageFormat::Jpeg)
+        && !last_marker().is_some_and(has_end)
+        && !bytes[bytes.len() / 2..].array_windows().any(has_end)
+    {
+        refuse!("the image is cut short");
+    }
+    let renamed = bytes.strip_prefix(b"#?RGBE").map(|rest| [b"#?RADIANCE", rest].concat());
+    // TGA has no signature, so it is what remains.
+    let mut reader =
+        ImageReader::with_format(Cursor::new(renamed.as_deref().unwrap_or(bytes)), known.unwrap_or(ImageFormat::Tga));
+    let mut limits = Limits::default();
+    limits.max_image_width = Some(Image::MAX_SIDE);
+    limits.max_image_height = Some(Image::MAX_SIDE);
+    reader.limits(limits);
+    let is_like_tga = matches!(bytes, [_, 0 | 1, 1..=3 | 9..=11, ..]);
+    guarded(|| {
+        reader.decode().map_err(|error| match error {
+            _ if known.is_none() && !is_like_tga => {
+                AssetError::new("it is not a PNG, JPEG, BMP, TGA, HDR or DDS image")
+            }
+            image::ImageError::Limits(_) => {
+                AssetError(format!("an image may be {} pixels wide and high at most, and take 512 MB", Image::MAX_SIDE))
+            }
+            error => AssetError(format!("the image is damaged: {error}")),
+        })
+    })
 }
 
 /// Averages squares, which is near to averaging light, and weighs by alpha so that unseen colours do not bleed.

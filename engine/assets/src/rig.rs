@@ -193,6 +193,11 @@ impl Rig {
         }
     }
 
+    /// A rig may only name places on a mesh that stands still.
+    pub(crate) fn moves_vertices(&self) -> bool {
+        !self.frames.is_empty() || !self.unposed.is_empty()
+    }
+
     /// `rest` are the mesh's own vertices.
     pub(crate) fn deform(&self, pose: &Pose, rest: &[Vertex], posed: &mut Vec<Vertex>) {
         posed.clear();
