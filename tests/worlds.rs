@@ -1,1 +1,205 @@
-//! Physics, animation, levels and streaming.
+//! Physics, levels, chunks, animation and particles under saves, rewinds, edits and nonsense.
+
+use serde_json::json;
+
+use crate::harness::{Console, Project, in_repository, wait_until};
+
+/// Each with what to do in it. The same is done twice, so that the game is busy when it is saved.
+const EXAMPLES: [(&str, &[&str]); 6] = [
+    ("physics", &["press blast", "step 9", "press fire", "step 3"]),
+    ("characters", &["tilt ahead 1", "tilt across 0.7", "step 30", "press jump", "step 11"]),
+    ("levels", &["tilt across 1", "do crypt.make()", "step 50"]),
+    ("streaming", &["step 3", "tilt ahead 1", "step 81"]),
+    ("particles", &["press launch", "step 20"]),
+    ("animation", &["press cue", "step 7"]),
+];
+
+fn example(name: &str) -> Project {
+    let project = Project::with(&[]);
+    for file in in_repository("content/examples").join(name).read_dir().unwrap().map(Result::unwrap) {
+        project.write(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap());
+    }
+    project
+}
+
+fn play(game: &mut Console, lines: &[&str]) -> serde_json::Value {
+    lines.iter().for_each(|line| drop(game.send(line)));
+    game.status("hash")
+}
+
+#[test]
+fn every_example_goes_on_bit_for_bit_from_a_save_and_a_rewind_whatever_is_asked() {
+    for (name, lines) in EXAMPLES {
+        let project = example(name);
+        let (mut game, file) = (project.console(&[]), project.outside("middle.save"));
+        let middle = play(&mut game, lines);
+        game.send(&format!("save {file}"));
+        let end = play(&mut game, lines);
+        assert_ne!(middle, end, "{name}");
+        assert_eq!(play(&mut game, &["rewind 0.3"]), end, "{name}, rewound");
+
+        let mut other = project.console(&[]);
+        assert_eq!(other.send(&format!("restore {file}"))["lost"], json!([]), "{name}");
+        assert_eq!(other.status("hash"), middle, "{name}, restored");
+        for line in lines {
+            other.eval("overlap_sphere(vec3(0), 50).len()");
+            other.send(line);
+        }
+        assert_eq!(other.status("hash"), end, "{name}, played on");
+    }
+}
+
+fn edit(project: &Project, game: &mut Console, old: &str, new: &str) {
+    let before = game.status("reloads");
+    project.edit("game.kdl", old, new);
+    wait_until("it reloads", || {
+        assert!(!game.log().contains("the last good version runs on"), "{}", game.log());
+        game.status("reloads") != before
+    });
+}
+
+#[test]
+fn a_level_and_a_spawners_copies_take_in_edits() {
+    let project = example("levels");
+    let mut game = project.console(&[]);
+    play(&mut game, &["tilt across 1", "step 40", "tilt across 0", "do crypt.make(); crypt.make()", "step 20"]);
+    let hero = game.eval("first(Hero)?.position");
+    edit(&project, &mut game, "#o#...#.D.#o..#", "#o#ooo#...#o..#");
+    assert_eq!(game.eval("[game.coins, count(Coin), count(Door), count(Hero)]"), json!([1, 12, 0, 1]));
+    assert_eq!(game.eval("first(Hero)?.position"), hero);
+    assert_eq!(game.eval("raycast(vec3(8, 5, 3), vec3(0, -1, 0))?.distance"), 5.0);
+
+    edit(&project, &mut game, "model.tint 0.85 0.9 1", "model.tint 0.5 0.9 1; field age int default=3");
+    edit(&project, &mut game, "model.tint 0.9 0.6 1", "model.tint 0.5 0.6 1");
+    assert_eq!(game.eval("crypt.brood().map(|ghost| (ghost as Ghost)?.model?.tint?.r)"), json!([0.5, 0.5]));
+    edit(&project, &mut game, "o Coin;", "o Wall;");
+    assert_eq!(game.eval("count(Coin)"), 0);
+    assert_eq!(game.quit(), 0);
+}
+
+#[test]
+fn an_unloaded_chunk_and_a_prepared_scene_take_in_edits_and_hold_only_what_changed() {
+    let content = "Game { start road }
+        class Pot extends=Entity { field coins int; Collider }
+        Scene road {
+            Entity walker { ChunkLoader }
+            Chunk { load_distance 5; Pot { position 1 0 0 }; Pot { position 2 0 0 }; Pot { position 3 0 0 } }
+        }
+        Scene town { Pot stall { coins 1 } }";
+    let project = Project::with(&[("game.kdl", content)]);
+    let mut game = project.console(&[]);
+    let mut size = |line: &str| {
+        play(&mut game, &[line, "step 2", &format!("save {}", project.outside("sized"))]);
+        std::fs::read(project.outside("sized")).unwrap().windows(6).filter(|word| word == b"serial").count()
+    };
+    let all = size("do all(Pot)[0].coins = 7");
+    assert_eq!(size("do walker.position.x = 50"), all - 4);
+    play(&mut game, &["do all(Pot).map(|pot| pot.coins).len(); prepare(town)", "step 2"]);
+
+    edit(&project, &mut game, "field coins int;", "field lid bool default=#true; field coins int;");
+    edit(&project, &mut game, "Pot { position 3 0 0 }", "Pot { position 4 0 0 }; Pot { position 5 0 0 }");
+    edit(&project, &mut game, "Pot stall { coins 1 }", "Pot stall { coins 2 }; Pot cart");
+    assert_eq!(game.eval("count(Pot)"), 0);
+    play(&mut game, &["do walker.position.x = 0", "step 1"]);
+    let pots = "all(Pot).map(|pot| '{pot.position.x} {pot.coins} {pot.lid}').join(', ')";
+    assert_eq!(game.eval(pots), "1 7 true, 2 0 true, 4 0 true, 5 0 true");
+    edit(&project, &mut game, "Pot { position 2 0 0 }", "Pot { position 2 0 0 }; Entity { Collider { size 9 } }");
+    assert_eq!(game.eval("overlap_sphere(vec3(-3, 0, 0), 1).len()"), 1);
+    play(&mut game, &["do load(town)", "step 1"]);
+    assert_eq!(game.eval(pots), "0 2 true, 0 0 true");
+    assert_eq!(game.quit(), 0);
+}
+
+#[test]
+fn bodies_joints_and_layers_take_in_edits() {
+    let project = example("physics");
+    let mut game = project.console(&[]);
+    game.send("step 30");
+    edit(&project, &mut game, "motor_speed 90", "motor_speed -45");
+    edit(&project, &mut game, "position 5 3 -3.9", "position 5 4 -3.5");
+    edit(&project, &mut game, "Block floor {", "Block floor { collider.layer curtains;");
+    play(&mut game, &["do spawn(Shot, position: vec3(10, 1, 8))", "step 60"]);
+    assert_eq!(game.eval("[round(mill.body.spin.z), round(mill.position.y * 10)]"), json!([-45, 40]));
+    assert_eq!(game.eval("(first(Shot)?.position?.y ?? 0) < -2 and top.position.y > 1.4"), true);
+}
+
+#[test]
+fn nonsense_from_scripts_is_reported_once_and_the_game_goes_on() {
+    let content = "Game { start s }
+        Scene s {
+            Entity ball { Collider; Body; RopeJoint }
+            Entity hero { position 5 0 0; Collider; Character }
+            Level level { legend { x Entity }; rows xx }
+            Terrain ground { resolution 4 }
+            Emitter smoke
+            ForceField gust
+            Path way { points { - 0; - 1 } }
+        }";
+    let project = Project::with(&[("game.kdl", content)]);
+    let mut game = project.console(&[]);
+    for (code, said) in [
+        ("ball.collider.size = vec3(-1)", "`size` must be at least"),
+        ("ball.body.mass = 0", "`mass` must be at least"),
+        ("level.rows = ['xx', 'x']", "row 2 is not as long"),
+        ("level.rows = ['xy']", "its legend has no `y`"),
+        ("ground.resolution = -3", "`resolution` must be at least"),
+        ("spawn(Tween, parent: ball, animates: 'bounce', to: [1])", "no field or part `bounce`"),
+        ("spawn(Animator, parent: ball, clip: 'roll')", "no clip `roll`"),
+    ] {
+        play(&mut game, &[&format!("do {code}"), "step 3"]);
+        assert_eq!(game.log().matches(said).count(), 1, "{code}: {}", game.log());
+    }
+    assert_eq!(game.ask("do tween(ball, 'position', color(1, 1, 1))")["ok"], false);
+    for size in ["0", "-1e30", "1e30"] {
+        let wild = "ball.scale = v; ball.body.velocity = v; ball.body.spin = v; ball.rope_joint.anchor = v; hero.scale = v;
+            hero.character.velocity = v; hero.character.speed = v.x; hero.character.step_height = v.x; hero.character.route = [v];
+            ground.size = v.xy; ground.height = v.x; ground.position = v; smoke.rate = v.x; smoke.lifetime = v.xy; smoke.sizes = [];
+            gust.attraction = v.x; gust.radius = v.x; way.points = []; level.cell_size = v.x; game.gravity = v"
+            .replace('\n', " ");
+        play(&mut game, &[&format!("do let v = vec3({size}); {wild}"), "step 3"]);
+        let asked =
+            "[ground.height_at(v), way.point_at(v.x).x, level.cell_at(v).x, sphere_cast(v, v.x, v)?.distance ?? 0]";
+        game.send(&format!("do let v = vec3({size}); print({asked})"));
+    }
+    assert!(!game.log().contains("panicked"), "{}", game.log());
+}
+
+#[test]
+fn a_height_map_gives_the_ground_and_is_edited_live() {
+    let picture = |peak: u8| {
+        let mut png = std::io::Cursor::new(Vec::new());
+        let pixels = image::GrayImage::from_fn(3, 3, |x, y| image::Luma([if (x, y) == (2, 0) { peak } else { 0 }]));
+        pixels.write_to(&mut png, image::ImageFormat::Png).unwrap();
+        png.into_inner()
+    };
+    let project = Project::with(&[(
+        "game.kdl",
+        "Game { start s }\nScene s { Terrain hill { size 20 20; resolution 2; height_map \"h.png\" } }",
+    )]);
+    project.write("h.png", picture(255));
+    let mut game = project.console(&[]);
+    let heights = "[hill.height_at(vec3(5, 0, -10)), round(raycast(vec3(9, 20, -9), vec3(0, -1, 0))?.point?.y ?? -1)]";
+    game.send("step 1");
+    assert_eq!(game.eval(heights), json!([5.0, 9.0]));
+    project.write("h.png", picture(0));
+    game.await_true(&format!("{heights} == [0, 0]"));
+}
+
+#[test]
+fn chosen_keys_are_kept_in_the_settings() {
+    let content = "Game { start s }\nAction hop { key space }\nAxis walk { negative a }
+        Scene s { after 0 \"hop.listen(); simulate_key(.j); walk.dead_zone = 0.5\" }";
+    let driver = crate::harness::compile([("game.kdl", content)]);
+    let program = &driver.build().unwrap().program;
+    let mut game = lindwurm_runtime::Game::start(program, Default::default());
+    (0..2).for_each(|_| game.tick());
+    let persisted = lindwurm_runtime::Persisted::from_bytes(&game.world().persisted().to_bytes()).unwrap();
+    let later = lindwurm_runtime::Game::start(program, lindwurm_runtime::Setup { persisted, ..Default::default() });
+    let (world, name) = (later.world(), lindwurm_base::Name::new);
+    let shown = |object| {
+        world.fields(world.global(name(object)).unwrap()).map(|(_, ty, value)| value.shown(ty)).collect::<Vec<_>>()
+    };
+    assert_eq!(shown("hop"), ["[.j]", "[]", "[]"]);
+    assert_eq!([&shown("walk")[0], &shown("walk")[7]], ["[.a]", "0.5"]);
+    assert_eq!(world.persisted(), game.world().persisted());
+}

@@ -12,10 +12,11 @@ use crate::session::Session;
 use crate::storage::write_file;
 use crate::{Stop, terminal, to_json};
 
-pub(crate) const COMMANDS: [&str; 17] = [
+pub(crate) const COMMANDS: [&str; 19] = [
     "eval",
     "do",
     "step",
+    "time",
     "press",
     "hold",
     "release",
@@ -24,6 +25,7 @@ pub(crate) const COMMANDS: [&str; 17] = [
     "point",
     "status",
     "views",
+    "frame",
     "screenshot",
     "save",
     "restore",
@@ -68,7 +70,10 @@ impl Session<'_> {
     }
 
     pub fn obey(&mut self, command: &str, rest: &str, size: (u32, u32)) -> Result<Json, String> {
-        if rest.is_empty() && COMMANDS.contains(&command) && !matches!(command, "status" | "restart" | "views") {
+        if rest.is_empty()
+            && COMMANDS.contains(&command)
+            && !matches!(command, "status" | "restart" | "views" | "frame")
+        {
             return Err(format!("`{command}` needs something after it"));
         }
         match command {
@@ -76,6 +81,7 @@ impl Session<'_> {
             "do" => self.perform(rest)?,
             "step" => self.step_by(number(rest, 0, u64::from(u32::MAX))?),
             "press" | "hold" | "release" | "tilt" => self.input(command, rest)?,
+            "time" => return Ok(json!({ "ms": self.time(number(rest, 0, 1_000_000)?) })),
             "click" => self.click(rest)?,
             "point" => {
                 let (x, y) = rest.split_once(' ').unwrap_or((rest, ""));
@@ -96,6 +102,7 @@ impl Session<'_> {
                 let save = std::fs::read(rest).map_err(|error| format!("`{rest}` cannot be restored: {error}"))?;
                 return Ok(json!({ "lost": self.restore(save, rest)? }));
             }
+            "frame" => return crate::measure::frame(self, size),
             "restart" => self.restart(),
             "rewind" => {
                 let now = self.steps;
@@ -117,6 +124,19 @@ impl Session<'_> {
             }
             self.step();
         }
+    }
+
+    /// Runs ticks and gives the milliseconds of each. Copying the world for a rewind waits until after them.
+    fn time(&mut self, ticks: usize) -> Vec<f64> {
+        let checkpoints = self.checkpoints.take();
+        let tick = |_| {
+            let began = std::time::Instant::now();
+            self.step_by(1);
+            began.elapsed().as_secs_f64() * 1000.0
+        };
+        let times = (0..ticks).map(tick).collect();
+        self.checkpoints = checkpoints;
+        times
     }
 
     pub fn press(&mut self, action: Name, player: u8) {

@@ -123,6 +123,7 @@ impl<'d> Session<'d> {
             )?,
         };
         let mut session = Self::start(driver, recording, None, storage, output)?;
+        session.painter.graphics = options.graphics;
         if options.record.is_some() {
             session.recording.sign(&session.build.program);
         }

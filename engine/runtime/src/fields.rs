@@ -7,6 +7,9 @@ use lindwurm_vm::{CellMut, Failure, Fault, Flat, ObjectId, Ref, Word};
 use crate::world::slot;
 use crate::{Column, World};
 
+/// Many objects can fail in the same way, each under its own name.
+const MOST_COMPLAINTS: usize = 100;
+
 impl World {
     /// A cell whose change nobody is told of.
     #[inline]
@@ -71,9 +74,29 @@ impl World {
             self.program.item(own.or(object.name.filter(|_| object.parent == ObjectId::NONE))?)
         };
         let place = outward.filter_map(item).map(|item| (item.name, item.anchor.at(item.span))).next();
-        if self.failed_at.insert(place.map(|(_, place)| place).unwrap_or_default()) {
-            let fault = Fault::new(format!("`{}` cannot go on: {why}", self.describe(id)));
-            self.outbox.failures.push(Failure { fault, stack: place.into_iter().collect() });
+        let message = format!("`{}`: {why}", self.describe(id));
+        if self.complaints.len() < MOST_COMPLAINTS && self.complaints.insert(message.clone()) {
+            self.outbox.failures.push(Failure { fault: Fault::new(message), stack: place.into_iter().collect() });
+        }
+    }
+
+    /// Reports a native field that code has taken below its least, such as a negative size. Its reader makes do.
+    pub(crate) fn check_least(&mut self, id: ObjectId) {
+        let is_nonsense = |(number, column): (usize, &crate::layout::ColumnLayout)| {
+            let (least, cell) = (column.field.min? as f32, self.cell(id, number));
+            let lowest = match column.field.ty {
+                Type::Float => f32::read(cell),
+                Type::Int => i64::read(cell) as f32,
+                Type::Vector(vector) => {
+                    glam::Vec4::read(cell).to_array().into_iter().take(vector.lanes().len()).reduce(f32::min)?
+                }
+                _ => return None,
+            };
+            (lowest < least && column.field.key.is_native())
+                .then(|| format!("`{}` must be at least {least}", column.field.key))
+        };
+        if let Some(why) = self.layout(id).columns.iter().enumerate().find_map(is_nonsense) {
+            self.complain(id, why);
         }
     }
 }

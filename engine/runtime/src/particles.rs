@@ -16,7 +16,7 @@ use crate::{World, columns};
 
 columns! {
     pub(crate) struct EmitterColumns for Emitter {
-        rate: f64, burst: i64, emitting: bool, duration: Option<f32>, transient: bool, lifetime: Vec2, shape: Option<Name>,
+        rate: f64, burst: i64, head_start: f32, emitting: bool, duration: Option<f32>, transient: bool, lifetime: Vec2, shape: Option<Name>,
         area: Vec3, direction: Vec3, spread: f32, speed: Vec2, inherit: f32, acceleration: Vec3, drag: f32, swirl: f32,
         turbulence: f32, local: bool, sizes: Ref, size_variation: f32, colors: Ref, brightness: f32, spin: f32,
         age: i64, owed: f64, emitted: i64, last_place: Option<Vec3>, puffs: Ref,
@@ -230,7 +230,12 @@ impl World {
 impl Run<'_> {
     pub fn run_emitters(&mut self) {
         self.each_in(Selection::Class(native!("Emitter")), Pausing::Heeded, self.world.next_serial, |run, id, _| {
-            if run.world.emit_particles(id) && run.world.get(id, run.world.columns.emitter.transient) {
+            let columns = run.world.columns.emitter;
+            if run.world.get(id, columns.age) == 0 {
+                let ticks = (run.world.get(id, columns.head_start).min(60.0) / TICK).round() as u32;
+                (0..ticks).for_each(|_| _ = run.world.emit_particles(id));
+            }
+            if run.world.emit_particles(id) && run.world.get(id, columns.transient) {
                 run.call_method(id, native!("despawn"), |run| run.world.despawn(id));
             }
         });

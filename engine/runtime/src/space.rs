@@ -1,10 +1,12 @@
 //! Where entities are. Nothing is cached: a place in the scene is worked out from the parents when it is asked for.
 
-use glam::{Affine3A, Quat, Vec3};
-use lindwurm_vm::ObjectId;
+use glam::{Affine3A, Quat, Vec3, Vec4};
+use lindwurm_base::Name;
+use lindwurm_vm::{Cell, ObjectId, Word};
 
 use crate::World;
 use crate::layout::Role;
+use crate::world::{Life, Object, Selection};
 
 /// A place in the scene, without the shear that uneven scales can add.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -61,6 +63,41 @@ impl World {
             .unwrap_or_default()
     }
 
+    /// An entity's matrix within its parent, unless it is hidden.
+    #[inline]
+    fn shown_matrix(&self, entity: &Object) -> Option<Affine3A> {
+        let (columns, row, at) =
+            (&self.tables[entity.table as usize].columns, entity.row as usize, self.columns.entity);
+        let vector = |column: usize| Vec4::read(Cell::words(&columns[column].words[2 * row..2 * row + 2]));
+        (columns[at.visible.0].words[row] != 0).then(|| {
+            let (position, scale) = (vector(at.position.0).truncate(), vector(at.scale.0).truncate());
+            Affine3A::from_scale_rotation_translation(scale, Quat::from_vec4(vector(at.rotation.0)), position)
+        })
+    }
+
+    /// Visits the live components of a class whose entities are visible, each with its entity and that one's matrix.
+    /// Siblings mostly follow each other, so what is above them is worked out once.
+    #[inline]
+    pub fn each_placed(&self, class: Name, mut visit: impl FnMut(ObjectId, ObjectId, Affine3A)) {
+        let (mut holder, mut outer) = (self.scene, Some(Affine3A::IDENTITY));
+        for &table in self.select(Selection::Class(class)).iter() {
+            for &id in &self.tables[table].ids {
+                let Some(component) = self.find(id).filter(|component| component.life == Life::Alive) else { continue };
+                let entity = self.object(component.parent);
+                if entity.parent != holder {
+                    holder = entity.parent;
+                    let within = |inner, above| Some(self.shown_matrix(self.object(above))? * inner);
+                    outer = self.entity_chain(holder).try_fold(Affine3A::IDENTITY, within);
+                }
+                if let Some(outer) = &outer
+                    && let Some(inner) = self.shown_matrix(entity)
+                {
+                    visit(id, entity.id, if holder == self.scene { inner } else { *outer * inner });
+                }
+            }
+        }
+    }
+
     /// Moves an entity to a place in the scene, whatever its parent's.
     pub(crate) fn place(&mut self, id: ObjectId, position: Vec3, rotation: Quat) {
         if let Some((position, rotation)) = self.seen_from_parent(id, position, rotation) {
@@ -84,7 +121,7 @@ impl World {
     }
 
     #[inline]
-    pub(crate) fn is_paused(&self, id: ObjectId) -> bool {
+    pub fn is_paused(&self, id: ObjectId) -> bool {
         let entity = match self.layout(id).role {
             Role::Entity => id,
             Role::Component => self.parent(id),

@@ -150,6 +150,8 @@ pub struct World {
     /// How many events led to the one being delivered; `None` between deliveries.
     pub(crate) chain: Option<u32>,
     pub(crate) failed_at: FxHashSet<Place>,
+    /// The errors that the engine has found by itself.
+    pub(crate) complaints: FxHashSet<String>,
     pub(crate) outbox: Outbox,
     pub(crate) requests: Vec<Request>,
     /// Carries a binding's value, so that none is allocated for.
@@ -193,6 +195,7 @@ impl World {
             emitted: VecDeque::new(),
             chain: None,
             failed_at: FxHashSet::default(),
+            complaints: FxHashSet::default(),
             outbox: Outbox::default(),
             requests: Vec::new(),
             scratch: Flat::default(),

@@ -1,24 +1,75 @@
 //! Draws what the simulation makes: posed meshes, particles and terrain.
 
-use lindwurm_assets::{Mesh, Vertex};
-use lindwurm_driver::Assets;
-use lindwurm_program::Program;
-use lindwurm_runtime::{ObjectId, World};
+mod terrain;
 
+use glam::Vec3;
+use lindwurm_assets::{Mesh, Vertex};
+use lindwurm_base::native;
+use lindwurm_driver::Assets;
+use lindwurm_frame::Particle;
+use lindwurm_program::Program;
+use lindwurm_runtime::{ObjectId, Speck, World, columns};
+
+use self::terrain::Terrains;
 use crate::scenery::Canvas;
 
-pub(crate) struct Worlds;
+columns! {
+    struct EmitterColumns for Emitter { texture: ObjectId, glows: bool }
+}
+
+pub(crate) struct Worlds {
+    emitter: EmitterColumns,
+    terrains: Terrains,
+    /// These are kept for their memory.
+    posed: Vec<Vertex>,
+    emitters: Vec<(bool, ObjectId, f32, ObjectId)>,
+}
 
 impl Worlds {
-    pub fn new(_program: &Program) -> Self {
-        Self
+    pub fn new(program: &Program) -> Self {
+        Self {
+            emitter: EmitterColumns::bind(program),
+            terrains: Terrains::new(program),
+            posed: Vec::new(),
+            emitters: Vec::new(),
+        }
     }
 
     /// If the Model is animated, appends all of its mesh's vertices as they stand now, and says so.
-    pub fn pose(&mut self, _: &World, _: &Assets, _model: ObjectId, _mesh: &Mesh, _posed: &mut Vec<Vertex>) -> bool {
-        false
+    pub fn pose(&mut self, world: &World, _: &Assets, model: ObjectId, mesh: &Mesh, posed: &mut Vec<Vertex>) -> bool {
+        let Some(pose) = mesh.rig().and_then(|rig| world.posture(world.parent(model), rig)) else { return false };
+        mesh.pose(&pose, &mut self.posed);
+        posed.extend_from_slice(&self.posed);
+        true
     }
 
     /// Called once a frame, after the cameras and models are in it.
-    pub fn draw(&mut self, _canvas: &mut Canvas) {}
+    pub fn draw(&mut self, canvas: &mut Canvas) {
+        self.terrains.draw(canvas);
+        self.draw_particles(canvas);
+    }
+
+    /// Emitters that look alike share one call, in which the farthest comes first.
+    fn draw_particles(&mut self, canvas: &mut Canvas) {
+        let (world, columns) = (canvas.world, self.emitter);
+        let eye = canvas.frame.cameras.first().map_or(Vec3::ZERO, |camera| camera.world.translation.into());
+        let describe = |id| {
+            (
+                world.get(id, columns.glows),
+                world.get(id, columns.texture),
+                eye.distance(world.matrix(id).translation.into()),
+                id,
+            )
+        };
+        self.emitters.clear();
+        self.emitters.extend(world.each(native!("Emitter")).filter(|&id| canvas.is_visible(id)).map(describe));
+        self.emitters
+            .sort_unstable_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then(b.2.total_cmp(&a.2)).then(a.3.cmp(&b.3)));
+        for alike in self.emitters.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            let specks = alike.iter().flat_map(|&(.., id)| world.specks(id));
+            let particles =
+                specks.map(|Speck { position, size, color, angle }| Particle { position, size, color, angle });
+            canvas.swarm(alike[0].1, alike[0].0, particles);
+        }
+    }
 }

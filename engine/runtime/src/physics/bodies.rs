@@ -12,7 +12,7 @@ use super::{FARTHEST, Physics, rapier_pose};
 use crate::World;
 use crate::game::DT;
 use crate::space::Pose;
-use crate::watch::Stir;
+use crate::watch::{Concern, Stir};
 use crate::world::serial;
 
 /// What rapier has of one entity.
@@ -119,6 +119,9 @@ impl World {
             entity,
             component: None,
         });
+        let is_made_of = |&part: &ObjectId| matches!(self.layout(part).concern, Concern::Makeup) || part == entity;
+        let parts: smallvec::SmallVec<[_; 4]> = self.raw_children(entity).chain([entity]).filter(is_made_of).collect();
+        parts.into_iter().for_each(|part| self.check_least(part));
         if !makeup.has_the_colliders_of(&link.makeup) {
             physics.drop_colliders(&mut link);
         }

@@ -51,9 +51,37 @@ pub(super) struct Link {
     post: Option<RigidBodyHandle>,
     #[serde(skip)]
     pub joint: ObjectId,
+    /// Of its own body, just before the step.
+    #[serde(skip)]
+    velocity: Vec3,
 }
 
 impl Physics {
+    pub(super) fn brace_joints(&mut self) {
+        for link in self.joints.values_mut() {
+            link.velocity = self.rapier.bodies.get(link.bodies.1).map_or(Vec3::ZERO, |body| body.linvel());
+        }
+    }
+
+    /// The newtons that a joint has borne in this step.
+    fn load(&self, link: &Link) -> Option<f32> {
+        let (joint, body) = (self.rapier.impulse_joints.get(link.handle)?, self.rapier.bodies.get(link.bodies.1)?);
+        let (held, data) = (Vec3::new(joint.impulses[0], joint.impulses[1], joint.impulses[2]), &joint.data);
+        let stretched = if data.coupled_axes.is_empty() {
+            0.0
+        } else {
+            data.limits[0].impulse.abs() + data.motors[0].impulse.abs()
+        };
+        let steady = (held.length() + stretched) * self.rapier.integration_parameters.num_solver_iterations as f32;
+        // That is of the last substep, by when a blow is over. A blow is what gravity and contacts do not explain.
+        let pressed = body.colliders().iter().flat_map(|&own| {
+            let pairs = self.rapier.narrow_phase.contact_pairs_with(own);
+            pairs.map(move |pair| if pair.collider2 == own { pair.total_impulse() } else { -pair.total_impulse() })
+        });
+        let unexplained = body.linvel() - link.velocity - self.rapier.gravity * body.gravity_scale() * DT as f32;
+        let blow = (unexplained * body.mass() - pressed.sum::<Vec3>()).length();
+        Some(if body.is_dynamic() && !body.is_sleeping() { steady.max(blow) } else { steady } / DT as f32)
+    }
     fn undo(&mut self, link: &Link) {
         self.rapier.remove_impulse_joint(link.handle);
         link.post.into_iter().for_each(|post| _ = self.rapier.remove_body(post));
@@ -101,7 +129,7 @@ impl World {
         }
         let post = bodies.0.is_none().then(|| physics.rapier.insert_body(RigidBodyBuilder::fixed()));
         let handle = physics.rapier.insert_impulse_joint(bodies.0.or(post)?, bodies.1, made);
-        Some(Link { handle, made, to: serial(to), bodies, post, joint })
+        Some(Link { handle, made, to: serial(to), bodies, post, joint, velocity: Vec3::ZERO })
     }
 
     /// `other` is where `to` is on the first body.
@@ -159,20 +187,9 @@ impl World {
 
     pub(super) fn strain_joints(&self, physics: &mut Physics) {
         let columns = self.columns.physics.joints.joint;
-        let substep = DT as f32 / physics.rapier.integration_parameters.num_solver_iterations as f32;
         for link in physics.joints.values().filter(|link| self.is_live(link.joint)) {
-            let is_overloaded = self.get(link.joint, columns.break_force).is_some_and(|most| {
-                physics.rapier.impulse_joints.get(link.handle).is_some_and(|joint| {
-                    let (held, data) =
-                        (Vec3::new(joint.impulses[0], joint.impulses[1], joint.impulses[2]), &joint.data);
-                    let stretched = if data.coupled_axes.is_empty() {
-                        0.0
-                    } else {
-                        data.limits[0].impulse.abs() + data.motors[0].impulse.abs()
-                    };
-                    held.length() + stretched > most * substep
-                })
-            });
+            let is_overloaded =
+                self.get(link.joint, columns.break_force).is_some_and(|most| physics.load(link) > Some(most));
             physics.scratch.snapped.extend(is_overloaded.then_some(link.joint));
         }
     }

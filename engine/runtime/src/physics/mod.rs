@@ -188,6 +188,7 @@ impl World {
         // Those that fall asleep in this step are not among the active ones after it.
         physics.scratch.bodies.clear();
         physics.scratch.bodies.extend(physics.rapier.islands.active_bodies());
+        physics.brace_joints();
         physics.step();
         self.move_characters(physics);
         self.read_bodies(physics);

@@ -76,7 +76,12 @@ impl World {
             .iter()
             .filter_map(|(symbol, kinds)| Some((symbol.as_str()?.chars().next()?, kinds.items())))
             .collect();
+        let mut width = None;
         for (y, row) in self.get(level, columns.rows).items(Size::REF).enumerate() {
+            let cells = row.refs[0].text().chars().count();
+            if *width.get_or_insert(cells) != cells {
+                return Err(format!("row {} is not as long as the first", y + 1));
+            }
             for (x, symbol) in row.refs[0].text().chars().enumerate() {
                 let kinds = legend.get(&symbol).copied().or(matches!(symbol, ' ' | '.').then_some(&[]));
                 let kinds = kinds.ok_or_else(|| format!("its legend has no `{symbol}`, which is in row {}", y + 1))?;
@@ -93,6 +98,7 @@ impl World {
     /// Brings what a level has made into line with its text.
     pub(crate) fn lay_out(&mut self, level: ObjectId, batch: &mut Batch) {
         self.watch.levels.remove(&level);
+        self.check_least(level);
         let (program, columns) = (self.program.clone(), self.columns.places.level);
         let wanted = match self.wanted_pieces(level) {
             _ if self.entity_chain(level).filter(|&above| self.is_a(above, native!("Level"))).count() > MOST_NESTED => {

@@ -80,6 +80,7 @@ impl Run<'_> {
         if change.is_empty() {
             return Outcome::default();
         }
+        self.world.complaints.clear();
         let items = change.reshaped.iter().flat_map(|&name| old.item(name).into_iter().chain(new.item(name)));
         let mut reload = Reload {
             reshaped: items.flat_map(|item| &item.classes).map(|class| class.key).collect(),
