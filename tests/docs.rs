@@ -1,13 +1,29 @@
 //! Every example in the docs is compiled, and its Tests are run.
 //!
 //! After a fenced block's language: `gives=CODE` is the diagnostic that it must give, `file=NAME` adds it to the next
-//! example's project, `alone` keeps a Game from being added, and `saved=…` names an encoding.
+//! example's project, `alone` keeps a Game from being added, `mod=NAME` puts it into a mod of that name, and
+//! `saved=…` names an encoding.
 
 use lindwurm_base::Code;
+use lindwurm_driver::Driver;
 use lindwurm_runtime::{Game, Setup};
 use lindwurm_vfs::Encoding;
 
 use crate::harness::{Project, compile, files_in, in_repository, pass_tests};
+
+/// A file whose name starts with `../NAME/` is in a mod.
+fn compile_with_mods(files: &[(String, Vec<u8>)]) -> Driver {
+    let mut mods: Vec<_> =
+        files.iter().filter_map(|(name, _)| Some(name.strip_prefix("../")?.split_once('/')?.0)).collect();
+    if mods.is_empty() {
+        return compile(files.iter().map(|(name, bytes)| (&**name, bytes)));
+    }
+    mods.dedup();
+    let project = Project::with(&[]);
+    files.iter().for_each(|(name, bytes)| project.write(name, bytes));
+    let mods: Vec<_> = mods.into_iter().map(|name| project.outside(name).into()).collect();
+    lindwurm_player::Project::with_mods(&project.root, &mods).unwrap().compile()
+}
 
 /// Gives the codes that the page's examples show.
 fn check_examples(page: &str, text: &str) -> Vec<String> {
@@ -22,17 +38,18 @@ fn check_examples(page: &str, text: &str) -> Vec<String> {
             None => code.clone().into_bytes(),
         };
         let language = info.split(' ').next().unwrap();
+        let folder = option("mod=").map_or(String::new(), |name| format!("../{name}/"));
         if let Some(name) = option("file=") {
-            files.push((name.to_owned(), bytes));
+            files.push((format!("{folder}{name}"), bytes));
         } else if ["kdl", "xlml", "wurm"].contains(&language) {
-            files.push((format!("example.{language}"), bytes));
+            files.push((format!("{folder}example.{language}"), bytes));
             if option("alone").is_none()
+                && folder.is_empty()
                 && !code.lines().any(|line| line.starts_with("Game") || line.starts_with("Object(\"Game\")"))
             {
                 files.push(("game.kdl".to_owned(), b"Game { start example_scene }\nScene example_scene\n".to_vec()));
             }
-            let (mut driver, what) =
-                (compile(files.iter().map(|(name, bytes)| (&**name, bytes))), format!("{page}:\n{code}"));
+            let (mut driver, what) = (compile_with_mods(&files), format!("{page}:\n{code}"));
             match option("gives=") {
                 None => _ = pass_tests(&mut driver, &what),
                 Some("run-time") => {

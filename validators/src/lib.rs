@@ -16,7 +16,7 @@ mod unused;
 use std::sync::Arc;
 
 use lindwurm_base::{Diagnostic, Name};
-use lindwurm_program::Program;
+use lindwurm_program::{Item, Program};
 
 pub use pipeline::{is_drawing_item, render_graph};
 
@@ -24,7 +24,10 @@ pub use pipeline::{is_drawing_item, render_graph};
 #[derive(Clone, Copy, PartialEq)]
 enum Trigger {
     Edges,
-    Code,
+    /// Those, or code that bindings and rules can reach.
+    Callables,
+    /// Those, or the code of an item that has states or assigns one.
+    States,
 }
 
 type Check = fn(&Program) -> Vec<Diagnostic>;
@@ -32,13 +35,13 @@ type Check = fn(&Program) -> Vec<Diagnostic>;
 const CHECKS: [(Check, Trigger); 4] = [
     (containment::check, Trigger::Edges),
     (game::only_one, Trigger::Edges),
-    (binding_cycles::check, Trigger::Code),
-    (purity::check, Trigger::Code),
+    (binding_cycles::check, Trigger::Callables),
+    (purity::check, Trigger::Callables),
 ];
 
 /// These would mislead while there are errors: what is broken may be the very use that they look for.
 const WHEN_SOUND: [(Check, Trigger); 3] =
-    [(game::at_least_one, Trigger::Edges), (unused::check, Trigger::Edges), (states::check, Trigger::Code)];
+    [(game::at_least_one, Trigger::Edges), (unused::check, Trigger::Edges), (states::check, Trigger::States)];
 
 /// Runs the checks, each only when its answer may have changed.
 #[derive(Default)]
@@ -53,13 +56,14 @@ impl Validators {
     /// `changed` names the items that differ from those at the last call.
     pub fn update(&mut self, program: &Program, changed: &[Name], has_errors: bool) {
         let new_edges = !Arc::ptr_eq(&program.graph, &self.checked.graph) || program.game != self.checked.game;
-        let new_code = new_edges
-            || changed.iter().any(|&name| {
-                program
-                    .item(name)
-                    .zip(self.checked.item(name))
-                    .is_none_or(|(new, old)| new.functions() != old.functions() || !new.has_the_behaviour_of(old))
-            });
+        let any_item = |differs: fn(&Item, &Item) -> bool| {
+            let versions = |&name: &Name| self.checked.item(name).zip(program.item(name));
+            new_edges || changed.iter().map(versions).any(|both| both.is_none_or(|(old, new)| differs(old, new)))
+        };
+        let new_callables =
+            any_item(|old, new| old.callable_functions() != new.callable_functions() || !old.has_the_reads_of(new));
+        let new_states = any_item(|old, new| !new.has_the_behaviour_of(old) || new.functions() != old.functions())
+            && any_item(|old, new| states::concerns(old) || states::concerns(new));
         let mut has_errors = has_errors;
         for (number, &(check, trigger)) in CHECKS.iter().chain(&WHEN_SOUND).enumerate() {
             if number == CHECKS.len() {
@@ -68,13 +72,15 @@ impl Validators {
                 has_errors |= self.rules.diagnostics().next().is_some();
             }
             let answer = &mut self.answers[number];
+            let is_triggered = match trigger {
+                Trigger::Edges => new_edges,
+                Trigger::Callables => new_callables,
+                Trigger::States => new_states,
+            };
             // An answer that has diagnostics holds spans, which any edit may move.
-            let is_stale = answer.as_ref().is_none_or(|answer| !answer.is_empty())
-                || if trigger == Trigger::Edges { new_edges } else { new_code };
-            if number >= CHECKS.len() && has_errors {
-                *answer = None;
-            } else if is_stale {
-                *answer = Some(check(program));
+            answer.take_if(|answer| is_triggered || !answer.is_empty());
+            if number < CHECKS.len() || !has_errors {
+                answer.get_or_insert_with(|| check(program));
             }
             has_errors |= answer.iter().flatten().any(Diagnostic::is_error);
         }

@@ -1,6 +1,7 @@
 //! `broken-rule`: the project's own validators, run on the authored values of every object of their class.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use lindwurm_base::{Code, Diagnostic, Name};
 use lindwurm_program::{Blueprint, Item, ItemKind, Program, Template, Value};
@@ -13,58 +14,83 @@ const BUDGET: u64 = 1_000_000;
 
 #[derive(Default)]
 pub(crate) struct Rules {
-    /// The items that have rules, and those that are broken.
-    ruling: FxHashSet<Name>,
+    checked: Program,
+    /// The classes of the objects that each item declares or changes.
+    classes: FxHashMap<Name, FxHashSet<Name>>,
+    /// The items among those that have an object with rules.
+    ruled: FxHashSet<Name>,
     broken: FxHashSet<Name>,
     /// Changed, and not checked since.
     due: FxHashSet<Name>,
+    /// Ruled, and not checked because something that they use is broken.
+    waiting: Vec<Name>,
     answers: BTreeMap<Name, Vec<Diagnostic>>,
+}
+
+fn classes_in(template: &Template, classes: &mut FxHashSet<Name>) {
+    for part in &template.parts {
+        classes.insert(part.class);
+        classes_in(&part.template, classes);
+    }
 }
 
 impl Rules {
     /// Objects can be expanded only if the program `is_finite`.
     pub fn update(&mut self, program: &Program, changed: &[Name], is_finite: bool) {
-        for &name in changed {
-            let item = program.item(name);
-            let has_rules = item.is_some_and(|item| item.classes.iter().any(|class| !class.behaviour.rules.is_empty()));
-            for (set, belongs) in
-                [(&mut self.ruling, has_rules), (&mut self.broken, item.is_some_and(|item| item.broken))]
-            {
-                if belongs {
-                    set.insert(name)
-                } else {
-                    set.remove(&name)
-                };
-            }
-        }
-        self.due.extend(changed);
-        if self.ruling.is_empty() || !is_finite {
+        self.take_in(program, changed);
+        if !is_finite {
             self.due.extend(std::mem::take(&mut self.answers).into_keys());
-            self.due.retain(|_| !self.ruling.is_empty());
             return;
         }
-        let affected = program.graph.users(self.due.drain().collect());
-        let unsound = program.graph.users(self.broken.iter().copied().collect());
+        let has_own_rules = self.ruled.iter().any(|name| !name.is_native() || self.due.contains(name));
+        let due = self.due.drain().filter(|_| has_own_rules).collect();
+        // An answer holds the place of its rule, which any edit may move.
+        let again = std::mem::take(&mut self.answers).into_keys().chain(self.waiting.drain(..));
+        let affected: FxHashSet<_> = program.graph.users(due).into_iter().chain(again).collect();
         let mut checker = Checker {
             authored: Authored::new(program),
             machine: Machine::new(BUDGET),
             overran: FxHashMap::default(),
             found: Vec::new(),
         };
-        for name in affected {
-            // A broken item's own sound objects can still be judged, but nothing that is built on it.
-            let builds_on_unsound = |item: &&std::sync::Arc<Item>| {
-                item.uses.iter().any(|used| used.item != name && self.broken.contains(&used.item))
-            };
-            let item = program
-                .item(name)
-                .filter(|item| !builds_on_unsound(item) && (!unsound.contains(&name) || !item.broken));
-            item.into_iter().for_each(|item| checker.item(item));
-            match std::mem::take(&mut checker.found) {
-                found if found.is_empty() => self.answers.remove(&name),
-                found => self.answers.insert(name, found),
-            };
+        for item in affected.intersection(&self.ruled).filter_map(|&name| program.item(name)) {
+            if item.broken || item.uses.iter().any(|used| self.broken.contains(&used.item)) {
+                self.waiting.push(item.name);
+                continue;
+            }
+            checker.item(item);
+            self.answers.extend((!checker.found.is_empty()).then(|| (item.name, std::mem::take(&mut checker.found))));
         }
+    }
+
+    fn take_in(&mut self, program: &Program, changed: &[Name]) {
+        let shape = |item: Option<&Arc<Item>>| -> Vec<_> {
+            let classes = item.into_iter().flat_map(|item| &item.classes);
+            classes.map(|class| (class.key, class.base, class.behaviour.rules.is_empty())).collect()
+        };
+        let mut is_reshaped = false;
+        for &name in changed {
+            let (old, new) = (self.checked.item(name), program.item(name));
+            is_reshaped |= shape(old) != shape(new);
+            self.broken.remove(&name);
+            self.broken.extend(new.filter(|new| new.broken).map(|_| name));
+            if old.zip(new).is_some_and(|(old, new)| old.is_authored_like(new)) {
+                continue;
+            }
+            let mut classes = FxHashSet::from_iter(new.and_then(|new| new.object()).map(|object| object.class));
+            let own = new.and_then(|new| new.object()).map(|object| &object.template);
+            own.or(program.class(name).map(|class| &class.template))
+                .into_iter()
+                .for_each(|own| classes_in(own, &mut classes));
+            self.classes.insert(name, classes);
+            self.due.insert(name);
+        }
+        let has_rules = |&class: &Name| program.ancestry(class).any(|class| !class.behaviour.rules.is_empty());
+        for name in if is_reshaped { self.classes.keys().copied().collect() } else { changed.to_vec() } {
+            self.ruled.remove(&name);
+            self.ruled.extend(self.classes.get(&name).filter(|classes| classes.iter().any(has_rules)).map(|_| name));
+        }
+        self.checked = program.clone();
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {

@@ -1,8 +1,20 @@
 //! `unreachable-state`: a state that no `goto` and no assignment leads to.
 
 use lindwurm_base::{Code, Diagnostic, Name};
-use lindwurm_program::{Class, Program, Step};
+use lindwurm_program::{Class, Item, Program, Step};
 use rustc_hash::FxHashSet;
+
+/// Whether an item can bear on the answer.
+pub(crate) fn concerns(item: &Item) -> bool {
+    item.classes.iter().any(|class| !class.states.is_empty())
+        || item.functions().iter().any(|function| !function.effects.states.is_empty())
+        || sets_fields_by_name(item)
+}
+
+fn sets_fields_by_name(item: &Item) -> bool {
+    let mut calls = item.functions().into_iter().flat_map(|function| &function.effects.calls);
+    calls.any(|(call, _)| call.member.bare() == "set_field")
+}
 
 pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
     if program.classes().all(|class| class.states.is_empty()) {
@@ -15,13 +27,7 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
         .flat_map(|function| function.effects.states.iter().copied())
         .collect();
     // A state that is computed, or set by `set_field`, may be any.
-    let by_name = |item: &&std::sync::Arc<lindwurm_program::Item>| {
-        item.functions()
-            .iter()
-            .flat_map(|function| &function.effects.calls)
-            .any(|(call, _)| call.member.bare() == "set_field")
-    };
-    if assigned.contains(&None) || items.iter().any(by_name) {
+    if assigned.contains(&None) || items.iter().any(|item| sets_fields_by_name(item)) {
         return Vec::new();
     }
     let classes: Vec<_> = items

@@ -20,7 +20,7 @@ use crate::index::{Index, game};
 use crate::lower::lower;
 use crate::outline::class_of_object;
 use crate::paths::PathTable;
-use crate::unit::{Unit, exports, unit};
+use crate::unit::{Exports, Unit, exports, unit};
 
 /// A content file's new text, or that it is gone.
 pub type TextEdit = (Name, Option<Arc<str>>);
@@ -45,6 +45,8 @@ pub struct Compiler {
     faulty: FxHashSet<Name>,
     /// How many items use each object that a path stands for.
     implicit: FxHashMap<Name, usize>,
+    /// Broken items, as they were when the dependency graph took their edges.
+    graphed: FxHashMap<Name, Arc<Item>>,
     program: Program,
 }
 
@@ -65,6 +67,7 @@ impl Compiler {
             units: FxHashMap::default(),
             faulty: FxHashSet::default(),
             implicit: FxHashMap::default(),
+            graphed: FxHashMap::default(),
             program: Program::default(),
         }
     }
@@ -134,7 +137,7 @@ impl Compiler {
             let known: Option<Vec<File>> =
                 known.map(|files| files.iter().flat_map(|&file| self.patched_files(file).chain([file])).collect());
             let all_exports =
-                |db: &Database, files: &[File]| files.iter().map(|&file| exports(db, file)).collect::<Vec<_>>();
+                |db: &Database, files: &[File]| files.iter().flat_map(|&file| exports(db, file)).collect::<Vec<_>>();
             let before = known.as_ref().map(|files| all_exports(&self.db, files));
 
             let reached = known.iter().flatten().map(|file| file.path(&self.db));
@@ -142,8 +145,10 @@ impl Compiler {
             let index_changed = self.set_inputs(edits, paths);
 
             // Asking salsa about a file costs a check of all that it read, so only those that may differ are asked.
-            let is_contained =
-                !index_changed && known.is_some_and(|files| Some(all_exports(&self.db, &files)) == before);
+            let is_contained = !index_changed
+                && known
+                    .zip(before)
+                    .is_some_and(|(files, before)| self.is_contained(&before, &all_exports(&self.db, &files), &edited));
             let mut stale: Vec<Name> =
                 if is_contained { self.faulty.iter().copied().collect() } else { self.units.keys().copied().collect() };
             stale.extend(edited);
@@ -151,6 +156,18 @@ impl Compiler {
             stale.dedup();
             self.renew_units(stale)
         })
+    }
+
+    /// Whether no file but the `edited` ones can tell the two versions of their items apart.
+    fn is_contained(&self, before: &[Exports], after: &[Exports], edited: &[Name]) -> bool {
+        let looked_into = |item: Name| {
+            self.units.iter().any(|(file, unit)| unit.looks_into.contains(&item) && !edited.contains(file))
+        };
+        before.len() == after.len()
+            && before.iter().zip(after).all(|(old, new)| {
+                (old.item, &old.outside) == (new.item, &new.outside)
+                    && (old.inside == new.inside || !looked_into(old.item))
+            })
     }
 
     pub(crate) fn each<T: Send>(&self, files: &[File], ask: impl Fn(&Database, File) -> T + Sync) -> Vec<T> {
@@ -234,7 +251,12 @@ impl Compiler {
             if old.map(Arc::as_ptr) == new.map(Arc::as_ptr) {
                 continue;
             }
-            new_edges |= old.zip(new).is_none_or(|(old, new)| !old.has_the_edges_of(new));
+            // Half-typed code loses and regains its references, which is no reason to build the graph each time.
+            match self.graphed.remove(&name).or(old.cloned()).zip(new) {
+                Some((old, new)) if new.broken && old.has_the_structure_of(new) => _ = self.graphed.insert(name, old),
+                Some((old, new)) => new_edges |= !old.has_the_edges_of(new),
+                None => new_edges = true,
+            }
             new_reads |= old.zip(new).is_none_or(|(old, new)| !old.has_the_reads_of(new));
             self.program.set(name, new.cloned());
             for (item, step) in [(new, 1), (old, -1)] {
@@ -246,6 +268,7 @@ impl Compiler {
         }
         self.program.game = game(&self.db);
         if new_edges {
+            self.graphed.clear();
             self.program.graph = Arc::new(DependencyGraph::of(&self.program));
         }
         if new_reads {

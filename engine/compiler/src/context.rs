@@ -157,6 +157,16 @@ impl<'db> Context<'db> {
         self.members.entry((class, name)).or_insert_with(|| interface::member(self.db, class, name))
     }
 
+    /// The classes whose members it has looked up, perhaps with repeats.
+    pub fn classes_asked(&self) -> impl Iterator<Item = Name> {
+        self.members.keys().map(|&(class, _)| class)
+    }
+
+    /// Takes over what another pass over the same item has looked up.
+    pub fn share_lookups(&mut self, other: &Self) {
+        self.members.extend(&other.members);
+    }
+
     /// The key under which a member that is declared here goes.
     pub fn member_key(&self, name: &str) -> Name {
         if self.in_schema { Name::native(name) } else { Name::new(name) }

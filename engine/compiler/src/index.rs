@@ -96,7 +96,8 @@ impl Index {
         index
     }
 
-    fn sorted(&self) -> &(Sorted, Sorted) {
+    /// The engine's names and the project's.
+    pub fn sorted(&self) -> &(Sorted, Sorted) {
         self.sorted.get_or_init(|| {
             let visible = |name: &Name| !name.as_str().contains('#') && !name.bare().starts_with("operator_");
             let mut names: Vec<_> =
@@ -106,17 +107,11 @@ impl Index {
         })
     }
 
-    /// The project's names and then the engine's.
-    pub fn names(&self) -> impl Iterator<Item = (Name, Kind)> {
-        let (native, own) = self.sorted();
-        own.iter().chain(native).copied()
-    }
-
     /// Names of these kinds, for suggestions. In a very large project these are the engine's and those that sort near
     /// `written`, so that a mistake in every item does not cost a look at every name for each.
     pub fn names_near(&self, written: &str, wanted: impl Fn(Kind) -> bool) -> Vec<Name> {
         const REACH: usize = 1000;
-        const REACH_IN_VERY_LARGE: usize = 100;
+        const REACH_IN_VERY_LARGE: usize = 50;
         let (native, own) = self.sorted();
         let reach = if own.len() > REACH { REACH_IN_VERY_LARGE } else { REACH };
         let at = own.partition_point(|(name, _)| name.as_str() < written);

@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use lindwurm_base::{Anchor, Diagnostic, ItemId, Name, native};
-use lindwurm_program::{Blueprint, Item, Program, Type, Value};
+use lindwurm_program::{Blueprint, Class, Item, Program, Type, Value};
 use lindwurm_vfs::Origin;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::context::Context;
 use crate::db::{Db, File, ItemKey, query};
 use crate::definitions::{Overload, constant, overloads, type_of_item};
 use crate::files::{Kind, parse, source};
 use crate::index::{definition, game};
-use crate::interface::{Interface, interface};
+use crate::interface::{Interface, Traits, interface};
 use crate::lower::lower;
-use crate::outline::{Nature, base_of, class_of_object, lineage, outline};
+use crate::outline::{Declaration, Nature, base_of, class_of_object, lineage, outline};
 use crate::patch::{Layer, patched_item};
 
 #[derive(Debug, PartialEq)]
@@ -26,12 +26,15 @@ pub struct Unit {
     pub layers: FxHashMap<ItemId, Vec<Layer>>,
     pub origin: Option<Origin>,
     pub items: Vec<Arc<Item>>,
+    /// The items whose classes it extends, or whose members it has looked up.
+    pub(crate) looks_into: FxHashSet<Name>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 #[derive(PartialEq)]
 struct Compiled {
     item: Option<Arc<Item>>,
+    looks_into: FxHashSet<Name>,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -39,7 +42,14 @@ struct Compiled {
 fn compile<'db>(db: &'db dyn Db, key: ItemKey<'db>) -> Compiled {
     let mut cx = Context::new(db, Anchor::Item(key.id(db)));
     let item = source(db, key).as_ref().and_then(|source| lower(&mut cx, key.id(db), source));
-    Compiled { item: item.map(Arc::new), diagnostics: cx.diagnostics }
+    let classes: FxHashSet<_> = cx.classes_asked().chain(outline(db, key.id(db).name).keys().copied()).collect();
+    let looks_into =
+        classes.into_iter().flat_map(|class| &lineage(db, class).classes).map(|&class| Class::item_of(class));
+    Compiled {
+        looks_into: looks_into.filter(|item| !item.is_native()).collect(),
+        item: item.map(Arc::new),
+        diagnostics: cx.diagnostics,
+    }
 }
 
 #[salsa::tracked]
@@ -53,10 +63,12 @@ pub(crate) fn unit(db: &dyn Db, file: File) -> Arc<Unit> {
         layers: parsed.items.keys().filter_map(layers).collect(),
         origin: file.origin(db).clone(),
         items: Vec::new(),
+        looks_into: FxHashSet::default(),
         diagnostics: parsed.diagnostics.clone(),
     };
     for &id in parsed.items.keys().filter(|_| !parsed.garbled) {
         let compiled = compile(db, ItemKey::new(db, file, id));
+        unit.looks_into.extend(&compiled.looks_into);
         unit.items.extend(compiled.item.clone());
         unit.diagnostics.extend(compiled.diagnostics.iter().cloned());
     }
@@ -69,7 +81,7 @@ query! {
         let game = game(db)?;
         let mut program = Program::default();
         for &class in &lineage(db, (*class_of_object(db, game))?).classes {
-            let found = definition(db, lindwurm_program::Class::item_of(class))?;
+            let found = definition(db, Class::item_of(class))?;
             program.set(found.name(), compile(db, ItemKey::new(db, found.file, found.id)).item.clone());
         }
         let found = definition(db, game)?;
@@ -81,7 +93,8 @@ query! {
 /// One thing about an item that other files may have read.
 #[derive(PartialEq)]
 pub(crate) enum Export {
-    Class(Name, Nature, Option<Name>, Arc<Interface>),
+    /// What it takes to make an object of a class, without its parts.
+    Class(Nature, Option<Name>, Traits),
     Object(Option<Name>),
     Type(Type),
     Const((Type, Value)),
@@ -89,25 +102,35 @@ pub(crate) enum Export {
     StartScene(Option<Name>),
 }
 
-/// All that other files can have read of a file, its summary aside. While it stays equal they need not be asked again.
-pub(crate) fn exports(db: &dyn Db, file: File) -> Vec<Export> {
-    let mut exports = vec![Export::StartScene(*start_scene(db, native!("Game")))];
-    for entry in parse(db, file).items.values() {
-        let name = entry.heading.id.name;
-        let mut classes: Vec<_> = outline(db, name).iter().map(|(&key, declared)| (key, declared.nature)).collect();
-        classes.sort_by_key(|(key, _)| key.to_word());
-        exports.extend(
-            classes
-                .into_iter()
-                .map(|(key, nature)| Export::Class(key, nature, *base_of(db, key), interface(db, key).clone())),
-        );
-        exports.extend(match definition(db, name).map(|found| found.kind) {
-            Some(Kind::Object) => Some(Export::Object(*class_of_object(db, name))),
-            Some(Kind::Enum | Kind::Struct | Kind::Event) => Some(Export::Type(type_of_item(db, name).clone())),
-            Some(Kind::Const) => Some(Export::Const(constant(db, name).clone())),
-            Some(Kind::Function) => Some(Export::Function(overloads(db, name).clone())),
-            _ => None,
+/// All that other files can have read of an item, its heading aside. While it stays equal they need not be asked again.
+pub(crate) struct Exports {
+    pub item: Name,
+    pub outside: Vec<Export>,
+    /// Its classes, which only the units that [look into](Unit::looks_into) it have read.
+    pub inside: Vec<(Name, Nature, Option<Name>, Arc<Interface>)>,
+}
+
+pub(crate) fn exports(db: &dyn Db, file: File) -> Vec<Exports> {
+    let of_item = |item: Name| {
+        let class = |(&key, declared): (&Name, &Declaration)| {
+            (key, declared.nature, *base_of(db, key), interface(db, key).clone())
+        };
+        let mut inside: Vec<_> = outline(db, item).iter().map(class).collect();
+        inside.sort_by_key(|(key, ..)| key.to_word());
+        let own = inside.iter().find(|(key, ..)| [item, Class::nested_key(item, "")].contains(key));
+        let own = own.map(|(_, nature, base, known)| {
+            Export::Class(*nature, *base, Traits { parts: Vec::new(), ..known.traits.clone() })
         });
-    }
-    exports
+        let by_kind = match definition(db, item).map(|found| found.kind) {
+            Some(Kind::Object) => Some(Export::Object(*class_of_object(db, item))),
+            Some(Kind::Enum | Kind::Struct | Kind::Event) => Some(Export::Type(type_of_item(db, item).clone())),
+            Some(Kind::Const) => Some(Export::Const(constant(db, item).clone())),
+            Some(Kind::Function) => Some(Export::Function(overloads(db, item).clone())),
+            _ => None,
+        };
+        Exports { item, outside: own.into_iter().chain(by_kind).collect(), inside }
+    };
+    let start = vec![Export::StartScene(*start_scene(db, native!("Game")))];
+    let of_game = Exports { item: native!("Game"), outside: start, inside: Vec::new() };
+    parse(db, file).items.keys().map(|id| of_item(id.name)).chain([of_game]).collect()
 }

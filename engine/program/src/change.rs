@@ -51,7 +51,7 @@ fn all_classes(a: &Item, b: &Item, same: impl Fn(&Class, &Class) -> bool) -> boo
         && a.classes.iter().zip(&b.classes).all(|(a, b)| same_columns(a, b) && same(a, b))
 }
 
-fn same_objects(a: &Item, b: &Item) -> bool {
+pub(crate) fn same_objects(a: &Item, b: &Item) -> bool {
     let same_object = match (a.object(), b.object()) {
         (Some(a), Some(b)) => a.says_the_same(b),
         (a, b) => a.is_none() && b.is_none(),

@@ -1,6 +1,8 @@
 //! From what is wanted at the cursor to the names that would do.
 
-use lindwurm_base::words::fold;
+use std::collections::BTreeSet;
+
+use lindwurm_base::words::{camel_case, fold};
 use lindwurm_base::{Name, native};
 use lindwurm_program::{Type, Vector};
 use lindwurm_syntax::script;
@@ -19,6 +21,8 @@ use crate::outline::{class_of_object, is_in_scene, lineage, named_class};
 
 /// Past this many of the project's names, only those that start as the typed word does are given.
 const MOST_NAMES: usize = 200;
+/// And then only this many of those.
+const FEW_NAMES: usize = 40;
 
 #[derive(Clone, Debug)]
 pub struct Candidate {
@@ -43,7 +47,7 @@ pub struct Candidates {
 }
 
 pub(super) fn gather(db: &dyn Db, file: Name, is_in_mod: bool, wanted: &[Wanted], typed: &str) -> Candidates {
-    let mut list = List { db, file, typed: fold(typed), found: Candidates::default(), suffix: "", is_node: false };
+    let mut list = List { db, file, typed: typed.to_owned(), found: Candidates::default(), suffix: "", is_node: false };
     for wanted in wanted {
         (list.suffix, list.is_node) = ("", false);
         list.wanted(wanted, is_in_mod);
@@ -78,12 +82,9 @@ impl List<'_> {
 
     fn narrowed<T>(&mut self, mut all: Vec<T>, name: impl Fn(&T) -> Name) -> Vec<T> {
         if all.iter().filter(|one| !name(one).is_native()).count() > MOST_NAMES {
-            let first = self.typed.chars().next();
-            let starts_alike = |text: &str| {
-                first.is_none_or(|first| text.chars().next().is_some_and(|own| own.to_lowercase().eq([first])))
-                    && fold(text).starts_with(&self.typed)
-            };
-            let mut room = 0..MOST_NAMES;
+            let typed = fold(&self.typed);
+            let starts_alike = |text: &str| fold(text).starts_with(&typed);
+            let mut room = 0..FEW_NAMES;
             all.retain(|one| name(one).is_native() || starts_alike(name(one).as_str()) && room.next().is_some());
             self.found.is_incomplete = true;
         }
@@ -91,8 +92,22 @@ impl List<'_> {
     }
 
     fn items(&mut self, kinds: &[Kind], fits: impl Fn(&Self, Name) -> bool) {
-        let all = self.db.workspace().index(self.db).names().filter(|(_, kind)| kinds.contains(kind)).collect();
-        for (name, kind) in self.narrowed(all, |&(name, _)| name) {
+        let (native, own) = self.db.workspace().index(self.db).sorted();
+        let is_wanted = |(_, kind): &&(Name, Kind)| kinds.contains(kind);
+        let own: Vec<_> = if own.len() <= MOST_NAMES {
+            own.iter().filter(is_wanted).collect()
+        } else {
+            self.found.is_incomplete = true;
+            let starting = |start: String| {
+                let from = own.partition_point(|(name, _)| *name.as_str() < *start);
+                let count = own[from..].partition_point(|(name, _)| name.as_str().starts_with(&start));
+                own[from..from + count].iter().filter(is_wanted).take(FEW_NAMES)
+            };
+            let spellings =
+                [self.typed.clone(), camel_case(&self.typed), self.typed.to_lowercase(), self.typed.to_uppercase()];
+            spellings.into_iter().collect::<BTreeSet<_>>().into_iter().flat_map(starting).collect()
+        };
+        for &(name, kind) in own.into_iter().chain(native.iter().filter(is_wanted)) {
             // Linderdaum's names are read, but not offered.
             let is_alias = || {
                 name.is_native() && crate::index::definition(self.db, name).is_some_and(|found| found.name() != name)

@@ -238,10 +238,15 @@ impl Lowering<'_, '_> {
         };
         if outcome.1.error_count() > 0 && whereabouts.time_has_passed {
             let others = objects_of(db, native!("Scene")).iter().copied().map(attempt);
-            outcome = others.into_iter().find(|(_, cx)| cx.error_count() == 0).unwrap_or(outcome);
+            self.cx.share_lookups(&outcome.1);
+            outcome = others
+                .inspect(|(_, cx)| self.cx.share_lookups(cx))
+                .find(|(_, cx)| cx.error_count() == 0)
+                .unwrap_or(outcome);
         }
         let (scene, mut checked) = outcome;
         whereabouts.scenes = vec![scene];
+        self.cx.share_lookups(&checked);
         self.cx.notes.iter_mut().zip(checked.notes.take()).for_each(|(notes, more)| notes.absorb(*more, Some));
         self.cx.diagnostics.append(&mut checked.diagnostics);
         checked.take_uses().into_iter().for_each(|used| self.cx.depend(used.item, Relation::Refers, used.span));
