@@ -50,6 +50,10 @@ impl Clip {
         self.0.frames.len() as f64 / f64::from(self.0.sample_rate)
     }
 
+    pub fn shares_samples(&self, other: &Self) -> bool {
+        std::sync::Arc::ptr_eq(&self.0.frames, &other.0.frames)
+    }
+
     pub fn data(&self) -> &StaticSoundData {
         &self.0
     }

@@ -1,95 +1,116 @@
-//! From the world's requests to the mixer.
+//! From the world's fields and requests to the mixer. Nothing flows back, so a game goes the same way unheard.
 
-use lindwurm_audio::{Clip, MAX_VOICES, Recorder, Speakers, Synth, Wave};
-use lindwurm_base::Name;
+mod clips;
+mod hearing;
+mod music;
+mod shots;
+mod speakers;
+
+use lindwurm_audio::{Mixer, News};
 use lindwurm_driver::Assets;
-use lindwurm_program::{Program, Value};
-use lindwurm_runtime::{ObjectId, SoundRequest, World, columns};
-use rustc_hash::FxHashMap;
+use lindwurm_program::Program;
+use lindwurm_runtime::{SoundRequest, World};
 
-use crate::fields::{file_of, variant};
+use self::clips::Clips;
+use self::hearing::Hearing;
+use self::music::Jukeboxes;
+use self::shots::Shots;
+use self::speakers::Speakers;
 use crate::terminal::note;
-
-columns! {
-    struct SoundColumns for Sound { file: Value, volume: f32, wave: Option<Name>, notes: Value, seconds: f32, slide: f32, fade: f32 }
-}
 
 pub(crate) enum Output {
     Nowhere,
-    Speakers(Box<Speakers>),
+    Speakers(Box<Mixer>),
     Recorder(Box<Recorder>),
+}
+
+/// A mixer with no device.
+pub(crate) struct Recorder(Mixer);
+
+impl Default for Recorder {
+    fn default() -> Self {
+        Self(Mixer::recorder())
+    }
 }
 
 impl Output {
     pub fn speakers() -> Self {
-        let opened =
-            Speakers::open().inspect_err(|why| note(&format!("warning: the game goes on without sound: {why}")));
-        opened.map_or(Self::Nowhere, |speakers| Self::Speakers(speakers.into()))
+        let (mixer, problem) = Mixer::speakers();
+        problem.into_iter().for_each(|why| note(&format!("warning: the game goes on without sound: {why}")));
+        Self::Speakers(mixer.into())
     }
 }
 
+/// What each kind of voice works with.
+struct Stage<'a> {
+    world: &'a World,
+    assets: &'a Assets,
+    mixer: &'a mut Mixer,
+    clips: &'a mut Clips,
+    hearing: &'a Hearing,
+}
+
 pub(crate) struct Sounds {
-    columns: SoundColumns,
-    output: Output,
-    /// What each Sound was last made from, and the result.
-    made: FxHashMap<ObjectId, (Synth, Clip)>,
-    played_this_tick: usize,
+    mixer: Option<Mixer>,
+    clips: Clips,
+    hearing: Hearing,
+    shots: Shots,
+    speakers: Speakers,
+    jukeboxes: Jukeboxes,
+    has_begun: bool,
 }
 
 impl Sounds {
     pub fn new(program: &Program, output: Output) -> Self {
-        Self { columns: SoundColumns::bind(program), output, made: FxHashMap::default(), played_this_tick: 0 }
+        Self {
+            mixer: match output {
+                Output::Nowhere => None,
+                Output::Speakers(mixer) => Some(*mixer),
+                Output::Recorder(recorder) => Some(recorder.0),
+            },
+            clips: Clips::new(program),
+            hearing: Hearing::new(program),
+            shots: Shots::new(program),
+            speakers: Speakers::new(program),
+            jukeboxes: Jukeboxes::new(program),
+            has_begun: false,
+        }
     }
 
     pub fn play(&mut self, world: &World, assets: &Assets, request: &SoundRequest) {
-        self.played_this_tick += 1;
-        if matches!(self.output, Output::Nowhere) || !world.is_live(request.sound) || self.played_this_tick > MAX_VOICES
-        {
-            return;
+        let Some(mixer) = self.mixer.as_mut().filter(|mixer| mixer.has_output()) else { return };
+        if !self.has_begun {
+            self.hearing.place_ears(world);
         }
-        let clip = match file_of(world, request.sound, self.columns.file) {
-            Some(file) => assets.clip(file),
-            None => Some(self.synthesised(world, request.sound)),
-        };
-        let volume = request.volume * world.get(request.sound, self.columns.volume);
-        match (&mut self.output, clip) {
-            (Output::Speakers(speakers), Some(clip)) => speakers.play(&clip, volume, request.pitch),
-            (Output::Recorder(recorder), Some(clip)) => recorder.play(&clip, volume, request.pitch),
-            _ => {}
-        }
+        self.shots
+            .request(&mut Stage { world, assets, mixer, clips: &mut self.clips, hearing: &self.hearing }, request);
     }
 
-    fn synthesised(&mut self, world: &World, sound: ObjectId) -> Clip {
-        let columns = self.columns;
-        let synth = Synth {
-            wave: variant(world, sound, columns.wave, &Wave::ALL),
-            notes: world
-                .value(sound, columns.notes)
-                .items()
-                .iter()
-                .filter_map(Value::as_float)
-                .map(|hertz| hertz as f32)
-                .collect(),
-            seconds: world.get(sound, columns.seconds),
-            slide: world.get(sound, columns.slide),
-            fade: world.get(sound, columns.fade),
-        };
-        if self.made.get(&sound).is_none_or(|(known, _)| *known != synth) {
-            self.made.retain(|&known, _| world.is_live(known));
-            self.made.insert(sound, (synth.clone(), synth.clip()));
+    /// Mixes the time up to the tick that has just run; what that tick changed is heard from then on.
+    pub fn tick(&mut self, world: &World, assets: &Assets) {
+        let Some(mixer) = &mut self.mixer else { return };
+        self.hearing.place_ears(world);
+        self.clips.forget_the_unused();
+        let stage = &mut Stage { world, assets, mixer, clips: &mut self.clips, hearing: &self.hearing };
+        if !std::mem::replace(&mut self.has_begun, true) {
+            self.speakers.follow(stage);
+            self.jukeboxes.follow(stage);
         }
-        self.made[&sound].1.clone()
-    }
-
-    pub fn tick(&mut self, _: &World, _: &Assets) {
-        self.played_this_tick = 0;
-        if let Output::Recorder(recorder) = &mut self.output {
-            recorder.tick();
+        self.shots.start_the_waiting(stage);
+        match stage.mixer.tick() {
+            Some(News::DeviceLost) => note("warning: the sound device has gone; the game goes on without it"),
+            Some(News::DeviceFound) => note("a sound device has been found"),
+            None => {}
+        }
+        if stage.mixer.has_output() {
+            self.shots.follow(stage);
+            self.speakers.follow(stage);
+            self.jukeboxes.follow(stage);
         }
     }
 
     /// All that has been mixed, as a WAV file.
     pub fn recorded(&self) -> Option<Vec<u8>> {
-        if let Output::Recorder(recorder) = &self.output { recorder.to_wav().ok() } else { None }
+        self.mixer.as_ref()?.recorded()
     }
 }

@@ -1,0 +1,148 @@
+//! Brings what is heard into line with each jukebox's `music`.
+
+use std::f32::consts::FRAC_PI_2;
+
+use lindwurm_audio::{Clip, Mix, Source, TICK_SECONDS, Voice, layered};
+use lindwurm_base::{Name, native};
+use lindwurm_program::{Program, Reference, Value};
+use lindwurm_runtime::{ObjectId, columns};
+
+use super::Stage;
+use crate::fields::file_of;
+
+/// Code that changes the music every tick must not pile up decoders.
+const MOST_PIECES: usize = 16;
+
+columns! {
+    struct JukeboxColumns for Jukebox { music: ObjectId, paused: bool }
+    struct MusicColumns for Music {
+        file: Value, layers: Value, volume: f32, bus: ObjectId, loops: bool, loop_start: f32, crossfade: f32,
+    }
+}
+
+/// Its jukebox and music go by name, which outlasts a restore.
+struct Piece {
+    jukebox: Name,
+    music: Name,
+    /// From 0 to 1 in the course of a fade.
+    level: f32,
+    /// Where it goes on from while it has no voice.
+    place: f64,
+    sounding: Option<Sounding>,
+    has_ended: bool,
+    /// Its layers, and their mix.
+    layered: Option<(Vec<(Clip, f32)>, Clip)>,
+}
+
+struct Sounding {
+    source: Source,
+    loop_from: Option<f64>,
+    voice: Voice,
+}
+
+pub(super) struct Jukeboxes {
+    jukebox: JukeboxColumns,
+    music: MusicColumns,
+    pieces: Vec<Piece>,
+}
+
+impl Jukeboxes {
+    pub fn new(program: &Program) -> Self {
+        Self { jukebox: JukeboxColumns::bind(program), music: MusicColumns::bind(program), pieces: Vec::new() }
+    }
+
+    pub fn follow(&mut self, stage: &mut Stage) {
+        let (world, columns) = (stage.world, self.music);
+        let chosen =
+            |jukebox: ObjectId| Some(world.get(jukebox, self.jukebox.music)).filter(|&music| world.is_live(music));
+        for (jukebox, music) in
+            world.each(native!("Jukebox")).filter_map(|id| world.name(id).zip(world.name(chosen(id)?)))
+        {
+            let mut own = self.pieces.iter().filter(|piece| piece.jukebox == jukebox).peekable();
+            // Out of silence a piece begins at once, as it was written.
+            let level = if own.peek().is_none() { 1.0 } else { 0.0 };
+            if own.all(|piece| piece.music != music) && self.pieces.len() < MOST_PIECES {
+                self.pieces.push(Piece {
+                    jukebox,
+                    music,
+                    level,
+                    place: 0.0,
+                    sounding: None,
+                    has_ended: false,
+                    layered: None,
+                });
+            }
+        }
+        self.pieces.retain_mut(|piece| {
+            let Some(music) = world.global(piece.music).filter(|&id| world.is_a(id, native!("Music"))) else {
+                return false;
+            };
+            let jukebox = world.global(piece.jukebox).filter(|&id| world.is_a(id, native!("Jukebox")));
+            let wanted = jukebox.and_then(chosen);
+            let step = TICK_SECONDS as f32 / world.get(wanted.unwrap_or(music), columns.crossfade).max(1e-3);
+            piece.level = (piece.level + if wanted == Some(music) { step } else { -step }).clamp(0.0, 1.0);
+            if wanted != Some(music) && (piece.level == 0.0 || piece.has_ended) {
+                return false;
+            }
+            match jukebox.is_some_and(|jukebox| world.get(jukebox, self.jukebox.paused)) {
+                true => piece.hush(),
+                false => piece.sound(stage, columns, music),
+            }
+            true
+        });
+    }
+}
+
+impl Piece {
+    fn hush(&mut self) {
+        if let Some(Sounding { voice, .. }) = self.sounding.take() {
+            (self.place, self.has_ended) = (voice.position(), voice.has_ended());
+        }
+    }
+
+    fn sound(&mut self, stage: &mut Stage, columns: MusicColumns, music: ObjectId) {
+        let world = stage.world;
+        let Some(source) = self.source(stage, columns, music) else { return self.hush() };
+        let loop_from =
+            world.get(music, columns.loops).then(|| f64::from(world.get(music, columns.loop_start).max(0.0)));
+        // Two pieces that fade by sines keep the same power between them.
+        let gain = (self.level * FRAC_PI_2).sin() * world.get(music, columns.volume);
+        let mix = Mix { gain: gain * stage.hearing.bus_gain(world, world.get(music, columns.bus)), ..Mix::default() };
+        if let Some(known) = &mut self.sounding
+            && known.source.is(&source)
+            && known.loop_from == loop_from
+            && !(known.voice.is_lost() || known.voice.has_ended())
+        {
+            return known.voice.set(mix);
+        }
+        self.hush();
+        if !self.has_ended {
+            let voice = stage.mixer.start(&source, self.place, loop_from, mix);
+            self.sounding = voice.map(|voice| Sounding { source, loop_from, voice });
+        }
+    }
+
+    fn source(&mut self, stage: &mut Stage, columns: MusicColumns, music: ObjectId) -> Option<Source> {
+        let world = stage.world;
+        if let Some(file) = file_of(world, music, columns.file) {
+            return stage.assets.stream(file).map(Source::Stream);
+        }
+        let layer = |value: &Value| {
+            let sound = match *value {
+                Value::Object(Reference::Live(number)) => {
+                    Some(ObjectId(number)).filter(|&sound| world.is_live(sound))?
+                }
+                _ => world.global(value.as_global()?)?,
+            };
+            Some((stage.clips.of(world, stage.assets, sound)?, stage.hearing.volume_of(world, sound)))
+        };
+        let layers: Vec<_> = world.value(music, columns.layers).items().iter().filter_map(layer).collect();
+        let is_same = |(a, b): (&(Clip, f32), &(Clip, f32))| a.1 == b.1 && a.0.shares_samples(&b.0);
+        self.layered.take_if(|(known, _)| known.len() != layers.len() || !known.iter().zip(&layers).all(is_same));
+        let (_, mixed) = self.layered.get_or_insert_with(|| {
+            let mixed = layered(&layers);
+            (layers, mixed)
+        });
+        Some(Source::Clip(mixed.clone()))
+    }
+}
