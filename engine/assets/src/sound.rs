@@ -3,6 +3,8 @@
 mod container;
 mod reader;
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use kira::Frame;
 use kira::sound::static_sound::{StaticSoundData, StaticSoundSettings};
@@ -13,7 +15,7 @@ use crate::{Cache, Result, guarded, refuse};
 
 /// Decoded sound. Clones share their samples.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Clip(StaticSoundData);
+pub struct Clip(Arc<StaticSoundData>);
 
 impl Clip {
     /// Five minutes at 48 kHz.
@@ -30,12 +32,15 @@ impl Clip {
     }
 
     pub fn from_frames(sample_rate: u32, frames: Vec<Frame>) -> Self {
-        Self(StaticSoundData {
-            sample_rate,
-            frames: frames.into(),
-            settings: StaticSoundSettings::default(),
-            slice: None,
-        })
+        Self(
+            StaticSoundData {
+                sample_rate,
+                frames: frames.into(),
+                settings: StaticSoundSettings::default(),
+                slice: None,
+            }
+            .into(),
+        )
     }
 
     pub fn from_mono(sample_rate: u32, samples: impl IntoIterator<Item = f32>) -> Self {
@@ -51,7 +56,7 @@ impl Clip {
     }
 
     pub fn shares_samples(&self, other: &Self) -> bool {
-        std::sync::Arc::ptr_eq(&self.0.frames, &other.0.frames)
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
     pub fn data(&self) -> &StaticSoundData {

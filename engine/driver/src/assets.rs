@@ -62,7 +62,7 @@ impl Assets {
     }
 
     pub fn clip(&self, path: Name) -> Option<Clip> {
-        if let Asset::Clip(clip) = self.get(Key::File(path, Kind::Clip))? { Some(Clip::clone(&clip)) } else { None }
+        if let Asset::Clip(clip) = self.get(Key::File(path, Kind::Clip))? { Some(clip) } else { None }
     }
 
     pub fn stream(&self, path: Name) -> Option<Arc<Stream>> {

@@ -68,7 +68,7 @@ impl FileSource {
         }
         let asset = match self.kind {
             Kind::Bitmap => Bitmap::decode(&bytes).map(|bitmap| Asset::Bitmap(bitmap.into())),
-            Kind::Clip => Clip::decode(&bytes).map(|clip| Asset::Clip(clip.into())),
+            Kind::Clip => Clip::decode(&bytes).map(Asset::Clip),
             Kind::Stream => Stream::open(bytes, &CACHE).map(|stream| Asset::Stream(stream.into())),
             Kind::Font => Font::decode(&bytes).map(|font| Asset::Font(font.into())),
             Kind::Shader => Err(AssetError("a shader is compiled, not decoded".to_owned())),

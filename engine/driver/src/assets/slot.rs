@@ -43,7 +43,7 @@ pub(super) enum Key {
 pub(super) enum Asset {
     Bitmap(Arc<Bitmap>),
     Mesh(Arc<Mesh>),
-    Clip(Arc<Clip>),
+    Clip(Clip),
     Stream(Arc<Stream>),
     Font(Arc<Font>),
 }
