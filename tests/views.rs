@@ -118,7 +118,7 @@ fn images_themes_and_previews_show_and_follow_changes() {
         Material plain { shading unlit }
         class Red extends=Entity { position 40 9 0; Model { material plain; tint 1 0 0 } }
         class Green extends=Red { model.tint 0 1 0 }
-        Scene dusk { background 0 0 1; Camera; on tick "background = color(1, 0, 0); quit()" }"#;
+        Scene dusk { background 0 0 1; Camera; on tick "if in_preview() { background = color(1, 0, 0); quit() }" }"#;
     let project = project(scene, rest);
     let half = image::RgbImage::from_fn(16, 8, |x, _| if x < 8 { [0, 255, 0] } else { [0, 0, 255] }.into());
     half.save(project.root.join("half.png")).unwrap();

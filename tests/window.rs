@@ -6,13 +6,13 @@ use std::process::{Child, Command, Stdio};
 use crate::harness::{Console, Project, in_repository, wait_until};
 use crate::views::rects_of;
 
-struct Display {
+pub(crate) struct Display {
     server: Child,
-    name: String,
+    pub name: String,
 }
 
 impl Display {
-    fn start() -> Self {
+    pub fn start() -> Self {
         let mut command = Command::new("Xvfb");
         command.args(["-displayfd", "1", "-screen", "0", "800x600x24", "-nolisten", "tcp", "-noreset"]);
         let mut server =
@@ -21,17 +21,17 @@ impl Display {
         Self { server, name: format!(":{number}") }
     }
 
-    fn xdotool(&self, line: &str) -> bool {
+    pub fn xdotool(&self, line: &str) -> bool {
         Command::new("xdotool").args(line.split(' ')).env("DISPLAY", &self.name).output().unwrap().status.success()
     }
 
-    fn play(&self, project: &Project) -> Console {
+    pub fn play(&self, project: &Project) -> Console {
         let mut command = project.command(&["run", "--console", "--size", "400x300"]);
         command.env("DISPLAY", &self.name);
         Console::of(command, project)
     }
 
-    fn focus(&self, title: &str) {
+    pub fn focus(&self, title: &str) {
         wait_until("the window is there", || {
             self.xdotool(&format!("search --onlyvisible --name {title} windowfocus --sync"))
         });
@@ -68,7 +68,11 @@ fn the_starter_is_played_edited_rewound_and_restarted_in_a_window() {
     game.send("do for gem in all(Gem) { gem.position = ball.position }");
     game.await_true("state == .won");
     let best = game.eval("game.best");
-    assert!(game.log().lines().filter(|line| !line.starts_with("reloaded")).count() <= 1, "{}", game.log());
+    assert!(
+        game.log().lines().filter(|line| !line.starts_with("reloaded") && !line.starts_with("drawing")).count() <= 1,
+        "{}",
+        game.log()
+    );
     assert_eq!(game.quit(), 0);
     assert_eq!(display.play(&project).eval("game.best"), best);
     assert_eq!(project.succeed(&["run", "--headless", "--print", "game.best"]), "0\n");
@@ -101,14 +105,14 @@ fn a_game_with_errors_waits_and_then_takes_taps_and_clicks() {
 
 impl Display {
     /// Moves the pointer to a place within a view, in 0..1, and then does what `then` says.
-    fn point_at(&self, game: &mut Console, view: &str, (x, y): (f32, f32), then: &str) {
+    pub fn point_at(&self, game: &mut Console, view: &str, (x, y): (f32, f32), then: &str) {
         wait_until(view, || !rects_of(game, view).is_empty());
         let [left, top, width, height] = rects_of(game, view)[0];
         let (x, y) = ((left + x * width) as u32, (top + y * height) as u32);
         assert!(self.xdotool(format!("getwindowfocus -f mousemove --window %1 {x} {y} {then}").trim_end()));
     }
 
-    fn click(&self, game: &mut Console, view: &str) {
+    pub fn click(&self, game: &mut Console, view: &str) {
         self.point_at(game, view, (0.5, 0.5), "click 1");
     }
 }
@@ -183,6 +187,11 @@ fn typing_selecting_and_the_wheel_reach_views_and_not_the_game() {
     display.point_at(&mut game, "form.pane", (0.5, 0.5), "click 5");
     wait_until("the pane has scrolled", || rects_of(&mut game, "far")[0][1] < before);
     assert_eq!(game.eval("game.leaks"), 0);
+
+    let test = game.send("test again")["value"].take();
+    let ending = "expect \"form.line.text == 'z' and form.list.scroll > 0\"\n}";
+    project.write("again.kdl", format!("{}{ending}", test.as_str().unwrap().trim_end().trim_end_matches('}')));
+    project.succeed(&["test"]);
 }
 
 const CRATE: &str = r#"Game { title "Yard"; start yard }

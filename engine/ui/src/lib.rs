@@ -181,24 +181,27 @@ impl Ui {
         self.scroll(scroller, |from| from + by)
     }
 
-    /// Moves the content of a view that scrolls, given in pixels. Says whether it has more than it shows.
+    /// Moves the content of a view that scrolls, given in pixels. Says whether it moved.
     fn scroll(&mut self, id: u64, to: impl FnOnce(f32) -> f32) -> bool {
         let Some(region) = self.regions.of(id).filter(|region| region.overflow > 0.0) else { return false };
         let scrolled = self.scrolled.entry(id).or_default();
-        *scrolled = to((*scrolled * region.scale).min(region.overflow)).clamp(0.0, region.overflow) / region.scale;
-        true
+        let from = (*scrolled * region.scale).min(region.overflow);
+        let to = to(from).clamp(0.0, region.overflow);
+        *scrolled = to / region.scale;
+        (to - from).abs() > 0.5
     }
 
-    /// Scrolls a view down by a length, if it has more than it shows.
+    /// Scrolls a view down by a length, and says whether it moved.
     pub fn scroll_by(&mut self, id: u64, length: f32) -> bool {
         let by = self.regions.of(id).map_or(0.0, |region| Scale(region.scale).signed(length));
         self.scroll(id, |from| from + by)
     }
 
-    /// The same, to a share of the way.
+    /// Scrolls it to a share of the way, and says whether it is a view that has more than it shows.
     pub fn scroll_to(&mut self, id: u64, share: f32) -> bool {
-        let to = self.regions.of(id).map_or(0.0, |region| region.overflow * share);
-        self.scroll(id, |_| to)
+        let overflow = self.regions.of(id).map_or(0.0, |region| region.overflow);
+        self.scroll(id, |_| overflow * share);
+        overflow > 0.0
     }
 
     /// Puts a root below a rectangle, or above it if there is no room, and within its area.

@@ -130,7 +130,11 @@ impl Painting<'_> {
             pictures::paint(picture, Quad { color: around.faded(picture.tint), ..face }, around.scale, self.quads);
         }
         if view.role == Role::Button && self.pointer.over == Some(view.id) {
-            let wash = if self.pointer.is_down { Vec4::W * 0.25 } else { look.color.xyz().extend(0.045) };
+            let wash = match self.pointer.is_down {
+                true => Vec4::W * 0.25,
+                false if look.background.w > 0.0 => look.color.xyz().extend(0.035),
+                false => look.border_color.xyz().extend(0.35),
+            };
             self.quads.push(Quad { color: around.faded(wash), ..face });
         }
         if look.border > 0.0 && look.border_color.w > 0.0 {
@@ -147,7 +151,7 @@ impl Painting<'_> {
         let lane = vec4(whole.x + whole.z - width - edge, whole.y + 2.0 * edge, width, (whole.w - 4.0 * edge).max(0.0));
         let length = (lane.w * thumb.y).max(5.0 * width).min(lane.w).round();
         let top = lane.y + ((lane.w - length) * unit(thumb.x / (1.0 - thumb.y))).round();
-        let quad = around.quad(vec4(lane.x, top, width, length), view.look.color.xyz().extend(0.3));
+        let quad = around.quad(vec4(lane.x, top, width, length), view.look.border_color.lerp(view.look.color, 0.25));
         self.quads.push(Quad { corner_radius: width / 2.0, ..quad });
         let grip = lane + vec4(-edge, 0.0, 2.0 * edge, 0.0);
         self.regions.push(Region { overflow, thumb: length, ..Region::new(view.id, Role::Bar, grip, around.clip) });
@@ -184,7 +188,7 @@ impl Painting<'_> {
                 self.quads.push(Quad { fill: Fill::Glyph(glyph.in_atlas), ..quad });
             }
         }
-        if !around.backed {
+        if !around.backed || view.look.outlined {
             self.outline(first, lines.font_pixels);
         }
     }

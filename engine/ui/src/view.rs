@@ -94,6 +94,8 @@ pub struct Place {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Look {
     pub color: Vec4,
+    /// Its text has an outline even with something behind it.
+    pub outlined: bool,
     pub background: Vec4,
     pub border: f32,
     pub border_color: Vec4,

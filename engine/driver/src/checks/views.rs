@@ -15,7 +15,8 @@ use crate::Assets;
 use gather::{Gathered, Meaning, Written};
 use glyphs::Glyphs;
 
-pub(super) const ALL: &[super::Check] = &[("View", coords), ("LegacyConsole", console), ("Repeater", pattern)];
+pub(super) const ALL: &[super::Check] =
+    &[("View", coords), ("LegacyConsole", console), ("Repeater", pattern), ("Repeated", stray), ("Dialog", closable)];
 
 fn coords(site: &mut Site) {
     const WORDS: [&str; 4] = ["GUI_CENTERED", "GUI_CENTERED", "GUI_TITLE_WIDTH", "GUI_TITLE_HEIGHT"];
@@ -36,6 +37,21 @@ fn coords(site: &mut Site) {
 fn console(site: &mut Site) {
     site.report(Code::NoEffect, &[], "Linderdaum's console shows nothing here")
         .help("remove it; the engine's own console opens with F1");
+}
+
+fn closable(site: &mut Site) {
+    let mut bindings = site.program.ancestry(site.object.class.key).flat_map(|class| &class.behaviour.bindings);
+    let visible = bindings.find(|binding| binding.parts.is_empty() && binding.field == native!("visible"));
+    if visible.is_some_and(|binding| !binding.two_way) {
+        site.report(Code::NotAssignable, &["bind"], "a Dialog closes itself, so its `visible` cannot be bound")
+            .help("write `link visible`, or use a Panel with `modal #true`, which stays until the game hides it");
+    }
+}
+
+fn stray(site: &mut Site) {
+    if site.holders.last().is_some_and(|holder| !site.program.is_a(holder.class.key, native!("Repeater"))) {
+        site.report(Code::Misplaced, &[], "nothing repeats this view").help("put it directly in a Repeater or a List");
+    }
 }
 
 fn pattern(site: &mut Site) {

@@ -1,14 +1,15 @@
 //! Describes the world's views to the interface, with their themes and languages worked in.
 
-use glam::{Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
+mod kinds;
+
+use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 use lindwurm_base::{Name, native};
 use lindwurm_driver::Assets;
 use lindwurm_frame::{Camera, Map};
 use lindwurm_program::{Program, Value};
 use lindwurm_runtime::{Column, ObjectId, World, columns};
 use lindwurm_ui::{
-    Align, AlignItems, Anchor, Direction, Fit, Justify, Layout, Look, Picture, Place, Role, Root, Selection, Text,
-    TextPlace, View,
+    Align, AlignItems, Anchor, Direction, Justify, Layout, Look, Place, Role, Root, Text, TextPlace, View,
 };
 
 use super::theme::{Theme, ThemeColumns, Tone};
@@ -23,10 +24,11 @@ columns! {
         offset_percent: Vec2, size: Vec2, size_percent: Vec2, grow: f32, camera: ObjectId, follows: ObjectId,
         world_offset: Value, coords: Value, direction: Option<Name>, columns: i64, gap: f32, padding: Vec2,
         justify: Option<Name>, align_items: Option<Name>, scrolls: bool, font: ObjectId, font_size: f32,
-        align: Option<Name>, wraps: bool, text_place: Option<Name>, theme: ObjectId, tone: Option<Name>,
+        align: Option<Name>, wraps: bool, outlined: bool, text_place: Option<Name>, theme: ObjectId, tone: Option<Name>,
         text_tone: Value, color: Value, background: Value, border: f32, border_color: Value, corner_radius: f32,
         elevation: f32, opacity: f32, texture: ObjectId, texture_edge: f32, focused: bool,
     }
+    pub(super) struct GameColumns for Game { capture_pointer: bool }
     struct ImageColumns for Image { fit: Option<Name>, region: Vec4 }
     struct InputColumns for TextInput { placeholder: String, secret: bool }
     struct ListColumns for List { rows: i64, row_height: f32, scroll: i64 }
@@ -35,11 +37,10 @@ columns! {
 /// Deeper views are not laid out.
 const MAX_DEPTH: usize = 32;
 const DISABLED_OPACITY: f32 = 0.35;
-/// The room that a List's rows leave for its bar.
-const BAR_WIDTH: f32 = 8.0;
 const DOT: &str = "•";
 
 pub(super) struct Columns {
+    pub game: GameColumns,
     view: ViewColumns,
     image: ImageColumns,
     input: InputColumns,
@@ -50,6 +51,7 @@ pub(super) struct Columns {
 impl Columns {
     pub fn bind(program: &Program) -> Self {
         Self {
+            game: GameColumns::bind(program),
             view: ViewColumns::bind(program),
             image: ImageColumns::bind(program),
             input: InputColumns::bind(program),
@@ -225,6 +227,7 @@ impl Describer<'_> {
         around.is_enabled &= world.get(id, columns.enabled);
         Look {
             color: self.vector(id, columns.color).unwrap_or(color),
+            outlined: world.get(id, columns.outlined),
             background: background.unwrap_or(theme.color(tone)),
             border: world.get(id, columns.border),
             border_color: self.vector(id, columns.border_color).unwrap_or_else(|| theme.line_around(tone, background)),
@@ -246,76 +249,5 @@ impl Describer<'_> {
             () => return Role::Passive,
         };
         if around.is_enabled { role } else { Role::Backing }
-    }
-
-    fn picture(&mut self, id: ObjectId, view: &mut View) {
-        let (world, columns, index) = (self.world, self.columns, self.sources.len() as u32);
-        let mut picture = Picture {
-            index,
-            region: Vec4::new(0.0, 0.0, 1.0, 1.0),
-            size: Vec2::ONE,
-            fit: Fit::Stretch,
-            tint: Vec4::ONE,
-        };
-        if world.is_a(id, native!("Preview")) {
-            self.sources.push(Source::Preview(id));
-            return view.look.picture = Some(picture);
-        }
-        let (is_image, tint) = (world.is_a(id, native!("Image")), self.vector(id, columns.view.color));
-        let Some(map) = self.scenery.map(world, self.assets, world.get(id, columns.view.texture)) else {
-            return view.look.background = tint.filter(|_| is_image).unwrap_or(view.look.background);
-        };
-        picture.size = map.bitmap.size().truncate().as_vec2();
-        if is_image {
-            (picture.region, picture.tint) = (world.get(id, columns.image.region), tint.unwrap_or(Vec4::ONE));
-            picture.fit = variant(world, id, columns.image.fit, &[Fit::Contain, Fit::Cover, Fit::Stretch]);
-            picture.size *= picture.region.zw().abs();
-            // A side that is not given follows from the picture's shape.
-            let (size, own) = (view.layout.size, picture.size.max(Vec2::splat(1e-3)));
-            let zoom = if size == Vec2::ZERO { 1.0 } else { (size / own).max_element() };
-            view.layout.size =
-                Vec2::select(size.cmpgt(Vec2::ZERO) | view.layout.share.cmpgt(Vec2::ZERO), size, own * zoom);
-        }
-        if let edge @ 0.001.. = world.get(id, columns.view.texture_edge) {
-            picture.fit = Fit::Slice(edge);
-        }
-        self.sources.push(Source::Still(map));
-        view.look.picture = Some(picture);
-    }
-
-    fn text_input(&self, id: ObjectId, view: &mut View, theme: &Theme) {
-        let (world, columns) = (self.world, self.columns);
-        let (text, (mut caret, mut other_end)) = (world.get(id, columns.view.text), world.selection_of(id));
-        view.text.content = if text.is_empty() {
-            view.look.color = theme.color(Tone::Muted);
-            self.wording.translated(world.get(id, columns.input.placeholder))
-        } else if world.get(id, columns.input.secret) {
-            [caret, other_end] = [caret, other_end].map(|byte| text[..byte].chars().count() * DOT.len());
-            DOT.repeat(text.chars().count())
-        } else {
-            text
-        };
-        view.text.one_line = true;
-        if view.look.focus.is_some() {
-            let accent = theme.color(Tone::Accent);
-            view.look.selection = Some(Selection { caret, other_end, color: accent.with_w(0.55) });
-            view.look.border_color = accent;
-        }
-    }
-
-    /// Gives it the height of its rows, however few it has.
-    fn list(&self, id: ObjectId, view: &mut View) {
-        let (world, columns, layout) = (self.world, self.columns.list, &mut view.layout);
-        let (rows, height) = (world.get(id, columns.rows).clamp(1, 1000) as f32, world.get(id, columns.row_height));
-        layout.size.y = layout.size.y.max(rows * (height + layout.gap) - layout.gap + 2.0 * layout.padding.y);
-        let count = world.item_count(id) as f32;
-        if count > rows {
-            view.look.bar = Some(vec2(world.get(id, columns.scroll) as f32, rows) / count);
-            layout.padding.x += BAR_WIDTH;
-        }
-        for row in view.children.iter_mut().filter(|row| world.is_a(ObjectId(row.id), native!("Repeated"))) {
-            row.layout.size.y = height;
-            row.place.offset.x -= if count > rows { BAR_WIDTH / 2.0 } else { 0.0 };
-        }
     }
 }

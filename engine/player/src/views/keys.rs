@@ -16,6 +16,7 @@ use crate::session::Session;
 
 const FIRST_REPEAT: Duration = Duration::from_millis(380);
 const NEXT_REPEAT: Duration = Duration::from_millis(90);
+const SCROLL_STEP: f32 = 40.0;
 /// A stick counts as a direction from the first tilt on, until it is back within the second.
 const STICK_EDGES: (f32, f32) = (0.6, 0.4);
 
@@ -39,13 +40,18 @@ fn is_free(world: &World, word: &str, is_pad: bool) -> bool {
 
 /// Says whether the menus took the key.
 fn offer(session: &mut Session, key: MenuKey, player: u8, is_free: bool) -> bool {
-    let is_taken = !session.world().is_listening() && session.world().menus_take(key, player, is_free);
-    if is_taken {
-        let views = &mut session.painter.views;
-        (views.keys.were_used, views.mouse.was_last_used) = (true, false);
+    let (views, world) = (&mut session.painter.views, session.game.world());
+    if world.is_listening() || !world.menus_take(key, player, is_free) {
+        return false;
+    }
+    (views.keys.were_used, views.mouse.was_last_used) = (true, false);
+    // A view that scrolls and has the focus itself is read to its end before the focus moves on.
+    let way = [(MenuKey::Up, -SCROLL_STEP), (MenuKey::Down, SCROLL_STEP)].into_iter().find(|&(known, _)| known == key);
+    let reading = way.zip(world.focus_of(player)).zip(views.ui.as_mut());
+    if !reading.is_some_and(|(((_, by), id), ui)| ui.scroll_by(id.0, by)) {
         give(session, Some(Input::View(ViewInput::Navigate { key, player })));
     }
-    is_taken
+    true
 }
 
 pub(super) fn meaning(event: &KeyEvent, modifiers: ModifiersState, is_typing: bool) -> Option<MenuKey> {
@@ -167,4 +173,41 @@ pub(super) fn repeat_held(session: &mut Session) {
         !is_due || offer(session, *key, player, false)
     });
     session.painter.views.keys.held = held;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Recording;
+    use crate::sound::Output;
+    use crate::storage::Storage;
+
+    const GAME: &str = "Game { start a }\nAction jump { button south }\nAxis walk { stick left_x }
+        Scene a { Button hud; Dialog menu { Button one; Slider two } }";
+
+    #[test]
+    fn a_gamepad_works_an_open_menu_and_otherwise_the_game() {
+        let mut driver =
+            lindwurm_driver::Driver::open(std::sync::Arc::new(lindwurm_vfs::Memory::with([("game.kdl", GAME)])));
+        let storage = Storage::of_game(&driver.build().unwrap().program, false);
+        let session = &mut Session::start(&mut driver, Recording::default(), None, storage, Output::Nowhere).unwrap();
+        let holds = |session: &mut Session, code| {
+            session.step();
+            assert_eq!(session.evaluate_to_json(code).unwrap(), true, "{code}");
+        };
+        assert!(!take_pad_button(session, 1, "south", true));
+        note_stick(session, 1, "left_x", 1.0);
+        note_stick(session, 1, "left_x", 0.0);
+        holds(session, "not hud.focused");
+
+        session.perform("menu.open()").unwrap();
+        assert!(take_pad_button(session, 2, "down", true) && !take_pad_button(session, 2, "down", false));
+        [0.7, 0.9, 0.5, 0.8, 0.1, 0.8].into_iter().for_each(|tilt| note_stick(session, 1, "left_x", tilt));
+        holds(session, "menu.two.value == 0.1");
+        session.painter.views.keys.held.values_mut().for_each(|(_, due)| *due = Instant::now());
+        repeat_held(session);
+        holds(session, "menu.two.value == 0.15");
+        assert!(take_pad_button(session, 1, "east", true));
+        holds(session, "not menu.visible");
+    }
 }

@@ -73,6 +73,11 @@ impl Views {
         self.inspector.is_paused
     }
 
+    /// Whether a menu or the inspector is open, so that the game's `capture_pointer` must wait.
+    pub fn needs_pointer(&self, world: &World) -> bool {
+        self.inspector.is_open || self.holds_time() || world.focus_of(1).is_some_and(|id| world.is_in_menu(id))
+    }
+
     /// Adds the interface to a frame that has its cameras and models.
     pub fn compose(
         &mut self,
@@ -104,11 +109,10 @@ impl Views {
                 // With no window there may have been no picture yet to say what the pointer is on.
                 ui.draw(&roots, Pointer::default(), screen, &mut frame.interface);
             }
-            let under = pixel
-                .filter(|_| !self.mouse.is_real || self.mouse.was_last_used)
-                .and_then(|pixel| pointed_at(&ui, pixel));
-            let subject = under.or(world.focus_of(1).filter(|_| self.keys.were_used && shows_focus));
-            let subject = subject.and_then(|id| world.view_chain(id).find(|&view| describer.has_tooltip(view)));
+            let pointed = pixel.filter(|_| !self.mouse.is_real || self.mouse.was_last_used);
+            let focus = world.focus_of(1).filter(|_| self.keys.were_used && shows_focus);
+            let under = pointed.map_or_else(|| focus.into_iter().collect(), |pixel| pointed_at(&ui, pixel));
+            let subject = under.into_iter().flat_map(|id| world.view_chain(id)).find(|&id| describer.has_tooltip(id));
             self.resting_on =
                 subject.map(|id| self.resting_on.filter(|rest| rest.0 == id).unwrap_or((id, world.tick())));
             let is_due = |&(_, since): &(ObjectId, u64)| !self.mouse.is_real || world.tick() >= since + TOOLTIP_DELAY;
@@ -141,10 +145,10 @@ impl Views {
     }
 }
 
-/// The foremost view at a pixel that either takes clicks or is drawn over the one that does.
-fn pointed_at(ui: &Ui, pixel: Vec2) -> Option<ObjectId> {
-    let mut under = ui.regions().under(pixel).filter(|region| !overlay::is_the_engines(region.id));
-    under.next().filter(|region| region.role != Role::Bar).map(|region| ObjectId(region.id))
+/// The views at a pixel, front to back, as far as the one that takes clicks.
+fn pointed_at(ui: &Ui, pixel: Vec2) -> Vec<ObjectId> {
+    let in_front = ui.regions().under(pixel).take_while(|region| region.role == Role::Passive);
+    in_front.chain(ui.regions().hit(pixel)).map(|region| ObjectId(region.id)).collect()
 }
 
 /// A camera's part of the picture, in pixels.

@@ -29,9 +29,12 @@ pub(super) struct Mouse {
 }
 
 pub(super) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
-    let mouse = &mut session.painter.views.mouse;
+    let (views, world) = (&mut session.painter.views, session.game.world());
+    let is_captured = world.get(world.game(), views.columns.game.capture_pointer) && !views.needs_pointer(world);
+    let mouse = &mut views.mouse;
     mouse.is_real = true;
     match *event {
+        _ if is_captured => (mouse.pixel, mouse.held) = (None, None),
         WindowEvent::CursorMoved { position, .. } => {
             let pixel = Vec2::new(position.x as f32, position.y as f32);
             // A window that opens under the pointer is told where it is, though nobody moved it.

@@ -16,6 +16,8 @@ columns! { struct PreviewColumns for Preview { scene: ObjectId, subject: Option<
 const MOST_TICKS_A_FRAME: u64 = 4;
 const MOST_AT_ONCE: usize = 32;
 const FOV: f32 = 30.0;
+/// Few subjects reach the corners of their bounding box.
+const ROUNDING: f32 = 0.85;
 
 struct Running {
     /// The scene and the class.
@@ -92,7 +94,7 @@ impl Previews {
 fn stage(frame: &mut Frame, (middle, radius): (Vec3, f32), turned: f32, size: UVec2) {
     let facing = |pitch, yaw| -> Quat { rotation_from_degrees(Vec3::new(pitch, 205.0 - turned + yaw, 0.0)) };
     let narrowest = ((FOV / 2.0).to_radians().tan() * (size.x as f32 / size.y as f32).min(1.0)).atan();
-    let (rotation, distance) = (facing(-14.0, 0.0), radius / narrowest.sin());
+    let (rotation, distance) = (facing(-14.0, 0.0), radius * ROUNDING / narrowest.sin());
     let world = Affine3A::from_rotation_translation(rotation, middle + rotation * Vec3::Z * distance);
     frame.cameras.clear();
     frame.cameras.push(Camera { world, fov: FOV, near: distance / 20.0, far: distance * 4.0, ..Camera::default() });

@@ -37,6 +37,7 @@ pub(crate) const NATIVES: Table = &[
         let filled = fill_in(arguments.text(0), &values)?;
         arguments.give(filled)
     }),
+    ("in_preview()", |run, frame| run.machine.arguments(frame).give(run.world.is_preview())),
     ("input_navigate(MenuKey,int)", |run, frame| {
         let (word, player) = (run.argument::<Option<Name>>(frame, 0), run.argument::<i64>(frame, 1));
         let key = MenuKey::ALL.iter().copied().find(|key| Some(key.word()) == word.map(Name::as_str));

@@ -8,14 +8,18 @@ use lindwurm_program::{Item, ItemKind, Part};
 
 use crate::{Game, ObjectId, Setup, World};
 
+/// An empty scene that every preview has, under a name that no content can.
+const STAGE: &str = "the stage of a preview";
+
 impl World {
+    pub(super) fn is_preview(&self) -> bool {
+        Name::existing(STAGE).is_some_and(|stage| self.global(stage).is_some())
+    }
     /// A game of its own in a scene, or in an empty one without gravity, with one more object of the class `subject`.
     pub fn preview(&self, scene: Option<Name>, subject: Option<Name>) -> Game {
-        let (mut program, stage) = (self.program.clone(), Name::new("the stage of a preview"));
-        if scene.is_none() {
-            let object = ItemKind::Object(Part::plain(Some(stage), native!("Scene")));
-            program.set(stage, Some(Arc::new(Item::bare(stage, object))));
-        }
+        let (mut program, stage) = (self.program.clone(), Name::new(STAGE));
+        let object = ItemKind::Object(Part::plain(Some(stage), native!("Scene")));
+        program.set(stage, Some(Arc::new(Item::bare(stage, object))));
         let setup = Setup { scene: scene.or(Some(stage)), persisted: self.persisted(), ..self.setup() };
         let mut game = Game::start(&program, setup);
         game.run(|run| {

@@ -15,6 +15,8 @@ use crate::lifecycle::Batch;
 /// What a Repeater that is no List has at most: more than can be seen.
 const MOST_COPIES: i64 = 10_000;
 const MOST_ROWS: i64 = 1000;
+/// Repeaters in Repeaters multiply.
+const MOST_IN_ALL: usize = 50_000;
 
 fn pattern_of<'p>(repeater: &Blueprint<'p>) -> Option<Blueprint<'p>> {
     let parts = repeater.parts().into_iter().filter_map(|slot| slot.blueprint);
@@ -87,7 +89,7 @@ impl World {
         let Some(pattern) = self.view_blueprint(&program, repeater).as_ref().and_then(pattern_of) else {
             return Vec::new();
         };
-        for _ in 0..count {
+        for _ in 0..count.min(MOST_IN_ALL.saturating_sub(self.each(native!("Repeated")).count())) {
             if self.object_count() < MAX_OBJECTS {
                 let copy = self.create(&pattern, repeater, repeater, &mut batch);
                 // The name is the pattern's.

@@ -46,7 +46,7 @@ enum Command {
 pub(crate) struct Inspector {
     /// It is not in an export, or without a window.
     pub is_allowed: bool,
-    is_open: bool,
+    pub(super) is_open: bool,
     pub(super) is_paused: bool,
     overlays: Overlays,
     console: Console,

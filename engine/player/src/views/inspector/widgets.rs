@@ -35,7 +35,7 @@ impl Buttons {
             id += 1;
         }
         self.0.insert(id, (name, command));
-        View { id, role: Role::Button, look: Look { corner_radius: 4.0, ..view.look }, ..view }
+        View { id, role: Role::Button, look: Look { corner_radius: 4.0, border_color: CONTROL, ..view.look }, ..view }
     }
 
     pub fn switch(&mut self, name: &str, command: Command, is_on: bool) -> View {
