@@ -28,6 +28,14 @@ to_test=(
     "libgl1-mesa-dri:compgen -G '/usr/lib*/dri/*_dri.so' || compgen -G '/usr/lib/*/dri/*_dri.so'"
 )
 
+to_compare=(
+    "python3:command -v python3"
+    "lua5.4:command -v lua5.4"
+    "luajit:command -v luajit"
+    "godot3:command -v godot3"
+    "godot3-server:command -v godot3-server"
+)
+
 has_library() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -F "$1"; }
 has_display() { [[ $(uname) != Linux || -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]]; }
 
@@ -76,9 +84,14 @@ run_tests() {
 }
 
 bench() {
-    need "${to_build[@]}" "python3:command -v python3"
+    need "${to_build[@]}" "${to_draw[@]}" "${for_a_window[@]}" "${to_test[@]}" "${to_compare[@]}"
     cargo build --locked --release
-    python3 tests/bench.py "${CARGO_TARGET_DIR:-target}/release/lindwurm" "$@"
+    local name names=("$@")
+    (($#)) || mapfile -t names < <(basename -s .py tests/bench/*.py)
+    for name in "${names[@]}"; do
+        echo "== $name"
+        python3 -B "tests/bench/$name.py" "${CARGO_TARGET_DIR:-target}/release/lindwurm"
+    done
 }
 
 command -v cargo >/dev/null || { echo "Install Rust first: https://rustup.rs" >&2; exit 2; }
@@ -86,5 +99,5 @@ case ${1:-} in
     play) play "${@:2}" ;;
     test) run_tests "${@:2}" ;;
     bench) bench "${@:2}" ;;
-    *) echo "usage: ./x play [GAME] [FLAGS] | ./x test [FILTER] | ./x bench" >&2; exit 2 ;;
+    *) echo "usage: ./x play [GAME] [FLAGS] | ./x test [FILTER] | ./x bench [NAME…]" >&2; exit 2 ;;
 esac

@@ -32,5 +32,5 @@ fn fragment(point: Point) -> @location(0) vec4f {
     let body = saturate(1.0 - at.x * at.x / max(width * width, 1e-4)) * (1.0 - 0.75 * at.y);
     let heat = saturate(body * 1.35 - tongues * (0.25 + 0.75 * at.y));
     let color = mix(parameters.tip_color, parameters.core_color, heat * heat) * base_color(point);
-    return vec4f(color.rgb * (1.0 + heat), color.a * smoothstep(0.0, 0.3, heat) * (1.0 - fog_at(point.position)));
+    return vec4f(color.rgb * (1.0 + 0.3 * heat), color.a * smoothstep(0.0, 0.3, heat) * (1.0 - fog_at(point.position)));
 }

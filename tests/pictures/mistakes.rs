@@ -37,8 +37,8 @@ const CASES: &[(&str, &str, &str)] = &[
     ),
     ("Target d { format depth; scale 2 }\nScenePass scene_pass { ^depth d }", "render-graph", "differ in size"),
     ("ScenePass scene_pass { ^samples 2 }", "render-graph", "`samples 4`"),
-    ("^Target scene_color { format depth }", "render-graph", "needs colour"),
-    ("Target t { quality high }\nScenePass scene_pass { ^writes t }", "render-graph", "no pass has written"),
+    ("Target ^scene_color { format depth }", "render-graph", "needs colour"),
+    ("Target t\nScenePass ^scene_pass { writes t }", "render-graph", "no pass has written"),
     (
         "ScreenPass a { program \"copy.wgsl\"; reads scene_color; writes scene_color; when ^blom }",
         "unknown-name",
@@ -66,7 +66,7 @@ fn each_is_one_error_at_its_place() {
         let errors: Vec<_> = driver.reports().into_iter().filter(|report| report.is_error()).collect();
         let place = (before.split('\n').count(), before.rsplit('\n').next().unwrap().len() + 1);
         let fits = |error: &lindwurm_driver::Report| {
-            let found = (error.location.line as usize, error.location.column as usize);
+            let found = (error.location.line, error.location.column);
             found == place && error.code.slug() == *code && error.brief().contains(words)
         };
         if !matches!(&errors[..], [only] if fits(only)) {

@@ -30,7 +30,14 @@ pub fn render_graph(program: &Program, shaders: Shaders, places: Places) -> Resu
         lindwurm_pipeline::build(declared).map(Arc::new)
     };
     let errors = |hazards: Vec<Hazard>, when: &str| -> Vec<_> {
-        hazards.iter().map(|hazard| diagnostic(program, hazard, when, places)).collect()
+        // When only built-in passes are at odds, the game has taken away something that they need.
+        let replacers = items.iter().map(|item| item.name).filter(|name| !name.is_native());
+        let suspect = replacers.min_by_key(|name| program.item(Name::native(name.bare())).is_none());
+        let mut errors: Vec<_> =
+            hazards.iter().map(|hazard| diagnostic(program, hazard, (when, suspect), places)).collect();
+        errors.sort_by_key(|error| error.place);
+        errors.dedup_by_key(|error| error.place);
+        errors
     };
     let high = build("high").map_err(|hazards| errors(hazards, ""))?;
     Ok(RenderGraph { high, low: build("low").map_err(|hazards| errors(hazards, "at low quality, "))? })
@@ -57,14 +64,14 @@ fn declared(program: &Program, items: &[&Arc<Item>], quality: &str, shaders: Sha
     Some(declared)
 }
 
-fn diagnostic(program: &Program, hazard: &Hazard, when: &str, places: Places) -> Diagnostic {
+fn diagnostic(program: &Program, hazard: &Hazard, (when, suspect): (&str, Option<Name>), places: Places) -> Diagnostic {
     let place = |name: Name| {
         let object = program.item(name).map(|item| item.anchor.at(item.span))?;
         Some(hazard.place.filter(|(culprit, _)| *culprit == name).map_or(object, |(_, field)| places(object, field)))
     };
     // The user can mend only the game's own objects, so one of those takes the blame if any is involved.
     let involved = || hazard.place.map(|(name, _)| name).into_iter().chain(hazard.related.iter().copied());
-    let blamed = involved().find(|name| !name.is_native()).or(involved().next());
+    let blamed = involved().find(|name| !name.is_native()).or(suspect).or(involved().next());
     let message = format!("{when}{}", hazard.message);
     let mut error = Diagnostic::new(Code::RenderGraph, blamed.and_then(place).unwrap_or_default(), message);
     let others = involved().filter(|&name| Some(name) != blamed).filter_map(place);

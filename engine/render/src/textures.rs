@@ -186,7 +186,7 @@ fn upload(gpu: &Gpu, dimension: Dimension, format: TextureFormat, levels: &[Leve
         format,
         usage: TextureUsages::COPY_DST | TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
-        texture_binding_view_dimension: None,
+        texture_binding_view_dimension: Some(dimension),
     });
     for (mip_level, (bytes, size)) in (0..).zip(levels) {
         let row = (bytes.len() / (size.y * size.z) as usize) as u32;

@@ -36,6 +36,9 @@ impl Program {
         if let Some((location, _)) = self.vertex.inputs().into_iter().find(unknown) {
             return Err(format!("`{path}` has a vertex input at location {location} that {what} does not give"));
         }
+        if role == Role::Model && self.vertex.inputs().is_empty() {
+            return Err(format!("`{path}` takes no vertices; one for models includes `builtin/shaders/model.wgsl`"));
+        }
         let has_color = self.fragment.as_ref().is_some_and(|stage| {
             let is_color = |ty: &TypeInner| is_float(ty) && ty.components() == Some(4);
             matches!(stage.outputs()[..], [(0, ty)] if is_color(ty))

@@ -1,0 +1,107 @@
+//! The benchmarks' scenes in native Rust. It prints median milliseconds.
+//!
+//! `tick BLOCKS` turns the crates of the large world and brings their world matrices up to date.
+//! `frame CUBES still|moving plain|shadow` draws at 1280 by 720, and tells the time to prepare and submit, then in all.
+
+use std::time::Instant;
+
+use bevy::app::PluginsState;
+use bevy::camera::RenderTarget;
+use bevy::core_pipeline::tonemapping::{DebandDither, Tonemapping};
+use bevy::light::{CascadeShadowConfigBuilder, DirectionalLightShadowMap};
+use bevy::prelude::*;
+use bevy::render::RenderPlugin;
+use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
+use bevy::render::render_resource::{PollType, TextureFormat};
+use bevy::render::renderer::RenderDevice;
+
+#[derive(Component)]
+struct Spin(f32);
+
+fn spin(mut crates: Query<(&mut Transform, &Spin)>) {
+    for (mut transform, spin) in &mut crates {
+        transform.rotate_y((spin.0 / 60.0).to_radians());
+    }
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2] * 1000.0
+}
+
+fn ready(app: &mut App) {
+    while app.plugins_state() == PluginsState::Adding {
+        bevy::tasks::tick_global_task_pools_on_main_thread();
+    }
+    app.finish();
+    app.cleanup();
+}
+
+fn tick(blocks: usize) {
+    let mut app = App::new();
+    app.add_plugins((MinimalPlugins, TransformPlugin)).add_systems(Update, spin);
+    for block in 0..blocks {
+        app.world_mut().spawn(Transform::default()).with_children(|parent| {
+            for n in 0..101 {
+                parent.spawn((Transform::from_xyz(n as f32, block as f32, 0.0), Spin(n as f32 + 1.0)));
+            }
+        });
+    }
+    ready(&mut app);
+    let timed = |_| {
+        let began = Instant::now();
+        app.update();
+        began.elapsed().as_secs_f64()
+    };
+    println!("{}", median((0..200).map(timed).collect()));
+}
+
+/// The same as `field_of_cubes` in `frames.py`.
+fn frame(cubes: usize, moves: bool, has_shadow: bool) {
+    let mut app = App::new();
+    let windowless = WindowPlugin { primary_window: None, exit_condition: bevy::window::ExitCondition::DontExit, ..default() };
+    let render = RenderPlugin { synchronous_pipeline_compilation: true, ..default() };
+    app.add_plugins(DefaultPlugins.set(windowless).set(render).disable::<PipelinedRenderingPlugin>());
+    app.add_systems(Update, spin).insert_resource(DirectionalLightShadowMap { size: 1024 });
+    ready(&mut app);
+    let (world, side) = (app.world_mut(), (cubes as f32).sqrt().ceil());
+    let picture = Image::new_target_texture(1280, 720, TextureFormat::Rgba8UnormSrgb, None);
+    let target = RenderTarget::Image(world.resource_mut::<Assets<Image>>().add(picture).into());
+    let lens = Projection::from(PerspectiveProjection { fov: 60_f32.to_radians(), far: 5000.0, ..default() });
+    let eye = Transform::from_xyz(0.0, side * 1.5, side * 1.5).looking_at(Vec3::ZERO, Vec3::Y);
+    world.spawn((Camera3d::default(), target, lens, eye, Msaa::Off, Tonemapping::None, DebandDither::Disabled));
+    world.spawn((
+        DirectionalLight { shadow_maps_enabled: has_shadow, ..default() },
+        CascadeShadowConfigBuilder { num_cascades: 1, maximum_distance: side * 4.0, ..default() }.build(),
+        Transform::from_rotation(Quat::from_euler(EulerRot::YXZ, 30_f32.to_radians(), -50_f32.to_radians(), 0.0)),
+    ));
+    let mesh = Mesh3d(world.resource_mut::<Assets<Mesh>>().add(Cuboid::default()));
+    let material = MeshMaterial3d(world.resource_mut::<Assets<StandardMaterial>>().add(Color::srgb(0.8, 0.6, 0.4)));
+    let floor = Transform::from_xyz(0.0, -1.0, 0.0).with_scale(Vec3::new(side * 2.0, 1.0, side * 2.0));
+    world.spawn((mesh.clone(), material.clone(), floor));
+    for n in (0..cubes).map(|n| n as f32) {
+        let place = Transform::from_xyz(n % side * 2.0 - side, 0.0, (n / side).floor() * 2.0 - side);
+        let mut cube = world.spawn((mesh.clone(), material.clone(), place));
+        if moves {
+            cube.insert(Spin(30.0));
+        }
+    }
+    let timed = |_| {
+        let began = Instant::now();
+        app.update();
+        let prepared = began.elapsed().as_secs_f64();
+        app.world().resource::<RenderDevice>().poll(PollType::wait_indefinitely()).unwrap();
+        (prepared, began.elapsed().as_secs_f64())
+    };
+    let (prepared, whole): (Vec<_>, Vec<_>) = (0..20).map(timed).skip(7).unzip();
+    println!("{} {}", median(prepared), median(whole));
+}
+
+fn main() {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["tick", blocks] => tick(blocks.parse().unwrap()),
+        ["frame", cubes, motion, light] => frame(cubes.parse().unwrap(), *motion == "moving", *light == "shadow"),
+        _ => eprintln!("usage: bevy-peer tick BLOCKS | frame CUBES still|moving plain|shadow"),
+    }
+}
