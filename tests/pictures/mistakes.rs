@@ -22,7 +22,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("Material a { parameters { ^speed 2 } }", "unknown-field", "no program"),
     ("^Surface a { program \"glow.wgsl\"; parameters { speed 1 } }", "missing-value", "`smoke`"),
     ("Surface a { ^SurfacePass { program \"glow.wgsl\" } }", "missing-value", "`speed`"),
-    ("Surface a { program ^\"copy.wgsl\" }", "bad-shader", "does not fit"),
+    ("Surface a { program ^\"copy.wgsl\" }", "bad-shader", "takes no vertices"),
     ("Scene a { Entity { Model { materials { ^lid glow } } } }", "unknown-name", "no submesh `lid`"),
     (
         "Target t\nScreenPass a { program \"copy.wgsl\"; ^reads t; writes scene_color }",

@@ -65,10 +65,11 @@ impl<'p> Site<'_, 'p> {
         [surface.clone()].into_iter().chain(surface.parts().into_iter().filter_map(|slot| slot.blueprint)).collect()
     }
 
-    fn fits_a_model(&mut self) {
-        if let Some(Err(why)) = self.shader(self.object, native!("program")).map(|program| program.fits(Role::Model)) {
-            self.report(Code::BadShader, &["program", "0"], format!("this program does not fit a surface: {why}"));
-        }
+    fn fits_a_model(&mut self) -> bool {
+        let unfit = self.shader(self.object, native!("program")).and_then(|program| program.fits(Role::Model).err());
+        let report =
+            |why| _ = self.report(Code::BadShader, &["program", "0"], format!("this is no surface's program: {why}"));
+        unfit.map(report).is_none()
     }
 
     /// Everything that the object gives must be asked for by one of the programs, and be of its kind.
@@ -223,9 +224,11 @@ fn material(site: &mut Site) {
     if programs.len() < passes.iter().filter(|pass| pass.value(native!("program")) != Value::None).count() {
         return;
     }
+    if !site.fits_a_model() {
+        return;
+    }
     site.gives_only(&programs, &[]);
     if is_surface {
-        site.fits_a_model();
         let from_game = site.game_fields();
         site.shader(object, native!("program"))
             .into_iter()
@@ -236,8 +239,10 @@ fn material(site: &mut Site) {
 fn surface_pass(site: &mut Site) {
     let (object, holders) = (site.object, site.holders);
     let program = site.shader(object, native!("program"));
+    if !site.fits_a_model() {
+        return;
+    }
     if program.is_some() || object.value(native!("program")) == Value::None {
-        site.fits_a_model();
         site.gives_only(program.as_slice(), &[]);
     }
     if let Some((program, surface)) = program.zip(holders.last()) {

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use glam::{Affine3A, IVec4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles};
+use glam::{Affine3A, IVec2, IVec4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles};
 use lindwurm_assets::{Bitmap, Map, Mesh, Shape};
 use lindwurm_base::native;
 use lindwurm_frame::{Instance, Line, Material, MaterialMap, Shading};
@@ -20,7 +20,7 @@ const LINE_PIXELS: f32 = 64.0;
 columns! {
     struct SpriteColumns for Sprite {
         texture: ObjectId, grid: IVec4, frame: i64, size: Vec2, pixels_per_metre: f32, pivot: Vec2, flip_x: bool,
-        flip_y: bool, tint: Vec4, crisp: bool, order: i64, material: ObjectId,
+        flip_y: bool, copies: IVec4, tint: Vec4, crisp: bool, order: i64, material: ObjectId,
     }
     struct RectangleColumns for Rectangle { size: Vec2, pivot: Vec2, color: Vec4, order: i64 }
     struct TextColumns for Text { text: String, size: f32, color: Vec4, bold: bool, billboard: bool, order: i64 }
@@ -149,7 +149,11 @@ impl Canvas<'_> {
         let size = given.unwrap_or(pixels * cell / world.get(id, columns.pixels_per_metre));
         let (crisp, order) = (map.crisp || world.get(id, columns.crisp), world.get(id, columns.order));
         let key = FlatKey { crisp, order, material: world.get(id, columns.material), ..FlatKey::default() };
-        self.square(id, key, Some(&map.bitmap), [size, pivot], [world.get(id, columns.tint), (corner, extent).into()]);
+        let copies = world.get(id, columns.copies).xy().clamp(IVec2::ONE, IVec2::splat(256));
+        for copy in (0..copies.y).flat_map(|y| (0..copies.x).map(move |x| IVec2::new(x, y))) {
+            let place = [size, pivot * copies.as_vec2() - copy.as_vec2()];
+            self.square(id, key, Some(&map.bitmap), place, [world.get(id, columns.tint), (corner, extent).into()]);
+        }
     }
 
     fn rectangle(&mut self, id: ObjectId) {
