@@ -13,6 +13,8 @@ use super::Assets;
 use super::slot::{Asset, Key, Slot, Source};
 
 const DEEPEST_UNION: usize = 32;
+/// Of all generated meshes together: a few lines of unions could otherwise ask for any amount.
+const MOST_BYTES: usize = 1 << 30;
 
 /// Equal only to itself: a mesh that changes gets a new slot.
 pub(super) struct Ingredient(Arc<Slot>);
@@ -68,7 +70,8 @@ impl Generated {
 
     /// Adds them to `assets`, which has the files' meshes. What is as it was `before` is not made again.
     pub fn make(&self, program: &Program, before: &Assets, assets: &mut Assets) {
-        let mut maker = Maker { program, before, assets, names: &self.0, tried: BTreeSet::new(), open: Vec::new() };
+        let mut maker =
+            Maker { program, before, assets, names: &self.0, tried: BTreeSet::new(), open: Vec::new(), bytes: 0 };
         self.0.iter().for_each(|&name| _ = maker.slot(name));
     }
 }
@@ -81,6 +84,7 @@ struct Maker<'a> {
     tried: BTreeSet<Name>,
     /// The unions that are being made, the outermost first.
     open: Vec<Name>,
+    bytes: usize,
 }
 
 fn vector(value: &Value) -> Vec4 {
@@ -107,8 +111,10 @@ impl Maker<'_> {
             self.open.pop();
             let slot = made?.transpose()?.and_then(|recipe| match self.before.slots.get(&key) {
                 Some(slot) if matches!(&slot.source, Source::Recipe(known) if *known == recipe) => Ok(slot.clone()),
+                _ if self.bytes > MOST_BYTES => Err(Flaw::new("pieces", None, "generated meshes may take 1 GB in all")),
                 _ => recipe.mesh().map(|mesh| Slot::new(Source::Recipe(recipe), Asset::Mesh(mesh.into()))),
             });
+            self.bytes += slot.as_ref().map_or(0, |slot| slot.bytes);
             match slot {
                 Ok(slot) => _ = self.assets.slots.insert(key, slot),
                 Err(flaw) => _ = self.assets.flaws.insert(name, flaw),
