@@ -4,7 +4,7 @@ mod live;
 mod look;
 mod mistakes;
 mod surfaces;
-// mod windows;
+mod windows;
 
 use glam::Vec3;
 

@@ -7,7 +7,6 @@ use serde_json::{Value as Json, json};
 use crate::Stop;
 use crate::session::Session;
 
-#[allow(dead_code)]
 pub(crate) fn frame(session: &mut Session, size: (u32, u32)) -> Result<Json, String> {
     let (began, painter) = (Instant::now(), &mut session.painter);
     painter.compose(Some((session.game.world(), &session.build.assets)), &session.errors, size);

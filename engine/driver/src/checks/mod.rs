@@ -66,7 +66,10 @@ impl Checks {
         }
         let (due, same_edges) = (std::mem::take(&mut self.due), Arc::ptr_eq(&program.graph, &self.checked.graph));
         self.texts.update(compiler, assets, &due);
-        let mut affected = program.graph.users(due.clone());
+        let is_same = |name: Name| {
+            program.item(name).zip(self.checked.item(name)).is_some_and(|(new, old)| new.is_authored_like(old))
+        };
+        let mut affected = program.graph.users(due.iter().copied().filter(|&name| !is_same(name)).collect());
         // With the same classes and bases, an item that had nothing to check has nothing now.
         affected.retain(|name| !same_edges || self.answers.contains_key(name));
         affected.extend(due);

@@ -12,8 +12,8 @@ use lindwurm_ui::Lettering;
 use rustc_hash::FxHashMap;
 
 use super::Canvas;
-use super::materials::narrowed;
 
+const METRES_TO_AN_ORDER: f32 = 0.001;
 /// The height of a line in the pictures that `Lettering` makes.
 const LINE_PIXELS: f32 = 64.0;
 
@@ -48,7 +48,6 @@ pub(super) struct FlatKey {
     bitmap: usize,
     crisp: bool,
     billboard: bool,
-    order: i64,
     material: ObjectId,
 }
 
@@ -97,7 +96,7 @@ impl Canvas<'_> {
         id: ObjectId,
         key: FlatKey,
         bitmap: Option<&Arc<Bitmap>>,
-        [size, pivot]: [Vec2; 2],
+        (size, pivot, order): (Vec2, Vec2, i64),
         [tint, crop]: [Vec4; 2],
     ) {
         static QUAD: LazyLock<Arc<Mesh>> = LazyLock::new(|| Shape::Quad.mesh().into());
@@ -111,15 +110,16 @@ impl Canvas<'_> {
             }
             material.maps[MaterialMap::Diffuse as usize] =
                 bitmap.map(|it| Map { bitmap: it.clone(), crisp: key.crisp, repeats: false });
-            material.passes.iter_mut().for_each(|pass| pass.order = pass.order.saturating_add(narrowed(key.order)));
+
             let material = self.add_material(material);
             let model = self.frame.add_model(QUAD.clone(), [material]);
             self.scenery.added.flat.insert(key, model);
             model
         });
         let (owner, middle) = (self.world.parent(id), ((0.5 - pivot) * size).extend(0.0));
-        let world = self.world.matrix(owner)
+        let mut world = self.world.matrix(owner)
             * Affine3A::from_scale_rotation_translation(size.extend(1.0), Quat::IDENTITY, middle);
+        world.translation += world.z_axis.normalize_or_zero() * order as f32 * METRES_TO_AN_ORDER;
         self.add_instance(owner, Instance { world, tint, crop, model });
     }
 
@@ -148,19 +148,18 @@ impl Canvas<'_> {
         let given = Some(world.get(id, columns.size)).filter(|size| *size != Vec2::ZERO);
         let size = given.unwrap_or(pixels * cell / world.get(id, columns.pixels_per_metre));
         let (crisp, order) = (map.crisp || world.get(id, columns.crisp), world.get(id, columns.order));
-        let key = FlatKey { crisp, order, material: world.get(id, columns.material), ..FlatKey::default() };
+        let key = FlatKey { crisp, material: world.get(id, columns.material), ..FlatKey::default() };
         let copies = world.get(id, columns.copies).xy().clamp(IVec2::ONE, IVec2::splat(256));
         for copy in (0..copies.y).flat_map(|y| (0..copies.x).map(move |x| IVec2::new(x, y))) {
-            let place = [size, pivot * copies.as_vec2() - copy.as_vec2()];
+            let place = (size, pivot * copies.as_vec2() - copy.as_vec2(), order);
             self.square(id, key, Some(&map.bitmap), place, [world.get(id, columns.tint), (corner, extent).into()]);
         }
     }
 
     fn rectangle(&mut self, id: ObjectId) {
         let (world, columns) = (self.world, self.scenery.flat.1);
-        let key = FlatKey { order: world.get(id, columns.order), ..FlatKey::default() };
-        let place = [world.get(id, columns.size), world.get(id, columns.pivot)];
-        self.square(id, key, None, place, [world.get(id, columns.color), Vec4::ZERO]);
+        let place = (world.get(id, columns.size), world.get(id, columns.pivot), world.get(id, columns.order));
+        self.square(id, FlatKey::default(), None, place, [world.get(id, columns.color), Vec4::ZERO]);
     }
 
     fn text(&mut self, id: ObjectId) {
@@ -169,14 +168,10 @@ impl Canvas<'_> {
         else {
             return;
         };
-        let key = FlatKey {
-            billboard: world.get(id, columns.billboard),
-            order: world.get(id, columns.order),
-            ..FlatKey::default()
-        };
+        let key = FlatKey { billboard: world.get(id, columns.billboard), ..FlatKey::default() };
         let size = picture.size().truncate().as_vec2() / LINE_PIXELS * world.get(id, columns.size);
         let look = [world.get(id, columns.color), Vec4::new(0.0, 0.0, 1.0, 1.0)];
-        self.square(id, key, Some(&picture), [size, Vec2::splat(0.5)], look);
+        self.square(id, key, Some(&picture), (size, Vec2::splat(0.5), world.get(id, columns.order)), look);
     }
 
     fn line(&mut self, id: ObjectId) {

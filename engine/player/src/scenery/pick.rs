@@ -25,15 +25,12 @@ impl Scenery {
             let inverse = world.inverse();
             nearest_hit(frame, model, inverse.transform_point3(origin), inverse.transform_vector3(direction))
         };
-        let order = |instance: &Instance| {
-            let material = frame.submesh_materials[frame.models[instance.model as usize].materials.start];
-            std::cmp::Reverse(frame.materials[material as usize].passes[0].order)
-        };
-        // Of flat things in one place, the one in front counts.
-        let rank = |instance: &Instance| Some(((distance(instance)? * 1000.0).round() as u64, order(instance)));
-        let hits =
-            frame.instances.iter().zip(&self.owners).filter_map(|(instance, &owner)| Some((rank(instance)?, owner)));
-        hits.min_by_key(|(rank, _)| *rank).map(|(_, owner)| owner)
+        let hits = frame
+            .instances
+            .iter()
+            .zip(&self.owners)
+            .filter_map(|(instance, &owner)| Some((distance(instance)?, owner)));
+        hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, owner)| owner)
     }
 }
 
