@@ -272,3 +272,15 @@ fn one_lane_or_member_can_be_bound() {
         "{found:?}"
     );
 }
+
+#[test]
+fn two_mods_each_add_an_entry_to_a_map() {
+    let table = "patch Orc { field loot map<string,int>; loot { gold 1; rope 2 } }";
+    let mods = [
+        ("a", "a.kdl", table),
+        ("b", "b.kdl", "patch Chief { loot.gold 9 }"),
+        ("c", "c.kdl", "patch Chief { loot.Axe 1 }"),
+    ];
+    assert_eq!(diagnostics(&mods), [Json::Null; 0]);
+    assert_eq!(values(&mods, &["boss.loot"]), json!([{ "gold": 9, "rope": 2, "Axe": 1 }]));
+}

@@ -1,5 +1,7 @@
+use std::cell::Cell;
 use std::cmp::Ordering;
 use std::fmt;
+use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use lasso::{Key, Spur, ThreadedRodeo};
@@ -8,6 +10,16 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 static NAMES: LazyLock<ThreadedRodeo<Spur, FxBuildHasher>> =
     LazyLock::new(|| ThreadedRodeo::with_hasher(FxBuildHasher));
+
+const RECENT: usize = 512;
+
+type Recent = [Cell<Option<(Spur, &'static str)>>; RECENT];
+
+thread_local! {
+    // The table takes a lock for each question, and the same few names are asked about over and over.
+    static BY_TEXT: Recent = const { [const { Cell::new(None) }; RECENT] };
+    static BY_KEY: Recent = const { [const { Cell::new(None) }; RECENT] };
+}
 
 const NATIVE_PREFIX: &str = "builtin.";
 
@@ -19,7 +31,17 @@ pub struct Name(Spur);
 
 impl Name {
     pub fn new(text: &str) -> Self {
-        Self(NAMES.get_or_intern(text))
+        BY_TEXT.with(|recent| {
+            let slot = &recent[FxBuildHasher.hash_one(text) as usize % RECENT];
+            slot.get().filter(|&(_, known)| known == text).map_or_else(
+                || {
+                    let name = Self(NAMES.get_or_intern(text));
+                    slot.set(Some((name.0, name.as_str())));
+                    name
+                },
+                |(key, _)| Self(key),
+            )
+        })
     }
 
     /// The name, if anything has it. Text made while a game runs must not grow the table.
@@ -32,7 +54,13 @@ impl Name {
     }
 
     pub fn as_str(self) -> &'static str {
-        NAMES.resolve(&self.0)
+        BY_KEY.with(|recent| {
+            let slot = &recent[self.0.into_usize() % RECENT];
+            let known =
+                slot.get().filter(|&(key, _)| key == self.0).unwrap_or_else(|| (self.0, NAMES.resolve(&self.0)));
+            slot.set(Some(known));
+            known.1
+        })
     }
 
     pub fn is_native(self) -> bool {

@@ -11,7 +11,20 @@ pub fn fold(word: &str) -> String {
     folded(word).collect()
 }
 
+#[inline]
 pub fn same_word(a: &str, b: &str) -> bool {
+    // Most words that are compared differ in their first letter.
+    if let ([a, ..], [b, ..]) = (a.as_bytes(), b.as_bytes())
+        && a.is_ascii_alphabetic()
+        && b.is_ascii_alphabetic()
+        && !a.eq_ignore_ascii_case(b)
+    {
+        return false;
+    }
+    a == b || same_when_folded(a, b)
+}
+
+fn same_when_folded(a: &str, b: &str) -> bool {
     if a.is_ascii() && b.is_ascii() {
         let letters = |word| str::bytes(word).filter(|b| !matches!(b, b'-' | b'_')).map(|b| b.to_ascii_lowercase());
         return letters(a).eq(letters(b));

@@ -1,5 +1,5 @@
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use lindwurm_base::{Anchor, DEEP_STACK, Diagnostic, Name, Place, native, with_deep_stack};
 use lindwurm_program::code::Function;
@@ -28,8 +28,8 @@ pub type TextEdit = (Name, Option<Arc<str>>);
 /// Up to this many files are not worth waking other threads for.
 const FEW: usize = 4;
 
-static POOL: LazyLock<Option<rayon::ThreadPool>> =
-    LazyLock::new(|| rayon::ThreadPoolBuilder::new().stack_size(DEEP_STACK).build().ok());
+/// After compiling more files than this at once, their syntax is worth freeing.
+const MANY: usize = 256;
 
 /// Keeps a program up to date with its files.
 pub struct Compiler {
@@ -154,7 +154,11 @@ impl Compiler {
             stale.extend(edited);
             stale.sort_unstable_by_key(|path| path.to_word());
             stale.dedup();
-            self.renew_units(stale)
+            let changed = self.renew_units(stale);
+            if changed.len() > MANY {
+                self.db.forget_syntax();
+            }
+            changed
         })
     }
 
@@ -171,13 +175,14 @@ impl Compiler {
     }
 
     pub(crate) fn each<T: Send>(&self, files: &[File], ask: impl Fn(&Database, File) -> T + Sync) -> Vec<T> {
-        match POOL.as_ref().filter(|_| files.len() > FEW) {
-            Some(pool) => {
-                let db = self.db.clone();
-                pool.install(|| files.par_iter().map_with(db, |db, &file| ask(db, file)).collect())
-            }
-            None => files.iter().map(|&file| ask(&self.db, file)).collect(),
-        }
+        // The threads end with their work: an allocator keeps what is freed for as long as the thread that took it lives.
+        let side_by_side = |pool: &rayon::ThreadPool| {
+            let db = self.db.clone();
+            pool.install(|| files.par_iter().map_with(db, |db, &file| ask(db, file)).collect())
+        };
+        let pool = (files.len() > FEW).then(|| rayon::ThreadPoolBuilder::new().stack_size(DEEP_STACK));
+        let answers = pool.and_then(|pool| pool.build_scoped(rayon::ThreadBuilder::run, side_by_side).ok());
+        answers.unwrap_or_else(|| files.iter().map(|&file| ask(&self.db, file)).collect())
     }
 
     /// Says whether the index changed.

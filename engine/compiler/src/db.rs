@@ -75,6 +75,20 @@ impl Database {
     }
 }
 
+impl Database {
+    /// Frees the syntax trees and interfaces, which are most of a large project's memory. Salsa still knows what
+    /// depends on what, and works out again the few that an edit needs.
+    pub fn forget_syntax(&mut self) {
+        // The second is as the queries are declared: so many that nothing is forgotten unasked.
+        for capacity in [1, 16_777_216] {
+            crate::files::keep_at_most(self, capacity);
+            crate::outline::keep_at_most(self, capacity);
+            crate::interface::keep_at_most(self, capacity);
+            salsa::Database::trigger_lru_eviction(self);
+        }
+    }
+}
+
 #[salsa::db]
 impl salsa::Database for Database {}
 

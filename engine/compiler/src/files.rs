@@ -107,7 +107,7 @@ pub(crate) struct Summary {
     pub origin: Option<Origin>,
 }
 
-#[salsa::tracked]
+#[salsa::tracked(lru = 16_777_216)]
 pub(crate) fn parse(db: &dyn Db, file: File) -> Parsed {
     let (path, text) = (file.path(db), file.text(db));
     let is_in_mod = file.origin(db).is_some();
@@ -147,9 +147,14 @@ pub(crate) fn source<'db>(db: &'db dyn Db, item: ItemKey<'db>) -> &'db Option<So
     if patched_item(db, item.id(db)).is_some() { patched_source(db, item) } else { own_source(db, item) }
 }
 
-#[salsa::tracked]
+#[salsa::tracked(lru = 16_777_216)]
 pub(crate) fn own_source<'db>(db: &'db dyn Db, item: ItemKey<'db>) -> Option<Source> {
     parse(db, item.file(db)).items.get(&item.id(db)).map(|entry| entry.source.clone())
+}
+
+pub(crate) fn keep_at_most(db: &mut dyn Db, memos: usize) {
+    parse::set_lru_capacity(db, memos);
+    own_source::set_lru_capacity(db, memos);
 }
 
 struct Reader {

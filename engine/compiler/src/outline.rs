@@ -12,7 +12,7 @@ use lindwurm_program::{Class, Type};
 use lindwurm_syntax::{Node, Tree};
 use rustc_hash::FxHashMap;
 
-use crate::db::{Db, query};
+use crate::db::{Db, NameKey, query};
 use crate::files::{Kind, Source};
 use crate::index::{definition, resolve};
 use crate::interface::{Member, PartSignature, member};
@@ -70,24 +70,35 @@ pub(crate) fn objects_in<'t>(node: Node<'t>, outer: Name) -> impl Iterator<Item 
     })
 }
 
-query! {
-    /// Every class that an item declares.
-    pub(crate) fn outline(db, item) -> FxHashMap<Name, Declaration> {
-        let mut all = FxHashMap::default();
-        let Some(found) = definition(db, item).filter(|found| found.name() == item) else { return all };
-        let Some(Source::Markup(tree)) = found.source(db) else { return all };
-        let own = match found.kind {
-            Kind::Class => Some((item, Nature::Named)),
-            Kind::Object => nature_of(tree.root()).map(|nature| (Class::nested_key(item, ""), nature)),
-            _ => None,
-        };
-        let mut waiting: Vec<_> = own.map(|own| (tree.root(), own, None)).into_iter().collect();
-        while let Some((node, (key, nature), outer)) = waiting.pop() {
-            all.insert(key, Declaration { anchor: Anchor::Item(found.id), tree: tree.clone(), node: node.index(), nature, outer });
-            waiting.extend(objects_in(node, key).filter_map(|(object, nested)| Some((object, nested?, Some(key)))));
-        }
-        all
+/// Every class that an item declares.
+pub(crate) fn outline(db: &dyn Db, item: Name) -> &FxHashMap<Name, Declaration> {
+    outline_of(db, NameKey::new(db, item))
+}
+
+#[salsa::tracked(lru = 16_777_216)]
+fn outline_of<'db>(db: &'db dyn Db, key: NameKey<'db>) -> FxHashMap<Name, Declaration> {
+    let item = key.name(db);
+    let mut all = FxHashMap::default();
+    let Some(found) = definition(db, item).filter(|found| found.name() == item) else { return all };
+    let Some(Source::Markup(tree)) = found.source(db) else { return all };
+    let own = match found.kind {
+        Kind::Class => Some((item, Nature::Named)),
+        Kind::Object => nature_of(tree.root()).map(|nature| (Class::nested_key(item, ""), nature)),
+        _ => None,
+    };
+    let mut waiting: Vec<_> = own.map(|own| (tree.root(), own, None)).into_iter().collect();
+    while let Some((node, (key, nature), outer)) = waiting.pop() {
+        all.insert(
+            key,
+            Declaration { anchor: Anchor::Item(found.id), tree: tree.clone(), node: node.index(), nature, outer },
+        );
+        waiting.extend(objects_in(node, key).filter_map(|(object, nested)| Some((object, nested?, Some(key)))));
     }
+    all
+}
+
+pub(crate) fn keep_at_most(db: &mut dyn Db, memos: usize) {
+    outline_of::set_lru_capacity(db, memos);
 }
 
 pub(crate) fn declaration(db: &dyn Db, class: Name) -> Option<&Declaration> {

@@ -115,7 +115,7 @@ impl Hash for Template {
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Setting {
     pub field: Name,
-    /// The way into a struct field, when only one member is set.
+    /// The way into a struct or map, when only one member or entry is set.
     pub members: Box<[Name]>,
     pub value: Value,
 }

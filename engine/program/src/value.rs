@@ -93,6 +93,17 @@ impl Value {
                     member.set_member(rest, value);
                 }
             }
+            // The name is the key as it is written, and the value is a map of that one entry.
+            (Some(_), Self::Map(entries)) if let Self::Map(given) = value => {
+                let mut all = entries.to_vec();
+                for entry in given.iter() {
+                    match all.iter_mut().find(|(key, _)| *key == entry.0) {
+                        Some(old) => *old = entry.clone(),
+                        None => all.push(entry.clone()),
+                    }
+                }
+                *entries = all.into();
+            }
             _ => {}
         }
     }

@@ -15,7 +15,7 @@ use rustc_hash::FxBuildHasher;
 pub(crate) use self::build::build;
 pub(crate) use self::field::FieldDeclaration;
 use crate::context::Context;
-use crate::db::{Db, PairKey, query};
+use crate::db::{Db, NameKey, PairKey, query};
 use crate::keyword;
 use crate::outline::declaration;
 
@@ -135,19 +135,27 @@ impl Found {
     }
 }
 
-query! {
-    pub(crate) fn interface(db, class) -> Arc<Interface> {
-        Arc::new(match declaration(db, class) {
-            Some(declared) => build(&mut Context::new(db, declared.anchor), class, declared).interface,
-            None => Interface { traits: Traits { is_open: true, ..Traits::default() }, ..Interface::default() },
-        })
-    }
+pub(crate) fn interface(db: &dyn Db, class: Name) -> &Arc<Interface> {
+    interface_of(db, NameKey::new(db, class))
+}
+
+#[salsa::tracked(lru = 16_777_216)]
+fn interface_of<'db>(db: &'db dyn Db, key: NameKey<'db>) -> Arc<Interface> {
+    let class = key.name(db);
+    Arc::new(match declaration(db, class) {
+        Some(declared) => build(&mut Context::new(db, declared.anchor), class, declared).interface,
+        None => Interface { traits: Traits { is_open: true, ..Traits::default() }, ..Interface::default() },
+    })
 }
 
 query! {
     pub(crate) fn traits(db, class) -> Traits {
         interface(db, class).traits.clone()
     }
+}
+
+pub(crate) fn keep_at_most(db: &mut dyn Db, memos: usize) {
+    interface_of::set_lru_capacity(db, memos);
 }
 
 /// One member, so that what uses it is untouched by changes to the others.

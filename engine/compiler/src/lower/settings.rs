@@ -2,7 +2,7 @@
 
 use lindwurm_base::words::{same_word, shortened};
 use lindwurm_base::{Code, Name, Place, Span};
-use lindwurm_program::{Class, Part, Setting, Template, Type};
+use lindwurm_program::{Class, Part, Setting, Template, Type, Value};
 use lindwurm_syntax::{Node, Reading};
 
 use super::{Lowering, Values};
@@ -154,6 +154,9 @@ impl Lowering<'_, '_> {
         depth: u16,
     ) {
         let inner: Vec<Dotted> = match (rest, ty) {
+            (Some(rest), Type::Map(pair)) if matches!(pair.0, Type::String | Type::Enum(_)) => {
+                return self.entry_setting(draft, field, (members, pair), rest, depth);
+            }
             (Some(rest), _) => vec![rest],
             (None, Type::Struct(_)) if node.has_children() && node.arguments().len() == 0 && ty.zero().is_some() => {
                 node.children().map(|node| Dotted { node, at: 0 }).collect()
@@ -195,6 +198,41 @@ impl Lowering<'_, '_> {
                     }
                 }
             }
+        }
+    }
+
+    /// Sets one entry of a map, whose others stay as they are inherited. All the rest of the name is its key.
+    fn entry_setting(
+        &mut self,
+        draft: &mut Draft,
+        field: &FieldSignature,
+        (mut members, (key_type, ty)): (Vec<Name>, &(Type, Type)),
+        name: Dotted,
+        depth: u16,
+    ) {
+        let whole = name.node.name();
+        let (written, span) = (&whole.text()[name.at..], whole.code().span(name.at..whole.text().len()));
+        self.cx.read_as(whole, Reading::Exact);
+        let key = match key_type {
+            Type::Enum(shape) => {
+                self.cx.want(written, || Wanted::Words(key_type.clone()));
+                let Some(&word) = shape.words.iter().find(|word| same_word(word.as_str(), written)) else {
+                    self.cx
+                        .report(Code::BadValue, span, format!("`{}` has no value `{}`", shape.name, shortened(written)))
+                        .suggest_or_list(written, shape.words.iter().map(|word| word.as_str()));
+                    return;
+                };
+                self.cx.mention_within(span, Sort::Word, shape.name, word, None);
+                Value::Word(word)
+            }
+            _ => Value::String(written.into()),
+        };
+        members.push(Name::new(key.as_str().unwrap_or(written)));
+        let entry = FieldSignature { ty: ty.clone(), ..field.clone() };
+        if let Some(value) = Values::within(self.cx, &self.scope, depth).read_field(&Given::of(name.node), &entry) {
+            let setting =
+                Setting { field: field.key, members: members.into(), value: Value::Map([(key, value)].into()) };
+            self.add_setting(draft, setting, whole.span());
         }
     }
 
