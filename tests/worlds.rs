@@ -203,3 +203,86 @@ fn chosen_keys_are_kept_in_the_settings() {
     assert_eq!([&shown("walk")[0], &shown("walk")[7]], ["[.a]", "0.5"]);
     assert_eq!(world.persisted(), game.world().persisted());
 }
+
+#[test]
+fn a_steady_tick_allocates_nothing() {
+    let content = r#"Game { start fair }
+        Axis steer
+        class Kite extends=Entity {
+            field laps int
+            field trail list<vec3> { default { - 0; - 0 } }
+            Model
+            on tick "rotate(vec3(0, 1, 0), 90 * dt); position += forward() * (1 + steer.value) * dt; trail[laps % 2] = position"
+            every 0.1 "laps += 1"
+            bind model.tint "hsv(laps, 1, 1)"
+            state rising { goto sinking after=0.2 }
+            state sinking { steps { wait 0.1; goto rising } }
+        }
+        Scene fair {
+            Kite kite
+            Kite
+            FollowCamera { follows kite }
+            Entity { Tween { animates scale; from 1; to 2; repeat ping_pong } }
+            Entity { Animation { repeat loop; Track { animates position.y; keys { - 0 0; - 1 1 } } } }
+            Path way { closed #true; points { - 0; - 1 0 0; - 0 0 1 } }
+            Emitter { rate 5000; PathFollower { path way; repeat loop } }
+            Chunk { Entity { position 0 -9 0; Collider { size 9 1 9 } }; Entity { position 0 -8 0; Collider; Body } }
+            Chunk { position 900 0 0; Kite }
+            Label { text "Still" }
+        }"#;
+    let driver = crate::harness::compile([("game.kdl", content)]);
+    assert_eq!(crate::harness::errors(&driver), [""; 0]);
+    lindwurm_base::with_deep_stack(|| {
+        let mut game = lindwurm_runtime::Game::start(&driver.build().unwrap().program, Default::default());
+        (0..240).for_each(|_| game.tick());
+        let counted = allocation_counter::measure(|| (0..120).for_each(|_| game.tick()));
+        assert!(game.take_outbox().failures.is_empty());
+        assert_eq!(counted.count_total, 0);
+    });
+}
+
+#[test]
+fn md3_frames_are_blended_and_drawn() {
+    let content = r#"Game { start s }
+        Material plain { backface_culling #false; shading unlit }
+        Scene s {
+            Camera { position 0 4 5; rotation -30 0 0 }
+            Entity lift {
+                Model { mesh "lift.md3"; material plain }
+                Animator { clip rise; clips { rise 0 1 1 }; once rise }
+                Entity hat { BoneAttachment { bone tag_hat } }
+            }
+        }"#;
+    let project = Project::with(&[("game.kdl", content)]);
+    project.write("lift.md3", crate::assets::samples::md3(1));
+    let mut game = project.console(&["--size", "96x54"]);
+    let mut after = |ticks: u32| {
+        play(&mut game, &[&format!("step {ticks}"), &format!("screenshot {}", project.outside("seen.png"))]);
+        (game.eval("lift.hat.position.y").as_f64().unwrap(), std::fs::read(project.outside("seen.png")).unwrap())
+    };
+    let (half, whole, later) = (after(30), after(30), after(90));
+    assert!(whole.0 > 0.0 && (half.0 / whole.0 - 0.5).abs() < 0.01, "{} and {}", half.0, whole.0);
+    assert!(half.1 != whole.1 && whole == later);
+}
+
+#[test]
+fn many_particles_are_few_draw_calls_and_far_terrain_is_few_patches() {
+    let content = r#"Game { start s }
+        Scene s {
+            Camera eye { position 0 20 0; rotation -90 0 0; far 100000 }
+            Terrain { size 500 500; resolution 256; visible #false }
+            on start "for i in 0..100 { spawn(Emitter, rate: 0, burst: 1000, glows: i % 2 == 0, sizes: [0.001]) }"
+        }"#;
+    let project = Project::with(&[("game.kdl", content)]);
+    let mut game = project.console(&["--size", "96x54"]);
+    let bare = game.send("frame")["draw_calls"].as_u64().unwrap();
+    game.send("step 1");
+    assert_eq!(game.eval("all(Emitter).map(|emitter| emitter.particle_count).sum()"), 100_000);
+    assert!((1..=bare + 2).contains(&game.send("frame")["draw_calls"].as_u64().unwrap()));
+    game.send(
+        "do for emitter in all(Emitter) { emitter.despawn() }; for ground in all(Terrain) { ground.visible = true }",
+    );
+    let near = game.send("frame")["models"].as_u64().unwrap();
+    game.send("do eye.position.y = 5000");
+    assert!(near > 1 && game.send("frame")["models"] == 1, "{near}");
+}

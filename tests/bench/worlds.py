@@ -123,7 +123,7 @@ def restart():
                     for n in range(8))
     materials = "".join(f'Material m{n} {{ diffuse_map "{n}.png" }}\n' for n in range(8))
     props = "".join(f"Entity {{ position {n % 25 * 2} 20 {n // 25 * 2}; Model; Collider; Body }}\n" for n in range(500))
-    content = (f"Game {{ start menu }}\n{materials}Scene menu {{ Camera; Entity {{ position 0 0 -3; Model }} }}\n"
+    content = (f"Game {{ start menu }}\n{materials}Scene menu {{ Camera; Entity {{ position 0 0 -3; Model; on click \"load(arena)\" }} }}\n"
                f"Scene arena {{\nCamera {{ position 0 20 0; far 2 }}\nTerrain {{ size 500 500; resolution 512 }}\n{rocks}{props}}}\n")
     with project(content) as root, tempfile.TemporaryDirectory() as outside:
         for n in range(8):

@@ -146,7 +146,7 @@ impl Controls {
         self.aspect = size.width as f32 / size.height.max(1) as f32;
         let captures = self.is_focused
             && world.get(world.game(), self.columns.capture_pointer)
-            && !session.painter.views.holds_time();
+            && !session.painter.views.needs_pointer(world);
         if std::mem::replace(&mut self.is_captured, captures) != captures {
             // Each platform has only some of the ways; with none, the pointer is hidden and can leave the window.
             let ways = if captures {

@@ -18,7 +18,17 @@ impl<T> Clone for Column<T> {
 
 impl<T> Copy for Column<T> {}
 
+impl Column<lindwurm_program::Value> {
+    /// Of a string, list or map: the field as it lies, which can be had without a copy.
+    pub fn unread(self) -> Column<lindwurm_vm::Ref> {
+        Column(self.0, PhantomData)
+    }
+}
+
 impl<T> Column<T> {
+    pub fn number(self) -> usize {
+        self.0
+    }
     /// # Panics
     /// If the schema has no such field, which any test that starts a game would show.
     pub fn bind(program: &Program, class: &str, field: &str) -> Self {

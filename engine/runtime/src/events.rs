@@ -31,7 +31,7 @@ pub(crate) enum Pausing {
 
 impl Run<'_> {
     /// Calls a function of an object. A failure ends that call only, and is reported once for its place.
-    #[inline]
+    #[inline(always)]
     pub fn try_call<T>(
         &mut self,
         function: &Arc<Function>,
@@ -93,7 +93,7 @@ impl Run<'_> {
         layout.state.and_then(|column| Option::<Name>::read(self.world.cell(id, column)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn handle(&mut self, id: ObjectId, layout: &Layout, event: Name, fields: Cell) {
         // A state that one handler enters does not get the same event.
         let state = self.state_of(id, layout);
@@ -149,8 +149,9 @@ impl Run<'_> {
     }
 
     pub fn broadcast(&mut self, event: Name, fields: Cell, pausing: Pausing, born_before: u64) {
-        self.each_in(Selection::Handling(event), pausing, born_before, |run, id, layout| {
-            run.handle(id, layout, event, fields)
+        self.each_in(Selection::Handling(event), pausing, born_before, |run, id, layout| match &layout.handlers[..] {
+            [only] if only.state.is_none() => run.call_handler(&only.function, id, fields),
+            _ => run.handle(id, layout, event, fields),
         });
     }
 

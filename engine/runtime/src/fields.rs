@@ -61,7 +61,8 @@ impl World {
         if count > 0 {
             let stride = self.stride(id, column);
             let list = self.list_mut(id, column);
-            list.keep_only(count..list.len, stride);
+            list.move_down(count..list.len, 0, stride);
+            list.resize(list.len - count, stride);
         }
     }
 

@@ -2,10 +2,11 @@
 
 use lindwurm_base::Name;
 use lindwurm_program::Program;
-use lindwurm_vm::{Cell, CellMut, Fault, Host, Machine, NativeFrame, ObjectId, Outcome};
+use lindwurm_vm::{Arguments, Cell, CellMut, Fault, Host, Machine, NativeFrame, ObjectId, Outcome};
 
 use crate::game::Run;
 use crate::layout::Bound;
+use crate::watch::Concern;
 use crate::world::Object;
 use crate::{World, natives};
 
@@ -13,6 +14,18 @@ impl World {
     #[inline]
     pub(crate) fn existing(&self, id: ObjectId) -> Outcome<&Object> {
         self.find(id).ok_or_else(Fault::dead_object)
+    }
+
+    #[inline(never)]
+    fn guarded_field(&mut self, id: ObjectId, column: usize) -> Outcome<CellMut<'_>> {
+        let (started, layout) = (self.object(id).started, &self.layout(id).columns[column]);
+        if layout.bound != Bound::No && self.is_bound(id, column) {
+            return Err(Fault::new(format!("this object's `{}` is bound, so it cannot be assigned", layout.field.key)));
+        }
+        if !started && self.unstarted.first() == Some(&id) {
+            self.object_mut(id).given |= 1u64.checked_shl(column as u32).unwrap_or(0);
+        }
+        Ok(self.cell_mut(id, column))
     }
 
     pub(crate) fn is_bound(&self, id: ObjectId, column: usize) -> bool {
@@ -54,14 +67,20 @@ impl Host for World {
 
     #[inline]
     fn field_mut(&mut self, id: ObjectId, column: usize) -> Outcome<CellMut<'_>> {
-        let (started, layout) = (self.existing(id)?.started, &self.layout(id).columns[column]);
-        if layout.bound != Bound::No && self.is_bound(id, column) {
-            return Err(Fault::new(format!("this object's `{}` is bound, so it cannot be assigned", layout.field.key)));
+        let object = self.existing(id)?;
+        let (table, row) = (object.table as usize, object.row as usize);
+        let layout = &self.tables[table].layout.columns[column];
+        // Most writes are of no concern to anything.
+        let is_plain = match layout.concern {
+            Concern::None => true,
+            Concern::Pose => !object.marks.minds_moving(),
+            _ => false,
+        };
+        if !(is_plain && object.started && layout.bound == Bound::No) {
+            return self.guarded_field(id, column);
         }
-        if !started && self.unstarted.first() == Some(&id) {
-            self.object_mut(id).given |= 1u64.checked_shl(column as u32).unwrap_or(0);
-        }
-        Ok(self.cell_mut(id, column))
+        self.object_mut(id).changed = true;
+        Ok(self.tables[table].cell_mut(row, column))
     }
 
     #[inline]
@@ -72,6 +91,15 @@ impl Host for World {
     #[inline]
     fn encloser(&self, id: ObjectId) -> Outcome<ObjectId> {
         Ok(self.existing(id)?.encloser)
+    }
+
+    fn leaf(&self, key: Name) -> Option<usize> {
+        natives::LEAVES.iter().position(|(known, _)| *known == key.as_str())
+    }
+
+    #[inline]
+    fn call_leaf(&mut self, leaf: usize, arguments: &mut Arguments) -> Outcome {
+        natives::LEAVES[leaf].1(self, arguments)
     }
 
     fn native(&self, key: Name) -> Option<usize> {

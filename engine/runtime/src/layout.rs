@@ -144,6 +144,10 @@ impl Layout {
         self.ancestry.iter().any(|&(base, _)| base == class)
     }
 
+    pub fn begins_paused(&self) -> bool {
+        self.columns.iter().any(|column| column.concern == Concern::Pause && column.authored == Value::Bool(true))
+    }
+
     /// Whether rows of either can be rows of the other.
     pub fn has_the_columns_of(&self, other: &Self) -> bool {
         let described = |column: &ColumnLayout| (column.field.key, column.field.ty.clone(), column.field.storage);

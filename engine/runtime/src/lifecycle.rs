@@ -40,6 +40,7 @@ impl World {
             return Some(table);
         }
         let table = Table::new(Rc::new(Layout::of(&self.program, class)?));
+        self.watch.pauses_entities |= table.layout.begins_paused();
         let number = self.free_tables.pop().unwrap_or(self.tables.len());
         if number < self.tables.len() {
             self.tables[number] = table
@@ -233,19 +234,21 @@ impl World {
     pub(crate) fn reap(&mut self) {
         let mut dying = std::mem::take(&mut self.dying);
         dying.iter().for_each(|&id| self.hang(id, ObjectId::NONE));
-        let mut thinned = smallvec::SmallVec::<[usize; 8]>::new();
+        let mut thinned = smallvec::SmallVec::<[(u32, usize); 8]>::new();
         for id in dying.drain(..) {
             let Object { table, row, .. } =
                 std::mem::replace(self.object_mut(id), Object { id: ObjectId(u64::MAX), ..Object::default() });
             self.tables[table as usize].vacate(row as usize);
             self.free_slots.push(slot(id) as u32);
-            thinned.extend((!thinned.contains(&(table as usize))).then_some(table as usize));
+            match thinned.iter_mut().rfind(|(known, _)| *known == table) {
+                Some((_, vacated)) => *vacated += 1,
+                None => thinned.push((table, 1)),
+            }
         }
         self.dying = dying;
-        for table in thinned {
-            if self.tables[table].gaps * 2 > self.tables[table].ids.len() {
-                self.tidy(table);
-            }
+        for (table, vacated) in thinned {
+            let moved = |id, row: usize| self.objects[slot(id)].row = row as u32;
+            self.tables[table as usize].close_gaps(64 + 8 * vacated, moved);
         }
     }
 

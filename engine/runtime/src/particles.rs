@@ -79,6 +79,7 @@ struct Dice(u64);
 
 impl Dice {
     /// Four numbers from 0 up to 1, by SplitMix64.
+    #[inline]
     fn roll(&mut self) -> Vec4 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -99,14 +100,29 @@ struct Living {
     dice: Dice,
 }
 
+/// Four sines at once, of angles in whole turns, to a thousandth. Exact ones would be half of a particle's cost.
+#[inline]
+fn sines(turns: Vec4) -> Vec4 {
+    let half_turns = 1.0 - 2.0 * turns.fract_gl();
+    let arch = 4.0 * half_turns * (1.0 - half_turns.abs());
+    arch * (0.775 + 0.225 * arch.abs())
+}
+
+/// A point of the level circle.
+#[inline]
+fn around(turns: f32) -> Vec3 {
+    sines(Vec4::new(turns + 0.25, 0.0, turns, 0.0)).truncate()
+}
+
 /// A direction within a cone about +Y, whose opening is given by its cosine.
+#[inline]
 fn within_cone(cosine: f32, chance: Vec2) -> Vec3 {
     let up = 1.0 - chance.x * (1.0 - cosine);
-    let around = Vec2::from_angle(chance.y * TAU) * (1.0 - up * up).max(0.0).sqrt();
-    Vec3::new(around.x, up, around.y)
+    (around(chance.y) * (1.0 - up * up).max(0.0).sqrt()).with_y(up)
 }
 
 /// The two items around a share of the way through a list, and how far it is between them.
+#[inline]
 fn between(len: usize, share: f32) -> (usize, usize, f32) {
     let place = share * (len - 1) as f32;
     (place as usize, (place as usize + 1).min(len - 1), place - (place as usize) as f32)
@@ -185,7 +201,7 @@ impl World {
         let shown = if sizes.is_empty() || colors.is_empty() { 0 } else { usize::MAX };
         self.living(id).take(shown).map(move |Living { puff, moment, age, spent, luck, mut dice }| {
             let (place, flight) = (dice.roll(), dice.roll());
-            let flat = || Vec3::new((place.x * TAU).cos(), 0.0, (place.x * TAU).sin());
+            let flat = || around(place.x);
             // In the order of the schema's `EmitterShape`.
             let unit = match shape {
                 _ if area == Vec3::ZERO && aim.is_some() => Vec3::ZERO,
@@ -209,8 +225,8 @@ impl World {
                 away = Quat::from_rotation_y(swirl * age) * away;
             }
             if turbulence > 0.0 {
-                let phases = dice.roll().truncate() * TAU;
-                away += ((phases + (luck + 1.0) * 2.0 * age).map(f32::sin) - phases.map(f32::sin)) * turbulence / 2.0;
+                let (phases, pace) = (dice.roll(), (luck.extend(0.0) + 1.0) * 2.0 / TAU);
+                away += (sines(phases + pace * age) - sines(phases)).truncate() * turbulence / 2.0;
             }
             let ((a, b, share), size) = (between(sizes.len(), spent), |at: usize| f64::from_bits(sizes[at]) as f32);
             let size = (size(a) + (size(b) - size(a)) * share) * (1.0 - variation * place.w) * scale;

@@ -122,6 +122,10 @@ impl World {
 
     #[inline]
     pub fn is_paused(&self, id: ObjectId) -> bool {
+        (self.watch.pauses_entities || self.get(self.scene, self.columns.scene.paused)) && self.is_below_a_pause(id)
+    }
+
+    fn is_below_a_pause(&self, id: ObjectId) -> bool {
         let entity = match self.layout(id).role {
             Role::Entity => id,
             Role::Component => self.parent(id),

@@ -7,7 +7,7 @@ use lindwurm_vm::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use crate::World;
-use crate::layout::Layout;
+use crate::layout::{Layout, Role};
 
 /// Who must hear of a change to a column, or of an object's coming and going.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,7 +77,15 @@ pub(crate) struct Marks {
     pub unseen: bool,
     pub is_body: bool,
     pub holds_bodies: bool,
+    /// It is a chunk, or has one below it.
     pub holds_chunks: bool,
+}
+
+impl Marks {
+    #[inline]
+    pub fn minds_moving(self) -> bool {
+        self.is_body | self.holds_bodies | self.holds_chunks
+    }
 }
 
 #[derive(Clone, Default)]
@@ -91,6 +99,8 @@ pub(crate) struct Watch {
     pub chunks: Vec<ObjectId>,
     /// Any chunk may be anywhere.
     pub all_chunks: bool,
+    /// Some entity's own `paused` has been set. Until then, only the scene's counts.
+    pub pauses_entities: bool,
 }
 
 impl World {
@@ -100,12 +110,12 @@ impl World {
             Concern::None => {}
             Concern::Pose => {
                 self.stir(id, Stir::Moved);
-                self.watch.all_chunks |= self.object(id).marks.holds_chunks;
-                if self.layout(id).concern == Concern::Chunk {
-                    self.note(id, Concern::Chunk);
-                }
+                self.note_moved_chunks(id);
             }
-            Concern::Pause => self.stir(id, Stir::Paused),
+            Concern::Pause => {
+                self.watch.pauses_entities |= self.layout(id).role == Role::Entity;
+                self.stir(id, Stir::Paused);
+            }
             Concern::Motion => self.stir(self.parent(id), Stir::Pushed),
             Concern::Makeup | Concern::Mesh => self.stir(self.parent(id), Stir::Remade),
             Concern::Terrain => self.stir(id, Stir::Remade),
@@ -113,6 +123,15 @@ impl World {
             Concern::Layer => self.stir(self.scene, Stir::Remade),
             Concern::Level => _ = self.watch.levels.insert(id),
             Concern::Chunk => self.watch.chunks.push(id),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn note_moved_chunks(&mut self, id: ObjectId) {
+        if self.object(id).marks.holds_chunks {
+            let holds_others = self.raw_children(id).any(|child| self.object(child).marks.holds_chunks);
+            self.watch.all_chunks |= holds_others;
+            self.watch.chunks.extend((self.layout(id).concern == Concern::Chunk).then_some(id));
         }
     }
 
@@ -143,7 +162,8 @@ impl World {
         if marks.is_body || marks.holds_bodies {
             self.mark_above(body, |marks| &mut marks.holds_bodies);
         }
-        if concern == Concern::Chunk || self.object(id).marks.holds_chunks {
+        self.object_mut(id).marks.holds_chunks |= concern == Concern::Chunk;
+        if self.object(id).marks.holds_chunks {
             self.mark_above(id, |marks| &mut marks.holds_chunks);
         }
         if self.is_live(id) {

@@ -225,7 +225,7 @@ impl World {
         &self.tables[self.object(id).table as usize].layout
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn cell(&self, id: ObjectId, column: usize) -> Cell<'_> {
         let object = self.object(id);
         self.tables[object.table as usize].cell(object.row as usize, column)
@@ -288,10 +288,16 @@ impl World {
 
     /// Every stored field with its type and value.
     pub fn fields(&self, id: ObjectId) -> impl Iterator<Item = (Name, &Type, Value)> {
+        self.fields_after(id, 0)
+    }
+
+    /// The same without the first so many.
+    pub fn fields_after(&self, id: ObjectId, count: usize) -> impl Iterator<Item = (Name, &Type, Value)> {
         self.layout(id)
             .columns
             .iter()
             .enumerate()
+            .skip(count)
             .map(move |(number, column)| (column.field.key, &column.field.ty, self.read(id, number)))
     }
 
@@ -348,9 +354,14 @@ impl World {
             .map(|child| child.id)
     }
 
+    /// Its live parts, as they stand in the markup.
+    pub fn parts(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> {
+        self.object(id).parts.iter().copied().filter(|&part| self.is_live(part))
+    }
+
     /// Its live children: its own parts as they stand in the markup, and then others in order of creation.
     pub fn children(&self, id: ObjectId) -> Vec<ObjectId> {
-        let own = self.object(id).parts.iter().copied().filter(|&part| self.is_live(part) && self.parent(part) == id);
+        let own = self.parts(id).filter(|&part| self.parent(part) == id);
         let mut others: Vec<_> =
             self.raw_children(id).filter(|&child| self.is_live(child) && self.object(child).encloser != id).collect();
         others.sort_unstable_by_key(|child| child.0);

@@ -101,7 +101,7 @@ impl<'a> Arguments<'a> {
 
     #[inline]
     pub fn get<T: Word>(&self, index: usize) -> T {
-        T::read(self.cell(index))
+        T::read(Cell { words: self.parameters.words, refs: self.parameters.refs }.at(self.native.slots[index].0))
     }
 
     pub fn text(&self, index: usize) -> &str {

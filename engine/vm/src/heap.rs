@@ -200,13 +200,42 @@ impl Ref {
         list
     }
 
+    /// A list whose items are to be replaced, and none added, so that what it holds need not be counted again.
+    #[inline]
+    pub(crate) fn items_mut(&mut self) -> &mut Flat {
+        if self.0.as_mut().and_then(Rc::get_mut).is_none() {
+            self.unshare_list();
+        }
+        match self.0.as_mut().and_then(Rc::get_mut) {
+            Some(Metered { heap: Heap::List(list), .. }) => list,
+            _ => unreachable!("checked as a list"),
+        }
+    }
+
+    #[cold]
+    fn unshare_list(&mut self) {
+        self.list_mut();
+    }
+
     pub(crate) fn map_mut(&mut self) -> &mut Map {
         let Heap::Map(map) = self.unshared(|| Heap::Map(Box::default())) else { unreachable!("checked as a map") };
         map
     }
 }
 
+/// Most values are one or two words, for which a call of `memcpy` costs more than the copy.
+#[inline]
+pub(crate) fn copy(to: &mut [u64], from: &[u64]) {
+    match (to, from) {
+        ([], []) => {}
+        ([to], [from]) => *to = *from,
+        ([to_a, to_b], [a, b]) => (*to_a, *to_b) = (*a, *b),
+        (to, from) => to.copy_from_slice(from),
+    }
+}
+
 impl<'a> Cell<'a> {
+    #[inline]
     pub fn words(words: &'a [u64]) -> Self {
         Self { words, refs: &[] }
     }
@@ -235,7 +264,7 @@ impl<'a> CellMut<'a> {
 
     #[inline]
     pub fn set(&mut self, value: Cell) {
-        self.words[..value.words.len()].copy_from_slice(value.words);
+        copy(&mut self.words[..value.words.len()], value.words);
         self.refs[..value.refs.len()].clone_from_slice(value.refs);
     }
 
@@ -300,15 +329,13 @@ impl Flat {
         self.len -= 1;
     }
 
-    /// Keeps the values at these indexes, which must ascend, and all of its memory.
-    pub fn keep_only(&mut self, indexes: impl IntoIterator<Item = usize>, stride: Size) {
-        let (words, refs, mut len) = (usize::from(stride.words), usize::from(stride.refs), 0);
-        for index in indexes {
-            self.words.copy_within(index * words..(index + 1) * words, len * words);
-            (0..refs).for_each(|part| self.refs.swap(len * refs + part, index * refs + part));
-            len += 1;
+    /// Moves the values at these indexes, which must ascend, side by side from `to` on, which is not above them.
+    pub fn move_down(&mut self, indexes: impl IntoIterator<Item = usize>, to: usize, stride: Size) {
+        let (words, refs) = (usize::from(stride.words), usize::from(stride.refs));
+        for (from, to) in indexes.into_iter().zip(to..) {
+            (0..words).for_each(|word| self.words[to * words + word] = self.words[from * words + word]);
+            (0..refs).for_each(|one| self.refs.swap(to * refs + one, from * refs + one));
         }
-        self.resize(len, stride);
     }
 
     /// The values at these indexes, in that order.
@@ -330,6 +357,7 @@ impl Map {
         self.index.len()
     }
 
+    #[inline]
     pub fn find(&self, key: &Key) -> Option<usize> {
         self.index.get(key).copied()
     }
@@ -383,7 +411,7 @@ impl PartialEq for Key {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Plain(a), Self::Plain(b)) => a == b,
-            (Self::Text(a), Self::Text(b)) => a.text() == b.text(),
+            (Self::Text(a), Self::Text(b)) => a.is_same(b) || a.text() == b.text(),
             _ => false,
         }
     }

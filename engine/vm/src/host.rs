@@ -1,7 +1,7 @@
 use lindwurm_base::Name;
 use lindwurm_program::Program;
 
-use crate::{Cell, CellMut, Machine, NativeFrame, Outcome};
+use crate::{Arguments, Cell, CellMut, Fault, Machine, NativeFrame, Outcome};
 
 /// An object as a register holds it. What the number means is the host's business, but zero is no object.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -41,7 +41,16 @@ pub trait Host: Objects + Sized {
     /// The object whose markup holds this one.
     fn encloser(&self, object: ObjectId) -> Outcome<ObjectId>;
 
-    /// The host's number for a native function, if it has it.
+    /// The host's number for a native function that runs no code, and so can be called without leaving the inner loop.
+    fn leaf(&self, _key: Name) -> Option<usize> {
+        None
+    }
+
+    fn call_leaf(&mut self, _leaf: usize, arguments: &mut Arguments) -> Outcome {
+        Err(Fault::unlinked(arguments.native.call.key))
+    }
+
+    /// The host's number for any other native function, if it has it.
     fn native(&self, key: Name) -> Option<usize>;
 
     /// Runs a native function, which may run more code on the machine.

@@ -1,13 +1,13 @@
 //! The inner loop.
 
 use glam::Vec4;
-use lindwurm_program::Size;
-use lindwurm_program::code::{Op, Reg};
 
 use crate::arguments::{lanes, set_lanes};
-use crate::heap::check_length;
+use crate::heap::copy;
+use crate::instruction::Instruction as Op;
 use crate::link::{NativeBody, Target};
 use crate::machine::{Base, MAX_CALL_DEPTH, Position, WINDOW, too_deep};
+use crate::operations::{floor_divide, floor_remainder, push, read, set_vector, shift, span};
 use crate::{Arguments, Cell, CellMut, Fault, Host, Machine, ObjectId, Outcome, Ref, Word, paths};
 
 /// Why the loop hands back to the machine, which can do what the loop's borrows forbid.
@@ -28,33 +28,13 @@ pub(crate) enum Pause {
     },
 }
 
+#[inline]
 fn window(words: &mut [u64], base: Base) -> &mut [u64; WINDOW] {
     words[base.words..].first_chunk_mut().expect("room is made before a frame is entered")
 }
 
-pub(crate) fn floor_divide(a: i64, b: i64) -> Outcome<i64> {
-    let quotient = a.checked_div(nonzero(b)?).ok_or_else(Fault::overflow)?;
-    Ok(quotient - i64::from(a % b != 0 && (a < 0) != (b < 0)))
-}
-
-pub(crate) fn floor_remainder(a: i64, b: i64) -> Outcome<i64> {
-    let remainder = a.wrapping_rem(nonzero(b)?);
-    Ok(if remainder != 0 && (remainder < 0) != (b < 0) { remainder + b } else { remainder })
-}
-
-fn nonzero(divisor: i64) -> Outcome<i64> {
-    if divisor == 0 { Err(Fault::new("division by zero")) } else { Ok(divisor) }
-}
-
-fn shift(by: i64) -> Outcome<u32> {
-    if (0..64).contains(&by) {
-        Ok(by as u32)
-    } else {
-        Err(Fault::new(format!("a shift is by 0 to 63 bits, not by {by}")))
-    }
-}
-
 impl Machine {
+    #[inline(never)]
     pub(crate) fn interpret(&mut self, host: &mut impl Host, at: &mut Position, floor: usize) -> Outcome<Pause> {
         let Self { image, words: all_words, refs: all_refs, callers, budget, .. } = self;
         let (ops, word_count, ref_count) = (&image.ops[..], all_words.len(), all_refs.len());
@@ -113,6 +93,8 @@ impl Machine {
             macro_rules! jump {
                 ($test:expr, $when:expr, $target:expr) => {
                     if ($test) == $when {
+                        // As a branch, which is predicted, and not as a conditional move, which the next fetch waits for.
+                        std::hint::cold_path();
                         next_op = $target as usize
                     }
                 };
@@ -142,10 +124,50 @@ impl Machine {
             macro_rules! call_native {
                 ($index:expr, $frame:expr) => {{
                     let native = &image.natives[$index];
-                    let NativeBody::Library(function) = native.body else {
-                        break Ok(Pause::Native { native: $index, base: base.plus($frame) });
-                    };
-                    or_fail!(function(&mut Arguments::new(native, frame!().at($frame)), host));
+                    let arguments = &mut Arguments::new(native, frame!().at($frame));
+                    match native.body {
+                        NativeBody::Library(function) => or_fail!(function(arguments, host)),
+                        NativeBody::Leaf(leaf) => {
+                            spend!();
+                            or_fail!(host.call_leaf(leaf, arguments))
+                        }
+                        _ => break Ok(Pause::Native { native: $index, base: base.plus($frame) }),
+                    }
+                }};
+            }
+            macro_rules! leave {
+                () => {{
+                    let has_caller = callers.len() > floor;
+                    let Some(caller) = callers.pop_if(|_| has_caller) else { break Ok(Pause::Returned) };
+                    (next_op, base) = (caller.next_op, caller.base);
+                    words = window(all_words, base);
+                }};
+            }
+            macro_rules! item {
+                ($list:expr, $index:expr, $stride:expr, $offset:expr) => {
+                    match reference!($list).list() {
+                        Some(list) if word!($index) < list.len as u64 => {
+                            list.words[word!($index) as usize * usize::from($stride) + usize::from($offset)]
+                        }
+                        _ => break Err(Fault::bad_index(int!($index), reference!($list).list_len())),
+                    }
+                };
+            }
+            macro_rules! set_item {
+                ($list:expr, $index:expr, $stride:expr, $offset:expr, $value:expr) => {{
+                    let list = reference!($list).items_mut();
+                    if word!($index) >= list.len as u64 {
+                        break Err(Fault::bad_index(int!($index), list.len));
+                    }
+                    list.words[word!($index) as usize * usize::from($stride) + usize::from($offset)] = $value;
+                }};
+            }
+            // Writes a float, goes on to the next of the fused ops, and gives the float.
+            macro_rules! then {
+                ($to:expr, $value:expr) => {{
+                    let value: f64 = $value;
+                    (word!($to), next_op) = (value.to_bits(), next_op + 1);
+                    value
                 }};
             }
 
@@ -159,7 +181,8 @@ impl Machine {
                 Op::MoveRef { to, from } => reference!(to) = std::mem::take(&mut reference!(from)),
                 Op::DropRefs { from, count } => all_refs[base.refs..][span(from, count)].fill(Ref::default()),
                 Op::Literal { to, symbol } => frame!().at(to).set(image.literals[symbol as usize].whole()),
-                Op::Name { name, .. } | Op::Global { name, .. } => break Err(Fault::unlinked(name)),
+                Op::Name { to, name } => word!(to) = name.to_word(),
+                Op::Global { to, name } => word!(to) = or_fail!(host.global(name)).0,
 
                 Op::AddInt { to, a, b } => checked!(to, int!(a).checked_add(int!(b))),
                 Op::SubInt { to, a, b } => checked!(to, int!(a).checked_sub(int!(b))),
@@ -255,12 +278,7 @@ impl Machine {
                         host
                     ));
                 }
-                Op::Return => {
-                    let has_caller = callers.len() > floor;
-                    let Some(caller) = callers.pop_if(|_| has_caller) else { break Ok(Pause::Returned) };
-                    (next_op, base) = (caller.next_op, caller.base);
-                    words = window(all_words, base);
-                }
+                Op::Return {} => leave!(),
 
                 Op::GetField { to, object, symbol, offset, count } => {
                     let field = or_fail!(host.field(object!(object), symbol as usize));
@@ -274,18 +292,9 @@ impl Machine {
                 Op::Encloser { to, object } => word!(to) = or_fail!(host.encloser(object!(object))).0,
 
                 Op::Length { to, list } => word!(to) = reference!(list).list_len() as u64,
-                Op::GetItem { to, list, index, stride, offset } => match reference!(list).list() {
-                    Some(list) if word!(index) < list.len as u64 => {
-                        word!(to) = list.words[word!(index) as usize * usize::from(stride) + usize::from(offset)];
-                    }
-                    _ => break Err(Fault::bad_index(int!(index), reference!(list).list_len())),
-                },
+                Op::GetItem { to, list, index, stride, offset } => word!(to) = item!(list, index, stride, offset),
                 Op::SetItem { from, list, index, stride, offset } => {
-                    let list = reference!(list).list_mut();
-                    if word!(index) >= list.len as u64 {
-                        break Err(Fault::bad_index(int!(index), list.len));
-                    }
-                    list.words[word!(index) as usize * usize::from(stride) + usize::from(offset)] = word!(from);
+                    set_item!(list, index, stride, offset, word!(from))
                 }
                 Op::Push { list, from, size } => or_fail!(push(frame!(), list, from, size)),
                 Op::Load { to, path } => or_fail!(paths::load(&image.paths[path as usize], frame!(), to, host)),
@@ -293,45 +302,62 @@ impl Machine {
                 Op::Format { to, symbol } => {
                     or_fail!(paths::format(&image.formats[symbol as usize], frame!(), to, host))
                 }
+
+                Op::MulAdd { t, a, b, to, c } => word!(to) = (then!(t, float!(a) * float!(b)) + float!(c)).to_bits(),
+                Op::MulSub { t, a, b, to, c } => word!(to) = (then!(t, float!(a) * float!(b)) - float!(c)).to_bits(),
+                Op::SubMul { t, a, b, to, c } => {
+                    let product = then!(t, float!(a) * float!(b));
+                    word!(to) = (float!(c) - product).to_bits();
+                }
+                Op::AddProducts { t, a, b, u, c, d, to } => {
+                    word!(to) = (then!(t, float!(a) * float!(b)) + then!(u, float!(c) * float!(d))).to_bits()
+                }
+                Op::SubProducts { t, a, b, u, c, d, to } => {
+                    word!(to) = (then!(t, float!(a) * float!(b)) - then!(u, float!(c) * float!(d))).to_bits()
+                }
+                Op::JumpBelowK { t, k, a, when, target } => jump!(then!(t, k.into()) > float!(a), when, target),
+                Op::JumpAtMostK { t, k, a, when, target } => jump!(then!(t, k.into()) >= float!(a), when, target),
+                Op::JumpAboveK { t, k, a, when, target } => jump!(then!(t, k.into()) < float!(a), when, target),
+                Op::Constants { to, bits, next } => {
+                    (word!(to), word!(to.wrapping_add(1)), next_op) = (bits, next.into(), next_op + 1)
+                }
+                Op::Copies { to, from, then_to, then_from } => {
+                    word!(to) = word!(from);
+                    (word!(then_to), next_op) = (word!(then_from), next_op + 1);
+                }
+                Op::LoopIfLess { a, b, target } => {
+                    spend!();
+                    next_op = target as usize;
+                    jump!(int!(a) < int!(b), true, next_op + 1);
+                }
+                Op::LoopIfLessK { a, k, target } => {
+                    spend!();
+                    next_op = target as usize;
+                    jump!(int!(a) < k, true, next_op + 1);
+                }
+                Op::CopyReturn { to, from } => {
+                    word!(to) = word!(from);
+                    leave!()
+                }
+                Op::AddIntReturn { to, a, b } => {
+                    checked!(to, int!(a).checked_add(int!(b)));
+                    leave!()
+                }
+                Op::AddIntKCall { to, a, k, symbol, frame } => {
+                    checked!(to, int!(a).checked_add(k.into()));
+                    next_op += 1;
+                    enter!(symbol as usize, frame)
+                }
+                Op::GetItemAddK { t, list, index, stride, offset, to, k } => {
+                    word!(to) = (then!(t, f64::from_bits(item!(list, index, stride, offset))) + f64::from(k)).to_bits()
+                }
+                Op::AddSetItem { to, a, b, list, index, stride, offset } => {
+                    let sum = then!(to, float!(a) + float!(b));
+                    set_item!(list, index, stride, offset, sum.to_bits())
+                }
             }
         };
         (*at, self.fuel) = (Position { next_op, base }, fuel);
         outcome
     }
-}
-
-#[inline]
-fn span(start: u16, count: u16) -> std::ops::Range<usize> {
-    usize::from(start)..usize::from(start) + usize::from(count)
-}
-
-/// Most fields are one or two words, for which a call of `memcpy` costs more than the copy.
-#[inline]
-fn copy(to: &mut [u64], from: &[u64]) {
-    match (to, from) {
-        ([to], [from]) => *to = *from,
-        ([to_a, to_b], [a, b]) => (*to_a, *to_b) = (*a, *b),
-        (to, from) => to.copy_from_slice(from),
-    }
-}
-
-#[inline]
-fn read(words: &[u64], vector: Reg) -> Vec4 {
-    Vec4::read(Cell::words(&words[vector.into()..]))
-}
-
-#[inline]
-fn set_vector(words: &mut [u64], to: Reg, compute: impl FnOnce(&[u64]) -> Vec4) {
-    compute(words).write(CellMut { words: &mut words[to.into()..], refs: &mut [] });
-}
-
-fn push(frame: CellMut, list: Reg, from: Size, size: Size) -> Outcome {
-    check_length(frame.refs[usize::from(list)].list_len() + 1, size)?;
-    let mut taken = std::mem::take(&mut frame.refs[usize::from(list)]);
-    let flat = taken.list_mut();
-    flat.words.extend_from_slice(&frame.words[span(from.words, size.words)]);
-    flat.refs.extend(frame.refs[span(from.refs, size.refs)].iter_mut().map(std::mem::take));
-    flat.len += 1;
-    frame.refs[usize::from(list)] = taken;
-    Ok(())
 }

@@ -9,15 +9,18 @@ use lindwurm_program::code::{FormatPiece, Function, NativeCall, Op, Path, Symbol
 use lindwurm_program::{Callee, Reference, Size, Type};
 use rustc_hash::FxHashMap;
 
+use crate::instruction::{Instruction, fuse};
 use crate::library::{self, LibraryFunction};
 use crate::{Fault, Flat, Host, ObjectId, Outcome, values};
 
 /// All linked code. In its ops a symbol's number indexes the table for its kind, and a field's is its column.
 #[derive(Default)]
 pub(crate) struct Image {
-    pub ops: Vec<Op>,
+    pub ops: Vec<Instruction>,
     pub routines: Vec<Routine>,
     by_address: FxHashMap<*const Function, usize>,
+    /// The last that was asked for. A handler is mostly called for many objects in a row.
+    latest: usize,
     /// The routines that have ops, in the order of those.
     placed: Vec<usize>,
     pub literals: Vec<Flat>,
@@ -48,6 +51,7 @@ pub(crate) struct Native {
 #[derive(Clone, Copy)]
 pub(crate) enum NativeBody {
     Library(LibraryFunction),
+    Leaf(usize),
     Host(usize),
     Missing,
 }
@@ -71,7 +75,15 @@ fn added<T>(table: &mut Vec<T>, entry: T) -> SymbolIndex {
 }
 
 impl Image {
+    #[inline]
     pub fn routine(&mut self, function: &Arc<Function>) -> usize {
+        if self.routines.get(self.latest).is_none_or(|latest| !Arc::ptr_eq(&latest.function, function)) {
+            self.latest = self.find_routine(function);
+        }
+        self.latest
+    }
+
+    fn find_routine(&mut self, function: &Arc<Function>) -> usize {
         *self.by_address.entry(Arc::as_ptr(function)).or_insert_with(|| {
             added(&mut self.routines, Routine { function: function.clone(), start: None, frame: function.frame })
                 as usize
@@ -86,15 +98,18 @@ impl Image {
         Some((function.name, function.anchor.at(*function.spans.get(op - start(routine))?)))
     }
 
+    #[inline]
     pub fn link(&mut self, routine: usize, host: &mut impl Host) -> Outcome<u32> {
-        if let Some(start) = self.routines[routine].start {
-            return Ok(start);
-        }
+        self.routines[routine].start.map_or_else(|| self.place_routine(routine, host), Ok)
+    }
+
+    #[cold]
+    fn place_routine(&mut self, routine: usize, host: &mut impl Host) -> Outcome<u32> {
         let function = self.routines[routine].function.clone();
         let start = self.ops.len() as u32;
         let ops: Vec<Op> =
             function.ops.iter().map(|&op| self.op(op, start, &function, host)).collect::<Outcome<_>>()?;
-        self.ops.extend(ops);
+        self.ops.extend((0..ops.len()).map(|index| fuse(&ops, index, start)));
         self.routines[routine].start = Some(start);
         self.placed.push(routine);
         Ok(start)
@@ -175,8 +190,10 @@ impl Image {
             Some(Type::Map(pair)) => pair.1.size(),
             _ => Size::ZERO,
         };
-        let body =
-            library::find(call.key).map(NativeBody::Library).or_else(|| host.native(call.key).map(NativeBody::Host));
+        let body = library::find(call.key)
+            .map(NativeBody::Library)
+            .or_else(|| host.leaf(call.key).map(NativeBody::Leaf))
+            .or_else(|| host.native(call.key).map(NativeBody::Host));
         let (result_size, body) = (call.result.size(), body.unwrap_or(NativeBody::Missing));
         added(&mut self.natives, Rc::new(Native { call, slots, size, result_size, stride, body }))
     }

@@ -69,6 +69,7 @@ impl Machine {
     }
 
     /// Whether code is running, so that a call now would be nested in it.
+    #[inline]
     pub fn is_busy(&self) -> bool {
         !self.callers.is_empty()
     }
@@ -78,14 +79,17 @@ impl Machine {
         self.image.place(self.callers.last()?.next_op.checked_sub(1)?)
     }
 
+    #[inline]
     pub fn arguments<'a>(&'a mut self, frame: &'a NativeFrame) -> Arguments<'a> {
         Arguments::new(&frame.native, self.cell_at(frame.base))
     }
 
+    #[inline]
     pub(crate) fn cell_at(&mut self, base: Base) -> CellMut<'_> {
         CellMut { words: &mut self.words[base.words..], refs: &mut self.refs[base.refs..] }
     }
 
+    #[inline]
     pub(crate) fn make_room(&mut self, base: Base, frame: Size) {
         if self.words.len() < base.words + WINDOW {
             self.words.resize(2 * (base.words + WINDOW), 0);
@@ -96,6 +100,7 @@ impl Machine {
     }
 
     /// Calls a function with the arguments in `parts`, laid end to end. The result is good until the next call.
+    #[inline(always)]
     pub fn call(
         &mut self,
         host: &mut impl Host,
@@ -122,14 +127,19 @@ impl Machine {
         }
         let mut at = Position { next_op: start as usize, base };
         if let Err(fault) = self.run(host, &mut at, floor) {
-            let frames = std::iter::once(&at).chain(self.callers.iter().rev());
-            let stack = frames.filter_map(|frame| self.image.place(frame.next_op.checked_sub(1)?)).collect();
-            self.callers.truncate(floor);
-            self.refs[base.refs..].fill(Ref::default());
-            return Err(Failure { fault, stack });
+            return Err(self.unwind(fault, at, floor, base));
         }
         let result = base.plus(function.parameters);
         Ok(Cell { words: &self.words[result.words..], refs: &self.refs[result.refs..] })
+    }
+
+    #[cold]
+    fn unwind(&mut self, fault: Fault, at: Position, floor: usize, base: Base) -> Failure {
+        let frames = std::iter::once(&at).chain(self.callers.iter().rev());
+        let stack = frames.filter_map(|frame| self.image.place(frame.next_op.checked_sub(1)?)).collect();
+        self.callers.truncate(floor);
+        self.refs[base.refs..].fill(Ref::default());
+        Failure { fault, stack }
     }
 
     /// As [`Self::call`], with the result as a [`Value`].
@@ -143,6 +153,7 @@ impl Machine {
         Ok(values::read(result, &function.result, host))
     }
 
+    #[inline]
     fn run(&mut self, host: &mut impl Host, at: &mut Position, floor: usize) -> Outcome {
         loop {
             match self.interpret(host, at, floor)? {
@@ -161,6 +172,7 @@ impl Machine {
         }
     }
 
+    #[inline(never)]
     fn call_host(&mut self, host: &mut impl Host, at: Position, native: usize, base: Base) -> Outcome {
         let frame = NativeFrame { native: self.image.natives[native].clone(), base };
         let NativeBody::Host(number) = frame.native.body else { return Err(Fault::unlinked(frame.native.call.key)) };

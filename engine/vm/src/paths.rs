@@ -2,30 +2,53 @@
 
 use std::sync::Arc;
 
-use lindwurm_program::Size;
 use lindwurm_program::code::{FormatPiece, Path, PathStep, Reg, Slot};
+use lindwurm_program::{Size, Type};
 use smallvec::SmallVec;
 
-use crate::heap::{Key, check_length};
+use crate::heap::{Key, check_length, copy};
 use crate::link::{Native, NativeBody};
 use crate::{Arguments, Cell, CellMut, Fault, Host, ObjectId, Objects, Outcome, Ref, text, values};
 
 /// A path and the column of its field.
 type Linked = (Arc<Path>, usize);
 
+#[inline]
 fn view<'a>(frame: &'a CellMut) -> Cell<'a> {
     Cell { words: frame.words, refs: frame.refs }
 }
 
-fn keys(path: &Path, frame: Cell) -> SmallVec<[Key; 2]> {
-    let key =
-        |step: &PathStep| Key::of(frame.at(step.key).first(step.key_type.as_ref().map_or(Size::WORD, |ty| ty.size())));
-    path.steps.iter().map(key).collect()
+#[inline]
+fn key(step: &PathStep, frame: Cell) -> Key {
+    match &step.key_type {
+        None => Key::Plain([frame.words[usize::from(step.key.words)], 0]),
+        Some(Type::String) => Key::Text(frame.refs[usize::from(step.key.refs)].clone()),
+        Some(ty) => Key::of(frame.at(step.key).first(ty.size())),
+    }
 }
 
-fn list_index(key: &Key, length: usize) -> Outcome<usize> {
-    let index = key.cell(Size::WORD).words[0];
+fn keys(path: &Path, frame: Cell) -> SmallVec<[Key; 2]> {
+    path.steps.iter().map(|step| key(step, frame)).collect()
+}
+
+/// The one step of a path to plain words in a list, which is the usual kind.
+#[inline]
+fn plain_item(path: &Path) -> Option<&PathStep> {
+    if let ([step @ PathStep { key_type: None, .. }], 0) = (&path.steps[..], path.size.refs) {
+        Some(step)
+    } else {
+        None
+    }
+}
+
+#[inline]
+fn within(index: u64, length: usize) -> Outcome<usize> {
     if index < length as u64 { Ok(index as usize) } else { Err(Fault::bad_index(index as i64, length)) }
+}
+
+#[inline]
+fn list_index(key: &Key, length: usize) -> Outcome<usize> {
+    within(key.cell(Size::WORD).words[0], length)
 }
 
 struct Unnamed;
@@ -62,12 +85,13 @@ fn follow<'a>(mut cell: Cell<'a>, path: &Path, keys: &[Key]) -> Outcome<Cell<'a>
     Ok(cell.at(path.offset).first(path.size))
 }
 
+#[inline]
 fn follow_mut<'a>(mut cell: CellMut<'a>, path: &Path, keys: &[Key], may_add: bool) -> Outcome<CellMut<'a>> {
     for (number, (step, key)) in path.steps.iter().zip(keys).enumerate() {
         let holder = &mut cell.refs[usize::from(step.through)];
         cell = if step.key_type.is_none() {
             let index = list_index(key, holder.list_len())?;
-            holder.list_mut().cell_mut(index, step.stride)
+            holder.items_mut().cell_mut(index, step.stride)
         } else {
             let map = holder.map_mut();
             let index = match may_add && number + 1 == keys.len() && path.size == step.stride {
@@ -99,6 +123,17 @@ impl Carried {
 
 #[inline(never)]
 pub(crate) fn load((path, column): &Linked, frame: CellMut, to: Slot, host: &mut impl Host) -> Outcome {
+    if let Some(step) = plain_item(path) {
+        let index = frame.words[usize::from(step.key.words)];
+        let (list, words) = match path.field {
+            Some((object, _)) => (host.field(ObjectId(frame.words[usize::from(object)]), *column)?.refs, frame.words),
+            None => (&*frame.refs, frame.words),
+        };
+        let (list, count) = (&list[usize::from(step.through)], usize::from(path.size.words));
+        let first = within(index, list.list_len())? * usize::from(step.stride.words) + usize::from(path.offset.words);
+        copy(&mut words[usize::from(to.words)..][..count], &list.words()[first..][..count]);
+        return Ok(());
+    }
     let keys = keys(path, view(&frame));
     let root = match path.field {
         Some((object, _)) => host.field(ObjectId(frame.words[usize::from(object)]), *column)?,
@@ -111,6 +146,17 @@ pub(crate) fn load((path, column): &Linked, frame: CellMut, to: Slot, host: &mut
 
 #[inline(never)]
 pub(crate) fn store(linked: &Linked, mut frame: CellMut, from: Slot, host: &mut impl Host) -> Outcome {
+    if let ([step], 0) = (&linked.0.steps[..], linked.0.size.refs) {
+        let (path, key) = (&*linked.0, key(step, view(&frame)));
+        let (words, refs, count) = (&*frame.words, frame.refs, usize::from(path.size.words));
+        let root = match path.field {
+            Some((object, _)) => host.field_mut(ObjectId(words[usize::from(object)]), linked.1)?,
+            None => CellMut { words: &mut [], refs },
+        };
+        let place = follow_mut(root, path, std::slice::from_ref(&key), true)?;
+        copy(&mut place.words[..count], &words[usize::from(from.words)..][..count]);
+        return Ok(());
+    }
     let (path, keys) = (&linked.0, keys(&linked.0, view(&frame)));
     let source = frame.again().at(from);
     let refs = source.refs[..path.size.refs.into()].iter_mut().map(std::mem::take).collect();

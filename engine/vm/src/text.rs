@@ -38,7 +38,7 @@ fn bare(out: &mut String, cell: Cell, ty: &Type, format: Format, objects: &dyn O
     // Writing to a string cannot fail.
     let _ = match (ty, format.decimals.map(usize::from)) {
         (Type::String | Type::Path, _) => out.write_str(cell.refs[0].text()),
-        (Type::Int, None) => write!(out, "{}", i64::read(cell)),
+        (Type::Int, None) => out.write_str(itoa::Buffer::new().format(i64::read(cell))),
         (Type::Int, Some(decimals)) => write!(out, "{:.decimals$}", i64::read(cell) as f64),
         (Type::Float, None) => write!(out, "{}", f64::read(cell) + 0.0),
         (Type::Float, Some(decimals)) => write!(out, "{:.decimals$}", f64::read(cell) + 0.0),

@@ -1,17 +1,12 @@
-use glam::{Quat, Vec3};
 use lindwurm_base::{MAX_NESTING, Name, native};
-use lindwurm_vm::{Cell, Fault, Host, NativeFrame, ObjectId, Objects, Outcome, looking, turn};
+use lindwurm_vm::{Cell, Fault, NativeFrame, ObjectId, Objects, Outcome};
 
 use super::{Table, getter, object_list};
+use crate::World;
 use crate::game::Run;
 use crate::layout::Role;
-use crate::{Word, World};
 
 pub(super) const ALL: Table = &[
-    ("Entity.world_position", |run, frame| getter(run, frame, |world, id| world.pose(id).position)),
-    ("Entity.world_rotation", |run, frame| getter(run, frame, |world, id| world.pose(id).rotation)),
-    ("Entity.forward", |run, frame| getter(run, frame, |world, id| world.pose(id).rotation * Vec3::NEG_Z)),
-    ("Entity.parent", |run, frame| getter(run, frame, |world, id| world.entity_chain(id).nth(1).unwrap_or_default())),
     ("Entity.parent=", reparent),
     ("Entity.children", |run, frame| {
         getter(run, frame, |world, id| {
@@ -23,27 +18,6 @@ pub(super) const ALL: Table = &[
     ("Entity.component", |run, frame| {
         let class: Option<Name> = run.argument(frame, 1);
         getter(run, frame, |world, id| class.and_then(|class| world.component(id, class)).unwrap_or_default())
-    }),
-    ("Entity.rotate", |run, frame| {
-        let (id, by) = (run.receiver(frame)?, turn(run.argument(frame, 1), run.argument(frame, 2)));
-        set_rotation(run.world, id, by * run.world.get(id, run.world.columns.entity.rotation))
-    }),
-    ("Entity.look_at", |run, frame| {
-        let (id, point) = (run.receiver(frame)?, run.argument::<Vec3>(frame, 1));
-        let Some(facing) = looking(point - run.world.pose(id).position, Vec3::Y) else { return Ok(()) };
-        set_rotation(run.world, id, run.world.pose(run.world.parent(id)).rotation.conjugate() * facing)
-    }),
-    ("Entity.move_to", |run, frame| {
-        let (id, point) = (run.receiver(frame)?, run.argument(frame, 1));
-        let place = run.world.seen_from_parent(id, point, Quat::IDENTITY);
-        let (position, _) = place.ok_or_else(|| Fault::new("a position cannot be NaN or infinite"))?;
-        position.write(run.world.field_mut(id, run.world.columns.entity.position.0)?);
-        Ok(())
-    }),
-    ("Component.owner", |run, frame| {
-        let id = run.receiver(frame)?;
-        let owner = run.world.entity_chain(run.world.parent(id)).next();
-        run.machine.arguments(frame).give(owner.ok_or_else(|| Fault::new("this Tween is on no entity"))?)
     }),
     ("Entity.despawn", despawn),
     ("Component.despawn", despawn),
@@ -68,14 +42,6 @@ impl World {
             Ok(())
         }
     }
-}
-
-fn set_rotation(world: &mut World, id: ObjectId, rotation: Quat) -> Outcome {
-    if !rotation.is_finite() {
-        return Err(Fault::new("a rotation cannot be NaN or infinite"));
-    }
-    rotation.normalize().write(world.field_mut(id, world.columns.entity.rotation.0)?);
-    Ok(())
 }
 
 fn despawn(run: &mut Run, frame: &NativeFrame) -> Outcome {

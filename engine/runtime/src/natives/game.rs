@@ -15,7 +15,6 @@ const LONGEST_SLOT_NAME: usize = 64;
 
 pub(super) const ALL: Table = &[
     ("Game.scene", |run, frame| getter(run, frame, |world, _| world.scene)),
-    ("Game.tick_count", |run, frame| getter(run, frame, |world, _| world.tick as i64)),
     ("Game.pointer", |run, frame| {
         getter(run, frame, |world, _| Vec2::from(world.input.pointer.map(|parts| Input::share(parts) as f32)))
     }),
@@ -30,11 +29,6 @@ pub(super) const ALL: Table = &[
         let (line, printed) = (run.machine.arguments(frame).shown(0, run.world), &mut run.world.outbox.printed);
         printed.extend((printed.len() < MOST_PENDING).then_some(line));
         Ok(())
-    }),
-    ("random()", |run, frame| run.machine.arguments(frame).give(run.world.chance())),
-    ("random(float,float)", |run, frame| {
-        let (low, high): (f64, f64) = (run.argument(frame, 0), run.argument(frame, 1));
-        run.machine.arguments(frame).give(low + (high - low) * run.world.chance())
     }),
     ("random_int(int,int)", |run, frame| {
         let (low, high): (i64, i64) = (run.argument(frame, 0), run.argument(frame, 1));

@@ -2,6 +2,7 @@
 
 mod entities;
 mod game;
+mod leaves;
 mod objects;
 mod reflection;
 pub(crate) mod sound;
@@ -11,6 +12,7 @@ use std::sync::LazyLock;
 use lindwurm_base::Name;
 use lindwurm_vm::{NativeFrame, ObjectId, Outcome, Word};
 
+pub(crate) use self::leaves::LEAVES;
 use crate::World;
 use crate::game::Run;
 
@@ -39,7 +41,7 @@ pub(crate) fn call(number: usize, run: &mut Run, frame: &NativeFrame) -> Outcome
 impl World {
     /// The key of every function that the runtime supplies.
     pub fn native_keys() -> impl Iterator<Item = Name> {
-        NATIVES.iter().map(|(key, _)| *key)
+        NATIVES.iter().map(|(key, _)| *key).chain(LEAVES.iter().map(|(key, _)| Name::new(key)))
     }
 }
 

@@ -241,7 +241,7 @@ impl World {
         let object = self.object_mut(link.entity);
         object.changed = true;
         let marks = object.marks;
-        self.watch.all_chunks |= marks.holds_chunks;
+        self.note_moved_chunks(link.entity);
         if marks.holds_bodies {
             self.stir(link.entity, Stir::Moved);
         }

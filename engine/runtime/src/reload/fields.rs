@@ -128,7 +128,11 @@ impl Reload<'_> {
                     &*self.world,
                 )
             };
-            if column.field.key.is_native() && self.world.tables[from].objects().all(is_untouched) {
+            let is_built_in =
+                |id| self.world.parent(id) == ObjectId::NONE && self.world.name(id).is_some_and(Name::is_native);
+            if column.field.key.is_native()
+                && self.world.tables[from].objects().filter(|&id| !is_built_in(id)).all(is_untouched)
+            {
                 continue;
             }
             let why = if new.column(column.field.key).is_some() {
@@ -144,7 +148,8 @@ impl Reload<'_> {
         plan
     }
 
-    pub(super) fn fields(&mut self, id: ObjectId, old: &Blueprint, new: &Blueprint) {
+    /// `says_the_same` is whether the object's own markup does.
+    pub(super) fn fields(&mut self, id: ObjectId, old: &Blueprint, new: &Blueprint, says_the_same: bool) {
         let from = self.world.object(id).table as usize;
         let Some(to) = self.world.table_for(new.class.key) else { return };
         let plan = self.plan(from, to);
@@ -175,7 +180,11 @@ impl Reload<'_> {
                 self.world.adjust_clock(id, (&plan.old, source.column), (&plan.new, number));
             }
             let sets = |blueprint: &Blueprint, key| blueprint.own_settings().any(|setting| setting.field == key);
-            if !(source.edited || source.converts || sets(new, column.field.key) || sets(old, earlier.key)) {
+            let is_set_anew = || {
+                !(says_the_same && earlier.key == column.field.key)
+                    && (sets(new, column.field.key) || sets(old, earlier.key))
+            };
+            if !(source.edited || source.converts || is_set_anew()) {
                 continue;
             }
             let (before, after) = (authored(old, &plan.old, source.column), authored(new, &plan.new, number));

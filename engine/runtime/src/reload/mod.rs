@@ -38,6 +38,8 @@ struct Reload<'a> {
     old_layouts: FxHashMap<usize, Rc<Layout>>,
     /// By the table that an object is in and the one that it belongs in.
     plans: FxHashMap<(usize, usize), Rc<Plan>>,
+    /// By a class before and after: whether nothing differs in the parts that it gives its objects.
+    same_parts: FxHashMap<(Name, Name), bool>,
     batch: Batch,
     /// Parts, each with a field that its holder binds no more and that has yet to take its authored value.
     unbound: Vec<(ObjectId, Name)>,
@@ -90,6 +92,7 @@ impl Run<'_> {
             change: &change,
             old_layouts: FxHashMap::default(),
             plans: FxHashMap::default(),
+            same_parts: FxHashMap::default(),
             batch: Batch::default(),
             unbound: Vec::new(),
             removed_globals: FxHashSet::default(),
@@ -138,12 +141,14 @@ impl Reload<'_> {
         let affected: Vec<_> =
             self.world.table_of.values().copied().filter(|&table| is_affected(&self.world.tables[table])).collect();
         let mut retired = Vec::new();
+
         for table in affected {
             let old = self.world.tables[table].layout.clone();
             match Layout::of(self.new, old.class.key).filter(|new| new.has_the_columns_of(&old)) {
                 Some(new) => self.world.tables[table].layout = Rc::new(new),
                 None => retired.extend(self.world.table_of.remove(&old.class.key)),
             }
+            self.world.watch.pauses_entities |= self.world.tables[table].layout.begins_paused();
             self.old_layouts.insert(table, old);
         }
         let is_class_changed = |&name: &Name| {

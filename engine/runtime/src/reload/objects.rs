@@ -1,8 +1,9 @@
 //! One object and its parts, as authored before and after.
 
-use lindwurm_base::native;
-use lindwurm_program::{Blueprint, Class, Part, PartSlot};
+use lindwurm_base::{Name, native};
+use lindwurm_program::{Blueprint, Class, Part, PartSlot, Template};
 use lindwurm_vm::{ObjectId, Objects};
+use rustc_hash::FxHashSet;
 
 use super::Reload;
 use super::matching::match_parts;
@@ -13,12 +14,10 @@ use crate::world::Life;
 impl Reload<'_> {
     pub(super) fn object<'p>(&mut self, id: ObjectId, old: &Blueprint<'p>, new: &Blueprint<'p>) {
         let is_same_site = |(a, b): (&&Part, &&Part)| std::ptr::eq(*a, *b) || a.says_the_same(b);
-        let is_unchanged = old.class.key == new.class.key
-            && !self.reshaped.contains(&new.class.key)
-            && old.sites.len() == new.sites.len()
-            && old.sites.iter().zip(&new.sites).all(is_same_site);
+        let says_the_same = old.sites.len() == new.sites.len() && old.sites.iter().zip(&new.sites).all(is_same_site);
+        let is_unchanged = says_the_same && old.class.key == new.class.key && !self.reshaped.contains(&new.class.key);
         if !is_unchanged {
-            self.fields(id, old, new);
+            self.fields(id, old, new, says_the_same);
             if let Some(site) = new.sites.first() {
                 self.world.object_mut(id).name = site.name;
             }
@@ -29,6 +28,7 @@ impl Reload<'_> {
                 self.world.write(id, column, authored(new, &layout, column), &mut self.batch);
             }
         }
+        let adds_no_parts = |site: &&Part| site.template.parts.is_empty() && site.template.removed.is_empty();
         let is_scene = self.world.layout(id).role == Role::Scene;
         if is_scene && self.world.object(id).life == Life::Dormant && self.world.prepared != Some(id) {
             return;
@@ -36,6 +36,7 @@ impl Reload<'_> {
         match (&old.sites[..], &new.sites[..]) {
             _ if !self.unbound.is_empty() || self.world.is_a(id, native!("Spawner")) => self.parts(id, old, new),
             _ if is_unchanged && new.sites.iter().all(|site| site.template.parts.is_empty()) => {}
+            _ if old.sites.iter().chain(&new.sites).all(adds_no_parts) && self.has_the_same_parts(old, new) => {}
             // The usual way down to what did change, as through a scene: its parts pair off by their position.
             ([before], [after]) if is_unchanged && !self.world.layout(id).has_parts => {
                 for (slot, (before, after)) in before.template.parts.iter().zip(&after.template.parts).enumerate() {
@@ -52,6 +53,24 @@ impl Reload<'_> {
             }
             _ => self.parts(id, old, new),
         }
+    }
+
+    /// Of two classes: the same parts, of classes that are as they were.
+    fn has_the_same_parts(&mut self, old: &Blueprint, new: &Blueprint) -> bool {
+        fn is_settled(template: &Template, reshaped: &FxHashSet<Name>) -> bool {
+            template.parts.iter().all(|part| !reshaped.contains(&part.class) && is_settled(&part.template, reshaped))
+        }
+        *self.same_parts.entry((old.class.key, new.class.key)).or_insert_with(|| {
+            let (before, after) = (self.old.lineage(old.class.key), self.new.lineage(new.class.key));
+            let is_same = |(a, b): (&Template, &Template)| {
+                a.removed == b.removed
+                    && a.parts.len() == b.parts.len()
+                    && a.parts.iter().zip(&b.parts).all(|(a, b)| a.says_the_same(b))
+                    && is_settled(b, &self.reshaped)
+            };
+            before.len() == after.len()
+                && before.iter().zip(&after).map(|(a, b)| (&a.template, &b.template)).all(is_same)
+        })
     }
 
     fn parts<'p>(&mut self, id: ObjectId, old: &Blueprint<'p>, new: &Blueprint<'p>) {

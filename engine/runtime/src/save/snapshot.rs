@@ -188,6 +188,8 @@ impl World {
             self.dying.extend((saved.life == Life::Dying).then_some(own));
             let layout = self.layout(own).clone();
             for (number, (value, column)) in saved.values.iter().zip(&layout.columns).enumerate() {
+                self.watch.pauses_entities |=
+                    column.concern == crate::watch::Concern::Pause && *value == Value::Bool(true);
                 values::write(self.unwatched(own, number), &column.field.ty, value, &mut |reference: &Reference| {
                     id(values::live(reference).0)
                 });

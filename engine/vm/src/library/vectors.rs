@@ -4,7 +4,7 @@ use glam::{BVec4A, IVec4, Quat, Vec2, Vec3, Vec4};
 use lindwurm_program::{Type, rotation_from_degrees, rotation_to_degrees};
 
 use super::{Table, plain};
-use crate::interpreter::{floor_divide, floor_remainder};
+use crate::operations::{floor_divide, floor_remainder};
 use crate::{Arguments, Fault, Outcome};
 
 pub(super) const ALL: Table = &[
@@ -112,8 +112,11 @@ fn angle(a: Vec4, b: Vec4) -> f32 {
 }
 
 /// A turn about an axis of any length.
+#[inline]
 pub fn turn(axis: Vec3, degrees: f32) -> Quat {
-    axis.try_normalize().map_or(Quat::IDENTITY, |axis| Quat::from_axis_angle(axis, degrees.to_radians()))
+    // Most axes have the length 1 already, and a root and a division take longer than all the rest.
+    let axis = if axis.length_squared() == 1.0 { Some(axis) } else { axis.try_normalize() };
+    axis.map_or(Quat::IDENTITY, |axis| Quat::from_axis_angle(axis, degrees.to_radians()))
 }
 
 /// The rotation whose forward, −Z, is `forward`.

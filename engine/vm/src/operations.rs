@@ -1,0 +1,57 @@
+//! The work of single instructions.
+
+use glam::Vec4;
+use lindwurm_program::Size;
+use lindwurm_program::code::Reg;
+
+use crate::heap::check_length;
+use crate::{Cell, CellMut, Fault, Outcome, Word};
+
+pub(crate) fn floor_divide(a: i64, b: i64) -> Outcome<i64> {
+    let quotient = a.checked_div(nonzero(b)?).ok_or_else(Fault::overflow)?;
+    Ok(quotient - i64::from(a % b != 0 && (a < 0) != (b < 0)))
+}
+
+pub(crate) fn floor_remainder(a: i64, b: i64) -> Outcome<i64> {
+    let remainder = a.wrapping_rem(nonzero(b)?);
+    Ok(if remainder != 0 && (remainder < 0) != (b < 0) { remainder + b } else { remainder })
+}
+
+fn nonzero(divisor: i64) -> Outcome<i64> {
+    if divisor == 0 { Err(Fault::new("division by zero")) } else { Ok(divisor) }
+}
+
+pub(crate) fn shift(by: i64) -> Outcome<u32> {
+    if (0..64).contains(&by) {
+        Ok(by as u32)
+    } else {
+        Err(Fault::new(format!("a shift is by 0 to 63 bits, not by {by}")))
+    }
+}
+
+#[inline]
+pub(crate) fn span(start: u16, count: u16) -> std::ops::Range<usize> {
+    usize::from(start)..usize::from(start) + usize::from(count)
+}
+
+#[inline]
+pub(crate) fn read(words: &[u64], vector: Reg) -> Vec4 {
+    Vec4::read(Cell::words(&words[vector.into()..]))
+}
+
+#[inline]
+pub(crate) fn set_vector(words: &mut [u64], to: Reg, compute: impl FnOnce(&[u64]) -> Vec4) {
+    compute(words).write(CellMut { words: &mut words[to.into()..], refs: &mut [] });
+}
+
+#[inline(never)]
+pub(crate) fn push(frame: CellMut, list: Reg, from: Size, size: Size) -> Outcome {
+    check_length(frame.refs[usize::from(list)].list_len() + 1, size)?;
+    let mut taken = std::mem::take(&mut frame.refs[usize::from(list)]);
+    let flat = taken.list_mut();
+    flat.words.extend_from_slice(&frame.words[span(from.words, size.words)]);
+    flat.refs.extend(frame.refs[span(from.refs, size.refs)].iter_mut().map(std::mem::take));
+    flat.len += 1;
+    frame.refs[usize::from(list)] = taken;
+    Ok(())
+}
