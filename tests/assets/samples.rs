@@ -1,4 +1,4 @@
-//! Small files of every format, written by hand.
+//! Small files of every format.
 
 use serde_json::{Value, json};
 

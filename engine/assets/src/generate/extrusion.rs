@@ -40,18 +40,17 @@ impl Extrusion {
             if points.len() < 3 {
                 return Err(Flaw::new(field, item, "an outline needs three different points"));
             }
-            if loops.first().is_some_and(|outer| !outline::contains(outer, points[0])) {
-                return Err(Flaw::new(field, item, "this hole lies outside the outline"));
-            }
+
             if (outline::area(&points) < 0.0) == (index == 0) {
                 points.reverse();
             }
             loops.push(points);
         }
-        match outline::crossing(&loops) {
-            Some(Vec2 { x, y }) => {
-                Err(Flaw::new("outline", None, format!("the outline crosses itself or a hole at {x:.3} {y:.3}")))
-            }
+        if let Some(Vec2 { x, y }) = outline::crossing(&loops) {
+            return Err(Flaw::new("outline", None, format!("the outline crosses itself or a hole at {x:.3} {y:.3}")));
+        }
+        match loops[1..].iter().position(|hole| !outline::contains(&loops[0], hole[0])) {
+            Some(hole) => Err(Flaw::new("holes", Some(hole), "this hole lies outside the outline")),
             None => Ok(loops),
         }
     }

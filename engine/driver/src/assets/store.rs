@@ -78,9 +78,12 @@ impl AssetStore {
         let missing: Vec<_> = wanted.into_iter().filter(|key| !self.entries.contains_key(key)).collect();
         let (progress, kept) = (Progress::new("reading assets", missing.len() as u64), AtomicUsize::new(0));
         let load = |&(path, kind): &(Name, Kind)| {
-            progress.name(path.as_str());
-            let entry =
-                if kind == Kind::Shader { load_shader(files, paths, path) } else { load(files, &finder, path, kind) };
+            let entry = if kind == Kind::Shader {
+                load_shader(files, paths, path)
+            } else {
+                progress.name(path.as_str());
+                load(files, &finder, path, kind)
+            };
             if let Decoded::Asset(slot, _) = &entry.decoded
                 && kept.fetch_add(slot.bytes, Ordering::Relaxed) > KEPT_FROM_CHECKING
             {
