@@ -235,3 +235,24 @@ fn an_edit_runs_only_the_queries_that_it_touches() {
     assert_eq!(work_for("crate.kdl", "default=2", "default=3"), [1, 1, 1], "the shared class's default");
     assert_eq!(work_for("crate.kdl", "field", "field age int; field"), [1, 1, 1], "a new field of the shared class");
 }
+
+/// A project this large has its syntax trees freed after the first compile.
+#[test]
+fn in_a_large_project_only_those_who_look_into_a_class_are_asked_about_its_parts() {
+    let block = |number: usize, parts: &str| format!("class Block{number} extends=Entity {{ {parts} }}");
+    let blocks: String = (0..300).map(|number| format!("Block{number}; ")).collect();
+    let files = Memory::with([
+        ("game.kdl", format!("Game {{ start a }}\nScene a {{ {blocks} }}")),
+        ("use.wurm", "fn _lid(of: Block8) -> Entity { of.lid }".to_owned()),
+    ]);
+    (0..300).for_each(|number| files.write(&format!("{number}.kdl"), block(number, "Entity lid")));
+    let mut driver = Driver::with_compiler(Arc::new(files.clone()), Compiler::logging());
+    let mut edit = |number: usize, parts: &str| {
+        driver.compiler().take_log();
+        files.write(&format!("{number}.kdl"), block(number, parts));
+        driver.refresh(&[format!("{number}.kdl")]);
+        (driver.compiler().take_log()["compile"], errors(&driver).len())
+    };
+    assert_eq!(edit(7, "Entity cover"), (1, 0));
+    assert_eq!([edit(8, "Entity cover").1, edit(8, "Entity lid").1], [1, 0]);
+}

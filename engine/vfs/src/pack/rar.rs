@@ -25,7 +25,12 @@ fn options() -> ArchiveReadOptions<'static> {
 }
 
 pub(super) fn list(map: &Bytes) -> io::Result<Listing> {
-    let archive = ArchiveReader::read_reader_with_options(Cursor::new(map.clone()), options()).map_err(damaged)?;
+    let archive = ArchiveReader::read_reader_with_options(Cursor::new(map.clone()), options());
+    let archive = archive.map_err(|why| match why.to_string() {
+        // The reader is built without its cipher, and says that in a programmer's terms.
+        why if why.contains("encryption") => damaged("it is encrypted; make the pack without a password"),
+        why => damaged(why),
+    })?;
     let (mut members, mut is_solid) = (Vec::new(), false);
     for (number, member) in archive.member_refs().enumerate() {
         let meta = member.to_owned().meta;
