@@ -195,7 +195,7 @@ impl Painting<'_> {
 
     /// Rims the glyphs from `first` on, which have nothing behind them, so that they can be read over any scene.
     fn outline(&mut self, first: usize, font_pixels: f32) {
-        let (glyphs, width) = (self.quads.split_off(first), (font_pixels / 24.0).round().max(1.0));
+        let (glyphs, width) = (self.quads.split_off(first), (font_pixels / 24.0).sqrt().round().max(1.0));
         for (x, y) in [(-1, 0), (1, 0), (0, -1), (0, 1), (1, 1), (-1, 1), (1, -1), (-1, -1)] {
             self.quads.extend(glyphs.iter().map(|glyph| {
                 let rim = if glyph.color.truncate().max_element() > 0.4 { Vec3::ZERO } else { Vec3::ONE };

@@ -1,6 +1,6 @@
 //! The live pictures of Previews. Each is a game of its own, begun when its view first shows that scene or class.
 
-use glam::{Affine3A, Quat, UVec2, Vec3, Vec4};
+use glam::{Affine3A, Quat, UVec2, Vec2, Vec3, Vec4};
 use lindwurm_base::Name;
 use lindwurm_driver::Assets;
 use lindwurm_frame::{Camera, Frame, Light, LightKind, Picture};
@@ -16,8 +16,8 @@ columns! { struct PreviewColumns for Preview { scene: ObjectId, subject: Option<
 const MOST_TICKS_A_FRAME: u64 = 4;
 const MOST_AT_ONCE: usize = 32;
 const FOV: f32 = 30.0;
-/// Few subjects reach the corners of their bounding box.
-const ROUNDING: f32 = 0.85;
+/// Leaves some room around the subject.
+const MARGIN: f32 = 1.12;
 
 struct Running {
     /// The scene and the class.
@@ -27,8 +27,8 @@ struct Running {
     scenery: Scenery,
     /// The tick of the real game that it has been played up to.
     played_to: u64,
-    /// The middle and the radius of the subject, as it first stood.
-    ball: Option<(Vec3, f32)>,
+    /// The middle of the subject, and its radius about Y and half its height, as it first stood.
+    extent: Option<(Vec3, Vec2)>,
     was_seen: bool,
 }
 
@@ -61,7 +61,7 @@ impl Previews {
             game: world.preview(of.0, of.1),
             scenery: Scenery::new(world.program()),
             played_to: world.tick(),
-            ball: None,
+            extent: None,
             was_seen: true,
         });
         let due = world.tick().saturating_sub(std::mem::replace(&mut running.played_to, world.tick()));
@@ -71,16 +71,17 @@ impl Previews {
         running.was_seen = true;
         running.scenery.fill(&mut frame, running.game.world(), assets);
         if of.0.is_none() {
-            let bounds = frame.bounds().map(|(min, max)| ((min + max) / 2.0, (min.distance(max) / 2.0).max(0.01)));
-            running.ball = bounds.map(|(middle, radius)| {
-                // The camera stays put while the subject sways, and follows one that walks off.
-                running
-                    .ball
-                    .filter(|old| old.0.distance(middle) < old.1 / 2.0 && radius < old.1 * 1.5)
-                    .unwrap_or((middle, radius))
+            running.extent = frame.bounds().map(|(min, max)| {
+                let (middle, half) = ((min + max) / 2.0, ((max - min) / 2.0).max(Vec3::splat(0.01)));
+                let reach = Vec2::new(half.x.max(half.z), half.y);
+                // The camera stays put while the subject sways, and follows one that walks off or grows.
+                let holds = |old: &(Vec3, Vec2)| {
+                    old.0.distance(middle) < old.1.max_element() / 2.0 && reach.cmplt(old.1 * 1.5).all()
+                };
+                running.extent.filter(holds).unwrap_or((middle, reach))
             });
             let turned = world.tick() as f64 / f64::from(TICKS_PER_SECOND) * f64::from(world.get(id, columns.spin));
-            stage(&mut frame, running.ball.unwrap_or((Vec3::ZERO, 1.0)), (turned % 360.0) as f32, size);
+            stage(&mut frame, running.extent.unwrap_or((Vec3::ZERO, Vec2::ONE)), (turned % 360.0) as f32, size);
         }
         Picture::Live(frame, size)
     }
@@ -91,10 +92,12 @@ impl Previews {
 }
 
 /// Gives a subject a camera that sees all of it, at first from the front, and lights that go round with that.
-fn stage(frame: &mut Frame, (middle, radius): (Vec3, f32), turned: f32, size: UVec2) {
+fn stage(frame: &mut Frame, (middle, reach): (Vec3, Vec2), turned: f32, size: UVec2) {
     let facing = |pitch, yaw| -> Quat { rotation_from_degrees(Vec3::new(pitch, 205.0 - turned + yaw, 0.0)) };
-    let narrowest = ((FOV / 2.0).to_radians().tan() * (size.x as f32 / size.y as f32).min(1.0)).atan();
-    let (rotation, distance) = (facing(-14.0, 0.0), radius * ROUNDING / narrowest.sin());
+    let slopes = Vec2::new(size.x as f32 / size.y as f32, 1.0) * (FOV / 2.0).to_radians().tan();
+    // Seen from a little above, its depth adds to its height.
+    let seen = reach + Vec2::Y * reach.x * 0.25;
+    let (rotation, distance) = (facing(-14.0, 0.0), (seen / slopes).max_element() * MARGIN + reach.x / 2.0);
     let world = Affine3A::from_rotation_translation(rotation, middle + rotation * Vec3::Z * distance);
     frame.cameras.clear();
     frame.cameras.push(Camera { world, fov: FOV, near: distance / 20.0, far: distance * 4.0, ..Camera::default() });
