@@ -88,8 +88,12 @@ fn views_keep_to_viewports_follow_entities_and_grow_with_the_window() {
         assert_eq!(rects_of(&mut game, "hud"), [[520.0, 650.0, 100.0, 50.0]].map(zoomed));
         assert_eq!(rects_of(&mut game, "half"), [[640.0, 0.0, 320.0, 720.0]].map(zoomed));
         assert_eq!(rects_of(&mut game, "tag"), [[300.0, 350.0, 40.0, 10.0], [940.0, 350.0, 40.0, 10.0]].map(zoomed));
+        game.send("do ball.position.y = 1");
+        assert!(rects_of(&mut game, "tag")[0][1] < 300.0 * zoom);
         game.send("do left.position.z = -5");
         assert_eq!(rects_of(&mut game, "tag").len(), 1);
+        game.send("do ball.visible = false");
+        assert_eq!(rects_of(&mut game, "tag").len(), 0);
     }
 }
 

@@ -37,7 +37,7 @@ pub const NO_VIEW: u64 = 0;
 /// Beyond so many, the places that views which are not shown were scrolled to are forgotten.
 const MOST_SCROLLED: usize = 256;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Hash)]
 pub struct Pointer {
     /// The view that it is on.
     pub over: Option<u64>,
@@ -69,6 +69,7 @@ pub struct Ui {
     regions: Regions,
     /// How far each view is scrolled, in lengths.
     scrolled: FxHashMap<u64, f32>,
+    scrollings: u64,
     /// The focus that was last scrolled into sight.
     revealed: Option<(u64, u64)>,
 }
@@ -87,6 +88,7 @@ impl Ui {
             regions: Regions::default(),
             scrolled: FxHashMap::default(),
 
+            scrollings: 0,
             revealed: None,
         }
     }
@@ -97,6 +99,11 @@ impl Ui {
 
     pub fn regions(&self) -> &Regions {
         &self.regions
+    }
+
+    /// Grows whenever a view is scrolled.
+    pub fn scrollings(&self) -> u64 {
+        self.scrollings
     }
 
     pub fn work(&self) -> Work {
@@ -187,7 +194,7 @@ impl Ui {
         let scrolled = self.scrolled.entry(id).or_default();
         let from = (*scrolled * region.scale).min(region.overflow);
         let to = to(from).clamp(0.0, region.overflow);
-        *scrolled = to / region.scale;
+        (*scrolled, self.scrollings) = (to / region.scale, self.scrollings + 1);
         (to - from).abs() > 0.5
     }
 

@@ -12,6 +12,7 @@ use lindwurm_ui::{
     Align, AlignItems, Anchor, Direction, Justify, Layout, Look, Place, Role, Root, Text, TextPlace, View,
 };
 
+use super::still::Ingredients;
 use super::theme::{Theme, ThemeColumns, Tone};
 use super::wording::Wording;
 use super::{area_of, legacy, overlay};
@@ -85,6 +86,7 @@ pub(super) struct Describer<'a> {
     pub wording: &'a Wording,
     pub shows_focus: bool,
     pub sources: Vec<Source>,
+    pub ingredients: Ingredients,
 }
 
 /// What a view takes over from those around it.
@@ -128,6 +130,7 @@ impl Describer<'_> {
         let Some(entity) = followed else {
             return roots.push(Root { area: camera.map_or(root.area, |camera| area_of(&camera, screen)), ..root });
         };
+        self.ingredients.followed.push((entity, world.matrix(entity)));
         let point = Vec3::from(world.matrix(entity).translation) + offset.unwrap_or_default().xyz();
         for camera in
             camera.as_ref().map_or(cameras, std::slice::from_ref).iter().filter(|camera| camera.is_on_screen())

@@ -41,6 +41,8 @@ fn is_free(world: &World, word: &str, is_pad: bool) -> bool {
 /// Says whether the menus took the key.
 fn offer(session: &mut Session, key: MenuKey, player: u8, is_free: bool) -> bool {
     let (views, world) = (&mut session.painter.views, session.game.world());
+    // The game may open a menu on this key, whose focus must then be seen.
+    views.mouse.was_last_used &= key != MenuKey::Back;
     if world.is_listening() || !world.menus_take(key, player, is_free) {
         return false;
     }
@@ -94,6 +96,10 @@ pub(super) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
         WindowEvent::KeyboardInput { event, is_synthetic: false, .. } if event.state.is_pressed() => {
             (event, keys.modifiers)
         }
+        // Keys that are down as the window gets the keyboard are told as presses, which a menu must hide too.
+        WindowEvent::KeyboardInput { event, is_synthetic: true, .. } => {
+            return event.state.is_pressed() && session.world().focus_of(1).is_some();
+        }
         WindowEvent::ModifiersChanged(modifiers) => {
             keys.modifiers = modifiers.state();
             return false;
@@ -132,6 +138,7 @@ fn hold(session: &mut Session, player: u8, word: &str, key: MenuKey) -> bool {
 /// Says whether a view took the button, which then does not reach the world. `word` is a `PadButton`.
 pub(crate) fn take_pad_button(session: &mut Session, player: u8, word: &str, is_down: bool) -> bool {
     session.painter.views.keys.held.remove(&(player, word.to_owned()));
+    session.painter.views.mouse.was_last_used = false;
     let key = match word {
         "up" => MenuKey::Up,
         "down" => MenuKey::Down,

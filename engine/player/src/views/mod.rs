@@ -8,9 +8,11 @@ mod overlay;
 mod pointer;
 mod previews;
 mod report;
+mod still;
 mod theme;
 mod wording;
 
+use std::hash::{Hash, Hasher};
 use std::time::{Duration, Instant};
 
 use glam::{Vec2, Vec2Swizzles, Vec4, Vec4Swizzles};
@@ -29,6 +31,7 @@ use inspector::Inspector;
 pub(crate) use keys::{note_stick, take_pad_button};
 use previews::Previews;
 pub(crate) use report::report;
+use still::{Ingredients, Still};
 use wording::Wording;
 
 /// How many ticks the pointer or the focus rests on a view before its tooltip shows.
@@ -40,6 +43,7 @@ pub(crate) struct Views {
     ui: Option<Ui>,
     wording: Wording,
     previews: Previews,
+    still: Still,
     mouse: pointer::Mouse,
     keys: keys::Keys,
     pub inspector: Inspector,
@@ -59,6 +63,7 @@ impl Views {
             mouse: pointer::Mouse::default(),
             keys: keys::Keys::default(),
             inspector: Inspector::default(),
+            still: Still::default(),
             resting_on: None,
             took: Duration::ZERO,
         }
@@ -88,22 +93,63 @@ impl Views {
         (width, height): (u32, u32),
     ) {
         let (began, screen) = (Instant::now(), Vec2::new(width as f32, height as f32));
-        let shown = game.map(|(world, _)| world.view_roots()).unwrap_or_default();
         game.into_iter().for_each(|(world, _)| self.inspector.draw(frame, world, scenery, screen));
-        if shown.is_empty() && errors.is_empty() && self.inspector.views.is_empty() && self.ui.is_none() {
-            return;
-        }
-        let mut ui = self.ui.take().unwrap_or_else(|| Ui::new(&[]));
-        let (mut roots, mut sources) = (Vec::new(), Vec::new());
         let given = game.and_then(|(world, _)| world.given_pointer()).map(|share| share * screen);
         let pixel = if self.mouse.is_real { self.mouse.pixel } else { given };
-        let mut tip = None;
+        let alone = game.filter(|_| errors.is_empty() && self.inspector.views.is_empty());
+        let kept = alone.map(|game| (game, self.digest(game.0, pixel, screen)));
+        let is_right =
+            |(game, digest)| self.still.show(digest, game, scenery, frame) && self.wording.has_fonts_of(game);
+        if !kept.is_some_and(is_right) {
+            self.still.forget();
+            let ingredients = self.compose_anew(frame, game, scenery, errors, pixel, screen);
+            if let Some(((world, _), digest)) = kept {
+                self.still.keep(digest, world, frame, ingredients);
+            }
+        }
+        self.took = began.elapsed();
+    }
+
+    fn pointer(&self, ui: &Ui, pixel: Option<Vec2>) -> Pointer {
+        let over = pixel.and_then(|pixel| ui.regions().hit(pixel)).map(|region| region.id);
+        Pointer { over, is_down: self.mouse.held.is_some_and(|(id, _)| Some(id) == over) }
+    }
+
+    fn is_tooltip_due(&self, world: &World) -> bool {
+        self.resting_on.is_some_and(|(_, since)| !self.mouse.is_real || world.tick() >= since + TOOLTIP_DELAY)
+    }
+
+    fn digest(&self, world: &World, pixel: Option<Vec2>, screen: Vec2) -> u64 {
+        let (mut hasher, bits) = (rustc_hash::FxHasher::default(), |pair: Vec2| pair.to_array().map(f32::to_bits));
+        world.digest_views(&mut hasher);
+        (bits(screen), pixel.map(bits), self.mouse.was_last_used, self.keys.were_used).hash(&mut hasher);
+        (self.is_tooltip_due(world), self.wording.chosen_language(world).0).hash(&mut hasher);
+        self.ui.as_ref().map(|ui| (self.pointer(ui, pixel), ui.scrollings())).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    fn compose_anew(
+        &mut self,
+        frame: &mut Frame,
+        game: Option<(&World, &Assets)>,
+        scenery: &Scenery,
+        errors: &[Report],
+        pixel: Option<Vec2>,
+        screen: Vec2,
+    ) -> Ingredients {
+        let (shown, mut ingredients) =
+            (game.map(|(world, _)| world.view_roots()).unwrap_or_default(), Ingredients::default());
+        if shown.is_empty() && errors.is_empty() && self.inspector.views.is_empty() && self.ui.is_none() {
+            return ingredients;
+        }
+        let mut ui = self.ui.take().unwrap_or_else(|| Ui::new(&[]));
+        let (mut roots, mut sources, mut tip) = (Vec::new(), Vec::new(), None);
         if let Some((world, assets)) = game {
             self.wording.renew(world, assets, &mut ui);
             let shows_focus = !self.mouse.was_last_used;
             let (columns, wording) = (&self.columns, &self.wording);
             let mut describer =
-                Describer { world, assets, scenery, columns, wording, shows_focus, sources: Vec::new() };
+                Describer { world, assets, scenery, columns, wording, shows_focus, sources: Vec::new(), ingredients };
             shown.into_iter().for_each(|id| describer.roots(id, &frame.cameras, screen, &mut roots));
             if !self.mouse.is_real && pixel.is_some() {
                 // With no window there may have been no picture yet to say what the pointer is on.
@@ -115,9 +161,11 @@ impl Views {
             let subject = under.into_iter().flat_map(|id| world.view_chain(id)).find(|&id| describer.has_tooltip(id));
             self.resting_on =
                 subject.map(|id| self.resting_on.filter(|rest| rest.0 == id).unwrap_or((id, world.tick())));
-            let is_due = |&(_, since): &(ObjectId, u64)| !self.mouse.is_real || world.tick() >= since + TOOLTIP_DELAY;
-            tip = self.resting_on.filter(is_due).map(|(id, _)| (id, describer.tooltip(id, screen)));
-            sources = describer.sources;
+            tip = self
+                .resting_on
+                .filter(|_| self.is_tooltip_due(world))
+                .map(|(id, _)| (id, describer.tooltip(id, screen)));
+            (sources, ingredients) = (describer.sources, describer.ingredients);
         }
         if let Some((id, mut tip)) = tip
             && let Some(rect) = ui.regions().of(id.0).map(|region| region.rect)
@@ -127,9 +175,7 @@ impl Views {
         }
         let own = self.inspector.views.iter().cloned().chain(overlay::errors(errors));
         roots.extend(own.map(|view| Root::new(view, screen)));
-        let over = pixel.and_then(|pixel| ui.regions().hit(pixel)).map(|region| region.id);
-        let is_down = self.mouse.held.is_some_and(|(id, _)| Some(id) == over);
-        ui.draw(&roots, Pointer { over, is_down }, screen, &mut frame.interface);
+        ui.draw(&roots, self.pointer(&ui, pixel), screen, &mut frame.interface);
         if let Some((world, assets)) = game {
             let picture = |source| match source {
                 Source::Still(map) => Picture::Still(map),
@@ -141,7 +187,8 @@ impl Views {
             frame.interface.pictures = sources.into_iter().map(picture).collect();
             self.previews.forget_unseen();
         }
-        (self.ui, self.took) = (Some(ui), began.elapsed());
+        self.ui = Some(ui);
+        ingredients
     }
 }
 

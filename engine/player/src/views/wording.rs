@@ -32,9 +32,22 @@ impl Wording {
         Self { columns, fonts: Vec::new(), source: Default::default(), texts: FxHashMap::default() }
     }
 
+    pub fn chosen_language(&self, world: &World) -> ObjectId {
+        world.get(world.game(), self.columns.0.language)
+    }
+
+    fn file(&self, (world, assets): (&World, &Assets), font: ObjectId) -> Option<FontFile> {
+        Some(assets.font(world.is_live(font).then(|| file_of(world, font, self.columns.2.file))??)?)
+    }
+
+    /// Whether none of the font files that it has has changed.
+    pub fn has_fonts_of(&self, game: (&World, &Assets)) -> bool {
+        self.fonts.iter().all(|(font, old)| self.file(game, *font).is_some_and(|new| Arc::ptr_eq(&new, old)))
+    }
+
     /// Takes in another language, edited texts and changed font files.
     pub fn renew(&mut self, world: &World, assets: &Assets, ui: &mut Ui) {
-        let loaded = |id| Some((id, assets.font(file_of(world, id, self.columns.2.file)?)? as FontFile));
+        let loaded = |id| Some((id, self.file((world, assets), id)?));
         let fonts: Vec<_> = world.all(native!("Font")).into_iter().filter_map(loaded).collect();
         let is_same = |(new, old): (&(_, FontFile), &(_, FontFile))| Arc::ptr_eq(&new.1, &old.1);
         if fonts.len() != self.fonts.len() || !fonts.iter().zip(&self.fonts).all(is_same) {
@@ -43,7 +56,7 @@ impl Wording {
         self.fonts = fonts;
 
         let mut languages = world.all(native!("Language"));
-        let chosen = world.get(world.game(), self.columns.0.language);
+        let chosen = self.chosen_language(world);
         languages.sort_by_key(|&id| id != chosen);
         let current = languages.first().copied().unwrap_or_default();
         if current != self.source.0 || !languages.is_empty() && !world.program().differences(&self.source.1).is_empty()

@@ -1,6 +1,7 @@
 //! What views do in the simulation: the focus, editing text, and repeating. Nothing here knows a size or a pixel, so
 //! menus work alike in any window and with none.
 
+mod digest;
 mod editing;
 mod focus;
 mod input;

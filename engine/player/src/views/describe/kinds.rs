@@ -27,7 +27,10 @@ impl Describer<'_> {
             return view.look.picture = Some(picture);
         }
         let (is_image, tint) = (world.is_a(id, native!("Image")), self.vector(id, columns.view.color));
-        let Some(map) = self.scenery.map(world, self.assets, world.get(id, columns.view.texture)) else {
+        let texture = world.get(id, columns.view.texture);
+        let map = self.scenery.map(world, self.assets, texture);
+        self.ingredients.textures.extend(world.is_live(texture).then(|| (texture, map.clone())));
+        let Some(map) = map else {
             return view.look.background = tint.filter(|_| is_image).unwrap_or(view.look.background);
         };
         picture.size = map.bitmap.size().truncate().as_vec2();

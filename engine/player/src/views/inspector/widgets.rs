@@ -15,7 +15,7 @@ pub(super) const CHANGED: Vec4 = vec4(1.0, 0.82, 0.4, 1.0);
 pub(super) const ERROR: Vec4 = vec4(1.0, 0.48, 0.48, 1.0);
 pub(super) const ACCENT: Vec4 = vec4(0.22, 0.38, 0.82, 1.0);
 pub(super) const CONTROL: Vec4 = vec4(0.2, 0.23, 0.32, 1.0);
-const SURFACE: Vec4 = vec4(0.06, 0.07, 0.1, 0.985);
+const SURFACE: Vec4 = vec4(0.06, 0.07, 0.1, 1.0);
 /// What views that nothing looks for are known by.
 const PLAIN: u64 = FIRST_ID + 2;
 pub(super) const ROW_HEIGHT: f32 = 21.0;
