@@ -1,5 +1,6 @@
 //! From content to pixels. These need an adapter, and fail without one.
 
+mod allocations;
 mod live;
 mod look;
 mod mistakes;

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use lindwurm_base::Name;
 use lindwurm_shader::Program;
+use smallvec::SmallVec;
 
 use crate::{Blend, Layers};
 
@@ -37,8 +38,8 @@ pub struct Schedule {
 
 impl Schedule {
     /// The passes that `is_on` allows and whose work then still reaches the screen.
-    pub fn running(&self, is_on: impl Fn(&Pass) -> bool) -> Vec<&Pass> {
-        let (mut needed, mut running) = (vec![None], Vec::new());
+    pub fn running(&self, is_on: impl Fn(&Pass) -> bool) -> SmallVec<[&Pass; 32]> {
+        let (mut needed, mut running) = (SmallVec::<[_; 16]>::from_elem(None, 1), SmallVec::new());
         for pass in self.passes.iter().rev() {
             if pass.outputs().any(|(target, _)| needed.contains(&target)) && is_on(pass) {
                 needed.retain(|target| pass.outputs().all(|(output, _)| output != *target));

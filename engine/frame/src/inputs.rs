@@ -1,6 +1,8 @@
-use std::sync::Arc;
+//! What programs are given by name.
 
-use lindwurm_assets::{Bitmap, Map};
+use std::ops::Range;
+
+use lindwurm_assets::Map;
 use lindwurm_base::Name;
 
 #[derive(Clone, Debug)]
@@ -10,27 +12,72 @@ pub struct Texture {
     pub is_data: bool,
 }
 
-impl Texture {
-    pub fn of(bitmap: Arc<Bitmap>) -> Self {
-        Self { map: Map { bitmap, crisp: false, repeats: true }, is_data: false }
-    }
+#[derive(Clone, Copy)]
+pub struct Numbers<'a> {
+    pub values: &'a [f32],
+    /// They are a colour, whatever they are called.
+    pub is_color: bool,
 }
 
-/// What programs are given by name. Of two entries with one name, the first counts.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
+enum Input {
+    Numbers { at: Range<usize>, is_color: bool },
+    Texture(Texture),
+}
+
+/// A run of an [`InputTable`]'s entries. Of two with one name, the first counts.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Inputs {
-    pub numbers: Vec<(Name, Vec<f32>)>,
-    /// Numbers that are a colour, whatever they are called.
-    pub colors: Vec<Name>,
-    pub textures: Vec<(Name, Texture)>,
+    first: usize,
+    end: usize,
 }
 
-impl Inputs {
-    pub fn numbers(&self, name: Name) -> Option<&[f32]> {
-        self.numbers.iter().find(|(known, _)| *known == name).map(|(_, numbers)| &numbers[..])
+/// The inputs of all of a frame's passes and materials.
+#[derive(Clone, Debug, Default)]
+pub struct InputTable {
+    entries: Vec<(Name, Input)>,
+    numbers: Vec<f32>,
+}
+
+impl InputTable {
+    pub fn clear(&mut self) {
+        self.entries.clear();
+        self.numbers.clear();
     }
 
-    pub fn texture(&self, name: Name) -> Option<&Texture> {
-        self.textures.iter().find(|(known, _)| *known == name).map(|(_, texture)| texture)
+    /// An empty run, for [`Self::finish`] to end when its entries have been pushed.
+    pub fn begin(&self) -> Inputs {
+        Inputs { first: self.entries.len(), end: self.entries.len() }
+    }
+
+    pub fn finish(&self, begun: Inputs) -> Inputs {
+        Inputs { end: self.entries.len(), ..begun }
+    }
+
+    pub fn push_numbers(&mut self, name: Name, numbers: impl IntoIterator<Item = f32>, is_color: bool) {
+        let first = self.numbers.len();
+        self.numbers.extend(numbers);
+        self.entries.push((name, Input::Numbers { at: first..self.numbers.len(), is_color }));
+    }
+
+    pub fn push_texture(&mut self, name: Name, texture: Texture) {
+        self.entries.push((name, Input::Texture(texture)));
+    }
+
+    fn find(&self, among: &[Inputs], name: Name) -> Option<&Input> {
+        among
+            .iter()
+            .flat_map(|run| &self.entries[run.first..run.end])
+            .find(|entry| entry.0 == name)
+            .map(|entry| &entry.1)
+    }
+
+    pub fn numbers(&self, among: &[Inputs], name: Name) -> Option<Numbers<'_>> {
+        let Input::Numbers { at, is_color } = self.find(among, name)? else { return None };
+        Some(Numbers { values: &self.numbers[at.clone()], is_color: *is_color })
+    }
+
+    pub fn texture(&self, among: &[Inputs], name: Name) -> Option<&Texture> {
+        if let Input::Texture(texture) = self.find(among, name)? { Some(texture) } else { None }
     }
 }

@@ -16,7 +16,7 @@ mod state;
 
 pub use camera::{Camera, Output, Projection};
 pub use graph::{Pass, PassKind, Quality, RenderGraph, ScenePass, Schedule, Target, TargetFormat, TargetSize};
-pub use inputs::{Inputs, Texture};
+pub use inputs::{InputTable, Inputs, Numbers, Texture};
 pub use interface::{Fill, Interface, Picture, Quad};
 pub use lindwurm_assets::{Bitmap, Image, Map, Mesh, Vertex};
 pub use material::{Material, MaterialMap, Shading, SurfacePass};

@@ -63,7 +63,7 @@ impl MaterialMap {
     }
 }
 
-/// The schema's `Material`; `default` gives the schema's defaults.
+/// The schema's `Material`; `default` gives the schema's defaults, and no pass.
 #[derive(Clone, Debug)]
 pub struct Material {
     pub shading: Shading,
@@ -87,8 +87,8 @@ pub struct Material {
     pub receive_shadow: bool,
     pub billboard: bool,
     pub margin: f32,
-    /// At least one.
-    pub passes: Vec<SurfacePass>,
+    /// Into [`Frame::passes`](crate::Frame::passes).
+    pub passes: std::ops::Range<usize>,
 }
 
 /// One drawing of a material's models.
@@ -123,7 +123,7 @@ impl Default for Material {
             receive_shadow: true,
             billboard: false,
             margin: 0.0,
-            passes: vec![SurfacePass::default()],
+            passes: 0..0,
         }
     }
 }
@@ -147,8 +147,8 @@ impl From<&MeshMaterial> for Material {
             MaterialMap::Ambient | MaterialMap::Reflection => None,
         });
         let (diffuse_color, emissive_color) = (from.diffuse_color, from.emissive_color.extend(1.0));
-        let mut material = Self { diffuse_color, emissive_color, maps, alpha: from.alpha, ..Self::default() };
-        material.passes[0].state.culls = !from.two_sided;
+        let material = Self { diffuse_color, emissive_color, maps, alpha: from.alpha, ..Self::default() };
+
         match from.response {
             Response::Phong { specular_color, shine } => {
                 Self { specular_color: specular_color.extend(1.0), shine, ..material }

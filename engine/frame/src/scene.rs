@@ -4,7 +4,7 @@ use std::sync::Arc;
 use glam::{Affine3A, UVec2, Vec2, Vec3, Vec4};
 use lindwurm_base::Name;
 
-use crate::{Bitmap, Camera, Inputs, Interface, Map, Material, Mesh, Particle, Swarm, Vertex};
+use crate::{Bitmap, Camera, InputTable, Inputs, Interface, Map, Material, Mesh, Particle, SurfacePass, Swarm, Vertex};
 
 /// Everything that one picture shows.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +25,8 @@ pub struct Frame {
     /// Into `materials`, for the models' submeshes.
     pub submesh_materials: Vec<u32>,
     pub materials: Vec<Material>,
+    pub passes: Vec<SurfacePass>,
+    pub inputs: InputTable,
     /// The vertices of animated models.
     pub posed: Vec<Vertex>,
     pub particles: Vec<Particle>,
@@ -51,13 +53,12 @@ impl Frame {
         self.instances.iter().map(around).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 
-    /// Adds a model with a material for each of its mesh's submeshes, and gives its number.
-    pub fn add_model(&mut self, mesh: Arc<Mesh>, materials: impl IntoIterator<Item = u32>) -> u32 {
-        let first = self.submesh_materials.len();
-        self.submesh_materials.extend(materials);
+    /// Adds a model whose materials are the last in `submesh_materials`, and gives its number.
+    pub fn add_model(&mut self, mesh: Arc<Mesh>) -> u32 {
+        let end = self.submesh_materials.len();
         self.models.push(Model {
+            materials: end - mesh.submeshes().len()..end,
             mesh,
-            materials: first..self.submesh_materials.len(),
             posed: None,
             casts_shadow: true,
             receives_shadow: true,
@@ -76,6 +77,9 @@ impl Frame {
         self.models.clear();
         self.submesh_materials.clear();
         self.materials.clear();
+        self.passes.clear();
+        self.inputs.clear();
+        self.look = Inputs::default();
         self.posed.clear();
         self.particles.clear();
         self.swarms.clear();

@@ -2,7 +2,8 @@
 
 use lindwurm_base::Name;
 use lindwurm_program::Value;
-use lindwurm_runtime::{Column, ObjectId, World};
+use lindwurm_runtime::{Column, ObjectId, Word, World};
+use lindwurm_vm::{Cell, CellMut};
 
 /// The Rust value for an enum field's word. `all` is in the order of the schema's enum.
 pub(crate) fn variant<T: Copy>(world: &World, id: ObjectId, column: Column<Option<Name>>, all: &[T]) -> T {
@@ -10,5 +11,18 @@ pub(crate) fn variant<T: Copy>(world: &World, id: ObjectId, column: Column<Optio
 }
 
 pub(crate) fn file_of(world: &World, id: ObjectId, column: Column<Value>) -> Option<Name> {
-    world.value(id, column).as_str().and_then(Name::existing)
+    Some(world.get(id, column.unread())).filter(|path| !path.is_empty()).and_then(|path| Name::existing(path.text()))
+}
+
+/// A struct whose members each take one word.
+pub(crate) struct Members<const N: usize>(pub [u64; N]);
+
+impl<const N: usize> Word for Members<N> {
+    fn read(cell: Cell) -> Self {
+        Self(std::array::from_fn(|member| cell.words[member]))
+    }
+
+    fn write(self, cell: CellMut) {
+        cell.words[..N].copy_from_slice(&self.0);
+    }
 }

@@ -31,6 +31,7 @@ pub use graphics::{Graphics, QualityFlag};
 pub use headless::{Outputs, run_headless};
 pub use inbox::{Inbox, Project};
 pub use json::to_json;
+pub use measure::rehearse_frames;
 pub use recording::Recording;
 pub use testing::{TestResult, run_tests};
 pub use window::run_in_window;

@@ -1,12 +1,37 @@
-//! The console's `frame`: draws one, and says what that took.
+//! What a frame takes.
 
 use std::time::{Duration, Instant};
 
+use lindwurm_render::Renderer;
 use serde_json::{Value as Json, json};
 
-use crate::Stop;
+use crate::painter::cannot_draw;
 use crate::session::Session;
+use crate::sound::Output;
+use crate::storage::Storage;
+use crate::{DEFAULT_SIZE, Recording, Stop};
 
+/// Plays the first scene, and hands `watch` the engine's own work on each frame: all but wgpu's.
+pub fn rehearse_frames(
+    driver: &mut lindwurm_driver::Driver,
+    count: usize,
+    mut watch: impl FnMut(&mut dyn FnMut()),
+) -> Result<(), Stop> {
+    let storage = Storage::Memory(Default::default());
+    let mut session = Session::start(driver, Recording::begin(None, 0), None, storage, Output::Nowhere)?;
+    let (mut renderer, mut outcome) = (Renderer::new(None).map_err(cannot_draw)?, Ok(()));
+    for _ in 0..count {
+        session.step();
+        watch(&mut || {
+            let Session { painter, game, build, .. } = &mut session;
+            painter.compose(Some((game.world(), &build.assets)), &[], DEFAULT_SIZE);
+            outcome = renderer.rehearse(&painter.frame, &build.render_graph.high, DEFAULT_SIZE);
+        });
+    }
+    outcome.map_err(Stop::Machine)
+}
+
+/// The console's `frame`.
 pub(crate) fn frame(session: &mut Session, size: (u32, u32)) -> Result<Json, String> {
     let (began, painter) = (Instant::now(), &mut session.painter);
     painter.compose(Some((session.game.world(), &session.build.assets)), &session.errors, size);

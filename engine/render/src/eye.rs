@@ -3,6 +3,8 @@
 use glam::{Mat3A, Mat4, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles};
 use lindwurm_frame::{Camera, Frame, Light, LightKind, Output, Projection};
 
+use smallvec::SmallVec;
+
 use crate::features::{Feature, Features};
 use crate::index::Frustum;
 use crate::uniforms::{LightUniforms, MASK_SIDE, MAX_LIGHTS, ViewUniforms, linear};
@@ -18,13 +20,13 @@ pub(crate) struct Eye {
     /// Of the whole picture.
     pub aspect: f32,
     /// Indices into the frame's lights, directional ones first and the others from near to far.
-    pub lights: Vec<usize>,
+    pub lights: SmallVec<[usize; MAX_LIGHTS]>,
 }
 
 impl Eye {
-    pub fn all(frame: &Frame, output: Output, size: UVec2) -> Vec<Self> {
-        let cameras = frame.cameras.iter().filter(|camera| camera.output == output);
-        cameras.filter_map(|camera| Self::new(*camera, &frame.lights, size.as_vec2())).take(MAX_CAMERAS).collect()
+    pub fn all(frame: &Frame, output: Output, size: UVec2) -> impl Iterator<Item = Self> {
+        let cameras = frame.cameras.iter().filter(move |camera| camera.output == output);
+        cameras.filter_map(move |camera| Self::new(*camera, &frame.lights, size.as_vec2())).take(MAX_CAMERAS)
     }
 
     fn new(mut camera: Camera, lights: &[Light], size: Vec2) -> Option<Self> {
@@ -46,10 +48,12 @@ impl Eye {
                 frustum.touches(place.extend(range)).then(|| place.distance(position))
             }
         };
-        let mut ranked: Vec<_> =
-            lights.iter().enumerate().filter_map(|(index, light)| Some((rank(light)?, index))).collect();
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let lights = ranked.into_iter().take(MAX_LIGHTS).map(|(_, index)| index).collect();
+        let mut ranked = SmallVec::<[(f32, usize); MAX_LIGHTS + 1]>::new();
+        for (rank, index) in lights.iter().enumerate().filter_map(|(index, light)| Some((rank(light)?, index))) {
+            ranked.insert(ranked.partition_point(|&(other, _)| other <= rank), (rank, index));
+            ranked.truncate(MAX_LIGHTS);
+        }
+        let lights = ranked.into_iter().map(|(_, index)| index).collect();
         Some(Self { camera, position, axes: pose.matrix3, view, projection, aspect, lights })
     }
 

@@ -120,6 +120,12 @@ impl Renderer {
         self.gpu.take_problems()
     }
 
+    /// Does all of [`Self::picture`] that is not wgpu's to do, so that tests can count what that takes.
+    pub fn rehearse(&mut self, frame: &Frame, schedule: &Schedule, size: (u32, u32)) -> Result<(), String> {
+        let screen = self.store.targets.get(&self.gpu, Purpose::Picture, size.into(), targets::COLOR, 1);
+        self.plan.make(&self.gpu, &mut self.store, &mut self.stages, frame, schedule, &[(Output::Screen, screen)])
+    }
+
     /// Draws offscreen and waits for the pixels.
     pub fn picture(
         &mut self,

@@ -17,6 +17,8 @@ use crate::gpu::Gpu;
 use crate::states;
 use crate::textures::view_dimension;
 
+pub(crate) type Constants = smallvec::SmallVec<[(usize, u32); 4]>;
+
 /// What a step draws into.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Formats {
@@ -33,7 +35,7 @@ pub(crate) struct Variant {
     pub state: PassState,
     pub features: Features,
     /// The bits of the floats that content gives to the program's constants, by their places in its interface.
-    pub constants: Vec<(usize, u32)>,
+    pub constants: Constants,
     /// A shadow needs no fragment stage unless that drops pixels.
     pub shades: bool,
 }

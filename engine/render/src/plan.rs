@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use crate::gpu::Gpu;
 use crate::meshes::Meshes;
 use crate::pipelines::Pipelines;
-use crate::stage::{Selection, Stage};
+use crate::stage::Stage;
 use crate::targets::{self, Attachment, Purpose, Side, Targets};
 use crate::textures::Textures;
 use passes::Planner;
@@ -53,13 +53,18 @@ impl Store {
 #[derive(Default)]
 pub(crate) struct Plan {
     pub steps: Vec<Step>,
+    pub draws: Vec<Draw>,
     pub uniforms: Vec<u8>,
     /// The attributes of models, particles, lines and quads.
     pub instances: Vec<Vec4>,
     pub posed: Vec<Vertex>,
     /// Each distinct one, with the number by which draws name it.
     pub groups: FxHashMap<BindGroup, usize>,
-    selection: Selection,
+    /// These are kept for their memory.
+    scratch: models::Scratch,
+    eyes: Vec<crate::eye::Eye>,
+    shadows: Vec<crate::shadows::Shadows>,
+    by_depth: Vec<u64>,
 }
 
 /// One render pass of the GPU.
@@ -70,7 +75,8 @@ pub(crate) struct Step {
     pub resolve: Option<wgpu::TextureView>,
     /// With whether it is cleared first.
     pub depth: Option<(Attachment, bool)>,
-    pub draws: Vec<Draw>,
+    /// Into [`Plan::draws`].
+    pub draws: Range<usize>,
 }
 
 pub(crate) struct Draw {
@@ -102,7 +108,7 @@ pub(crate) struct InputsSlot {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct BindGroup {
     pub layout: wgpu::BindGroupLayout,
-    pub entries: Vec<(u32, Resource)>,
+    pub entries: smallvec::SmallVec<[(u32, Resource); 24]>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -136,6 +142,7 @@ impl Plan {
         outputs: &[(Output, Attachment)],
     ) -> Result<(), String> {
         self.steps.clear();
+        self.draws.clear();
         self.instances.clear();
         self.posed.clear();
         self.groups.clear();
@@ -187,9 +194,8 @@ impl Plan {
 
     /// How many draws it has, and how many models they draw.
     pub fn counts(&self) -> (usize, usize) {
-        let draws = || self.steps.iter().flat_map(|step| &step.draws);
-        let models = draws().filter(|draw| matches!(draw.geometry, Geometry::Mesh { .. }));
-        (draws().count(), models.map(|draw| draw.instances.1 as usize).sum())
+        let models = self.draws.iter().filter(|draw| matches!(draw.geometry, Geometry::Mesh { .. }));
+        (self.draws.len(), models.map(|draw| draw.instances.1 as usize).sum())
     }
 
     fn push_uniforms(&mut self, bytes: &[u8]) -> u32 {

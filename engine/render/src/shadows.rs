@@ -5,6 +5,8 @@ use glam::camera::rh::view::look_to_mat4;
 use glam::{Mat4, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles};
 use lindwurm_frame::{Frame, Light, LightKind};
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::eye::{Eye, direction, range};
 use crate::features::{Feature, Features};
 use crate::uniforms::{MAX_LIGHTS, MAX_SHADOW_TILES, TileUniforms, ViewUniforms};
@@ -48,8 +50,9 @@ pub(crate) struct Shadows {
 
 impl Shadows {
     /// Shares a map of `size` evenly among the lights that cast shadows, while tiles last.
-    pub fn new(frame: &Frame, eyes: &[Eye], spheres: &[Vec4], size: UVec2, cascades: usize) -> Self {
-        let (mut owners, mut count, ends) = (Vec::new(), 0, CASCADE_ENDS[cascades.clamp(1, 3) - 1]);
+    pub fn share(&mut self, frame: &Frame, eyes: &[Eye], spheres: &[Vec4], size: UVec2, cascades: usize) {
+        let (mut owners, mut count, ends) =
+            (SmallVec::<[(Owner, usize); MAX_SHADOW_TILES]>::new(), 0, CASCADE_ENDS[cascades.clamp(1, 3) - 1]);
         for rank in 0..MAX_LIGHTS {
             for (eye, &light) in eyes.iter().enumerate().filter_map(|(at, eye)| Some((at, eye.lights.get(rank)?))) {
                 let owner = Owner::new(frame, light, eye);
@@ -67,12 +70,13 @@ impl Shadows {
         }
         let columns = (count as f32).sqrt().ceil().max(1.0) as u32;
         let texels = (size / columns).as_vec2();
-        let (tile_size, mut tiles) = (texels / size.as_vec2(), Vec::new());
+        let (tile_size, tiles) = (texels / size.as_vec2(), &mut self.tiles);
+        tiles.clear();
         for (owner, eye) in owners.into_iter().filter(|_| texels.min_element() >= 16.0) {
             let light = &frame.lights[owner.light];
             let views = match light.kind {
-                LightKind::Spot { angle, .. } => vec![cone(light, direction(light), angle, texels)],
-                LightKind::Point { .. } => CUBE_FACES.map(|face| cone(light, face, 90.0, texels)).to_vec(),
+                LightKind::Spot { angle, .. } => smallvec![cone(light, direction(light), angle, texels)],
+                LightKind::Point { .. } => CUBE_FACES.map(|face| cone(light, face, 90.0, texels)).into(),
                 LightKind::Directional { shadow_distance } => {
                     let ends = ends.iter().map(|share| share * shadow_distance.max(1.0));
                     self::cascades(direction(light), ends, &eyes[eye], spheres, texels)
@@ -84,7 +88,7 @@ impl Shadows {
                 tiles.push(Tile { view, projection, viewport, eye, texel_metres: width / texels.min_element(), owner });
             }
         }
-        Self { tiles, map_size: size.as_vec2(), cascade_ends: ends }
+        (self.map_size, self.cascade_ends) = (size.as_vec2(), ends);
     }
 
     /// Adds their tiles to the lights of `eyes[eye]`, and says what programs need in order to apply them.
@@ -138,7 +142,7 @@ fn cascades(
     eye: &Eye,
     spheres: &[Vec4],
     texels: Vec2,
-) -> Vec<TileView> {
+) -> SmallVec<[TileView; 6]> {
     let (view, reach) = (look(Vec3::ZERO, towards), 20.0 * ends.clone().fold(0.0, f32::max));
     let first_caster = spheres.iter().map(|sphere| sphere.xyz().dot(towards) - sphere.w).fold(f32::MAX, f32::min);
     let corner_at = |distance: f32| eye.camera.half_size(distance, eye.aspect).length();

@@ -18,13 +18,20 @@ pub(crate) struct Buffers {
     posed: wgpu::Buffer,
     /// Those that the last frame used.
     groups: FxHashMap<BindGroup, wgpu::BindGroup>,
+    numbered: Vec<(usize, wgpu::BindGroup)>,
 }
 
 impl Buffers {
     pub fn new(gpu: &Gpu) -> Self {
         let buffer = |usage| gpu.buffer(1 << 17, usage | BufferUsages::COPY_DST);
         let (instances, posed) = (buffer(BufferUsages::VERTEX), buffer(BufferUsages::VERTEX));
-        Self { uniforms: buffer(BufferUsages::UNIFORM), instances, posed, groups: FxHashMap::default() }
+        Self {
+            uniforms: buffer(BufferUsages::UNIFORM),
+            instances,
+            posed,
+            groups: FxHashMap::default(),
+            numbered: Vec::new(),
+        }
     }
 
     pub fn submit(&mut self, gpu: &Gpu, plan: &Plan, measures: bool) -> Result<Option<Timer>, String> {
@@ -33,19 +40,19 @@ impl Buffers {
         refill(gpu, &mut self.uniforms, &plan.uniforms)?;
         refill(gpu, &mut self.instances, bytemuck::cast_slice(&plan.instances))?;
         refill(gpu, &mut self.posed, bytemuck::cast_slice(&plan.posed))?;
-        let mut groups = Vec::with_capacity(plan.groups.len());
+        self.numbered.clear();
         for (wanted, &number) in &plan.groups {
             if !self.groups.contains_key(wanted) {
                 self.groups.insert(wanted.clone(), self.bind_group(gpu, wanted));
             }
-            groups.push((number, self.groups[wanted].clone()));
+            self.numbered.push((number, self.groups[wanted].clone()));
         }
-        groups.sort_unstable_by_key(|(number, _)| *number);
+        self.numbered.sort_unstable_by_key(|(number, _)| *number);
         let timer = measures.then(|| Timer::new(gpu, plan.steps.len())).flatten();
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         for (number, step) in (0..).zip(&plan.steps) {
             let mut pass = begin(&mut encoder, step, timer.as_ref().map(|timer| timer.around(number)));
-            self.record(&mut pass, &step.draws, &groups);
+            self.record(&mut pass, &plan.draws[step.draws.clone()]);
         }
         gpu.queue.submit([encoder.finish()]);
         Ok(timer)
@@ -72,8 +79,8 @@ impl Buffers {
         })
     }
 
-    fn record(&self, pass: &mut wgpu::RenderPass<'_>, draws: &[Draw], groups: &[(usize, wgpu::BindGroup)]) {
-        let (mut current_view, mut stencil_value) = (None, 0);
+    fn record(&self, pass: &mut wgpu::RenderPass<'_>, draws: &[Draw]) {
+        let (groups, mut current_view, mut stencil_value) = (&self.numbered, None, 0);
         for draw in draws {
             pass.set_pipeline(&draw.pipeline);
             if current_view.replace(draw.view) != Some(draw.view) {

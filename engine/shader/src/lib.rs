@@ -82,15 +82,17 @@ impl Program {
     }
 
     /// The same GLSL with each of these after a `#define`.
-    pub fn with_defines(self: &Arc<Self>, defines: &[String]) -> Compiled {
-        if defines.is_empty() {
+    pub fn with_defines<'a>(self: &Arc<Self>, defines: impl Iterator<Item = &'a str> + Clone) -> Compiled {
+        if defines.clone().next().is_none() {
             return Ok(self.clone());
         }
         let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, known)) = variants.iter().find(|(known, _)| known == defines) {
+        if let Some((_, known)) = variants.iter().find(|(known, _)| defines.clone().eq(known)) {
             return known.clone();
         }
-        variants.push_mut((defines.to_vec(), build(self.language, self.source.clone(), defines))).1.clone()
+        let defines: Vec<_> = defines.map(str::to_owned).collect();
+        let built = build(self.language, self.source.clone(), &defines);
+        variants.push_mut((defines, built)).1.clone()
     }
 }
 

@@ -105,5 +105,5 @@ fn glsl_has_cubes_volumes_and_defines() {
     let plain = build(&[("a.sp", &format!("{GLSL_VERTEX}{fragment}"))]).unwrap();
     let dimensions = |it: &Program| it.interface.textures.iter().map(|slot| slot.dimension).collect::<Vec<_>>();
     assert_eq!(dimensions(&plain), [Dimension::Cube]);
-    assert_eq!(dimensions(&plain.with_defines(&["SMOKE".to_owned()]).unwrap()), [Dimension::Cube, Dimension::Volume]);
+    assert_eq!(dimensions(&plain.with_defines(["SMOKE"].into_iter()).unwrap()), [Dimension::Cube, Dimension::Volume]);
 }

@@ -58,7 +58,7 @@ impl<'p> Site<'_, 'p> {
     fn shader(&self, object: &Blueprint, field: Name) -> Option<Arc<Program>> {
         let program = self.assets.shader(Name::existing(object.value(field).as_str()?)?)?;
         let is_legacy = program.language == Language::LegacyGlsl;
-        program.with_defines(&if is_legacy { words(object, native!("defines")) } else { Vec::new() }).ok()
+        program.with_defines(words(object, native!("defines")).iter().filter(|_| is_legacy).map(String::as_str)).ok()
     }
 
     fn passes_of(&self, surface: &Blueprint<'p>) -> Vec<Blueprint<'p>> {
@@ -215,7 +215,7 @@ fn material(site: &mut Site) {
         if plain.language == Language::Wgsl && !defines.is_empty() {
             site.report(Code::BadValue, &["defines"], "WGSL has no preprocessor")
                 .help("declare an `override` in the program, and set it among the `parameters`");
-        } else if let Err(why) = plain.with_defines(&defines) {
+        } else if let Err(why) = plain.with_defines(defines.iter().map(String::as_str)) {
             site.report(Code::BadShader, &["defines"], format!("with these names defined, {why}"));
             return;
         }
@@ -289,7 +289,10 @@ fn model(site: &mut Site) {
             .help("give the nearer distance first");
     }
     let chosen = entries(site.object, native!("materials"));
-    let mesh = site.object.value(native!("mesh")).as_global().filter(|_| !chosen.is_empty());
+    let classes = site.holders.iter().chain([site.object]).flat_map(|object| site.program.ancestry(object.class.key));
+    let is_bound =
+        classes.flat_map(|class| &class.behaviour.bindings).any(|binding| binding.target.bare().ends_with("mesh"));
+    let mesh = site.object.value(native!("mesh")).as_global().filter(|_| !chosen.is_empty() && !is_bound);
     let Some(mesh) = mesh.and_then(|mesh| site.assets.mesh(site.program, mesh)) else { return };
     let known = || mesh.submeshes().iter().map(|submesh| submesh.name.as_str()).filter(|name| !name.is_empty());
     for (name, _) in chosen.iter().filter(|(name, _)| !known().any(|known| known == name)) {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec4};
-use lindwurm_assets::Mesh;
+use lindwurm_assets::{Map, Mesh};
 use lindwurm_driver::Assets;
-use lindwurm_frame::{Frame, Instance, Material, Particle, Swarm};
+use lindwurm_frame::{Frame, Instance, Material, Particle, PassState, Swarm};
 use lindwurm_runtime::{ObjectId, World};
 use rustc_hash::FxHashMap;
 
@@ -34,6 +34,7 @@ pub(super) struct Added {
     pub meshes: FxHashMap<ObjectId, Option<Arc<Mesh>>>,
     pub models: FxHashMap<ModelKey, Option<u32>>,
     pub flat: FxHashMap<FlatKey, u32>,
+    pub maps: FxHashMap<ObjectId, Option<Map>>,
     /// By the mesh's address and the material.
     made: FxHashMap<(usize, ObjectId), u32>,
 }
@@ -44,6 +45,7 @@ impl Added {
         self.meshes.clear();
         self.models.clear();
         self.flat.clear();
+        self.maps.clear();
         self.made.clear();
     }
 }
@@ -81,19 +83,25 @@ impl Canvas<'_> {
 
     /// `chosen` gives the Material for a submesh's name; where that is none, the mesh's own counts.
     pub(super) fn add_model(&mut self, mesh: &Arc<Mesh>, chosen: impl Fn(&str) -> ObjectId) -> u32 {
-        let number = |submesh: &lindwurm_assets::Submesh| {
+        for submesh in mesh.submeshes() {
             let id = chosen(&submesh.name);
             let imported = submesh.material.as_ref().filter(|_| !self.world.is_live(id));
             let key = imported
                 .map_or(MaterialKey::Object(id), |material| MaterialKey::Imported(Arc::as_ptr(material).addr()));
-            self.scenery.added.materials.get(&key).copied().unwrap_or_else(|| {
-                let number = self
-                    .add_material(imported.map_or_else(|| self.material(id), |material| Material::from(&**material)));
+            let number = self.scenery.added.materials.get(&key).copied().unwrap_or_else(|| {
+                let material = match imported {
+                    Some(own) => Material {
+                        passes: self.plain_pass(PassState { culls: !own.two_sided, ..PassState::default() }, 0),
+                        ..Material::from(&**own)
+                    },
+                    None => self.material(id),
+                };
+                let number = self.add_material(material);
                 self.scenery.added.materials.insert(key, number);
                 number
-            })
-        };
-        let materials: Vec<_> = mesh.submeshes().iter().map(number).collect();
-        self.frame.add_model(mesh.clone(), materials)
+            });
+            self.frame.submesh_materials.push(number);
+        }
+        self.frame.add_model(mesh.clone())
     }
 }

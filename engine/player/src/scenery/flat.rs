@@ -7,7 +7,7 @@ use lindwurm_assets::{Bitmap, Map, Mesh, Shape};
 use lindwurm_base::native;
 use lindwurm_frame::{Instance, Line, Material, MaterialMap, Shading};
 use lindwurm_program::{Program, Value};
-use lindwurm_runtime::{ObjectId, columns};
+use lindwurm_runtime::{ObjectId, Ref, columns};
 use lindwurm_ui::Lettering;
 use rustc_hash::FxHashMap;
 
@@ -23,7 +23,7 @@ columns! {
         flip_y: bool, copies: IVec4, tint: Vec4, crisp: bool, order: i64, material: ObjectId,
     }
     struct RectangleColumns for Rectangle { size: Vec2, pivot: Vec2, color: Vec4, order: i64 }
-    struct TextColumns for Text { text: String, size: f32, color: Vec4, bold: bool, billboard: bool, order: i64 }
+    struct TextColumns for Text { text: Ref, size: f32, color: Vec4, bold: bool, billboard: bool, order: i64 }
     struct LineColumns for Line { points: Value, closed: bool, color: Vec4, width: f32, on_top: bool }
 }
 
@@ -51,36 +51,39 @@ pub(super) struct FlatKey {
     material: ObjectId,
 }
 
-/// By text and boldness.
-type Pictures = FxHashMap<(String, bool), Option<Arc<Bitmap>>>;
+/// A picture, and whether this frame has shown it.
+type Sign = (Option<Arc<Bitmap>>, bool);
 
-/// The pictures of the Texts in this frame and in the last.
+/// The pictures of the Texts that are shown.
 #[derive(Default)]
 pub(super) struct Signs {
     lettering: Lettering,
-    shown: Pictures,
-    earlier: Pictures,
+    /// Regular and bold ones, by their text.
+    pictures: [FxHashMap<String, Sign>; 2],
 }
 
 impl Signs {
-    fn picture(&mut self, key: (String, bool)) -> Option<Arc<Bitmap>> {
-        let make = |key: &(String, bool)| {
-            self.earlier
-                .remove(key)
-                .unwrap_or_else(|| self.lettering.picture(&key.0, key.1).map(|image| Arc::new(image.into())))
-        };
-        self.shown.entry(key).or_insert_with_key(make).clone()
+    fn picture(&mut self, text: &str, bold: bool) -> Option<Arc<Bitmap>> {
+        let pictures = &mut self.pictures[usize::from(bold)];
+        if !pictures.contains_key(text) {
+            pictures.insert(
+                text.to_owned(),
+                (self.lettering.picture(text, bold).map(|image| Arc::new(image.into())), true),
+            );
+        }
+        let (picture, is_shown) = pictures.get_mut(text)?;
+        *is_shown = true;
+        picture.clone()
     }
 }
 
 impl Canvas<'_> {
     pub(super) fn flat_things(&mut self) {
-        self.scenery.signs.earlier = std::mem::take(&mut self.scenery.signs.shown);
-        let mut maps = FxHashMap::default();
-        self.each_shown(native!("Sprite"), |canvas, id| canvas.sprite(id, &mut maps));
+        self.each_shown(native!("Sprite"), Self::sprite);
         self.each_shown(native!("Rectangle"), Self::rectangle);
         self.each_shown(native!("Text"), Self::text);
         self.each_shown(native!("Line"), Self::line);
+        self.scenery.signs.pictures.iter_mut().for_each(|all| all.retain(|_, (_, is_shown)| std::mem::take(is_shown)));
     }
 
     fn each_shown(&mut self, class: lindwurm_base::Name, mut draw: impl FnMut(&mut Self, ObjectId)) {
@@ -106,13 +109,14 @@ impl Canvas<'_> {
             if !self.world.is_live(key.material) {
                 material =
                     Material { shading: Shading::Unlit, cast_shadow: false, billboard: key.billboard, ..material };
-                material.passes[0].state.culls = false;
+                self.frame.passes[material.passes.start].state.culls = false;
             }
             material.maps[MaterialMap::Diffuse as usize] =
                 bitmap.map(|it| Map { bitmap: it.clone(), crisp: key.crisp, repeats: false });
 
             let material = self.add_material(material);
-            let model = self.frame.add_model(QUAD.clone(), [material]);
+            self.frame.submesh_materials.push(material);
+            let model = self.frame.add_model(QUAD.clone());
             self.scenery.added.flat.insert(key, model);
             model
         });
@@ -123,12 +127,13 @@ impl Canvas<'_> {
         self.add_instance(owner, Instance { world, tint, crop, model });
     }
 
-    fn sprite(&mut self, id: ObjectId, maps: &mut FxHashMap<ObjectId, Option<Map>>) {
+    fn sprite(&mut self, id: ObjectId) {
         let (world, columns) = (self.world, self.scenery.flat.0);
         let texture = world.get(id, columns.texture);
-        let Some(map) = maps.entry(texture).or_insert_with(|| self.scenery.map(world, self.assets, texture)) else {
-            return;
-        };
+        if !self.scenery.added.maps.contains_key(&texture) {
+            self.scenery.added.maps.insert(texture, self.scenery.map(world, self.assets, texture));
+        }
+        let Some(map) = self.scenery.added.maps[&texture].clone() else { return };
         let (grid, pixels) = (
             world.get(id, columns.grid).xy().as_i64vec2().max(glam::I64Vec2::ONE),
             map.bitmap.size().truncate().as_vec2(),
@@ -164,7 +169,7 @@ impl Canvas<'_> {
 
     fn text(&mut self, id: ObjectId) {
         let (world, columns) = (self.world, self.scenery.flat.2);
-        let Some(picture) = self.scenery.signs.picture((world.get(id, columns.text), world.get(id, columns.bold)))
+        let Some(picture) = self.scenery.signs.picture(world.get(id, columns.text).text(), world.get(id, columns.bold))
         else {
             return;
         };
@@ -176,7 +181,7 @@ impl Canvas<'_> {
 
     fn line(&mut self, id: ObjectId) {
         let (world, columns) = (self.world, self.scenery.flat.3);
-        let (matrix, points) = (world.matrix(world.parent(id)), world.value(id, columns.points));
+        let (matrix, points) = (world.matrix(world.parent(id)), self.collection(id, columns.points));
         let place = |point: &Value| {
             matrix.transform_point3(if let Value::Vector(at) = point { Vec3::from_slice(at) } else { Vec3::ZERO })
         };

@@ -1,9 +1,10 @@
 //! Gathers what objects give to shader programs by name.
 
 use lindwurm_base::Name;
-use lindwurm_frame::{Inputs, Texture};
+use lindwurm_frame::Texture;
 use lindwurm_program::{Reference, Type, Value, Vector};
-use lindwurm_runtime::ObjectId;
+use lindwurm_runtime::{Column, ObjectId, Ref, World};
+use rustc_hash::FxHashMap;
 
 use super::Canvas;
 
@@ -15,41 +16,83 @@ pub(super) fn object(value: &Value) -> ObjectId {
     if let Value::Object(Reference::Live(number)) = *value { ObjectId(number) } else { ObjectId::NONE }
 }
 
-impl Canvas<'_> {
-    pub(super) fn texture(&self, id: ObjectId) -> Option<Texture> {
-        let map = self.scenery.map(self.world, self.assets, id)?;
-        Some(Texture { map, is_data: self.world.get(id, self.scenery.texture.data) })
+/// Lists and maps as they were last read. One that is held here is copied before it is changed, so the same one still
+/// has the same contents.
+#[derive(Default)]
+pub(super) struct Collections {
+    /// By object and column, with whether this frame has read it.
+    read: FxHashMap<(ObjectId, usize), (Ref, Value, bool)>,
+}
+
+impl Collections {
+    /// `Value::None` if it is empty.
+    #[inline]
+    pub fn read(&mut self, world: &World, id: ObjectId, column: Column<Value>) -> Value {
+        let held = world.get(id, column.unread());
+        if held.is_empty() {
+            return Value::None;
+        }
+        let (known, value, is_used) =
+            self.read.entry((id, column.number())).or_insert((Ref::default(), Value::None, true));
+        if !known.is_same(&held) {
+            (*known, *value) = (held, world.value(id, column));
+        }
+        *is_used = true;
+        value.clone()
     }
 
-    /// Adds a value if it is numbers or a Texture.
-    pub(super) fn give(&self, name: Name, ty: &Type, value: &Value, inputs: &mut Inputs) {
-        let numbers = match (value, ty.without_optional()) {
-            (Value::Bool(is_on), _) => vec![f32::from(*is_on)],
-            (Value::Int(_) | Value::Float(_), _) => value.as_float().iter().map(|&number| number as f32).collect(),
+    pub fn forget_unused(&mut self) {
+        self.read.retain(|_, (.., is_used)| std::mem::take(is_used));
+    }
+}
+
+impl Canvas<'_> {
+    #[inline]
+    pub(super) fn collection(&mut self, id: ObjectId, column: Column<Value>) -> Value {
+        self.scenery.collections.read(self.world, id, column)
+    }
+
+    /// Adds a value to the frame's inputs, if it is numbers or a Texture.
+    pub(super) fn give(&mut self, name: Name, ty: &Type, value: &Value) {
+        let inputs = &mut self.frame.inputs;
+        match (value, ty.without_optional()) {
+            (Value::Bool(is_on), _) => inputs.push_numbers(name, [f32::from(*is_on)], false),
+            (Value::Int(_) | Value::Float(_), _) => {
+                inputs.push_numbers(name, value.as_float().map(|it| it as f32), false)
+            }
             (Value::Vector(lanes), Type::Vector(vector)) => {
-                inputs.colors.extend((*vector == Vector::Color).then_some(name));
-                lanes[..vector.lanes().len()].to_vec()
+                inputs.push_numbers(name, lanes[..vector.lanes().len()].iter().copied(), *vector == Vector::Color);
             }
             (Value::IVector(lanes), Type::Vector(vector)) => {
-                lanes[..vector.lanes().len()].iter().map(|&it| it as f32).collect()
+                inputs.push_numbers(name, lanes[..vector.lanes().len()].iter().map(|&it| it as f32), false);
             }
-            (Value::List(items), _) => items.iter().filter_map(Value::as_float).map(|number| number as f32).collect(),
-            _ => return inputs.textures.extend(self.texture(object(value)).map(|texture| (name, texture))),
-        };
-        inputs.numbers.push((name, numbers));
+            (Value::List(items), _) => {
+                inputs.push_numbers(name, items.iter().filter_map(Value::as_float).map(|it| it as f32), false)
+            }
+            _ => {
+                if let Some(map) = self.scenery.map(self.world, self.assets, object(value)) {
+                    inputs.push_texture(
+                        name,
+                        Texture { map, is_data: self.world.get(object(value), self.scenery.texture.data) },
+                    );
+                }
+            }
+        }
     }
 
-    /// Adds an object's `parameters` and `textures`, and its fields past those of the native class `base`.
-    pub(super) fn gather(&self, id: ObjectId, maps: &[Value], base: Name, inputs: &mut Inputs) {
-        for (name, value) in maps.iter().flat_map(entries) {
-            // A name that has never been seen is in no program.
-            name.as_str()
-                .and_then(Name::existing)
-                .into_iter()
-                .for_each(|name| self.give(name, &Type::Float, value, inputs));
+    /// Adds the entries of an object's `maps`, and its fields past those of the native class `base`.
+    pub(super) fn gather(&mut self, id: ObjectId, maps: &[Column<Value>], base: Name) {
+        for &column in maps {
+            for (name, value) in entries(&self.collection(id, column)) {
+                // A name that has never been seen is in no program.
+                name.as_str()
+                    .and_then(Name::existing)
+                    .into_iter()
+                    .for_each(|name| self.give(name, &Type::Float, value));
+            }
         }
-        for (key, ty, value) in self.world.fields(id).skip(self.world.program().columns(base).count()) {
-            self.give(Name::new(key.bare()), ty, &value, inputs);
+        for (key, ty, value) in self.world.fields_after(id, self.world.program().columns(base).count()) {
+            self.give(Name::new(key.bare()), ty, &value);
         }
     }
 }

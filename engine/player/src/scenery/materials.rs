@@ -1,21 +1,21 @@
 //! Materials, and the passes of their Surfaces.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec4};
 use lindwurm_assets::Alpha;
 use lindwurm_base::words::same_word;
-use lindwurm_base::{Name, name, native};
+use lindwurm_base::{Name, native};
 use lindwurm_frame::{
-    Blend, BlendFactor, Comparison, Inputs, Material, MaterialMap, PassState, Shading, Stencil, StencilAction,
-    SurfacePass,
+    Blend, BlendFactor, Comparison, Material, MaterialMap, PassState, Shading, Stencil, StencilAction, SurfacePass,
 };
 use lindwurm_program::{Program, Value};
 use lindwurm_runtime::{ObjectId, columns};
 
 use super::Canvas;
-use super::inputs::{entries, object};
-use crate::fields::{file_of, variant};
+use super::inputs::entries;
+use crate::fields::{Members, file_of, variant};
 
 columns! {
     struct MaterialColumns for Material {
@@ -28,13 +28,13 @@ columns! {
         parameters: Value, textures: Value,
     }
     struct SurfaceColumns for Surface {
-        program: Value, images: Value, defines: Value, uniforms: Value, blend_func: Value, depth_test: bool,
-        depth_compare: Option<Name>, depth_writes: bool, color_writes: bool, backfacing: bool, stencil: Value, margin: f32,
+        program: Value, images: Value, defines: Value, uniforms: Value, blend_func: Members<2>, depth_test: bool,
+        depth_compare: Option<Name>, depth_writes: bool, color_writes: bool, backfacing: bool, stencil: Members<5>, margin: f32,
     }
     struct PassColumns for SurfacePass {
-        program: Value, parameters: Value, textures: Value, blend_func: Value, depth_test: bool,
+        program: Value, parameters: Value, textures: Value, blend_func: Members<2>, depth_test: bool,
         depth_compare: Option<Name>, depth_writes: bool, color_writes: bool, backface_culling: bool, backfacing: bool,
-        stencil: Value, wireframe: bool, rendering_order: i64,
+        stencil: Members<5>, wireframe: bool, rendering_order: i64,
     }
 }
 
@@ -69,18 +69,23 @@ impl Columns {
     }
 }
 
-pub(super) fn narrowed(order: i64) -> i32 {
+/// What programs call the textures of a `.sp` file's units.
+const UNITS: [&str; 8] =
+    ["Texture0", "Texture1", "Texture2", "Texture3", "Texture4", "Texture5", "Texture6", "Texture7"];
+
+fn narrowed(order: i64) -> i32 {
     order.clamp(i32::MIN.into(), i32::MAX.into()) as i32
 }
 
 impl Canvas<'_> {
     /// The defaults, if there is no such object.
-    pub(super) fn material(&self, id: ObjectId) -> Material {
+    pub(super) fn material(&mut self, id: ObjectId) -> Material {
         let (world, columns) = (self.world, self.scenery.material.material);
         if !world.is_live(id) {
-            return Material::default();
+            return Material { passes: self.plain_pass(PassState::default(), 0), ..Material::default() };
         }
         let surface = if world.is_a(id, native!("Surface")) { id } else { world.get(id, columns.surface) };
+        let passes = self.passes(id, surface);
         let givers = [id, surface].into_iter().filter(|&giver| world.is_live(giver));
         let map = |which| {
             let column = match which {
@@ -117,87 +122,88 @@ impl Canvas<'_> {
             receive_shadow: givers.clone().all(|giver| world.get(giver, columns.receive_shadow)),
             billboard: givers.clone().any(|giver| world.get(giver, columns.billboard)),
             margin: if world.is_live(surface) { world.get(surface, self.scenery.material.surface.margin) } else { 0.0 },
-            passes: self.passes(id, surface),
+            passes,
         }
     }
 
-    fn passes(&self, material: ObjectId, surface: ObjectId) -> Vec<SurfacePass> {
+    pub(super) fn plain_pass(&mut self, state: PassState, order: i64) -> Range<usize> {
+        self.frame.passes.push(SurfacePass { state, order: narrowed(order), ..SurfacePass::default() });
+        self.frame.passes.len() - 1..self.frame.passes.len()
+    }
+
+    fn passes(&mut self, material: ObjectId, surface: ObjectId) -> Range<usize> {
         let (world, Columns { material: columns, first_pass, further_pass, .. }) = (self.world, self.scenery.material);
         let (order, wireframe) = (world.get(material, columns.rendering_order), world.get(material, columns.wireframe));
         if !world.is_live(surface) {
-            let state =
-                PassState { culls: world.get(material, columns.backface_culling), wireframe, ..PassState::default() };
-            return vec![SurfacePass { state, order: narrowed(order), ..SurfacePass::default() }];
+            let culls = world.get(material, columns.backface_culling);
+            return self.plain_pass(PassState { culls, wireframe, ..PassState::default() }, order);
         }
-        let pass = |(id, own): (ObjectId, PassColumns)| {
-            let (mut inputs, mut order) = (Inputs::default(), 0_i64);
+        let (first, further) = (self.frame.passes.len(), world.parts(surface).map(|id| (id, further_pass)));
+        for (id, own) in [(surface, first_pass)].into_iter().chain(further) {
+            let (begun, mut order) = (self.frame.inputs.begin(), 0_i64);
             let layers = [
                 (material != surface).then_some((material, first_pass, native!("Material"))),
                 (id != surface).then_some((id, own, native!("SurfacePass"))),
                 Some((surface, first_pass, native!("Surface"))),
             ];
             for (giver, columns, base) in layers.into_iter().flatten() {
-                self.gather(
-                    giver,
-                    &[columns.parameters, columns.textures].map(|map| world.value(giver, map)),
-                    base,
-                    &mut inputs,
-                );
+                self.gather(giver, &[columns.parameters, columns.textures], base);
                 order = order.saturating_add(world.get(giver, columns.rendering_order));
             }
-            self.legacy_inputs(surface, &mut inputs);
-            let mut state = self.state(id, own);
+            self.legacy_inputs(surface);
+            let (program, mut state) = (self.program(id, own, surface), self.state(id, own));
             state.wireframe |= wireframe && material != surface;
-            SurfacePass { program: self.program(id, own, surface), inputs, state, order: narrowed(order) }
-        };
-        let further = world.children(surface).into_iter().map(|id| (id, further_pass));
-        [(surface, first_pass)].into_iter().chain(further).map(pass).collect()
+            self.frame.passes.push(SurfacePass {
+                program,
+                inputs: self.frame.inputs.finish(begun),
+                state,
+                order: narrowed(order),
+            });
+        }
+        first..self.frame.passes.len()
     }
 
     fn program(
-        &self,
+        &mut self,
         pass: ObjectId,
         columns: PassColumns,
         surface: ObjectId,
     ) -> Option<Arc<lindwurm_shader::Program>> {
         let program = self.assets.shader(file_of(self.world, pass, columns.program)?)?;
-        let defines = self.world.value(surface, self.scenery.material.surface.defines);
-        let defines = defines.items().iter().filter(|_| pass == surface).filter_map(Value::as_str);
-        program.with_defines(&defines.map(str::to_owned).collect::<Vec<_>>()).ok()
+        let defines = self.collection(surface, self.scenery.material.surface.defines);
+        program.with_defines(defines.items().iter().filter(|_| pass == surface).filter_map(Value::as_str)).ok()
     }
 
     /// Textures by unit, and uniforms that follow the Game's fields.
-    fn legacy_inputs(&self, surface: ObjectId, inputs: &mut Inputs) {
+    fn legacy_inputs(&mut self, surface: ObjectId) {
         let (world, columns) = (self.world, self.scenery.material.surface);
-        for (unit, texture) in entries(&world.value(surface, columns.images)) {
-            let name = unit.as_float().and_then(|unit| Name::existing(&format!("Texture{unit}")));
-            inputs.textures.extend(name.zip(self.texture(object(texture))));
+        for (unit, texture) in entries(&self.collection(surface, columns.images)) {
+            let name = unit.as_float().and_then(|unit| Name::existing(UNITS.get(unit as usize)?));
+            name.into_iter().for_each(|name| self.give(name, &lindwurm_program::Type::Float, texture));
         }
         for name in
-            world.value(surface, columns.uniforms).items().iter().filter_map(|name| Name::existing(name.as_str()?))
+            self.collection(surface, columns.uniforms).items().iter().filter_map(|name| Name::existing(name.as_str()?))
         {
             let field = world.fields(world.game()).find(|(key, ..)| same_word(key.bare(), name.as_str()));
-            field.into_iter().for_each(|(_, ty, value)| self.give(name, ty, &value, inputs));
+            field.into_iter().for_each(|(_, ty, value)| self.give(name, ty, &value));
         }
     }
 
-    /// A struct's member, which is a word of the enum whose values are `all`.
-    fn member<T: Copy + Default>(&self, value: &Value, member: Name, (of, all): (Name, &[T])) -> T {
+    /// The Rust value for a word of the enum `of`.
+    fn member<T: Copy + Default>(&self, word: u64, of: Name, all: &[T]) -> T {
         let words = self.world.program().item(of).map_or(&[][..], |item| item.words());
-        words
-            .iter()
-            .position(|&word| value.member(member) == Some(&Value::Word(word)))
-            .map_or(T::default(), |at| all[at])
+        words.iter().position(|known| known.to_word() == word).map_or(T::default(), |at| all[at])
     }
 
     fn state(&self, id: ObjectId, columns: PassColumns) -> PassState {
         let world = self.world;
-        let (blend, stencil) = (world.value(id, columns.blend_func), world.value(id, columns.stencil));
-        let factor = |member| self.member(&blend, member, (native!("BlendFactor"), BlendFactor::ALL));
-        let action = |member| self.member(&stencil, member, (native!("StencilAction"), StencilAction::ALL));
+        let Members([source, destination]) = world.get(id, columns.blend_func);
+        let Members([test, value, drawn, failed, hidden]) = world.get(id, columns.stencil);
+        let factor = |word| self.member(word, native!("BlendFactor"), BlendFactor::ALL);
+        let action = |word| self.member(word, native!("StencilAction"), StencilAction::ALL);
         let depth = variant(world, id, columns.depth_compare, Comparison::ALL);
         PassState {
-            blend: Blend { source: factor(name!("source")), destination: factor(name!("destination")) },
+            blend: Blend { source: factor(source), destination: factor(destination) },
             depth: if world.get(id, columns.depth_test) { depth } else { Comparison::Always },
             depth_writes: world.get(id, columns.depth_writes),
             color_writes: world.get(id, columns.color_writes),
@@ -205,11 +211,11 @@ impl Canvas<'_> {
             front_is_clockwise: !world.get(id, columns.backfacing),
             wireframe: world.get(id, columns.wireframe),
             stencil: Stencil {
-                test: self.member(&stencil, name!("test"), (native!("Comparison"), Comparison::ALL)),
-                value: stencil.member(name!("value")).and_then(Value::as_float).unwrap_or(0.0) as u8,
-                drawn: action(name!("drawn")),
-                failed: action(name!("failed")),
-                hidden: action(name!("hidden")),
+                test: self.member(test, native!("Comparison"), Comparison::ALL),
+                value: (value as i64).clamp(0, 255) as u8,
+                drawn: action(drawn),
+                failed: action(failed),
+                hidden: action(hidden),
             },
         }
     }

@@ -32,11 +32,14 @@ pub(crate) struct Scenery {
     texture: TextureColumns,
     setting: setting::Columns,
     material: materials::Columns,
-    model: (models::ModelColumns, models::UnreadColumns),
+    model: models::ModelColumns,
     flat: flat::Columns,
     /// The entity of each of the frame's instances.
     owners: Vec<ObjectId>,
     added: canvas::Added,
+    collections: inputs::Collections,
+    /// Kept for its memory.
+    sorted: Vec<ObjectId>,
     /// For each Texture that a camera draws into, the bitmap that stands for the drawing.
     stand_ins: FxHashMap<ObjectId, Arc<Bitmap>>,
     signs: flat::Signs,
@@ -51,10 +54,12 @@ impl Scenery {
             texture: TextureColumns::bind(program),
             setting: setting::Columns::bind(program),
             material: materials::Columns::bind(program),
-            model: (models::ModelColumns::bind(program), models::UnreadColumns::bind(program)),
+            model: models::ModelColumns::bind(program),
             flat: flat::Columns::bind(program),
             owners: Vec::new(),
             added: canvas::Added::default(),
+            collections: inputs::Collections::default(),
+            sorted: Vec::new(),
             stand_ins: FxHashMap::default(),
             signs: flat::Signs::default(),
             worlds: Some(Worlds::new(program)),
@@ -85,5 +90,6 @@ impl Scenery {
         canvas.flat_things();
         worlds.draw(&mut canvas);
         self.worlds = Some(worlds);
+        self.collections.forget_unused();
     }
 }

@@ -1,5 +1,6 @@
 //! The scene's Models.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec4};
@@ -7,7 +8,7 @@ use lindwurm_assets::Mesh;
 use lindwurm_base::native;
 use lindwurm_frame::Instance;
 use lindwurm_program::Value;
-use lindwurm_runtime::{ObjectId, Ref, columns};
+use lindwurm_runtime::{ObjectId, columns};
 
 use super::Canvas;
 use super::inputs::{entries, object};
@@ -17,15 +18,16 @@ columns! {
     pub(super) struct ModelColumns for Model {
         mesh: ObjectId, material: ObjectId, materials: Value, tint: Vec4, cast_shadow: bool, receive_shadow: bool,
         distances: Vec2, layer: i64, }
-    pub(super) struct UnreadColumns for Model { materials: Ref }
+
 }
 
 /// All in which two Models must agree to be drawn together.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct ModelKey {
     mesh: ObjectId,
     material: ObjectId,
-    by_submesh: Vec<(String, ObjectId)>,
+    /// A hash of its `materials`.
+    by_submesh: u64,
     casts_shadow: bool,
     receives_shadow: bool,
     distances: [u32; 2],
@@ -34,25 +36,15 @@ pub(super) struct ModelKey {
 
 impl Canvas<'_> {
     pub(super) fn models(&mut self, worlds: &mut Worlds) {
-        let (world, (columns, unread)) = (self.world, self.scenery.model);
+        let (world, columns) = (self.world, self.scenery.model);
         // Neighbours are mostly alike, which spares looking them up.
         let mut last: Option<(ModelKey, Option<u32>)> = None;
-        for id in world.each(native!("Model")) {
-            let owner = world.parent(id);
-            if !self.is_visible(owner) {
-                continue;
-            }
-            let chosen = if world.get(id, unread.materials).is_empty() {
-                Value::None
-            } else {
-                world.value(id, columns.materials)
-            };
+        world.each_placed(native!("Model"), |id, owner, matrix| {
+            let chosen = self.collection(id, columns.materials);
             let key = ModelKey {
                 mesh: world.get(id, columns.mesh),
                 material: world.get(id, columns.material),
-                by_submesh: entries(&chosen)
-                    .filter_map(|(name, it)| Some((name.as_str()?.to_owned(), object(it))))
-                    .collect(),
+                by_submesh: if let Value::None = chosen { 0 } else { rustc_hash::FxBuildHasher.hash_one(&chosen) },
                 casts_shadow: world.get(id, columns.cast_shadow),
                 receives_shadow: world.get(id, columns.receive_shadow),
                 distances: world.get(id, columns.distances).to_array().map(f32::to_bits),
@@ -60,9 +52,9 @@ impl Canvas<'_> {
             };
             let model = match &last {
                 Some((known, model)) if *known == key => *model,
-                _ => last.insert((key.clone(), self.shared_model(key))).1,
+                _ => last.insert((key, self.shared_model(key, &chosen))).1,
             };
-            let Some(mut model) = model else { continue };
+            let Some(mut model) = model else { return };
             let (first, frame) = (self.frame.posed.len(), &mut *self.frame);
             let (shared, posed) = (&frame.models[model as usize], &mut frame.posed);
             if worlds.pose(world, self.assets, id, &shared.mesh, posed)
@@ -72,8 +64,8 @@ impl Canvas<'_> {
                 model = frame.models.len() as u32;
                 frame.models.push(own);
             }
-            self.add_instance(owner, Instance::new(model, world.matrix(owner), world.get(id, columns.tint)));
-        }
+            self.add_instance(owner, Instance::new(model, matrix, world.get(id, columns.tint)));
+        });
     }
 
     fn mesh(&mut self, id: ObjectId) -> Option<Arc<Mesh>> {
@@ -81,12 +73,15 @@ impl Canvas<'_> {
         self.scenery.added.meshes.entry(id).or_insert_with(find).clone()
     }
 
-    fn shared_model(&mut self, key: ModelKey) -> Option<u32> {
+    fn shared_model(&mut self, key: ModelKey, by_submesh: &Value) -> Option<u32> {
         if let Some(&known) = self.scenery.added.models.get(&key) {
             return known;
         }
-        let chosen =
-            |name: &str| key.by_submesh.iter().find(|(known, _)| known == name).map_or(key.material, |found| found.1);
+        let chosen = |name: &str| {
+            entries(by_submesh)
+                .find(|(known, _)| known.as_str() == Some(name))
+                .map_or(key.material, |found| object(&found.1))
+        };
         let number = self.mesh(key.mesh).map(|mesh| self.add_model(&mesh, chosen));
         if let Some(model) = number.map(|number| &mut self.frame.models[number as usize]) {
             let [near, far] = key.distances.map(f32::from_bits);

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use glam::{Vec2, Vec4, Vec4Swizzles};
+use glam::{UVec2, Vec2, Vec4, Vec4Swizzles};
 use lindwurm_assets::{Bitmap, Image};
 use lindwurm_base::{Name, native};
-use lindwurm_frame::{Camera, Fog, Inputs, Layers, Light, LightKind, Output, Projection, Sky};
+use lindwurm_frame::{Camera, Fog, Layers, Light, LightKind, Output, Projection, Sky};
 use lindwurm_program::{Program, TICKS_PER_SECOND, Value};
-use lindwurm_runtime::{ObjectId, World, columns};
+use lindwurm_runtime::{ObjectId, Ref, World, columns};
 
 use super::{Canvas, Scenery};
 
@@ -15,7 +15,7 @@ columns! {
     struct SceneColumns for Scene { background: Vec4, ambient: Vec4, fog: Vec2 }
     struct CameraColumns for Camera {
         projection: Option<Name>, fov: f32, height: f32, pixels_per_metre: f32, near: f32, far: f32, viewport: Vec4,
-        target: ObjectId, window: ObjectId, layers: Value,
+        target: ObjectId, window: ObjectId, layers: Ref,
     }
     struct LightColumns for Light { color: Vec4, intensity: f32, shadows: bool }
     struct SunColumns for DirectionalLight { shadow_distance: f32 }
@@ -60,7 +60,7 @@ impl Scenery {
         let (height, pixels_per_metre) = (world.get(id, columns.height), world.get(id, columns.pixels_per_metre));
         let projections = [Projection::Perspective, Projection::Orthographic { height, pixels_per_metre }];
         let window = world.name(world.get(id, columns.window)).filter(|name| name.bare() != "window");
-        let layers = world.value(id, columns.layers);
+        let layers = world.get(id, columns.layers);
         Camera {
             world: world.matrix(id),
             projection: crate::fields::variant(world, id, columns.projection, &projections),
@@ -69,14 +69,23 @@ impl Scenery {
             far: world.get(id, columns.far),
             viewport: world.get(id, columns.viewport),
             output: window.map_or(Output::Screen, Output::Window),
-            layers: Layers::of(layers.items().iter().filter_map(Value::as_float).map(|layer| layer as i64)),
+            layers: Layers::of(layers.list().into_iter().flat_map(|list| &list.words).map(|&layer| layer as i64)),
         }
     }
 }
 
 impl Canvas<'_> {
-    fn shown(&self, class: Name) -> Vec<ObjectId> {
-        self.world.all(class).into_iter().filter(|&id| self.is_visible(id)).collect()
+    /// Visits the visible objects of a class, the oldest first.
+    fn in_order(&mut self, class: Name, mut visit: impl FnMut(&mut Self, ObjectId)) {
+        let mut sorted = std::mem::take(&mut self.scenery.sorted);
+        sorted.extend(self.world.each(class).filter(|&id| self.is_visible(id)));
+        sorted.sort_unstable();
+        sorted.drain(..).for_each(|id| visit(self, id));
+        self.scenery.sorted = sorted;
+    }
+
+    fn first_shown(&self, class: Name) -> Option<ObjectId> {
+        self.world.each(class).filter(|&id| self.is_visible(id)).min()
     }
 
     pub(super) fn setting(&mut self) {
@@ -87,44 +96,41 @@ impl Canvas<'_> {
         self.frame.fog = (fog != Vec2::ZERO).then_some(Fog { start: fog.x, end: fog.y });
         self.frame.time = world.tick() as f32 / TICKS_PER_SECOND as f32;
         self.cameras();
-        for id in self.shown(native!("Light")) {
-            self.frame.lights.push(self.light(id));
-        }
-        self.frame.sky = self.shown(native!("Sky")).first().map(|&id| self.sky(id));
-        self.frame.look = self.look();
+        self.in_order(native!("Light"), |canvas, id| canvas.frame.lights.push(canvas.light(id)));
+        self.frame.sky = self.first_shown(native!("Sky")).map(|id| self.sky(id));
+        self.look();
         for id in world.each(native!("RenderPass")) {
-            let (mut inputs, kinds) =
-                (Inputs::default(), [native!("ScreenPass"), native!("ScenePass"), native!("ShadowPass")]);
+            let (begun, kinds) =
+                (self.frame.inputs.begin(), [native!("ScreenPass"), native!("ScenePass"), native!("ShadowPass")]);
             let base = kinds.into_iter().find(|&kind| world.is_a(id, kind)).unwrap_or(native!("RenderPass"));
-            self.gather(
-                id,
-                &[columns.pass.parameters, columns.pass.textures].map(|map| world.value(id, map)),
-                base,
-                &mut inputs,
-            );
-            self.frame.pass_inputs.extend(world.name(id).map(|name| (name, inputs)));
+            self.gather(id, &[columns.pass.parameters, columns.pass.textures], base);
+            self.frame.pass_inputs.extend(world.name(id).map(|name| (name, self.frame.inputs.finish(begun))));
         }
     }
 
     fn cameras(&mut self) {
-        let (world, mut targets) = (self.world, Vec::new());
-        for id in self.shown(native!("Camera")) {
-            let (mut camera, target) =
-                (self.scenery.camera(world, id), world.get(id, self.scenery.setting.camera.target));
-            if world.is_live(target) {
-                targets.extend((!targets.contains(&target)).then_some(target));
-                camera.output = Output::Texture(targets.iter().take_while(|&&known| known != target).count() as u32);
-            }
-            self.frame.cameras.push(camera);
+        self.in_order(native!("Camera"), |canvas, id| {
+            let (world, scenery) = (canvas.world, &canvas.scenery);
+            let (camera, target) = (scenery.camera(world, id), world.get(id, scenery.setting.camera.target));
+            let output = if world.is_live(target) { canvas.camera_texture(target) } else { camera.output };
+            canvas.frame.cameras.push(Camera { output, ..camera });
+        });
+        let drawn = &self.frame.camera_textures;
+        self.scenery.stand_ins.retain(|_, bitmap| drawn.iter().any(|(drawn, _)| Arc::ptr_eq(drawn, bitmap)));
+    }
+
+    fn camera_texture(&mut self, texture: ObjectId) -> Output {
+        let size =
+            self.world.get(texture, self.scenery.texture.size).xy().as_uvec2().clamp(UVec2::ONE, UVec2::splat(8192));
+        let black = || Arc::new(Bitmap::from(Image::filled(size.x, size.y, [0, 0, 0, u8::MAX])));
+        let (stand_in, all) =
+            (self.scenery.stand_ins.entry(texture).or_insert_with(black), &mut self.frame.camera_textures);
+        if stand_in.size().truncate() != size {
+            *stand_in = black();
         }
-        let (stand_ins, columns) = (&mut self.scenery.stand_ins, self.scenery.texture);
-        let size_of =
-            |id| world.get(id, columns.size).xy().clamp(glam::IVec2::ONE, glam::IVec2::splat(8192)).as_uvec2();
-        stand_ins.retain(|&id, bitmap| targets.contains(&id) && bitmap.size().truncate() == size_of(id));
-        for id in targets {
-            let black = || Arc::new(Bitmap::from(Image::filled(size_of(id).x, size_of(id).y, [0, 0, 0, u8::MAX])));
-            self.frame.camera_textures.push((stand_ins.entry(id).or_insert_with(black).clone(), size_of(id)));
-        }
+        let number = all.iter().take_while(|(known, _)| !Arc::ptr_eq(known, stand_in)).count();
+        all.extend((number == all.len()).then(|| (stand_in.clone(), size)));
+        Output::Texture(number as u32)
     }
 
     fn light(&self, id: ObjectId) -> Light {
@@ -157,15 +163,15 @@ impl Canvas<'_> {
     }
 
     /// With no Look in the scene, the class's defaults.
-    fn look(&self) -> Inputs {
-        let mut inputs = Inputs::default();
-        match self.shown(native!("Look")).first() {
-            Some(&id) => self.gather(id, &[], native!("Entity"), &mut inputs),
+    fn look(&mut self) {
+        let begun = self.frame.inputs.begin();
+        match self.first_shown(native!("Look")) {
+            Some(id) => self.gather(id, &[], native!("Entity")),
             None => {
                 let fields = self.world.program().class(native!("Look")).into_iter().flat_map(|class| &class.fields);
-                fields.for_each(|field| self.give(Name::new(field.key.bare()), &field.ty, &field.default, &mut inputs));
+                fields.for_each(|field| self.give(Name::new(field.key.bare()), &field.ty, &field.default));
             }
         }
-        inputs
+        self.frame.look = self.frame.inputs.finish(begun);
     }
 }

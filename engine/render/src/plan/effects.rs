@@ -17,9 +17,16 @@ fn behind_what_is_nearer(blend: Blend) -> PassState {
 }
 
 impl Planner<'_> {
-    pub fn sky(&mut self, scope: &Scope, scene: &ScenePass) -> Result<Draw, String> {
+    pub fn sky(&mut self, scope: &Scope, scene: &ScenePass) -> Result<(), String> {
         let bound = self.bind(&scene.sky, &Given { inputs: &self.inputs_of(scope.pass), ..Given::default() })?;
-        self.draw(scope, &scene.sky, &bound, (Role::Screen, behind_what_is_nearer(Blend::REPLACE), scope.features))
+        let draw = self.draw(
+            scope,
+            &scene.sky,
+            &bound,
+            (Role::Screen, behind_what_is_nearer(Blend::REPLACE), scope.features),
+        )?;
+        self.plan.draws.push(draw);
+        Ok(())
     }
 
     pub fn swarm(&mut self, scope: &Scope, scene: &ScenePass, swarm: &Swarm, eye: &Eye) -> Result<Draw, String> {
@@ -48,14 +55,19 @@ impl Planner<'_> {
         } else {
             let key =
                 |(index, it): (u64, &Particle)| u64::from(eye.depth_of(it.position).max(0.0).to_bits()) << 32 | index;
-            let mut by_depth: Vec<_> = (0..).zip(particles).map(key).collect();
+            let mut by_depth = std::mem::take(&mut self.plan.by_depth);
+            by_depth.extend((0..).zip(particles).map(key));
             by_depth.sort_unstable();
-            self.plan.push_instances(by_depth.iter().rev().map(|&key| attributes(&particles[key as u32 as usize])))
+            let instances = self
+                .plan
+                .push_instances(by_depth.drain(..).rev().map(|key| attributes(&particles[key as u32 as usize])));
+            self.plan.by_depth = by_depth;
+            instances
         };
         Ok(Draw { geometry: Geometry::Squares, instances, ..draw })
     }
 
-    pub fn lines(&mut self, scope: &Scope, scene: &ScenePass, draws: &mut Vec<Draw>) -> Result<(), String> {
+    pub fn lines(&mut self, scope: &Scope, scene: &ScenePass) -> Result<(), String> {
         for (on_top, state) in
             [(false, behind_what_is_nearer(Blend::PREMULTIPLIED)), (true, PassState::flat(Blend::PREMULTIPLIED))]
         {
@@ -66,7 +78,7 @@ impl Planner<'_> {
                 let bound =
                     self.bind(&scene.lines, &Given { inputs: &self.inputs_of(scope.pass), ..Given::default() })?;
                 let draw = self.draw(scope, &scene.lines, &bound, (Role::Effect, state, scope.features))?;
-                draws.push(Draw { geometry: Geometry::Squares, instances, ..draw });
+                self.plan.draws.push(Draw { geometry: Geometry::Squares, instances, ..draw });
             }
         }
         Ok(())

@@ -30,9 +30,9 @@ fn attributes(quad: &Quad, is_live: bool) -> [Vec4; 5] {
 
 impl Planner<'_> {
     pub fn interface_pass(&mut self, pass: &Pass) -> Result<(), String> {
-        let (interface, target, mut draws) = (&self.frame.interface, self.attachment(pass.writes), Vec::new());
+        let (interface, target) = (&self.frame.interface, self.attachment(pass.writes));
         if self.output != Output::Screen || interface.quads.is_empty() {
-            self.push_flat_step(pass, target, draws);
+            self.push_flat_step(pass, target);
             return Ok(());
         }
         let (mut uniforms, features) = self.view_uniforms();
@@ -62,9 +62,9 @@ impl Planner<'_> {
                 self.draw(&scope, &pass.program, &bound, (Role::Interface, PassState::flat(Blend::ALPHA), features))?;
             let is_live = matches!(picture, Some((_, Picture::Live(..))));
             let instances = self.plan.push_instances(quads.iter().map(|quad| attributes(quad, is_live)));
-            draws.push(Draw { geometry: Geometry::Squares, instances, ..draw });
+            self.plan.draws.push(Draw { geometry: Geometry::Squares, instances, ..draw });
         }
-        self.push_flat_step(pass, target, draws);
+        self.push_flat_step(pass, target);
         Ok(())
     }
 }

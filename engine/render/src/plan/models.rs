@@ -24,12 +24,13 @@ struct Piece {
     group: usize,
     submesh: usize,
     material: usize,
+    /// Into the frame's passes.
     pass: usize,
     state: PassState,
     features: Features,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Subject {
     /// A solid piece, with all of its group.
     Piece(usize),
@@ -46,24 +47,33 @@ struct Entry {
     subject: Subject,
 }
 
-/// What has been pushed for this view, by material and pass, and by group.
+/// What has been pushed for this view, by pass and by group.
 #[derive(Default)]
 struct Pushed {
-    bound: FxHashMap<(usize, usize), Bound>,
+    bound: FxHashMap<usize, Bound>,
     instances: FxHashMap<usize, (Range<usize>, u32)>,
+}
+
+/// What is worked out for one view.
+#[derive(Default)]
+pub(super) struct Scratch {
+    selection: Selection,
+    pieces: Vec<Piece>,
+    entries: Vec<Entry>,
+    pushed: Pushed,
 }
 
 impl Planner<'_> {
     /// How a pass of a material is drawn, given what is seen through.
     fn settle(&mut self, material: &Material, pass: usize, group: &Group) -> (PassState, Features) {
-        let (mut state, map) = (material.passes[pass].state, material.map(MaterialMap::Diffuse));
+        let (mut state, map) = (self.frame.passes[pass].state, material.map(MaterialMap::Diffuse));
         let opacity =
             map.filter(|_| material.alpha == Alpha::Blended).map(|map| self.store.textures.opacity(&map.bitmap));
         // Crisp holes look the same cut out, and then need no sorting.
         let has_crisp_holes = opacity == Some(Opacity::Holes) && map.is_some_and(|map| map.crisp);
         let shows_through = material.alpha == Alpha::Blended && material.diffuse_color.w < 1.0
             || opacity > Some(Opacity::Solid) && !has_crisp_holes;
-        let is_legacy = material.passes[pass].program.as_ref().is_some_and(|it| it.language == Language::LegacyGlsl);
+        let is_legacy = self.frame.passes[pass].program.as_ref().is_some_and(|it| it.language == Language::LegacyGlsl);
         if state.blend == Blend::REPLACE && !is_legacy && (shows_through || group.fades) {
             (state.blend, state.depth_writes) = (Blend::ALPHA, false);
         }
@@ -82,18 +92,25 @@ impl Planner<'_> {
         (state, features)
     }
 
-    fn pieces(&mut self, selection: &Selection) -> Vec<Piece> {
-        let (frame, mut pieces) = (self.frame, Vec::new());
+    /// Finds the pieces in a view. The caller gives the scratch back to the plan.
+    fn select(&mut self, view_projection: Mat4, eye: &Eye, wanted: impl Fn(&Model) -> bool) -> Scratch {
+        let (frame, mut scratch) = (self.frame, std::mem::take(&mut self.plan.scratch));
+        let Scratch { selection, pieces, entries, pushed } = &mut scratch;
+        self.stage.select(frame, view_projection, eye.position, wanted, selection);
+        pieces.clear();
+        entries.clear();
+        pushed.bound.clear();
+        pushed.instances.clear();
         for (number, group) in selection.groups.iter().enumerate() {
             let materials = &frame.submesh_materials[frame.models[group.model].materials.clone()];
             for (submesh, material) in materials.iter().map(|&material| material as usize).enumerate() {
-                for pass in 0..frame.materials[material].passes.len() {
+                for pass in frame.materials[material].passes.clone() {
                     let (state, features) = self.settle(&frame.materials[material], pass, group);
                     pieces.push(Piece { group: number, submesh, material, pass, state, features });
                 }
             }
         }
-        pieces
+        scratch
     }
 
     /// A draw of some instances, or else of the piece's whole group. None if the device refused something of its own.
@@ -107,12 +124,12 @@ impl Planner<'_> {
         let (frame, group) = (self.frame, &selection.groups[piece.group]);
         let (model, material) = (&frame.models[group.model], &frame.materials[piece.material]);
         let Some(mesh) = self.store.meshes.get(self.gpu, &model.mesh, piece.state.wireframe) else { return Ok(None) };
-        let (pass, [of_pass, look]) = (&material.passes[piece.pass], self.inputs_of(scope.pass));
+        let (pass, [of_pass, look]) = (&frame.passes[piece.pass], self.inputs_of(scope.pass));
         let program: &Arc<Program> = pass.program.as_ref().unwrap_or(&scope.pass.program);
         let features =
             lit_by(scope.features, material, model).union(piece.features).with(Feature::VertexColors, mesh.has_colors);
-        let given = Given { material: Some(material), inputs: &[&pass.inputs, of_pass, look], ..Given::default() };
-        let key = (piece.material, piece.pass);
+        let given = Given { material: Some(material), inputs: &[pass.inputs, of_pass, look], ..Given::default() };
+        let key = piece.pass;
         let bound = pushed.bound.get(&key).cloned().map_or_else(|| self.bind(program, &given), Ok);
         let drawn = bound.and_then(|bound| {
             self.draw(scope, program, pushed.bound.entry(key).or_insert(bound), (role, piece.state, features))
@@ -142,25 +159,21 @@ impl Planner<'_> {
         Ok(Some(Draw { geometry, instances, blend_constant: blend_constant(piece.state.blend, material), ..draw }))
     }
 
-    pub fn casters(
-        &mut self,
-        scope: &Scope,
-        view_projection: Mat4,
-        eye: &Eye,
-        draws: &mut Vec<Draw>,
-    ) -> Result<(), String> {
-        let (mut selection, mut pushed) = (std::mem::take(&mut self.plan.selection), Pushed::default());
-        let casts = |model: &Model| model.casts_shadow && eye.camera.layers.has(model.layer);
-        self.stage.select(self.frame, view_projection, eye.position, casts, &mut selection);
-        for piece in self.pieces(&selection) {
+    pub fn casters(&mut self, scope: &Scope, view_projection: Mat4, eye: &Eye) -> Result<(), String> {
+        let mut scratch =
+            self.select(view_projection, eye, |model| model.casts_shadow && eye.camera.layers.has(model.layer));
+        for &piece in &scratch.pieces {
+            let material = &self.frame.materials[piece.material];
             let PassState { blend, depth_writes, color_writes, wireframe, .. } = piece.state;
             let is_solid = blend == Blend::REPLACE && depth_writes && color_writes && !wireframe;
-            if piece.pass == 0 && is_solid && self.frame.materials[piece.material].cast_shadow {
+            if piece.pass == material.passes.start && is_solid && material.cast_shadow {
                 let piece = Piece { state: PassState { culls: false, ..PassState::default() }, ..piece };
-                draws.extend(self.piece_draw((scope, Role::Shadow), (piece, &selection), None, &mut pushed)?);
+                let draw =
+                    self.piece_draw((scope, Role::Shadow), (piece, &scratch.selection), None, &mut scratch.pushed)?;
+                self.plan.draws.extend(draw);
             }
         }
-        self.plan.selection = selection;
+        self.plan.scratch = scratch;
         Ok(())
     }
 
@@ -170,52 +183,41 @@ impl Planner<'_> {
         scene: &ScenePass,
         eye: &Eye,
         mut lacks_sky: bool,
-    ) -> Result<Vec<Draw>, String> {
-        let (mut selection, mut pushed) = (std::mem::take(&mut self.plan.selection), Pushed::default());
+    ) -> Result<(), String> {
         let shows = |layer: u8| scene.layers.has(layer) && eye.camera.layers.has(layer);
-        self.stage.select(
-            self.frame,
-            eye.projection * eye.view,
-            eye.position,
-            |model| shows(model.layer),
-            &mut selection,
-        );
-        let (pieces, mut draws) = (self.pieces(&selection), Vec::new());
-        let entries = self.in_order(&pieces, &selection, eye, shows(0));
+        let mut scratch = self.select(eye.projection * eye.view, eye, |model| shows(model.layer));
+        self.put_in_order(&mut scratch, eye, shows(0));
+        let Scratch { selection, pieces, entries, pushed } = &mut scratch;
         let draws_alike = |a: &Entry, b: &Entry| matches!((a.subject, b.subject), (Subject::Single(a, _), Subject::Single(b, _)) if a == b);
         for run in entries.chunk_by(draws_alike) {
             // The sky is drawn as late as it can be, since it is hidden wherever depth has been written.
             let hides_sky = matches!(run[0].subject, Subject::Piece(at) if pieces[at].state.depth_writes && pieces[at].state.color_writes);
             if !hides_sky && std::mem::take(&mut lacks_sky) {
-                draws.push(self.sky(scope, scene)?);
+                self.sky(scope, scene)?;
             }
             let mut members = run
                 .iter()
                 .filter_map(|entry| if let Subject::Single(_, member) = entry.subject { Some(member) } else { None });
-            draws.extend(match run[0].subject {
-                Subject::Piece(at) => {
-                    self.piece_draw((scope, Role::Model), (pieces[at], &selection), None, &mut pushed)?
-                }
+            let draw = match run[0].subject {
+                Subject::Piece(at) => self.piece_draw((scope, Role::Model), (pieces[at], selection), None, pushed)?,
                 Subject::Single(at, _) => {
-                    self.piece_draw((scope, Role::Model), (pieces[at], &selection), Some(&mut members), &mut pushed)?
+                    self.piece_draw((scope, Role::Model), (pieces[at], selection), Some(&mut members), pushed)?
                 }
                 Subject::Swarm(swarm) => Some(self.swarm(scope, scene, &self.frame.swarms[swarm], eye)?),
-            });
+            };
+            self.plan.draws.extend(draw);
         }
+        self.plan.scratch = scratch;
         if lacks_sky {
-            draws.push(self.sky(scope, scene)?);
+            self.sky(scope, scene)?;
         }
-        if shows(0) {
-            self.lines(scope, scene, &mut draws)?;
-        }
-        self.plan.selection = selection;
-        Ok(draws)
+        if shows(0) { self.lines(scope, scene) } else { Ok(()) }
     }
 
-    fn in_order(&self, pieces: &[Piece], selection: &Selection, eye: &Eye, with_swarms: bool) -> Vec<Entry> {
-        let (frame, mut entries) = (self.frame, Vec::new());
+    fn put_in_order(&self, scratch: &mut Scratch, eye: &Eye, with_swarms: bool) {
+        let (frame, Scratch { selection, pieces, entries, .. }) = (self.frame, scratch);
         for (number, &Piece { group, material, pass, state, .. }) in pieces.iter().enumerate() {
-            let order = frame.materials[material].passes[pass].order;
+            let (order, pass) = (frame.passes[pass].order, pass - frame.materials[material].passes.start);
             if state.blend == Blend::REPLACE {
                 entries.push(Entry { order, depth: f32::INFINITY, pass, subject: Subject::Piece(number) });
                 continue;
@@ -233,8 +235,9 @@ impl Planner<'_> {
             let depth = some.clone().map(|particle| eye.depth_of(particle.position)).sum::<f32>() / some.len() as f32;
             entries.push(Entry { order: 0, depth, pass: 0, subject: Subject::Swarm(number) });
         }
-        entries.sort_by(|a, b| a.order.cmp(&b.order).then(b.depth.total_cmp(&a.depth)).then(a.pass.cmp(&b.pass)));
-        entries
+        entries.sort_unstable_by(|a, b| {
+            a.order.cmp(&b.order).then(b.depth.total_cmp(&a.depth)).then((a.pass, a.subject).cmp(&(b.pass, b.subject)))
+        });
     }
 }
 

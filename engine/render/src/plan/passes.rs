@@ -9,7 +9,7 @@ use lindwurm_frame::{
     Blend, Frame, Inputs, Output, Pass, PassKind, PassState, ScenePass, Schedule, Stencil, TargetFormat, TargetSize,
 };
 use lindwurm_shader::{Dimension, Program, Role, VIEW_BYTES};
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::inputs::{Bound, Given};
 use super::{BindGroup, Draw, Geometry, Plan, Resource, Step, Store, ViewSlot, in_pixels, wgpu_color};
@@ -17,7 +17,7 @@ use crate::eye::Eye;
 use crate::features::{Feature, Features};
 use crate::gpu::Gpu;
 use crate::pipelines::{Formats, Variant};
-use crate::shadows::Shadows;
+
 use crate::stage::Stage;
 use crate::targets::{self, Attachment, Purpose, Side};
 use crate::textures::{Decoding, Sampling};
@@ -38,8 +38,9 @@ pub(super) struct Planner<'a> {
     pub output: Output,
     screen: &'a Attachment,
     /// Which side of each target's storage holds its contents. The screen is there once it has been drawn on.
-    sides: FxHashMap<Option<Name>, Side>,
-    shadows: FxHashMap<Name, Shadows>,
+    sides: SmallVec<[(Option<Name>, Side); 16]>,
+    /// The target of each of the plan's shadows.
+    shadows: SmallVec<[Name; 2]>,
 }
 
 /// What the draws of one view into one step share.
@@ -65,10 +66,12 @@ impl<'a> Planner<'a> {
     }
 
     pub fn run(mut self) -> Result<(), String> {
-        let eyes = Eye::all(self.frame, self.output, self.screen.size);
+        let mut eyes = std::mem::take(&mut self.plan.eyes);
+        eyes.clear();
+        eyes.extend(Eye::all(self.frame, self.output, self.screen.size));
         let is_on = |pass: &Pass| {
-            let value = |name| self.inputs_of(pass).into_iter().find_map(|inputs| inputs.numbers(name));
-            pass.when.is_none_or(|name| value(name).is_some_and(|numbers| numbers.iter().any(|&number| number != 0.0)))
+            let value = |name| self.frame.inputs.numbers(&self.inputs_of(pass), name);
+            pass.when.is_none_or(|name| value(name).is_some_and(|it| it.values.iter().any(|&number| number != 0.0)))
         };
         for pass in self.schedule.running(is_on) {
             match &pass.kind {
@@ -77,16 +80,25 @@ impl<'a> Planner<'a> {
                 PassKind::Screen { reads, blend } => self.screen_pass(pass, reads, *blend, eyes.first())?,
                 PassKind::Interface => self.interface_pass(pass)?,
             }
-            self.sides.entry(self.storage(pass.writes)).or_default();
+            if self.side(pass.writes).is_none() {
+                self.sides.push((self.storage(pass.writes), Side::Front));
+            }
         }
+        self.plan.eyes = eyes;
         Ok(())
     }
 
+    /// None until something has been drawn there.
+    fn side(&mut self, target: Option<Name>) -> Option<&mut Side> {
+        let storage = self.storage(target);
+        self.sides.iter_mut().find(|(known, _)| *known == storage).map(|(_, side)| side)
+    }
+
     /// What a pass's programs are given, in the order in which that counts.
-    pub fn inputs_of(&self, pass: &Pass) -> [&'a Inputs; 2] {
+    pub fn inputs_of(&self, pass: &Pass) -> [Inputs; 2] {
         let frame = self.frame;
         let own = frame.pass_inputs.iter().find(|(name, _)| *name == pass.name);
-        [own.map_or(&frame.look, |(_, inputs)| inputs), &frame.look]
+        [own.map_or(frame.look, |(_, inputs)| *inputs), frame.look]
     }
 
     fn storage(&self, target: Option<Name>) -> Option<Name> {
@@ -95,8 +107,7 @@ impl<'a> Planner<'a> {
 
     /// The format in which scene passes test depth.
     fn depth_format(&self) -> wgpu::TextureFormat {
-        let mut passes = self.frame.materials.iter().flat_map(|material| &material.passes);
-        if passes.any(|pass| pass.state.stencil != Stencil::default()) {
+        if self.frame.passes.iter().any(|pass| pass.state.stencil != Stencil::default()) {
             self.gpu.stencil_format()
         } else {
             targets::DEPTH
@@ -117,7 +128,7 @@ impl<'a> Planner<'a> {
             TargetFormat::Depth if self.schedule.passes.iter().any(|pass| pass.writes == name) => targets::DEPTH,
             TargetFormat::Depth => self.depth_format(),
         };
-        let side = self.sides.get(&Some(target.storage)).copied().unwrap_or_default();
+        let side = self.side(name).copied().unwrap_or_default();
         self.store.targets.get(self.gpu, Purpose::Target(target.storage, side), size, format, 1)
     }
 
@@ -197,8 +208,13 @@ impl<'a> Planner<'a> {
         })
     }
 
-    pub fn push_flat_step(&mut self, pass: &Pass, target: Attachment, draws: Vec<Draw>) {
-        let starts_afresh = pass.clears || !self.sides.contains_key(&self.storage(pass.writes));
+    /// The draws that are in no step yet.
+    fn new_draws(&self) -> std::ops::Range<usize> {
+        self.plan.steps.last().map_or(0, |step| step.draws.end)..self.plan.draws.len()
+    }
+
+    pub fn push_flat_step(&mut self, pass: &Pass, target: Attachment) {
+        let (starts_afresh, draws) = (pass.clears || self.side(pass.writes).is_none(), self.new_draws());
         if starts_afresh || !draws.is_empty() {
             let color = Some((target.view, if starts_afresh { CLEAR } else { wgpu::LoadOp::Load }));
             self.plan.steps.push(Step { name: pass.name, color, resolve: None, depth: None, draws });
@@ -215,7 +231,7 @@ impl<'a> Planner<'a> {
         }
         let bound = self.bind(&pass.program, &given)?;
         if pass.writes.is_some_and(|name| reads.contains(&name)) {
-            self.sides.entry(self.storage(pass.writes)).and_modify(|side| *side = side.other());
+            self.side(pass.writes).into_iter().for_each(|side| *side = side.other());
         }
         let (target, (mut uniforms, mut features)) = (self.attachment(pass.writes), self.view_uniforms());
         if let Some(eye) = eye {
@@ -226,7 +242,8 @@ impl<'a> Planner<'a> {
         let scope =
             Scope { pass, view, formats: Formats { color: Some(target.format), depth: None, samples: 1 }, features };
         let draw = self.draw(&scope, &pass.program, &bound, (Role::Screen, PassState::flat(blend), features))?;
-        self.push_flat_step(pass, target, vec![draw]);
+        self.plan.draws.push(draw);
+        self.push_flat_step(pass, target);
         Ok(())
     }
 
@@ -234,8 +251,12 @@ impl<'a> Planner<'a> {
         let casts = |eye: &Eye| eye.lights.iter().any(|&light| self.frame.lights[light].shadows);
         let Some(name) = pass.writes.filter(|_| eyes.iter().any(casts)) else { return Ok(()) };
         let target = self.attachment(pass.writes);
-        let shadows = Shadows::new(self.frame, eyes, &self.stage.spheres, target.size, cascades);
-        let (formats, mut draws) = (Formats { color: None, depth: Some(target.format), samples: 1 }, Vec::new());
+        self.shadows.push(name);
+        let number = self.shadows.len() - 1;
+        self.plan.shadows.resize_with(self.plan.shadows.len().max(number + 1), Default::default);
+        let mut shadows = std::mem::take(&mut self.plan.shadows[number]);
+        shadows.share(self.frame, eyes, &self.stage.spheres, target.size, cascades);
+        let formats = Formats { color: None, depth: Some(target.format), samples: 1 };
         let mut uniforms = self.view_uniforms().0;
         for tile in &shadows.tiles {
             eyes[tile.eye].describe(&mut uniforms);
@@ -243,9 +264,10 @@ impl<'a> Planner<'a> {
             uniforms.view_projection = tile.projection * tile.view;
             let view = self.push_view(&mut uniforms, in_pixels(tile.viewport, target.size), None);
             let scope = Scope { pass, view, formats, features: Features::default() };
-            self.casters(&scope, uniforms.view_projection, &eyes[tile.eye], &mut draws)?;
+            self.casters(&scope, uniforms.view_projection, &eyes[tile.eye])?;
         }
-        self.shadows.insert(name, shadows);
+        self.plan.shadows[number] = shadows;
+        let draws = self.new_draws();
         self.plan.steps.push(Step { name: pass.name, color: None, resolve: None, depth: Some((target, true)), draws });
         Ok(())
     }
@@ -256,19 +278,19 @@ impl<'a> Planner<'a> {
             |format| self.store.targets.get(self.gpu, Purpose::Scratch, target.size, format, scene.samples);
         let multisampled = (scene.samples > 1).then(|| scratch(target.format));
         let depth = if scene.depth.is_some() { self.attachment(scene.depth) } else { scratch(depth_format) };
-        let shadows = scene.shadows.filter(|name| self.shadows.contains_key(name));
-        let shadow_map = shadows.map(|name| self.attachment(Some(name)));
+        let shadows = self.shadows.iter().rposition(|&name| Some(name) == scene.shadows);
+        let shadow_map = shadows.map(|_| self.attachment(scene.shadows));
         let formats = Formats { color: Some(target.format), depth: Some(depth.format), samples: scene.samples };
         let background = self.view_uniforms().0.background;
-        let mut covered: Vec<Vec4> = Vec::new();
+        let mut covered = SmallVec::<[Vec4; 16]>::new();
         // With no camera there is still the background.
         for index in 0..eyes.len().max(1) {
-            let (mut draws, mut overlaps) = (Vec::new(), false);
+            let mut overlaps = false;
             if let Some(eye) = eyes.get(index) {
                 let (mut uniforms, features) = self.view_uniforms();
                 let features =
                     features.union(eye.describe(&mut uniforms)).union(eye.describe_lights(self.frame, &mut uniforms));
-                let shadowed = shadows.map(|name| self.shadows[&name].describe(self.frame, eyes, index, &mut uniforms));
+                let shadowed = shadows.map(|at| self.plan.shadows[at].describe(self.frame, eyes, index, &mut uniforms));
                 let part = in_pixels(eye.camera.viewport, target.size);
                 let meets = |other: &Vec4| {
                     (part.xy().cmplt(other.xy() + other.zw()) & other.xy().cmplt(part.xy() + part.zw())).all()
@@ -278,10 +300,11 @@ impl<'a> Planner<'a> {
                 let view = self.push_view(&mut uniforms, part, shadow_map.as_ref());
                 let scope = Scope { pass, view, formats, features: features.union(shadowed.unwrap_or_default()) };
                 let is_plain = self.frame.sky.is_none() && scene.sky.path().starts_with("builtin/") && !overlaps;
-                draws = self.scene_draws(&scope, scene, eye, pass.clears && !is_plain)?;
+                self.scene_draws(&scope, scene, eye, pass.clears && !is_plain)?;
             }
+            let draws = self.new_draws();
             if let Some(step) = self.plan.steps.last_mut().filter(|_| index > 0 && !overlaps) {
-                step.draws.append(&mut draws);
+                step.draws.end = draws.end;
                 continue;
             }
             let cleared = wgpu::LoadOp::Clear(wgpu_color((background * background.w).with_w(background.w)));

@@ -1,7 +1,7 @@
 //! The benchmarks' scenes in native Rust. It prints median milliseconds.
 //!
 //! `tick BLOCKS` turns the crates of the large world and brings their world matrices up to date.
-//! `frame CUBES still|moving plain|shadow` draws at 1280 by 720, and tells the time to prepare and submit, then in all.
+//! `frame CUBES still|moving plain|shadow` draws at 1280 by 720, and tells the CPU time, then the whole time.
 
 use std::time::Instant;
 
@@ -27,6 +27,14 @@ fn spin(mut crates: Query<(&mut Transform, &Spin)>) {
 fn median(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
     times[times.len() / 2] * 1000.0
+}
+
+/// The seconds that the main thread and Bevy's pools have run. The software adapter's own threads do not count.
+fn cpu_time() -> f64 {
+    let threads = std::fs::read_dir("/proc/self/task").unwrap().map(|entry| entry.unwrap().path());
+    let read = |path: std::path::PathBuf| std::fs::read_to_string(path).unwrap();
+    let own = threads.filter(|it| it.ends_with(std::process::id().to_string()) || read(it.join("comm")).contains(" T"));
+    own.map(|it| read(it.join("schedstat")).split(' ').next().unwrap().parse::<f64>().unwrap() / 1e9).sum()
 }
 
 fn ready(app: &mut App) {
@@ -59,7 +67,8 @@ fn tick(blocks: usize) {
 /// The same as `field_of_cubes` in `frames.py`.
 fn frame(cubes: usize, moves: bool, has_shadow: bool) {
     let mut app = App::new();
-    let windowless = WindowPlugin { primary_window: None, exit_condition: bevy::window::ExitCondition::DontExit, ..default() };
+    let windowless =
+        WindowPlugin { primary_window: None, exit_condition: bevy::window::ExitCondition::DontExit, ..default() };
     let render = RenderPlugin { synchronous_pipeline_compilation: true, ..default() };
     app.add_plugins(DefaultPlugins.set(windowless).set(render).disable::<PipelinedRenderingPlugin>());
     app.add_systems(Update, spin).insert_resource(DirectionalLightShadowMap { size: 1024 });
@@ -87,11 +96,11 @@ fn frame(cubes: usize, moves: bool, has_shadow: bool) {
         }
     }
     let timed = |_| {
-        let began = Instant::now();
+        let (used, began) = (cpu_time(), Instant::now());
         app.update();
-        let prepared = began.elapsed().as_secs_f64();
         app.world().resource::<RenderDevice>().poll(PollType::wait_indefinitely()).unwrap();
-        (prepared, began.elapsed().as_secs_f64())
+        let whole = began.elapsed().as_secs_f64();
+        (cpu_time() - used, whole)
     };
     let (prepared, whole): (Vec<_>, Vec<_>) = (0..20).map(timed).skip(7).unzip();
     println!("{} {}", median(prepared), median(whole));
