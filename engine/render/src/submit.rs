@@ -86,7 +86,6 @@ impl Buffers {
             if current_view.replace(draw.view) != Some(draw.view) {
                 let [x, y, width, height] = draw.view.viewport.to_array();
                 pass.set_viewport(x, y, width, height, 0.0, 1.0);
-                pass.set_scissor_rect(x as u32, y as u32, width as u32, height as u32);
                 pass.set_bind_group(0, &groups[draw.view.group].1, &[draw.view.offset]);
             }
             let offsets = [draw.inputs.material, draw.inputs.parameters.unwrap_or(0)];
