@@ -87,7 +87,7 @@ fn a_sound_starts_at_its_tick_with_its_pitch_volume_and_pan() {
 
 #[test]
 fn notes_have_their_melody_envelope_and_slide() {
-    let tune = Mix::of("Sound s { melody \"A4 - . A5\"; seconds 1; fade 0 }", "on start \"s.play()\"", 60);
+    let tune = Mix::of("Sound s { melody \"A4 - . A5\"; tempo 240; fade 0 }", "on start \"s.play()\"", 60);
     assert_near([0.1, 0.35, 0.6, 0.85].map(|time| tune.pitch(time)), [440.0, 440.0, 0.0, 880.0]);
     let shaped = "Sound s { notes 600; seconds 1; attack 0.2; decay 0.1; sustain 0.5; fade 0.4 }";
     let shaped = Mix::of(shaped, "on start \"s.play()\"", 60);

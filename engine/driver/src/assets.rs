@@ -26,6 +26,7 @@ pub struct Assets {
     shaders: FxHashMap<Name, Arc<lindwurm_shader::Program>>,
     /// Why a generated mesh could not be made.
     flaws: FxHashMap<Name, Flaw>,
+    last_needs: residency::LastNeeds,
 }
 
 impl Assets {

@@ -1,10 +1,10 @@
 //! Which assets are in memory. That decides only how long a frame takes, never what happens in it.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use lindwurm_base::{Name, native};
-use lindwurm_program::Program;
+use lindwurm_program::{DependencyGraph, Program};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashSet;
 
@@ -26,6 +26,9 @@ impl Needs {
         self.0.extend(&other.0);
     }
 }
+
+/// The last graph and roots that were asked about, and the answer. Most edits change neither.
+pub(super) type LastNeeds = Arc<Mutex<Option<(Arc<DependencyGraph>, Vec<Name>, Needs)>>>;
 
 /// Assets on their way into memory.
 pub struct Fetch {
@@ -53,7 +56,14 @@ impl Fetch {
 
 impl Assets {
     /// What `roots` use, at any remove. It does not look into other scenes, nor into an item that `enters` refuses.
+    /// That must answer alike for the same roots and dependency graph.
     pub fn needs(&self, program: &Program, roots: &[Name], enters: impl Fn(Name) -> bool) -> Needs {
+        let mut last = self.last_needs.lock().unwrap_or_else(PoisonError::into_inner);
+        last.take_if(|(graph, known, _)| !Arc::ptr_eq(graph, &program.graph) || known != roots);
+        last.get_or_insert_with(|| (program.graph.clone(), roots.to_vec(), self.walk(program, roots, enters))).2.clone()
+    }
+
+    fn walk(&self, program: &Program, roots: &[Name], enters: impl Fn(Name) -> bool) -> Needs {
         let is_scene = |name: Name| {
             let object = program.item(name).and_then(|item| item.object());
             object.is_some_and(|object| program.is_a(object.class, native!("Scene")))

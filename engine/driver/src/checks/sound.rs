@@ -9,11 +9,12 @@ use super::Site;
 pub(super) const ALL: &[super::Check] =
     &[("GeneratedMesh", generated_mesh), ("Sound", sound), ("Music", music), ("Bus", bus)];
 
-const SYNTH_FIELDS: [&str; 12] = [
+const SYNTH_FIELDS: [&str; 13] = [
     "wave",
     "notes",
     "melody",
     "seconds",
+    "tempo",
     "attack",
     "decay",
     "sustain",
@@ -39,6 +40,9 @@ fn file(site: &Site) -> Option<Name> {
 fn sound(site: &mut Site) {
     if file(site).is_some() {
         return unused_by("a sound from a file", &SYNTH_FIELDS, site);
+    }
+    if site.object.value(native!("tempo")).as_float().is_some_and(|tempo| tempo > 0.0) {
+        unused_by("a sound with a `tempo`", &["seconds"], site);
     }
     match read_melody(site.object.value(native!("melody")).as_str().unwrap_or("")) {
         Ok(notes) if notes.is_empty() => {}

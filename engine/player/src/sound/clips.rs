@@ -15,7 +15,7 @@ const TICKS_KEPT_UNUSED: u64 = 7200;
 
 columns! {
     struct SynthColumns for Sound {
-        file: Value, wave: Option<Name>, notes: Value, melody: Value, seconds: f32, attack: f32, decay: f32,
+        file: Value, wave: Option<Name>, notes: Value, melody: Value, seconds: f32, tempo: f32, attack: f32, decay: f32,
         sustain: f32, fade: f32, slide: f32, vibrato: f32, vibrato_rate: f32, noise: f32,
     }
 }
@@ -64,10 +64,11 @@ impl Clips {
             let note = |hertz: &Value| Some(Note { hertz: finite(hertz.as_float()? as f32), beats: 1 });
             notes.extend(world.value(sound, columns.notes).items().iter().filter_map(note));
         }
+        let (beats, tempo) = (notes.iter().map(|note| note.beats as f32).sum::<f32>(), number(columns.tempo));
         Synth {
             wave: variant(world, sound, columns.wave, &Wave::ALL),
             notes,
-            seconds: number(columns.seconds),
+            seconds: if tempo > 0.0 { beats * 60.0 / tempo } else { number(columns.seconds) },
             attack: number(columns.attack),
             decay: number(columns.decay),
             sustain: number(columns.sustain),
