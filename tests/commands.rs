@@ -155,3 +155,18 @@ fn the_starter_is_heard_when_it_scores() {
     let loudest = |part: &[i16]| part.iter().map(|sample| sample.unsigned_abs()).max().unwrap();
     assert!(loudest(&samples[..samples.len() / 3]) == 0 && loudest(&samples) > 2000);
 }
+
+#[test]
+fn a_beginners_slips_get_the_help_that_fits() {
+    let text = r#"Game { start s }
+        Scene s { field gold int; Entity hero; Label { text "Gold {gold}" }; Entity { Model { color 1 0 0 }; look_at 0 0 0 } }
+        class F extends=Entity { on tick "print(hero)"; on start "print(game.scene.gold)"; on reload "wait(1)" }
+        UnionMesh m { pieces { mesh cube; color 1 0 0 } }"#;
+    let reports = crate::harness::compile([("game.kdl", text)]).reports();
+    let wanted = ["`tint`", "is a method", "part of the scene `s`", "`s.gold`", "never waits", "- { mesh", "bind text"];
+    let helps: Vec<_> = reports.iter().filter_map(|report| report.help.as_ref()).collect();
+    assert!(
+        helps.len() == wanted.len() && helps.iter().zip(wanted).all(|(help, wanted)| help.contains(wanted)),
+        "{helps:#?}"
+    );
+}

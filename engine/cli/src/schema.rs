@@ -133,10 +133,12 @@ fn as_text(driver: &Driver, class: &Class) -> String {
                 &format!("  {line}{from}\n{}", if doc.is_empty() { String::new() } else { format!("      {doc}\n") });
         }
     };
+    let mut nearest_first = fields(program, class);
+    nearest_first.sort_by_key(|(owner, ..)| program.ancestry(class.key).position(|base| base.key == *owner));
     section("", vec![(class.doc.clone(), None, "")]);
     section(
         "fields",
-        fields(program, class)
+        nearest_first
             .into_iter()
             .map(|(owner, field, value)| {
                 (format!("{}: {} = {}", field.key, field.ty, terms(field, &value)), Some(owner), &*field.doc)

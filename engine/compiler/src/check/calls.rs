@@ -102,6 +102,9 @@ impl Checker<'_, '_> {
             self.cx.report_unless(follows, Code::UnknownName, call.name.span, format!("there is no function `{name}`"));
         match other {
             _ if let Some(meant) = habit(name.as_str()) => _ = error.rewrite(meant),
+            None if matches!(name.as_str(), "wait" | "sleep" | "delay") => {
+                _ = error.help("code never waits; use `after SECONDS \"code\"`, or `wait` in a state's `steps`")
+            }
             None if name.as_str() == "Some" => _ = error.help("a value serves as an optional as it is"),
             Some(ItemKind::Class) => _ = error.help(format!("`{name}` is a class; write `spawn({name})`")),
             Some(ItemKind::Event) => _ = error.help(format!("`{name}` is an event; write `emit {name}(…)`")),

@@ -178,6 +178,7 @@ impl Checker<'_, '_> {
                 definition(db, Name::native(word)).is_some_and(|found| found.kind == ItemKind::Function),
             ),
         };
+        let scene = (of.ty == Type::Object(native!("Scene"))).then(|| self.scene_with(name.name)).flatten();
         let error = self.cx.report(Code::UnknownField, name.span, format!("`{shown}` has no field `{word}`"));
         match (&of.ty, word) {
             (Type::List(_) | Type::String | Type::Map(_), "length" | "size" | "count" | "len") => {
@@ -187,6 +188,7 @@ impl Checker<'_, '_> {
                 _ = error.help("a rotation's pitch, yaw and roll are `.euler().x`, `.y` and `.z`")
             }
             _ if is_method => _ = error.help(format!("it is a method: write `{word}()`")),
+            _ if let Some(help) = scene => _ = error.help(help),
             _ if error.suggest(word, known) => {}
             (Type::Object(_), _) => _ = error.help("if a subclass has it, write `if let x = … as Subclass { … }`"),
             (Type::Class(_), _) => _ = error.help("this is the class, not an object of it; `first(Class)` finds one"),

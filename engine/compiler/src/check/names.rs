@@ -1,7 +1,7 @@
 //! What a bare name means. Content's names come first: locals, `self`, the enclosing objects, the project. Then
 //! native members, and then the engine's own items.
 
-use lindwurm_base::{Code, Name, Span, name};
+use lindwurm_base::{Code, Name, Span, name, native};
 use lindwurm_program::{Type, Value};
 
 use super::Checker;
@@ -9,7 +9,7 @@ use crate::definitions::constant;
 use crate::files::Kind as ItemKind;
 use crate::index::{self, Definition, definition};
 use crate::interface::{Member, interface, member, traits};
-use crate::outline::class_of_object;
+use crate::outline::{class_of_object, named_class};
 use crate::typed::{Kind, Typed};
 
 /// How far a search reaches: `project.name` and `builtin.name` each look in one place.
@@ -126,6 +126,23 @@ impl Checker<'_, '_> {
         self.scope.iter().any(|&class| self.cx.member(class, name).is_open) || index::may_be_lost(self.cx.db, name)
     }
 
+    /// The way to a member of this name, if some scene has one.
+    pub(super) fn scene_with(&self, name: Name) -> Option<String> {
+        const MOST_SCENES: usize = 50;
+        let db = self.cx.db;
+        let scenes = index::objects_of(db, native!("Scene")).iter().take(MOST_SCENES);
+        scenes.filter(|_| self.constant.is_none() && self.cx.wants_suggestions()).find_map(|&scene| {
+            Some(match member(db, (*class_of_object(db, scene))?, name).own.as_ref()? {
+                Member::Part(part) => format!(
+                    "`{name}` is a part of the scene `{scene}`, which only that scene's own markup sees; \
+                     hold it in a field, or find it with `first({})`",
+                    named_class(db, part.class?)
+                ),
+                _ => format!("the scene `{scene}` has one: write `{scene}.{name}`"),
+            })
+        })
+    }
+
     pub(super) fn unknown_name(&mut self, name: Name, expected: Option<&Type>, span: Span) -> Typed {
         let (db, word) = (self.cx.db, name.as_str());
         self.want_name(name, expected);
@@ -156,6 +173,7 @@ impl Checker<'_, '_> {
         let parts = self.scope.iter().rev().flat_map(|&class| traits(db, class).parts.iter().flatten()).take(1000);
         let mut holders = parts.filter(|part| part.class.is_some_and(|class| member(db, class, name).own.is_some()));
         let holder = holders.find_map(|part| part.name);
+        let scene = self.scene_with(name);
         let follows = self.scope_is_open(name) && habit.is_none();
         let error = self.cx.report_unless(
             follows,
@@ -176,6 +194,7 @@ impl Checker<'_, '_> {
             ("dt", _) => _ = error.help("`dt` is the parameter of `on tick`; elsewhere write `DT`"),
             ("Math" | "math" | "Mathf", _) => _ = error.help("the maths functions stand alone: `sqrt(x)`"),
             _ if let Some(holder) = holder => _ = error.help(format!("`{holder}` has one: write `{holder}.{word}`")),
+            _ if let Some(help) = scene => _ = error.help(help),
             _ if error.suggest(word, known) => {}
             _ => _ = error.help("a new variable is declared with `let` or `var`, and a field with `field`"),
         }

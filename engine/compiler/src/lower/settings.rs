@@ -166,6 +166,7 @@ impl Lowering<'_, '_> {
                 let Some(value) = values.read_field(&given, &FieldSignature { ty: ty.clone(), ..field.clone() }) else {
                     return;
                 };
+                self.warn_of_braces(field, &value, node);
                 return self.add_setting(
                     draft,
                     Setting { field: field.key, members: members.into(), value },
@@ -198,6 +199,20 @@ impl Lowering<'_, '_> {
                     }
                 }
             }
+        }
+    }
+
+    /// `text "Gold {gold}"` shows its braces, since only code has values in strings.
+    fn warn_of_braces(&mut self, field: &FieldSignature, value: &Value, node: Node) {
+        let (Value::String(text), "builtin.text") = (value, field.key.as_str()) else { return };
+        let mut names = text.split('{').skip(1).filter_map(|rest| rest.split_once('}')?.0.split(['.', ':']).next());
+        let is_in_reach = |name: &str| {
+            name == "game" || self.scope.iter().any(|&class| self.cx.member(class, Name::new(name)).own.is_some())
+        };
+        if names.any(is_in_reach) {
+            self.cx
+                .report(Code::NoEffect, Given::of(node).span(), "this is shown as it is, braces and all")
+                .help(format!("to put values in, write `bind text \"'{}'\"`", shortened(text)));
         }
     }
 
@@ -359,6 +374,12 @@ impl Lowering<'_, '_> {
         match (in_part, as_class) {
             _ if matches!(word, "var" | "let") => {
                 _ = error.help("what an object keeps is a field: `field NAME TYPE default=VALUE`")
+            }
+            _ if matches!(word, "color" | "colour") && known.loosely("tint").is_some() => {
+                _ = error.help("did you mean `tint`?")
+            }
+            _ if known.methods.keys().any(|key| key.bare() == word) => {
+                _ = error.help(format!("`{word}` is a method; call it from code, as in `on start \"{word}(…)\"`"))
             }
             _ if matches!(word, "wait" | "until" | "do") => {
                 _ = error.help(format!("`{word}` belongs in a state's `steps`"))

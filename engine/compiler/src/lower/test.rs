@@ -15,7 +15,7 @@ use crate::keyword::{self, Keyword};
 use crate::outline::class_of_object;
 use crate::unit::start_scene;
 
-const STEPS: [&str; 14] = [
+const STEPS: [&str; 15] = [
     "step",
     "do",
     "expect",
@@ -30,7 +30,9 @@ const STEPS: [&str; 14] = [
     "type",
     "slide",
     "looks_like",
+    "repeat",
 ];
+const MOST_STEPS: usize = 100_000;
 const MOST_PLAYERS: i64 = 16;
 
 /// The scenes that a test may be in at the step being checked, the likeliest first.
@@ -67,10 +69,44 @@ impl Lowering<'_, '_> {
             .and_then(|setting| setting.value.as_global());
         let scene = if names_scene { given } else { *start_scene(db, native!("Game")) };
         let mut whereabouts = Whereabouts { scenes: scene.into_iter().collect(), time_has_passed: false };
-        let steps = steps.into_iter().filter_map(|(word, node)| {
-            Some(TestStep { action: self.test_step(word, node, &mut whereabouts)?, span: node.head_span() })
-        });
-        Some(Test { title: title.text().to_owned(), steps: steps.collect(), object })
+        let steps = self.test_steps(steps, &mut whereabouts);
+        Some(Test { title: title.text().to_owned(), steps, object })
+    }
+
+    fn test_steps(&mut self, nodes: Vec<(&str, Node)>, whereabouts: &mut Whereabouts) -> Vec<TestStep> {
+        let mut steps = Vec::new();
+        for (word, node) in nodes {
+            match word {
+                "repeat" => steps.extend(self.repeated(node, steps.len(), whereabouts).unwrap_or_default()),
+                _ => steps.extend(
+                    self.test_step(word, node, whereabouts).map(|action| TestStep { action, span: node.head_span() }),
+                ),
+            }
+        }
+        steps
+    }
+
+    /// `repeat TIMES { … }`, spelt out. `earlier` steps come before it.
+    fn repeated(&mut self, node: Node, earlier: usize, whereabouts: &mut Whereabouts) -> Option<Vec<TestStep>> {
+        let keyword = Keyword::read_open(self.cx, node, &["times"], &[])?;
+        let written = keyword.need_one(self.cx, "times", "repeat 3 { press jump; step 30 }")?;
+        let (times, mut nodes) = (self.within(read_int, written, "repeat", 1, MOST_STEPS as i64)? as usize, Vec::new());
+        for child in keyword.others {
+            match keyword::which(child, &STEPS) {
+                Some(word) => nodes.push((word, child)),
+                None => self.stranger(child, "`repeat`", &STEPS),
+            }
+        }
+        let once = self.test_steps(nodes, whereabouts);
+        if earlier + once.len() * times > MOST_STEPS {
+            self.cx.report(
+                Code::TooLarge,
+                written.span(),
+                format!("this Test would have more than {MOST_STEPS} steps"),
+            );
+            return None;
+        }
+        Some(once.iter().cycle().take(once.len() * times).cloned().collect())
     }
 
     fn test_step(&mut self, word: &str, node: Node, whereabouts: &mut Whereabouts) -> Option<TestAction> {

@@ -263,6 +263,13 @@ impl<'c, 'db> Values<'c, 'db> {
             let message = format!("the items of a `list<{item}>` are either words on its line, or children named `-`");
             self.cx.report(Code::BadValue, given.span(), message).help(format!("write `{subject} {{ - …; - … }}`"));
             None
+        } else if let (Type::Struct(_), Some(child)) = (item, given.children().find(|child| child.name().text() != "-"))
+        {
+            self.cx.report(Code::BadValue, child.name().span(), "a list's children are named `-`").help(format!(
+                "put the members of each item in a block: `{subject} {{ - {{ {} … }} }}`",
+                shortened(child.name().text())
+            ));
+            None
         } else if has_words {
             given.arguments.iter().map(|&word| self.read(&Given::single(word), item, subject)).collect()
         } else {
