@@ -60,7 +60,7 @@ impl<'d> Session<'d> {
     pub fn lend_assets(&mut self) {
         self.game.set_bitmaps(bitmaps_of(&self.build));
         self.game.set_meshes(meshes_of(&self.build));
-        self.fetching.forget();
+        self.fetching.take_in(&self.build.program);
     }
     /// The driver must have a build.
     pub fn start(
@@ -270,8 +270,10 @@ impl<'d> Session<'d> {
             return Ok(());
         };
         let (id, world) = (ObjectId(number), self.game.world());
+        // As with a player's click, the nearest entity at or above it that answers gets it.
+        let answering = world.entity_chain(id).find(|&entity| world.answers_clicks(entity));
         let target = world
-            .click_target(id)
+            .click_target(answering.unwrap_or(id))
             .filter(|_| world.is_live(id))
             .ok_or_else(|| format!("`{code}` has been despawned"))?;
         if !self.painter.is_shown(world, id) {

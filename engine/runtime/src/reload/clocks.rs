@@ -63,7 +63,9 @@ impl World {
     /// Has computed durations worked out again, since what they read may be edited. A random one stays as it was drawn.
     pub(super) fn forget_durations(&mut self) {
         let is_repeatable = |seconds: &Seconds| matches!(seconds, Seconds::Computed(it) if it.effects.change.is_none() && it.effects.calls.is_empty());
-        for table in self.table_of.values().copied().collect::<Vec<_>>() {
+        let timed =
+            [crate::world::Selection::WithClocks, crate::world::Selection::WithGotos].map(|all| self.select(all));
+        for table in timed.iter().flat_map(|tables| tables.iter().copied()) {
             let layout = self.tables[table].layout.clone();
             let timers = layout.timers.iter().map(|(timer, column)| (&timer.seconds, *column, None));
             let gotos =

@@ -138,8 +138,14 @@ impl Reload<'_> {
         let rebound = self.old.bindings.in_parts != self.new.bindings.in_parts;
         let is_affected =
             |table: &Table| rebound || table.layout.ancestry.iter().any(|(_, item)| changed.contains(item));
-        let affected: Vec<_> =
-            self.world.table_of.values().copied().filter(|&table| is_affected(&self.world.tables[table])).collect();
+        let mut affected: Vec<_> = if rebound {
+            self.world.table_of.values().copied().collect()
+        } else {
+            let built = self.new.graph.built_from(self.change.items.clone());
+            let classes = built.iter().filter_map(|&item| self.old.item(item)).flat_map(|item| &item.classes);
+            classes.filter_map(|class| self.world.table_of.get(&class.key).copied()).collect()
+        };
+        affected.retain(|&table| is_affected(&self.world.tables[table]));
         let mut retired = Vec::new();
 
         for table in affected {
