@@ -21,7 +21,6 @@ type Check = (&'static str, fn(&mut Site));
 const CHECKS: [&[Check]; 4] = [drawing::ALL, sound::ALL, views::ALL, worlds::ALL];
 
 /// An object where it is declared or changed.
-#[allow(dead_code)]
 struct Site<'s, 'p> {
     pub program: &'p Program,
     pub assets: &'p Assets,
