@@ -222,7 +222,7 @@ fn work_for(name: &str, old: &str, new: &str) -> [usize; 3] {
     driver.refresh(&[name]);
     assert_eq!(errors(&driver), [""; 0]);
     let log = driver.compiler().take_log();
-    ["parse", "interface", "compile"].map(|query| log.get(query).copied().unwrap_or(0))
+    ["parse", "interface_of", "compile"].map(|query| log.get(query).copied().unwrap_or(0))
 }
 
 #[test]

@@ -28,9 +28,7 @@ def lindwurm(files):
     """Median milliseconds of a tick with the preparing of its frame, and of all until the picture is there."""
     with project(files) as folder, playing(folder, "--headless", "--size", "1280x720", "--quality", "low") as ask:
         def frame():
-            began = time.perf_counter()
-            ask("step 1")
-            tick, drawn = (time.perf_counter() - began) * 1000, ask("frame")
+            tick, drawn = ask("time 1")["ms"][0], ask("frame")
             return tick + drawn["prepare_ms"], tick + drawn["total_ms"]
         return [statistics.median(times) for times in zip(*[frame() for _ in range(20)][7:])]
 

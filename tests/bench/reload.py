@@ -60,7 +60,7 @@ def measure(binary, blocks):
             }
 
 
-small, large = (measure(sys.argv[1], blocks) for blocks in (10, 1000))
-print(f"{'median ms, editing':28} {'10 files':>10} {'1,000 files':>12}")
-for edit in small:
-    print(f"{edit:28} {small[edit]:10.2f} {large[edit]:12.2f}")
+sizes = {blocks: measure(sys.argv[1], blocks) for blocks in (10, 1000, 10_000)}
+print(f"{'median ms, editing':28}" + "".join(f"{blocks:>10,} files" for blocks in sizes))
+for edit in sizes[10]:
+    print(f"{edit:28}" + "".join(f"{delays[edit]:16.2f}" for delays in sizes.values()))

@@ -45,6 +45,7 @@ pub(crate) fn frame(session: &mut Session, size: (u32, u32)) -> Result<Json, Str
     Ok(json!({
         "draw_calls": statistics.draw_calls,
         "models": statistics.instances,
+        "describe_ms": milliseconds(described),
         "prepare_ms": milliseconds(described + statistics.preparing),
         "total_ms": milliseconds(began.elapsed()),
         "passes_ms": Json::Object(passes.collect()),
