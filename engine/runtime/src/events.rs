@@ -57,7 +57,7 @@ impl Run<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn call<T>(
         &mut self,
         function: &Arc<Function>,
@@ -72,7 +72,7 @@ impl Run<'_> {
         outcome.ok()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn call_handler(&mut self, function: &Arc<Function>, id: ObjectId, fields: Cell) {
         self.call(function, id, fields, |_| ());
     }

@@ -59,13 +59,13 @@ impl Host for World {
         World::is_a(self, id, class)
     }
 
-    #[inline]
+    #[inline(always)]
     fn field(&mut self, id: ObjectId, column: usize) -> Outcome<Cell<'_>> {
         self.existing(id)?;
         Ok(self.cell(id, column))
     }
 
-    #[inline]
+    #[inline(always)]
     fn field_mut(&mut self, id: ObjectId, column: usize) -> Outcome<CellMut<'_>> {
         let object = self.existing(id)?;
         let (table, row) = (object.table as usize, object.row as usize);

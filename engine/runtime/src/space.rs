@@ -64,7 +64,7 @@ impl World {
     }
 
     /// An entity's matrix within its parent, unless it is hidden.
-    #[inline]
+    #[inline(always)]
     fn shown_matrix(&self, entity: &Object) -> Option<Affine3A> {
         let (columns, row, at) =
             (&self.tables[entity.table as usize].columns, entity.row as usize, self.columns.entity);

@@ -49,12 +49,12 @@ impl Table {
         self.gaps += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, row: usize, column: usize) -> Cell<'_> {
         self.columns[column].cell(row, self.layout.columns[column].size)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cell_mut(&mut self, row: usize, column: usize) -> CellMut<'_> {
         self.columns[column].cell_mut(row, self.layout.columns[column].size)
     }

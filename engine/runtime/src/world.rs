@@ -253,7 +253,7 @@ impl World {
     }
 
     /// The object must be of the column's class, and not dead.
-    #[inline]
+    #[inline(always)]
     pub fn get<T: Word>(&self, id: ObjectId, column: Column<T>) -> T {
         T::read(self.cell(id, column.0))
     }

@@ -285,13 +285,13 @@ impl Flat {
         Cell { words: &self.words, refs: &self.refs }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, index: usize, stride: Size) -> Cell<'_> {
         let (words, refs) = (usize::from(stride.words), usize::from(stride.refs));
         Cell { words: &self.words[index * words..][..words], refs: &self.refs[index * refs..][..refs] }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cell_mut(&mut self, index: usize, stride: Size) -> CellMut<'_> {
         let (words, refs) = (usize::from(stride.words), usize::from(stride.refs));
         CellMut { words: &mut self.words[index * words..][..words], refs: &mut self.refs[index * refs..][..refs] }

@@ -153,7 +153,7 @@ impl Machine {
         Ok(values::read(result, &function.result, host))
     }
 
-    #[inline]
+    #[inline(always)]
     fn run(&mut self, host: &mut impl Host, at: &mut Position, floor: usize) -> Outcome {
         loop {
             match self.interpret(host, at, floor)? {

@@ -26,12 +26,13 @@ pub(super) struct Collections {
 
 impl Collections {
     /// `Value::None` if it is empty.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, world: &World, id: ObjectId, column: Column<Value>) -> Value {
         let held = world.get(id, column.unread());
-        if held.is_empty() {
-            return Value::None;
-        }
+        if held.is_empty() { Value::None } else { self.look_up(held, world, id, column) }
+    }
+
+    fn look_up(&mut self, held: Ref, world: &World, id: ObjectId, column: Column<Value>) -> Value {
         let (known, value, is_used) =
             self.read.entry((id, column.number())).or_insert((Ref::default(), Value::None, true));
         if !known.is_same(&held) {
