@@ -318,3 +318,18 @@ fn an_unnamed_record_stays_itself_when_another_is_put_before_it() {
     );
     assert_eq!((game.eval("bag[0].n"), game.eval("all(Item).map(|item| item.n)")), (json!(2), json!([0, 1, 2])));
 }
+
+#[test]
+fn each_handler_is_timed_by_its_own_name() {
+    let content = "Game { start a }\nScene a { Top; Top }\n\
+        class Top extends=Entity { on tick \"position.x += 1\"; every 0.01 \"position.y += 1\" }";
+    let driver = crate::harness::compile([("game.kdl", content)]);
+    let mut game = lindwurm_runtime::Game::start(&driver.build().unwrap().program, Default::default());
+    game.measure(true);
+    game.tick();
+    let names: Vec<_> = game.world().timing().unwrap().handlers.iter().map(|(name, _)| name.bare()).collect();
+    assert!(
+        matches!(names[..], [tick, timer] if tick.contains("Top") && tick.contains("tick") && timer != tick),
+        "{names:?}"
+    );
+}

@@ -65,9 +65,11 @@ impl Run<'_> {
         fields: Cell,
         read: impl FnOnce(Cell) -> T,
     ) -> Option<T> {
+        let began = self.world.stopwatch();
         let outcome = self
             .try_call(function, id, fields, read)
             .map_err(|failure| failure.into_iter().for_each(|failure| self.report(failure)));
+        self.world.end_call(function.name, began);
         self.after_handler();
         outcome.ok()
     }
@@ -134,7 +136,7 @@ impl Run<'_> {
         mut visit: impl FnMut(&mut Self, ObjectId, &Layout),
     ) {
         for &table in self.world.select(selection).iter() {
-            let (layout, began) = (self.world.tables[table].layout.clone(), self.world.stopwatch());
+            let layout = self.world.tables[table].layout.clone();
             for row in 0..self.world.tables[table].ids.len() {
                 let id = self.world.tables[table].ids[row];
                 if serial(id) < born_before
@@ -144,7 +146,6 @@ impl Run<'_> {
                     visit(self, id, &layout);
                 }
             }
-            self.world.end_turn(layout.class.named, began);
         }
     }
 

@@ -173,7 +173,7 @@ impl Run<'_> {
         let born_before = self.world.next_serial;
         if let Some(timing) = &mut self.world.timing {
             timing.phases.clear();
-            timing.classes.clear();
+            timing.handlers.clear();
         }
         let (mut began, dt) = (self.world.stopwatch(), [DT.to_bits()]);
         self.take_input();

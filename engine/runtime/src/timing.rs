@@ -10,8 +10,18 @@ use crate::World;
 pub struct Timing {
     /// In their order.
     pub phases: Vec<(&'static str, Duration)>,
-    /// Each class's turn at its handlers, timers or `goto`s. A class may come several times.
-    pub classes: Vec<(Name, Duration)>,
+    /// All calls of each handler, timer and condition together, by the name that call stacks give it.
+    pub handlers: Vec<(Name, Duration)>,
+}
+
+impl Timing {
+    #[cold]
+    fn add(&mut self, handler: Name, took: Duration) {
+        match self.handlers.iter_mut().rfind(|(known, _)| *known == handler) {
+            Some((_, sum)) => *sum += took,
+            None => self.handlers.push((handler, took)),
+        }
+    }
 }
 
 impl World {
@@ -32,9 +42,9 @@ impl World {
     }
 
     #[inline]
-    pub(crate) fn end_turn(&mut self, class: Name, began: Option<Instant>) {
+    pub(crate) fn end_call(&mut self, handler: Name, began: Option<Instant>) {
         if let Some((timing, began)) = self.timing.as_mut().zip(began) {
-            timing.classes.push((class, began.elapsed()));
+            timing.add(handler, began.elapsed());
         }
     }
 }

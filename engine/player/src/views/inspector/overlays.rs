@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use glam::{Vec2, Vec3, Vec4, vec4};
 use lindwurm_frame::{Frame, Line};
-use lindwurm_program::Class;
+
 use lindwurm_runtime::World;
 use lindwurm_ui::{Align, Anchor, View};
 
@@ -45,22 +45,22 @@ pub(super) struct Overlays {
     pub colliders: bool,
     pub wireframe: bool,
     pub times: bool,
-    /// Of the tick's phases, the classes' handlers, and the render passes.
+    /// Of the tick's phases, the handlers, and the render passes.
     averages: [Averages; 3],
 }
 
 impl Overlays {
     pub fn times_panel(&mut self, session: &Session, offset: Vec2) -> Option<View> {
-        const MOST_CLASSES: usize = 6;
+        const MOST_HANDLERS: usize = 6;
         let timing = session.world().timing().filter(|_| self.times)?;
-        let [phases, classes, passes] = &mut self.averages;
+        let [phases, handlers, passes] = &mut self.averages;
         phases.take_in(timing.phases.iter().copied());
-        classes.take_in(timing.classes.iter().map(|&(class, took)| (Class::title(class), took)));
-        classes.0.sort_by(|a, b| b.1.total_cmp(&a.1));
+        handlers.take_in(timing.handlers.iter().map(|&(handler, took)| (handler.bare(), took)));
+        handlers.0.sort_by(|a, b| b.1.total_cmp(&a.1));
         passes.take_in(session.painter.pass_times.iter().map(|&(pass, took)| (pass.bare(), took)));
         let mut rows = Vec::new();
         for (title, averages, most) in
-            [("Tick", phases, usize::MAX), ("Handlers", classes, MOST_CLASSES), ("Passes", passes, 12)]
+            [("Tick", phases, usize::MAX), ("Handlers", handlers, MOST_HANDLERS), ("Passes", passes, 12)]
         {
             let total = (title, averages.0.iter().map(|(_, took)| took).sum(), CHANGED);
             for (name, took, color) in
