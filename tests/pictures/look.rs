@@ -199,3 +199,12 @@ fn senseless_numbers_are_no_error() {
     });
     Picture::of(&stage("", &format!("Sky {{ zenith_color 3e38 }}\n{}", sizes.concat())));
 }
+
+#[test]
+fn a_submesh_takes_its_own_material() {
+    let project = stage(
+        "UnionMesh pair { pieces { - { mesh cube; position -2 0 0; part left }; - { mesh cube; position 2 0 0; part right } } }",
+        &format!("{CAMERA}\nEntity {{ Model {{ mesh pair; material green; materials {{ left red }} }} }}"),
+    );
+    Picture::of(&project).shows(&[(0.24, 0.5, RED), (0.76, 0.5, GREEN)]);
+}

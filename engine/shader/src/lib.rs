@@ -24,6 +24,8 @@ pub use reflect::{
 use source::{Includes, Source};
 pub use stages::Role;
 
+const MAX_VALUE_BYTES: u32 = 16_384;
+
 /// Given the including file's path and the path as written: the resolved path and its text, or why there is none.
 pub type Resolver<'a> = dyn FnMut(&str, &str) -> Result<(String, String), String> + 'a;
 
@@ -183,5 +185,17 @@ fn check(module: &naga::Module, interface: &mut Interface) -> Result<(), Flaw> {
             message: causes.map(ToString::to_string).collect::<Vec<_>>().join(": "),
         }
     })?;
+    // Drivers hang or crash over a huge variable, and say nothing.
+    if let Some((ty, _)) = module.types.iter().find(|(_, ty)| ty.inner.size(module.to_ctx()) > MAX_VALUE_BYTES) {
+        let locals = module.functions.iter().map(|it| it.1).chain(module.entry_points.iter().map(|it| &it.function));
+        let mut spans = locals.flat_map(|it| {
+            it.local_variables.iter().filter(|local| local.1.ty == ty).map(|local| it.local_variables.get_span(local.0))
+        });
+        let at = spans.next().unwrap_or(module.types.get_span(ty)).to_range();
+        return Err(Flaw {
+            at,
+            message: format!("a value may take {MAX_VALUE_BYTES} bytes at most; put more in a texture"),
+        });
+    }
     interface.reflect(module, &info)
 }

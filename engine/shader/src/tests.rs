@@ -107,3 +107,10 @@ fn glsl_has_cubes_volumes_and_defines() {
     assert_eq!(dimensions(&plain), [Dimension::Cube]);
     assert_eq!(dimensions(&plain.with_defines(["SMOKE"].into_iter()).unwrap()), [Dimension::Cube, Dimension::Volume]);
 }
+
+#[test]
+fn a_huge_variable_is_refused_where_it_stands() {
+    let text = format!("{VERTEX}fn hoard() {{ var all: array<vec4f, 60000>; }}");
+    let (_, marked, message) = blamed(&[("a.wgsl", &text)]);
+    assert!(marked.contains("var all") && message.contains("at most"), "{marked}: {message}");
+}
