@@ -256,3 +256,34 @@ fn in_a_large_project_only_those_who_look_into_a_class_are_asked_about_its_parts
     assert_eq!(edit(7, "Entity cover"), (1, 0));
     assert_eq!([edit(8, "Entity cover").1, edit(8, "Entity lid").1], [1, 0]);
 }
+
+#[test]
+fn a_new_default_passes_over_every_object_that_has_a_value_of_its_own() {
+    let text = |worth: u32| {
+        format!(
+            r#"Game {{ start yard }}
+            class Coin extends=Entity {{ field worth int default={worth} }}
+            class Gold extends=Coin {{ worth 50 }}
+            class Purse extends=Entity {{ Coin plain; Coin rare {{ worth 1 }} }}
+            class Sack extends=Purse {{ Coin extra }}
+            Scene yard {{
+                Coin {{ on start "worth = 99" }}
+                Gold
+                Sack {{ plain.worth 7 }}
+                Spawner mint {{ Purse {{ plain.worth 8 }} }}
+                on start "mint.make(); spawn(Purse); spawn(Coin, worth: 9)"
+            }}"#
+        )
+    };
+    let files = Memory::with([("game.kdl", text(1))]);
+    let mut driver = Driver::open(Arc::new(files.clone()));
+    let mut game = start(&driver);
+    files.write("game.kdl", text(2));
+    driver.refresh(&["game.kdl"]);
+    let program = driver.build().unwrap().program.clone();
+    assert!(lindwurm_program::Change::between(game.world().program(), &program).reshaped.is_empty());
+    game.apply(&program);
+    let code = "all(Coin).map(|coin| coin.worth)";
+    let worths = driver.snippet(lindwurm_base::Name::new("yard"), code, lindwurm_driver::SnippetKind::Expression);
+    assert_eq!(game.evaluate(&worths.unwrap()).unwrap().items(), [2, 50, 7, 1, 2, 8, 1, 2, 1, 9].map(Value::Int));
+}

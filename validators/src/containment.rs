@@ -10,13 +10,40 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The objects below one of an item, and how deep they go. `None` is past a limit that has been reported.
 type Extent = Option<(u64, u32)>;
 
-pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
-    let (mut diagnostics, mut extents) = (Vec::new(), FxHashMap::<Name, Extent>::default());
-    for group in program.graph.build_order() {
+#[derive(Default)]
+pub(crate) struct Containment {
+    order: Vec<Vec<Name>>,
+    extents: FxHashMap<Name, Extent>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Containment {
+    pub fn is_finite(&self) -> bool {
+        self.diagnostics.is_empty()
+    }
+
+    /// `resized` are the items that have changed, if the graph is the same as before.
+    pub fn update(&mut self, program: &Program, resized: Option<&[Name]>) {
+        let stale = resized.filter(|_| self.is_finite()).map(|items| program.graph.built_from(items.to_vec()));
+        if stale.is_none() {
+            (self.order, self.extents) = (program.graph.build_order(), FxHashMap::default());
+        }
+        let groups = self.order.iter().filter(|group| stale.as_ref().is_none_or(|stale| stale.contains(&group[0])));
+        self.diagnostics = measure(program, groups, &mut self.extents);
+    }
+}
+
+fn measure<'g>(
+    program: &Program,
+    groups: impl Iterator<Item = &'g Vec<Name>>,
+    extents: &mut FxHashMap<Name, Extent>,
+) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
+    for group in groups {
         let Some(item) = group.iter().min().and_then(|&first| program.item(first)) else { continue };
         if group.len() > 1 || structure(item).any(|used| used.item == item.name) {
-            diagnostics.extend(cycle(program, item, &group));
-            extents.extend(group.into_iter().map(|name| (name, None)));
+            diagnostics.extend(cycle(program, item, group));
+            extents.extend(group.iter().map(|&name| (name, None)));
             continue;
         }
         let extent = structure(item).try_fold(item.objects, |(objects, deepest), used| {

@@ -15,29 +15,25 @@ mod unused;
 
 use std::sync::Arc;
 
-use lindwurm_base::{Diagnostic, Name};
+use lindwurm_base::{Anchor, Diagnostic, Name};
 use lindwurm_program::{Item, Program};
 
 pub use pipeline::{is_drawing_item, render_graph};
 
-/// What must change for a check's answer to change, while that answer is "all is well".
+/// What must change for a check's answer to change, while that answer has no errors.
 #[derive(Clone, Copy, PartialEq)]
 enum Trigger {
     Edges,
-    /// Those, or code that bindings and rules can reach.
-    Callables,
-    /// Those, or the code of an item that has states or assigns one.
+    /// Those, or what is read, called or changed by code that bindings and rules can reach.
+    Effects,
+    /// Those, or the ways into a state.
     States,
 }
 
 type Check = fn(&Program) -> Vec<Diagnostic>;
 
-const CHECKS: [(Check, Trigger); 4] = [
-    (containment::check, Trigger::Edges),
-    (game::only_one, Trigger::Edges),
-    (binding_cycles::check, Trigger::Callables),
-    (purity::check, Trigger::Callables),
-];
+const CHECKS: [(Check, Trigger); 3] =
+    [(game::only_one, Trigger::Edges), (binding_cycles::check, Trigger::Effects), (purity::check, Trigger::Effects)];
 
 /// These would mislead while there are errors: what is broken may be the very use that they look for.
 const WHEN_SOUND: [(Check, Trigger); 3] =
@@ -49,37 +45,46 @@ pub struct Validators {
     checked: Program,
     /// `None` until a check has run on the current program.
     answers: [Option<Vec<Diagnostic>>; CHECKS.len() + WHEN_SOUND.len()],
+    containment: containment::Containment,
     rules: rules::Rules,
 }
 
 impl Validators {
     /// `changed` names the items that differ from those at the last call.
     pub fn update(&mut self, program: &Program, changed: &[Name], has_errors: bool) {
-        let new_edges = !Arc::ptr_eq(&program.graph, &self.checked.graph) || program.game != self.checked.game;
         let any_item = |differs: fn(&Item, &Item) -> bool| {
             let versions = |&name: &Name| self.checked.item(name).zip(program.item(name));
-            new_edges || changed.iter().map(versions).any(|both| both.is_none_or(|(old, new)| differs(old, new)))
+            changed.iter().map(versions).any(|both| both.is_none_or(|(old, new)| differs(old, new)))
         };
-        let new_callables =
-            any_item(|old, new| old.callable_functions() != new.callable_functions() || !old.has_the_reads_of(new));
-        let new_states = any_item(|old, new| !new.has_the_behaviour_of(old) || new.functions() != old.functions())
-            && any_item(|old, new| states::concerns(old) || states::concerns(new));
-        let mut has_errors = has_errors;
+        let new_edges = !Arc::ptr_eq(&program.graph, &self.checked.graph)
+            || program.game != self.checked.game
+            || any_item(|old, new| unused::acts(old) != unused::acts(new));
+        let new_effects = new_edges || any_item(|old, new| !old.has_the_effects_of(new));
+        let new_states = new_edges || any_item(|old, new| states::ways(old) != states::ways(new));
+        if new_edges || any_item(|old, new| !old.has_the_size_of(new)) || !self.containment.is_finite() {
+            self.containment.update(program, (!new_edges).then_some(changed));
+        }
+        let may_have_moved = |found: &Diagnostic| {
+            found.is_error() || matches!(found.place.anchor, Anchor::Item(id) if changed.contains(&id.name))
+        };
+        let mut has_errors = has_errors || !self.containment.is_finite();
         for (number, &(check, trigger)) in CHECKS.iter().chain(&WHEN_SOUND).enumerate() {
             if number == CHECKS.len() {
-                let is_finite = self.answers[0].as_ref().is_some_and(Vec::is_empty);
-                self.rules.update(program, changed, is_finite);
+                self.rules.update(program, changed, new_effects, self.containment.is_finite());
                 has_errors |= self.rules.diagnostics().next().is_some();
             }
             let answer = &mut self.answers[number];
             let is_triggered = match trigger {
                 Trigger::Edges => new_edges,
-                Trigger::Callables => new_callables,
+                Trigger::Effects => new_effects,
                 Trigger::States => new_states,
             };
-            // An answer that has diagnostics holds spans, which any edit may move.
-            answer.take_if(|answer| is_triggered || !answer.is_empty());
-            if number < CHECKS.len() || !has_errors {
+            // Beside errors there are no warnings, as in a first compile.
+            let is_withheld = number >= CHECKS.len() && has_errors;
+            answer.take_if(|answer| {
+                is_triggered || is_withheld && !answer.is_empty() || answer.iter().any(may_have_moved)
+            });
+            if !is_withheld {
                 answer.get_or_insert_with(|| check(program));
             }
             has_errors |= answer.iter().flatten().any(Diagnostic::is_error);
@@ -88,7 +93,7 @@ impl Validators {
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.answers.iter().flatten().flatten().chain(self.rules.diagnostics())
+        self.answers.iter().flatten().flatten().chain(&self.containment.diagnostics).chain(self.rules.diagnostics())
     }
 }
 

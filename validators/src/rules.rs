@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use lindwurm_base::{Code, Diagnostic, Name};
+use lindwurm_program::code::Function;
 use lindwurm_program::{Blueprint, Item, ItemKind, Program, Template, Value};
 use lindwurm_vm::{Cell, Machine, ObjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,6 +20,8 @@ pub(crate) struct Rules {
     classes: FxHashMap<Name, FxHashSet<Name>>,
     /// The items among those that have an object with rules.
     ruled: FxHashSet<Name>,
+    /// The functions and methods that a rule may call.
+    called: FxHashSet<Name>,
     broken: FxHashSet<Name>,
     /// Changed, and not checked since.
     due: FxHashSet<Name>,
@@ -34,9 +37,39 @@ fn classes_in(template: &Template, classes: &mut FxHashSet<Name>) {
     }
 }
 
+fn called_by_rules(program: &Program) -> FxHashSet<Name> {
+    let (mut waiting, mut methods) = (Vec::new(), FxHashMap::<Name, Vec<_>>::default());
+    for behaviour in program.classes().map(|class| &class.behaviour) {
+        waiting.extend(behaviour.rules.iter().map(|rule| &rule.holds));
+        for method in &behaviour.methods {
+            methods.entry(method.key).or_default().extend(method.callee.script());
+        }
+    }
+    let mut called = FxHashSet::default();
+    while let Some(function) = waiting.pop() {
+        for (call, _) in function.effects.calls.iter().filter(|(call, _)| called.insert(call.member)) {
+            waiting.extend(program.function(call.member));
+            waiting.extend(methods.remove(&call.member).unwrap_or_default());
+        }
+    }
+    called
+}
+
 impl Rules {
+    /// The code of an item that checking a rule may run. A constant that it names is part of it.
+    fn code_of(&self, item: &Item) -> Vec<(Name, u64, Vec<String>)> {
+        let behaviours = item.classes.iter().map(|class| &class.behaviour);
+        let rules = behaviours.clone().flat_map(|own| &own.rules).map(|rule| &rule.holds);
+        let methods = behaviours.flat_map(|own| &own.methods).filter(|method| self.called.contains(&method.key));
+        let functions = item.functions().into_iter().filter(|_| self.called.contains(&item.name));
+        let mark = |function: &Arc<Function>| (function.name, function.fingerprint, function.listing());
+        rules.chain(methods.filter_map(|method| method.callee.script())).chain(functions).map(mark).collect()
+    }
     /// Objects can be expanded only if the program `is_finite`.
-    pub fn update(&mut self, program: &Program, changed: &[Name], is_finite: bool) {
+    pub fn update(&mut self, program: &Program, changed: &[Name], new_calls: bool, is_finite: bool) {
+        if new_calls {
+            self.called = called_by_rules(program);
+        }
         self.take_in(program, changed);
         if !is_finite {
             self.due.extend(std::mem::take(&mut self.answers).into_keys());
@@ -74,7 +107,10 @@ impl Rules {
             is_reshaped |= shape(old) != shape(new);
             self.broken.remove(&name);
             self.broken.extend(new.filter(|new| new.broken).map(|_| name));
-            if old.zip(new).is_some_and(|(old, new)| old.is_authored_like(new)) {
+            if old
+                .zip(new)
+                .is_some_and(|(old, new)| old.is_authored_like(new) && self.code_of(old) == self.code_of(new))
+            {
                 continue;
             }
             let mut classes = FxHashSet::from_iter(new.and_then(|new| new.object()).map(|object| object.class));

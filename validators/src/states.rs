@@ -4,11 +4,32 @@ use lindwurm_base::{Code, Diagnostic, Name};
 use lindwurm_program::{Class, Item, Program, Step};
 use rustc_hash::FxHashSet;
 
-/// Whether an item can bear on the answer.
-pub(crate) fn concerns(item: &Item) -> bool {
-    item.classes.iter().any(|class| !class.states.is_empty())
-        || item.functions().iter().any(|function| !function.effects.states.is_empty())
-        || sets_fields_by_name(item)
+/// All that an item says of which states there are, and of what leads to them.
+#[derive(PartialEq)]
+pub(crate) struct Ways<'p> {
+    declared: Vec<(Name, &'p [Name])>,
+    gotos: Vec<(Name, Option<Name>, Name)>,
+    assigned: Vec<Option<Name>>,
+    sets_fields_by_name: bool,
+}
+
+pub(crate) fn ways(item: &Item) -> Ways<'_> {
+    let classes = || item.classes.iter().filter(|class| !class.states.is_empty());
+    Ways {
+        declared: classes().map(|class| (class.key, &class.states[..])).collect(),
+        gotos: classes().flat_map(|class| gotos(class).map(|(from, to)| (class.key, from, to))).collect(),
+        assigned: item.functions().iter().flat_map(|function| &function.effects.states).copied().collect(),
+        sets_fields_by_name: sets_fields_by_name(item),
+    }
+}
+
+/// From where, if not from anywhere, and to where.
+fn gotos(class: &Class) -> impl Iterator<Item = (Option<Name>, Name)> {
+    let in_steps = class.behaviour.sequences.iter().flat_map(|sequence| {
+        let goto = |step: &Step| if let Step::Goto(to) = step { Some((Some(sequence.state), *to)) } else { None };
+        sequence.steps.iter().filter_map(goto)
+    });
+    class.behaviour.gotos.iter().map(|goto| (goto.from, goto.to)).chain(in_steps)
 }
 
 fn sets_fields_by_name(item: &Item) -> bool {
@@ -20,7 +41,7 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
     if program.classes().all(|class| class.states.is_empty()) {
         return Vec::new();
     }
-    let items = program.items();
+    let items: Vec<_> = program.unordered_items().collect();
     let assigned: FxHashSet<Option<Name>> = items
         .iter()
         .flat_map(|item| item.functions())
@@ -60,13 +81,8 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
 
 fn reachable(program: &Program, class: &Class, assigned: &FxHashSet<Option<Name>>) -> FxHashSet<Name> {
     let mut ways = rustc_hash::FxHashMap::<Option<Name>, Vec<Name>>::default();
-    for behaviour in program.ancestry(class.key).map(|class| &class.behaviour) {
-        behaviour.gotos.iter().for_each(|goto| ways.entry(goto.from).or_default().push(goto.to));
-        for sequence in &behaviour.sequences {
-            ways.entry(Some(sequence.state)).or_default().extend(
-                sequence.steps.iter().filter_map(|step| if let Step::Goto(to) = step { Some(*to) } else { None }),
-            );
-        }
+    for (from, to) in program.ancestry(class.key).flat_map(|class| gotos(class)) {
+        ways.entry(from).or_default().push(to);
     }
     let mut waiting: Vec<Name> =
         class.states.iter().copied().filter(|&state| assigned.contains(&Some(state))).collect();

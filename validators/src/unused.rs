@@ -1,11 +1,20 @@
 //! `unused`: an item that neither the Game nor a Test needs, directly or through others.
 
-use lindwurm_base::{Code, Diagnostic, native};
-use lindwurm_program::{Class, Item, ItemKind, Program, Relation};
+use lindwurm_base::{Code, Diagnostic, Name, native};
+use lindwurm_program::{Behaviour, Class, Item, ItemKind, Program, Relation};
 use rustc_hash::FxHashSet;
 
+fn runs_by_itself(behaviour: &Behaviour) -> bool {
+    !(behaviour.handlers.is_empty() && behaviour.timers.is_empty())
+}
+
+/// What bears on the answer besides the item's edges.
+pub(crate) fn acts(item: &Item) -> Vec<Name> {
+    item.classes.iter().filter(|class| runs_by_itself(&class.behaviour)).map(|class| class.key).collect()
+}
+
 pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
-    let items = program.items();
+    let items: Vec<_> = program.unordered_items().collect();
     let uses = |name| items.iter().any(|item| !item.name.is_native() && item.uses.iter().any(|used| used.item == name));
     let spawns_by_name = uses(native!("instantiate"));
     // `all(Material)` and its kin reach objects without naming them.
@@ -17,8 +26,7 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
         ItemKind::Test(_) => true,
         ItemKind::Class => spawns_by_name,
         ItemKind::Object(object) => program.ancestry(object.class).any(|class| {
-            let has_code = !(class.behaviour.handlers.is_empty() && class.behaviour.timers.is_empty());
-            let acts = has_code && !program.is_a(object.class, native!("Scene"));
+            let acts = runs_by_itself(&class.behaviour) && !program.is_a(object.class, native!("Scene"));
             acts || listed.contains(&class.key)
                 || [
                     native!("Game"),

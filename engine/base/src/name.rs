@@ -50,7 +50,7 @@ impl Name {
     }
 
     pub fn native(text: &str) -> Self {
-        Self::new(&format!("{NATIVE_PREFIX}{text}"))
+        Self::new(&[NATIVE_PREFIX, text].concat())
     }
 
     pub fn as_str(self) -> &'static str {
@@ -74,6 +74,7 @@ impl Name {
     }
 
     /// The name as a register holds it; never zero.
+    #[inline]
     pub fn to_word(self) -> u64 {
         self.0.into_usize() as u64 + 1
     }

@@ -8,7 +8,14 @@ fn folded(word: &str) -> impl Iterator<Item = char> {
 
 /// A word without its letter case, `-` and `_`: the form in which fields, keywords and enum values match.
 pub fn fold(word: &str) -> String {
-    folded(word).collect()
+    if !word.is_ascii() {
+        return folded(word).collect();
+    }
+    let mut folded = word.to_ascii_lowercase();
+    if word.bytes().any(|byte| matches!(byte, b'-' | b'_')) {
+        folded.retain(|letter| !matches!(letter, '-' | '_'));
+    }
+    folded
 }
 
 #[inline]

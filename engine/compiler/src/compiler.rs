@@ -1,25 +1,22 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use lindwurm_base::{Anchor, DEEP_STACK, Diagnostic, Name, Place, native, with_deep_stack};
-use lindwurm_program::code::Function;
-use lindwurm_program::{
-    BindingOrder, DependencyGraph, FileUse, Item, ItemKind, Part, Program, Setting, Template, Value,
-};
-use lindwurm_syntax::{Readings, Text};
+use lindwurm_base::{Anchor, DEEP_STACK, Diagnostic, Name, Place, with_deep_stack};
+use lindwurm_program::Program;
+use lindwurm_syntax::Readings;
 use lindwurm_vfs::Origin;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::{Database as _, Setter};
 
-use crate::check::{Checker, SnippetKind};
+use crate::assembly::Assembly;
 use crate::context::Context;
 use crate::db::{Database, Db, File, QueryLog};
 use crate::files::{Kind, Summary, parse, summary};
 use crate::index::{Index, game};
 use crate::lower::lower;
-use crate::outline::class_of_object;
 use crate::paths::PathTable;
+use crate::snippet::Lookups;
 use crate::unit::{Exports, Unit, exports, unit};
 
 /// A content file's new text, or that it is gone.
@@ -30,6 +27,8 @@ const FEW: usize = 4;
 
 /// After compiling more files than this at once, their syntax is worth freeing.
 const MANY: usize = 256;
+/// So many are compiled in this many rounds, and their syntax is freed after each.
+const ROUNDS: usize = 8;
 
 /// Keeps a program up to date with its files.
 pub struct Compiler {
@@ -43,11 +42,10 @@ pub struct Compiler {
     units: FxHashMap<Name, Arc<Unit>>,
     /// The files whose units have diagnostics.
     faulty: FxHashSet<Name>,
-    /// How many items use each object that a path stands for.
-    implicit: FxHashMap<Name, usize>,
-    /// Broken items, as they were when the dependency graph took their edges.
-    graphed: FxHashMap<Name, Arc<Item>>,
-    program: Program,
+    /// How many units [look into](Unit::looks_into) each item.
+    lookers: FxHashMap<Name, usize>,
+    pub(crate) snippet_lookups: Lookups,
+    assembly: Assembly,
 }
 
 impl Default for Compiler {
@@ -66,9 +64,9 @@ impl Compiler {
             origins: FxHashMap::default(),
             units: FxHashMap::default(),
             faulty: FxHashSet::default(),
-            implicit: FxHashMap::default(),
-            graphed: FxHashMap::default(),
-            program: Program::default(),
+            lookers: FxHashMap::default(),
+            snippet_lookups: Lookups::default(),
+            assembly: Assembly::default(),
         }
     }
 
@@ -88,7 +86,7 @@ impl Compiler {
 
     /// Holds placeholders while there are errors.
     pub fn program(&self) -> &Program {
-        &self.program
+        &self.assembly.program
     }
 
     pub fn unit(&self, file: Name) -> Option<&Arc<Unit>> {
@@ -141,7 +139,7 @@ impl Compiler {
             let before = known.as_ref().map(|files| all_exports(&self.db, files));
 
             let reached = known.iter().flatten().map(|file| file.path(&self.db));
-            let edited: Vec<Name> = edits.iter().map(|(path, _)| *path).chain(reached).collect();
+            let edited: FxHashSet<Name> = edits.iter().map(|(path, _)| *path).chain(reached).collect();
             let index_changed = self.set_inputs(edits, paths);
 
             // Asking salsa about a file costs a check of all that it read, so only those that may differ are asked.
@@ -151,21 +149,19 @@ impl Compiler {
                     .is_some_and(|(files, before)| self.is_contained(&before, &all_exports(&self.db, &files), &edited));
             let mut stale: Vec<Name> =
                 if is_contained { self.faulty.iter().copied().collect() } else { self.units.keys().copied().collect() };
-            stale.extend(edited);
+            stale.extend(&edited);
             stale.sort_unstable_by_key(|path| path.to_word());
             stale.dedup();
-            let changed = self.renew_units(stale);
-            if changed.len() > MANY {
-                self.db.forget_syntax();
-            }
-            changed
+            self.snippet_lookups.forget(|file| !is_contained || stale.contains(&file));
+            self.renew_units(stale, &edited)
         })
     }
 
     /// Whether no file but the `edited` ones can tell the two versions of their items apart.
-    fn is_contained(&self, before: &[Exports], after: &[Exports], edited: &[Name]) -> bool {
+    fn is_contained(&self, before: &[Exports], after: &[Exports], edited: &FxHashSet<Name>) -> bool {
         let looked_into = |item: Name| {
-            self.units.iter().any(|(file, unit)| unit.looks_into.contains(&item) && !edited.contains(file))
+            let own = edited.iter().filter_map(|file| self.units.get(file));
+            self.lookers.get(&item).is_some_and(|&all| all > own.filter(|unit| unit.looks_into.contains(&item)).count())
         };
         before.len() == after.len()
             && before.iter().zip(after).all(|(old, new)| {
@@ -221,10 +217,32 @@ impl Compiler {
         changed
     }
 
-    fn renew_units(&mut self, stale: Vec<Name>) -> Vec<Name> {
-        let present: Vec<File> = stale.iter().filter_map(|path| Some(self.summaries.get(path.as_str())?.0)).collect();
-        let mut fresh: FxHashMap<_, _> =
-            self.each(&present, |db, file| (file.path(db), unit(db, file).clone())).into_iter().collect();
+    fn ask_units(&mut self, mut files: Vec<File>, edited: &FxHashSet<Name>) -> FxHashMap<Name, Arc<Unit>> {
+        let ask = |db: &Database, file: File| (file.path(db), unit(db, file).clone());
+        if files.len() <= MANY {
+            return self.each(&files, ask).into_iter().collect();
+        }
+        // A scene may ask about every class, which is cheap once the classes are compiled.
+        let has_objects = |file: &File| summary(&self.db, *file).headings.iter().any(|item| item.kind == Kind::Object);
+        files.sort_by_cached_key(has_objects);
+        let (mut units, mut left) = (FxHashMap::default(), &files[..]);
+        for round in files.chunks(files.len().div_ceil(ROUNDS)) {
+            let answers = self.each(round, ask);
+            let is_new =
+                |(path, unit): &(Name, Arc<Unit>)| self.units.get(path).is_none_or(|old| !Arc::ptr_eq(old, unit));
+            left = &left[round.len()..];
+            if answers.iter().filter(|answer| is_new(answer)).count() > MANY / ROUNDS {
+                let parsed: Vec<_> =
+                    left.iter().copied().filter(|file| edited.contains(&file.path(&self.db))).collect();
+                self.db.forget_syntax(&parsed);
+            }
+            units.extend(answers);
+        }
+        units
+    }
+
+    fn renew_units(&mut self, stale: Vec<Name>, edited: &FxHashSet<Name>) -> Vec<Name> {
+        let mut fresh = self.ask_units(stale.iter().filter_map(|&path| self.file(path)).collect(), edited);
         let (mut changed, mut before, mut after) = (Vec::new(), FxHashMap::default(), FxHashMap::default());
         for path in stale {
             let new = fresh.remove(&path);
@@ -241,76 +259,17 @@ impl Compiler {
             } else {
                 self.faulty.remove(&path)
             };
+            for (unit, step) in [(&new, 1), (&old, -1)] {
+                for &item in unit.iter().flat_map(|unit| &unit.looks_into) {
+                    let count = self.lookers.entry(item).or_default();
+                    *count = count.saturating_add_signed(step);
+                }
+            }
             before.extend(old.iter().flat_map(|unit| &unit.items).map(|item| (item.name, item.clone())));
             after.extend(new.iter().flat_map(|unit| &unit.items).map(|item| (item.name, item.clone())));
         }
-        self.renew_program(before, after);
+        self.assembly.replace(&before, &after, game(&self.db));
         changed
-    }
-
-    fn renew_program(&mut self, before: FxHashMap<Name, Arc<Item>>, after: FxHashMap<Name, Arc<Item>>) {
-        let (mut new_edges, mut new_reads) = (false, false);
-        let gone = before.keys().filter(|name| !after.contains_key(name));
-        for &name in after.keys().chain(gone) {
-            let (old, new) = (before.get(&name), after.get(&name));
-            if old.map(Arc::as_ptr) == new.map(Arc::as_ptr) {
-                continue;
-            }
-            // Half-typed code loses and regains its references, which is no reason to build the graph each time.
-            match self.graphed.remove(&name).or(old.cloned()).zip(new) {
-                Some((old, new)) if new.broken && old.has_the_structure_of(new) => _ = self.graphed.insert(name, old),
-                Some((old, new)) => new_edges |= !old.has_the_edges_of(new),
-                None => new_edges = true,
-            }
-            new_reads |= old.zip(new).is_none_or(|(old, new)| !old.has_the_reads_of(new));
-            self.program.set(name, new.cloned());
-            for (item, step) in [(new, 1), (old, -1)] {
-                item.iter()
-                    .flat_map(|item| &item.files)
-                    .filter(|file| file.implicit)
-                    .for_each(|file| self.count_implicit(file, step));
-            }
-        }
-        self.program.game = game(&self.db);
-        if new_edges {
-            self.graphed.clear();
-            self.program.graph = Arc::new(DependencyGraph::of(&self.program));
-        }
-        if new_reads {
-            self.program.bindings = Arc::new(BindingOrder::of(&self.program));
-        }
-    }
-
-    fn count_implicit(&mut self, file: &FileUse, step: isize) {
-        let name = file.object_name();
-        let count = self.implicit.entry(name).or_default();
-        *count = count.saturating_add_signed(step);
-        if *count == 0 {
-            self.implicit.remove(&name);
-            self.program.set(name, None);
-        } else if self.program.item(name).is_none() {
-            let setting = Setting {
-                field: native!("file"),
-                members: Box::default(),
-                value: Value::String(file.path.as_str().into()),
-            };
-            let template = Template { settings: [setting].into(), ..Template::default() };
-            let object = Part { template, ..Part::plain(Some(name), file.reader) };
-            self.program.set(name, Some(Arc::new(Item::bare(name, ItemKind::Object(object)))));
-        }
-    }
-
-    /// Compiles code as if it stood inside `scene`. Its function takes the scene, and its spans count from its start.
-    pub fn snippet(&self, scene: Name, code: &str, kind: SnippetKind) -> Result<Arc<Function>, Vec<Diagnostic>> {
-        with_deep_stack(|| {
-            let (mut cx, scope) = (
-                Context::new(&self.db, Anchor::Nowhere),
-                [class_of_object(&self.db, scene).unwrap_or(native!("Scene"))],
-            );
-            let function = Checker::new(&mut cx, &scope).snippet(&Text::plain(code), kind);
-            cx.diagnostics.retain(Diagnostic::is_error);
-            if cx.diagnostics.is_empty() && !cx.tainted { Ok(function) } else { Err(cx.diagnostics) }
-        })
     }
 
     /// Where, within the object at `object`, a value is written: `["rows", "2"]` is the third value of the field `rows`.

@@ -162,6 +162,15 @@ impl<'db> Context<'db> {
         self.members.keys().map(|&(class, _)| class)
     }
 
+    pub fn lookups(&self) -> impl Iterator<Item = ((Name, Name), &'db Found)> {
+        self.members.iter().map(|(&asked, &found)| (asked, found))
+    }
+
+    /// Takes these answers in place of asking for them.
+    pub fn presume(&mut self, lookups: impl Iterator<Item = ((Name, Name), &'db Found)>) {
+        self.members.extend(lookups);
+    }
+
     /// Takes over what another pass over the same item has looked up.
     pub fn share_lookups(&mut self, other: &Self) {
         self.members.extend(&other.members);

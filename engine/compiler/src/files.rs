@@ -152,9 +152,9 @@ pub(crate) fn own_source<'db>(db: &'db dyn Db, item: ItemKey<'db>) -> Option<Sou
     parse(db, item.file(db)).items.get(&item.id(db)).map(|entry| entry.source.clone())
 }
 
-pub(crate) fn keep_at_most(db: &mut dyn Db, memos: usize) {
-    parse::set_lru_capacity(db, memos);
-    own_source::set_lru_capacity(db, memos);
+pub(crate) fn keep_at_most(db: &mut dyn Db, files: usize, items: usize) {
+    parse::set_lru_capacity(db, files);
+    own_source::set_lru_capacity(db, items);
 }
 
 struct Reader {

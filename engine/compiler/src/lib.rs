@@ -6,6 +6,7 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+mod assembly;
 mod check;
 mod codegen;
 mod compiler;
@@ -23,6 +24,7 @@ mod outline;
 mod patch;
 mod paths;
 mod places;
+mod snippet;
 mod typed;
 mod types;
 mod unit;

@@ -156,8 +156,11 @@ impl Part {
 
 impl Template {
     pub fn says_the_same(&self, other: &Self) -> bool {
-        self.settings == other.settings
-            && self.removed == other.removed
+        self.settings == other.settings && self.has_the_parts_of(other)
+    }
+
+    pub fn has_the_parts_of(&self, other: &Self) -> bool {
+        self.removed == other.removed
             && self.parts.len() == other.parts.len()
             && self.parts.iter().zip(&other.parts).all(|(a, b)| a.says_the_same(b))
     }

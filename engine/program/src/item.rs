@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use lindwurm_base::{Anchor, Name, Span, native};
+use lindwurm_base::{Anchor, Name, Span};
 
 use crate::code::Function;
 use crate::{Callee, Class, EnumType, Part, Signature, StructType, Type, Value};
@@ -19,6 +19,8 @@ pub struct Item {
     /// Its edges in the dependency graph, in order of first mention.
     pub uses: Vec<Use>,
     pub files: Vec<FileUse>,
+    /// The fields to which its markup gives a value, anywhere in it.
+    pub sets: Vec<Name>,
     /// How many objects it declares, and how deep they nest.
     pub objects: (u64, u32),
     /// It has errors, so parts of it are placeholders.
@@ -118,6 +120,7 @@ impl Item {
             classes: Vec::new(),
             uses: Vec::new(),
             files: Vec::new(),
+            sets: Vec::new(),
             objects: (0, 0),
             broken: false,
         }
@@ -137,75 +140,6 @@ impl Item {
             ItemKind::Function(overloads) => overloads.iter().filter_map(|(_, callee, _)| callee.script()).collect(),
             _ => self.classes.iter().flat_map(|class| class.behaviour.functions()).collect(),
         }
-    }
-
-    /// Whether the dependency graph is the same with either, leaving aside uses of the library, which never changes.
-    pub fn has_the_edges_of(&self, other: &Self) -> bool {
-        // Naming a class, or `instantiate`, can make the project's own items used.
-        let counts = |used: &&Use| {
-            !used.item.is_native()
-                || used.item.bare().starts_with(char::is_uppercase)
-                || used.item == native!("instantiate")
-        };
-        self.has_edges_of(other, counts)
-    }
-
-    /// Whether both extend and contain the same.
-    pub fn has_the_structure_of(&self, other: &Self) -> bool {
-        self.has_edges_of(other, |used| used.relation != Relation::Refers)
-    }
-
-    fn has_edges_of(&self, other: &Self, counts: fn(&&Use) -> bool) -> bool {
-        let edge = |used: &Use| (used.item, used.relation);
-        self.objects == other.objects
-            && self.uses.iter().filter(counts).map(edge).eq(other.uses.iter().filter(counts).map(edge))
-    }
-
-    /// Its bindings and rules, and what those or other code can call: all but handlers, timers and the like.
-    pub fn callable_functions(&self) -> Vec<&Arc<Function>> {
-        if matches!(self.kind, ItemKind::Function(_)) {
-            return self.functions();
-        }
-        let behaviours = self.classes.iter().map(|class| &class.behaviour);
-        let methods = behaviours.clone().flat_map(|own| &own.methods).filter_map(|method| method.callee.script());
-        behaviours.flat_map(|own| own.pure_functions()).map(|(_, function)| function).chain(methods).collect()
-    }
-
-    /// Whether the order of bindings is the same with either.
-    pub fn has_the_reads_of(&self, other: &Self) -> bool {
-        let reads = |function: &&Arc<Function>| {
-            let calls: Vec<_> = function.effects.calls.iter().map(|(call, _)| *call).collect();
-            (function.name, function.effects.reads.clone(), calls)
-        };
-        let heads = |class: &Arc<Class>| {
-            let targets: Vec<_> =
-                class.behaviour.bindings.iter().map(|binding| (binding.target, binding.holder)).collect();
-            (class.key, class.base, targets)
-        };
-        self.classes.iter().map(heads).eq(other.classes.iter().map(heads))
-            && self.callable_functions().iter().map(reads).eq(other.callable_functions().iter().map(reads))
-    }
-
-    /// Whether the two differ at most in their handlers, so that they are the same to whatever judges objects as
-    /// they are authored.
-    pub fn is_authored_like(&self, other: &Self) -> bool {
-        let marks = |item: &Self| {
-            item.callable_functions().iter().map(|function| (function.name, function.fingerprint)).collect::<Vec<_>>()
-        };
-        let terms = |class: &Class| {
-            let fields = class.fields.iter().map(|field| (field.min, field.max, field.required, field.persist));
-            (class.is_abstract, fields.collect::<Vec<_>>(), class.behaviour.rules.len())
-        };
-        !self.classes.is_empty()
-            && crate::change::same_objects(self, other)
-            && self.classes.iter().map(|class| terms(class)).eq(other.classes.iter().map(|class| terms(class)))
-            && marks(self) == marks(other)
-            // A constant that such code names is part of it.
-            && self.callable_functions().iter().zip(other.callable_functions()).all(|(a, b)| a.listing() == b.listing())
-    }
-
-    pub fn has_the_behaviour_of(&self, other: &Self) -> bool {
-        self.classes.iter().map(|class| &class.behaviour).eq(other.classes.iter().map(|class| &class.behaviour))
     }
 
     pub fn noun(&self) -> &'static str {

@@ -11,6 +11,7 @@ mod class;
 pub mod code;
 mod graph;
 mod item;
+mod likeness;
 mod program;
 mod shards;
 mod types;

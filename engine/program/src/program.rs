@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use lindwurm_base::{MAX_NESTING, Name};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::code::Function;
@@ -12,6 +13,8 @@ use crate::{BindingOrder, Blueprint, Class, DependencyGraph, Field, Item, ItemKi
 pub struct Program {
     pub(crate) items: Shards<Item>,
     classes: Shards<Class>,
+    /// The classes that extend each class directly.
+    heirs: Shards<FxHashSet<Name>>,
     /// The item that is the Game.
     pub game: Option<Name>,
     pub graph: Arc<DependencyGraph>,
@@ -21,6 +24,14 @@ pub struct Program {
 impl Program {
     /// Adds, replaces or removes an item. The graph and the order of bindings are the caller's to renew.
     pub fn set(&mut self, name: Name, item: Option<Arc<Item>>) {
+        let descents = |item: Option<&Arc<Item>>| -> Vec<_> {
+            item.iter().flat_map(|item| &item.classes).filter_map(|class| Some((class.base?, class.key))).collect()
+        };
+        let (before, after) = (descents(self.item(name)), descents(item.as_ref()));
+        if before != after {
+            before.into_iter().for_each(|(base, heir)| _ = self.heirs.entry(base).remove(&heir));
+            after.into_iter().for_each(|(base, heir)| _ = self.heirs.entry(base).insert(heir));
+        }
         for class in self.items.get(name).cloned().iter().flat_map(|old| &old.classes) {
             self.classes.set(class.key, None);
         }
@@ -42,6 +53,11 @@ impl Program {
     }
 
     /// In no particular order, which is much quicker than [`Self::items`].
+    pub fn unordered_items(&self) -> impl Iterator<Item = &Arc<Item>> {
+        self.items.values()
+    }
+
+    /// In no particular order.
     pub fn classes(&self) -> impl Iterator<Item = &Arc<Class>> {
         self.classes.values()
     }
@@ -66,6 +82,17 @@ impl Program {
         let mut lineage: SmallVec<_> = self.ancestry(key).collect();
         lineage.reverse();
         lineage
+    }
+
+    /// These classes, and all that extend one of them.
+    pub fn subclasses(&self, bases: impl IntoIterator<Item = Name>) -> FxHashSet<Name> {
+        let (mut waiting, mut found) = (Vec::from_iter(bases), FxHashSet::default());
+        while let Some(class) = waiting.pop() {
+            if found.insert(class) {
+                waiting.extend(self.heirs.get(class).into_iter().flat_map(|heirs| heirs.iter()));
+            }
+        }
+        found
     }
 
     pub fn is_a(&self, class: Name, base: Name) -> bool {

@@ -28,8 +28,19 @@ impl<T: PartialEq> Shards<T> {
         self.0[name.to_word() as usize % SHARDS].get(&name)
     }
 
+    fn shard_mut(&mut self, name: Name) -> &mut FxHashMap<Name, Arc<T>> {
+        Arc::make_mut(&mut Arc::make_mut(&mut self.0)[name.to_word() as usize % SHARDS])
+    }
+
+    pub fn entry(&mut self, name: Name) -> &mut T
+    where
+        T: Clone + Default,
+    {
+        Arc::make_mut(self.shard_mut(name).entry(name).or_default())
+    }
+
     pub fn set(&mut self, name: Name, value: Option<Arc<T>>) {
-        let shard = Arc::make_mut(&mut Arc::make_mut(&mut self.0)[name.to_word() as usize % SHARDS]);
+        let shard = self.shard_mut(name);
         match value {
             Some(value) => shard.insert(name, value),
             None => shard.remove(&name),

@@ -59,6 +59,7 @@ impl Tree {
         self.node(0)
     }
 
+    #[inline]
     pub fn node(&self, index: u32) -> Node<'_> {
         Node { tree: self, index }
     }
@@ -80,6 +81,7 @@ pub struct Node<'t> {
 }
 
 impl<'t> Node<'t> {
+    #[inline]
     pub(crate) fn data(self) -> &'t NodeData {
         &self.tree.nodes[self.index as usize]
     }
@@ -88,19 +90,23 @@ impl<'t> Node<'t> {
         self.index
     }
 
+    #[inline]
     pub fn dialect(self) -> Dialect {
         self.data().name.dialect
     }
 
+    #[inline]
     pub fn name(self) -> Scalar<'t> {
         Scalar { tree: self.tree, data: &self.data().name }
     }
 
     /// Whether the node's name is this word, whatever its letter case, `-` or `_`.
+    #[inline]
     pub fn is(self, word: &str) -> bool {
         same_word(self.name().text(), word)
     }
 
+    #[inline]
     pub fn span(self) -> Span {
         Span { start: self.data().name.span.start, end: self.data().end }
     }
@@ -110,6 +116,7 @@ impl<'t> Node<'t> {
         self.arguments().fold(self.name().span(), |span, argument| span.to(argument.span()))
     }
 
+    #[inline]
     pub fn arguments(self) -> impl ExactSizeIterator<Item = Scalar<'t>> + Clone {
         let NodeData { first_argument, argument_count, .. } = *self.data();
         let all = &self.tree.arguments[first_argument as usize..][..argument_count as usize];
@@ -117,6 +124,7 @@ impl<'t> Node<'t> {
     }
 
     /// Properties and then children.
+    #[inline]
     pub fn children(self) -> impl Iterator<Item = Node<'t>> + Clone {
         let end = self.index + self.data().size;
         let within = move |index: u32| (index < end).then(|| self.tree.node(index));
@@ -133,10 +141,12 @@ impl<'t> Node<'t> {
         self.descendants().filter(|node| node.head_span().range().contains(&(offset as usize))).last()
     }
 
+    #[inline]
     pub fn has_children(self) -> bool {
         self.data().size > 1
     }
 
+    #[inline]
     pub fn is_property(self) -> bool {
         self.data().shape == Shape::Property
     }
@@ -146,6 +156,7 @@ impl<'t> Node<'t> {
     }
 
     /// A syntax error was reported on this node's own line, so its values are not what was meant.
+    #[inline]
     pub fn is_broken(self) -> bool {
         self.data().broken
     }
@@ -155,7 +166,7 @@ impl<'t> Node<'t> {
         match self.dialect() {
             Dialect::Kdl => {
                 let name = self.name().text();
-                let name = name.strip_prefix("builtin.").unwrap_or(name);
+                let name = if name.starts_with('b') { name.strip_prefix("builtin.").unwrap_or(name) } else { name };
                 !self.is_property() && name.starts_with(char::is_uppercase) && !name.contains('.')
             }
             Dialect::Xlml => self.is("object"),
@@ -185,18 +196,22 @@ pub struct Scalar<'t> {
 
 impl<'t> Scalar<'t> {
     /// A string's content; a number as written; `true`, `false` or `null`.
+    #[inline]
     pub fn text(self) -> &'t str {
         &self.tree.pool[self.data.text.range()]
     }
 
+    #[inline]
     pub fn span(self) -> Span {
         self.data.span
     }
 
+    #[inline]
     pub fn form(self) -> Form {
         self.data.form
     }
 
+    #[inline]
     pub fn dialect(self) -> Dialect {
         self.data.dialect
     }

@@ -36,6 +36,7 @@ struct Lowering<'c, 'db> {
     scope: Vec<Name>,
     classes: Vec<Arc<Class>>,
     objects: (u64, u32),
+    sets: indexmap::IndexSet<Name, rustc_hash::FxBuildHasher>,
 }
 
 /// `None` for an item that is broken beyond use, or that repeats a name.
@@ -51,12 +52,19 @@ pub(crate) fn lower(cx: &mut Context, id: ItemId, source: &Source) -> Option<Ite
         // An unnamed object has only its class to show.
         (mention.declares, mention.is_implied) = (true, id.name.as_str().contains('#'));
     }
-    let mut lowering = Lowering { cx, item: id.name, scope: Vec::new(), classes: Vec::new(), objects: (0, 0) };
+    let mut lowering = Lowering {
+        cx,
+        item: id.name,
+        scope: Vec::new(),
+        classes: Vec::new(),
+        objects: (0, 0),
+        sets: Default::default(),
+    };
     let (kind, doc) = match source {
         Source::Markup(tree) => (lowering.markup(found.kind, source, tree.root()), doc_of(lowering.cx, tree.root())),
         Source::Script(item) => (lowering.script(source, item), item.doc.clone()),
     };
-    let Lowering { cx, classes, objects, .. } = lowering;
+    let Lowering { cx, classes, objects, sets, .. } = lowering;
     Some(Item {
         name: id.name,
         anchor: cx.anchor,
@@ -66,6 +74,7 @@ pub(crate) fn lower(cx: &mut Context, id: ItemId, source: &Source) -> Option<Ite
         classes,
         uses: cx.take_uses(),
         files: std::mem::take(&mut cx.files),
+        sets: sets.into_iter().collect(),
         objects,
         broken: cx.tainted || cx.error_count() > 0,
     })

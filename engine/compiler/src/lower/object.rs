@@ -254,13 +254,14 @@ impl Lowering<'_, '_> {
         let is_abstract = !node.is_object() && traits(db, class).is_abstract;
         let is_complete = node.children().filter(|child| child.is_object()).count() == draft.parts.len();
         let recheck_inherited = !draft.removed.is_empty() || inherited.is_some_and(|base| base.is_abstract);
+        let classes: rustc_hash::FxHashSet<Name> = all.iter().map(|&(class, _)| class).collect();
         for &(part, span) in
             all.iter().filter(|(_, span)| is_complete && !is_abstract && (span.is_some() || recheck_inherited))
         {
             let missing = traits(db, part)
                 .requires
                 .iter()
-                .find(|&&required| !all.iter().any(|&(other, _)| is_a(db, other, required)));
+                .find(|&&required| !classes.iter().any(|&other| is_a(db, other, required)));
             if let Some(missing) = missing {
                 let removal = keyword::children_called(node, "remove").next().map(Node::head_span);
                 let message = format!("a `{}` requires a `{missing}` on the same entity", named_class(db, part));

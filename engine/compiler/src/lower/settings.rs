@@ -34,10 +34,16 @@ impl Draft {
     }
 
     pub fn finish(self) -> Template {
+        // Each is made at its size: one that was shrunk would leave a hole for every object of the project.
+        fn exactly<T>(items: impl ExactSizeIterator<Item = T>) -> Box<[T]> {
+            let mut all = Vec::with_capacity(items.len());
+            all.extend(items);
+            all.into()
+        }
         Template {
-            spans: self.settings.iter().map(|&(_, span)| span).collect(),
-            settings: self.settings.into_iter().map(|(setting, _)| setting).collect(),
-            parts: self.parts.into_iter().map(Self::finish_part).collect(),
+            spans: exactly(self.settings.iter().map(|&(_, span)| span)),
+            settings: exactly(self.settings.into_iter().map(|(setting, _)| setting)),
+            parts: exactly(self.parts.into_iter().map(Self::finish_part)),
             removed: self.removed.into(),
         }
     }
@@ -273,6 +279,7 @@ impl Lowering<'_, '_> {
         }
         // What a patch overrides stays before it, to tell where a value came from.
         let at = draft.settings.partition_point(|&(_, other)| self.cx.layer_at(other) <= layer);
+        self.sets.insert(setting.field);
         draft.settings.insert(at, (setting, span));
     }
 

@@ -157,7 +157,7 @@ impl Reload<'_> {
         if from != to {
             self.world.note_arrival(id);
         }
-        let given = self.world.object(id).given;
+
         for (_, binding) in plan.old.bindings.iter().filter(|(_, binding)| !binding.parts.is_empty()) {
             if plan.new.bindings.iter().all(|(kept, _)| kept.target != binding.target) {
                 self.unbound.extend(self.world.bound_object(id, binding).map(|part| (part, binding.field)));
@@ -196,7 +196,7 @@ impl Reload<'_> {
                 true => fit_shape(&self.with_new_names(&before), &column.field.ty).unwrap_or(before),
                 false => before,
             };
-            let is_edited = before != after && given.checked_shr(number as u32).is_none_or(|bits| bits & 1 == 0);
+            let is_edited = before != after && !self.world.was_given(id, number);
             let value = match current {
                 Some(current) => match fit_shape(current, &column.field.ty) {
                     Some(current) if is_edited => edited(&current, &before, &after),

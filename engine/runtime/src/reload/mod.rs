@@ -4,6 +4,7 @@
 //! says that something differs. What was edited is written; everything else is left alone.
 
 mod clocks;
+mod defaults;
 mod fields;
 mod fitting;
 mod matching;
@@ -11,6 +12,7 @@ mod objects;
 mod top_level;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use lindwurm_base::{Name, native};
 use lindwurm_program::{Blueprint, Change, Program};
@@ -101,6 +103,7 @@ impl Run<'_> {
             outcome: Outcome { items: change.items.clone(), ..Outcome::default() },
         };
         let retired = reload.renew_layouts();
+        change.new_defaults.iter().for_each(|&field| reload.spread_default(field));
         let spawned = reload.spawned_objects();
         reload.top_level_objects();
         spawned.into_iter().for_each(|id| reload.spawned(id));
@@ -131,22 +134,27 @@ impl Run<'_> {
     }
 }
 
+/// Whether a table is in the same selections with either. Making those anew costs a look at every table.
+fn takes_the_same_turns(old: &Layout, new: &Layout) -> bool {
+    let turns = |layout: &Layout| {
+        let events: Vec<_> = layout.handlers.iter().map(|handler| handler.event).collect();
+        let bindings: Vec<_> = layout.bindings.iter().map(|(id, _)| *id).collect();
+        (events, bindings, layout.timers.len(), layout.sequences.len(), layout.gotos.len())
+    };
+    turns(old) == turns(new)
+}
+
 impl Reload<'_> {
     /// Gives tables the new layouts of their classes. One whose columns differ is retired, and its objects will move.
     fn renew_layouts(&mut self) -> Vec<usize> {
-        let changed: FxHashSet<Name> = self.change.items.iter().copied().collect();
-        let rebound = self.old.bindings.in_parts != self.new.bindings.in_parts;
-        let is_affected =
-            |table: &Table| rebound || table.layout.ancestry.iter().any(|(_, item)| changed.contains(item));
-        let mut affected: Vec<_> = if rebound {
-            self.world.table_of.values().copied().collect()
+        let affected: Vec<_> = if self.old.bindings.in_parts == self.new.bindings.in_parts {
+            let changed = self.change.items.iter().filter_map(|&item| self.old.item(item));
+            let classes = self.old.subclasses(changed.flat_map(|item| &item.classes).map(|class| class.key));
+            classes.iter().filter_map(|class| self.world.table_of.get(class).copied()).collect()
         } else {
-            let built = self.new.graph.built_from(self.change.items.clone());
-            let classes = built.iter().filter_map(|&item| self.old.item(item)).flat_map(|item| &item.classes);
-            classes.filter_map(|class| self.world.table_of.get(&class.key).copied()).collect()
+            self.world.table_of.values().copied().collect()
         };
-        affected.retain(|&table| is_affected(&self.world.tables[table]));
-        let mut retired = Vec::new();
+        let (mut retired, mut new_turns) = (Vec::new(), !Arc::ptr_eq(&self.old.bindings, &self.new.bindings));
 
         for table in affected {
             let old = self.world.tables[table].layout.clone();
@@ -155,13 +163,14 @@ impl Reload<'_> {
                 None => retired.extend(self.world.table_of.remove(&old.class.key)),
             }
             self.world.watch.pauses_entities |= self.world.tables[table].layout.begins_paused();
+            new_turns |= !takes_the_same_turns(&old, &self.world.tables[table].layout);
             self.old_layouts.insert(table, old);
         }
         let is_class_changed = |&name: &Name| {
             self.old.class(name).is_some_and(|old| self.new.class(name).is_none_or(|new| new.base != old.base))
         };
         self.lineage_changed |= self.change.items.iter().any(is_class_changed);
-        if self.change.relink || !retired.is_empty() {
+        if new_turns || !retired.is_empty() {
             self.world.tables_changed();
         }
         retired.sort_unstable();

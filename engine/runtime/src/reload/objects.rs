@@ -62,12 +62,7 @@ impl Reload<'_> {
         }
         *self.same_parts.entry((old.class.key, new.class.key)).or_insert_with(|| {
             let (before, after) = (self.old.lineage(old.class.key), self.new.lineage(new.class.key));
-            let is_same = |(a, b): (&Template, &Template)| {
-                a.removed == b.removed
-                    && a.parts.len() == b.parts.len()
-                    && a.parts.iter().zip(&b.parts).all(|(a, b)| a.says_the_same(b))
-                    && is_settled(b, &self.reshaped)
-            };
+            let is_same = |(a, b): (&Template, &Template)| a.has_the_parts_of(b) && is_settled(b, &self.reshaped);
             before.len() == after.len()
                 && before.iter().zip(&after).map(|(a, b)| (&a.template, &b.template)).all(is_same)
         })
