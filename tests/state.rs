@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use lindwurm_base::Name;
+use lindwurm_driver::SnippetKind;
 use lindwurm_program::Value as Stored;
 use lindwurm_runtime::{Game, Persisted, Setup};
 use serde_json::{Value, json};
@@ -80,12 +82,12 @@ fn a_damaged_newer_or_foreign_save_is_refused_by_name_and_the_game_goes_on() {
     let hash = play(&mut game, 2);
     game.send(&format!("save {slot}"));
     let whole = std::fs::read(&slot).unwrap();
-    let (mut flipped, newer) = (whole.clone(), [b"lindwurm save 2", &whole[15..]].concat());
+    let (mut flipped, newer) = (whole.clone(), [b"lindwurm save 9", &whole[15..]].concat());
     flipped[whole.len() / 2] ^= 1;
     for (bytes, why) in [
         (&whole[..whole.len() / 2], "damaged"),
         (&flipped, "damaged"),
-        (&newer, "version 2"),
+        (&newer, "version 9"),
         (b"", "not a Lindwurm save"),
     ] {
         std::fs::write(&slot, bytes).unwrap();
@@ -126,6 +128,106 @@ fn scripts_save_to_slots_in_the_data_folder_and_nowhere_else() {
     game.send("do restore('empty')");
     game.send("step 1");
     assert!(game.log().contains("slot-empty.save` cannot be restored"));
+}
+
+const TITLE_SCREEN: &str = r#"
+Game { title "Any"; save_name "Keep"; start title; field gold int; field log list<string> }
+Action write { key w }
+Action read { key r }
+Action wipe { key x }
+Scene title {
+    field began_with string
+    on start "began_with = '{game.saves}'"
+    Button resume { bind visible "has_save('Quick')" }
+    on press action=write "game.gold += 1; save('Quick')"
+    on press action=read "restore('quick')"
+    on press action=wipe "delete_save('QUICK')"
+    on restored "game.log.push('restored {slot}')"
+    on restore_failed "game.log.push('no {slot}')"
+    on save_failed "game.log.push('unsaved {slot}')"
+}
+"#;
+
+fn press(game: &mut Console, action: &str) -> Value {
+    game.send(&format!("press {action}"));
+    game.send("step 3");
+    game.eval("'{resume.visible} {game.saves} {game.log}'")
+}
+
+#[test]
+fn a_game_knows_its_slots_and_a_replay_knows_those_of_then() {
+    let project = Project::with(&[("game.kdl", TITLE_SCREEN)]);
+    let (mut game, tape) = (project.console(&[]), project.outside("tape"));
+    assert_eq!(press(&mut game, "read"), "false [] ['no quick']");
+    assert_eq!(press(&mut game, "write"), "true ['quick'] ['no quick']");
+    assert_eq!(game.quit(), 0);
+
+    let mut game = project.console(&["--record", &tape]);
+    assert_eq!(game.eval("[began_with, '{resume.visible}']"), json!(["['quick']", "true"]));
+    game.send("do save('other')");
+    game.send("step 1");
+    assert_eq!(press(&mut game, "read"), "true ['other', 'quick'] ['no quick', 'restored quick']");
+    let ending = press(&mut game, "wipe");
+    assert_eq!(ending, "false ['other'] ['no quick', 'restored quick']");
+    assert_eq!(game.quit(), 0);
+    let folder = project.outside("data/lindwurm/game-keep");
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
+
+    std::fs::remove_dir_all(&folder).unwrap();
+    let mut replay = project.console(&["--replay", &tape]);
+    assert_eq!(replay.eval("resume.visible"), true);
+    replay.send("step 7");
+    assert_eq!(replay.eval("'{resume.visible} {game.saves} {game.log}'"), ending);
+    std::fs::write(&folder, "in the way").unwrap();
+    assert_eq!(press(&mut replay, "write"), "false [] ['no quick', 'restored quick', 'unsaved Quick']");
+}
+
+#[test]
+fn a_buss_player_volume_persists_and_outlasts_a_restore() {
+    let markup = "Game { start hall }\nBus speech { player_volume 0.5 }\nScene hall";
+    let mut driver = compile([("game.kdl", markup)]);
+    let program = driver.build().unwrap().program.clone();
+    let mut run = |game: &mut Game, code: &str, kind| {
+        game.evaluate(&driver.snippet(Name::new("hall"), code, kind).unwrap()).ok().unwrap()
+    };
+    let mut game = Game::start(&program, Setup::default());
+    let save = game.world().to_save();
+    run(&mut game, "music_bus.player_volume = 0.25; music_bus.volume = 2", SnippetKind::Statements);
+    game.restore(&save).unwrap();
+    let persisted = Persisted::from_bytes(&game.world().persisted().to_bytes()).unwrap();
+    for game in [&mut game, &mut Game::start(&program, Setup { persisted, ..Setup::default() })] {
+        let code = "'{music_bus.player_volume} {music_bus.volume} {speech.player_volume}'";
+        assert_eq!(run(game, code, SnippetKind::Expression).as_str(), Some("0.25 1 0.5"));
+    }
+}
+
+#[test]
+fn a_save_leaves_out_the_ground_and_still_goes_on_bit_for_bit() {
+    let markup = "Game { start hills }\n\
+        LatheMesh bowl { rounding 3; segments 128; outline { - 0 0; - 3 0; - 4 2; - 3.5 2; - 2.5 0.3; - 0 0.3 } }\n\
+        class Ball extends=Entity { Collider { shape sphere; radius 0.4 }; Body }\n\
+        Scene hills {\n Terrain { size 60 60; height 3; resolution 512 }\n\
+        Entity { position 0 4 0; Collider { shape mesh; mesh bowl } }\n\
+        on start \"for i in 0..40 { spawn(Ball, position: vec3(i % 8 * 1.5 - 5, 6.5, i div 8 - 2)) }\"\n}";
+    let project = Project::with(&[("game.kdl", markup)]);
+    let (mut game, slot) = (project.console(&[]), project.outside("slot"));
+    game.send("step 90");
+    game.send(&format!("save {slot}"));
+    let size = std::fs::metadata(&slot).unwrap().len();
+    assert!(size < 60_000, "{size}");
+    game.send("step 90");
+    let (hash, lowest) = (game.status("hash"), "all(Ball).all(|ball| ball.position.y > 0)");
+    assert_eq!(game.eval(lowest), true);
+    drop(game);
+    let go_on = || {
+        let mut other = project.console(&[]);
+        other.send(&format!("restore {slot}"));
+        other.send("step 90");
+        (other.status("hash") == hash, other.eval(lowest))
+    };
+    assert_eq!(go_on(), (true, json!(true)));
+    project.write("game.kdl", markup.replace("segments 128", "segments 5"));
+    assert_eq!(go_on(), (false, json!(true)));
 }
 
 #[test]

@@ -105,6 +105,19 @@ impl Mesh {
         Self { vertices, triangles, submeshes, bounds, rig: rig.map(Box::new), has_surface: true }
     }
 
+    /// Only its names: those of its submeshes, joints and clips, and how many frames it has. Its one triangle is a point.
+    pub fn skeleton(&self) -> Self {
+        let bare = |submesh: &Submesh| Submesh { name: submesh.name.clone(), triangles: 0..1, material: None };
+        Self {
+            vertices: vec![Vertex::new(Vec3::ZERO, Vec3::Y, Vec2::ZERO)],
+            triangles: vec![[0; 3]],
+            submeshes: self.submeshes.iter().map(bare).collect(),
+            bounds: self.bounds,
+            rig: self.rig.as_ref().map(|rig| rig.skeleton().into()),
+            has_surface: false,
+        }
+    }
+
     /// If not, it has only joints, and its one triangle is a point.
     pub fn has_surface(&self) -> bool {
         self.has_surface

@@ -193,6 +193,19 @@ impl Rig {
         }
     }
 
+    /// See [`crate::Mesh::skeleton`].
+    pub(crate) fn skeleton(&self) -> Self {
+        let bare =
+            |clip: &AnimationClip| AnimationClip { name: clip.name.clone(), seconds: clip.seconds, tracks: Vec::new() };
+        let point = Keyframe { vertices: vec![[Vec3::ZERO, Vec3::Y]], joints: Vec::new() };
+        Self {
+            joints: self.joints.clone(),
+            clips: self.clips.iter().map(bare).collect(),
+            frames: vec![point; self.frames.len()],
+            ..Self::default()
+        }
+    }
+
     /// A rig may only name places on a mesh that stands still.
     pub(crate) fn moves_vertices(&self) -> bool {
         !self.frames.is_empty() || !self.unposed.is_empty()

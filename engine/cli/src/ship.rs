@@ -29,7 +29,12 @@ pub(crate) fn export(ship: &Ship) -> Result<(), Stop> {
 
 fn write(ship: &Ship, player: Option<File>) -> Result<(), Stop> {
     let project = ship.content.project()?;
-    Project::require_sound(&project.compile())?;
+    let driver = project.compile();
+    Project::require_sound(&driver)?;
+    if player.is_some() && !Project::has_own_saves(&driver) {
+        note("warning: the Game has no `title` or `save_name`, so it shares its saves with every other that has none");
+    }
+    drop(driver);
     deliver(project.mounts(), &ship.output, player, Project::at)
 }
 

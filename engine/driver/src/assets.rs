@@ -1,23 +1,28 @@
 //! The assets of a build: each is a handle whose content is decoded once, may be freed, and comes back on demand.
 
+mod entries;
+mod generated;
 mod loading;
 mod progress;
 mod recipes;
 mod residency;
+mod simulated;
 mod slot;
 mod store;
+mod task;
 
 use std::sync::{Arc, LazyLock};
 
-use lindwurm_assets::{Bitmap, Clip, Font, Mesh, Shape, Stream, generate::Flaw};
+use lindwurm_assets::{Bitmap, Clip, Font, Layout, Mesh, Shape, Stream, generate::Flaw};
 use lindwurm_base::{Name, native};
 use lindwurm_program::Program;
 use rustc_hash::FxHashMap;
 
 pub use self::progress::Progress;
 pub use self::residency::{Fetch, Needs};
-use self::slot::{Asset, Key, Kind, Slot};
+use self::slot::{Asset, Key, Kind, Slot, Summary};
 pub(crate) use self::store::AssetStore;
+pub use self::task::Task;
 
 /// By path. An asset that changes gets a new `Arc`.
 #[derive(Clone, Default)]
@@ -26,20 +31,35 @@ pub struct Assets {
     shaders: FxHashMap<Name, Arc<lindwurm_shader::Program>>,
     /// Why a generated mesh could not be made.
     flaws: FxHashMap<Name, Flaw>,
-    last_needs: residency::LastNeeds,
+    never_waits: bool,
 }
 
 impl Assets {
-    fn get(&self, key: Key) -> Option<Asset> {
-        self.slots.get(&key)?.get()
+    /// The same assets for what is only seen or heard: one that has been freed is absent until a worker has decoded it.
+    pub fn without_waiting(&self) -> Self {
+        Self { never_waits: true, ..self.clone() }
+    }
+
+    fn content(&self, slot: &Arc<Slot>) -> Option<Asset> {
+        if self.never_waits { slot.get_or_fetch() } else { slot.get() }
+    }
+
+    fn file(&self, path: Name, kind: Kind) -> Option<Asset> {
+        self.content(self.slots.get(&Key::File(path, kind))?)
     }
 
     /// The triangles of the top-level Mesh object of this name.
     pub fn mesh(&self, program: &Program, object: Name) -> Option<Arc<Mesh>> {
-        match self.slots.get(&Key::Generated(object)) {
-            Some(slot) => slot.mesh(),
-            None => self.plain_mesh(program, object)?.mesh(),
-        }
+        self.content(self.any_mesh(program, object)?)?.into_mesh()
+    }
+
+    /// That mesh's [skeleton](Mesh::skeleton), which is always at hand.
+    pub fn skeleton(&self, program: &Program, object: Name) -> Option<Arc<Mesh>> {
+        if let Summary::Skeleton(mesh) = &self.any_mesh(program, object)?.summary { Some(mesh.clone()) } else { None }
+    }
+
+    fn any_mesh(&self, program: &Program, object: Name) -> Option<&Arc<Slot>> {
+        self.slots.get(&Key::Generated(object)).or_else(|| self.plain_mesh(program, object))
     }
 
     /// That of a Mesh with a file or a built-in shape.
@@ -59,19 +79,31 @@ impl Assets {
     }
 
     pub fn bitmap(&self, path: Name) -> Option<Arc<Bitmap>> {
-        if let Asset::Bitmap(bitmap) = self.get(Key::File(path, Kind::Bitmap))? { Some(bitmap) } else { None }
+        if let Asset::Bitmap(bitmap) = self.file(path, Kind::Bitmap)? { Some(bitmap) } else { None }
+    }
+
+    /// That of a picture, which is always at hand.
+    pub fn layout(&self, path: Name) -> Option<Layout> {
+        let slot = self.slots.get(&Key::File(path, Kind::Bitmap))?;
+        if let Summary::Layout(layout) = slot.summary { Some(layout) } else { None }
     }
 
     pub fn clip(&self, path: Name) -> Option<Clip> {
-        if let Asset::Clip(clip) = self.get(Key::File(path, Kind::Clip))? { Some(clip) } else { None }
+        if let Asset::Clip(clip) = self.file(path, Kind::Clip)? { Some(clip) } else { None }
     }
 
     pub fn stream(&self, path: Name) -> Option<Arc<Stream>> {
-        if let Asset::Stream(stream) = self.get(Key::File(path, Kind::Stream))? { Some(stream) } else { None }
+        if let Asset::Stream(stream) = self.file(path, Kind::Stream)? { Some(stream) } else { None }
+    }
+
+    /// The length of a stream, which is always at hand.
+    pub(crate) fn seconds(&self, path: Name) -> Option<f64> {
+        let slot = self.slots.get(&Key::File(path, Kind::Stream))?;
+        if let Summary::Seconds(seconds) = slot.summary { Some(seconds) } else { None }
     }
 
     pub fn font(&self, path: Name) -> Option<Arc<Font>> {
-        if let Asset::Font(font) = self.get(Key::File(path, Kind::Font))? { Some(font) } else { None }
+        if let Asset::Font(font) = self.file(path, Kind::Font)? { Some(font) } else { None }
     }
 
     pub fn shader(&self, path: Name) -> Option<Arc<lindwurm_shader::Program>> {

@@ -78,6 +78,25 @@ impl Driver {
         self.take_in(files.iter().map(|file| Name::new(file.as_ref())).collect(), false)
     }
 
+    /// From now on a refresh does not wait for a large asset, whose last version stands in until a later refresh. Content
+    /// that names a new one is held back until then.
+    pub fn decode_in_background(&mut self) {
+        self.assets.works_in_background = true;
+    }
+
+    pub fn decodes_in_background(&self) -> bool {
+        self.assets.works_in_background
+    }
+
+    pub fn is_decoding(&self) -> bool {
+        self.assets.is_working()
+    }
+
+    /// If so, a refresh of no files will take something in.
+    pub fn has_decoded(&self) -> bool {
+        self.assets.has_news()
+    }
+
     fn take_in(&mut self, files: Vec<Name>, mut paths_changed: bool) -> Vec<Name> {
         let read = |&file: &Name| match self
             .files
@@ -121,13 +140,15 @@ impl Driver {
         let has_errors = self.file_problems.values().chain(self.compiler.diagnostics()).any(Diagnostic::is_error);
         self.validators.update(program, &items, has_errors);
         let has_errors = has_errors || self.validators.diagnostics().any(Diagnostic::is_error);
-        self.checks.update(&self.compiler, &self.assets.assets, &items, !renewed.is_empty(), has_errors);
+        let must_wait = has_errors || self.assets.is_behind();
+        self.checks.update(&self.compiler, &self.assets.assets, &items, !renewed.is_empty(), must_wait);
         self.checked = program.clone();
         renewed
     }
 
     fn keep_if_good(&mut self) {
-        let Some(render_graph) = self.drawing.graph.clone().filter(|_| !self.has_errors()) else { return };
+        let is_good = !self.has_errors() && !self.assets.is_behind();
+        let Some(render_graph) = self.drawing.graph.clone().filter(|_| is_good) else { return };
         self.build = Some(Build { program: self.checked.clone(), assets: self.assets.assets.clone(), render_graph });
         self.understudy = None;
         for file in self.changed_since.drain() {

@@ -65,6 +65,11 @@ impl Project {
         Driver::open(self.mounts.clone())
     }
 
+    /// If not, the folder of its saves is named as that of every untitled game is.
+    pub fn has_own_saves(driver: &Driver) -> bool {
+        !matches!(crate::storage::save_name(driver.compiler().program()).as_str(), "" | "lindwurm")
+    }
+
     /// Shows a driver's diagnostics, and stops if there are errors.
     pub fn require_sound(driver: &Driver) -> Result<(), Stop> {
         let reports = driver.reports();
@@ -105,6 +110,8 @@ pub struct Inbox {
     sender: Sender<Message>,
     receiver: Receiver<Message>,
     follower: Follower,
+    /// When the driver's workers were set going, while they are.
+    decoding_since: Option<Instant>,
     _watchers: Vec<Watcher>,
 }
 
@@ -117,7 +124,13 @@ impl Inbox {
         let watcher = watcher.inspect_err(|why| {
             note(&format!("warning: edits will not be noticed, as the folder cannot be watched: {why}"))
         });
-        Self { sender, receiver, follower: Follower::default(), _watchers: watcher.unwrap_or_default() }
+        Self {
+            sender,
+            receiver,
+            follower: Follower::default(),
+            decoding_since: None,
+            _watchers: watcher.unwrap_or_default(),
+        }
     }
 
     pub fn read_standard_input(&self) {
@@ -145,7 +158,11 @@ impl Inbox {
         }
         let began = Instant::now();
         let files = self.follower.files_to_read(driver, notices, began);
-        mail.edit = (!files.is_empty()).then(|| Edit { began, assets: driver.refresh(&files) });
+        if !files.is_empty() || driver.has_decoded() {
+            let began = self.decoding_since.filter(|_| files.is_empty()).unwrap_or(began);
+            mail.edit = Some(Edit { began, assets: driver.refresh(&files) });
+            self.decoding_since = driver.is_decoding().then(|| self.decoding_since.unwrap_or(began));
+        }
         mail
     }
 }

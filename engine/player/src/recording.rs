@@ -6,7 +6,7 @@ use std::path::Path;
 use lindwurm_base::words::one_of;
 use lindwurm_base::{Name, native};
 use lindwurm_program::Program;
-use lindwurm_runtime::{ClickTarget, Input, Persisted, SaveError, World, seal, unseal};
+use lindwurm_runtime::{ClickTarget, Input, Persisted, SaveError, SlotNews, World, seal, unseal};
 use lindwurm_syntax::spell_kdl;
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +35,7 @@ pub(crate) enum Entry {
     Do(String),
     Restart,
     Restore(#[serde(with = "serde_bytes")] Vec<u8>),
+    Slots(SlotNews),
 }
 
 impl Recording {
@@ -94,6 +95,8 @@ impl Recording {
             lines.push(match entry {
                 Some(Entry::Input(input)) => step_for(input),
                 Some(Entry::Do(code)) => format!("do {}", spell_kdl(code)),
+                // A Test has slots of its own.
+                Some(Entry::Slots(_)) => continue,
                 Some(Entry::Restart | Entry::Restore(_)) => {
                     return Err("a Test cannot restart a scene from outside or restore a save, as this recording does"
                         .to_owned());

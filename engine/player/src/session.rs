@@ -1,15 +1,16 @@
 //! One game being played, however it is shown.
 
 mod fetching;
+mod saving;
 
 use std::sync::Arc;
 
 use lindwurm_assets::Image;
 use lindwurm_base::words::all_of;
 use lindwurm_base::{Name, native};
-use lindwurm_driver::{Build, Driver, Report, SnippetKind};
+use lindwurm_driver::{Assets, Build, Driver, Report, SnippetKind};
 use lindwurm_program::{Class, Type, Value};
-use lindwurm_runtime::{Failure, Game, Input, ObjectId, Request, Setup, World};
+use lindwurm_runtime::{Failure, Game, Input, ObjectId, Setup, World};
 
 use crate::inbox::Edit;
 use crate::painter::Painter;
@@ -23,6 +24,8 @@ use crate::{Options, Stop};
 pub(crate) struct Session<'d> {
     pub driver: &'d mut Driver,
     pub build: Build,
+    /// The build's, for what is only seen or heard. In a window they never wait for a decoder.
+    pub assets: Arc<Assets>,
     pub game: Game,
     pub painter: Painter,
     pub sounds: Sounds,
@@ -36,6 +39,8 @@ pub(crate) struct Session<'d> {
     pub checkpoints: Option<Checkpoints>,
     /// While time is only being caught up with, nothing is heard, printed or saved.
     pub muted: bool,
+    /// The game may then know other slots than there are.
+    was_replaying: bool,
     pub reloads: u64,
     /// The compile errors, while there are any.
     pub errors: Vec<Report>,
@@ -56,12 +61,17 @@ fn bitmaps_of(build: &Build) -> lindwurm_runtime::Bitmaps {
     std::rc::Rc::new(move |name| assets.bitmap(Name::existing(program.object(name)?.value(native!("file")).as_str()?)?))
 }
 
+fn assets_of(driver: &Driver, build: &Build) -> Arc<Assets> {
+    if driver.decodes_in_background() { build.assets.without_waiting().into() } else { build.assets.clone() }
+}
+
 impl<'d> Session<'d> {
     pub fn lend_assets(&mut self) {
         self.game.set_bitmaps(bitmaps_of(&self.build));
         self.game.set_meshes(meshes_of(&self.build));
         self.fetching.take_in(&self.build.program);
     }
+
     /// The driver must have a build.
     pub fn start(
         driver: &'d mut Driver,
@@ -86,15 +96,17 @@ impl<'d> Session<'d> {
             game: Game::start(&build.program, setup),
             painter: Painter::new(&build.program),
             sounds: Sounds::new(&build.program, output),
+            assets: assets_of(driver, &build),
+            fetching: fetching::Fetching::new(driver.decodes_in_background()),
             driver,
             build,
             storage,
             recording,
-            fetching: Default::default(),
             played: 0,
             steps: 0,
             checkpoints: None,
             muted: false,
+            was_replaying: true,
             reloads: 0,
             errors: Vec::new(),
             failures: Vec::new(),
@@ -175,6 +187,7 @@ impl<'d> Session<'d> {
                         .for_each(|why| note(&format!("warning: `{code}` cannot be done again: {why}")));
                 }
                 Entry::Restore(save) => _ = self.game.restore(&save),
+                Entry::Slots(news) => self.game.tell(&news),
             }
             self.deal_with_outbox();
         }
@@ -189,36 +202,11 @@ impl<'d> Session<'d> {
         self.steps += 1;
         self.recording.steps = self.recording.steps.max(self.steps);
         if !self.muted {
-            self.sounds.tick(self.game.world(), &self.build.assets);
+            self.sounds.tick(self.game.world(), &self.assets);
         }
         self.deal_with_outbox();
-        for request in self.game.take_requests() {
-            match request {
-                // A replay holds what was restored, and must not write over the player's saves.
-                _ if is_replaying && request != Request::Quit => {}
-                Request::Save(slot) => {
-                    _ = self
-                        .storage
-                        .write_slot(&slot, self.game.world().to_save())
-                        .inspect_err(|why| note(&format!("warning: {why}")))
-                }
-                Request::Restore(slot) => {
-                    let restored = self.storage.read_slot(&slot).and_then(|(save, place)| self.restore(save, &place));
-                    restored.err().into_iter().for_each(|why| note(&format!("warning: {why}")));
-                }
-                Request::Quit => self.wants_to_quit = !self.muted,
-            }
-        }
+        self.meet_requests(is_replaying);
         self.play_what_is_due();
-    }
-
-    /// `place` is what to call the save. Gives what of it could not be kept.
-    pub fn restore(&mut self, save: Vec<u8>, place: &str) -> Result<Vec<String>, String> {
-        let lost = self.game.restore(&save).map_err(|why| format!("`{place}` cannot be restored: {why}"))?;
-        lost.iter().for_each(|what| note(&format!("warning: not kept from `{place}`: {what}")));
-        self.record(Entry::Restore(save));
-        self.deal_with_outbox();
-        Ok(lost)
     }
 
     pub fn deal_with_outbox(&mut self) {
@@ -226,9 +214,11 @@ impl<'d> Session<'d> {
         if self.muted {
             return;
         }
-        self.fetching.follow(self.game.world(), &self.build);
+        if let Some(needs) = self.fetching.follow(self.game.world(), &self.build) {
+            self.sounds.expect(self.game.world(), needs.items());
+        }
         outbox.printed.iter().for_each(|line| note(line));
-        outbox.sounds.iter().for_each(|request| self.sounds.play(self.game.world(), &self.build.assets, request));
+        outbox.sounds.iter().for_each(|request| self.sounds.play(self.game.world(), &self.assets, request));
         for failure in &outbox.failures {
             let report = self.driver.report_on_build(&failure.diagnostic(), "");
             if !self.quiet {
@@ -298,6 +288,9 @@ impl<'d> Session<'d> {
             }
             return self.errors = errors;
         };
+        if !Arc::ptr_eq(&build.assets, &self.build.assets) {
+            self.assets = assets_of(self.driver, &build);
+        }
         self.build = build;
         self.lend_assets();
         let (items, lost) = self.game.apply(&self.build.program);
@@ -313,6 +306,8 @@ impl<'d> Session<'d> {
                 all_of(changed),
                 edit.began.elapsed().as_secs_f64() * 1000.0
             ));
+        } else if self.driver.is_decoding() {
+            note("decoding assets; the game runs on");
         } else if was_broken {
             note("no errors; nothing has changed");
         }
@@ -322,6 +317,8 @@ impl<'d> Session<'d> {
     /// Writes what must outlive the process.
     pub fn finish(&mut self, options: &Options) -> Result<(), Stop> {
         self.storage.keep_persisted(self.game.world());
+        self.storage.flush();
+        self.storage.take_failures();
         options.record.iter().try_for_each(|path| self.recording.write(path))?;
         if self.failures.is_empty() { Ok(()) } else { Err(Stop::Content(None)) }
     }

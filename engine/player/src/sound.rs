@@ -2,11 +2,13 @@
 
 mod clips;
 mod hearing;
+mod making;
 mod music;
 mod shots;
 mod speakers;
 
 use lindwurm_audio::{Mixer, News};
+use lindwurm_base::Name;
 use lindwurm_driver::Assets;
 use lindwurm_program::Program;
 use lindwurm_runtime::{SoundRequest, World};
@@ -63,17 +65,26 @@ pub(crate) struct Sounds {
 impl Sounds {
     pub fn new(program: &Program, output: Output) -> Self {
         Self {
+            // A recording must be the same every time, and a device does not wait.
+            clips: Clips::new(program, !matches!(output, Output::Speakers(_))),
             mixer: match output {
                 Output::Nowhere => None,
                 Output::Speakers(mixer) => Some(*mixer),
                 Output::Recorder(recorder) => Some(recorder.0),
             },
-            clips: Clips::new(program),
+
             hearing: Hearing::new(program),
             shots: Shots::new(program),
             speakers: Speakers::new(program),
             jukeboxes: Jukeboxes::new(program),
             has_begun: false,
+        }
+    }
+
+    /// Has the synthesised sounds among these items made before they are played.
+    pub fn expect(&mut self, world: &World, items: &[Name]) {
+        if self.mixer.as_ref().is_some_and(Mixer::has_output) {
+            self.clips.expect(world, items);
         }
     }
 
@@ -90,7 +101,7 @@ impl Sounds {
     pub fn tick(&mut self, world: &World, assets: &Assets) {
         let Some(mixer) = &mut self.mixer else { return };
         self.hearing.place_ears(world);
-        self.clips.forget_the_unused();
+        self.clips.tick(world);
         let stage = &mut Stage { world, assets, mixer, clips: &mut self.clips, hearing: &self.hearing };
         if !std::mem::replace(&mut self.has_begun, true) {
             self.speakers.follow(stage);

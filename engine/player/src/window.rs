@@ -58,6 +58,7 @@ pub fn run_in_window(project: &Project, options: &Options) -> Result<(), Stop> {
     if driver.diagnostics().any(|diagnostic| diagnostic.code == Code::NoGame) {
         return Project::require_sound(&driver);
     }
+    driver.decode_in_background();
     let no_display = |_| {
         Stop::Machine("there is no display to open a window on: start one, or play without it, as in `lindwurm run --headless --screenshot game.png`".to_owned())
     };
@@ -151,12 +152,16 @@ impl App<'_> {
             self.ticked_to = now;
         }
         self.ticked_to = self.ticked_to.max(now.checked_sub(LONGEST_FRAME).unwrap_or(self.ticked_to));
-        while self.ticked_to + TICK <= now {
+        while self.ticked_to + TICK <= now && !session.fetching.lacks_ground() {
             self.ticked_to += TICK;
             self.controls.step(session);
             if session.steps % u64::from(TICKS_PER_SECOND) == 0 {
                 session.storage.keep_persisted(session.game.world());
             }
+        }
+        if session.fetching.lacks_ground() {
+            // The last picture stays, and the window answers, until the new scene can begin.
+            return self.ticked_to = now;
         }
         if session.failures.len() > self.failures.0 {
             self.failures = (session.failures.len(), now);
@@ -164,7 +169,7 @@ impl App<'_> {
         let newest = &session.failures[session.failures.len().saturating_sub(1)..];
         let shown =
             if session.errors.is_empty() && now < self.failures.1 + FAILURE_SHOWN { newest } else { &session.errors };
-        session.painter.compose(Some((session.game.world(), &session.build.assets)), shown, size);
+        session.painter.compose(Some((session.game.world(), &session.assets)), shown, size);
     }
 
     fn input(&mut self, event: &WindowEvent) {

@@ -153,6 +153,7 @@ impl Game {
         self.resume(world);
         let mut run = Run { world: &mut self.world, machine: &mut self.machine };
         let outcome = with_deep_stack(|| run.take_in(&program));
+        self.world.complete_physics();
         // What persists, such as a best time, is the player's and not the save's.
         let persisted_differ = self.world.persisted() != persisted;
         self.world.take_persisted(&persisted);

@@ -37,7 +37,7 @@ pub use lindwurm_vm::{Failure, ObjectId, Ref, Word};
 pub use natives::sound::*;
 pub use particles::Speck;
 pub use physics::Outline;
-pub use save::{Persisted, SaveError, seal, unseal};
+pub use save::{Capture, Persisted, SaveError, SlotNews, seal, unseal};
 pub use terrain::Ground;
 pub use timing::Timing;
 pub use world::{Bitmaps, Meshes, Outbox, Request, World};

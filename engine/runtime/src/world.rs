@@ -81,6 +81,7 @@ pub(crate) struct Object {
 pub enum Request {
     Save(String),
     Restore(String),
+    Delete(String),
     Quit,
 }
 

@@ -8,7 +8,6 @@ use lindwurm_vfs::{Vfs, path};
 use rustc_hash::FxHashMap;
 
 use super::slot::{Asset, Kind};
-use crate::files::Files;
 
 static CACHE: LazyLock<Cache> = LazyLock::new(Cache::of_user);
 
@@ -16,20 +15,22 @@ static CACHE: LazyLock<Cache> = LazyLock::new(Cache::of_user);
 pub(super) type Links = FxHashMap<String, Option<Name>>;
 
 /// Finds the files that mesh files name, in any letter case.
-pub(super) struct Finder<'a> {
-    files: &'a Files,
+#[derive(Default)]
+pub(super) struct Finder {
+    /// All of the project's, sorted.
+    files: Vec<&'static str>,
     by_lower_case: OnceLock<FxHashMap<String, &'static str>>,
 }
 
-impl<'a> Finder<'a> {
-    pub fn new(files: &'a Files) -> Self {
+impl Finder {
+    pub fn new(files: Vec<&'static str>) -> Self {
         Self { files, by_lower_case: OnceLock::new() }
     }
 
     /// Looks from the mesh's folder, then from each folder above it: Quake's paths start at the root of their pack.
     pub fn find(&self, mesh: Name, written: &str) -> Option<Name> {
-        let index = || self.files.known_within("").into_iter().map(|file| (file.to_lowercase(), file)).collect();
-        let existing = |file: String| match self.files.is_known(&file) {
+        let index = || self.files.iter().map(|&file| (file.to_lowercase(), file)).collect();
+        let existing = |file: String| match self.files.binary_search(&file.as_str()).is_ok() {
             true => Some(Name::new(&file)),
             false => self.by_lower_case.get_or_init(index).get(&file.to_lowercase()).map(|file| Name::new(file)),
         };

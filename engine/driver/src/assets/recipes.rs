@@ -7,7 +7,7 @@ use glam::{Affine3A, Quat, Vec2, Vec4, Vec4Swizzles};
 use lindwurm_assets::Mesh;
 use lindwurm_assets::generate::{Extrusion, Flaw, Lathe, Piece, RoundedBox, union};
 use lindwurm_base::{Name, native};
-use lindwurm_program::{Blueprint, ItemKind, Program, Value};
+use lindwurm_program::{Blueprint, Program, Value};
 
 use super::Assets;
 use super::slot::{Asset, Key, Slot, Source};
@@ -39,41 +39,23 @@ impl Recipe {
             Self::Box(rounded) => rounded.mesh(),
             Self::Lathe(lathe) => lathe.mesh(),
             Self::Extrusion(extrusion) => extrusion.mesh(),
-            Self::Union(pieces) => {
-                union(&pieces.iter().filter_map(|(mesh, piece)| Some((mesh.0.mesh()?, piece))).collect::<Vec<_>>())
-            }
+            Self::Union(pieces) => union(
+                &pieces
+                    .iter()
+                    .filter_map(|(mesh, piece)| Some((mesh.0.get()?.into_mesh()?, piece)))
+                    .collect::<Vec<_>>(),
+            ),
         }
     }
 }
 
-/// The names of the meshes that are generated.
-#[derive(Default)]
-pub(super) struct Generated(BTreeSet<Name>);
-
-impl Generated {
-    /// Takes in the items that have changed, and says whether any mesh may have.
-    pub fn note(&mut self, program: &Program, items: &[Name]) -> bool {
-        let is_mesh_class = |name: &Name| {
-            program.item(*name).is_some_and(|item| item.kind == ItemKind::Class) && program.is_a(*name, native!("Mesh"))
-        };
-        let heirs = program.graph.built_from(items.iter().copied().filter(is_mesh_class).collect());
-        let mut changed = false;
-        for &name in items.iter().chain(&heirs) {
-            let class = program.item(name).and_then(|item| item.object()).map(|object| object.class);
-            changed |= self.0.remove(&name) || class.is_some_and(|class| program.is_a(class, native!("Mesh")));
-            if class.is_some_and(|class| program.is_a(class, native!("GeneratedMesh"))) {
-                self.0.insert(name);
-            }
-        }
-        changed
-    }
-
-    /// Adds them to `assets`, which has the files' meshes. What is as it was `before` is not made again.
-    pub fn make(&self, program: &Program, before: &Assets, assets: &mut Assets) {
-        let mut maker =
-            Maker { program, before, assets, names: &self.0, tried: BTreeSet::new(), open: Vec::new(), bytes: 0 };
-        self.0.iter().for_each(|&name| _ = maker.slot(name));
-    }
+/// The generated meshes and their flaws alone. `assets` has the files' meshes. What is as it was `before` is not made again.
+pub(super) fn make(program: &Program, names: &BTreeSet<Name>, before: &Assets, mut assets: Assets) -> Assets {
+    let mut maker =
+        Maker { program, before, assets: &mut assets, names, tried: BTreeSet::new(), open: Vec::new(), bytes: 0 };
+    names.iter().for_each(|&name| _ = maker.slot(name));
+    assets.slots.retain(|key, _| matches!(key, Key::Generated(_)));
+    Assets { shaders: Default::default(), ..assets }
 }
 
 struct Maker<'a> {

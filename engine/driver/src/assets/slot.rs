@@ -1,13 +1,14 @@
 //! One version of one asset: its content while that is in memory, and how to get it again.
 
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
-use lindwurm_assets::{Bitmap, Clip, Font, Mesh, Shape, Stream};
+use lindwurm_assets::{Bitmap, Clip, Font, Layout, Mesh, Shape, Stream};
 use lindwurm_base::{Name, native};
 use lindwurm_program::FileUse;
 
 use super::loading::FileSource;
 use super::recipes::Recipe;
+use super::task::{Task, lock};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
@@ -49,6 +50,9 @@ pub(super) enum Asset {
 }
 
 impl Asset {
+    pub fn into_mesh(self) -> Option<Arc<Mesh>> {
+        if let Self::Mesh(mesh) = self { Some(mesh) } else { None }
+    }
     pub fn bytes(&self) -> usize {
         match self {
             Self::Bitmap(bitmap) => bitmap.bytes(),
@@ -68,40 +72,88 @@ pub(super) enum Source {
 
 enum Content {
     Held(Asset),
-    /// Whoever still uses a mesh or a picture keeps it alive, and a second copy would be a waste.
-    Freed(Weak<Mesh>, Weak<Bitmap>),
+    Freed(Freed),
     /// Its file has gone bad since it was checked, which the next build will report.
     Lost,
+}
+
+/// Whoever still uses a mesh or a picture keeps it alive, and a second copy would be a waste.
+#[derive(Default)]
+struct Freed {
+    mesh: Weak<Mesh>,
+    bitmap: Weak<Bitmap>,
+    fetch: Option<Task<()>>,
+}
+
+/// What checks ask about. It is never freed, so that an edit need not decode other scenes' assets.
+pub(super) enum Summary {
+    Skeleton(Arc<Mesh>),
+    Layout(Layout),
+    Seconds(f64),
+    None,
 }
 
 pub(super) struct Slot {
     pub source: Source,
     /// Of its content.
     pub bytes: usize,
+    pub summary: Summary,
+    /// Only ever held for a moment.
     content: Mutex<Content>,
+    /// Held by the thread that decodes it.
+    decoding: Mutex<()>,
 }
 
 impl Slot {
     pub fn new(source: Source, asset: Asset) -> Arc<Self> {
-        Arc::new(Self { source, bytes: asset.bytes(), content: Content::Held(asset).into() })
+        let summary = match &asset {
+            Asset::Mesh(mesh) => Summary::Skeleton(mesh.skeleton().into()),
+            Asset::Bitmap(bitmap) => Summary::Layout(bitmap.layout()),
+            Asset::Stream(stream) => Summary::Seconds(stream.seconds()),
+            Asset::Clip(_) | Asset::Font(_) => Summary::None,
+        };
+        let (bytes, content) = (asset.bytes(), Content::Held(asset).into());
+        Arc::new(Self { source, bytes, summary, content, decoding: Mutex::default() })
     }
 
     pub fn of_shape(shape: Shape) -> Arc<Self> {
         Self::new(Source::Shape(shape), Asset::Mesh(shape.mesh().into()))
     }
 
-    /// Waits for a thread that is decoding it, or decodes it itself.
-    pub fn get(&self) -> Option<Asset> {
-        let mut content = self.content.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Content::Freed(mesh, bitmap) = &*content {
-            let alive = mesh.upgrade().map(Asset::Mesh).or(bitmap.upgrade().map(Asset::Bitmap));
-            *content = alive.or_else(|| self.make()).map_or(Content::Lost, Content::Held);
+    /// If it is in memory.
+    fn at_hand(&self) -> Option<Asset> {
+        let mut content = lock(&self.content);
+        if let Content::Freed(freed) = &*content {
+            let alive = freed.mesh.upgrade().map(Asset::Mesh).or_else(|| freed.bitmap.upgrade().map(Asset::Bitmap));
+            *content = Content::Held(alive?);
         }
         if let Content::Held(asset) = &*content { Some(asset.clone()) } else { None }
     }
 
-    pub fn mesh(&self) -> Option<Arc<Mesh>> {
-        if let Asset::Mesh(mesh) = self.get()? { Some(mesh) } else { None }
+    /// Waits for a thread that is decoding it, or decodes it itself.
+    pub fn get(&self) -> Option<Asset> {
+        self.at_hand().or_else(|| {
+            let _turn = lock(&self.decoding);
+            if !self.is_freed() {
+                return self.at_hand();
+            }
+            let made = self.make();
+            *lock(&self.content) = made.clone().map_or(Content::Lost, Content::Held);
+            made
+        })
+    }
+
+    /// Never waits: if it is not in memory, a worker is set to decode it.
+    pub fn get_or_fetch(self: &Arc<Self>) -> Option<Asset> {
+        let asset = self.at_hand();
+        if matches!(*lock(&self.content), Content::Freed(Freed { fetch: None, .. })) {
+            let slot = Arc::downgrade(self);
+            let fetch = Task::spawn(move || _ = slot.upgrade().map(|slot| slot.get()));
+            if let Content::Freed(freed) = &mut *lock(&self.content) {
+                freed.fetch = Some(fetch);
+            }
+        }
+        asset
     }
 
     fn make(&self) -> Option<Asset> {
@@ -112,20 +164,21 @@ impl Slot {
         }
     }
 
-    pub fn is_held(&self) -> bool {
-        self.content.try_lock().is_ok_and(|content| matches!(*content, Content::Held(_)))
+    pub fn is_freed(&self) -> bool {
+        matches!(*lock(&self.content), Content::Freed(_))
     }
 
     /// Never waits: what is being decoded stays until the next time.
     pub fn free(&self) {
-        let Ok(mut content) = self.content.try_lock() else { return };
-        *content = match &*content {
-            Content::Held(Asset::Mesh(mesh)) => Content::Freed(Arc::downgrade(mesh), Weak::new()),
-            Content::Held(Asset::Bitmap(bitmap)) => Content::Freed(Weak::new(), Arc::downgrade(bitmap)),
+        let mut content = lock(&self.content);
+        *content = Content::Freed(match &mut *content {
+            Content::Held(Asset::Mesh(mesh)) => Freed { mesh: Arc::downgrade(mesh), ..Freed::default() },
+            Content::Held(Asset::Bitmap(bitmap)) => Freed { bitmap: Arc::downgrade(bitmap), ..Freed::default() },
+            Content::Freed(freed) => Freed { fetch: None, ..std::mem::take(freed) },
             // Text is shaped by a font's identity, and music that fades out is known by its own.
-            Content::Held(Asset::Font(_)) | Content::Freed(..) => return,
+            Content::Held(Asset::Font(_)) => return,
             Content::Held(Asset::Stream(stream)) if Arc::strong_count(stream) > 1 => return,
-            Content::Held(_) | Content::Lost => Content::Freed(Weak::new(), Weak::new()),
-        };
+            Content::Held(_) | Content::Lost => Freed::default(),
+        });
     }
 }

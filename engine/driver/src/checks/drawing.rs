@@ -139,7 +139,7 @@ impl<'p> Site<'_, 'p> {
     fn has_dimension(&mut self, path: &[&str], texture: &Value, wanted: Dimension) {
         let file = texture.as_global().and_then(|name| self.program.object(name)).map(|it| it.value(native!("file")));
         let Some(file) = file.and_then(|file| Name::existing(file.as_str()?)) else { return };
-        let is = match (self.assets.bitmap(file).map(|bitmap| bitmap.layout()), wanted) {
+        let is = match (self.assets.layout(file), wanted) {
             (Some(Layout::Cube), Dimension::Flat | Dimension::Volume) => "a cube map",
             (Some(Layout::Volume), Dimension::Flat | Dimension::Cube) => "a volume",
             (Some(Layout::Flat), Dimension::Volume) => "a flat image",
@@ -293,7 +293,7 @@ fn model(site: &mut Site) {
     let is_bound =
         classes.flat_map(|class| &class.behaviour.bindings).any(|binding| binding.target.bare().ends_with("mesh"));
     let mesh = site.object.value(native!("mesh")).as_global().filter(|_| !chosen.is_empty() && !is_bound);
-    let Some(mesh) = mesh.and_then(|mesh| site.assets.mesh(site.program, mesh)) else { return };
+    let Some(mesh) = mesh.and_then(|mesh| site.assets.skeleton(site.program, mesh)) else { return };
     let known = || mesh.submeshes().iter().map(|submesh| submesh.name.as_str()).filter(|name| !name.is_empty());
     for (name, _) in chosen.iter().filter(|(name, _)| !known().any(|known| known == name)) {
         site.report(Code::UnknownName, &["materials", name], format!("the mesh has no submesh `{name}`"))

@@ -64,8 +64,7 @@ fn music(site: &mut Site) {
     };
     unused_by("music from a file", &["layers"], site);
     if let Some(start) = site.object.value(native!("loop_start")).as_float().filter(|&start| start > 0.0)
-        && let Some(seconds) =
-            site.assets.stream(file).map(|stream| stream.seconds()).filter(|&seconds| start >= seconds)
+        && let Some(seconds) = site.assets.seconds(file).filter(|&seconds| start >= seconds)
     {
         site.report(Code::OutOfRange, &["loop_start", "0"], format!("`{file}` ends after {seconds:.2} seconds"));
     }

@@ -2,16 +2,21 @@
 
 use lindwurm_assets::{Note, read_melody};
 use lindwurm_audio::{Clip, Synth, Wave};
-use lindwurm_base::Name;
+use lindwurm_base::{Name, native};
 use lindwurm_driver::Assets;
 use lindwurm_program::{Program, Value};
 use lindwurm_runtime::{ObjectId, World, columns};
 use rustc_hash::FxHashMap;
 
+use super::making::{Making, Score, Urgency};
 use crate::fields::{file_of, variant};
 
 /// Two minutes.
 const TICKS_KEPT_UNUSED: u64 = 7200;
+/// So often the expected sounds are looked at for edits.
+const TICKS_BETWEEN_LOOKS: u64 = 30;
+/// About 100 MB.
+const SECONDS_MADE_AHEAD: f32 = 300.0;
 
 columns! {
     struct SynthColumns for Sound {
@@ -20,39 +25,84 @@ columns! {
     }
 }
 
-struct Made {
-    synth: Synth,
-    clip: Clip,
-    last_used: u64,
+impl Score for Synth {
+    fn seconds(&self) -> f32 {
+        self.seconds
+    }
+
+    fn clip(&self) -> Clip {
+        Self::clip(self)
+    }
 }
 
 pub(super) struct Clips {
     columns: SynthColumns,
-    made: FxHashMap<ObjectId, Made>,
+    /// With the tick in which each was last wanted.
+    made: FxHashMap<ObjectId, (Making<Synth>, u64)>,
+    /// The sounds that the scene may play.
+    expected: Vec<Name>,
+    /// Whether a clip that is asked for is made on the spot.
+    waits: bool,
     ticks: u64,
 }
 
 impl Clips {
-    pub fn new(program: &Program) -> Self {
-        Self { columns: SynthColumns::bind(program), made: FxHashMap::default(), ticks: 0 }
+    pub fn new(program: &Program, waits: bool) -> Self {
+        let columns = SynthColumns::bind(program);
+        Self { columns, made: FxHashMap::default(), expected: Vec::new(), waits, ticks: 0 }
     }
 
-    /// To be called once a tick.
-    pub fn forget_the_unused(&mut self) {
+    pub fn expect(&mut self, world: &World, items: &[Name]) {
+        if !self.waits {
+            let is_sound = |&name: &Name| world.global(name).is_some_and(|id| world.is_a(id, native!("Sound")));
+            self.expected = items.iter().copied().filter(is_sound).collect();
+            self.make_the_expected(world);
+        }
+    }
+
+    fn make_the_expected(&mut self, world: &World) {
+        let sounds = self.expected.iter().filter_map(|&name| world.global(name));
+        let mut seconds = 0.0;
+        for sound in sounds.filter(|&id| world.is_a(id, native!("Sound"))).collect::<Vec<_>>() {
+            if seconds < SECONDS_MADE_AHEAD && file_of(world, sound, self.columns.file).is_none() {
+                let synth = self.synth(world, sound);
+                seconds += synth.seconds.max(0.0);
+                self.making(sound).follow(synth, Urgency::Ahead);
+            }
+        }
+    }
+
+    pub fn tick(&mut self, world: &World) {
         self.ticks += 1;
-        self.made.retain(|_, made| self.ticks - made.last_used < TICKS_KEPT_UNUSED);
+        if self.ticks.is_multiple_of(TICKS_BETWEEN_LOOKS) {
+            self.make_the_expected(world);
+            self.made.retain(|_, (_, last_wanted)| self.ticks - *last_wanted < TICKS_KEPT_UNUSED);
+        }
     }
 
-    /// The sound must be live.
+    pub fn urgency(&self) -> Urgency {
+        if self.waits { Urgency::Now } else { Urgency::Soon }
+    }
+
+    fn making(&mut self, sound: ObjectId) -> &mut Making<Synth> {
+        let (making, last_wanted) = self.made.entry(sound).or_default();
+        *last_wanted = self.ticks;
+        making
+    }
+
+    /// The live sound as it is now. There is none while it is being decoded or made.
     pub fn of(&mut self, world: &World, assets: &Assets, sound: ObjectId) -> Option<Clip> {
         if let Some(file) = file_of(world, sound, self.columns.file) {
             return assets.clip(file);
         }
-        let synth = self.synth(world, sound);
-        let known = self.made.remove(&sound).filter(|made| made.synth == synth);
-        let clip = known.map_or_else(|| synth.clip(), |made| made.clip);
-        self.made.insert(sound, Made { synth, clip: clip.clone(), last_used: self.ticks });
-        Some(clip)
+        let (synth, urgency) = (self.synth(world, sound), self.urgency());
+        let making = self.making(sound);
+        making.follow(synth, urgency).then(|| making.newest())?
+    }
+
+    /// For what loops: while it is being made, it is as it was before.
+    pub fn newest(&mut self, world: &World, assets: &Assets, sound: ObjectId) -> Option<Clip> {
+        self.of(world, assets, sound).or_else(|| self.made.get(&sound)?.0.newest())
     }
 
     fn synth(&self, world: &World, sound: ObjectId) -> Synth {

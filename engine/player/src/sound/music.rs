@@ -8,6 +8,7 @@ use lindwurm_program::{Program, Reference, Value};
 use lindwurm_runtime::{ObjectId, columns};
 
 use super::Stage;
+use super::making::{Making, Score};
 use crate::fields::file_of;
 
 /// Code that changes the music every tick must not pile up decoders.
@@ -30,8 +31,28 @@ struct Piece {
     place: f64,
     sounding: Option<Sounding>,
     has_ended: bool,
-    /// Its layers, and their mix.
-    layered: Option<(Vec<(Clip, f32)>, Clip)>,
+    layered: Making<Layers>,
+}
+
+/// Each with its volume.
+#[derive(Clone)]
+struct Layers(Vec<(Clip, f32)>);
+
+impl PartialEq for Layers {
+    fn eq(&self, other: &Self) -> bool {
+        let is_same = |(a, b): (&(Clip, f32), &(Clip, f32))| a.1 == b.1 && a.0.shares_samples(&b.0);
+        self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(is_same)
+    }
+}
+
+impl Score for Layers {
+    fn seconds(&self) -> f32 {
+        self.0.iter().map(|(clip, _)| clip.seconds() as f32).fold(0.0, f32::max)
+    }
+
+    fn clip(&self) -> Clip {
+        layered(&self.0)
+    }
 }
 
 struct Sounding {
@@ -69,7 +90,7 @@ impl Jukeboxes {
                     place: 0.0,
                     sounding: None,
                     has_ended: false,
-                    layered: None,
+                    layered: Making::default(),
                 });
             }
         }
@@ -127,22 +148,17 @@ impl Piece {
         if let Some(file) = file_of(world, music, columns.file) {
             return stage.assets.stream(file).map(Source::Stream);
         }
-        let layer = |value: &Value| {
-            let sound = match *value {
-                Value::Object(Reference::Live(number)) => {
-                    Some(ObjectId(number)).filter(|&sound| world.is_live(sound))?
-                }
-                _ => world.global(value.as_global()?)?,
-            };
-            Some((stage.clips.of(world, stage.assets, sound)?, stage.hearing.volume_of(world, sound)))
+        let sound = |value: &Value| match *value {
+            Value::Object(Reference::Live(number)) => Some(ObjectId(number)).filter(|&sound| world.is_live(sound)),
+            _ => world.global(value.as_global()?),
         };
-        let layers: Vec<_> = world.value(music, columns.layers).items().iter().filter_map(layer).collect();
-        let is_same = |(a, b): (&(Clip, f32), &(Clip, f32))| a.1 == b.1 && a.0.shares_samples(&b.0);
-        self.layered.take_if(|(known, _)| known.len() != layers.len() || !known.iter().zip(&layers).all(is_same));
-        let (_, mixed) = self.layered.get_or_insert_with(|| {
-            let mixed = layered(&layers);
-            (layers, mixed)
-        });
-        Some(Source::Clip(mixed.clone()))
+        let layer =
+            |sound| Some((stage.clips.newest(world, stage.assets, sound)?, stage.hearing.volume_of(world, sound)));
+        // All are asked for, so that they are made side by side.
+        let layers: Vec<_> = world.value(music, columns.layers).items().iter().filter_map(sound).map(layer).collect();
+        if let Some(layers) = layers.into_iter().collect() {
+            self.layered.follow(Layers(layers), stage.clips.urgency());
+        }
+        self.layered.newest().map(Source::Clip)
     }
 }

@@ -11,6 +11,8 @@ const MAX_VOICES: usize = 32;
 /// So many requests of a tick start at once. The others wait until all are known, and the loudest win.
 const PROMPT: usize = 2;
 const MOST_WAITING: usize = 10_000;
+/// A sound that is still being decoded or made after this many ticks would come too late to make sense.
+const LATEST_START: u64 = 30;
 /// Quieter than this is not heard.
 pub(super) const SILENCE: f32 = 0.001;
 
@@ -79,6 +81,10 @@ impl Shots {
 
     /// Where there is no room, it takes the place of the weakest voice if it is stronger than that.
     fn start(&mut self, stage: &mut Stage, shot: Shot, mix: Mix) {
+        let Some(clip) = stage.clips.of(stage.world, stage.assets, shot.sound) else {
+            let may_wait = self.ticks - shot.tick < LATEST_START && self.waiting.len() < MAX_VOICES;
+            return self.waiting.extend(may_wait.then_some((shot, mix)));
+        };
         let most = stage.world.get(shot.sound, self.columns.max_voices).max(1) as usize;
         let is_crowded = self.playing.iter().filter(|(other, _)| other.sound == shot.sound).count() >= most;
         if is_crowded || self.playing.len() >= MAX_VOICES {
@@ -94,9 +100,7 @@ impl Shots {
                 _ => return,
             }
         }
-        let clip = stage.clips.of(stage.world, stage.assets, shot.sound);
-        self.playing
-            .extend(clip.and_then(|clip| Some((shot, stage.mixer.start(&Source::Clip(clip), 0.0, None, mix)?))));
+        self.playing.extend(stage.mixer.start(&Source::Clip(clip), 0.0, None, mix).map(|voice| (shot, voice)));
     }
 
     pub fn follow(&mut self, stage: &Stage) {

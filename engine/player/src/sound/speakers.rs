@@ -59,7 +59,7 @@ impl Speakers {
         let audible = self.audible(stage);
         let mut before = std::mem::take(&mut self.loops);
         let keep_up = |(speaker, sound, mix)| {
-            let source = Source::Clip(stage.clips.of(stage.world, stage.assets, sound)?);
+            let source = Source::Clip(stage.clips.newest(stage.world, stage.assets, sound)?);
             let voice = match before.remove(&speaker).filter(|known| known.sound == sound) {
                 Some(Loop { source: known, mut voice, .. }) if known.is(&source) && !voice.is_lost() => {
                     voice.set(mix);

@@ -24,6 +24,7 @@ pub(super) const ALL: Table = &[
     }),
     ("save(string)", |run, frame| slot(run, frame).and_then(|slot| request(run, Request::Save(slot)))),
     ("restore(string)", |run, frame| slot(run, frame).and_then(|slot| request(run, Request::Restore(slot)))),
+    ("delete_save(string)", |run, frame| slot(run, frame).and_then(|slot| request(run, Request::Delete(slot)))),
     ("quit()", |run, _| request(run, Request::Quit)),
     ("print(T)", |run, frame| {
         let (line, printed) = (run.machine.arguments(frame).shown(0, run.world), &mut run.world.outbox.printed);

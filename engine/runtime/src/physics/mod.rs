@@ -9,6 +9,7 @@ mod joints;
 mod outlines;
 mod queries;
 mod shapes;
+mod stored;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -5,16 +5,20 @@
 
 mod envelope;
 mod persisted;
+mod slots;
 mod snapshot;
 
 use std::hash::{Hash, Hasher};
 
+use lindwurm_base::native;
 use lindwurm_program::{ItemKind, Program, Reference, Value};
 use lindwurm_vm::{ObjectId, values};
 use xxhash_rust::xxh3::Xxh3Default;
 
 pub use self::envelope::{SaveError, seal, unseal};
 pub use self::persisted::Persisted;
+pub use self::slots::SlotNews;
+pub use self::snapshot::Capture;
 use crate::World;
 use crate::world::serial;
 
@@ -44,7 +48,10 @@ impl World {
         for id in self.ids() {
             let (object, layout) = (self.object(id), self.layout(id));
             (serial(id), layout.class.named.as_str(), object.life, serial(object.parent)).hash(&mut hasher);
-            (0..layout.columns.len()).for_each(|column| self.stored(id, column).hash(&mut hasher));
+            // Which slots there are is the machine's affair, and a save could not hold that of its own.
+            let slots = (id == self.game).then(|| layout.column(native!("saves"))).flatten();
+            let columns = (0..layout.columns.len()).filter(|&column| Some(column) != slots);
+            columns.for_each(|column| self.stored(id, column).hash(&mut hasher));
         }
         hasher.finish()
     }
@@ -54,7 +61,6 @@ impl World {
         let mut hasher = Xxh3Default::new();
         for item in program.items().into_iter().filter(|item| !matches!(item.kind, ItemKind::Test(_))) {
             hasher.write(&postcard::to_stdvec(&(item.name, item.object(), &item.classes)).unwrap_or_default());
-
             for function in item.functions() {
                 (function.name.as_str(), function.fingerprint, function.listing()).hash(&mut hasher);
             }

@@ -2,21 +2,23 @@
 
 use std::sync::Arc;
 
-use lindwurm_base::{MAX_NESTING, MAX_OBJECTS, Name};
+use lindwurm_base::{MAX_NESTING, MAX_OBJECTS, Name, with_deep_stack};
 use lindwurm_program::{Class, DependencyGraph, Item, ItemKind, Part, Program, Reference, Value};
 use lindwurm_vm::{ObjectId, values};
 use rand_pcg::Pcg32;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{SaveError, seal, unseal};
+use super::envelope::seal_packed;
+use super::{SaveError, unseal};
 use crate::input::InputState;
 use crate::watch::Stir;
 use crate::world::{Life, id_of, serial};
 use crate::{World, physics};
 
 const KIND: &str = "save";
-const VERSION: u32 = 1;
+/// Version 1 was not packed, and held every collider's shape.
+const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Snapshot {
@@ -70,15 +72,42 @@ struct SavedObject {
     values: Vec<Value>,
 }
 
+/// A world as it was at one moment. Taking it is quick, and any thread can make a save of it.
+pub struct Capture {
+    /// Still without its content and its physics.
+    snapshot: Snapshot,
+    program: Program,
+    /// The items that the world's objects are made from directly.
+    in_use: Vec<Name>,
+    physics: Option<Box<physics::Physics>>,
+}
+
+impl Capture {
+    pub fn into_save(self) -> Vec<u8> {
+        let Self { snapshot, program, in_use, physics } = self;
+        let needed = program.graph.makings(in_use.into_iter().collect());
+        let saved =
+            |item: &Arc<Item>| SavedItem { name: item.name, object: item.object().cloned(), classes: item.classes.clone() };
+        with_deep_stack(|| {
+            let snapshot = Snapshot {
+                content_hash: World::content_hash(&program),
+                content: program.items().into_iter().filter(|item| needed.contains(&item.name)).map(saved).collect(),
+                physics: postcard::to_stdvec(&physics).unwrap_or_default(),
+                ..snapshot
+            };
+            seal_packed(KIND, VERSION, &snapshot)
+        })
+    }
+}
+
 impl World {
     pub fn to_save(&self) -> Vec<u8> {
-        let in_use = self
-            .table_of
-            .values()
-            .map(|&table| self.tables[table].layout.class.item)
-            .chain(self.globals.keys().copied());
-        let needed = self.program.graph.makings(in_use.collect());
-        let content = self.program.items().into_iter().filter(|item| needed.contains(&item.name));
+        self.capture().into_save()
+    }
+
+    pub fn capture(&self) -> Capture {
+        let classes = self.table_of.values().map(|&table| self.tables[table].layout.class.item);
+        let in_use = classes.chain(self.globals.keys().copied()).collect();
         let saved = |id: ObjectId| {
             let (object, layout) = (self.object(id), self.layout(id));
             SavedObject {
@@ -97,14 +126,8 @@ impl World {
             }
         };
         let snapshot = Snapshot {
-            content_hash: Self::content_hash(&self.program),
-            content: content
-                .map(|item| SavedItem {
-                    name: item.name,
-                    object: item.object().cloned(),
-                    classes: item.classes.clone(),
-                })
-                .collect(),
+            content_hash: 0,
+            content: Vec::new(),
             game: self.program.game,
             scene: serial(self.scene),
             next_scene: self.next_scene.map_or(0, serial),
@@ -115,7 +138,7 @@ impl World {
             switched_off: self.switched_off.clone(),
             objects: self.ids().into_iter().map(saved).collect(),
             physics_engine: physics::ENGINE.to_owned(),
-            physics: postcard::to_stdvec(&self.physics).unwrap_or_default(),
+            physics: Vec::new(),
             stirred: self
                 .watch
                 .stirred
@@ -125,7 +148,7 @@ impl World {
             joints_stirred: self.watch.joints,
             prepared: self.prepared.map_or(0, serial),
         };
-        seal(KIND, VERSION, &snapshot)
+        Capture { snapshot, program: self.program.clone(), in_use, physics: self.physics_to_store() }
     }
 
     /// The saved world, under the saved content, and whether that is the same as `present`'s.

@@ -130,7 +130,7 @@ pub(super) fn track(site: &mut Site) {
 }
 
 fn mesh_of(site: &Site, entity: &Blueprint) -> Option<Arc<Mesh>> {
-    site.assets.mesh(site.program, component(entity, native!("Model"))?.value(native!("mesh")).as_global()?)
+    site.assets.skeleton(site.program, component(entity, native!("Model"))?.value(native!("mesh")).as_global()?)
 }
 
 pub(super) fn animator(site: &mut Site) {
