@@ -6,6 +6,7 @@
 //! This crate's Rust API is internal to Lindwurm.
 
 mod camera;
+mod cores;
 mod graph;
 mod inputs;
 mod interface;
@@ -15,6 +16,7 @@ mod scene;
 mod state;
 
 pub use camera::{Camera, Output, Projection};
+pub use cores::{SHARE, on_all_cores};
 pub use graph::{Pass, PassKind, Quality, RenderGraph, ScenePass, Schedule, Target, TargetFormat, TargetSize};
 pub use inputs::{InputTable, Inputs, Numbers, Texture};
 pub use interface::{Fill, Interface, Picture, Quad};

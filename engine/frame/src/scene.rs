@@ -176,11 +176,14 @@ pub struct Instance {
     pub crop: Vec4,
     /// Into [`Frame::models`].
     pub model: u32,
+    /// Whose it is, in the terms of whoever fills the frame.
+    pub owner: u64,
 }
 
 impl Instance {
-    pub fn new(model: u32, world: Affine3A, tint: Vec4) -> Self {
-        Self { world, tint, crop: Vec4::new(0.0, 0.0, 1.0, 1.0), model }
+    #[inline]
+    pub fn new(owner: u64, model: u32, world: Affine3A, tint: Vec4) -> Self {
+        Self { world, tint, crop: Vec4::new(0.0, 0.0, 1.0, 1.0), model, owner }
     }
 }
 

@@ -4,10 +4,13 @@
 //! the result, then locals and temporaries. Moves, drops, traps and budget checks are all explicit. Fields, functions
 //! and objects are named by [`Symbol`], and the machine links them, so code outlives changes of layout.
 
+mod op;
+
 use std::sync::Arc;
 
 use lindwurm_base::{Anchor, Name, Span};
 
+pub use self::op::Op;
 use crate::{Size, Type, Value};
 
 /// A register of either bank.
@@ -62,6 +65,7 @@ pub enum Symbol {
     Field {
         class: Name,
         field: Name,
+        size: Size,
     },
     Function(Name),
     /// A method as this very class has it, for `super`.
@@ -130,131 +134,6 @@ pub enum Align {
     Left,
     Centre,
     Right,
-}
-
-/// A conditional jump is taken when its test equals `when`. Ops whose name ends in `K` have a constant operand.
-#[rustfmt::skip]
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Op {
-    Constant { to: Reg, bits: u64 },
-    /// An enum's word, or a class.
-    Name { to: Reg, name: Name },
-    Global { to: Reg, name: Name },
-    Literal { to: Slot, symbol: SymbolIndex },
-    Copy { to: Reg, from: Reg },
-    CopyWords { to: Reg, from: Reg, count: u16 },
-    CloneRef { to: Reg, from: Reg },
-    MoveRef { to: Reg, from: Reg },
-    DropRefs { from: Reg, count: u16 },
-
-    AddInt { to: Reg, a: Reg, b: Reg },
-    SubInt { to: Reg, a: Reg, b: Reg },
-    MulInt { to: Reg, a: Reg, b: Reg },
-    DivInt { to: Reg, a: Reg, b: Reg },
-    RemInt { to: Reg, a: Reg, b: Reg },
-    AddIntK { to: Reg, a: Reg, k: i64 },
-    MulIntK { to: Reg, a: Reg, k: i64 },
-    /// `k` is positive.
-    DivIntK { to: Reg, a: Reg, k: i64 },
-    /// `k` is positive.
-    RemIntK { to: Reg, a: Reg, k: i64 },
-    And { to: Reg, a: Reg, b: Reg },
-    Or { to: Reg, a: Reg, b: Reg },
-    Xor { to: Reg, a: Reg, b: Reg },
-    XorK { to: Reg, a: Reg, k: u64 },
-    ShiftLeft { to: Reg, a: Reg, b: Reg },
-    ShiftRight { to: Reg, a: Reg, b: Reg },
-
-    IntToFloat { to: Reg, from: Reg },
-    AddFloat { to: Reg, a: Reg, b: Reg },
-    SubFloat { to: Reg, a: Reg, b: Reg },
-    MulFloat { to: Reg, a: Reg, b: Reg },
-    DivFloat { to: Reg, a: Reg, b: Reg },
-    AddFloatK { to: Reg, a: Reg, k: f64 },
-    MulFloatK { to: Reg, a: Reg, k: f64 },
-    DivFloatK { to: Reg, a: Reg, k: f64 },
-
-    AddVector { to: Reg, a: Reg, b: Reg },
-    SubVector { to: Reg, a: Reg, b: Reg },
-    Lane { to: Reg, vector: Reg, lane: u8, integer: bool },
-    SetLane { vector: Reg, from: Reg, lane: u8, integer: bool },
-    /// Traps on NaN or infinity, in a float or in a vector's two words.
-    RequireFinite { from: Reg, vector: bool },
-
-    Jump { target: Target },
-    /// A jump backwards, which counts against the budget.
-    Loop { target: Target },
-    /// Adds one to `counter`, and loops while it is below `end`.
-    LoopBelow { counter: Reg, end: Reg, target: Target },
-    JumpSet { a: Reg, when: bool, target: Target },
-    JumpSame { a: Reg, b: Reg, when: bool, target: Target },
-    JumpSameK { a: Reg, k: i64, when: bool, target: Target },
-    JumpLessInt { a: Reg, b: Reg, when: bool, target: Target },
-    JumpLessIntK { a: Reg, k: i64, when: bool, target: Target },
-    JumpEqualFloat { a: Reg, b: Reg, when: bool, target: Target },
-    JumpLessFloat { a: Reg, b: Reg, when: bool, target: Target },
-    JumpAtMostFloat { a: Reg, b: Reg, when: bool, target: Target },
-    JumpAlive { object: Reg, when: bool, target: Target },
-    /// An `optional` that holds a dying object is `none`, which is of no class.
-    JumpIs { object: Reg, class: Name, optional: bool, when: bool, target: Target },
-
-    /// The callee's frame starts at `frame`, where the arguments are.
-    Call { symbol: SymbolIndex, frame: Slot },
-    CallVirtual { symbol: SymbolIndex, frame: Slot },
-    CallNative { symbol: SymbolIndex, frame: Slot },
-    /// Calls a library function on the list or map at a path, which is its first argument.
-    Modify { symbol: SymbolIndex, path: SymbolIndex, frame: Slot },
-    Return,
-
-    GetField { to: Reg, object: Reg, symbol: SymbolIndex, offset: u16, count: u16 },
-    SetField { from: Reg, object: Reg, symbol: SymbolIndex, offset: u16, count: u16 },
-    Part { to: Reg, object: Reg, index: u32 },
-    Encloser { to: Reg, object: Reg },
-
-    Length { to: Reg, list: Reg },
-    GetItem { to: Reg, list: Reg, index: Reg, stride: u16, offset: u16 },
-    SetItem { from: Reg, list: Reg, index: Reg, stride: u16, offset: u16 },
-    /// Moves a value onto the end of a list.
-    Push { list: Reg, from: Slot, size: Size },
-    Load { to: Slot, path: SymbolIndex },
-    /// Moves a value to a path. A map's missing key is added if the value is its whole entry.
-    Store { from: Slot, path: SymbolIndex },
-    Format { to: Reg, symbol: SymbolIndex },
-}
-
-impl Op {
-    pub fn target_mut(&mut self) -> Option<&mut Target> {
-        match self {
-            Self::Jump { target }
-            | Self::Loop { target }
-            | Self::LoopBelow { target, .. }
-            | Self::JumpSet { target, .. }
-            | Self::JumpSame { target, .. }
-            | Self::JumpSameK { target, .. }
-            | Self::JumpLessInt { target, .. }
-            | Self::JumpLessIntK { target, .. }
-            | Self::JumpEqualFloat { target, .. }
-            | Self::JumpLessFloat { target, .. }
-            | Self::JumpAtMostFloat { target, .. }
-            | Self::JumpAlive { target, .. }
-            | Self::JumpIs { target, .. } => Some(target),
-            _ => None,
-        }
-    }
-
-    pub fn symbol(&self) -> Option<SymbolIndex> {
-        match *self {
-            Self::Literal { symbol, .. }
-            | Self::Call { symbol, .. }
-            | Self::CallVirtual { symbol, .. }
-            | Self::CallNative { symbol, .. }
-            | Self::Modify { symbol, .. }
-            | Self::GetField { symbol, .. }
-            | Self::SetField { symbol, .. }
-            | Self::Format { symbol, .. } => Some(symbol),
-            _ => None,
-        }
-    }
 }
 
 impl Function {

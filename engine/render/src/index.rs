@@ -4,6 +4,8 @@
 //! bounds are renewed; the order is, when things have moved so far that the bounds have grown by half.
 
 use glam::{Mat4, Vec3A, Vec4};
+use lindwurm_frame::SHARE;
+use rayon::prelude::*;
 
 const RUN: usize = 32;
 const MOST_GROWTH: f32 = 1.5;
@@ -80,7 +82,8 @@ impl Index {
 
     fn bound(&mut self, spheres: &[Vec4]) -> f32 {
         self.runs.clear();
-        self.runs.extend(self.order.chunks(RUN).map(|run| around(run.iter().map(|&member| spheres[member as usize]))));
+        let runs = self.order.par_chunks(RUN).with_min_len(SHARE / RUN + 1);
+        self.runs.par_extend(runs.map(|run| around(run.iter().map(|&member| spheres[member as usize]))));
         self.runs_of_runs.clear();
         self.runs_of_runs.extend(self.runs.chunks(RUN).map(|runs| around(runs.iter().copied())));
         let looseness = self.runs.iter().map(|run| run.w.max(0.0)).sum();

@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 use glam::{UVec2, Vec4, Vec4Swizzles};
 use lindwurm_base::Name;
-use lindwurm_frame::{Frame, Output, Picture, Schedule, Vertex};
+use lindwurm_frame::{Frame, Output, Picture, SHARE, Schedule, Vertex, on_all_cores};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::gpu::Gpu;
@@ -56,7 +57,7 @@ pub(crate) struct Plan {
     pub draws: Vec<Draw>,
     pub uniforms: Vec<u8>,
     /// The attributes of models, particles, lines and quads.
-    pub instances: Vec<Vec4>,
+    pub instances: Attributes,
     pub posed: Vec<Vertex>,
     /// Each distinct one, with the number by which draws name it.
     pub groups: FxHashMap<BindGroup, usize>,
@@ -65,6 +66,28 @@ pub(crate) struct Plan {
     eyes: Vec<crate::eye::Eye>,
     shadows: Vec<crate::shadows::Shadows>,
     by_depth: Vec<u64>,
+}
+
+/// A list that keeps the last frame's contents as its room, so that threads can fill it without its being cleared.
+#[derive(Default)]
+pub(crate) struct Attributes {
+    all: Vec<Vec4>,
+    used: usize,
+}
+
+impl Attributes {
+    pub fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.all[..self.used])
+    }
+
+    #[inline]
+    fn take(&mut self, count: usize) -> Range<usize> {
+        self.used += count;
+        if self.all.len() < self.used {
+            self.all.resize(self.used, Vec4::ZERO);
+        }
+        self.used - count..self.used
+    }
 }
 
 /// One render pass of the GPU.
@@ -143,7 +166,7 @@ impl Plan {
     ) -> Result<(), String> {
         self.steps.clear();
         self.draws.clear();
-        self.instances.clear();
+        self.instances.used = 0;
         self.posed.clear();
         self.groups.clear();
         // What has no material reads these zeros.
@@ -211,10 +234,23 @@ impl Plan {
     }
 
     fn push_instances<const N: usize>(&mut self, instances: impl Iterator<Item = [Vec4; N]>) -> (Range<usize>, u32) {
-        let first = self.instances.len();
-        self.instances.reserve(instances.size_hint().0 * N);
-        instances.for_each(|attributes| self.instances.extend_from_slice(&attributes));
-        (first..self.instances.len(), ((self.instances.len() - first) / N) as u32)
+        let first = self.instances.used;
+        for attributes in instances {
+            let room = self.instances.take(N);
+            self.instances.all[room].copy_from_slice(&attributes);
+        }
+        (first..self.instances.used, ((self.instances.used - first) / N) as u32)
+    }
+
+    fn push_all<T: Sync, const N: usize>(
+        &mut self,
+        things: &[T],
+        attributes: impl Fn(&T) -> [Vec4; N] + Sync,
+    ) -> (Range<usize>, u32) {
+        let room = self.instances.take(things.len() * N);
+        let each = (things, self.instances.all[room.clone()].as_chunks_mut().0).into_par_iter().with_min_len(SHARE);
+        on_all_cores(things.len(), || each.for_each(|(thing, place)| *place = attributes(thing)));
+        (room, things.len() as u32)
     }
 }
 

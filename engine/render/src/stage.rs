@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use glam::{Mat4, Vec3, Vec4};
-use lindwurm_frame::{Frame, Model};
+use glam::{Mat4, Vec3, Vec3A, Vec3Swizzles, Vec4};
+use lindwurm_frame::{Frame, Instance, Model, SHARE, on_all_cores};
+use rayon::prelude::*;
 
 use crate::index::{Frustum, Index, NOWHERE};
 
@@ -57,23 +58,33 @@ fn local_sphere(frame: &Frame, model: &Model) -> (Vec4, bool) {
     }
 }
 
+/// An instance's sphere and group.
+#[inline(always)]
+fn placed(instance: &Instance, (local, is_billboard): (Vec4, bool)) -> (Vec4, u32) {
+    let rows = instance.world.matrix3.transpose();
+    let (x, y, z) = (rows.x_axis, rows.y_axis, rows.z_axis);
+    // The largest row sum of the Gram matrix bounds the square of any stretch, under shear too.
+    let (own, with_next) = (x * x + y * y + z * z, (x * x.yzx() + y * y.yzx() + z * z.yzx()).abs());
+    let stretch = (own + with_next + with_next.zxy()).max_element().sqrt();
+    let sphere = instance.world.transform_point3a(Vec3A::from_vec4(local)).extend(local.w * stretch);
+    let (mirrored, fades) = (!is_billboard && rows.determinant() < 0.0, instance.tint.w < 1.0);
+    let is_there = (sphere * 0.0).cmpeq(Vec4::ZERO).all() && instance.tint.w > 0.0;
+    let group = instance.model * GROUPS_OF_A_MODEL as u32 + u32::from(mirrored) + 2 * u32::from(fades);
+    (if is_there { sphere } else { NOWHERE }, group)
+}
+
 impl Stage {
     pub fn set(&mut self, frame: &Frame) {
         self.local.clear();
         self.local.extend(frame.models.iter().map(|model| local_sphere(frame, model)));
-        self.spheres.clear();
-        self.groups.clear();
-        for instance in &frame.instances {
-            let ((local, is_billboard), basis) = (self.local[instance.model as usize], instance.world.matrix3);
-            // The largest row sum of the Gram matrix bounds the square of any stretch, under shear too.
-            let gram = (basis.transpose() * basis).abs();
-            let stretch = (gram.x_axis + gram.y_axis + gram.z_axis).max_element().sqrt();
-            let sphere = instance.world.transform_point3(local.truncate()).extend(local.w * stretch);
-            self.spheres.push(if sphere.is_finite() && instance.tint.w > 0.0 { sphere } else { NOWHERE });
-            let (mirrored, fades) = (!is_billboard && basis.determinant() < 0.0, instance.tint.w < 1.0);
-            self.groups.push(instance.model * GROUPS_OF_A_MODEL as u32 + u32::from(mirrored) + 2 * u32::from(fades));
-        }
-        self.index.update(&self.spheres);
+        let Self { spheres, groups, local, index } = self;
+        spheres.resize(frame.instances.len(), NOWHERE);
+        groups.resize(frame.instances.len(), 0);
+        on_all_cores(frame.instances.len(), || {
+            let each = (&frame.instances, &mut *spheres, groups).into_par_iter().with_min_len(SHARE);
+            each.for_each(|(instance, sphere, group)| (*sphere, *group) = placed(instance, local[instance.model as usize]));
+            index.update(spheres);
+        });
     }
 
     /// Selects the instances in a view whose models are `wanted`, at their level of detail for the `eye`.

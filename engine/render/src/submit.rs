@@ -38,7 +38,7 @@ impl Buffers {
         let is_kept = plan.uniforms.len() as u64 <= self.uniforms.size();
         self.groups.retain(|group, _| is_kept && plan.groups.contains_key(group));
         refill(gpu, &mut self.uniforms, &plan.uniforms)?;
-        refill(gpu, &mut self.instances, bytemuck::cast_slice(&plan.instances))?;
+        refill(gpu, &mut self.instances, plan.instances.bytes())?;
         refill(gpu, &mut self.posed, bytemuck::cast_slice(&plan.posed))?;
         self.numbered.clear();
         for (wanted, &number) in &plan.groups {

@@ -80,6 +80,7 @@ pub(crate) fn material_uniforms(material: &Material) -> [Vec4; 6] {
 }
 
 /// The rows of the world matrix, the tint and the crop.
+#[inline]
 pub(crate) fn instance_attributes(instance: &Instance) -> [Vec4; 5] {
     let rows = Mat4::from(instance.world).transpose();
     [rows.x_axis, rows.y_axis, rows.z_axis, instance.tint, instance.crop]

@@ -1,11 +1,13 @@
 //! Calling handlers, and the events that content emits.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use lindwurm_base::{Name, Place, native};
 use lindwurm_program::code::Function;
 use lindwurm_vm::{Cell, Failure, Fault, Flat, ObjectId, Outcome, Word};
 
+use crate::World;
 use crate::game::Run;
 use crate::layout::{Layout, Role};
 use crate::world::{Selection, serial};
@@ -27,6 +29,29 @@ pub(crate) struct Emitted {
 pub(crate) enum Pausing {
     Heeded,
     Ignored,
+}
+
+/// The objects of a table whose turn is still to come.
+#[derive(Clone)]
+struct Turns {
+    table: usize,
+    rows: Range<usize>,
+    pausing: Pausing,
+    born_before: u64,
+}
+
+impl Turns {
+    #[inline(always)]
+    fn next(&mut self, world: &World) -> Option<ObjectId> {
+        let ids = &world.tables[self.table].ids;
+        for row in &mut self.rows {
+            let id = ids[row];
+            if serial(id) < self.born_before && world.is_live(id) && !(self.pausing == Pausing::Heeded && world.is_paused(id)) {
+                return Some(id);
+            }
+        }
+        None
+    }
 }
 
 impl Run<'_> {
@@ -137,23 +162,51 @@ impl Run<'_> {
     ) {
         for &table in self.world.select(selection).iter() {
             let layout = self.world.tables[table].layout.clone();
-            for row in 0..self.world.tables[table].ids.len() {
-                let id = self.world.tables[table].ids[row];
-                if serial(id) < born_before
-                    && self.world.is_live(id)
-                    && !(pausing == Pausing::Heeded && self.world.is_paused(id))
-                {
-                    visit(self, id, &layout);
-                }
+            let mut turns = Turns { table, rows: 0..self.world.tables[table].ids.len(), pausing, born_before };
+            while let Some(id) = turns.next(self.world) {
+                visit(self, id, &layout);
             }
         }
     }
 
     pub fn broadcast(&mut self, event: Name, fields: Cell, pausing: Pausing, born_before: u64) {
-        self.each_in(Selection::Handling(event), pausing, born_before, |run, id, layout| match &layout.handlers[..] {
-            [only] if only.state.is_none() => run.call_handler(&only.function, id, fields),
-            _ => run.handle(id, layout, event, fields),
-        });
+        for &table in self.world.select(Selection::Handling(event)).iter() {
+            let layout = self.world.tables[table].layout.clone();
+            let mut turns = Turns { table, rows: 0..self.world.tables[table].ids.len(), pausing, born_before };
+            let mut handlers = layout.handlers.iter().filter(|handler| handler.event == event);
+            let only = handlers.next().filter(|first| first.state.is_none() && handlers.next().is_none());
+            while let Some(id) = turns.next(self.world) {
+                match only.filter(|_| self.world.timing.is_none()) {
+                    Some(only) => self.call_in_turn(&only.function, id, fields, &mut turns),
+                    None => self.handle(id, &layout, event, fields),
+                }
+            }
+        }
+    }
+
+    /// Calls a handler for an object and for those after it without leaving the machine, until one leaves something
+    /// to be done.
+    fn call_in_turn(&mut self, function: &Arc<Function>, first: ObjectId, fields: Cell, turns: &mut Turns) {
+        if self.machine.is_busy() || self.world.switched_off.contains(&(function.name, function.fingerprint)) {
+            return self.call_handler(function, first, fields);
+        }
+        let (waiting, pause_writes) = (self.world.emitted.len(), self.world.watch.pause_writes);
+        let pausing = if self.world.may_be_paused() { turns.pausing } else { Pausing::Ignored };
+        let mut rest = Turns { pausing, ..turns.clone() };
+        let mut next = |world: &World| {
+            let is_calm =
+                world.unstarted.is_empty() && world.emitted.len() == waiting && world.watch.pause_writes == pause_writes;
+            if is_calm { rest.next(world) } else { None }
+        };
+        let arguments = [Cell::words(std::slice::from_ref(&first.0)), fields];
+        if let Err(failure) = self.machine.call_for_each(self.world, function, &arguments, &mut next) {
+            if failure.fault.is_over_budget() {
+                self.world.switched_off.push((function.name, function.fingerprint));
+            }
+            self.report(failure);
+        }
+        turns.rows = rest.rows;
+        self.after_handler();
     }
 
     pub fn emit(&mut self, event: Name, fields: Flat) -> Outcome {

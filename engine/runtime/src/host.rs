@@ -2,18 +2,31 @@
 
 use lindwurm_base::Name;
 use lindwurm_program::Program;
-use lindwurm_vm::{Arguments, Cell, CellMut, Fault, Host, Machine, NativeFrame, ObjectId, Outcome};
+use lindwurm_vm::{Cell, CellMut, Fault, Host, Machine, NativeFrame, ObjectId, Outcome, Registers};
 
 use crate::game::Run;
 use crate::layout::Bound;
 use crate::watch::Concern;
-use crate::world::Object;
+use crate::world::{Object, slot};
 use crate::{World, natives};
 
 impl World {
     #[inline]
     pub(crate) fn existing(&self, id: ObjectId) -> Outcome<&Object> {
         self.find(id).ok_or_else(Fault::dead_object)
+    }
+
+    /// The table and row of a write that is of no concern to anything, as most are.
+    #[inline(always)]
+    fn unguarded(&mut self, id: ObjectId, column: usize) -> Outcome<Option<(usize, usize)>> {
+        let object = self.objects.get_mut(slot(id)).filter(|object| object.id == id).ok_or_else(Fault::dead_object)?;
+        let layout = &self.tables[object.table as usize].layout.columns[column];
+        let is_plain = layout.concern == Concern::None || layout.concern == Concern::Pose && !object.marks.minds_moving();
+        if !(is_plain && object.started && layout.bound == Bound::No) {
+            return Ok(None);
+        }
+        object.changed = true;
+        Ok(Some((object.table as usize, object.row as usize)))
     }
 
     #[inline(never)]
@@ -67,20 +80,24 @@ impl Host for World {
 
     #[inline(always)]
     fn field_mut(&mut self, id: ObjectId, column: usize) -> Outcome<CellMut<'_>> {
-        let object = self.existing(id)?;
-        let (table, row) = (object.table as usize, object.row as usize);
-        let layout = &self.tables[table].layout.columns[column];
-        // Most writes are of no concern to anything.
-        let is_plain = match layout.concern {
-            Concern::None => true,
-            Concern::Pose => !object.marks.minds_moving(),
-            _ => false,
-        };
-        if !(is_plain && object.started && layout.bound == Bound::No) {
-            return self.guarded_field(id, column);
+        match self.unguarded(id, column)? {
+            Some((table, row)) => Ok(self.tables[table].cell_mut(row, column)),
+            None => self.guarded_field(id, column),
         }
-        self.object_mut(id).changed = true;
-        Ok(self.tables[table].cell_mut(row, column))
+    }
+
+    #[inline(always)]
+    fn plain_field<const WORDS: usize>(&mut self, id: ObjectId, column: usize) -> Outcome<&[u64; WORDS]> {
+        let object = self.existing(id)?;
+        Ok(&self.tables[object.table as usize].columns[column].words.as_chunks().0[object.row as usize])
+    }
+
+    #[inline(always)]
+    fn plain_field_mut<const WORDS: usize>(&mut self, id: ObjectId, column: usize) -> Outcome<&mut [u64; WORDS]> {
+        Ok(match self.unguarded(id, column)? {
+            Some((table, row)) => &mut self.tables[table].columns[column].words.as_chunks_mut().0[row],
+            None => &mut self.guarded_field(id, column)?.words.as_chunks_mut().0[0],
+        })
     }
 
     #[inline]
@@ -93,13 +110,17 @@ impl Host for World {
         Ok(self.existing(id)?.encloser)
     }
 
-    fn leaf(&self, key: Name) -> Option<usize> {
-        natives::LEAVES.iter().position(|(known, _)| *known == key.as_str())
+    fn outermost(&self) -> ObjectId {
+        self.scene
+    }
+
+    fn leaf(&self, key: Name) -> Option<u32> {
+        (0..).zip(natives::LEAVES).find_map(|(number, (known, _))| (*known == key.as_str()).then_some(number))
     }
 
     #[inline]
-    fn call_leaf(&mut self, leaf: usize, arguments: &mut Arguments) -> Outcome {
-        natives::LEAVES[leaf].1(self, arguments)
+    fn call_leaf(&mut self, leaf: u32, registers: &mut Registers) -> Outcome {
+        natives::LEAVES[leaf as usize].1(self, registers)
     }
 
     fn native(&self, key: Name) -> Option<usize> {

@@ -34,7 +34,12 @@ pub(crate) const NATIVES: Table = &[
         run.world.let_go(id, count, None);
         Ok(())
     }),
-    ("Emitter.particle_count", |run, frame| getter(run, frame, |world, id| world.living(id).count() as i64)),
+    ("Emitter.particle_count", |run, frame| {
+        getter(run, frame, |world, id| {
+            let (puffs, bookmark) = (world.puffs(id), &mut Bookmark::default());
+            (0..puffs.particles()).filter_map(|number| puffs.living(bookmark, number)).count() as i64
+        })
+    }),
 ];
 
 /// A particle as it is drawn.
@@ -60,10 +65,11 @@ struct Puff {
 const PUFF: Size = Size { words: 9, refs: 0 };
 
 impl Word for Puff {
+    #[inline]
     fn read(cell: Cell) -> Self {
         let (at, whole) = (|words| cell.at(Size { words, refs: 0 }), |word: usize| cell.words[word] as i64);
         let (from, to, rotation) = (Vec3::read(at(3)), Vec3::read(at(5)), Quat::read(at(7)));
-        Self { tick: whole(0), first: whole(1), count: whole(2).min(MOST_PARTICLES), from, to, rotation }
+        Self { tick: whole(0), first: whole(1), count: whole(2).clamp(0, MOST_PARTICLES), from, to, rotation }
     }
 
     fn write(self, mut cell: CellMut) {
@@ -98,6 +104,48 @@ struct Living {
     /// The three numbers that were rolled along with its lifetime.
     luck: Vec3,
     dice: Dice,
+}
+
+/// An emitter's puffs, the oldest first.
+#[derive(Clone, Copy)]
+struct Puffs<'a> {
+    all: &'a [[u64; PUFF.words as usize]],
+    now: i64,
+    lifetime: Vec2,
+    seed: u64,
+}
+
+/// The puff that was last looked at, and how many particles come before it.
+#[derive(Default)]
+pub struct Bookmark {
+    puff: usize,
+    before: usize,
+}
+
+impl Puffs<'_> {
+    fn particles(self) -> usize {
+        let counts = self.all.iter().map(|words| Puff::read(Cell::words(words)).count as usize);
+        counts.sum::<usize>().min(MOST_PARTICLES as usize)
+    }
+
+    #[inline(always)]
+    fn living(self, bookmark: &mut Bookmark, number: usize) -> Option<Living> {
+        if number < bookmark.before {
+            *bookmark = Bookmark::default();
+        }
+        let (puff, number) = loop {
+            let (puff, within) = (Puff::read(Cell::words(self.all.get(bookmark.puff)?)), number - bookmark.before);
+            if within < puff.count as usize {
+                break (puff, within as i64);
+            }
+            *bookmark = Bookmark { puff: bookmark.puff + 1, before: bookmark.before + puff.count as usize };
+        };
+        let mut dice = Dice((self.seed ^ puff.first.wrapping_add(number) as u64).wrapping_mul(0xd134_2543_de82_ef95));
+        let (luck, moment) = (dice.roll(), (number + 1) as f32 / puff.count as f32);
+        let age = (self.now.saturating_sub(puff.tick) as f32 + 1.0 - moment) * TICK;
+        let spent = age / (self.lifetime.x + (self.lifetime.y - self.lifetime.x) * luck.w);
+        (0.0..1.0).contains(&spent).then_some(Living { puff, moment, age, spent, luck: luck.truncate(), dice })
+    }
 }
 
 /// Four sines at once, of angles in whole turns, to a thousandth. Exact ones would be half of a particle's cost.
@@ -167,26 +215,16 @@ impl World {
         !emits && self.words(id, columns.puffs).is_empty()
     }
 
-    fn living(&self, id: ObjectId) -> impl Iterator<Item = Living> {
+    fn puffs(&self, id: ObjectId) -> Puffs<'_> {
         let columns = self.columns.emitter;
         let (now, lifetime, seed) = (self.get(id, columns.age), self.get(id, columns.lifetime), serial(id) << 40);
-        let puffs =
-            self.words(id, columns.puffs).chunks_exact(PUFF.words.into()).map(|words| Puff::read(Cell::words(words)));
-        puffs.flat_map(move |puff| {
-            (0..puff.count).filter_map(move |number| {
-                let mut dice =
-                    Dice((seed ^ puff.first.wrapping_add(number) as u64).wrapping_mul(0xd134_2543_de82_ef95));
-                let (luck, moment) = (dice.roll(), (number + 1) as f32 / puff.count as f32);
-                let age = (now.saturating_sub(puff.tick) as f32 + 1.0 - moment) * TICK;
-                let spent = age / (lifetime.x + (lifetime.y - lifetime.x) * luck.w);
-                (0.0..1.0).contains(&spent).then_some(Living { puff, moment, age, spent, luck: luck.truncate(), dice })
-            })
-        })
+        Puffs { all: self.words(id, columns.puffs).as_chunks().0, now, lifetime, seed }
     }
 
-    /// An Emitter's live particles, the oldest first.
-    pub fn specks(&self, id: ObjectId) -> impl Iterator<Item = Speck> {
-        let (columns, pose) = (self.columns.emitter, self.pose(id));
+    /// How many particles an Emitter has let go that may still live, and the one with a number if it does. The oldest
+    /// comes first. They are found soonest in order.
+    pub fn specks(&self, id: ObjectId) -> (usize, impl Fn(&mut Bookmark, usize) -> Option<Speck> + Sync) {
+        let (columns, pose, puffs) = (self.columns.emitter, self.pose(id), self.puffs(id));
         let float = |column| self.get::<f32>(id, column);
         let (inherit, drag, swirl) = (float(columns.inherit), float(columns.drag), float(columns.swirl).to_radians());
         let (turbulence, variation, spin) =
@@ -198,8 +236,9 @@ impl World {
         let (shape, is_local) = (self.word_index(id, columns.shape), self.get(id, columns.local));
         let (sizes, colors) = (self.words(id, columns.sizes), self.words(id, columns.colors));
         let glow = Vec3::splat(float(columns.brightness)).extend(1.0);
-        let shown = if sizes.is_empty() || colors.is_empty() { 0 } else { usize::MAX };
-        self.living(id).take(shown).map(move |Living { puff, moment, age, spent, luck, mut dice }| {
+        let count = if sizes.is_empty() || colors.is_empty() { 0 } else { puffs.particles() };
+        let speck = move |bookmark: &mut Bookmark, number| {
+            let Living { puff, moment, age, spent, luck, mut dice } = puffs.living(bookmark, number)?;
             let (place, flight) = (dice.roll(), dice.roll());
             let flat = || around(place.x);
             // In the order of the schema's `EmitterShape`.
@@ -233,13 +272,10 @@ impl World {
             let ((a, b, share), color) =
                 (between(colors.len() / 2, spent), |at: usize| Vec4::read(Cell::words(&colors[2 * at..])));
             let angle = if spin == 0.0 { 0.0 } else { luck.x * TAU + spin.to_radians() * (2.0 * flight.w - 1.0) * age };
-            Speck {
-                position: origin + away * scale + carried * coast,
-                size,
-                color: color(a).lerp(color(b), share) * glow,
-                angle,
-            }
-        })
+            let (position, color) = (origin + away * scale + carried * coast, color(a).lerp(color(b), share) * glow);
+            Some(Speck { position, size, color, angle })
+        };
+        (count, speck)
     }
 }
 

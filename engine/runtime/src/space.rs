@@ -1,12 +1,10 @@
 //! Where entities are. Nothing is cached: a place in the scene is worked out from the parents when it is asked for.
 
-use glam::{Affine3A, Quat, Vec3, Vec4};
-use lindwurm_base::Name;
-use lindwurm_vm::{Cell, ObjectId, Word};
+use glam::{Affine3A, BVec3A, Quat, Vec3, Vec3A, Vec3Swizzles};
+use lindwurm_vm::ObjectId;
 
 use crate::World;
 use crate::layout::Role;
-use crate::world::{Life, Object, Selection};
 
 /// A place in the scene, without the shear that uneven scales can add.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -25,6 +23,28 @@ fn within(inner: Pose, outer: Pose) -> Pose {
         scale: outer.scale * inner.scale,
     }
 }
+
+/// As glam's `from_scale_rotation_translation`, but four lanes at a time.
+#[inline(always)]
+pub(crate) fn matrix_of(position: Vec3, rotation: Quat, scale: Vec3) -> Affine3A {
+    let (q, w) = (Vec3A::from_vec4(rotation.into()), rotation.w);
+    let (twice, scale) = (q + q, Vec3A::from(scale));
+    let squares = q * twice;
+    let diagonal = 1.0 - (squares.yzx() + squares.zxy());
+    let (products, turns) = (q * twice.yzx(), twice.zxy() * w);
+    let (below, above) = ((products + turns).zxy(), products - turns);
+    let column = |a: Vec3A, b: Vec3A, c: Vec3A| Vec3A::select(X, a, Vec3A::select(Y, b, c));
+    
+    Affine3A::from_cols(
+        column(diagonal, below, above) * scale.xxx(),
+        column(above, diagonal, below) * scale.yyy(),
+        column(below, above, diagonal) * scale.zzz(),
+        position.into(),
+    )
+}
+
+const X: BVec3A = BVec3A::new(true, false, false);
+const Y: BVec3A = BVec3A::new(false, true, false);
 
 impl World {
     /// The object and those above it, as long as they are entities.
@@ -56,46 +76,11 @@ impl World {
     }
 
     pub fn matrix(&self, id: ObjectId) -> Affine3A {
-        let matrix = |pose: Pose| Affine3A::from_scale_rotation_translation(pose.scale, pose.rotation, pose.position);
+        let matrix = |pose: Pose| matrix_of(pose.position, pose.rotation, pose.scale);
         self.entity_chain(id)
             .map(|entity| matrix(self.local_pose(entity)))
             .reduce(|inner, outer| outer * inner)
             .unwrap_or_default()
-    }
-
-    /// An entity's matrix within its parent, unless it is hidden.
-    #[inline(always)]
-    fn shown_matrix(&self, entity: &Object) -> Option<Affine3A> {
-        let (columns, row, at) =
-            (&self.tables[entity.table as usize].columns, entity.row as usize, self.columns.entity);
-        let vector = |column: usize| Vec4::read(Cell::words(&columns[column].words[2 * row..2 * row + 2]));
-        (columns[at.visible.0].words[row] != 0).then(|| {
-            let (position, scale) = (vector(at.position.0).truncate(), vector(at.scale.0).truncate());
-            Affine3A::from_scale_rotation_translation(scale, Quat::from_vec4(vector(at.rotation.0)), position)
-        })
-    }
-
-    /// Visits the live components of a class whose entities are visible, each with its entity and that one's matrix.
-    /// Siblings mostly follow each other, so what is above them is worked out once.
-    #[inline]
-    pub fn each_placed(&self, class: Name, mut visit: impl FnMut(ObjectId, ObjectId, Affine3A)) {
-        let (mut holder, mut outer) = (self.scene, Some(Affine3A::IDENTITY));
-        for &table in self.select(Selection::Class(class)).iter() {
-            for &id in &self.tables[table].ids {
-                let Some(component) = self.find(id).filter(|component| component.life == Life::Alive) else { continue };
-                let entity = self.object(component.parent);
-                if entity.parent != holder {
-                    holder = entity.parent;
-                    let within = |inner, above| Some(self.shown_matrix(self.object(above))? * inner);
-                    outer = self.entity_chain(holder).try_fold(Affine3A::IDENTITY, within);
-                }
-                if let Some(outer) = &outer
-                    && let Some(inner) = self.shown_matrix(entity)
-                {
-                    visit(id, entity.id, if holder == self.scene { inner } else { *outer * inner });
-                }
-            }
-        }
     }
 
     /// Moves an entity to a place in the scene, whatever its parent's.
@@ -121,8 +106,13 @@ impl World {
     }
 
     #[inline]
+    pub(crate) fn may_be_paused(&self) -> bool {
+        self.watch.pauses_entities || self.get(self.scene, self.columns.scene.paused)
+    }
+
+    #[inline]
     pub fn is_paused(&self, id: ObjectId) -> bool {
-        (self.watch.pauses_entities || self.get(self.scene, self.columns.scene.paused)) && self.is_below_a_pause(id)
+        self.may_be_paused() && self.is_below_a_pause(id)
     }
 
     fn is_below_a_pause(&self, id: ObjectId) -> bool {

@@ -101,6 +101,8 @@ pub(crate) struct Watch {
     pub all_chunks: bool,
     /// Some entity's own `paused` has been set. Until then, only the scene's counts.
     pub pauses_entities: bool,
+    /// Changes whenever anything may have been paused or let go on.
+    pub pause_writes: u32,
 }
 
 impl World {
@@ -113,6 +115,7 @@ impl World {
                 self.note_moved_chunks(id);
             }
             Concern::Pause => {
+                self.watch.pause_writes = self.watch.pause_writes.wrapping_add(1);
                 self.watch.pauses_entities |= self.layout(id).role == Role::Entity;
                 self.stir(id, Stir::Paused);
             }

@@ -47,33 +47,35 @@ pub(crate) enum Life {
     Dying,
 }
 
+/// What every tick and frame reads stands first, so that it mostly lies in one cache line.
 #[derive(Clone, Default)]
+#[repr(C)]
 pub(crate) struct Object {
     /// In a free slot, one that no object can have.
     pub id: ObjectId,
+    /// What it moves and dies with.
+    pub parent: ObjectId,
     pub table: u32,
     pub row: u32,
     pub life: Life,
     /// Its `start` has run and its initial state is entered.
     pub started: bool,
-    pub name: Option<Name>,
-    /// What it moves and dies with.
-    pub parent: ObjectId,
+    /// The game has done something to it, so making it again from its markup would not give the same.
+    pub changed: bool,
+    pub marks: Marks,
     /// The object whose markup holds it; none for one that is top-level or spawned.
     pub encloser: ObjectId,
     /// By [slot](lindwurm_program::PartSlot). One that was despawned keeps its id, and so stays despawned.
     pub parts: Box<[ObjectId]>,
+    /// A bit for each of the first columns that `spawn` gave a value, which then no edit of a default reaches.
+    pub given: u64,
+    pub name: Option<Name>,
     /// The slots of its first child and of its neighbours among its parent's; zero is none.
     pub first_child: u32,
     pub next_sibling: u32,
     pub previous_sibling: u32,
-    /// A bit for each of the first columns that `spawn` gave a value, which then no edit of a default reaches.
-    pub given: u64,
-    /// The game has done something to it, so making it again from its markup would not give the same.
-    pub changed: bool,
     /// It was made before the other parts that its values may name.
     pub unlinked: bool,
-    pub marks: Marks,
 }
 
 /// What scripts ask of the host.

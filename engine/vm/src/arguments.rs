@@ -23,6 +23,7 @@ macro_rules! words {
 }
 
 words! {
+    (): |_cell| (), |_value, _to| ();
     bool: |cell| cell.words[0] != 0, |value, to| to.words[0] = value.into();
     i64: |cell| cell.words[0] as i64, |value, to| to.words[0] = value as u64;
     f64: |cell| f64::from_bits(cell.words[0]), |value, to| to.words[0] = value.to_bits();
@@ -32,7 +33,7 @@ words! {
     Ref: |cell| cell.refs[0].clone(), |value, to| to.refs[0] = value;
     String: |cell| cell.refs[0].text().to_owned(), |value, to| Ref::from_text(value).write(to);
     IVec4: |cell| IVec4::from_array(lanes(cell.words).map(|lane| lane as i32)), |value, to| set_lanes(to.words, value.to_array().map(|lane| lane as u32));
-    Vec4: |cell| Vec4::from_array(lanes(cell.words).map(f32::from_bits)), |value, to| set_lanes(to.words, value.to_array().map(f32::to_bits));
+    Vec4: |cell| bytemuck::cast([cell.words[0], cell.words[1]]), |value, to| to.words[..2].copy_from_slice(&bytemuck::cast::<_, [u64; 2]>(value));
     Vec3: |cell| Vec4::read(cell).truncate(), |value, to| value.extend(0.0).write(to);
     Vec2: |cell| Vec3::read(cell).truncate(), |value, to| value.extend(0.0).write(to);
     Quat: |cell| Quat::from_vec4(Vec4::read(cell)), |value, to| Vec4::from(value).write(to);
@@ -70,11 +71,31 @@ pub(crate) fn set_lanes(words: &mut [u64], lanes: [u32; 4]) {
     words[0] = u64::from(lanes[0]) | u64::from(lanes[1]) << 32;
 }
 
+/// Work in bulk, which counts against the budget as about the loop turns that would take as long.
+pub(crate) enum Work {
+    Items(usize),
+    /// Bytes of text, letter by letter.
+    Read(usize),
+    /// Bytes, moved or searched as a block.
+    Copied(usize),
+}
+
+impl Work {
+    pub fn turns(self) -> u64 {
+        (match self {
+            Self::Items(items) => items / 2,
+            Self::Read(bytes) => bytes / 16,
+            Self::Copied(bytes) => bytes / 256,
+        }) as u64
+    }
+}
+
 /// A native function's frame: its arguments, by number, and the room for its result.
 pub struct Arguments<'a> {
     pub(crate) native: &'a Native,
     pub(crate) parameters: CellMut<'a>,
     pub(crate) result: CellMut<'a>,
+    turns: std::cell::Cell<u64>,
 }
 
 impl<'a> Arguments<'a> {
@@ -82,7 +103,23 @@ impl<'a> Arguments<'a> {
     pub(crate) fn new(native: &'a Native, frame: CellMut<'a>) -> Self {
         let (words, result_words) = frame.words.split_at_mut(native.size.words.into());
         let (refs, result_refs) = frame.refs.split_at_mut(native.size.refs.into());
-        Self { native, parameters: CellMut { words, refs }, result: CellMut { words: result_words, refs: result_refs } }
+        let result = CellMut { words: result_words, refs: result_refs };
+        Self { native, parameters: CellMut { words, refs }, result, turns: 0.into() }
+    }
+
+    pub(crate) fn spend(&self, work: Work) {
+        self.turns.set(self.turns.get() + work.turns());
+    }
+
+    #[inline]
+    pub(crate) fn turns(&self) -> u64 {
+        self.turns.get()
+    }
+
+    /// A string that will be gone through, as `work` tells.
+    pub(crate) fn whole_text(&self, index: usize, work: fn(usize) -> Work) -> &str {
+        self.spend(work(self.text(index).len()));
+        self.text(index)
     }
 
     pub fn ty(&self, index: usize) -> &'a Type {
@@ -125,6 +162,7 @@ impl<'a> Arguments<'a> {
     /// Reorders the list that is the first argument.
     pub fn reorder(&mut self, order: impl IntoIterator<Item = usize>) {
         let stride = self.stride();
+        self.spend(Work::Items(self.parameters.refs[0].list_len()));
         if let Some(list) = self.parameters.refs[0].list() {
             self.parameters.refs[0] = Ref::from_list(list.picked(order, stride));
         }
@@ -147,7 +185,13 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn give_list(&mut self, items: Flat) -> Outcome {
+        self.spend(Work::Items(items.len));
         self.give(Ref::from_list(items))
+    }
+
+    pub(crate) fn give_text(&mut self, text: String) -> Outcome {
+        self.spend(Work::Copied(text.len()));
+        self.give(text)
     }
 
     /// Gives a value of type `item`, or none, as the optional result.

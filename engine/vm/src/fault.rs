@@ -1,5 +1,7 @@
 use lindwurm_base::{Code, Diagnostic, Name, Place};
 
+use crate::machine::MAX_CALL_DEPTH;
+
 /// Why code cannot go on. It is one pointer wide, to keep results small on the hot path.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fault(Box<Cause>);
@@ -8,6 +10,7 @@ pub struct Fault(Box<Cause>);
 enum Cause {
     Said(String),
     OverBudget(u64),
+    TooDeep,
 }
 
 pub type Outcome<T = ()> = Result<T, Fault>;
@@ -24,8 +27,22 @@ impl Fault {
     }
 
     #[cold]
+    pub(crate) fn too_deep() -> Self {
+        Self(Box::new(Cause::TooDeep))
+    }
+
+    pub(crate) fn is_too_deep(&self) -> bool {
+        *self.0 == Cause::TooDeep
+    }
+
+    #[cold]
     pub fn dead_object() -> Self {
         Self::new("this object has been despawned or removed")
+    }
+
+    #[cold]
+    pub(crate) fn not_finite() -> Self {
+        Self::new("this field cannot be NaN or infinite")
     }
 
     #[cold]
@@ -51,6 +68,7 @@ impl Fault {
     pub fn message(&self) -> String {
         match &*self.0 {
             Cause::Said(message) => message.clone(),
+            Cause::TooDeep => format!("calls are nested more than {MAX_CALL_DEPTH} deep"),
             Cause::OverBudget(budget) => {
                 format!("this call ran past the `script_budget` of {budget} loop turns and calls")
             }

@@ -38,11 +38,13 @@ pub struct Ref(Option<Rc<Metered>>);
 struct Metered {
     heap: Heap,
     bytes: usize,
+    /// Of a string, once it has been asked.
+    is_ascii: std::cell::Cell<Option<bool>>,
 }
 
 impl Metered {
     fn new(heap: Heap) -> Self {
-        let mut metered = Self { heap, bytes: 0 };
+        let mut metered = Self { heap, bytes: 0, is_ascii: None.into() };
         metered.recount();
         metered
     }
@@ -129,6 +131,14 @@ impl Ref {
         if let Some(Heap::Text(text)) = self.heap() { text } else { "" }
     }
 
+    /// Whether each of the string's characters is one byte, so that they can be counted and found at once.
+    pub(crate) fn is_ascii(&self) -> bool {
+        let Some(metered) = &self.0 else { return true };
+        let is_ascii = metered.is_ascii.get().unwrap_or_else(|| self.text().is_ascii());
+        metered.is_ascii.set(Some(is_ascii));
+        is_ascii
+    }
+
     #[inline]
     pub fn list(&self) -> Option<&Flat> {
         if let Some(Heap::List(list)) = self.heap() { Some(list) } else { None }
@@ -181,6 +191,7 @@ impl Ref {
     fn unshared(&mut self, empty: impl FnOnce() -> Heap) -> &mut Heap {
         let metered = Rc::make_mut(self.0.get_or_insert_with(|| Rc::new(Metered::new(empty()))));
         metered.recount();
+        metered.is_ascii.set(None);
         &mut metered.heap
     }
 

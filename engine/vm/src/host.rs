@@ -1,7 +1,7 @@
 use lindwurm_base::Name;
 use lindwurm_program::Program;
 
-use crate::{Arguments, Cell, CellMut, Fault, Machine, NativeFrame, Outcome};
+use crate::{Cell, CellMut, Fault, Machine, NativeFrame, Outcome, Registers};
 
 /// An object as a register holds it. What the number means is the host's business, but zero is no object.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,18 +36,33 @@ pub trait Host: Objects + Sized {
 
     fn field_mut(&mut self, object: ObjectId, column: usize) -> Outcome<CellMut<'_>>;
 
+    /// A field whose type takes exactly so many words.
+    fn plain_field<const WORDS: usize>(&mut self, object: ObjectId, column: usize) -> Outcome<&[u64; WORDS]> {
+        self.field(object, column)?.words.first_chunk().ok_or_else(Fault::dead_object)
+    }
+
+    fn plain_field_mut<const WORDS: usize>(&mut self, object: ObjectId, column: usize) -> Outcome<&mut [u64; WORDS]> {
+        self.field_mut(object, column)?.words.first_chunk_mut().ok_or_else(Fault::dead_object)
+    }
+
     fn part(&mut self, object: ObjectId, index: usize) -> Outcome<ObjectId>;
 
     /// The object whose markup holds this one.
     fn encloser(&self, object: ObjectId) -> Outcome<ObjectId>;
 
-    /// The host's number for a native function that runs no code, and so can be called without leaving the inner loop.
-    fn leaf(&self, _key: Name) -> Option<usize> {
+    /// What holds all that is alive, and so can be found when a holder between is dead.
+    fn outermost(&self) -> ObjectId {
+        ObjectId::NONE
+    }
+
+    /// The host's number for a native function that has plain values and runs no code, and so can be called without
+    /// leaving the inner loop.
+    fn leaf(&self, _key: Name) -> Option<u32> {
         None
     }
 
-    fn call_leaf(&mut self, _leaf: usize, arguments: &mut Arguments) -> Outcome {
-        Err(Fault::unlinked(arguments.native.call.key))
+    fn call_leaf(&mut self, _leaf: u32, _registers: &mut Registers) -> Outcome {
+        unreachable!("a host that gives leaves calls them")
     }
 
     /// The host's number for any other native function, if it has it.

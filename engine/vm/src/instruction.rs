@@ -7,10 +7,12 @@ use lindwurm_base::Name;
 use lindwurm_program::Size;
 use lindwurm_program::code::{Op, Reg, Slot, SymbolIndex, Target};
 
+use crate::plain::PlainFunction;
+
 macro_rules! instructions {
-    ({ $($op:ident { $($field:ident: $ty:ty),* },)* } $($fused:tt)*) => {
+    ({ $($own:tt)* } $($(#[$doc:meta])* $op:ident { $($field:ident: $ty:ty),* },)*) => {
         #[derive(Clone, Copy)]
-        pub(crate) enum Instruction { $($op { $($field: $ty),* },)* $($fused)* }
+        pub(crate) enum Instruction { $($op { $($field: $ty),* },)* $($own)* }
 
         impl From<Op> for Instruction {
             fn from(op: Op) -> Self {
@@ -20,82 +22,15 @@ macro_rules! instructions {
     };
 }
 
-instructions! {
-    {
-        Constant { to: Reg, bits: u64 },
-        Name { to: Reg, name: Name },
-        Global { to: Reg, name: Name },
-        Literal { to: Slot, symbol: SymbolIndex },
-        Copy { to: Reg, from: Reg },
-        CopyWords { to: Reg, from: Reg, count: u16 },
-        CloneRef { to: Reg, from: Reg },
-        MoveRef { to: Reg, from: Reg },
-        DropRefs { from: Reg, count: u16 },
-
-        AddInt { to: Reg, a: Reg, b: Reg },
-        SubInt { to: Reg, a: Reg, b: Reg },
-        MulInt { to: Reg, a: Reg, b: Reg },
-        DivInt { to: Reg, a: Reg, b: Reg },
-        RemInt { to: Reg, a: Reg, b: Reg },
-        AddIntK { to: Reg, a: Reg, k: i64 },
-        MulIntK { to: Reg, a: Reg, k: i64 },
-        DivIntK { to: Reg, a: Reg, k: i64 },
-        RemIntK { to: Reg, a: Reg, k: i64 },
-        And { to: Reg, a: Reg, b: Reg },
-        Or { to: Reg, a: Reg, b: Reg },
-        Xor { to: Reg, a: Reg, b: Reg },
-        XorK { to: Reg, a: Reg, k: u64 },
-        ShiftLeft { to: Reg, a: Reg, b: Reg },
-        ShiftRight { to: Reg, a: Reg, b: Reg },
-
-        IntToFloat { to: Reg, from: Reg },
-        AddFloat { to: Reg, a: Reg, b: Reg },
-        SubFloat { to: Reg, a: Reg, b: Reg },
-        MulFloat { to: Reg, a: Reg, b: Reg },
-        DivFloat { to: Reg, a: Reg, b: Reg },
-        AddFloatK { to: Reg, a: Reg, k: f64 },
-        MulFloatK { to: Reg, a: Reg, k: f64 },
-        DivFloatK { to: Reg, a: Reg, k: f64 },
-
-        AddVector { to: Reg, a: Reg, b: Reg },
-        SubVector { to: Reg, a: Reg, b: Reg },
-        Lane { to: Reg, vector: Reg, lane: u8, integer: bool },
-        SetLane { vector: Reg, from: Reg, lane: u8, integer: bool },
-        RequireFinite { from: Reg, vector: bool },
-
-        Jump { target: Target },
-        Loop { target: Target },
-        LoopBelow { counter: Reg, end: Reg, target: Target },
-        JumpSet { a: Reg, when: bool, target: Target },
-        JumpSame { a: Reg, b: Reg, when: bool, target: Target },
-        JumpSameK { a: Reg, k: i64, when: bool, target: Target },
-        JumpLessInt { a: Reg, b: Reg, when: bool, target: Target },
-        JumpLessIntK { a: Reg, k: i64, when: bool, target: Target },
-        JumpEqualFloat { a: Reg, b: Reg, when: bool, target: Target },
-        JumpLessFloat { a: Reg, b: Reg, when: bool, target: Target },
-        JumpAtMostFloat { a: Reg, b: Reg, when: bool, target: Target },
-        JumpAlive { object: Reg, when: bool, target: Target },
-        JumpIs { object: Reg, class: Name, optional: bool, when: bool, target: Target },
-
-        Call { symbol: SymbolIndex, frame: Slot },
-        CallVirtual { symbol: SymbolIndex, frame: Slot },
-        CallNative { symbol: SymbolIndex, frame: Slot },
-        Modify { symbol: SymbolIndex, path: SymbolIndex, frame: Slot },
-        Return {},
-
-        GetField { to: Reg, object: Reg, symbol: SymbolIndex, offset: u16, count: u16 },
-        SetField { from: Reg, object: Reg, symbol: SymbolIndex, offset: u16, count: u16 },
-        Part { to: Reg, object: Reg, index: u32 },
-        Encloser { to: Reg, object: Reg },
-
-        Length { to: Reg, list: Reg },
-        GetItem { to: Reg, list: Reg, index: Reg, stride: u16, offset: u16 },
-        SetItem { from: Reg, list: Reg, index: Reg, stride: u16, offset: u16 },
-        Push { list: Reg, from: Slot, size: Size },
-        Load { to: Slot, path: SymbolIndex },
-        Store { from: Slot, path: SymbolIndex },
-        Format { to: Reg, symbol: SymbolIndex },
-    }
+lindwurm_program::with_ops!(instructions! {
+    /// These are for a field or value of exactly one word, or two.
+    GetWord { to: Reg, object: Reg, column: u32 },
+    GetPair { to: Reg, object: Reg, column: u32 },
+    SetWord { from: Reg, object: Reg, column: u32 },
+    SetPair { from: Reg, object: Reg, column: u32 },
+    CopyPair { to: Reg, from: Reg },
+    CallPlain { function: PlainFunction, frame: Reg, lanes: u8 },
+    CallLeaf { leaf: u32, frame: Reg },
 
     /// `t = a * b`, and then `to` is `t + c`, `t - c` or `c - t`.
     MulAdd { t: Reg, a: Reg, b: Reg, to: Reg, c: Reg },
@@ -122,7 +57,7 @@ instructions! {
     GetItemAddK { t: Reg, list: Reg, index: Reg, stride: u8, offset: u8, to: Reg, k: f32 },
     /// Adds two floats, and puts the sum in a list too.
     AddSetItem { to: Reg, a: Reg, b: Reg, list: Reg, index: Reg, stride: u8, offset: u8 },
-}
+});
 
 const _: () = assert!(size_of::<Instruction>() == 16);
 
@@ -130,13 +65,9 @@ fn exactly(number: f64) -> Option<f32> {
     Some(number as f32).filter(|&narrow| f64::from(narrow).to_bits() == number.to_bits())
 }
 
-/// The instruction for the op at an index of a linked routine, whose first op has the address `start`.
-pub(crate) fn fuse(ops: &[Op], index: usize, start: u32) -> Instruction {
-    fused(ops, index, start).unwrap_or(ops[index].into())
-}
-
+/// The fused instruction for the op at an index of a linked routine, whose first op has the address `start`.
 #[rustfmt::skip]
-fn fused(ops: &[Op], index: usize, start: u32) -> Option<Instruction> {
+pub(crate) fn fused(ops: &[Op], index: usize, start: u32) -> Option<Instruction> {
     use Instruction as I;
     use Op::*;
     Some(match ops[index..] {
@@ -163,8 +94,8 @@ fn fused(ops: &[Op], index: usize, start: u32) -> Option<Instruction> {
             I::Constants { to, bits, next: next.try_into().ok()? }
         }
         [Copy { to, from }, Copy { to: then_to, from: then_from }, ..] => I::Copies { to, from, then_to, then_from },
-        [Copy { to, from }, Return, ..] => I::CopyReturn { to, from },
-        [AddInt { to, a, b }, Return, ..] => I::AddIntReturn { to, a, b },
+        [Copy { to, from }, Return {}, ..] => I::CopyReturn { to, from },
+        [AddInt { to, a, b }, Return {}, ..] => I::AddIntReturn { to, a, b },
         [AddIntK { to, a, k }, Call { symbol, frame }, ..] => I::AddIntKCall { to, a, k: k.try_into().ok()?, symbol, frame },
         [Loop { target }, ..] => match *ops.get(target.checked_sub(start)? as usize)? {
             JumpLessInt { a, b, when: false, .. } => I::LoopIfLess { a, b, target },

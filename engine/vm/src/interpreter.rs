@@ -6,8 +6,8 @@ use crate::arguments::{lanes, set_lanes};
 use crate::heap::copy;
 use crate::instruction::Instruction as Op;
 use crate::link::{NativeBody, Target};
-use crate::machine::{Base, MAX_CALL_DEPTH, Position, WINDOW, too_deep};
-use crate::operations::{floor_divide, floor_remainder, push, read, set_vector, shift, span};
+use crate::machine::{Base, Entry, MAX_CALL_DEPTH, Position, WINDOW};
+use crate::operations::{encloser, floor_divide, floor_remainder, push, read, set_vector, shift, span};
 use crate::{Arguments, Cell, CellMut, Fault, Host, Machine, ObjectId, Outcome, Ref, Word, paths};
 
 /// Why the loop hands back to the machine, which can do what the loop's borrows forbid.
@@ -35,7 +35,8 @@ fn window(words: &mut [u64], base: Base) -> &mut [u64; WINDOW] {
 
 impl Machine {
     #[inline(never)]
-    pub(crate) fn interpret(&mut self, host: &mut impl Host, at: &mut Position, floor: usize) -> Outcome<Pause> {
+    pub(crate) fn interpret<H: Host>(&mut self, host: &mut H, at: &mut Position, entry: &mut Entry<H>) -> Outcome<Pause> {
+        let floor = entry.floor;
         let Self { image, words: all_words, refs: all_refs, callers, budget, .. } = self;
         let (ops, word_count, ref_count) = (&image.ops[..], all_words.len(), all_refs.len());
         let (Position { mut next_op, mut base }, mut fuel) = (*at, self.fuel);
@@ -114,7 +115,7 @@ impl Machine {
                     };
                     spend!();
                     if callers.len() >= MAX_CALL_DEPTH {
-                        break Err(too_deep());
+                        break Err(Fault::too_deep());
                     }
                     callers.push(Position { next_op, base });
                     (next_op, base) = (start as usize, callee);
@@ -124,21 +125,33 @@ impl Machine {
             macro_rules! call_native {
                 ($index:expr, $frame:expr) => {{
                     let native = &image.natives[$index];
+                    let NativeBody::Library(function) = native.body else {
+                        break Ok(Pause::Native { native: $index, base: base.plus($frame) });
+                    };
                     let arguments = &mut Arguments::new(native, frame!().at($frame));
-                    match native.body {
-                        NativeBody::Library(function) => or_fail!(function(arguments, host)),
-                        NativeBody::Leaf(leaf) => {
-                            spend!();
-                            or_fail!(host.call_leaf(leaf, arguments))
-                        }
-                        _ => break Ok(Pause::Native { native: $index, base: base.plus($frame) }),
-                    }
+                    or_fail!(function(arguments, host));
+                    fuel = fuel.saturating_sub(arguments.turns());
+                }};
+            }
+            macro_rules! several {
+                ($reg:expr) => {
+                    words[usize::from($reg)..].first_chunk_mut().expect("a frame ends well within its window")
+                };
+            }
+            macro_rules! call_leaf {
+                ($leaf:expr, $frame:expr) => {{
+                    spend!();
+                    or_fail!(host.call_leaf($leaf, several!($frame)))
                 }};
             }
             macro_rules! leave {
                 () => {{
                     let has_caller = callers.len() > floor;
-                    let Some(caller) = callers.pop_if(|_| has_caller) else { break Ok(Pause::Returned) };
+                    let Some(caller) = callers.pop_if(|_| has_caller) else {
+                        let Some(next) = (entry.next)(host) else { break Ok(Pause::Returned) };
+                        (words[0], next_op, fuel) = (next.0, entry.start, *budget);
+                        continue;
+                    };
                     (next_op, base) = (caller.next_op, caller.base);
                     words = window(all_words, base);
                 }};
@@ -177,6 +190,10 @@ impl Machine {
                 Op::Constant { to, bits } => word!(to) = bits,
                 Op::Copy { to, from } => word!(to) = word!(from),
                 Op::CopyWords { to, from, count } => words.copy_within(span(from, count), to.into()),
+                Op::CopyPair { to, from } => {
+                    let pair: [u64; 2] = *several!(from);
+                    *several!(to) = pair
+                }
                 Op::CloneRef { to, from } => reference!(to) = reference!(from).clone(),
                 Op::MoveRef { to, from } => reference!(to) = std::mem::take(&mut reference!(from)),
                 Op::DropRefs { from, count } => all_refs[base.refs..][span(from, count)].fill(Ref::default()),
@@ -226,7 +243,7 @@ impl Machine {
                 }
                 Op::RequireFinite { from, vector } => {
                     if !(if vector { vector!(from).is_finite() } else { float!(from).is_finite() }) {
-                        break Err(Fault::new("this field cannot be NaN or infinite"));
+                        break Err(Fault::not_finite());
                     }
                 }
 
@@ -261,22 +278,20 @@ impl Machine {
 
                 Op::Call { symbol, frame } => enter!(symbol as usize, frame),
                 Op::CallNative { symbol, frame } => call_native!(symbol as usize, frame),
+                Op::CallPlain { function, frame, lanes } => or_fail!(function(several!(frame), lanes)),
+                Op::CallLeaf { leaf, frame } => call_leaf!(leaf, frame),
                 Op::CallVirtual { symbol, frame } => {
                     let (site, object) = (symbol as usize, object!(frame.words));
                     match image.virtuals[site].by_class.get(or_fail!(host.class_of(object)).0) {
                         Some(&Some(Target::Routine(routine))) => enter!(routine, frame),
                         Some(&Some(Target::Native(native))) => call_native!(native, frame),
+                        Some(&Some(Target::Leaf(leaf))) => call_leaf!(leaf, frame.words),
                         _ => break Ok(Pause::Resolve { site, object }),
                     }
                 }
                 Op::Modify { symbol, path, frame } => {
-                    or_fail!(paths::modify(
-                        &image.paths[path as usize],
-                        &image.natives[symbol as usize],
-                        frame!(),
-                        frame,
-                        host
-                    ));
+                    let (path, native) = (&image.paths[path as usize], &image.natives[symbol as usize]);
+                    fuel = fuel.saturating_sub(or_fail!(paths::modify(path, native, frame!(), frame, host)));
                 }
                 Op::Return {} => leave!(),
 
@@ -288,8 +303,21 @@ impl Machine {
                     let field = or_fail!(host.field_mut(object!(object), symbol as usize));
                     copy(&mut field.words[span(offset, count)], &words[span(from, count)]);
                 }
+                Op::GetWord { to, object, column } => {
+                    [word!(to)] = *or_fail!(host.plain_field(object!(object), column as usize))
+                }
+                Op::GetPair { to, object, column } => {
+                    *several!(to) = *or_fail!(host.plain_field::<2>(object!(object), column as usize))
+                }
+                Op::SetWord { from, object, column } => {
+                    *or_fail!(host.plain_field_mut(object!(object), column as usize)) = [word!(from)]
+                }
+                Op::SetPair { from, object, column } => {
+                    let pair: [u64; 2] = *several!(from);
+                    *or_fail!(host.plain_field_mut(object!(object), column as usize)) = pair
+                }
                 Op::Part { to, object, index } => word!(to) = or_fail!(host.part(object!(object), index as usize)).0,
-                Op::Encloser { to, object } => word!(to) = or_fail!(host.encloser(object!(object))).0,
+                Op::Encloser { to, object, class } => word!(to) = encloser(host, object!(object), class).0,
 
                 Op::Length { to, list } => word!(to) = reference!(list).list_len() as u64,
                 Op::GetItem { to, list, index, stride, offset } => word!(to) = item!(list, index, stride, offset),
@@ -300,7 +328,7 @@ impl Machine {
                 Op::Load { to, path } => or_fail!(paths::load(&image.paths[path as usize], frame!(), to, host)),
                 Op::Store { from, path } => or_fail!(paths::store(&image.paths[path as usize], frame!(), from, host)),
                 Op::Format { to, symbol } => {
-                    or_fail!(paths::format(&image.formats[symbol as usize], frame!(), to, host))
+                    fuel = fuel.saturating_sub(or_fail!(paths::format(&image.formats[symbol as usize], frame!(), to, host)))
                 }
 
                 Op::MulAdd { t, a, b, to, c } => word!(to) = (then!(t, float!(a) * float!(b)) + float!(c)).to_bits(),

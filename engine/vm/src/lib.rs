@@ -13,6 +13,7 @@ mod link;
 mod machine;
 mod operations;
 mod paths;
+mod plain;
 mod text;
 pub mod values;
 
@@ -22,3 +23,4 @@ pub use heap::{Cell, CellMut, Flat, Ref};
 pub use host::{Host, ObjectId, Objects};
 pub use library::{ease, is_library_function, library_keys, looking, turn};
 pub use machine::{Machine, NativeFrame};
+pub use plain::{Plain, Registers};

@@ -9,8 +9,9 @@ use lindwurm_program::code::{FormatPiece, Function, NativeCall, Op, Path, Symbol
 use lindwurm_program::{Callee, Reference, Size, Type};
 use rustc_hash::FxHashMap;
 
-use crate::instruction::{Instruction, fuse};
+use crate::instruction::{Instruction, fused};
 use crate::library::{self, LibraryFunction};
+use crate::plain::PlainFunction;
 use crate::{Fault, Flat, Host, ObjectId, Outcome, values};
 
 /// All linked code. In its ops a symbol's number indexes the table for its kind, and a field's is its column.
@@ -51,7 +52,8 @@ pub(crate) struct Native {
 #[derive(Clone, Copy)]
 pub(crate) enum NativeBody {
     Library(LibraryFunction),
-    Leaf(usize),
+    Plain(PlainFunction),
+    Leaf(u32),
     Host(usize),
     Missing,
 }
@@ -65,6 +67,12 @@ pub(crate) struct Virtual {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Target {
+    Routine(usize),
+    Native(usize),
+    Leaf(u32),
+}
+
+enum Linked {
     Routine(usize),
     Native(usize),
 }
@@ -109,10 +117,43 @@ impl Image {
         let start = self.ops.len() as u32;
         let ops: Vec<Op> =
             function.ops.iter().map(|&op| self.op(op, start, &function, host)).collect::<Outcome<_>>()?;
-        self.ops.extend((0..ops.len()).map(|index| fuse(&ops, index, start)));
+        for (index, &op) in ops.iter().enumerate() {
+            let symbol = function.ops[index].symbol().map(|symbol| &function.symbols[symbol as usize]);
+            self.ops.push(fused(&ops, index, start).unwrap_or_else(|| self.narrowed(op, symbol)));
+        }
         self.routines[routine].start = Some(start);
         self.placed.push(routine);
         Ok(start)
+    }
+
+    /// The instruction for a linked op: a leaner one, if what its symbol stands for allows that.
+    fn narrowed(&self, op: Op, symbol: Option<&Symbol>) -> Instruction {
+        let field = if let Some(Symbol::Field { size, .. }) = symbol { size.words } else { 0 };
+        match op {
+            Op::GetField { to, object, symbol: column, count: 1, .. } if field == 1 => {
+                Instruction::GetWord { to, object, column }
+            }
+            Op::GetField { to, object, symbol: column, count: 2, .. } if field == 2 => {
+                Instruction::GetPair { to, object, column }
+            }
+            Op::SetField { from, object, symbol: column, count: 1, .. } if field == 1 => {
+                Instruction::SetWord { from, object, column }
+            }
+            Op::SetField { from, object, symbol: column, count: 2, .. } if field == 2 => {
+                Instruction::SetPair { from, object, column }
+            }
+            Op::CopyWords { to, from, count: 2 } => Instruction::CopyPair { to, from },
+            Op::CallNative { symbol, frame } => {
+                let native = &self.natives[symbol as usize];
+                let lanes = if let Type::Vector(vector) = native.call.result { vector.lanes().len() as u8 } else { 4 };
+                match native.body {
+                    NativeBody::Plain(function) => Instruction::CallPlain { function, frame: frame.words, lanes },
+                    NativeBody::Leaf(leaf) => Instruction::CallLeaf { leaf, frame: frame.words },
+                    _ => op.into(),
+                }
+            }
+            _ => op.into(),
+        }
     }
 
     fn op(&mut self, mut op: Op, start: u32, function: &Function, host: &mut impl Host) -> Outcome<Op> {
@@ -125,14 +166,14 @@ impl Image {
             &mut Op::Call { symbol, frame } => {
                 let target = match &function.symbols[symbol as usize] {
                     Symbol::Exact { class, method } => self.method(*class, *method, None, host)?,
-                    Symbol::Function(name) => Target::Routine(
+                    Symbol::Function(name) => Linked::Routine(
                         self.routine(host.program().function(*name).ok_or_else(|| Fault::unlinked(*name))?),
                     ),
                     _ => return Err(Fault::unlinked(function.name)),
                 };
                 return Ok(match target {
-                    Target::Routine(routine) => Op::Call { symbol: routine as SymbolIndex, frame },
-                    Target::Native(native) => Op::CallNative { symbol: native as SymbolIndex, frame },
+                    Linked::Routine(routine) => Op::Call { symbol: routine as SymbolIndex, frame },
+                    Linked::Native(native) => Op::CallNative { symbol: native as SymbolIndex, frame },
                 });
             }
             Op::Modify { symbol, path, .. } => {
@@ -161,7 +202,7 @@ impl Image {
                 };
                 added(&mut self.literals, values::flatten(ty, value, &mut resolve))
             }
-            &Symbol::Field { class, field } => {
+            &Symbol::Field { class, field, .. } => {
                 host.program().column(class, field).ok_or_else(|| Fault::unlinked(field))? as SymbolIndex
             }
             Symbol::Virtual { method, native } => {
@@ -191,17 +232,17 @@ impl Image {
             _ => Size::ZERO,
         };
         let body = library::find(call.key)
-            .map(NativeBody::Library)
+            
             .or_else(|| host.leaf(call.key).map(NativeBody::Leaf))
             .or_else(|| host.native(call.key).map(NativeBody::Host));
         let (result_size, body) = (call.result.size(), body.unwrap_or(NativeBody::Missing));
         added(&mut self.natives, Rc::new(Native { call, slots, size, result_size, stride, body }))
     }
 
-    fn method(&mut self, class: Name, key: Name, types: Option<&NativeCall>, host: &impl Host) -> Outcome<Target> {
+    fn method(&mut self, class: Name, key: Name, types: Option<&NativeCall>, host: &impl Host) -> Outcome<Linked> {
         let method = host.program().method(class, key).ok_or_else(|| Fault::unlinked(key))?;
         Ok(match &method.callee {
-            Callee::Script(function) => Target::Routine(self.routine(function)),
+            Callee::Script(function) => Linked::Routine(self.routine(function)),
             &Callee::Native { key, .. } => {
                 let declared = || {
                     let parameters = method.signature.parameters.iter().map(|parameter| parameter.ty.clone());
@@ -209,7 +250,7 @@ impl Image {
                     NativeCall { key, parameters, result: method.signature.result.clone() }
                 };
                 let call = types.map_or_else(declared, |types| NativeCall { key, ..types.clone() });
-                Target::Native(self.native(Arc::new(call), host) as usize)
+                Linked::Native(self.native(Arc::new(call), host) as usize)
             }
         })
     }
@@ -218,7 +259,11 @@ impl Image {
     pub fn resolve_virtual(&mut self, site: usize, object: ObjectId, host: &impl Host) -> Outcome {
         let (number, class) = host.class_of(object)?;
         let (method, types) = (self.virtuals[site].method, self.virtuals[site].native.clone());
-        let target = self.method(class, method, Some(&types), host)?;
+        let target = match self.method(class, method, Some(&types), host)? {
+            Linked::Routine(routine) => Target::Routine(routine),
+            Linked::Native(native) if let NativeBody::Leaf(leaf) = self.natives[native].body => Target::Leaf(leaf),
+            Linked::Native(native) => Target::Native(native),
+        };
         let by_class = &mut self.virtuals[site].by_class;
         by_class.resize(by_class.len().max(number + 1), None);
         by_class[number] = Some(target);

@@ -3,16 +3,18 @@ use std::sync::Arc;
 
 use lindwurm_base::{Name, Place};
 use lindwurm_program::code::Function;
-use lindwurm_program::{Size, Value};
+use lindwurm_program::{Size, Type, Value};
 
 use crate::interpreter::Pause;
 use crate::link::{Image, Native, NativeBody};
-use crate::{Arguments, Cell, CellMut, Failure, Fault, Host, Outcome, Ref, values};
+use crate::{Arguments, Cell, CellMut, Failure, Fault, Host, ObjectId, Outcome, Ref, values};
 
 /// The registers that a frame can name. The stack always has this many above the current frame's start, so that
 /// indexing them needs no bounds check. Pages that are never touched cost nothing.
 pub(crate) const WINDOW: usize = 1 << 16;
 pub(crate) const MAX_CALL_DEPTH: usize = 1000;
+/// What the least of them takes; a cast or a spawn takes far more.
+const TURNS_OF_A_HOST_CALL: u64 = 10;
 /// Linked code is dropped past this size, so that lines typed at a console do not pile up.
 const MOST_ROUTINES: usize = 1 << 15;
 
@@ -35,6 +37,15 @@ impl Base {
 pub(crate) struct Position {
     pub next_op: usize,
     pub base: Base,
+}
+
+/// A call from a host.
+pub(crate) struct Entry<'a, H> {
+    /// How many callers there were.
+    pub floor: usize,
+    pub start: usize,
+    /// Gives an object for which to run the function again, each time that it returns.
+    pub next: &'a mut dyn FnMut(&H) -> Option<ObjectId>,
 }
 
 /// The call of a host's native function that is in progress.
@@ -107,6 +118,19 @@ impl Machine {
         function: &Arc<Function>,
         parts: &[Cell],
     ) -> Result<Cell<'_>, Failure> {
+        self.call_for_each(host, function, parts, &mut |_| None)
+    }
+
+    /// As [`Self::call`], and then again with each object that `next` gives as the first argument, and a full budget.
+    /// The other arguments stay, since code cannot change a parameter.
+    #[inline(always)]
+    pub fn call_for_each<H: Host>(
+        &mut self,
+        host: &mut H,
+        function: &Arc<Function>,
+        parts: &[Cell],
+        next: &mut dyn FnMut(&H) -> Option<ObjectId>,
+    ) -> Result<Cell<'_>, Failure> {
         let (base, floor) = (self.top, self.callers.len());
         if floor == 0 {
             self.fuel = self.budget;
@@ -126,7 +150,7 @@ impl Machine {
             frame = frame.at(Size { words: part.words.len() as u16, refs: part.refs.len() as u16 });
         }
         let mut at = Position { next_op: start as usize, base };
-        if let Err(fault) = self.run(host, &mut at, floor) {
+        if let Err(fault) = self.run(host, &mut at, &mut Entry { floor, start: start as usize, next }) {
             return Err(self.unwind(fault, at, floor, base));
         }
         let result = base.plus(function.parameters);
@@ -138,6 +162,10 @@ impl Machine {
         let frames = std::iter::once(&at).chain(self.callers.iter().rev());
         let stack = frames.filter_map(|frame| self.image.place(frame.next_op.checked_sub(1)?)).collect();
         self.callers.truncate(floor);
+        // Handlers that set each other off would else go on at every depth, for ever.
+        if fault.is_too_deep() {
+            self.fuel = 0;
+        }
         self.refs[base.refs..].fill(Ref::default());
         Failure { fault, stack }
     }
@@ -154,9 +182,9 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn run(&mut self, host: &mut impl Host, at: &mut Position, floor: usize) -> Outcome {
+    fn run<H: Host>(&mut self, host: &mut H, at: &mut Position, entry: &mut Entry<H>) -> Outcome {
         loop {
-            match self.interpret(host, at, floor)? {
+            match self.interpret(host, at, entry)? {
                 Pause::Returned => return Ok(()),
                 Pause::Link { routine, base } => {
                     self.image.link(routine, host)?;
@@ -176,20 +204,21 @@ impl Machine {
     fn call_host(&mut self, host: &mut impl Host, at: Position, native: usize, base: Base) -> Outcome {
         let frame = NativeFrame { native: self.image.natives[native].clone(), base };
         let NativeBody::Host(number) = frame.native.body else { return Err(Fault::unlinked(frame.native.call.key)) };
-        self.fuel = self.fuel.checked_sub(1).ok_or_else(|| Fault::over_budget(self.budget))?;
+        self.fuel = self.fuel.checked_sub(TURNS_OF_A_HOST_CALL).ok_or_else(|| Fault::over_budget(self.budget))?;
         if self.callers.len() >= MAX_CALL_DEPTH {
-            return Err(too_deep());
+            return Err(Fault::too_deep());
         }
         let outer = std::mem::replace(&mut self.top, base.plus(frame.native.size + frame.native.result_size));
         self.callers.push(at);
         let outcome = host.call_native(number, self, &frame);
         self.callers.pop();
         self.top = outer;
+        if let Type::List(_) = frame.native.call.result {
+            let items = self.refs[base.plus(frame.native.size).refs].list_len();
+            self.fuel = self.fuel.saturating_sub(items as u64);
+        }
         outcome
     }
 }
 
-#[cold]
-pub(crate) fn too_deep() -> Fault {
-    Fault::new(format!("calls are nested more than {MAX_CALL_DEPTH} deep"))
-}
+

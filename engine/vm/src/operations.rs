@@ -1,11 +1,12 @@
 //! The work of single instructions.
 
 use glam::Vec4;
+use lindwurm_base::Name;
 use lindwurm_program::Size;
 use lindwurm_program::code::Reg;
 
 use crate::heap::check_length;
-use crate::{Cell, CellMut, Fault, Outcome, Word};
+use crate::{Cell, CellMut, Fault, Host, ObjectId, Outcome, Word};
 
 pub(crate) fn floor_divide(a: i64, b: i64) -> Outcome<i64> {
     let quotient = a.checked_div(nonzero(b)?).ok_or_else(Fault::overflow)?;
@@ -42,6 +43,13 @@ pub(crate) fn read(words: &[u64], vector: Reg) -> Vec4 {
 #[inline]
 pub(crate) fn set_vector(words: &mut [u64], to: Reg, compute: impl FnOnce(&[u64]) -> Vec4) {
     compute(words).write(CellMut { words: &mut words[to.into()..], refs: &mut [] });
+}
+
+/// An object can outlive its holder. Then what lay beyond that is lost to it, but for the scene.
+#[inline]
+pub(crate) fn encloser(host: &impl Host, object: ObjectId, class: Option<Name>) -> ObjectId {
+    let outermost = || Some(host.outermost()).filter(|&it| it != ObjectId::NONE && class.is_some_and(|class| host.is_a(it, class)));
+    host.encloser(object).ok().or_else(outermost).unwrap_or_default()
 }
 
 #[inline(never)]

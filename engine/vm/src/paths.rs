@@ -6,6 +6,7 @@ use lindwurm_program::code::{FormatPiece, Path, PathStep, Reg, Slot};
 use lindwurm_program::{Size, Type};
 use smallvec::SmallVec;
 
+use crate::arguments::Work;
 use crate::heap::{Key, check_length, copy};
 use crate::link::{Native, NativeBody};
 use crate::{Arguments, Cell, CellMut, Fault, Host, ObjectId, Objects, Outcome, Ref, text, values};
@@ -165,21 +166,24 @@ pub(crate) fn store(linked: &Linked, mut frame: CellMut, from: Slot, host: &mut 
     Ok(())
 }
 
-/// Lends the string, list or map at a path to a library function, so that it is changed without a copy.
+/// Lends the string, list or map at a path to a library function, so that it is changed without a copy. Gives the
+/// turns that it took.
 #[inline(never)]
-pub(crate) fn modify(linked: &Linked, native: &Native, mut frame: CellMut, at: Slot, host: &mut impl Host) -> Outcome {
+pub(crate) fn modify(linked: &Linked, native: &Native, mut frame: CellMut, at: Slot, host: &mut impl Host) -> Outcome<u64> {
     let NativeBody::Library(function) = native.body else { return Err(Fault::unlinked(native.call.key)) };
     let (path, keys) = (&linked.0, keys(&linked.0, view(&frame)));
     let lent = std::mem::take(&mut follow_mut(root_mut(linked, &mut frame, host)?, path, &keys, false)?.refs[0]);
     frame.refs[usize::from(at.refs)] = lent;
-    let outcome = function(&mut Arguments::new(native, frame.again().at(at)), host);
+    let arguments = &mut Arguments::new(native, frame.again().at(at));
+    let outcome = function(arguments, host).map(|()| arguments.turns());
     let lent = std::mem::take(&mut frame.refs[usize::from(at.refs)]);
     follow_mut(root_mut(linked, &mut frame, host)?, path, &keys, false)?.refs[0] = lent;
     outcome
 }
 
+/// Gives the turns that it took.
 #[inline(never)]
-pub(crate) fn format(pieces: &[FormatPiece], frame: CellMut, to: Reg, host: &impl Host) -> Outcome {
+pub(crate) fn format(pieces: &[FormatPiece], frame: CellMut, to: Reg, host: &impl Host) -> Outcome<u64> {
     let mut out = String::with_capacity(16);
     for piece in pieces {
         match piece {
@@ -188,6 +192,7 @@ pub(crate) fn format(pieces: &[FormatPiece], frame: CellMut, to: Reg, host: &imp
         }
         check_length(out.len(), Size::WORD)?;
     }
+    let turns = Work::Copied(out.len()).turns();
     frame.refs[usize::from(to)] = Ref::from_text(out);
-    Ok(())
+    Ok(turns)
 }

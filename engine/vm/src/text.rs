@@ -41,13 +41,13 @@ fn bare(out: &mut String, cell: Cell, ty: &Type, format: Format, objects: &dyn O
         (Type::Int, None) => out.write_str(itoa::Buffer::new().format(i64::read(cell))),
         (Type::Int, Some(decimals)) => write!(out, "{:.decimals$}", i64::read(cell) as f64),
         (Type::Float, None) => write!(out, "{}", f64::read(cell) + 0.0),
-        (Type::Float, Some(decimals)) => write!(out, "{:.decimals$}", f64::read(cell) + 0.0),
+        (Type::Float, Some(decimals)) => out.write_str(&rounded(f64::read(cell), decimals)),
         (Type::Vector(vector), Some(decimals)) if !vector.is_integer() => {
             let lanes = match vector {
                 Vector::Quat => rotation_to_degrees(glam::Quat::read(cell)).to_array().to_vec(),
                 _ => glam::Vec4::read(cell).to_array()[..vector.lanes().len()].to_vec(),
             };
-            let lanes: Vec<_> = lanes.iter().map(|lane| format!("{:.decimals$}", lane + 0.0)).collect();
+            let lanes: Vec<_> = lanes.iter().map(|&lane| rounded(lane.into(), decimals)).collect();
             write!(out, "{}({})", vector.word(), lanes.join(", "))
         }
         (Type::Enum(_), _) => out.write_str(Name::from_word(cell.words[0]).map_or("none", Name::as_str)),
@@ -57,6 +57,15 @@ fn bare(out: &mut String, cell: Cell, ty: &Type, format: Format, objects: &dyn O
         },
         _ => out.write_str(&named(&values::read(cell, ty, objects), objects).shown(ty)),
     };
+}
+
+/// What rounds to zero has no sign.
+fn rounded(number: f64, decimals: usize) -> String {
+    let mut text = format!("{number:.decimals$}");
+    if text.starts_with('-') && text[1..].bytes().all(|byte| matches!(byte, b'0' | b'.')) {
+        text.remove(0);
+    }
+    text
 }
 
 /// A value whose live objects are replaced by their names.

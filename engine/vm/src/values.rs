@@ -6,7 +6,7 @@ use lindwurm_base::Name;
 use lindwurm_program::{Reference, Size, Type, Value};
 
 use crate::arguments::Word;
-use crate::heap::Key;
+use crate::heap::{Key, MAX_LENGTH};
 use crate::{Cell, CellMut, Flat, ObjectId, Objects, Ref};
 
 /// An optional's content, unless it is `none`.
@@ -172,11 +172,33 @@ pub(crate) fn compare(a: Cell, b: Cell, ty: &Type, objects: &dyn Objects) -> Ord
     }
 }
 
-/// Whether a float, or every lane of a vector, is a finite number.
+/// About how many words a value has with all that it holds, or some number above the most that one may have.
+pub(crate) fn weight(cell: Cell, ty: &Type) -> usize {
+    let within = |items: &Flat, item: &Type| match item.size().refs {
+        0 => items.words.len(),
+        _ => {
+            let mut each = (0..items.len).map(|at| weight(items.cell(at, item.size()), item));
+            each.try_fold(0, |sum, one| Some(sum + one).filter(|&sum| sum <= MAX_LENGTH)).unwrap_or(MAX_LENGTH)
+        }
+    };
+    match ty {
+        Type::String | Type::Path => 1 + cell.refs[0].text().len() / 8,
+        Type::List(item) => 1 + cell.refs[0].list().map_or(0, |list| within(list, item)),
+        Type::Map(pair) => 1 + cell.refs[0].map().map_or(0, |map| within(&map.values, &pair.1)),
+        Type::Optional(inner) if !inner.has_niche() => 1 + weight(cell.at(Size::WORD), inner),
+        Type::Struct(shape) => shape.layout().map(|(field, at)| weight(cell.at(at), &field.ty)).sum::<usize>().max(1),
+        _ => usize::from(ty.size().words).max(1),
+    }
+}
+
+/// Whether every float in it, and every lane of a vector, is a finite number.
 pub fn is_finite(cell: Cell, ty: &Type) -> bool {
     match ty {
         Type::Float => f64::read(cell).is_finite(),
         Type::Vector(vector) if !vector.is_integer() => glam::Vec4::read(cell).is_finite(),
+        Type::Optional(inner) if !inner.has_niche() => !bool::read(cell) || is_finite(cell.at(Size::WORD), inner),
+        Type::Struct(shape) => shape.layout().all(|(field, at)| is_finite(cell.at(at), &field.ty)),
+        Type::List(item) => cell.refs[0].items(item.size()).all(|cell| is_finite(cell, item)),
         _ => true,
     }
 }

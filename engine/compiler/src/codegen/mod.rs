@@ -71,7 +71,7 @@ pub(crate) fn generate(source: Source, body: &Typed) -> (Function, bool) {
     generator.result = generator.reserve(source.result.size());
     generator.body = generator.top;
     generator.effect(body);
-    generator.emit(Op::Return, body.span.at_end());
+    generator.emit(Op::Return {}, body.span.at_end());
     let Generator { ops, spans, symbols, frame, result: parameters, .. } = generator;
     let Source { name, anchor, fingerprint, result, effects, .. } = source;
     (
@@ -149,7 +149,7 @@ impl Generator {
             Kind::Return(value) => {
                 value.iter().for_each(|value| generator.evaluate(value, generator.result));
                 generator.drop_refs(generator.body.refs, generator.top.refs, span);
-                generator.emit(Op::Return, span);
+                generator.emit(Op::Return {}, span);
             }
             _ => _ = generator.operand(typed),
         });

@@ -22,7 +22,7 @@ impl Generator {
         let size = typed.ty.size();
         match &typed.kind {
             Kind::Field { object, field } if !field.computed => {
-                let symbol = self.symbol(Symbol::Field { class: field.owner, field: field.key });
+                let symbol = self.symbol(Symbol::Field { class: field.owner, field: field.key, size: field.ty.size() });
                 Path { field: Some((self.word(object), symbol)), steps: Vec::new(), offset: Size::ZERO, size }
             }
             Kind::Member { of, offset } => {

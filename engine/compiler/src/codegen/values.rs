@@ -1,7 +1,7 @@
 //! Expressions.
 
-use lindwurm_base::Span;
-use lindwurm_program::code::{FormatPiece, Op, Reg, Slot, Symbol};
+use lindwurm_base::{Span, name};
+use lindwurm_program::code::{FormatPiece, NativeCall, Op, Reg, Slot, Symbol};
 use lindwurm_program::{Size, Type, Value};
 use lindwurm_syntax::script::ast::Binary;
 
@@ -17,6 +17,16 @@ impl Generator {
             Kind::Call { target, arguments } => self.call(target, arguments, typed),
             Kind::Modify { native, place, arguments } => self.modify(native, place, arguments, typed.span),
             Kind::Field { object, field } if field.computed => self.computed(field, object, None, typed.span),
+            Kind::Finite(value) if !matches!(typed.ty, Type::Float | Type::Vector(_)) => {
+                let (slot, size) = (self.operand(value), typed.ty.size());
+                let call = NativeCall { key: name!("#require_finite"), parameters: vec![typed.ty.clone()], result: Type::Unit };
+                self.scoped(typed.span, |generator| {
+                    let (frame, symbol) = (generator.reserve(size), generator.symbol(Symbol::Native(call.into())));
+                    generator.copy(frame, slot, size, typed.span);
+                    generator.emit(Op::CallNative { symbol, frame }, typed.span);
+                });
+                slot
+            }
             Kind::Finite(value) => {
                 let slot = self.operand(value);
                 self.emit(Op::RequireFinite { from: slot.words, vector: typed.ty != Type::Float }, typed.span);
@@ -48,9 +58,7 @@ impl Generator {
         match count {
             _ if to == from => {}
             0 => {}
-            1 | 2 if to.abs_diff(from) >= count => {
-                (0..count).for_each(|word| _ = self.emit(Op::Copy { to: to + word, from: from + word }, span))
-            }
+            1 => _ = self.emit(Op::Copy { to, from }, span),
             _ => _ = self.emit(Op::CopyWords { to, from, count }, span),
         }
     }
@@ -82,7 +90,8 @@ impl Generator {
                 generator.unary(object, span, |object| Op::Part { to: to.words, object: object.words, index: *index })
             }
             Kind::Encloser(object) => {
-                generator.unary(object, span, |object| Op::Encloser { to: to.words, object: object.words })
+                let class = if let Type::Object(class) = typed.ty { Some(class) } else { None };
+                generator.unary(object, span, |object| Op::Encloser { to: to.words, object: object.words, class })
             }
             Kind::Lane { of, lane } => generator.unary(of, span, |of| Op::Lane {
                 to: to.words,

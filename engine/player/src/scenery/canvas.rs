@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec4};
 use lindwurm_assets::{Map, Mesh};
 use lindwurm_driver::Assets;
-use lindwurm_frame::{Frame, Instance, Material, Particle, PassState, Swarm};
+use lindwurm_frame::{Frame, Instance, Material, PassState, Swarm};
 use lindwurm_runtime::{ObjectId, World};
 use rustc_hash::FxHashMap;
 
@@ -61,20 +61,16 @@ impl Canvas<'_> {
         let key = (Arc::as_ptr(mesh).addr(), material);
         let model = self.scenery.added.made.get(&key).copied().unwrap_or_else(|| self.add_model(mesh, |_| material));
         self.scenery.added.made.insert(key, model);
-        self.add_instance(entity, Instance::new(model, world, tint));
+        self.frame.instances.push(Instance::new(entity.0, model, world, tint));
     }
 
-    /// Draws particles with one call; with no Texture each is a soft disc.
-    pub fn swarm(&mut self, texture: ObjectId, glows: bool, particles: impl IntoIterator<Item = Particle>) {
-        let (first, map) = (self.frame.particles.len() as u32, self.scenery.map(self.world, self.assets, texture));
-        self.frame.particles.extend(particles);
+    /// Draws the frame's particles from the `first` on with one call; with no Texture each is a soft disc.
+    pub fn swarm(&mut self, texture: ObjectId, glows: bool, first: usize) {
+        let (first, map) = (first as u32, self.scenery.map(self.world, self.assets, texture));
         self.frame.swarms.push(Swarm { particles: first..self.frame.particles.len() as u32, map, glows });
     }
 
-    pub(super) fn add_instance(&mut self, entity: ObjectId, instance: Instance) {
-        self.frame.instances.push(instance);
-        self.scenery.owners.push(entity);
-    }
+    
 
     pub(super) fn add_material(&mut self, material: Material) -> u32 {
         self.frame.materials.push(material);

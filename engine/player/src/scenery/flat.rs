@@ -4,15 +4,17 @@ use std::sync::{Arc, LazyLock};
 
 use glam::{Affine3A, IVec2, IVec4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles};
 use lindwurm_assets::{Bitmap, Map, Mesh, Shape};
-use lindwurm_base::native;
+use lindwurm_base::{Name, native};
 use lindwurm_frame::{Instance, Line, Material, MaterialMap, Shading};
 use lindwurm_program::{Program, Value};
-use lindwurm_runtime::{ObjectId, Ref, columns};
+use lindwurm_runtime::{Above, ObjectId, Placer, Ref, Rows, columns};
 use lindwurm_ui::Lettering;
 use rustc_hash::FxHashMap;
 
 use super::Canvas;
 
+/// A frame with so many things in it draws a Sprite once, whatever its `copies`.
+const MOST_FOR_COPIES: usize = 2_000_000;
 const METRES_TO_AN_ORDER: f32 = 0.001;
 /// The height of a line in the pictures that `Lettering` makes.
 const LINE_PIXELS: f32 = 64.0;
@@ -51,6 +53,9 @@ pub(super) struct FlatKey {
     material: ObjectId,
 }
 
+/// An entity and its matrix.
+type Place = (ObjectId, Affine3A);
+
 /// A picture, and whether this frame has shown it.
 type Sign = (Option<Arc<Bitmap>>, bool);
 
@@ -78,25 +83,26 @@ impl Signs {
 }
 
 impl Canvas<'_> {
-    pub(super) fn flat_things(&mut self) {
-        self.each_shown(native!("Sprite"), Self::sprite);
-        self.each_shown(native!("Rectangle"), Self::rectangle);
-        self.each_shown(native!("Text"), Self::text);
-        self.each_shown(native!("Line"), Self::line);
+    pub(super) fn flat_things(&mut self, placer: &Placer) {
+        self.each_shown(placer, native!("Sprite"), Self::sprite);
+        self.each_shown(placer, native!("Rectangle"), Self::rectangle);
+        self.each_shown(placer, native!("Text"), Self::text);
+        self.each_shown(placer, native!("Line"), Self::line);
         self.scenery.signs.pictures.iter_mut().for_each(|all| all.retain(|_, (_, is_shown)| std::mem::take(is_shown)));
     }
 
-    fn each_shown(&mut self, class: lindwurm_base::Name, mut draw: impl FnMut(&mut Self, ObjectId)) {
-        for id in self.world.each(class) {
-            if self.is_visible(self.world.parent(id)) {
-                draw(self, id);
+    fn each_shown(&mut self, placer: &Placer, class: Name, mut draw: impl FnMut(&mut Self, ObjectId, Place)) {
+        let mut above = Above::default();
+        for &id in self.world.rows(class).flat_map(Rows::ids) {
+            if let Some(place) = placer.place(id, &mut above) {
+                draw(self, id, place);
             }
         }
     }
 
     fn square(
         &mut self,
-        id: ObjectId,
+        (owner, matrix): Place,
         key: FlatKey,
         bitmap: Option<&Arc<Bitmap>>,
         (size, pivot, order): (Vec2, Vec2, i64),
@@ -120,14 +126,13 @@ impl Canvas<'_> {
             self.scenery.added.flat.insert(key, model);
             model
         });
-        let (owner, middle) = (self.world.parent(id), ((0.5 - pivot) * size).extend(0.0));
-        let mut world = self.world.matrix(owner)
-            * Affine3A::from_scale_rotation_translation(size.extend(1.0), Quat::IDENTITY, middle);
+        let middle = ((0.5 - pivot) * size).extend(0.0);
+        let mut world = matrix * Affine3A::from_scale_rotation_translation(size.extend(1.0), Quat::IDENTITY, middle);
         world.translation += world.z_axis.normalize_or_zero() * order as f32 * METRES_TO_AN_ORDER;
-        self.add_instance(owner, Instance { world, tint, crop, model });
+        self.frame.instances.push(Instance { world, tint, crop, model, owner: owner.0 });
     }
 
-    fn sprite(&mut self, id: ObjectId) {
+    fn sprite(&mut self, id: ObjectId, at: Place) {
         let (world, columns) = (self.world, self.scenery.flat.0);
         let texture = world.get(id, columns.texture);
         if !self.scenery.added.maps.contains_key(&texture) {
@@ -154,20 +159,21 @@ impl Canvas<'_> {
         let size = given.unwrap_or(pixels * cell / world.get(id, columns.pixels_per_metre));
         let (crisp, order) = (map.crisp || world.get(id, columns.crisp), world.get(id, columns.order));
         let key = FlatKey { crisp, material: world.get(id, columns.material), ..FlatKey::default() };
-        let copies = world.get(id, columns.copies).xy().clamp(IVec2::ONE, IVec2::splat(256));
+        let most = if self.frame.instances.len() < MOST_FOR_COPIES { 256 } else { 1 };
+        let copies = world.get(id, columns.copies).xy().clamp(IVec2::ONE, IVec2::splat(most));
         for copy in (0..copies.y).flat_map(|y| (0..copies.x).map(move |x| IVec2::new(x, y))) {
             let place = (size, pivot * copies.as_vec2() - copy.as_vec2(), order);
-            self.square(id, key, Some(&map.bitmap), place, [world.get(id, columns.tint), (corner, extent).into()]);
+            self.square(at, key, Some(&map.bitmap), place, [world.get(id, columns.tint), (corner, extent).into()]);
         }
     }
 
-    fn rectangle(&mut self, id: ObjectId) {
+    fn rectangle(&mut self, id: ObjectId, at: Place) {
         let (world, columns) = (self.world, self.scenery.flat.1);
         let place = (world.get(id, columns.size), world.get(id, columns.pivot), world.get(id, columns.order));
-        self.square(id, FlatKey::default(), None, place, [world.get(id, columns.color), Vec4::ZERO]);
+        self.square(at, FlatKey::default(), None, place, [world.get(id, columns.color), Vec4::ZERO]);
     }
 
-    fn text(&mut self, id: ObjectId) {
+    fn text(&mut self, id: ObjectId, at: Place) {
         let (world, columns) = (self.world, self.scenery.flat.2);
         let Some(picture) = self.scenery.signs.picture(world.get(id, columns.text).text(), world.get(id, columns.bold))
         else {
@@ -176,12 +182,12 @@ impl Canvas<'_> {
         let key = FlatKey { billboard: world.get(id, columns.billboard), ..FlatKey::default() };
         let size = picture.size().truncate().as_vec2() / LINE_PIXELS * world.get(id, columns.size);
         let look = [world.get(id, columns.color), Vec4::new(0.0, 0.0, 1.0, 1.0)];
-        self.square(id, key, Some(&picture), (size, Vec2::splat(0.5), world.get(id, columns.order)), look);
+        self.square(at, key, Some(&picture), (size, Vec2::splat(0.5), world.get(id, columns.order)), look);
     }
 
-    fn line(&mut self, id: ObjectId) {
+    fn line(&mut self, id: ObjectId, (_, matrix): Place) {
         let (world, columns) = (self.world, self.scenery.flat.3);
-        let (matrix, points) = (world.matrix(world.parent(id)), self.collection(id, columns.points));
+        let points = self.collection(id, columns.points);
         let place = |point: &Value| {
             matrix.transform_point3(if let Value::Vector(at) = point { Vec3::from_slice(at) } else { Vec3::ZERO })
         };

@@ -15,7 +15,7 @@ use lindwurm_base::native;
 use lindwurm_driver::Assets;
 use lindwurm_frame::Frame;
 use lindwurm_program::{Program, Value};
-use lindwurm_runtime::{ObjectId, World, columns};
+use lindwurm_runtime::{ObjectId, Placer, World, columns};
 use rustc_hash::FxHashMap;
 
 use crate::fields::file_of;
@@ -34,11 +34,12 @@ pub(crate) struct Scenery {
     material: materials::Columns,
     model: models::ModelColumns,
     flat: flat::Columns,
-    /// The entity of each of the frame's instances.
-    owners: Vec<ObjectId>,
+    
     added: canvas::Added,
     collections: inputs::Collections,
-    /// Kept for its memory.
+    /// These are kept for their memory.
+    placer: Placer<'static>,
+    models_by_row: Vec<u32>,
     sorted: Vec<ObjectId>,
     /// For each Texture that a camera draws into, the bitmap that stands for the drawing.
     stand_ins: FxHashMap<ObjectId, Arc<Bitmap>>,
@@ -56,7 +57,8 @@ impl Scenery {
             material: materials::Columns::bind(program),
             model: models::ModelColumns::bind(program),
             flat: flat::Columns::bind(program),
-            owners: Vec::new(),
+            placer: Placer::default(),
+            models_by_row: Vec::new(),
             added: canvas::Added::default(),
             collections: inputs::Collections::default(),
             sorted: Vec::new(),
@@ -82,14 +84,14 @@ impl Scenery {
     /// The frame must be empty.
     pub fn fill(&mut self, frame: &mut Frame, world: &World, assets: &Assets) {
         let Some(mut worlds) = self.worlds.take() else { return };
-        self.owners.clear();
+        let placer = Placer::new(world, std::mem::take(&mut self.placer));
         self.added.clear();
         let mut canvas = Canvas { frame, world, assets, scenery: self };
         canvas.setting();
-        canvas.models(&mut worlds);
-        canvas.flat_things();
+        canvas.models(&placer, &mut worlds);
+        canvas.flat_things(&placer);
         worlds.draw(&mut canvas);
-        self.worlds = Some(worlds);
+        (self.worlds, self.placer) = (Some(worlds), placer.spent());
         self.collections.forget_unused();
     }
 }

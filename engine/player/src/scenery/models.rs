@@ -2,13 +2,15 @@
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use glam::{Vec2, Vec4};
+use glam::{Affine3A, Vec2, Vec4};
 use lindwurm_assets::Mesh;
 use lindwurm_base::native;
-use lindwurm_frame::Instance;
+use lindwurm_frame::{Instance, SHARE, on_all_cores};
 use lindwurm_program::Value;
-use lindwurm_runtime::{ObjectId, columns};
+use lindwurm_runtime::{Above, ObjectId, Placer, Rows, columns};
+use rayon::prelude::*;
 
 use super::Canvas;
 use super::inputs::{entries, object};
@@ -17,9 +19,12 @@ use crate::worlds::Worlds;
 columns! {
     pub(super) struct ModelColumns for Model {
         mesh: ObjectId, material: ObjectId, materials: Value, tint: Vec4, cast_shadow: bool, receive_shadow: bool,
-        distances: Vec2, layer: i64, }
-
+        distances: Vec2, layer: i64,
+    }
 }
+
+/// In place of the number of a frame's model.
+const UNSHOWN: u32 = u32::MAX;
 
 /// All in which two Models must agree to be drawn together.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,37 +40,75 @@ pub(super) struct ModelKey {
 }
 
 impl Canvas<'_> {
-    pub(super) fn models(&mut self, worlds: &mut Worlds) {
-        let (world, columns) = (self.world, self.scenery.model);
-        // Neighbours are mostly alike, which spares looking them up.
-        let mut last: Option<(ModelKey, Option<u32>)> = None;
-        world.each_placed(native!("Model"), |id, owner, matrix| {
-            let chosen = self.collection(id, columns.materials);
-            let key = ModelKey {
-                mesh: world.get(id, columns.mesh),
-                material: world.get(id, columns.material),
-                by_submesh: if let Value::None = chosen { 0 } else { rustc_hash::FxBuildHasher.hash_one(&chosen) },
-                casts_shadow: world.get(id, columns.cast_shadow),
-                receives_shadow: world.get(id, columns.receive_shadow),
-                distances: world.get(id, columns.distances).to_array().map(f32::to_bits),
-                layer: world.get(id, columns.layer).clamp(0, 31) as u8,
-            };
-            let model = match &last {
-                Some((known, model)) if *known == key => *model,
-                _ => last.insert((key, self.shared_model(key, &chosen))).1,
-            };
-            let Some(mut model) = model else { return };
-            let (first, frame) = (self.frame.posed.len(), &mut *self.frame);
-            let (shared, posed) = (&frame.models[model as usize], &mut frame.posed);
-            if worlds.pose(world, self.assets, id, &shared.mesh, posed)
-                && posed.len() - first == shared.mesh.vertices().len()
-            {
-                let own = lindwurm_frame::Model { posed: Some(first..posed.len()), ..shared.clone() };
-                model = frame.models.len() as u32;
-                frame.models.push(own);
+    pub(super) fn models(&mut self, placer: &Placer, worlds: &mut Worlds) {
+        let mut models = std::mem::take(&mut self.scenery.models_by_row);
+        for rows in self.world.rows(native!("Model")) {
+            models.clear();
+            self.find_models(rows, placer, worlds, &mut models);
+            self.place_models(rows, placer, &models);
+        }
+        self.scenery.models_by_row = models;
+    }
+
+    /// Lists each row's model in the frame. A row that is like the one before it shares its model, shown or not.
+    fn find_models(&mut self, rows: Rows, placer: &Placer, worlds: &mut Worlds, models: &mut Vec<u32>) {
+        let (columns, mut above) = (self.scenery.model, Above::default());
+        let (mesh, material) = (rows.values(columns.mesh), rows.values(columns.material));
+        let (casts, receives) = (rows.values(columns.cast_shadow), rows.values(columns.receive_shadow));
+        let (distances, layer) = (rows.values(columns.distances), rows.values(columns.layer));
+        let by_submesh = rows.refs(columns.materials.unread());
+        let key_of = |row| ModelKey {
+            mesh: mesh.at(row),
+            material: material.at(row),
+            by_submesh: 0,
+            casts_shadow: casts.at(row),
+            receives_shadow: receives.at(row),
+            distances: distances.at(row).to_array().map(f32::to_bits),
+            layer: layer.at(row).clamp(0, 31) as u8,
+        };
+        let mut last = None;
+        for (row, &id) in rows.ids().iter().enumerate() {
+            let key = key_of(row);
+            models.push(match last {
+                Some((known, first, model)) if known == key && by_submesh[row].is_same(&by_submesh[first]) => model,
+                // What does not show must not have its mesh fetched.
+                _ if placer.place(id, &mut above).is_none() => UNSHOWN,
+                _ => match self.shared_model(id, key) {
+                    Some(model) if self.frame.models[model as usize].mesh.rig().is_some() => {
+                        self.posed_model(id, model, worlds)
+                    }
+                    model => last.insert((key, row, model.unwrap_or(UNSHOWN))).2,
+                },
+            });
+        }
+    }
+
+    fn place_models(&mut self, rows: Rows, placer: &Placer, models: &[u32]) {
+        let (ids, tints, hides_some) = (rows.ids(), rows.values(self.scenery.model.tint), AtomicBool::new(false));
+        let instance = |above: &mut Above, row: usize| match placer.place(ids[row], above) {
+            Some((entity, world)) if models[row] != UNSHOWN => Instance::new(entity.0, models[row], world, tints.at(row)),
+            _ => {
+                hides_some.store(true, Ordering::Relaxed);
+                Instance::new(0, UNSHOWN, Affine3A::ZERO, Vec4::ZERO)
             }
-            self.add_instance(owner, Instance::new(model, matrix, world.get(id, columns.tint)));
-        });
+        };
+        let (first, instances) = (self.frame.instances.len(), &mut self.frame.instances);
+        let placed = (0..ids.len()).into_par_iter().with_min_len(SHARE).map_init(Above::default, instance);
+        on_all_cores(ids.len(), || instances.par_extend(placed));
+        if hides_some.into_inner() {
+            instances.extract_if(first.., |instance| instance.model == UNSHOWN).for_each(drop);
+        }
+    }
+
+    /// A model of its own, if it is animated.
+    fn posed_model(&mut self, id: ObjectId, shared: u32, worlds: &mut Worlds) -> u32 {
+        let (first, frame) = (self.frame.posed.len(), &mut *self.frame);
+        let (model, posed) = (&frame.models[shared as usize], &mut frame.posed);
+        if !worlds.pose(self.world, id, &model.mesh, posed) || posed.len() - first != model.mesh.vertices().len() {
+            return shared;
+        }
+        frame.models.push(lindwurm_frame::Model { posed: Some(first..posed.len()), ..model.clone() });
+        frame.models.len() as u32 - 1
     }
 
     fn mesh(&mut self, id: ObjectId) -> Option<Arc<Mesh>> {
@@ -73,12 +116,16 @@ impl Canvas<'_> {
         self.scenery.added.meshes.entry(id).or_insert_with(find).clone()
     }
 
-    fn shared_model(&mut self, key: ModelKey, by_submesh: &Value) -> Option<u32> {
+    fn shared_model(&mut self, id: ObjectId, mut key: ModelKey) -> Option<u32> {
+        let by_submesh = self.collection(id, self.scenery.model.materials);
+        if by_submesh != Value::None {
+            key.by_submesh = rustc_hash::FxBuildHasher.hash_one(&by_submesh);
+        }
         if let Some(&known) = self.scenery.added.models.get(&key) {
             return known;
         }
         let chosen = |name: &str| {
-            entries(by_submesh)
+            entries(&by_submesh)
                 .find(|(known, _)| known.as_str() == Some(name))
                 .map_or(key.material, |found| object(&found.1))
         };

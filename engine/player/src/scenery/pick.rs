@@ -25,11 +25,7 @@ impl Scenery {
             let inverse = world.inverse();
             nearest_hit(frame, model, inverse.transform_point3(origin), inverse.transform_vector3(direction))
         };
-        let hits = frame
-            .instances
-            .iter()
-            .zip(&self.owners)
-            .filter_map(|(instance, &owner)| Some((distance(instance)?, owner)));
+        let hits = frame.instances.iter().filter_map(|instance| Some((distance(instance)?, ObjectId(instance.owner))));
         hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, owner)| owner)
     }
 }

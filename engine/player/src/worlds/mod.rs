@@ -2,13 +2,14 @@
 
 mod terrain;
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use lindwurm_assets::{Mesh, Vertex};
 use lindwurm_base::native;
-use lindwurm_driver::Assets;
-use lindwurm_frame::Particle;
+
+use lindwurm_frame::{Particle, SHARE, on_all_cores};
 use lindwurm_program::Program;
-use lindwurm_runtime::{ObjectId, Speck, World, columns};
+use lindwurm_runtime::{Bookmark, ObjectId, Speck, World, columns};
+use rayon::prelude::*;
 
 use self::terrain::Terrains;
 use crate::scenery::Canvas;
@@ -16,6 +17,9 @@ use crate::scenery::Canvas;
 columns! {
     struct EmitterColumns for Emitter { texture: ObjectId, glows: bool }
 }
+
+/// In one frame. Past it, the farthest emitters are left out.
+const MOST_PARTICLES: usize = 2_000_000;
 
 pub(crate) struct Worlds {
     emitter: EmitterColumns,
@@ -36,7 +40,7 @@ impl Worlds {
     }
 
     /// If the Model is animated, appends all of its mesh's vertices as they stand now, and says so.
-    pub fn pose(&mut self, world: &World, _: &Assets, model: ObjectId, mesh: &Mesh, posed: &mut Vec<Vertex>) -> bool {
+    pub fn pose(&mut self, world: &World, model: ObjectId, mesh: &Mesh, posed: &mut Vec<Vertex>) -> bool {
         let Some(pose) = mesh.rig().and_then(|rig| world.posture(world.parent(model), rig)) else { return false };
         mesh.pose(&pose, &mut self.posed);
         posed.extend_from_slice(&self.posed);
@@ -63,13 +67,27 @@ impl Worlds {
         };
         self.emitters.clear();
         self.emitters.extend(world.each(native!("Emitter")).filter(|&id| canvas.is_visible(id)).map(describe));
+        self.emitters.sort_unstable_by(|a, b| a.2.total_cmp(&b.2).then(a.3.cmp(&b.3)));
+        let mut room = MOST_PARTICLES;
+        self.emitters.retain(|&(.., id)| room.checked_sub(world.specks(id).0).inspect(|&rest| room = rest).is_some());
         self.emitters
             .sort_unstable_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then(b.2.total_cmp(&a.2)).then(a.3.cmp(&b.3)));
         for alike in self.emitters.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
-            let specks = alike.iter().flat_map(|&(.., id)| world.specks(id));
-            let particles =
-                specks.map(|Speck { position, size, color, angle }| Particle { position, size, color, angle });
-            canvas.swarm(alike[0].1, alike[0].0, particles);
+            let first = canvas.frame.particles.len();
+            alike.iter().for_each(|&(.., id)| add_particles(world, id, &mut canvas.frame.particles));
+            canvas.swarm(alike[0].1, alike[0].0, first);
         }
     }
+}
+
+fn add_particles(world: &World, emitter: ObjectId, particles: &mut Vec<Particle>) {
+    let (first, (count, speck)) = (particles.len(), world.specks(emitter));
+    
+    let particle = |bookmark: &mut Bookmark, number| match speck(bookmark, number) {
+        Some(Speck { position, size, color, angle }) => Particle { position, size, color, angle },
+        None => Particle { position: Vec3::ZERO, size: 0.0, color: Vec4::ZERO, angle: 0.0 },
+    };
+    let all = (0..count).into_par_iter().with_min_len(SHARE).map_init(Bookmark::default, particle);
+    on_all_cores(count, || particles.par_extend(all));
+    particles.extract_if(first.., |particle| particle.size == 0.0).for_each(drop);
 }

@@ -2,7 +2,8 @@
 
 use glam::Vec4;
 use lindwurm_base::name;
-use lindwurm_frame::{Blend, Comparison, Line, Particle, PassState, ScenePass, Swarm};
+use lindwurm_frame::{Blend, Comparison, Line, Particle, PassState, SHARE, ScenePass, Swarm, on_all_cores};
+use rayon::prelude::*;
 use lindwurm_shader::{Dimension, Role};
 
 use super::inputs::Given;
@@ -51,16 +52,17 @@ impl Planner<'_> {
         let attributes = |it: &Particle| [it.position.extend(it.size), it.color, Vec4::X * it.angle];
         // Adding light comes out the same in any order.
         let instances = if swarm.glows {
-            self.plan.push_instances(particles.iter().map(attributes))
+            self.plan.push_all(particles, attributes)
         } else {
             let key =
-                |(index, it): (u64, &Particle)| u64::from(eye.depth_of(it.position).max(0.0).to_bits()) << 32 | index;
+                |(index, it): (usize, &Particle)| !(u64::from(eye.depth_of(it.position).max(0.0).to_bits()) << 32 | index as u64);
             let mut by_depth = std::mem::take(&mut self.plan.by_depth);
-            by_depth.extend((0..).zip(particles).map(key));
-            by_depth.sort_unstable();
-            let instances = self
-                .plan
-                .push_instances(by_depth.drain(..).rev().map(|key| attributes(&particles[key as u32 as usize])));
+            by_depth.clear();
+            on_all_cores(particles.len(), || {
+                by_depth.par_extend(particles.par_iter().with_min_len(SHARE).enumerate().map(key));
+                if particles.len() < 2 * SHARE { by_depth.sort_unstable() } else { by_depth.par_sort_unstable() }
+            });
+            let instances = self.plan.push_all(&by_depth, |key| attributes(&particles[!key as u32 as usize]));
             self.plan.by_depth = by_depth;
             instances
         };

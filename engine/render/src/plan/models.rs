@@ -142,9 +142,7 @@ impl Planner<'_> {
         let instances = match only {
             Some(members) => self.plan.push_instances(members.map(attributes)),
             None => {
-                let all = || {
-                    self.plan.push_instances(selection.members[group.members.clone()].iter().copied().map(attributes))
-                };
+                let all = || self.plan.push_all(&selection.members[group.members.clone()], |&member| attributes(member));
                 pushed.instances.entry(piece.group).or_insert_with(all).clone()
             }
         };

@@ -4,14 +4,15 @@ use std::ops::Range;
 use lindwurm_program::{Size, Type, Value};
 
 use super::Table;
-use crate::arguments::shown;
+use crate::arguments::{Work, shown};
 use crate::heap::{Key, check_length};
 use crate::{Arguments, Cell, Fault, Flat, Objects, Outcome, Ref, Word, values};
 
 pub(super) const ALL: Table = &[
     ("repeat(T,int)", |a, _| {
         let (item, len) = (a.cell(0), a.get::<i64>(1).max(0) as usize);
-        check_length(len, a.ty(0).size())?;
+        // The copies share what they hold, but not in a save or in a printed form.
+        check_length(len.saturating_mul(values::weight(item, a.ty(0))), Size::WORD)?;
         let refs = item.refs.iter().cycle().take(len * item.refs.len()).cloned().collect();
         a.give_list(Flat { len, words: item.words.repeat(len), refs })
     }),
@@ -32,10 +33,10 @@ pub(super) const ALL: Table = &[
     ("min_by(list,each)", |a, objects| give_item(a, extreme(a, 1, Ordering::Less, objects))),
     ("max_by(list,each)", |a, objects| give_item(a, extreme(a, 1, Ordering::Greater, objects))),
     ("sum(list<int>)", |a, _| {
-        let sum = a.get::<Ref>(0).items(Size::WORD).try_fold(0i64, |sum, item| sum.checked_add(i64::read(item)));
+        let sum = every_word(a).iter().try_fold(0i64, |sum, &item| sum.checked_add(item as i64));
         a.give(sum.ok_or_else(Fault::overflow)?)
     }),
-    ("sum(list<float>)", |a, _| a.give(a.get::<Ref>(0).items(Size::WORD).map(f64::read).fold(0.0, |sum, x| sum + x))),
+    ("sum(list<float>)", |a, _| a.give(every_word(a).iter().fold(0.0, |sum, &item| sum + f64::from_bits(item)))),
     ("join(list,string)", join),
     ("map(list,each)", |a, _| a.give(a.get::<Ref>(1))),
     ("filter(list,each)", |a, _| give_picked(a, chosen(a))),
@@ -43,7 +44,7 @@ pub(super) const ALL: Table = &[
     ("position(list,each)", |a, _| give_index(a, chosen(a).first().copied())),
     ("count(list,each)", |a, _| a.give(chosen(a).len() as i64)),
     ("any(list,each)", |a, _| a.give(!chosen(a).is_empty())),
-    ("all(list,each)", |a, _| a.give(chosen(a).len() == len(a))),
+    ("all(list,each)", |a, _| a.give(a.cell(1).refs[0].words().iter().all(|&answer| answer != 0))),
     ("operator_add(list,list)", |a, _| {
         let (first, second, stride) = (a.get::<Ref>(0), a.get::<Ref>(1), a.stride());
         check_length(first.list_len() + second.list_len(), stride)?;
@@ -52,10 +53,12 @@ pub(super) const ALL: Table = &[
     ("push(list,T)", |a, _| changing(a, 1, |list, a| list.push(a.cell(1)))),
     ("extend(list,list)", |a, _| {
         let more = a.get::<Ref>(1);
+        a.spend(Work::Items(more.list_len()));
         changing(a, more.list_len(), |list, a| more.items(a.stride()).for_each(|item| list.push(item)))
     }),
     ("insert(list,int,T)", |a, _| {
         let at = index(a, 1, len(a) + 1)?;
+        a.spend(Work::Copied(8 * (len(a) - at)));
         changing(a, 1, |list, a| list.insert(at, a.cell(2)))
     }),
     ("pop(list)", |a, _| {
@@ -67,6 +70,7 @@ pub(super) const ALL: Table = &[
         let (at, list) = (index(a, 1, len(a))?, a.get::<Ref>(0));
         list.list().into_iter().for_each(|list| a.result.set(list.cell(at, a.native.stride)));
         drop(list);
+        a.spend(Work::Copied(8 * (len(a) - at)));
         changing(a, 0, |list, a| list.remove(at, a.stride()))
     }),
     ("remove(list,T)", |a, objects| {
@@ -123,6 +127,11 @@ fn len(arguments: &Arguments) -> usize {
     arguments.cell(0).refs[0].list_len()
 }
 
+fn every_word<'a>(arguments: &'a Arguments) -> &'a [u64] {
+    arguments.spend(Work::Read(len(arguments)));
+    arguments.cell(0).refs[0].words()
+}
+
 fn item_type(collection: &Type) -> &Type {
     match collection {
         Type::List(item) => item,
@@ -168,9 +177,8 @@ fn give_item(arguments: &mut Arguments, index: Option<usize>) -> Outcome {
 }
 
 fn give_entry(arguments: &mut Arguments) -> Outcome {
-    let map = arguments.get::<Ref>(0);
-    let value =
-        map.map().and_then(|map| Some(map.values.cell(map.find(&Key::of(arguments.cell(1)))?, arguments.stride())));
+    let (map, key) = (arguments.get::<Ref>(0), Key::of(arguments.cell(1)));
+    let value = map.map().and_then(|map| Some(map.values.cell(map.find(&key)?, arguments.stride())));
     arguments.give_optional(value, item_type(arguments.ty(0)))
 }
 
@@ -185,7 +193,9 @@ fn give_picked(arguments: &mut Arguments, indexes: impl IntoIterator<Item = usiz
 
 fn position(arguments: &Arguments, objects: &dyn Objects) -> Option<usize> {
     let is_wanted = |item| values::equal(item, arguments.cell(1), arguments.ty(1), objects);
-    arguments.cell(0).refs[0].items(arguments.stride()).position(is_wanted)
+    let found = arguments.cell(0).refs[0].items(arguments.stride()).position(is_wanted);
+    arguments.spend(Work::Items(found.unwrap_or(len(arguments))));
+    found
 }
 
 /// The items for which the `|item| …` argument gave true.
@@ -202,12 +212,14 @@ fn ranking<'a>(
 ) -> (usize, impl Fn(&usize, &usize) -> Ordering + 'a) {
     let ty = item_type(arguments.ty(keys));
     let cells: Vec<Cell> = arguments.cell(keys).refs[0].items(ty.size()).take(len(arguments)).collect();
+    arguments.spend(Work::Items(cells.len()));
     (cells.len(), move |a: &usize, b: &usize| values::compare(cells[*a], cells[*b], ty, objects))
 }
 
 fn sorted(arguments: &Arguments, keys: usize, objects: &dyn Objects) -> Vec<usize> {
     let (count, compare) = ranking(arguments, keys, objects);
     let mut order: Vec<usize> = (0..count).collect();
+    arguments.spend(Work::Items(count * count.max(1).ilog2() as usize));
     order.sort_by(compare);
     order
 }
@@ -239,5 +251,6 @@ fn join(arguments: &mut Arguments, objects: &dyn Objects) -> Outcome {
         text += &shown(item, item_type(arguments.ty(0)), objects);
         check_length(text.len(), Size::WORD)?;
     }
-    arguments.give(text)
+    arguments.spend(Work::Items(2 * len(arguments)));
+    arguments.give_text(text)
 }

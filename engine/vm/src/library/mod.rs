@@ -14,30 +14,23 @@ use rustc_hash::FxHashMap;
 pub use self::numbers::ease;
 pub(crate) use self::vectors::lane;
 pub use self::vectors::{looking, turn};
+use crate::link::NativeBody;
+use crate::plain::PlainFunction;
 use crate::{Arguments, Objects, Outcome};
 
 pub(crate) type LibraryFunction = fn(&mut Arguments, &dyn Objects) -> Outcome;
 type Table = &'static [(&'static str, LibraryFunction)];
 
-/// A library function from a closure over plain values. `try` marks one that gives an [`Outcome`].
-macro_rules! plain {
-    (|$($name:ident: $ty:ty),*| $body:expr) => { plain!(try |$($name: $ty),*| Outcome::Ok($body)) };
-    (try |$($name:ident: $ty:ty),*| $body:expr) => {
-        |arguments, _| {
-            let mut numbers = 0..;
-            $(let $name: $ty = arguments.get(numbers.next().unwrap_or(0));)*
-            arguments.give($body?)
-        }
-    };
-}
-use plain;
+type PlainTable = &'static [(&'static str, PlainFunction)];
 
-static FUNCTIONS: LazyLock<FxHashMap<Name, LibraryFunction>> = LazyLock::new(|| {
-    let tables = [numbers::ALL, vectors::ALL, strings::ALL, collections::ALL];
-    tables.into_iter().flatten().map(|&(key, function)| (Name::new(key), function)).collect()
+static FUNCTIONS: LazyLock<FxHashMap<Name, NativeBody>> = LazyLock::new(|| {
+    let general = [numbers::ALL, strings::ALL, collections::ALL].into_iter().flatten();
+    let plain = [numbers::PLAIN, vectors::PLAIN].into_iter().flatten();
+    let general = general.map(|&(key, function)| (Name::new(key), NativeBody::Library(function)));
+    general.chain(plain.map(|&(key, function)| (Name::new(key), NativeBody::Plain(function)))).collect()
 });
 
-pub(crate) fn find(key: Name) -> Option<LibraryFunction> {
+pub(crate) fn find(key: Name) -> Option<NativeBody> {
     FUNCTIONS.get(&key).copied()
 }
 

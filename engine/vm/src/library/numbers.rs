@@ -3,10 +3,11 @@ use glam::{Vec2, Vec3};
 use lindwurm_base::Name;
 use lindwurm_program::{Type, Value};
 
-use super::{Table, plain};
+use super::{PlainTable, Table};
+use crate::plain::function as plain;
 use crate::{Fault, Outcome, values};
 
-pub(super) const ALL: Table = &[
+pub(super) const PLAIN: PlainTable = &[
     ("int(int)", plain!(|x: i64| x)),
     ("int(float)", plain!(try |x: f64| whole(x.trunc()))),
     ("int(bool)", plain!(|x: bool| i64::from(x))),
@@ -24,7 +25,7 @@ pub(super) const ALL: Table = &[
     ("floor(float)", plain!(try |x: f64| whole(x.floor()))),
     ("ceil(float)", plain!(try |x: f64| whole(x.ceil()))),
     ("round(float)", plain!(try |x: f64| whole(x.round()))),
-    ("fract(float)", plain!(|x: f64| x - x.floor())),
+    ("fract(float)", plain!(|x: f64| remainder(x, 1.0))),
     ("sqrt(float)", plain!(|x: f64| x.sqrt())),
     ("pow(int,int)", plain!(try |base: i64, exponent: i64| power(base, exponent))),
     ("pow(float,float)", plain!(|base: f64, exponent: f64| base.powf(exponent))),
@@ -59,16 +60,22 @@ pub(super) const ALL: Table = &[
     ("noise(vec2,int)", plain!(|at: Vec2, seed: i64| noise(seed).get_noise_2d(near(at.x), near(at.y)))),
     ("noise(vec3,int)", plain!(|at: Vec3, seed: i64| noise(seed).get_noise_3d(near(at.x), near(at.y), near(at.z)))),
     ("operator_floor_divide(float,float)", plain!(try |a: f64, b: f64| divisor(b).map(|b| (a / b).floor()))),
-    ("operator_remainder(float,float)", plain!(try |a: f64, b: f64| divisor(b).map(|b| a - b * (a / b).floor()))),
+    ("operator_remainder(float,float)", plain!(try |a: f64, b: f64| divisor(b).map(|b| remainder(a, b)))),
+];
+
+pub(super) const ALL: Table = &[
     ("#equal", |a, objects| a.give(values::equal(a.cell(0), a.cell(1), a.ty(0), objects))),
+    ("#require_finite", |a, _| {
+        if values::is_finite(a.cell(0), a.ty(0)) { Ok(()) } else { Err(Fault::not_finite()) }
+    }),
     ("#compare", |a, objects| a.give(values::compare(a.cell(0), a.cell(1), a.ty(0), objects) as i64)),
     ("fail(string)", |a, _| Err(Fault::new(a.text(0)))),
     ("assert(bool,string)", |a, _| if a.get(0) { Ok(()) } else { Err(Fault::new(a.text(1))) }),
-    ("name(Enum)", plain!(|word: Option<Name>| word.map_or("", Name::as_str).to_owned())),
+    ("name(Enum)", |a, _| a.give(a.get::<Option<Name>>(0).map_or("", Name::as_str).to_owned())),
     ("index(Enum)", |a, _| a.give(rank(a.ty(0), a.get(0)).0 as i64)),
     ("next(Enum)", |a, _| a.give(neighbour(a.ty(0), a.get(0), 1))),
     ("previous(Enum)", |a, _| a.give(neighbour(a.ty(0), a.get(0), -1))),
-    ("#class_name", plain!(|class: Option<Name>| class.map_or("", Name::bare).to_owned())),
+    ("#class_name", |a, _| a.give(a.get::<Option<Name>>(0).map_or("", Name::bare).to_owned())),
     ("#parse_word", |a, _| {
         let words = rank(a.result_type().without_optional(), None).1;
         a.give_value(
@@ -87,6 +94,12 @@ fn whole(x: f64) -> Outcome<i64> {
 
 fn divisor(x: f64) -> Outcome<f64> {
     if x == 0.0 { Err(Fault::new("division by zero")) } else { Ok(x) }
+}
+
+/// Rounding can make it the divisor, which it must stay below.
+fn remainder(a: f64, b: f64) -> f64 {
+    let rest = a - b * (a / b).floor();
+    if rest == b { 0.0 } else { rest }
 }
 
 fn power(base: i64, exponent: i64) -> Outcome<i64> {

@@ -4,38 +4,39 @@ use lindwurm_program::{Size, Value};
 
 use super::Table;
 use super::collections::clamped;
+use crate::arguments::Work;
 use crate::heap::check_length;
 use crate::{Arguments, Fault, Flat, Outcome, Ref};
 
 pub(super) const ALL: Table = &[
-    ("string(T)", |a, objects| a.give(a.shown(0, objects))),
-    ("len(string)", |a, _| a.give(a.text(0).chars().count() as i64)),
+    ("string(T)", |a, objects| a.give_text(a.shown(0, objects))),
+    ("len(string)", |a, _| a.give(length(a) as i64)),
     ("is_empty(string)", |a, _| a.give(a.text(0).is_empty())),
-    ("contains(string,string)", |a, _| a.give(a.text(0).contains(a.text(1)))),
+    ("contains(string,string)", |a, _| a.give(a.whole_text(0, Work::Copied).contains(a.text(1)))),
     ("starts_with(string,string)", |a, _| a.give(a.text(0).starts_with(a.text(1)))),
     ("ends_with(string,string)", |a, _| a.give(a.text(0).ends_with(a.text(1)))),
     ("index_of(string,string)", |a, _| {
-        let found = a.text(0).find(a.text(1)).map(|at| a.text(0)[..at].chars().count());
+        let found = a.whole_text(0, Work::Copied).find(a.text(1)).map(|at| a.text(0)[..at].chars().count());
         a.give_value(&found.map_or(Value::None, |at| Value::Int(at as i64)))
     }),
-    ("count(string,string)", |a, _| a.give(a.text(0).matches(a.text(1)).count() as i64)),
-    ("upper(string)", |a, _| a.give(a.text(0).to_uppercase())),
-    ("lower(string)", |a, _| a.give(a.text(0).to_lowercase())),
-    ("trim(string)", |a, _| a.give(a.text(0).trim().to_owned())),
-    ("reversed(string)", |a, _| a.give(a.text(0).chars().rev().collect::<String>())),
+    ("count(string,string)", |a, _| a.give(a.whole_text(0, Work::Read).matches(a.text(1)).count() as i64)),
+    ("upper(string)", |a, _| a.give(a.whole_text(0, Work::Read).to_uppercase())),
+    ("lower(string)", |a, _| a.give(a.whole_text(0, Work::Read).to_lowercase())),
+    ("trim(string)", |a, _| a.give_text(a.text(0).trim().to_owned())),
+    ("reversed(string)", |a, _| a.give(a.whole_text(0, Work::Read).chars().rev().collect::<String>())),
     ("replace(string,string,string)", |a, _| {
         let growth = a.text(0).matches(a.text(1)).count().saturating_mul(a.text(2).len());
         check_length(a.text(0).len().saturating_add(growth), Size::WORD)?;
-        a.give(a.text(0).replace(a.text(1), a.text(2)))
+        a.give_text(a.whole_text(0, Work::Read).replace(a.text(1), a.text(2)))
     }),
     ("repeated(string,int)", |a, _| {
         let times = a.get::<i64>(1).max(0) as usize;
         check_length(a.text(0).len().saturating_mul(times), Size::WORD)?;
-        a.give(a.text(0).repeat(times))
+        a.give_text(a.text(0).repeat(times))
     }),
     ("slice(string,int,int)", |a, _| {
-        let range = clamped(a.get(1), a.get(2), a.text(0).chars().count());
-        a.give(a.text(0).chars().skip(range.start).take(range.len()).collect::<String>())
+        let range = clamped(a.get(1), a.get(2), length(a));
+        a.give_text(a.text(0)[offset(a, range.start)..offset(a, range.end)].to_owned())
     }),
     ("split(string)", |a, _| pieces(a, |text| text.split_whitespace().collect())),
     ("split(string,string)", |a, _| match a.get::<String>(1) {
@@ -58,7 +59,7 @@ pub(super) const ALL: Table = &[
     }),
     ("operator_add(string,string)", |a, _| {
         check_length(a.text(0).len() + a.text(1).len(), Size::WORD)?;
-        a.give([a.text(0), a.text(1)].concat())
+        a.give_text([a.text(0), a.text(1)].concat())
     }),
     ("push(string,string)", |a, _| {
         check_length(a.text(0).len() + a.text(1).len(), Size::WORD)?;
@@ -69,17 +70,36 @@ pub(super) const ALL: Table = &[
     }),
     ("#character", |a, _| {
         let index: i64 = a.get(1);
-        let found = usize::try_from(index).ok().and_then(|index| a.text(0).chars().nth(index));
-        let outside = || {
-            Fault::new(format!("index {index} is outside this string, whose length is {}", a.text(0).chars().count()))
-        };
+        let found = usize::try_from(index).ok().and_then(|index| a.text(0)[offset(a, index)..].chars().next());
+        let outside = || Fault::new(format!("index {index} is outside this string, whose length is {}", length(a)));
         a.give(found.ok_or_else(outside)?.to_string())
     }),
 ];
 
+fn length(arguments: &Arguments) -> usize {
+    match arguments.cell(0).refs[0].is_ascii() {
+        true => arguments.text(0).len(),
+        false => arguments.whole_text(0, Work::Copied).chars().count(),
+    }
+}
+
+/// The byte at which a character starts, or the end.
+fn offset(arguments: &Arguments, index: usize) -> usize {
+    let text = arguments.text(0);
+    if arguments.cell(0).refs[0].is_ascii() {
+        return index.min(text.len());
+    }
+    arguments.spend(Work::Copied(index.min(text.len())));
+    let mut rest = text.chars();
+    if index > 0 {
+        rest.nth(index - 1);
+    }
+    text.len() - rest.as_str().len()
+}
+
 fn pieces(arguments: &mut Arguments, cut: impl Fn(&str) -> Vec<&str>) -> Outcome {
     // Each piece takes about a dozen words on the heap.
-    let pieces = cut(arguments.text(0));
+    let pieces = cut(arguments.whole_text(0, Work::Read));
     check_length(pieces.len(), Size { words: 12, refs: 1 })?;
     let refs: Vec<Ref> = pieces.into_iter().map(Ref::from_text).collect();
     arguments.give_list(Flat { len: refs.len(), words: Vec::new(), refs })

@@ -1,13 +1,16 @@
 //! Every vector has four lanes, the unused ones zero, so one function serves `vec2`, `vec3` and `vec4`.
 
-use glam::{BVec4A, IVec4, Quat, Vec2, Vec3, Vec4};
-use lindwurm_program::{Type, rotation_from_degrees, rotation_to_degrees};
+use std::f32::consts::{FRAC_PI_4, PI};
 
-use super::{Table, plain};
+use glam::{IVec4, Quat, Vec2, Vec3, Vec3A, Vec4};
+use lindwurm_program::{rotation_from_degrees, rotation_to_degrees};
+
+use super::PlainTable;
 use crate::operations::{floor_divide, floor_remainder};
-use crate::{Arguments, Fault, Outcome};
+use crate::plain::function as plain;
+use crate::{Fault, Outcome};
 
-pub(super) const ALL: Table = &[
+pub(super) const PLAIN: PlainTable = &[
     ("vec2(float)", plain!(|x: f32| Vec2::splat(x))),
     ("vec2(float,float)", plain!(|x: f32, y: f32| Vec2::new(x, y))),
     ("vec2(ivec2)", plain!(|v: IVec4| v.as_vec4())),
@@ -36,10 +39,10 @@ pub(super) const ALL: Table = &[
     ("operator_multiply(quat,quat)", plain!(|a: Quat, b: Quat| (a * b).normalize())),
     ("operator_multiply(quat,vec3)", plain!(|q: Quat, v: Vec3| q * v)),
     ("operator_multiply(Vec,Vec)", plain!(|a: Vec4, b: Vec4| a * b)),
-    ("operator_multiply(Vec,float)", |a, _| masked(a, a.get::<Vec4>(0) * a.get::<f32>(1))),
-    ("operator_multiply(float,Vec)", |a, _| masked(a, a.get::<f32>(0) * a.get::<Vec4>(1))),
-    ("operator_divide(Vec,Vec)", |a, _| masked(a, a.get::<Vec4>(0) / a.get::<Vec4>(1))),
-    ("operator_divide(Vec,float)", |a, _| masked(a, a.get::<Vec4>(0) / a.get::<f32>(1))),
+    ("operator_multiply(Vec,float)", plain!(masked |v: Vec4, by: f32| v * by)),
+    ("operator_multiply(float,Vec)", plain!(masked |by: f32, v: Vec4| by * v)),
+    ("operator_divide(Vec,Vec)", plain!(masked |a: Vec4, b: Vec4| a / b)),
+    ("operator_divide(Vec,float)", plain!(masked |v: Vec4, by: f32| v / by)),
     ("operator_negate(Vec)", plain!(|v: Vec4| Vec4::ZERO - v)),
     ("operator_add(color,color)", plain!(|a: Vec4, b: Vec4| (a + b).with_w(a.w.max(b.w)))),
     ("operator_multiply(color,color)", plain!(|a: Vec4, b: Vec4| a * b)),
@@ -75,16 +78,10 @@ pub(super) const ALL: Table = &[
     ("min(Vec,Vec)", plain!(|a: Vec4, b: Vec4| a.min(b))),
     ("max(Vec,Vec)", plain!(|a: Vec4, b: Vec4| a.max(b))),
     ("clamp(Vec,Vec,Vec)", plain!(|v: Vec4, low: Vec4, high: Vec4| v.min(high).max(low))),
-    ("lerp(Vec,Vec,float)", |a, _| masked(a, a.get::<Vec4>(0).lerp(a.get(1), a.get(2)))),
+    ("lerp(Vec,Vec,float)", plain!(masked |a: Vec4, b: Vec4, t: f32| a.lerp(b, t))),
     ("lerp(color,color,float)", plain!(|a: Vec4, b: Vec4, t: f32| a.lerp(b, t))),
     ("move_toward(Vec,Vec,float)", plain!(|a: Vec4, b: Vec4, step: f32| a.move_towards(b, step.max(0.0)))),
 ];
-
-/// Gives a vector whose unused lanes are zero again, whatever infinities did to them.
-fn masked(arguments: &mut Arguments, value: Vec4) -> Outcome {
-    let lanes = if let Type::Vector(vector) = arguments.result_type() { vector.lanes().len() } else { 4 };
-    arguments.give(Vec4::select(BVec4A::new(true, true, lanes > 2, lanes > 3), value, Vec4::ZERO))
-}
 
 pub(crate) fn lane(value: i64) -> Outcome<i32> {
     i32::try_from(value)
@@ -112,11 +109,24 @@ fn angle(a: Vec4, b: Vec4) -> f32 {
 }
 
 /// A turn about an axis of any length.
-#[inline]
+#[inline(always)]
 pub fn turn(axis: Vec3, degrees: f32) -> Quat {
-    // Most axes have the length 1 already, and a root and a division take longer than all the rest.
-    let axis = if axis.length_squared() == 1.0 { Some(axis) } else { axis.try_normalize() };
-    axis.map_or(Quat::IDENTITY, |axis| Quat::from_axis_angle(axis, degrees.to_radians()))
+    // Most axes have the length 1 already, and most turns are small.
+    let (axis, half) = (Vec3A::from(axis), degrees * (PI / 360.0));
+    if axis.length_squared() != 1.0 || half.abs() > FRAC_PI_4 / 2.0 {
+        return any_turn(axis.into(), degrees);
+    }
+    // The series of the sine over its angle in three lanes, and of the cosine in the fourth. Up to a turn of 45
+    // degrees, the terms that are left out are smaller than a float's rounding.
+    let terms = [(-1.0 / 5040.0, -1.0 / 720.0), (1.0 / 120.0, 1.0 / 24.0), (-1.0 / 6.0, -0.5), (1.0, 1.0)];
+    let terms = terms.map(|(sine, cosine)| Vec4::new(sine, sine, sine, cosine));
+    let series = terms[1..].iter().fold(terms[0], |sum, &term| sum * (half * half) + term);
+    Quat::from_vec4((axis * half).extend(1.0) * series)
+}
+
+#[inline(never)]
+fn any_turn(axis: Vec3, degrees: f32) -> Quat {
+    axis.try_normalize().map_or(Quat::IDENTITY, |axis| Quat::from_axis_angle(axis, degrees.to_radians()))
 }
 
 /// The rotation whose forward, −Z, is `forward`.
