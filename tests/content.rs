@@ -178,7 +178,7 @@ fn what_is_past_a_limit_is_refused() {
 
 #[test]
 fn scripts_cannot_take_all_memory() {
-    let hoard = "var all: list<string> = []; while true { all.push('x'.repeated(100000000)) }";
+    let hoard = "var all: list<string> = []; while true { all.push('x'.repeat_text(100000000)) }";
     let driver = compile([("game.kdl", format!("Game {{ start a; on start \"{hoard}\" }}\nScene a"))]);
     let failures = Game::start(&driver.build().unwrap().program, Setup::default()).take_outbox().failures;
     assert!(failures[0].fault.message().contains("together cannot take more than"));

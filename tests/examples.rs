@@ -22,7 +22,8 @@ fn commands(folder: &str) -> Vec<Vec<String>> {
     } else {
         "Test ".to_owned()
     };
-    let names = own_tests.lines().filter_map(|line| line.strip_prefix("Test ")?.split(' ').next());
+    let played = own_tests.lines().filter(|line| !line.contains("abstract="));
+    let names = played.filter_map(|line| line.strip_prefix("Test ")?.split(' ').next());
     commands.extend(names.map(|name| [&["test", "--filter", name], &game[..]].concat()));
     commands.iter().map(|words| words.iter().map(|&word| word.to_owned()).collect()).collect()
 }

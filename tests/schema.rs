@@ -52,7 +52,7 @@ fn every_native_field_is_read_by_the_engine() {
     let mentions =
         |text: &str, word: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|found| found == word);
     for class in program.items().into_iter().flat_map(|item| &item.classes) {
-        let feeds_programs = ["Material", "Look", "RenderPass"]
+        let feeds_programs = ["Material", "PostEffects", "RenderPass"]
             .iter()
             .any(|base| program.is_a(class.key, lindwurm_base::Name::native(base)));
         let bound: String = code

@@ -32,14 +32,14 @@ const FORM: &str = r#"field names list<string>
 on start "names = range(0, 10_000).map(|n| 'Row {n}')"
 Panel form {
     TextInput line
-    List rows { bind length "names.len()"; ListItem { bind text "names[index]" } }
+    List rows { bind count "names.len()"; ListItem { bind text "names[index]" } }
 }"#;
 
 #[test]
 fn typed_text_focus_and_scrolling_outlast_edits_saves_and_rewinds() {
     let project = project(FORM, "");
     let mut game = project.console(&[]);
-    game.send("do input_text('ac'); input_navigate(.left); input_slide(form.rows, 0.5)");
+    game.send("do simulate_text('ac'); simulate_navigate(.left); simulate_slide(form.rows, 0.5)");
     game.send("step 1");
     game.send(&format!("save {}", project.outside("slot")));
     game.send("step 5");
@@ -56,7 +56,7 @@ fn typed_text_focus_and_scrolling_outlast_edits_saves_and_rewinds() {
         "Label mark { text new }; bind text \"names[index] + mark.text\"",
     );
     game.await_true("form.rows.item(4998).text == 'Row 4998new'");
-    game.send("do input_text('b')");
+    game.send("do simulate_text('b')");
     game.send("step 1");
     assert_eq!(game.eval("'{form.line.text} {form.rows.scroll} {count(ListItem)}'"), "abc 4998 5");
     assert_eq!(game.quit(), 0);
@@ -66,7 +66,7 @@ fn typed_text_focus_and_scrolling_outlast_edits_saves_and_rewinds() {
 fn a_hud_is_laid_out_and_shaped_only_as_far_as_it_changes() {
     let scene = r#"field score int
         Label { bind text "'{score}'" }
-        Panel { anchor right; text "Map"; bind opacity "0.5 + sin(game.tick_count) / 2"; Gauge { value 0.5 } }"#;
+        Panel { anchor right; text "Map"; bind opacity "0.5 + sin(game.tick_count) / 2"; ProgressBar { value 0.5 } }"#;
     let project = project(scene, "");
     let mut game = project.console(&[]);
     assert_eq!(work(&mut game), [2, 2]);
@@ -224,4 +224,19 @@ fn linderdaums_gui_files_load_and_work() {
     };
     assert_eq!(codes("Object(\"clGUIStdConsole\") { Coords 0 0 1 1 }"), ["no-effect"]);
     assert_eq!(codes("Object(\"clGUIPanel\") { Coords 0 0 GUI_CENTERED 1 }"), ["bad-value"]);
+}
+
+#[test]
+fn a_verbatim_text_is_no_key() {
+    let labels = r#"Label key { text "@go" }; Label typed { text "@go"; verbatim #true }"#;
+    let project = project(labels, r#"Language english { texts { go "Let us be on our way" } }"#);
+    let mut game = project.console(&[]);
+    assert!(rects_of(&mut game, "key")[0][2] > 3.0 * rects_of(&mut game, "typed")[0][2]);
+}
+
+#[test]
+fn a_view_does_not_jump_as_its_offset_leaves_zero() {
+    let project = project("Label still { text A; offset 1 0 }; Label moved { text A; offset_percent 0.001 0 }", "");
+    let mut game = project.console(&[]);
+    assert_eq!(rects_of(&mut game, "still")[0][0] - 1.0, rects_of(&mut game, "moved")[0][0]);
 }

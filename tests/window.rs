@@ -151,7 +151,7 @@ fn the_settings_are_changed_with_mouse_and_keys_and_kept_after_quitting() {
 
     display.xdotool("key Escape");
     game.await_true("paused");
-    display.click(&mut game, "all(Repeated)[0]");
+    display.click(&mut game, "all(RepeaterItem)[0]");
     display.click(&mut game, "general.fullscreen");
     game.await_true("window.fullscreen");
     assert_eq!(game.quit(), 0);
@@ -165,7 +165,7 @@ Scene a {
     on press "game.leaks += 1"
     Panel form {
         TextInput line { text "é" }
-        List list { rows 3; length 50 }
+        List list { visible_rows 3; count 50 }
         Column pane { scrolls #true; size 0 60; Button near { text A }; Button far { text B } }
     }
 }"#;
@@ -177,6 +177,8 @@ fn typing_selecting_and_the_wheel_reach_views_and_not_the_game() {
     display.focus("Form");
     display.xdotool("key w space W shift+Left BackSpace x");
     game.await_true("form.line.text == 'éw x'");
+    display.xdotool("key ctrl+a ctrl+x ctrl+v ctrl+v");
+    game.await_true("form.line.text == 'éw xéw x'");
     display.point_at(&mut game, "form.line", (0.01, 0.5), "mousedown 1");
     display.point_at(&mut game, "form.line", (0.9, 0.5), "mouseup 1");
     display.xdotool("key z");

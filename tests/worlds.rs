@@ -8,7 +8,7 @@ use crate::harness::{Console, Project, in_repository, wait_until};
 const EXAMPLES: [(&str, &[&str]); 6] = [
     ("physics", &["press blast", "step 9", "press fire", "step 3"]),
     ("characters", &["tilt ahead 1", "tilt across 0.7", "step 30", "press jump", "step 11"]),
-    ("levels", &["tilt across 1", "do crypt.make()", "step 50"]),
+    ("levels", &["tilt across 1", "do crypt.spawn_copy()", "step 50"]),
     ("streaming", &["step 3", "tilt ahead 1", "step 81"]),
     ("particles", &["press launch", "step 20"]),
     ("animation", &["press cue", "step 7"]),
@@ -62,7 +62,7 @@ fn edit(project: &Project, game: &mut Console, old: &str, new: &str) {
 fn a_level_and_a_spawners_copies_take_in_edits() {
     let project = example("levels");
     let mut game = project.console(&[]);
-    play(&mut game, &["tilt across 1", "step 40", "tilt across 0", "do crypt.make(); crypt.make()", "step 20"]);
+    play(&mut game, &["tilt across 1", "step 40", "tilt across 0", "do crypt.spawn_copy(); crypt.spawn_copy()", "step 20"]);
     let hero = game.eval("first(Hero)?.position");
     edit(&project, &mut game, "#o#...#.D.#o..#", "#o#ooo#...#o..#");
     assert_eq!(game.eval("[game.coins, count(Coin), count(Door), count(Hero)]"), json!([1, 12, 0, 1]));
@@ -71,7 +71,7 @@ fn a_level_and_a_spawners_copies_take_in_edits() {
 
     edit(&project, &mut game, "model.tint 0.85 0.9 1", "model.tint 0.5 0.9 1; field age int default=3");
     edit(&project, &mut game, "model.tint 0.9 0.6 1", "model.tint 0.5 0.6 1");
-    assert_eq!(game.eval("crypt.brood().map(|ghost| (ghost as Ghost)?.model?.tint?.r)"), json!([0.5, 0.5]));
+    assert_eq!(game.eval("crypt.copies().map(|ghost| (ghost as Ghost)?.model?.tint?.r)"), json!([0.5, 0.5]));
     edit(&project, &mut game, "o Coin;", "o Wall;");
     assert_eq!(game.eval("count(Coin)"), 0);
     assert_eq!(game.quit(), 0);
@@ -129,7 +129,7 @@ fn nonsense_from_scripts_is_reported_once_and_the_game_goes_on() {
         Scene s {
             Entity ball { Collider; Body; RopeJoint }
             Entity hero { position 5 0 0; Collider; Character }
-            Level level { legend { x Entity }; rows xx }
+            TileMap level { legend { x Entity }; rows xx }
             Terrain ground { resolution 4 }
             Emitter smoke
             ForceField gust
@@ -188,7 +188,7 @@ fn a_height_map_gives_the_ground_and_is_edited_live() {
 #[test]
 fn chosen_keys_are_kept_in_the_settings() {
     let content = "Game { start s }\nAction hop { key space }\nAxis walk { negative a }
-        Scene s { after 0 \"hop.listen(); simulate_key(.j); walk.dead_zone = 0.5\" }";
+        Scene s { after 0 \"hop.listen(); simulate_rebind_key(.j); walk.dead_zone = 0.5\" }";
     let driver = crate::harness::compile([("game.kdl", content)]);
     let program = &driver.build().unwrap().program;
     let mut game = lindwurm_runtime::Game::start(program, Default::default());
@@ -223,7 +223,7 @@ fn a_steady_tick_allocates_nothing() {
             Kite
             FollowCamera { follows kite }
             Entity { Tween { animates scale; from 1; to 2; repeat ping_pong } }
-            Entity { Animation { repeat loop; Track { animates position.y; keys { - 0 0; - 1 1 } } } }
+            Entity { Animation { repeat loop; AnimationTrack { animates position.y; keys { - 0 0; - 1 1 } } } }
             Path way { closed #true; points { - 0; - 1 0 0; - 0 0 1 } }
             Emitter { rate 5000; PathFollower { path way; repeat loop } }
             Chunk { Entity { position 0 -9 0; Collider { size 9 1 9 } }; Entity { position 0 -8 0; Collider; Body } }
@@ -271,7 +271,7 @@ fn many_particles_are_few_draw_calls_and_far_terrain_is_few_patches() {
         Scene s {
             Camera eye { position 0 20 0; rotation -90 0 0; far 100000 }
             Terrain { size 500 500; resolution 256; visible #false }
-            on start "for i in 0..100 { spawn(Emitter, rate: 0, burst: 1000, glows: i % 2 == 0, sizes: [0.001]) }"
+            on start "for i in 0..100 { spawn(Emitter, rate: 0, burst: 1000, additive: i % 2 == 0, sizes: [0.001]) }"
         }"#;
     let project = Project::with(&[("game.kdl", content)]);
     let mut game = project.console(&["--size", "96x54"]);
@@ -285,4 +285,47 @@ fn many_particles_are_few_draw_calls_and_far_terrain_is_few_patches() {
     let near = game.send("frame")["models"].as_u64().unwrap();
     game.send("do eye.position.y = 5000");
     assert!(near > 1 && game.send("frame")["models"] == 1, "{near}");
+}
+
+#[test]
+fn a_touch_that_some_object_can_set_off_is_not_warned_of() {
+    let game = |scene: &str| {
+        let classes = "class Ship extends=Entity { Collider }\n\
+                       class Mine extends=Trigger { on touch other=Ship \"despawn()\" }";
+        crate::harness::compile([("game.kdl", format!("Game {{ start sea }}\n{classes}\nScene sea {{ {scene} }}"))])
+    };
+    assert_eq!(game("Ship; Mine").reports().len(), 1);
+    for scene in ["Ship { Body }; Mine", "Ship; Mine { Body }", "Entity { Collider; Body; Ship }; Mine"] {
+        assert_eq!(game(scene).reports(), [], "{scene}");
+    }
+}
+
+#[test]
+fn a_legend_entry_takes_in_edits_and_outlasts_a_save() {
+    let content = r#"Game { start hall }
+        class Sign extends=Entity { field words string; field told int; on laid_out "told += 1" }
+        Scene hall { TileMap { LegendEntry { symbol a; Sign { words one } }; rows aa } }"#;
+    let project = Project::with(&[("game.kdl", content)]);
+    let (mut game, signs) = (project.console(&[]), "all(Sign).map(|sign| '{sign.words} {sign.told}')");
+    game.send("do all(Sign)[0].despawn()");
+    edit(&project, &mut game, "words one", "words two");
+    assert_eq!(game.eval(signs), json!(["two 2"]));
+    game.send(&format!("save {}", project.outside("hall.save")));
+    edit(&project, &mut game, "Sign { words two }", "Entity; Sign { words three }");
+    game.send(&format!("restore {}", project.outside("hall.save")));
+    assert_eq!([game.eval(signs), game.eval("count(Entity)")], [json!(["three 3"]), json!(5)]);
+}
+
+#[test]
+fn the_console_refuses_what_no_player_could_do_and_records_what_changes_the_game() {
+    let content = "Game { start s }\nScene s { Camera; Entity ghost { position 0 0 5; on click \"print(1)\" } }";
+    let project = Project::with(&[("game.kdl", content)]);
+    let mut game = project.console(&[]);
+    assert!(game.ask("click ghost")["error"].as_str().unwrap().contains("has no Model"));
+    assert!(game.ask("point ghost")["error"].as_str().unwrap().contains("not in the picture"));
+    play(&mut game, &["step 10", "eval [random(), random()]", "eval spawn(Entity)", "eval spawn(Entity)", "step 10"]);
+    let hash = game.status("hash");
+    game.send("rewind 1");
+    assert_eq!(game.status("hash"), hash);
+    assert_eq!(game.eval("{all(Entity)[2]: 1, all(Entity)[3]: 2}"), json!({ "Entity": 1, "Entity#2": 2 }));
 }

@@ -1,9 +1,9 @@
-// Brings the scene into the screen's range, as the scene's Look says.
+// Brings the scene into the screen's range, as the scene's PostEffects says.
 #include "builtin/shaders/screen.wgsl"
 
 struct Parameters {
     exposure: f32,
-    greyscale: f32,
+    grayscale: f32,
     vignette: f32,
 }
 
@@ -42,6 +42,6 @@ fn fragment(pixel: Pixel) -> @location(0) vec4f {
         color = color * 0.24 + (tone_mapped(pixel.uv - reach) + tone_mapped(pixel.uv + reach)) * 0.38;
     }
     let off_centre = dot(pixel.uv - 0.5, pixel.uv - 0.5) * 2.0;
-    let grey = mix(color.rgb, vec3f(luminance(color.rgb)), parameters.greyscale);
+    let grey = mix(color.rgb, vec3f(luminance(color.rgb)), parameters.grayscale);
     return vec4f(grey * (1.0 - parameters.vignette * off_centre * (2.0 - off_centre)), color.a);
 }

@@ -9,11 +9,11 @@ import time
 from pathlib import Path
 
 FRAMES = 300
-ROWS = "".join(f'Row {{ Label {{ text "Ability {n}"; grow 1 }}; Gauge {{ size 120 14; value 0.{n % 9 + 1} }} }}\n' for n in range(12))
+ROWS = "".join(f'Row {{ Label {{ text "Ability {n}"; grow 1 }}; ProgressBar {{ size 120 14; value 0.{n % 9 + 1} }} }}\n' for n in range(12))
 HUD = 'Column { %s Label { bind text "\'Score {%s}\'" } }'
 LIST = """field names list<string>
 on start "names = range(0, %d).map(|n| 'Player {n}')"
-Panel { List { rows 12; bind length "names.len()"; on tick "scroll = (scroll + %d) %% (length - 11)"
+Panel { List { visible_rows 12; bind count "names.len()"; on tick "scroll = (scroll + %d) %% (count - 11)"
     ListItem { bind text "names[index]"; Label { bind text "'{index * 7}'" } } } }"""
 CASES = {
     "HUD of 62 views, unchanged": HUD % (ROWS, "7"),

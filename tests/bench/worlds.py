@@ -79,7 +79,7 @@ class Bird extends=Entity {{ Model; on tick "rotate(vec3(0, 1, 0), 90 * dt); pos
 Scene world {{
     on start "for _ in 0..200 {{ spawn(Bird, parent: plane) }}"
     Entity plane {{ position 250 20 250; ChunkLoader; on tick "position += vec3(70.7, 0, 70.7) * dt" }}
-    Level {{ cell_size 50; legend {{ B Block }}; rows {{\n{rows}}} }}
+    TileMap {{ cell_size 50; legend {{ B Block }}; rows {{\n{rows}}} }}
 }}
 """
     runs, memory = [], []

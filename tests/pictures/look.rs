@@ -118,7 +118,7 @@ fn each_way_of_smoothing_edges_does_and_none_leaves_steps() {
     };
     assert_eq!(in_between("", false), 0);
     for (top_level, is_smoothed) in
-        [("", true), ("ScenePass scene_pass { samples 4 }", false), ("Target scene_color { scale 2 }", false)]
+        [("", true), ("ScenePass scene_pass { samples 4 }", false), ("RenderTarget scene_color { scale 2 }", false)]
     {
         assert!(in_between(top_level, is_smoothed) > 100, "{top_level}");
     }
@@ -163,9 +163,9 @@ fn a_camera_draws_into_a_texture_that_it_may_see_itself() {
 
 #[test]
 fn a_sprite_shows_one_frame_in_whole_pixels_from_anywhere() {
-    let objects = r#"Look { smooth_edges #false }
-        Camera { position 0.0137 0.271 5; projection orthographic; height 4.3; pixels_per_metre 4 }
-        Entity { Sprite { texture "sheet.png"; grid 2 1; frame 3; pixels_per_metre 4; flip_x #true } }"#;
+    let objects = r#"PostEffects { smooth_edges #false }
+        Camera { position 0.0137 0.271 5; projection orthographic; height 4.3; pixels_per_meter 4 }
+        Entity { Sprite { texture "sheet.png"; grid 2 1; frame 3; pixels_per_meter 4; flip_x #true } }"#;
     let project = stage("", objects);
     paint(&project, "sheet.png", (8, 4), |x, y| match (x, y) {
         (0..4, _) => [255; 4],

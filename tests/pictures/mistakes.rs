@@ -25,7 +25,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("Surface a { program ^\"copy.wgsl\" }", "bad-shader", "takes no vertices"),
     ("Scene a { Entity { Model { materials { ^lid glow } } } }", "unknown-name", "no submesh `lid`"),
     (
-        "Target t\nScreenPass a { program \"copy.wgsl\"; ^reads t; writes scene_color }",
+        "RenderTarget t\nScreenPass a { program \"copy.wgsl\"; ^reads t; writes scene_color }",
         "render-graph",
         "no pass has written",
     ),
@@ -35,10 +35,10 @@ const CASES: &[(&str, &str, &str)] = &[
         "render-graph",
         "never uses",
     ),
-    ("Target d { format depth; scale 2 }\nScenePass scene_pass { ^depth d }", "render-graph", "differ in size"),
+    ("RenderTarget d { format depth; scale 2 }\nScenePass scene_pass { ^depth d }", "render-graph", "differ in size"),
     ("ScenePass scene_pass { ^samples 2 }", "render-graph", "`samples 4`"),
-    ("Target ^scene_color { format depth }", "render-graph", "needs colour"),
-    ("Target t\nScenePass ^scene_pass { writes t }", "render-graph", "no pass has written"),
+    ("RenderTarget ^scene_color { format depth }", "render-graph", "needs colour"),
+    ("RenderTarget t\nScenePass ^scene_pass { writes t }", "render-graph", "no pass has written"),
     (
         "ScreenPass a { program \"copy.wgsl\"; reads scene_color; writes scene_color; when ^blom }",
         "unknown-name",

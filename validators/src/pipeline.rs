@@ -19,7 +19,7 @@ pub fn is_drawing_item(program: &Program, item: &Item) -> bool {
         item.object().map(|object| object.class).into_iter().chain(item.classes.iter().map(|class| class.key));
     classes
         .flat_map(|class| program.ancestry(class))
-        .any(|class| [native!("RenderPass"), native!("Target")].contains(&class.key))
+        .any(|class| [native!("RenderPass"), native!("RenderTarget")].contains(&class.key))
 }
 
 /// Gives neither a graph nor errors if a pass or its program is broken, which is reported elsewhere.
@@ -55,7 +55,7 @@ fn declared(program: &Program, items: &[&Arc<Item>], quality: &str, shaders: Sha
             continue;
         }
         declared.replacements.extend(object.value(native!("replaces")).as_global().map(|old| (item.name, old)));
-        if program.is_a(object.class.key, native!("Target")) {
+        if program.is_a(object.class.key, native!("RenderTarget")) {
             declared.targets.push(target(item.name, &object));
         } else if program.is_a(object.class.key, native!("RenderPass")) {
             declared.passes.push(pass(item.name, &object, shaders)?);

@@ -31,7 +31,7 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
                 || [
                     native!("Game"),
                     native!("RenderPass"),
-                    native!("Target"),
+                    native!("RenderTarget"),
                     native!("Record"),
                     native!("View"),
                     native!("Language"),

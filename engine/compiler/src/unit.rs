@@ -90,6 +90,13 @@ query! {
     }
 }
 
+/// The syntax of an abstract Test.
+pub(crate) fn shared_steps(db: &dyn Db, test: Name) -> Option<(crate::index::Definition, &Arc<lindwurm_syntax::Tree>)> {
+    let found = definition(db, test)?;
+    let crate::files::Source::Markup(tree) = found.source(db)? else { return None };
+    crate::keyword::children_called(tree.root(), "abstract").next().map(|_| (found, tree))
+}
+
 /// One thing about an item that other files may have read.
 #[derive(PartialEq)]
 pub(crate) enum Export {
@@ -100,6 +107,8 @@ pub(crate) enum Export {
     Const((Type, Value)),
     Function(Vec<Overload>),
     StartScene(Option<Name>),
+    /// An abstract Test, whose steps are spelt out in those that run it.
+    Steps(Arc<lindwurm_syntax::Tree>),
 }
 
 /// All that other files can have read of an item, its heading aside. While it stays equal they need not be asked again.
@@ -124,6 +133,7 @@ pub(crate) fn exports(db: &dyn Db, file: File) -> Vec<Exports> {
         let by_kind = match definition(db, item).map(|found| found.kind) {
             Some(Kind::Object) => Some(Export::Object(*class_of_object(db, item))),
             Some(Kind::Enum | Kind::Struct | Kind::Event) => Some(Export::Type(type_of_item(db, item).clone())),
+            Some(Kind::Test) => shared_steps(db, item).map(|(_, tree)| Export::Steps(tree.clone())),
             Some(Kind::Const) => Some(Export::Const(constant(db, item).clone())),
             Some(Kind::Function) => Some(Export::Function(overloads(db, item).clone())),
             _ => None,

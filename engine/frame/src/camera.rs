@@ -25,7 +25,7 @@ pub enum Projection {
     /// It shows so many metres from bottom to top.
     Orthographic {
         height: f32,
-        pixels_per_metre: f32,
+        pixels_per_meter: f32,
     },
 }
 
@@ -59,12 +59,12 @@ impl Camera {
 
     /// Gives pixel art a whole zoom in a picture of this size, and puts the picture's corner on the grid of its pixels.
     pub fn fit_to_pixels(&mut self, picture: Vec2) {
-        let Projection::Orthographic { height, pixels_per_metre } = &mut self.projection else { return };
+        let Projection::Orthographic { height, pixels_per_meter } = &mut self.projection else { return };
         let pixels =
             ((self.viewport.xy() + self.viewport.zw()) * picture).round() - (self.viewport.xy() * picture).round();
-        let zoom = (pixels.y / (*height * *pixels_per_metre)).round();
-        if *pixels_per_metre > 0.0 && zoom >= 1.0 {
-            let scale = zoom * *pixels_per_metre;
+        let zoom = (pixels.y / (*height * *pixels_per_meter)).round();
+        if *pixels_per_meter > 0.0 && zoom >= 1.0 {
+            let scale = zoom * *pixels_per_meter;
             *height = pixels.y / scale;
             let corner = self.world.translation.truncate() * scale - pixels / 2.0;
             // Not quite on the grid, so that no edge of a sprite falls on the middle of a pixel.
@@ -129,7 +129,7 @@ mod tests {
         assert_eq!(camera.ray(Vec2::new(0.25, 0.5), 2.0), None);
         let (_, direction) = camera.ray(Vec2::new(1.0, 0.0), 2.0).unwrap();
         assert!(direction.abs_diff_eq(Vec3::new(1.0, 1.0, -1.0).normalize(), 1e-5));
-        for projection in [Projection::Perspective, Projection::Orthographic { height: 4.0, pixels_per_metre: 0.0 }] {
+        for projection in [Projection::Perspective, Projection::Orthographic { height: 4.0, pixels_per_meter: 0.0 }] {
             camera.projection = projection;
             let (origin, direction) = camera.ray(Vec2::new(0.6, 0.2), 2.0).unwrap();
             assert!(camera.project(origin + direction * 7.0, 2.0).unwrap().abs_diff_eq(Vec2::new(0.6, 0.2), 1e-5));

@@ -5,9 +5,11 @@ use std::path::Path;
 use lindwurm_base::words::one_of;
 use lindwurm_base::{Name, native};
 use lindwurm_driver::SnippetKind;
+use lindwurm_program::{Type, Value};
 use lindwurm_runtime::{Input, ObjectId};
 use serde_json::{Value as Json, json};
 
+use crate::recording::Entry;
 use crate::session::Session;
 use crate::storage::write_file;
 use crate::{Stop, terminal, to_json};
@@ -59,8 +61,21 @@ impl Session<'_> {
         terminal::out(&format!("{answer}\n"));
     }
 
+    /// An expression that changes the game is recorded, or a rewind or a replay would go otherwise.
+    pub fn evaluate(&mut self, code: &str) -> Result<(Value, Type), String> {
+        let function = self.compile(code, SnippetKind::Expression)?;
+        let may_change = function.effects.change.is_some() || !function.effects.calls.is_empty();
+        let before = may_change.then(|| self.world().hash());
+        let value = self.call(&function, code);
+        if function.effects.change.is_some() || before.is_some_and(|before| before != self.world().hash()) {
+            self.record(Entry::Do(code.to_owned()));
+            self.want_checkpoint();
+        }
+        Ok((value?, function.result.clone()))
+    }
+
     pub fn evaluate_to_json(&mut self, code: &str) -> Result<Json, String> {
-        let (value, ty) = self.run_code(code, SnippetKind::Expression)?;
+        let (value, ty) = self.evaluate(code)?;
         Ok(to_json(&value, &ty, &|number| self.world().describe(ObjectId(number))))
     }
 
@@ -72,8 +87,7 @@ impl Session<'_> {
     pub fn obey(&mut self, command: &str, rest: &str, size: (u32, u32)) -> Result<Json, String> {
         if rest.is_empty()
             && COMMANDS.contains(&command)
-            && !matches!(command, "status" | "restart" | "views" | "frame")
-        {
+            && !matches!(command, "status" | "restart" | "views" | "frame" | "click") {
             return Err(format!("`{command}` needs something after it"));
         }
         match command {
@@ -82,7 +96,11 @@ impl Session<'_> {
             "step" => self.step_by(number(rest, 0, u64::from(u32::MAX))?),
             "press" | "hold" | "release" | "tilt" => self.input(command, rest)?,
             "time" => return Ok(json!({ "ms": self.time(number(rest, 0, 1_000_000)?) })),
+            "click" if rest.is_empty() => self.click_at_pointer(),
             "click" => self.click(rest)?,
+            "point" if rest.starts_with(|first: char| first.is_alphabetic() || "_(".contains(first)) => {
+                self.point_at(rest)?
+            }
             "point" => {
                 let (x, y) = rest.split_once(' ').unwrap_or((rest, ""));
                 self.give(Input::point([number(x, 0.0, 1.0)?, number(y.trim(), 0.0, 1.0)?]));

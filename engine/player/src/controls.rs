@@ -34,6 +34,7 @@ pub(crate) struct Controls {
     /// What a touchpad has scrolled towards its next notch.
     scrolled: f32,
     aspect: f32,
+    height: u16,
     is_focused: bool,
     is_captured: bool,
     /// An edit may have bound what is held to something else.
@@ -67,6 +68,7 @@ impl Controls {
             wheel: 0.0,
             scrolled: 0.0,
             aspect: 0.0,
+            height: 0,
             is_focused: true,
             is_captured: false,
             reloads: 0,
@@ -75,7 +77,7 @@ impl Controls {
     }
 
     fn key(&mut self, session: &mut Session, word: &str, is_down: bool) {
-        if !(is_down && is_bound(session, native!("Key"), word, DeviceInput::Key)) {
+        if !(is_down && is_bound(session, native!("KeyCode"), word, DeviceInput::Key)) {
             self.devices.key(word, is_down);
             self.pass_on(session);
         }
@@ -144,6 +146,7 @@ impl Controls {
         crate::views::poll(session);
         let (world, size) = (session.world(), window.inner_size());
         self.aspect = size.width as f32 / size.height.max(1) as f32;
+        self.height = size.height.try_into().unwrap_or(u16::MAX);
         let captures = self.is_focused
             && world.get(world.game(), self.columns.capture_pointer)
             && !session.painter.views.needs_pointer(world);
@@ -209,6 +212,7 @@ impl Controls {
                 (motion != Vec2::ZERO).then(|| DeviceInput::motion(motion)),
                 (wheel != 0.0).then(|| DeviceInput::wheel(wheel)),
                 Some(aspect).filter(|aspect| self.aspect > 0.0 && *aspect != DeviceInput::aspect(world.aspect())),
+                (![0, world.window_height()].contains(&self.height)).then_some(DeviceInput::Height(self.height)),
                 Some(DeviceInput::fetched(fetched))
                     .filter(|news| world.prepared_scene().is_some() && *news != DeviceInput::fetched(world.fetched())),
             ];

@@ -10,9 +10,9 @@ use lindwurm_runtime::{Column, Input, World, columns};
 use winit::keyboard::KeyCode;
 
 columns! {
-    struct ActionColumns for Action { key: Value, key2: Value, button: Value }
+    struct ActionColumns for Action { key: Value, player2_key: Value, button: Value }
     struct AxisColumns for Axis {
-        negative: Value, positive: Value, negative2: Value, positive2: Value, negative_button: Value, positive_button: Value,
+        negative: Value, positive: Value, player2_negative: Value, player2_positive: Value, negative_button: Value, positive_button: Value,
         stick: Option<Name>, dead_zone: f32,
     }
 }
@@ -134,15 +134,15 @@ impl Devices {
         };
         let held: BTreeSet<_> = each(native!("Action"))
             .filter(|&(id, _, player)| {
-                key(id, player, [actions.key, actions.key2]).max(button(id, player, actions.button)) >= PRESSED
+                key(id, player, [actions.key, actions.player2_key]).max(button(id, player, actions.button)) >= PRESSED
             })
             .map(|(_, name, player)| (name, player))
             .collect();
         let tilts: BTreeMap<_, _> = each(native!("Axis"))
             .filter_map(|(id, axis, player)| {
-                let up = key(id, player, [axes.positive, axes.positive2]).max(button(id, player, axes.positive_button));
+                let up = key(id, player, [axes.positive, axes.player2_positive]).max(button(id, player, axes.positive_button));
                 let down =
-                    key(id, player, [axes.negative, axes.negative2]).max(button(id, player, axes.negative_button));
+                    key(id, player, [axes.negative, axes.player2_negative]).max(button(id, player, axes.negative_button));
                 let value = up - down + stick(id, player);
                 (value != 0.0).then(|| ((axis, player), Input::tilt(axis, player, value.into())))
             })
@@ -210,13 +210,13 @@ mod tests {
         ]
         .map(key_word);
         assert_eq!(keys, ["w", "1", "left", "shift", "right_control", "page_up", "bracket_left", "f11"]);
-        assert!(keys.iter().all(|key| words("Key").contains(key)));
+        assert!(keys.iter().all(|key| words("KeyCode").contains(key)));
     }
 
     #[test]
     fn keys_and_gamepads_reach_their_players() {
-        let content = "Game { start s; first_gamepad_player 2 }\nScene s\nAction fire { key space; key2 numpad0; button south }\n\
-            Axis gas { positive w; positive2 up; negative_button left_trigger; stick left_y; dead_zone 0.2 }";
+        let content = "Game { start s; first_gamepad_player 2 }\nScene s\nAction fire { key space; player2_key numpad0; button south }\n\
+            Axis gas { positive w; player2_positive up; negative_button left_trigger; stick left_y; dead_zone 0.2 }";
         let driver =
             lindwurm_driver::Driver::open(std::sync::Arc::new(lindwurm_vfs::Memory::with([("game.kdl", content)])));
         let program = &driver.build().unwrap().program;

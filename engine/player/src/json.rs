@@ -1,3 +1,5 @@
+use std::collections::HashMap;
+
 use lindwurm_program::{Reference, Type, Value, Vector};
 use serde_json::{Map, Value as Json};
 
@@ -21,7 +23,13 @@ pub fn to_json(value: &Value, ty: &Type, describe: &dyn Fn(u64) -> String) -> Js
                 Json::String(text) => text,
                 other => other.to_string(),
             };
-            entries.iter().map(|(name, value)| (key(name), inner(value, &pair.1))).collect::<Map<_, _>>().into()
+            let (mut object, mut repeats) = (Map::new(), HashMap::<String, usize>::new());
+            for (name, value) in entries.iter().map(|(name, value)| (key(name), value)) {
+                // Unnamed objects of one class all go by that class's name.
+                let count = repeats.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+                object.insert(if *count == 1 { name } else { format!("{name}#{count}") }, inner(value, &pair.1));
+            }
+            object.into()
         }
         (Value::Struct(members), Type::Struct(shape)) => members
             .iter()

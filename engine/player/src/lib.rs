@@ -12,6 +12,7 @@ mod inbox;
 mod json;
 mod measure;
 mod painter;
+mod pointing;
 mod recording;
 mod rewind;
 mod scenery;

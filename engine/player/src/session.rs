@@ -154,7 +154,7 @@ impl<'d> Session<'d> {
     }
 
     /// Notes something that is done to the game. The player has taken over, so what was recorded to follow is dropped.
-    fn record(&mut self, entry: Entry) {
+    pub fn record(&mut self, entry: Entry) {
         self.recording.entries.truncate(self.played);
         self.recording.entries.push((self.steps, entry));
         (self.played, self.recording.steps) = (self.played + 1, self.steps);
@@ -251,26 +251,6 @@ impl<'d> Session<'d> {
         self.record(Entry::Do(code.to_owned()));
         self.want_checkpoint();
         self.call(&function, code).map(drop)
-    }
-
-    pub fn click(&mut self, code: &str) -> Result<(), String> {
-        let (Value::Object(lindwurm_program::Reference::Live(number)), _) =
-            self.run_code(code, SnippetKind::Clickable)?
-        else {
-            return Ok(());
-        };
-        let (id, world) = (ObjectId(number), self.game.world());
-        // As with a player's click, the nearest entity at or above it that answers gets it.
-        let answering = world.entity_chain(id).find(|&entity| world.answers_clicks(entity));
-        let target = world
-            .click_target(answering.unwrap_or(id))
-            .filter(|_| world.is_live(id))
-            .ok_or_else(|| format!("`{code}` has been despawned"))?;
-        if !self.painter.is_shown(world, id) {
-            return Err(format!("`{code}` is not visible, so no player could click it"));
-        }
-        self.give(Input::Click(target));
-        Ok(())
     }
 
     pub fn picture(&mut self, size: (u32, u32)) -> Result<Image, Stop> {

@@ -36,6 +36,7 @@ pub fn run_tests(
     for item in program.items() {
         if let ItemKind::Test(test) = &item.kind
             && test.title.contains(filter)
+            && !test.is_abstract
         {
             let object = Blueprint::of_part(&program, &test.object).ok_or(Stop::Content(None))?;
             let whole = |field| if let Value::Int(value) = object.value(field) { Some(value as u64) } else { None };
@@ -90,6 +91,8 @@ impl Session<'_> {
             TestAction::Tilt { axis, value, player } => self.give(Input::tilt(axis, player, value)),
             TestAction::Click(ref code) => self.click(code)?,
             TestAction::Point(at) => self.give(Input::point(at)),
+            TestAction::PointAt(ref code) => self.point_at(code)?,
+            TestAction::ClickAtPointer => self.click_at_pointer(),
             TestAction::LooksLike(_) => {}
         }
         Ok(())

@@ -82,6 +82,8 @@ pub struct Test {
     pub title: String,
     pub object: Part,
     pub steps: Vec<TestStep>,
+    /// It is only there for other Tests to `run`.
+    pub is_abstract: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -104,7 +106,10 @@ pub enum TestAction {
     Release { action: Name, player: u8 },
     Tilt { axis: Name, value: f64, player: u8 },
     Click(Snippet),
+    ClickAtPointer,
     Point([f32; 2]),
+    /// At an entity, or at a point of the scene or of the window.
+    PointAt(Snippet),
     LooksLike(Name),
 }
 

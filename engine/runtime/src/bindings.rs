@@ -60,6 +60,9 @@ impl World {
 
 impl Run<'_> {
     pub fn evaluate_bindings(&mut self, errors: Errors) {
+        if errors == Errors::Report {
+            self.announce_pieces();
+        }
         for (repeats, members) in &self.world.binding_plan().groups {
             let passes = if *repeats { MOST_PASSES } else { 1 };
             let unsettled = (0..passes).try_fold(None, |_, _| self.pass(members, errors).map(Some)).flatten();
@@ -74,6 +77,9 @@ impl Run<'_> {
         }
         if !self.world.watch.levels.is_empty() {
             self.renew_levels();
+            if errors == Errors::Report {
+                self.announce_pieces();
+            }
         }
         self.update_views();
     }

@@ -54,7 +54,7 @@ macro_rules! columns {
 
 columns! {
 pub(crate) struct GameColumns for Game { start: ObjectId, gravity: Vec3, script_budget: i64, first_gamepad_player: i64, loading_budget: i64 }
-pub(crate) struct SceneColumns for Scene { paused: bool, despawn_below: Option<f32> }
+pub(crate) struct SceneColumns for Scene { paused: bool, despawn_below: Option<f32>, runs_paused: bool }
 pub(crate) struct EntityColumns for Entity { position: Vec3, rotation: Quat, scale: Vec3, visible: bool, paused: bool, runs_paused: bool }
 }
 

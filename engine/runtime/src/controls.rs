@@ -14,6 +14,7 @@ use crate::{Input, World};
 /// Pixels, notches and aspects are counted in this many parts of one.
 const PARTS: f32 = 1000.0;
 pub const MOST_GAMEPADS: u8 = 16;
+const HEIGHT_WITHOUT_WINDOW: u16 = 720;
 
 /// Input that is no Action or Axis.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +33,8 @@ pub enum DeviceInput {
         number: u8,
         connected: bool,
     },
+    /// Of the window, in pixels.
+    Height(u16),
 }
 
 fn parts(amount: f32) -> i32 {
@@ -62,9 +65,10 @@ impl DeviceInput {
             Self::Motion([x, y]) => format!("simulate_motion(vec2({}, {}))", whole(x), whole(y)),
             Self::Wheel(by) => format!("simulate_wheel({})", whole(by)),
             Self::Aspect(aspect) => format!("simulate_aspect({})", whole(aspect)),
+            Self::Height(pixels) => format!("simulate_window_height({pixels})"),
             Self::Fetched(share) => format!("simulate_fetched({})", whole(share)),
-            Self::Key(key) => format!("if let key = Key.parse('{key}') {{ simulate_key(key) }}"),
-            Self::Button(button) => format!("simulate_button(.{button})"),
+            Self::Key(key) => format!("if let key = KeyCode.parse('{key}') {{ simulate_rebind_key(key) }}"),
+            Self::Button(button) => format!("simulate_rebind_button(.{button})"),
             Self::Gamepad { number, connected } => format!("simulate_gamepad({number}, {connected})"),
         }
     }
@@ -88,6 +92,8 @@ pub(crate) struct DeviceState {
     /// A bit for each, from the lowest.
     gamepads: u16,
     listening: Option<Slot>,
+    #[serde(default)]
+    height: Option<u16>,
 }
 
 impl DeviceState {
@@ -102,6 +108,10 @@ pub(crate) const NATIVES: Table = &[
     }),
     ("Game.wheel", |run, frame| getter(run, frame, |world, _| f64::from(world.input.devices.wheel) / f64::from(PARTS))),
     ("Game.aspect", |run, frame| getter(run, frame, |world, _| world.aspect())),
+    ("Game.window_height", |run, frame| getter(run, frame, |world, _| i64::from(world.window_height()))),
+    ("simulate_window_height(int)", |run, frame| {
+        simulate(DeviceInput::Height(run.argument::<i64>(frame, 0).clamp(1, u16::MAX.into()) as u16), run)
+    }),
     ("Game.gamepads", |run, frame| getter(run, frame, |world, _| i64::from(world.gamepads().count_ones()))),
     ("Game.listening", |run, frame| getter(run, frame, |world, _| world.is_listening())),
     ("Action.listen", listen),
@@ -118,10 +128,10 @@ pub(crate) const NATIVES: Table = &[
     ("simulate_wheel(float)", |run, frame| simulate(DeviceInput::wheel(run.argument(frame, 0)), run)),
     ("simulate_aspect(float)", |run, frame| simulate(DeviceInput::aspect(run.argument(frame, 0)), run)),
     ("simulate_fetched(float)", |run, frame| simulate(DeviceInput::fetched(run.argument(frame, 0)), run)),
-    ("simulate_key(Key)", |run, frame| {
+    ("simulate_rebind_key(KeyCode)", |run, frame| {
         run.argument::<Option<Name>>(frame, 0).into_iter().try_for_each(|key| simulate(DeviceInput::Key(key), run))
     }),
-    ("simulate_button(PadButton)", |run, frame| {
+    ("simulate_rebind_button(PadButton)", |run, frame| {
         run.argument::<Option<Name>>(frame, 0).into_iter().try_for_each(|word| simulate(DeviceInput::Button(word), run))
     }),
     ("simulate_gamepad(int,bool)", |run, frame| {
@@ -142,9 +152,9 @@ fn slot(run: &mut Run, frame: &NativeFrame) -> Outcome<(ObjectId, Slot)> {
     let id = run.receiver(frame)?;
     let end = run.world.is_a(id, native!("Axis")).then(|| run.argument::<bool>(frame, 1));
     let (first, second, buttons) = match end {
-        None => (native!("key"), native!("key2"), native!("button")),
-        Some(false) => (native!("negative"), native!("negative2"), native!("negative_button")),
-        Some(true) => (native!("positive"), native!("positive2"), native!("positive_button")),
+        None => (native!("key"), native!("player2_key"), native!("button")),
+        Some(false) => (native!("negative"), native!("player2_negative"), native!("negative_button")),
+        Some(true) => (native!("positive"), native!("player2_positive"), native!("positive_button")),
     };
     let keys = match run.argument::<i64>(frame, 1 + usize::from(end.is_some())) {
         1 => first,
@@ -199,6 +209,11 @@ impl World {
         self.input.devices.aspect.map_or(16.0 / 9.0, |parts| parts as f32 / PARTS)
     }
 
+    /// In pixels, as the game was last told.
+    pub fn window_height(&self) -> u16 {
+        self.input.devices.height.unwrap_or(HEIGHT_WITHOUT_WINDOW)
+    }
+
     /// How much of the prepared scene's assets has been read, as the game was last told.
     pub fn fetched(&self) -> f32 {
         self.input.devices.fetched.map_or(1.0, |parts| parts as f32 / PARTS)
@@ -251,6 +266,7 @@ impl Run<'_> {
             DeviceInput::Motion(by) => state.motion = [0, 1].map(|axis| state.motion[axis].saturating_add(by[axis])),
             DeviceInput::Wheel(by) => state.wheel = state.wheel.saturating_add(by),
             DeviceInput::Aspect(aspect) => state.aspect = Some(aspect),
+            DeviceInput::Height(pixels) => state.height = Some(pixels.max(1)),
             DeviceInput::Fetched(share) => state.fetched = Some(share),
             DeviceInput::Key(word) | DeviceInput::Button(word) => {
                 let Some(slot) = state.listening.take() else { return };

@@ -71,13 +71,21 @@ pub(crate) struct InputState {
 impl World {
     pub fn click_target(&self, id: ObjectId) -> Option<ClickTarget> {
         let outward = std::iter::successors(self.find(id), |inner| self.find(inner.encloser));
-        let path: Option<Vec<_>> =
-            outward.clone().take_while(|object| object.id != self.scene).map(|object| object.name).collect();
-        if let Some(path) = path.filter(|_| outward.last().is_some_and(|root| root.id == self.scene)) {
-            return Some(ClickTarget::Path(path.into_iter().rev().collect()));
+        let path: Option<Vec<_>> = outward.take_while(|object| object.id != self.scene).map(|object| object.name).collect();
+        let path = path.map(|path| ClickTarget::Path(path.into_iter().rev().collect()));
+        // A copy of a named template has names, which lead to no object.
+        if let Some(path) = path.filter(|path| self.clicked(path) == Some(id)) {
+            return Some(path);
         }
         let class = self.find(id).map(|_| self.layout(id).class.named)?;
         Some(ClickTarget::Nth { class, index: self.all(class).iter().position(|&other| other == id)? })
+    }
+
+    /// Where the pointer will be in the next tick, in 0..1.
+    pub fn coming_pointer(&self) -> glam::Vec2 {
+        let moved = |input: &Input| if let Input::Point(at) = input { Some(*at) } else { None };
+        let at = self.input.queue.iter().rev().find_map(moved).unwrap_or(self.input.pointer);
+        at.map(|parts| Input::share(parts) as f32).into()
     }
 
     /// Whether a click on the object would run any code.

@@ -85,7 +85,7 @@ impl Layout {
             role: roles.into_iter().find(|&(base, _)| program.is_a(class, base)).map_or(Role::Other, |(_, role)| role),
             ancestry: program.ancestry(class).map(|base| (base.key, base.item)).collect(),
             has_parts: blueprint.layers().any(|layer| !layer.parts.is_empty()),
-            defers: [native!("Chunk"), native!("Spawner")].into_iter().any(|base| program.is_a(class, base)),
+            defers: [native!("Chunk"), native!("TemplateHolder")].into_iter().any(|base| program.is_a(class, base)),
             starts: false,
             concern: Concern::None,
             state: by_key.get(&name!("state")).copied(),

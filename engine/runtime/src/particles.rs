@@ -16,7 +16,7 @@ use crate::{World, columns};
 
 columns! {
     pub(crate) struct EmitterColumns for Emitter {
-        rate: f64, burst: i64, head_start: f32, emitting: bool, duration: Option<f32>, transient: bool, lifetime: Vec2, shape: Option<Name>,
+        rate: f64, burst: i64, head_start: f32, emitting: bool, duration: Option<f32>, auto_despawn: bool, lifetime: Vec2, shape: Option<Name>,
         area: Vec3, direction: Vec3, spread: f32, speed: Vec2, inherit: f32, acceleration: Vec3, drag: f32, swirl: f32,
         turbulence: f32, local: bool, sizes: Ref, size_variation: f32, colors: Ref, brightness: f32, spin: f32,
         age: i64, owed: f64, emitted: i64, last_place: Option<Vec3>, puffs: Ref,
@@ -287,7 +287,7 @@ impl Run<'_> {
                 let ticks = (run.world.get(id, columns.head_start).min(60.0) / TICK).round() as u32;
                 (0..ticks).for_each(|_| _ = run.world.emit_particles(id));
             }
-            if run.world.emit_particles(id) && run.world.get(id, columns.transient) {
+            if run.world.emit_particles(id) && run.world.get(id, columns.auto_despawn) {
                 run.call_method(id, native!("despawn"), |run| run.world.despawn(id));
             }
         });

@@ -119,6 +119,9 @@ impl World {
         let entity = match self.layout(id).role {
             Role::Entity => id,
             Role::Component => self.parent(id),
+            Role::Scene => {
+                return self.get(id, self.columns.scene.paused) && !self.get(id, self.columns.scene.runs_paused);
+            }
             _ => return false,
         };
         let columns = self.columns.entity;

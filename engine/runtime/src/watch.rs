@@ -38,7 +38,7 @@ impl Concern {
             ("Terrain", _) => Self::Terrain,
             ("Joint" | "AxisJoint" | "RopeJoint" | "SpringJoint", _) => Self::Joint,
             ("CollisionLayer", _) => Self::Layer,
-            ("Level", "rows" | "legend" | "plane" | "cell_size") => Self::Level,
+            ("TileMap", "rows" | "legend" | "plane" | "origin" | "cell_size") => Self::Level,
             ("Chunk", "streaming" | "load_distance") => Self::Chunk,
             _ => Self::None,
         }
@@ -52,7 +52,7 @@ impl Concern {
             (native!("Terrain"), Self::Terrain),
             (native!("Joint"), Self::Joint),
             (native!("CollisionLayer"), Self::Layer),
-            (native!("Level"), Self::Level),
+            (native!("TileMap"), Self::Level),
             (native!("Chunk"), Self::Chunk),
         ];
         classes.into_iter().find(|&(class, _)| layout.is_a(class)).map_or(Self::None, |(_, concern)| concern)

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3, Vec4, Vec4Swizzles, vec2, vec4};
 use lindwurm_frame::{Fill, Quad};
 use rustc_hash::FxHashMap;
 
-use crate::atlas::Atlas;
+use crate::atlas::{Atlas, Stroke};
 use crate::fonts::Fonts;
 use crate::layout::Node;
 use crate::regions::Region;
@@ -177,32 +177,26 @@ impl Painting<'_> {
             let moved = |at: &Cluster| Cluster { from: at.from + corner.x, to: at.to + corner.x, ..at.clone() };
             self.regions[region].clusters = lines.clusters.iter().map(moved).collect();
         }
-        let (first, reach) = (self.quads.len(), 2.0 * lines.font_pixels);
+        // Text with nothing behind it gets an outline, so that it can be read over any scene.
+        let color = around.faded(view.look.color);
+        if !around.backed || view.look.outlined {
+            let rim = if color.truncate().max_element() > 0.4 { Vec3::ZERO } else { Vec3::ONE };
+            self.glyphs(lines, corner, Stroke::Outline, rim.extend(0.9 * color.w.powi(2)), around);
+        }
+        self.glyphs(lines, corner, Stroke::Letter, color, around);
+    }
+
+    fn glyphs(&mut self, lines: &Lines, corner: Vec2, stroke: Stroke, color: Vec4, around: Surroundings) {
+        let reach = 2.0 * lines.font_pixels;
         for &(key, pen) in &lines.glyphs {
             let pen = corner + pen;
             if pen.cmpgt(around.clip.xy() - reach).all()
                 && pen.cmplt(around.clip.zw() + reach).all()
-                && let Some(glyph) = self.atlas.glyph(key, &mut self.fonts.system)
+                && let Some(glyph) = self.atlas.glyph(key, stroke, &mut self.fonts.system)
             {
-                let quad = around.quad(rect(pen + glyph.bearing, glyph.size), view.look.color);
-                self.quads.push(Quad { fill: Fill::Glyph(glyph.in_atlas), ..quad });
+                let quad = around.quad(rect(pen + glyph.bearing, glyph.size), color);
+                self.quads.push(Quad { fill: Fill::Glyph(glyph.in_atlas), color, ..quad });
             }
         }
-        if !around.backed || view.look.outlined {
-            self.outline(first, lines.font_pixels);
-        }
-    }
-
-    /// Rims the glyphs from `first` on, which have nothing behind them, so that they can be read over any scene.
-    fn outline(&mut self, first: usize, font_pixels: f32) {
-        let (glyphs, width) = (self.quads.split_off(first), (font_pixels / 24.0).sqrt().round().max(1.0));
-        for (x, y) in [(-1, 0), (1, 0), (0, -1), (0, 1), (1, 1), (-1, 1), (1, -1), (-1, -1)] {
-            self.quads.extend(glyphs.iter().map(|glyph| {
-                let rim = if glyph.color.truncate().max_element() > 0.4 { Vec3::ZERO } else { Vec3::ONE };
-                let color = rim.extend(0.6 * glyph.color.w.powi(2));
-                Quad { rect: glyph.rect + vec4(x as f32, y as f32, 0.0, 0.0) * width, color, ..*glyph }
-            }));
-        }
-        self.quads.extend(glyphs);
     }
 }

@@ -201,7 +201,7 @@ impl Checker<'_, '_> {
         if kind == SnippetKind::Statements {
             return self.handler(name, &[], Vec::new(), code);
         }
-        let expr = self.parse(code);
+        let (lets, expr) = self.after_lets(code);
         let value = match kind {
             SnippetKind::Expectation => self.expectation(&expr, code),
             SnippetKind::Clickable => {
@@ -218,7 +218,25 @@ impl Checker<'_, '_> {
             }
             _ => self.infer(&expr, None),
         };
-        self.finish_expression(name, value, 0)
+        self.finish_expression(name, if lets.is_empty() { value } else { Typed::after(lets, value) }, 0)
+    }
+
+    /// A snippet's expression may follow `let`s, as it does in a Test that has fields.
+    fn after_lets(&mut self, code: &Text) -> (Vec<Typed>, Expr) {
+        let mut lets = Vec::new();
+        if code.as_str().starts_with("let ") {
+            let mut errors = Vec::new();
+            let block = script::parse_statements(code, self.cx.anchor, &mut errors);
+            if let [before @ .., last] = &block.statements[..]
+                && let ast::StatementKind::Expr(expr) = &last.kind
+                && before.iter().all(|one| matches!(one.kind, ast::StatementKind::Let { otherwise: None, .. }))
+            {
+                self.cx.diagnostics.append(&mut errors);
+                before.iter().for_each(|statement| self.statement(statement, &mut lets));
+                return (lets, expr.clone());
+            }
+        }
+        (lets, self.parse(code))
     }
 
     /// Gives why the first part of `a and b and c` that fails does so, with both sides of a comparison.

@@ -32,7 +32,7 @@ impl Checker<'_, '_> {
         Kind::Block(statements).of(ty, block.span)
     }
 
-    fn statement(&mut self, statement: &Statement, into: &mut Vec<Typed>) {
+    pub(super) fn statement(&mut self, statement: &Statement, into: &mut Vec<Typed>) {
         let span = statement.span;
         let typed = match &statement.kind {
             StatementKind::Let { name, mutable, keyword, ty, value, otherwise } => {

@@ -1,21 +1,25 @@
-//! Tests. Their code runs in whichever scene is current, so here it is only checked.
+//! Tests and their steps.
+
+mod running;
+mod snippets;
 
 use lindwurm_base::{Code, Name, native};
-use lindwurm_program::{Class, Part, Relation, Test, TestAction, TestStep, Type, Value};
+use lindwurm_program::{Part, Test, TestAction, TestStep, Type, Value, Vector};
 use lindwurm_syntax::{Node, Reading, Text};
 
+use self::running::{Variable, string_literal};
 use super::scalars::read_int;
 use super::settings::Draft;
-use super::{Lowering, Values, read_float};
-use crate::check::{Checker, SnippetKind};
+use super::{Lowering, Values, read_bool, read_float};
+use crate::check::SnippetKind;
 use crate::context::Context;
 use crate::definitions::type_of_item;
-use crate::index::objects_of;
-use crate::keyword::{self, Keyword};
-use crate::outline::class_of_object;
+use crate::keyword::{self, Given, Keyword};
+use crate::outline::is_a;
 use crate::unit::start_scene;
 
-const STEPS: [&str; 15] = [
+const STEPS: [&str; 16] = [
+    "run",
     "step",
     "do",
     "expect",
@@ -35,10 +39,30 @@ const STEPS: [&str; 15] = [
 const MOST_STEPS: usize = 100_000;
 const MOST_PLAYERS: i64 = 16;
 
-/// The scenes that a test may be in at the step being checked, the likeliest first.
+/// Where in a Test the step is that is being lowered.
+#[derive(Default)]
 struct Whereabouts {
-    scenes: Vec<Name>,
+    /// The likeliest one.
+    scene: Option<Name>,
     time_has_passed: bool,
+    /// The Test itself, and then those that it is in the middle of running.
+    running: Vec<Name>,
+    /// Of the last of those.
+    variables: Vec<Variable>,
+    /// Grows with the work that `run` has caused.
+    spelt_out: usize,
+    /// Why the outermost `run` cannot be spelt out.
+    refusal: Option<(Code, String)>,
+}
+
+impl Whereabouts {
+    fn variable(&self, written: lindwurm_syntax::Scalar) -> Option<&Variable> {
+        self.variables.iter().find(|variable| variable.name.as_str() == written.text())
+    }
+}
+
+fn too_many_steps() -> String {
+    format!("this Test would have more than {MOST_STEPS} steps")
 }
 
 impl Lowering<'_, '_> {
@@ -50,7 +74,10 @@ impl Lowering<'_, '_> {
         };
         self.cx.read_as(title, Reading::Text);
         let (mut draft, mut steps) = (Draft::new(native!("Test")), Vec::new());
-        for child in node.children().filter(|child| keyword::which(*child, &["id", "doc"]).is_none()) {
+        let is_abstract = keyword::children_called(node, "abstract")
+            .any(|flag| read_bool(self.cx, &Given::of(flag), "abstract") == Some(true));
+        let declarations: &[_] = if is_abstract { &["id", "doc", "abstract", "field"] } else { &["id", "doc", "abstract"] };
+        for child in node.children().filter(|child| keyword::which(*child, declarations).is_none()) {
             match keyword::which(child, &STEPS) {
                 Some(word) => steps.push((word, child)),
                 None if !child.is_object() && self.cx.markup_member(native!("Test"), child.name().text()).is_some() => {
@@ -68,15 +95,19 @@ impl Lowering<'_, '_> {
             .find(|setting| setting.field == native!("scene"))
             .and_then(|setting| setting.value.as_global());
         let scene = if names_scene { given } else { *start_scene(db, native!("Game")) };
-        let mut whereabouts = Whereabouts { scenes: scene.into_iter().collect(), time_has_passed: false };
+        let variables = if is_abstract { self.variables(node) } else { Vec::new() };
+        // An abstract Test may be run in any scene.
+        let mut whereabouts =
+            Whereabouts { scene, time_has_passed: is_abstract, running: vec![self.item], variables, ..Default::default() };
         let steps = self.test_steps(steps, &mut whereabouts);
-        Some(Test { title: title.text().to_owned(), steps, object })
+        Some(Test { title: title.text().to_owned(), steps, object, is_abstract })
     }
 
     fn test_steps(&mut self, nodes: Vec<(&str, Node)>, whereabouts: &mut Whereabouts) -> Vec<TestStep> {
         let mut steps = Vec::new();
         for (word, node) in nodes {
             match word {
+                "run" => steps.extend(self.run(node, steps.len(), whereabouts).unwrap_or_default()),
                 "repeat" => steps.extend(self.repeated(node, steps.len(), whereabouts).unwrap_or_default()),
                 _ => steps.extend(
                     self.test_step(word, node, whereabouts).map(|action| TestStep { action, span: node.head_span() }),
@@ -90,7 +121,7 @@ impl Lowering<'_, '_> {
     fn repeated(&mut self, node: Node, earlier: usize, whereabouts: &mut Whereabouts) -> Option<Vec<TestStep>> {
         let keyword = Keyword::read_open(self.cx, node, &["times"], &[])?;
         let written = keyword.need_one(self.cx, "times", "repeat 3 { press jump; step 30 }")?;
-        let (times, mut nodes) = (self.within(read_int, written, "repeat", 1, MOST_STEPS as i64)? as usize, Vec::new());
+        let (times, mut nodes) = (self.within(whereabouts, read_int, written, "repeat", 1, MOST_STEPS as i64)? as usize, Vec::new());
         for child in keyword.others {
             match keyword::which(child, &STEPS) {
                 Some(word) => nodes.push((word, child)),
@@ -99,11 +130,7 @@ impl Lowering<'_, '_> {
         }
         let once = self.test_steps(nodes, whereabouts);
         if earlier + once.len() * times > MOST_STEPS {
-            self.cx.report(
-                Code::TooLarge,
-                written.span(),
-                format!("this Test would have more than {MOST_STEPS} steps"),
-            );
+            self.cx.report(Code::TooLarge, written.span(), too_many_steps());
             return None;
         }
         Some(once.iter().cycle().take(once.len() * times).cloned().collect())
@@ -126,41 +153,50 @@ impl Lowering<'_, '_> {
         };
         let keyword = Keyword::read(self.cx, node, positional, named)?;
         if matches!(word, "navigate" | "type" | "slide") {
-            let code = self.view_input(word, &keyword, example)?;
-            self.check_snippet(&code, SnippetKind::Statements, whereabouts);
-            return Some(TestAction::Do(code.as_str().into()));
+            let code = self.view_input(word, &keyword, example, whereabouts)?;
+            return Some(TestAction::Do(self.snippet(&code, SnippetKind::Statements, whereabouts).0));
+        } else if word == "click" && keyword.get("target").is_none() {
+            return Some(TestAction::ClickAtPointer);
         }
         let first = keyword.need_one(self.cx, positional[0], example)?;
         let mut snippet = |lowering: &mut Self, kind| {
             lowering.cx.read_as(first, Reading::Code);
-            lowering.check_snippet(&first.code(), kind, whereabouts);
-            first.text().into()
+            lowering.snippet(&first.code(), kind, whereabouts).0
         };
         let action = match word {
             "do" => TestAction::Do(snippet(self, SnippetKind::Statements)),
             "expect" => TestAction::Expect(snippet(self, SnippetKind::Expectation)),
             "click" => TestAction::Click(snippet(self, SnippetKind::Clickable)),
-            "step" => TestAction::Step(self.within(read_int, first, "step", 0, 1 << 32)? as u64),
+            "step" => TestAction::Step(self.within(whereabouts, read_int, first, "step", 0, 1 << 32)? as u64),
             "until" => {
                 let seconds = keyword
                     .one(self.cx, "within")
-                    .map_or(Some(10.0), |within| self.within(read_float, within, "within", 0.0, 86_400.0));
+                    .map_or(Some(10.0), |within| self.within(whereabouts, read_float, within, "within", 0.0, 86_400.0));
                 whereabouts.time_has_passed = true;
-                self.check_snippet(&first.code(), SnippetKind::Expectation, whereabouts);
                 self.cx.read_as(first, Reading::Code);
-                TestAction::Until { holds: first.text().into(), seconds: seconds? }
+                let (holds, _) = self.snippet(&first.code(), SnippetKind::Expectation, whereabouts);
+                TestAction::Until { holds, seconds: seconds? }
+            }
+            "point" if first.as_number().is_none() && keyword.get("y").is_none() => {
+                self.cx.read_as(first, Reading::Code);
+                let (target, ty) = self.snippet(&first.code(), SnippetKind::Expression, whereabouts);
+                self.check_pointable(&ty, first);
+                TestAction::PointAt(target)
             }
             "point" => {
                 let second = keyword.need_one(self.cx, "y", example)?;
-                let [x, y] = [first, second].map(|number| self.within(read_float, number, "point", 0.0, 1.0));
+                let [x, y] = [first, second].map(|number| self.within(whereabouts, read_float, number, "point", 0.0, 1.0));
                 TestAction::Point([x? as f32, y? as f32])
             }
             "looks_like" => TestAction::LooksLike(self.reference_image(first)?),
             _ => {
-                let player = self.player(&keyword)?;
+                let player = self.player(&keyword, whereabouts)?;
                 let class = if word == "tilt" { native!("Axis") } else { native!("Action") };
-                let input = Values::top_level(self.cx).read(&keyword::Given::single(first), &Type::Object(class), word);
-                let action = input.as_ref().and_then(Value::as_global)?;
+                let given = whereabouts.variable(first).and_then(|own| own.value_if(|ty| *ty == Type::Object(class)));
+                let action = match given {
+                    Some(name) => Name::new(name?),
+                    None => Values::top_level(self.cx).read(&Given::single(first), &Type::Object(class), word)?.as_global()?,
+                };
                 match word {
                     "press" => TestAction::Press { action, player },
                     "hold" => TestAction::Hold { action, player },
@@ -169,7 +205,7 @@ impl Lowering<'_, '_> {
                         let value = keyword.need_one(self.cx, "value", example)?;
                         TestAction::Tilt {
                             axis: action,
-                            value: self.within(read_float, value, "tilt", -1.0, 1.0)?,
+                            value: self.within(whereabouts, read_float, value, "tilt", -1.0, 1.0)?,
                             player,
                         }
                     }
@@ -180,55 +216,81 @@ impl Lowering<'_, '_> {
         Some(action)
     }
 
-    fn player(&mut self, keyword: &Keyword) -> Option<u8> {
+    fn check_pointable(&mut self, ty: &Type, written: lindwurm_syntax::Scalar) {
+        let fits = match *ty.without_optional() {
+            Type::Object(class) => [native!("Entity"), native!("View")].iter().any(|&base| is_a(self.cx.db, class, base)),
+            Type::Vector(Vector::Vec2 | Vector::Vec3) | Type::Error => true,
+            _ => false,
+        };
+        if !fits {
+            self.cx
+                .report(Code::TypeMismatch, written.span(), format!("the pointer cannot go to a `{ty}`"))
+                .help("`point` takes an entity, a view, a `vec3` of the scene, a `vec2` of the window, or two numbers");
+        }
+    }
+
+    fn player(&mut self, keyword: &Keyword, whereabouts: &mut Whereabouts) -> Option<u8> {
         let Some(player) = keyword.one(self.cx, "player") else { return Some(1) };
-        self.within(read_int, player, "player", 1, MOST_PLAYERS).map(|player| player as u8)
+        self.within(whereabouts, read_int, player, "player", 1, MOST_PLAYERS).map(|player| player as u8)
     }
 
     /// The code that a step which works a view stands for.
-    fn view_input(&mut self, word: &str, keyword: &Keyword, example: &str) -> Option<Text> {
+    fn view_input(&mut self, word: &str, keyword: &Keyword, example: &str, whereabouts: &mut Whereabouts) -> Option<Text> {
         let code = match word {
             "navigate" => {
                 let (ty, player) =
-                    (Type::list(type_of_item(self.cx.db, native!("MenuKey")).clone()), self.player(keyword)?);
+                    (Type::list(type_of_item(self.cx.db, native!("MenuKey")).clone()), self.player(keyword, whereabouts)?);
                 let arguments = keyword.need(self.cx, "keys", example)?.arguments.clone();
                 let keys = Values::top_level(self.cx).read(&keyword::Given { arguments, node: None }, &ty, word)?;
-                let call = |key: &Value| format!("builtin.input_navigate(.{}, {player});", key.as_str().unwrap_or(""));
+                let call = |key: &Value| format!("builtin.simulate_navigate(.{}, {player});", key.as_str().unwrap_or(""));
                 keys.items().iter().map(call).collect()
             }
             "type" => {
-                keyword.need_one(self.cx, "text", example)?;
-                let letters = keyword.text(self.cx, "text")?.chars().map(char::escape_unicode);
-                format!("builtin.input_text('{}')", letters.map(|letter| letter.to_string()).collect::<String>())
+                let written = keyword.need_one(self.cx, "text", example)?;
+                if whereabouts.variable(written).is_some() {
+                    self.cx.read_as(written, Reading::Text);
+                    return Some(written.code().between("builtin.simulate_text(", ")"));
+                }
+                format!("builtin.simulate_text({})", string_literal(keyword.text(self.cx, "text")?))
             }
             _ => {
                 let (target, share) =
                     (keyword.code(self.cx, "target", example)?, keyword.need_one(self.cx, "share", example)?);
-                let share = self.within(read_float, share, word, 0.0, 1.0)?;
-                return Some(target.between("builtin.input_slide(", &format!(", {share})")));
+                let share = self.within(whereabouts, read_float, share, word, 0.0, 1.0)?;
+                return Some(target.between("builtin.simulate_slide(", &format!(", {share})")));
             }
         };
         Some(Text::made_up(&code, keyword.node.name().span()))
     }
 
-    fn within<T: PartialOrd + std::fmt::Display>(
+    /// A number, or a field of the Test that holds one.
+    fn within<T: PartialOrd + std::fmt::Display + std::str::FromStr>(
         &mut self,
+        whereabouts: &mut Whereabouts,
         read: fn(&mut Context, lindwurm_syntax::Scalar, &str) -> Option<T>,
         written: lindwurm_syntax::Scalar,
         subject: &str,
         least: T,
         most: T,
     ) -> Option<T> {
-        let value = read(self.cx, written, subject)?;
-        if value < least || value > most {
-            self.cx.report(
-                Code::OutOfRange,
-                written.span(),
-                format!("`{subject}` takes {least} to {most}, not {value}"),
-            );
-            return None;
+        let takes_fractions = "0.5".parse::<T>().is_ok();
+        let fits = |ty: &Type| *ty == Type::Int || *ty == Type::Float && takes_fractions;
+        let given = whereabouts.variable(written).and_then(|variable| variable.value_if(fits));
+        let (value, is_given) = match given {
+            Some(None) => return Some(least),
+            Some(Some(value)) => (value.parse().ok()?, whereabouts.running.len() > 1),
+            None => (read(self.cx, written, subject)?, false),
+        };
+        if value >= least && value <= most {
+            return Some(value);
         }
-        Some(value)
+        let message = format!("`{subject}` takes {least} to {most}, not {value}");
+        if is_given {
+            whereabouts.refusal = Some((Code::OutOfRange, message));
+        } else {
+            self.cx.report(Code::OutOfRange, written.span(), message);
+        }
+        None
     }
 
     /// The picture need not be there yet: `test --bless` writes it.
@@ -257,34 +319,5 @@ impl Lowering<'_, '_> {
         None
     }
 
-    /// Once time has passed the game may be in any scene, so code is wrong only if it is wrong in all of them.
-    fn check_snippet(&mut self, code: &Text, kind: SnippetKind, whereabouts: &mut Whereabouts) {
-        let (db, anchor) = (self.cx.db, self.cx.anchor);
-        let takes_notes = self.cx.notes.is_some();
-        let attempt = |scene: Name| {
-            let (mut cx, scope) =
-                (Context::new(db, anchor), [class_of_object(db, scene).unwrap_or(Class::nested_key(scene, ""))]);
-            cx.notes = takes_notes.then(Box::default);
-            Checker::new(&mut cx, &scope).snippet(code, kind);
-            (scene, cx)
-        };
-        let Some(mut outcome) = whereabouts.scenes.first().copied().map(attempt) else {
-            self.cx.tainted = true;
-            return;
-        };
-        if outcome.1.error_count() > 0 && whereabouts.time_has_passed {
-            let others = objects_of(db, native!("Scene")).iter().copied().map(attempt);
-            self.cx.share_lookups(&outcome.1);
-            outcome = others
-                .inspect(|(_, cx)| self.cx.share_lookups(cx))
-                .find(|(_, cx)| cx.error_count() == 0)
-                .unwrap_or(outcome);
-        }
-        let (scene, mut checked) = outcome;
-        whereabouts.scenes = vec![scene];
-        self.cx.share_lookups(&checked);
-        self.cx.notes.iter_mut().zip(checked.notes.take()).for_each(|(notes, more)| notes.absorb(*more, Some));
-        self.cx.diagnostics.append(&mut checked.diagnostics);
-        checked.take_uses().into_iter().for_each(|used| self.cx.depend(used.item, Relation::Refers, used.span));
-    }
+    
 }

@@ -259,7 +259,7 @@ fn render_pass(site: &mut Site) {
     };
     let when = object.value(native!("when")).as_str().filter(|name| !name.is_empty()).map(Name::new);
     site.gives_only(&programs, when.as_slice());
-    let looks = site.program.classes().filter(|class| site.program.is_a(class.key, native!("Look")));
+    let looks = site.program.classes().filter(|class| site.program.is_a(class.key, native!("PostEffects")));
     let mut supplied: Vec<_> = looks.flat_map(|class| &class.fields).map(|field| field.key.bare().to_owned()).collect();
     supplied.sort();
     let given = entries(object, native!("parameters")).into_iter().map(|(name, _)| name);
@@ -269,7 +269,7 @@ fn render_pass(site: &mut Site) {
         site.report(
             Code::UnknownName,
             &["when", "0"],
-            format!("neither this pass nor a Look has a parameter `{when}`"),
+            format!("neither this pass nor a PostEffects has a parameter `{when}`"),
         )
         .suggest_or_list(when.as_str(), given.iter().map(String::as_str));
     }

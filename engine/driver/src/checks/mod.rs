@@ -1,14 +1,16 @@
 //! Checks of single objects that need more than a `rule` can see: their assets, or the fields of other classes.
 
+mod bindings;
 mod drawing;
 mod sound;
+mod touches;
 mod views;
 mod worlds;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use lindwurm_base::{Code, Diagnostic, Name, Place};
+use lindwurm_base::{Code, Diagnostic, Name, Place, Span};
 use lindwurm_compiler::Compiler;
 use lindwurm_program::{Blueprint, Item, ItemKind, Program, Template};
 use rustc_hash::FxHashMap;
@@ -49,6 +51,7 @@ pub(crate) struct Checks {
     checked: Program,
     edited_since: bool,
     texts: views::Texts,
+    touches: touches::Touches,
 }
 
 impl Checks {
@@ -69,6 +72,7 @@ impl Checks {
             program.item(name).zip(self.checked.item(name)).is_some_and(|(new, old)| new.is_authored_like(old))
         };
         let mut affected = program.graph.users(due.iter().copied().filter(|&name| !is_same(name)).collect());
+        self.touches.update(program, &due, &Vec::from_iter(affected.iter().copied()));
         // With the same classes and bases, an item that had nothing to check has nothing now.
         affected.retain(|name| !same_edges || self.answers.contains_key(name));
         affected.extend(due);
@@ -84,7 +88,8 @@ impl Checks {
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.answers.values().flatten().chain(self.texts.diagnostics()).filter(|_| !self.edited_since)
+        let wider = self.texts.diagnostics().chain(self.touches.diagnostics());
+        self.answers.values().flatten().chain(wider).filter(|_| !self.edited_since)
     }
 }
 
@@ -100,7 +105,12 @@ struct Walk<'a> {
 impl<'a> Walk<'a> {
     fn checks(&mut self, class: Name) -> &[fn(&mut Site)] {
         let applies = |check: &&Check| self.compiler.program().is_a(class, Name::native(check.0));
-        let find = || CHECKS.into_iter().flatten().filter(applies).map(|check| check.1).collect();
+        // A named class's bindings are checked once, where it is declared.
+        let binds = || self.compiler.program().class(class).is_some_and(|own| !own.is_named() && bindings::concerns(own));
+        let find = || {
+            let of_bindings = binds().then_some(bindings::check as fn(&mut Site));
+            CHECKS.into_iter().flatten().filter(applies).map(|check| check.1).chain(of_bindings).collect()
+        };
         self.by_class.entry(class).or_insert_with(find)
     }
 
@@ -112,16 +122,25 @@ impl<'a> Walk<'a> {
         let program = self.compiler.program();
         match (&item.kind, program.object(item.name), Blueprint::of_class(program, item.name)) {
             (ItemKind::Object(part), Some(object), _) => self.object(item, object, part),
-            (ItemKind::Class, _, Some(class)) => self.parts(item, &class.class.template, class),
+            (ItemKind::Class, _, Some(class)) => {
+                if bindings::concerns(class.class) {
+                    self.check(item, &class, item.span, bindings::check);
+                }
+                self.parts(item, &class.class.template, class);
+            }
             _ => {}
         }
     }
 
+    fn check(&mut self, item: &'a Item, object: &Blueprint<'a>, span: Span, check: fn(&mut Site)) {
+        let (compiler, assets, place) = (self.compiler, self.assets, item.anchor.at(span));
+        let (program, holders, found) = (compiler.program(), &self.holders, self.found.get_or_insert_default());
+        check(&mut Site { program, assets, object, holders, item, compiler, place, found });
+    }
+
     fn object(&mut self, item: &'a Item, object: Blueprint<'a>, part: &'a lindwurm_program::Part) {
-        let (compiler, assets, place) = (self.compiler, self.assets, item.anchor.at(part.span));
         for check in self.checks(object.class.key).to_vec() {
-            let (program, holders, found) = (compiler.program(), &self.holders, self.found.get_or_insert_default());
-            check(&mut Site { program, assets, object: &object, holders, item, compiler, place, found });
+            self.check(item, &object, part.span, check);
         }
         self.parts(item, &part.template, object);
     }

@@ -16,7 +16,7 @@ use gather::{Gathered, Meaning, Written};
 use glyphs::Glyphs;
 
 pub(super) const ALL: &[super::Check] =
-    &[("View", coords), ("LegacyConsole", console), ("Repeater", pattern), ("Repeated", stray), ("Dialog", closable)];
+    &[("View", coords), ("LegacyConsole", console), ("Repeater", pattern), ("RepeaterItem", stray), ("Dialog", closable)];
 
 fn coords(site: &mut Site) {
     const WORDS: [&str; 4] = ["GUI_CENTERED", "GUI_CENTERED", "GUI_TITLE_WIDTH", "GUI_TITLE_HEIGHT"];
@@ -55,13 +55,13 @@ fn stray(site: &mut Site) {
 }
 
 fn pattern(site: &mut Site) {
-    let is_pattern = |part: &Blueprint| site.program.is_a(part.class.key, native!("Repeated"));
+    let is_pattern = |part: &Blueprint| site.program.is_a(part.class.key, native!("RepeaterItem"));
     let patterns = site.object.parts().into_iter().filter_map(|slot| slot.blueprint).filter(is_pattern).count();
     // A List's own pattern gives way to another.
     let most = 1 + usize::from(site.program.is_a(site.object.class.key, native!("List")));
     if patterns == 0 {
         site.report(Code::MissingValue, &[], "this Repeater has nothing to repeat")
-            .help("put a `Repeated { … }` in it");
+            .help("put a `RepeaterItem { … }` in it");
     } else if patterns > most {
         site.report(Code::Misplaced, &[], "a Repeater repeats one view, and this has several")
             .help("put them all in one");

@@ -10,13 +10,14 @@ use rustc_hash::FxHashSet;
 use super::Site;
 
 pub(super) const ALL: &[super::Check] = &[
-    ("Level", level),
-    ("Spawner", spawner),
+    ("TileMap", level),
+    ("TemplateHolder", template_holder),
+    ("LegendEntry", legend_entry),
     ("Character", character),
     ("Joint", joint),
     ("CollisionLayer", layer),
     ("Tween", animation::tween),
-    ("Track", animation::track),
+    ("AnimationTrack", animation::track),
     ("Animator", animation::animator),
     ("BoneAttachment", animation::attachment),
 ];
@@ -92,7 +93,7 @@ fn level(site: &mut Site) {
                 }
                 Some(field) => (
                     format!("a `{name}` needs a value for `{}`, and a level gives none", field.key),
-                    "set it in the class, or make the field optional",
+                    "set it in the class, or in a `LegendEntry` in place of this entry",
                 ),
                 None if is_endless(site.program, name) => {
                     (format!("a `{name}` holds a level that makes another `{name}`"), "it would never end")
@@ -111,6 +112,9 @@ fn level(site: &mut Site) {
         .max_by_key(|same| (same.len(), Some(same[0]) == first))
         .map_or(0, |same| same[0]);
     let mut known: FxHashSet<char> = legend.iter().flat_map(|(symbol, _)| symbol.chars()).chain([' ', '.']).collect();
+    for entry in parts(site.object).filter(|part| is_a(part, native!("LegendEntry"))) {
+        known.extend(entry.value(native!("symbol")).as_str().unwrap_or("").chars());
+    }
     let checks_symbols = !is_bound(site.object, native!("legend"));
     for (number, row) in rows.iter().enumerate() {
         let path = ["rows", &number.to_string()];
@@ -129,9 +133,15 @@ fn level(site: &mut Site) {
     }
 }
 
-fn spawner(site: &mut Site) {
+fn legend_entry(site: &mut Site) {
+    if site.holders.last().is_some_and(|holder| !is_a(holder, native!("TileMap"))) {
+        site.report(Code::Misplaced, &[], "a LegendEntry stands in a TileMap");
+    }
+}
+
+fn template_holder(site: &mut Site) {
     if component(site.object, native!("Entity")).is_none() {
-        site.report(Code::MissingValue, &[], "this Spawner has nothing to make copies of")
+        site.report(Code::MissingValue, &[], format!("this {} has nothing to make copies of", site.object.class.named))
             .help("put an entity in its block, with the values that the copies are to have");
     }
 }

@@ -21,7 +21,7 @@ const LINE_PIXELS: f32 = 64.0;
 
 columns! {
     struct SpriteColumns for Sprite {
-        texture: ObjectId, grid: IVec4, frame: i64, size: Vec2, pixels_per_metre: f32, pivot: Vec2, flip_x: bool,
+        texture: ObjectId, grid: IVec4, frame: i64, size: Vec2, pixels_per_meter: f32, pivot: Vec2, flip_x: bool,
         flip_y: bool, copies: IVec4, tint: Vec4, crisp: bool, order: i64, material: ObjectId,
     }
     struct RectangleColumns for Rectangle { size: Vec2, pivot: Vec2, color: Vec4, order: i64 }
@@ -156,7 +156,7 @@ impl Canvas<'_> {
             (corner[axis], extent[axis], pivot[axis]) = (corner[axis] + extent[axis], -extent[axis], 1.0 - pivot[axis]);
         }
         let given = Some(world.get(id, columns.size)).filter(|size| *size != Vec2::ZERO);
-        let size = given.unwrap_or(pixels * cell / world.get(id, columns.pixels_per_metre));
+        let size = given.unwrap_or(pixels * cell / world.get(id, columns.pixels_per_meter));
         let (crisp, order) = (map.crisp || world.get(id, columns.crisp), world.get(id, columns.order));
         let key = FlatKey { crisp, material: world.get(id, columns.material), ..FlatKey::default() };
         let most = if self.frame.instances.len() < MOST_FOR_COPIES { 256 } else { 1 };

@@ -14,7 +14,7 @@ use super::{Canvas, Scenery};
 columns! {
     struct SceneColumns for Scene { background: Vec4, ambient: Vec4, fog: Vec2 }
     struct CameraColumns for Camera {
-        projection: Option<Name>, fov: f32, height: f32, pixels_per_metre: f32, near: f32, far: f32, viewport: Vec4,
+        projection: Option<Name>, fov: f32, height: f32, pixels_per_meter: f32, near: f32, far: f32, viewport: Vec4,
         target: ObjectId, window: ObjectId, layers: Ref,
     }
     struct LightColumns for Light { color: Vec4, intensity: f32, shadows: bool }
@@ -57,8 +57,8 @@ impl Scenery {
     /// As if it drew into a window.
     pub fn camera(&self, world: &World, id: ObjectId) -> Camera {
         let columns = self.setting.camera;
-        let (height, pixels_per_metre) = (world.get(id, columns.height), world.get(id, columns.pixels_per_metre));
-        let projections = [Projection::Perspective, Projection::Orthographic { height, pixels_per_metre }];
+        let (height, pixels_per_meter) = (world.get(id, columns.height), world.get(id, columns.pixels_per_meter));
+        let projections = [Projection::Perspective, Projection::Orthographic { height, pixels_per_meter }];
         let window = world.name(world.get(id, columns.window)).filter(|name| name.bare() != "window");
         let layers = world.get(id, columns.layers);
         Camera {
@@ -165,10 +165,10 @@ impl Canvas<'_> {
     /// With no Look in the scene, the class's defaults.
     fn look(&mut self) {
         let begun = self.frame.inputs.begin();
-        match self.first_shown(native!("Look")) {
+        match self.first_shown(native!("PostEffects")) {
             Some(id) => self.gather(id, &[], native!("Entity")),
             None => {
-                let fields = self.world.program().class(native!("Look")).into_iter().flat_map(|class| &class.fields);
+                let fields = self.world.program().class(native!("PostEffects")).into_iter().flat_map(|class| &class.fields);
                 fields.for_each(|field| self.give(Name::new(field.key.bare()), &field.ty, &field.default));
             }
         }

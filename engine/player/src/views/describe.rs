@@ -25,14 +25,14 @@ columns! {
         offset_percent: Vec2, size: Vec2, size_percent: Vec2, grow: f32, camera: ObjectId, follows: ObjectId,
         world_offset: Value, coords: Value, direction: Option<Name>, columns: i64, gap: f32, padding: Vec2,
         justify: Option<Name>, align_items: Option<Name>, scrolls: bool, font: ObjectId, font_size: f32,
-        align: Option<Name>, wraps: bool, outlined: bool, text_place: Option<Name>, theme: ObjectId, tone: Option<Name>,
+        text_align: Option<Name>, verbatim: bool, wraps: bool, outlined: bool, text_place: Option<Name>, theme: ObjectId, tone: Option<Name>,
         text_tone: Value, color: Value, background: Value, border: f32, border_color: Value, corner_radius: f32,
         elevation: f32, opacity: f32, texture: ObjectId, texture_edge: f32, focused: bool,
     }
     pub(super) struct GameColumns for Game { capture_pointer: bool }
     struct ImageColumns for Image { fit: Option<Name>, region: Vec4 }
     struct InputColumns for TextInput { placeholder: String, secret: bool }
-    struct ListColumns for List { rows: i64, row_height: f32, scroll: i64 }
+    struct ListColumns for List { visible_rows: i64, row_height: f32, scroll: i64 }
 }
 
 /// Deeper views are not laid out.
@@ -69,6 +69,13 @@ impl Columns {
         } else {
             text.char_indices().take_while(|(at, _)| *at < byte).count()
         }
+    }
+
+    /// What is selected in a TextInput, unless it is secret.
+    pub fn copyable_text(&self, world: &World, id: ObjectId) -> Option<String> {
+        let ((caret, other_end), text) = (world.selection_of(id), world.get(id, self.view.text));
+        let selected = text.get(caret.min(other_end)..caret.max(other_end))?;
+        (!selected.is_empty() && !world.get(id, self.input.secret)).then(|| selected.to_owned())
     }
 }
 
@@ -144,6 +151,13 @@ impl Describer<'_> {
         }
     }
 
+    fn text_of(&self, id: ObjectId) -> String {
+        let (world, columns) = (self.world, self.columns.view);
+        let text: String = world.get(id, columns.text);
+        let stays = !text.starts_with('@') || world.view_chain(id).any(|view| world.get(view, columns.verbatim));
+        if stays { text } else { self.wording.translated(text) }
+    }
+
     pub fn has_tooltip(&self, id: ObjectId) -> bool {
         !self.world.get(id, self.columns.view.tooltip).is_empty()
     }
@@ -164,10 +178,10 @@ impl Describer<'_> {
             id: id.0,
             layout: self.layout(id),
             text: Text {
-                content: self.wording.translated(world.get(id, columns.text)),
+                content: self.text_of(id),
                 font: self.wording.font(world, world.get(id, columns.font), &around.theme),
                 size: world.get(id, columns.font_size),
-                align: variant(world, id, columns.align, Align::ALL),
+                align: variant(world, id, columns.text_align, Align::ALL),
                 place: variant(world, id, columns.text_place, TextPlace::ALL),
                 one_line: !world.get(id, columns.wraps),
             },

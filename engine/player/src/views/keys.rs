@@ -108,6 +108,14 @@ pub(super) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
     };
     let world = session.world();
     let is_typing = !world.is_listening() && world.focus_of(1).is_some_and(|id| world.is_a(id, native!("TextInput")));
+    if let (Some(field), Key::Character(letter)) = (world.focus_of(1), event.logical_key.as_ref())
+        && is_typing
+        && is_shortcut(modifiers)
+        && super::clipboard::take_shortcut(session, field, letter)
+    {
+        return true;
+    }
+    let world = session.world();
     match (meaning(event, modifiers, is_typing), typed(event, modifiers)) {
         // A key that is held when a menu opens must not go on to choose from it.
         (Some(MenuKey::Accept | MenuKey::Back), _) if event.repeat => false,

@@ -1,5 +1,6 @@
 //! The interface of a running game: lays out its views, and hands them the window's events.
 
+mod clipboard;
 mod describe;
 mod inspector;
 mod keys;
@@ -29,6 +30,7 @@ use crate::session::Session;
 use describe::{Columns, Describer, Source};
 use inspector::Inspector;
 pub(crate) use keys::{note_stick, take_pad_button};
+pub(crate) use pointer::click_at;
 use previews::Previews;
 pub(crate) use report::report;
 use still::{Ingredients, Still};
@@ -46,6 +48,7 @@ pub(crate) struct Views {
     still: Still,
     mouse: pointer::Mouse,
     keys: keys::Keys,
+    clipboard: clipboard::Clipboard,
     pub inspector: Inspector,
     /// The view whose tooltip is due, and since which tick.
     resting_on: Option<(ObjectId, u64)>,
@@ -62,6 +65,7 @@ impl Views {
             previews: Previews::new(program),
             mouse: pointer::Mouse::default(),
             keys: keys::Keys::default(),
+            clipboard: clipboard::Clipboard::default(),
             inspector: Inspector::default(),
             still: Still::default(),
             resting_on: None,
@@ -72,6 +76,11 @@ impl Views {
     /// The nearest object at or above this one that is no view, unless no player could use a view on the way.
     pub fn holder_if_visible(&self, world: &World, id: ObjectId) -> Option<ObjectId> {
         (!world.is_a(id, native!("View")) || world.can_use_view(id)).then(|| world.view_owner(id))
+    }
+
+    /// The pixel in the middle of a view, as it was last drawn.
+    pub fn middle_of(&self, view: ObjectId) -> Option<Vec2> {
+        self.ui.as_ref()?.regions().of(view.0).map(|region| region.rect.xy() + region.rect.zw() / 2.0)
     }
 
     pub fn holds_time(&self) -> bool {

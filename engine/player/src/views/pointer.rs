@@ -52,6 +52,16 @@ pub(super) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
     false
 }
 
+/// A whole click of the left button, which leaves the real pointer as it is. Says whether a view took it.
+pub(crate) fn click_at(session: &mut Session, pixel: Vec2) -> bool {
+    let stand_in = Mouse { pixel: Some(pixel), ..Mouse::default() };
+    let real = std::mem::replace(&mut session.painter.views.mouse, stand_in);
+    let is_taken = press(session, MouseButton::Left);
+    release(session);
+    session.painter.views.mouse = real;
+    is_taken
+}
+
 /// How far the wheel was turned down.
 pub(super) fn notches(delta: MouseScrollDelta) -> f32 {
     match delta {

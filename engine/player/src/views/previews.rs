@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::scenery::Scenery;
 
-columns! { struct PreviewColumns for Preview { scene: ObjectId, subject: Option<Name>, spin: f32, plays: bool } }
+columns! { struct PreviewColumns for Preview { scene: ObjectId, subject: Option<Name>, spin: f32, playing: bool } }
 
 /// A preview that is further behind the game than this skips ahead.
 const MOST_TICKS_A_FRAME: u64 = 4;
@@ -65,7 +65,7 @@ impl Previews {
             was_seen: true,
         });
         let due = world.tick().saturating_sub(std::mem::replace(&mut running.played_to, world.tick()));
-        for _ in 0..if world.get(id, columns.plays) { due.min(MOST_TICKS_A_FRAME) } else { 0 } {
+        for _ in 0..if world.get(id, columns.playing) { due.min(MOST_TICKS_A_FRAME) } else { 0 } {
             running.game.tick_in_place();
         }
         running.was_seen = true;

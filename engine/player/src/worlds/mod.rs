@@ -15,7 +15,7 @@ use self::terrain::Terrains;
 use crate::scenery::Canvas;
 
 columns! {
-    struct EmitterColumns for Emitter { texture: ObjectId, glows: bool }
+    struct EmitterColumns for Emitter { texture: ObjectId, additive: bool }
 }
 
 /// In one frame. Past it, the farthest emitters are left out.
@@ -59,7 +59,7 @@ impl Worlds {
         let eye = canvas.frame.cameras.first().map_or(Vec3::ZERO, |camera| camera.world.translation.into());
         let describe = |id| {
             (
-                world.get(id, columns.glows),
+                world.get(id, columns.additive),
                 world.get(id, columns.texture),
                 eye.distance(world.matrix(id).translation.into()),
                 id,

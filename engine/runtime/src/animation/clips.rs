@@ -15,7 +15,7 @@ use crate::{World, columns};
 
 columns! {
     pub(super) struct AnimatorColumns for Animator {
-        clip: Ref, clips: Ref, once: Ref, speed: f64, fade: f64, time: f64, done: bool, current: Ref, previous: Ref,
+        clip: Ref, clips: Ref, once: Ref, speed: f64, fade: f64, time: f64, finished: bool, current: Ref, previous: Ref,
         previous_time: f64, fading: f64,
     }
     pub(super) struct AttachmentColumns for BoneAttachment { bone: Ref }
@@ -135,7 +135,7 @@ impl World {
         let (before, end) = (self.get(id, columns.time), if clip.loops { f64::MAX } else { clip.seconds() });
         let is_done = before + passed >= end - SLACK;
         self.set(id, columns.time, if is_done { end } else { before + passed });
-        self.set(id, columns.done, is_done);
+        self.set(id, columns.finished, is_done);
         let sprite = self.component(entity, native!("Sprite"));
         let frame = sprite.and_then(|sprite| Some((sprite, self.layout(sprite).column(native!("frame"))?)));
         if let (Some((sprite, column)), Moment::Frames { from, .. }) = (frame, clip.moment(self.get(id, columns.time)))

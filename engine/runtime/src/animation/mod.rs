@@ -109,7 +109,7 @@ impl Run<'_> {
                 () if layout.is_a(native!("PathFollower")) => world.follow_path(id),
                 () => Ok(None),
             };
-            let is_transient = is_tween && world.get(id, columns.tween.transient);
+            let is_transient = is_tween && world.get(id, columns.tween.auto_despawn);
             match played {
                 Ok(Some(Phase { has_ended: true, .. })) if on_entity => run.finish_playing(id),
                 Ok(_) => {}

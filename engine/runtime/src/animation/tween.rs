@@ -16,10 +16,10 @@ use crate::{Column, World, columns};
 columns! {
     pub(super) struct TweenColumns for Tween {
         animates: Ref, target: ObjectId, from: Ref, to: Ref, relative: bool, seconds: f64, easing: Option<Name>,
-        transient: bool, origin: Ref,
+        auto_despawn: bool, origin: Ref,
     }
     pub(super) struct AnimationColumns for Animation { target: ObjectId }
-    pub(super) struct TrackColumns for Track { animates: Ref, keys: Ref, easing: Option<Name>, stepped: bool }
+    pub(super) struct TrackColumns for AnimationTrack { animates: Ref, keys: Ref, easing: Option<Name>, stepped: bool }
 }
 
 pub(super) const NATIVES: Table = &[("tween(Object,string,T,float,Easing)", tween)];
@@ -43,11 +43,14 @@ fn tween(run: &mut Run, frame: &NativeFrame) -> Outcome {
         target
     } else if world.role(target) == Some(Role::Component) {
         world.parent(target)
-    } else {
+    } else if std::iter::successors(world.find(target), |inner| world.find(inner.parent)).any(|at| at.id == world.scene) {
         world.scene
+    } else {
+        // It outlives the scene, and so must its Tween.
+        world.game
     };
     let is_rival = |&other: &ObjectId| {
-        world.get(other, columns.transient)
+        world.get(other, columns.auto_despawn)
             && world.channel(world.subject(other, columns.target), world.text(other, columns.animates)) == Ok(channel)
     };
     let rivals: Vec<_> =
@@ -62,7 +65,7 @@ fn tween(run: &mut Run, frame: &NativeFrame) -> Outcome {
     world.set(id, columns.to, numbers(given.read(arguments.cell(2)), given.count()));
     world.set(id, columns.seconds, Some(arguments.get::<f64>(3)).filter(|seconds| seconds.is_finite()).unwrap_or(0.0));
     world.set(id, columns.easing, arguments.get(4));
-    world.set(id, columns.transient, true);
+    world.set(id, columns.auto_despawn, true);
     if channel.is_none() {
         world.despawn(id);
     }

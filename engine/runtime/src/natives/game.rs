@@ -38,7 +38,7 @@ pub(super) const ALL: Table = &[
         }
         run.machine.arguments(frame).give(low.wrapping_add_unsigned(run.world.below(high.abs_diff(low))))
     }),
-    ("pick(list)", |run, frame| {
+    ("pick_random(list)", |run, frame| {
         let mut arguments = run.machine.arguments(frame);
         let (items, lindwurm_program::Type::List(item)) = (arguments.get::<Ref>(0), arguments.ty(0)) else {
             return Ok(());

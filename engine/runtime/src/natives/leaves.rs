@@ -27,7 +27,7 @@ pub(crate) const LEAVES: &[(&str, Leaf)] = &[
     ("Entity.parent", getter!(|world, id| world.entity_chain(id).nth(1).unwrap_or_default())),
     ("Entity.rotate", leaf!(|world, id: ObjectId, axis: Vec3, degrees: f32| rotate(world, id, turn(axis, degrees)))),
     ("Entity.look_at", leaf!(|world, id: ObjectId, target: Vec3| look_at(world, id, target))),
-    ("Entity.move_to", leaf!(|world, id: ObjectId, place: Vec3| move_to(world, id, place))),
+    ("Entity.set_world_position", leaf!(|world, id: ObjectId, place: Vec3| set_world_position(world, id, place))),
     ("Component.owner", leaf!(|world, id: ObjectId| owner(world, id))),
     ("Game.tick_count", leaf!(|world, _game: ObjectId| Outcome::Ok(world.tick as i64))),
     ("random()", leaf!(|world| Outcome::Ok(world.chance()))),
@@ -38,7 +38,7 @@ fn owner(world: &World, id: ObjectId) -> Outcome<ObjectId> {
     world.entity_chain(world.existing(id)?.parent).next().ok_or_else(|| Fault::new("this Tween is on no entity"))
 }
 
-fn move_to(world: &mut World, id: ObjectId, place: Vec3) -> Outcome {
+fn set_world_position(world: &mut World, id: ObjectId, place: Vec3) -> Outcome {
     world.existing(id)?;
     let within = world.seen_from_parent(id, place, Quat::IDENTITY);
     let (position, _) = within.ok_or_else(|| Fault::new("a position cannot be NaN or infinite"))?;

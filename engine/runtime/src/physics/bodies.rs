@@ -46,6 +46,25 @@ impl Physics {
         link.colliders.drain(..).for_each(|collider| _ = self.rapier.remove_collider(collider));
     }
 
+    /// Rapier puts whatever is slow to sleep, which would stop a body that drifts with nothing to hold it.
+    fn wake_drifters(&mut self) {
+        const AT_REST: f32 = 1e-3;
+        let rapier = &mut self.rapier;
+        for &handle in &self.scratch.bodies {
+            let Some(body) = rapier.bodies.get(handle).filter(|body| body.is_sleeping()) else { continue };
+            let Some(link) = self.links.get(&(body.user_data as u64)) else { continue };
+            let (velocity, spin) = (link.velocity, link.spin.map(f32::to_radians));
+            let mut pairs = body.colliders().iter().flat_map(|&own| rapier.narrow_phase.contact_pairs_with(own));
+            let is_held = pairs.any(|pair| pair.has_any_active_contact())
+                || rapier.impulse_joints.attached_joints(handle).next().is_some();
+            drop(pairs);
+            if body.is_dynamic() && !is_held && (velocity.length() > AT_REST || spin.length() > AT_REST) {
+                rapier.bodies[handle].set_linvel(velocity, true);
+                rapier.bodies[handle].set_angvel(spin, true);
+            }
+        }
+    }
+
     fn unlink(&mut self, mut link: Link) {
         self.drop_colliders(&mut link);
         link.body.into_iter().for_each(|body| _ = self.rapier.remove_body(body));
@@ -212,6 +231,7 @@ impl World {
     }
 
     pub(super) fn read_bodies(&mut self, physics: &mut Physics) {
+        physics.wake_drifters();
         let (rapier, columns) = (&physics.rapier, self.columns.physics.body);
         let floor = self.get(self.scene, self.columns.scene.despawn_below);
         let asleep = physics

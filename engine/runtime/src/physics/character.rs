@@ -134,8 +134,9 @@ impl World {
     fn intent(&mut self, id: ObjectId, at: Vec3) -> Vec3 {
         let columns = self.columns.physics.character;
         let speed = self.get(id, columns.speed).clamp(0.0, FARTHEST);
+        let level = if self.get(id, columns.lock_z) { Vec3::X } else { Vec3::new(1.0, 0.0, 1.0) };
         while let Some(point) = self.item::<Vec3>(id, columns.route, 0) {
-            let way = (point - at).with_y(0.0);
+            let way = (point - at) * level;
             if way.length() > (2.0 * speed * TICK).max(0.1) {
                 return way.normalize_or_zero() * speed;
             }

@@ -13,7 +13,7 @@ use crate::{World, columns};
 
 columns! {
     pub(super) struct FieldColumns for ForceField {
-        radius: Option<f32>, size: Option<Vec3>, acceleration: Vec3, attraction: f32, wind: Vec3, drag: f32, fades: bool, active: bool,
+        radius: Option<f32>, size: Option<Vec3>, acceleration: Vec3, attraction: f32, wind: Vec3, drag: f32, fades: bool, enabled: bool,
     }
 }
 
@@ -116,7 +116,7 @@ impl World {
 
     pub(super) fn apply_fields(&self, physics: &mut Physics) {
         let (scratch, rapier) = (&mut physics.scratch, &mut *physics.rapier);
-        let acts = |&id: &ObjectId| self.get(id, self.columns.physics.field.active) && !self.is_paused(id);
+        let acts = |&id: &ObjectId| self.get(id, self.columns.physics.field.enabled) && !self.is_paused(id);
         scratch.fields.clear();
         scratch.fields.extend(self.each(native!("ForceField")).filter(acts).map(|id| self.force_field(id)));
         for field in &scratch.fields {

@@ -197,7 +197,7 @@ impl World {
 
 impl Run<'_> {
     pub(super) fn snap(&mut self, joint: ObjectId) {
-        self.send_with_components(self.world.parent(joint), native!("snap"), Cell::words(&[joint.0]));
+        self.send_with_components(self.world.parent(joint), native!("joint_broken"), Cell::words(&[joint.0]));
         self.world.despawn(joint);
     }
 

@@ -24,6 +24,7 @@ use crate::{World, columns};
 columns! {
     pub(super) struct ColliderColumns for Collider {
         shape: Option<Name>, size: Vec3, radius: f32, mesh: ObjectId, sensor: bool, offset: Vec3, layer: ObjectId, one_way: bool,
+        enabled: bool,
     }
     pub(super) struct BodyColumns for Body {
         kind: Option<Name>, mass: f32, velocity: Vec3, restitution: f32, friction: f32, damping: f32, spin: Vec3,
@@ -222,10 +223,12 @@ impl Makeup {
             };
         }
         let is_dynamic = makeup.mover == Mover::Dynamic;
-        let is_collider = |&child: &ObjectId| world.is_live(child) && world.is_a(child, native!("Collider"));
+        let columns = world.columns.physics.collider;
+        let is_collider = |&child: &ObjectId| {
+            world.is_live(child) && world.is_a(child, native!("Collider")) && world.get(child, columns.enabled)
+        };
         let mut colliders: smallvec::SmallVec<[_; 4]> = world.raw_children(entity).filter(is_collider).collect();
         colliders.sort_unstable();
-        let columns = world.columns.physics.collider;
         makeup.shapes.extend(colliders.into_iter().map(|collider| Piece {
             solid: world.solid(collider, scale, is_dynamic),
             offset: super::within_reach(world.get(collider, columns.offset) * scale),

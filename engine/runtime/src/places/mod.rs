@@ -1,10 +1,12 @@
 //! What fills a scene beyond its own markup: levels from text, spawners, chunks, and scenes that are built in stages.
 
 mod chunks;
-mod level;
+mod laying;
 mod paths;
 mod spawner;
 mod staging;
+mod templates;
+mod tile_map;
 
 use lindwurm_base::native;
 use lindwurm_program::{Blueprint, Program};
@@ -15,12 +17,13 @@ use crate::World;
 use crate::layout::Role;
 use crate::world::Life;
 
-pub(crate) const NATIVES: [crate::natives::Table; 5] =
-    [chunks::NATIVES, level::NATIVES, paths::NATIVES, spawner::NATIVES, staging::NATIVES];
+pub(crate) const NATIVES: [crate::natives::Table; 6] = [chunks::NATIVES, tile_map::NATIVES, templates::NATIVES, paths::NATIVES, spawner::NATIVES, staging::NATIVES];
 
 #[derive(Clone, Copy)]
 pub(crate) struct PlaceColumns {
-    level: level::LevelColumns,
+    tile_map: tile_map::TileMapColumns,
+    entry: tile_map::LegendEntryColumns,
+    holder: templates::HolderColumns,
     spawner: spawner::SpawnerColumns,
     chunk: chunks::ChunkColumns,
     loader: chunks::LoaderColumns,
@@ -29,7 +32,9 @@ pub(crate) struct PlaceColumns {
 impl PlaceColumns {
     pub fn bind(program: &Program) -> Self {
         Self {
-            level: level::LevelColumns::bind(program),
+            tile_map: tile_map::TileMapColumns::bind(program),
+            entry: tile_map::LegendEntryColumns::bind(program),
+            holder: templates::HolderColumns::bind(program),
             spawner: spawner::SpawnerColumns::bind(program),
             chunk: chunks::ChunkColumns::bind(program),
             loader: chunks::LoaderColumns::bind(program),
@@ -58,7 +63,7 @@ impl World {
     }
 
     /// All that is authored about an object, if it stands in some markup; else its class's.
-    fn blueprint_of<'p>(&self, program: &'p Program, id: ObjectId) -> Option<Blueprint<'p>> {
+    pub(crate) fn blueprint_of<'p>(&self, program: &'p Program, id: ObjectId) -> Option<Blueprint<'p>> {
         let object = self.object(id);
         if object.parent == ObjectId::NONE {
             return program.object(object.name?);
@@ -66,7 +71,11 @@ impl World {
         let as_part = self.find(object.encloser).and_then(|holder| {
             let in_order = holder.parts.binary_search(&id).ok();
             let slot = in_order.or_else(|| holder.parts.iter().position(|&part| part == id));
-            part_of(&self.blueprint_of(program, holder.id)?, slot.or_else(|| self.template_of(holder.id, id))?)
+            let outer = self.blueprint_of(program, holder.id)?;
+            match slot.or_else(|| self.template_of(holder.id, id)) {
+                Some(slot) => part_of(&outer, slot),
+                None => crate::views::pattern_of(&outer),
+            }
         });
         as_part.or_else(|| Blueprint::of_class(program, self.layout(id).class.key))
     }

@@ -20,7 +20,7 @@ pub(super) const NATIVES: Table = &[
         run.world.prepare(Some(scene));
         Ok(())
     }),
-    ("Game.progress", |run, frame| getter(run, frame, |world, _| world.progress())),
+    ("Game.loading_progress", |run, frame| getter(run, frame, |world, _| world.progress())),
 ];
 
 impl World {

@@ -34,7 +34,7 @@ impl Reload<'_> {
             return;
         }
         match (&old.sites[..], &new.sites[..]) {
-            _ if !self.unbound.is_empty() || self.world.is_a(id, native!("Spawner")) => self.parts(id, old, new),
+            _ if !self.unbound.is_empty() || self.world.is_a(id, native!("TemplateHolder")) => self.parts(id, old, new),
             _ if is_unchanged && new.sites.iter().all(|site| site.template.parts.is_empty()) => {}
             _ if old.sites.iter().chain(&new.sites).all(adds_no_parts) && self.has_the_same_parts(old, new) => {}
             // The usual way down to what did change, as through a scene: its parts pair off by their position.
@@ -79,7 +79,7 @@ impl Reload<'_> {
         let mut left = std::mem::take(&mut self.world.object_mut(id).parts).into_vec();
         let mut parts = Vec::with_capacity(after.len());
         let matches = match_parts(&before, &after, &self.change.renamed);
-        if self.world.is_a(id, native!("Spawner")) {
+        if self.world.is_a(id, native!("TemplateHolder")) {
             self.offspring(id, &before, &after, &matches);
         }
         let is_loaded = self.world.is_a(id, native!("Chunk")) && !self.world.is_unloaded(id);
@@ -115,7 +115,7 @@ impl Reload<'_> {
         }
     }
 
-    /// A Spawner's copies take in the edits of their templates, as parts would.
+    /// A TemplateHolder's copies take in the edits of their templates, as parts would.
     fn offspring<'p>(
         &mut self,
         id: ObjectId,

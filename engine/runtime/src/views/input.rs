@@ -70,12 +70,12 @@ impl ViewInput {
     pub fn as_code(&self) -> String {
         let named = ClickTarget::as_code;
         match self {
-            Self::Navigate { key, player } => format!("input_navigate(.{}, {player})", key.word()),
-            Self::Text(text) => format!("input_text({})", string_literal(text)),
-            Self::Slide { view, parts } => format!("input_slide({}, {})", named(view), Input::share(*parts)),
-            Self::Scroll { view, rows } => format!("input_scroll({}, {rows})", named(view)),
-            Self::Focus(view) => format!("input_focus({})", view.as_ref().map_or("none".to_owned(), named)),
-            Self::Caret { view, at, selects } => format!("input_caret({}, {at}, {selects})", named(view)),
+            Self::Navigate { key, player } => format!("simulate_navigate(.{}, {player})", key.word()),
+            Self::Text(text) => format!("simulate_text({})", string_literal(text)),
+            Self::Slide { view, parts } => format!("simulate_slide({}, {})", named(view), Input::share(*parts)),
+            Self::Scroll { view, rows } => format!("simulate_scroll({}, {rows})", named(view)),
+            Self::Focus(view) => format!("simulate_focus({})", view.as_ref().map_or("none".to_owned(), named)),
+            Self::Caret { view, at, selects } => format!("simulate_caret({}, {at}, {selects})", named(view)),
         }
     }
 }

@@ -41,8 +41,8 @@ impl World {
             ));
         };
         let slot = encloser.parts.iter().position(|&part| part == id).or_else(|| {
-            let parts = self.view_blueprint(&self.program, encloser.id)?.parts();
-            let is_pattern = |class| self.program.is_a(class, native!("Repeated"));
+            let parts = self.blueprint_of(&self.program, encloser.id)?.parts();
+            let is_pattern = |class| self.program.is_a(class, native!("RepeaterItem"));
             parts.iter().rposition(|slot| slot.blueprint.as_ref().is_some_and(|part| is_pattern(part.class.key)))
         })?;
         let (root, mut slots) = self.address_of(encloser.id)?;

@@ -16,6 +16,7 @@ use lindwurm_base::Name;
 use lindwurm_program::Program;
 use lindwurm_vm::{ObjectId, Ref};
 
+pub(crate) use repeating::pattern_of;
 pub use editing::Line;
 pub use input::{MenuKey, ViewInput, string_literal};
 pub(crate) use natives::NATIVES;
@@ -29,13 +30,13 @@ const MOST_ROUNDS: usize = 8;
 
 columns! {
     pub(crate) struct TreeColumns for View {
-        visible: bool, enabled: bool, text: String, direction: Option<Name>, columns: i64, layer: i64, theme: ObjectId,
-        focusable: bool, takes_focus: bool, modal: bool, for_player: i64, focused: bool, focus_order: i64,
+        visible: bool, enabled: bool, text: String, direction: Option<Name>, columns: i64, order: i64, theme: ObjectId,
+        focusable: bool, is_menu: bool, modal: bool, for_player: i64, focused: bool, focus_order: i64,
     }
     pub(crate) struct InputColumns for TextInput { max_length: i64, caret: i64, selection_end: i64 }
-    pub(crate) struct RepeaterColumns for Repeater { length: i64 }
-    pub(crate) struct RepeatedColumns for Repeated { index: i64 }
-    pub(crate) struct ListColumns for List { items: Ref, selected: i64, rows: i64, scroll: i64, revealed: i64 }
+    pub(crate) struct RepeaterColumns for Repeater { count: i64 }
+    pub(crate) struct RepeatedColumns for RepeaterItem { index: i64 }
+    pub(crate) struct ListColumns for List { items: Ref, selected: i64, visible_rows: i64, scroll: i64, revealed: i64 }
     pub(crate) struct EntityColumns for Entity { visible: bool }
     pub(crate) struct GameColumns for Game { theme: ObjectId }
 }

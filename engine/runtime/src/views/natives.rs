@@ -11,7 +11,7 @@ use crate::{ClickTarget, Input, Word, World};
 const MOST_QUEUED: usize = 1000;
 
 pub(crate) const NATIVES: Table = &[
-    ("View.changed", |run, frame| send(run, frame, native!("change"))),
+    ("View.send_change", |run, frame| send(run, frame, native!("change"))),
     ("List.submit", |run, frame| send(run, frame, native!("submit"))),
     ("View.focus", |run, frame| {
         let id = run.receiver(frame)?;
@@ -20,8 +20,8 @@ pub(crate) const NATIVES: Table = &[
         }
         Ok(())
     }),
-    ("View.holder", |run, frame| getter(run, frame, |world, id| world.view_chain(id).nth(1).unwrap_or_default())),
-    ("View.views", |run, frame| getter(run, frame, |world, id| object_list(world.views_in(id)))),
+    ("View.parent_view", |run, frame| getter(run, frame, |world, id| world.view_chain(id).nth(1).unwrap_or_default())),
+    ("View.child_views", |run, frame| getter(run, frame, |world, id| object_list(world.views_in(id)))),
     ("View.in_menu", |run, frame| getter(run, frame, World::is_in_menu)),
     ("View.current_theme", |run, frame| getter(run, frame, World::theme_of)),
     ("Repeater.item", |run, frame| {
@@ -31,38 +31,38 @@ pub(crate) const NATIVES: Table = &[
         let missing = || Fault::new(format!("`{}` shows no item with the index {wanted}", world.describe(id)));
         run.machine.arguments(frame).give(copy.ok_or_else(missing)?)
     }),
-    ("fill_in(string,list<string>)", |run, frame| {
+    ("format(string,list<string>)", |run, frame| {
         let mut arguments = run.machine.arguments(frame);
         let values: Vec<String> = arguments.get::<Ref>(1).items(Size { words: 0, refs: 1 }).map(String::read).collect();
-        let filled = fill_in(arguments.text(0), &values)?;
+        let filled = format(arguments.text(0), &values)?;
         arguments.give(filled)
     }),
     ("in_preview()", |run, frame| run.machine.arguments(frame).give(run.world.is_preview())),
-    ("input_navigate(MenuKey,int)", |run, frame| {
+    ("simulate_navigate(MenuKey,int)", |run, frame| {
         let (word, player) = (run.argument::<Option<Name>>(frame, 0), run.argument::<i64>(frame, 1));
         let key = MenuKey::ALL.iter().copied().find(|key| Some(key.word()) == word.map(Name::as_str));
         let input = key.zip(u8::try_from(player).ok().filter(|player| (1..=16).contains(player)));
         let (key, player) = input.ok_or_else(|| Fault::new(format!("players count from 1 to 16, not {player}")))?;
         queue(run, ViewInput::Navigate { key, player })
     }),
-    ("input_text(string)", |run, frame| {
+    ("simulate_text(string)", |run, frame| {
         let text = run.argument(frame, 0);
         queue(run, ViewInput::Text(text))
     }),
-    ("input_slide(View,float)", |run, frame| {
+    ("simulate_slide(View,float)", |run, frame| {
         let input = ViewInput::slide(target(run, frame)?, run.argument(frame, 1));
         queue(run, input)
     }),
-    ("input_scroll(View,int)", |run, frame| {
+    ("simulate_scroll(View,int)", |run, frame| {
         let input = ViewInput::Scroll { view: target(run, frame)?, rows: run.argument(frame, 1) };
         queue(run, input)
     }),
-    ("input_focus(View?)", |run, frame| {
+    ("simulate_focus(View?)", |run, frame| {
         let id = run.argument(frame, 0);
         let view = run.world.is_live(id).then(|| run.world.click_target(id)).flatten();
         queue(run, ViewInput::Focus(view))
     }),
-    ("input_caret(View,int,bool)", |run, frame| {
+    ("simulate_caret(View,int,bool)", |run, frame| {
         let (view, at) = (target(run, frame)?, run.argument::<i64>(frame, 1).max(0) as usize);
         let selects = run.argument(frame, 2);
         queue(run, ViewInput::Caret { view, at, selects })
@@ -90,7 +90,7 @@ fn queue(run: &mut Run, input: ViewInput) -> Outcome {
 }
 
 /// In one pass, so that a value which holds `{1}` stays as it is.
-fn fill_in(text: &str, values: &[String]) -> Outcome<String> {
+fn format(text: &str, values: &[String]) -> Outcome<String> {
     const LONGEST: usize = 1 << 24;
     let mut pieces = text.split('{');
     let mut filled = pieces.next().unwrap_or("").to_owned();

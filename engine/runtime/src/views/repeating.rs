@@ -11,6 +11,7 @@ use crate::World;
 use crate::bindings::Errors;
 use crate::game::Run;
 use crate::lifecycle::Batch;
+use crate::world::Selection;
 
 /// What a Repeater that is no List has at most: more than can be seen.
 const MOST_COPIES: i64 = 10_000;
@@ -18,9 +19,9 @@ const MOST_ROWS: i64 = 1000;
 /// Repeaters in Repeaters multiply.
 const MOST_IN_ALL: usize = 50_000;
 
-fn pattern_of<'p>(repeater: &Blueprint<'p>) -> Option<Blueprint<'p>> {
+pub(crate) fn pattern_of<'p>(repeater: &Blueprint<'p>) -> Option<Blueprint<'p>> {
     let parts = repeater.parts().into_iter().filter_map(|slot| slot.blueprint);
-    parts.into_iter().rfind(|part| repeater.program.is_a(part.class.key, native!("Repeated")))
+    parts.into_iter().rfind(|part| repeater.program.is_a(part.class.key, native!("RepeaterItem")))
 }
 
 impl World {
@@ -36,7 +37,7 @@ impl World {
 
     /// How many items a Repeater has, in sight or not.
     pub fn item_count(&self, id: ObjectId) -> i64 {
-        let (columns, length) = (self.columns.views.list, self.get(id, self.columns.views.repeater.length).max(0));
+        let (columns, length) = (self.columns.views.list, self.get(id, self.columns.views.repeater.count).max(0));
         if self.is_a(id, native!("List")) { length.max(self.get(id, columns.items).list_len() as i64) } else { length }
     }
 
@@ -44,9 +45,12 @@ impl World {
     fn wanted_items(&mut self, id: ObjectId) -> Range<i64> {
         let (columns, count) = (self.columns.views.list, self.item_count(id));
         if !self.is_a(id, native!("List")) {
+            if count > MOST_COPIES {
+                self.complain(id, format!("a Repeater has at most {MOST_COPIES} items; use a List for more"));
+            }
             return 0..count.min(MOST_COPIES);
         }
-        let (rows, selected) = (self.get(id, columns.rows).clamp(1, MOST_ROWS), self.get(id, columns.selected));
+        let (rows, selected) = (self.get(id, columns.visible_rows).clamp(1, MOST_ROWS), self.get(id, columns.selected));
         let mut first = self.get(id, columns.scroll);
         if selected != self.get(id, columns.revealed) && (0..count).contains(&selected) {
             first = first.clamp(selected - rows + 1, selected);
@@ -57,27 +61,9 @@ impl World {
         first..count.min(first + rows)
     }
 
-    pub(super) fn view_blueprint<'p>(
-        &self,
-        program: &'p lindwurm_program::Program,
-        id: ObjectId,
-    ) -> Option<Blueprint<'p>> {
-        let object = self.find(id)?;
-        let Some(encloser) = self.find(object.encloser) else {
-            let global = object.name.filter(|&name| self.global(name) == Some(id));
-            return global
-                .map_or_else(|| Blueprint::of_class(program, self.layout(id).class.key), |name| program.object(name));
-        };
-        let outer = self.view_blueprint(program, encloser.id)?;
-        match encloser.parts.iter().position(|&part| part == id) {
-            Some(slot) => outer.parts().into_iter().nth(slot)?.blueprint,
-            None => pattern_of(&outer),
-        }
-    }
-
     fn drop_patterns(&mut self, repeater: ObjectId) {
         for part in self.object(repeater).parts.clone() {
-            if self.is_live(part) && self.is_a(part, native!("Repeated")) {
+            if self.is_live(part) && self.is_a(part, native!("RepeaterItem")) {
                 self.despawn(part);
             }
         }
@@ -85,11 +71,19 @@ impl World {
 
     /// Gives the objects that were made.
     fn add_copies(&mut self, repeater: ObjectId, count: usize) -> Vec<ObjectId> {
+        let tables = self.select(Selection::Class(native!("RepeaterItem")));
+        let room = MOST_IN_ALL.saturating_sub(tables.iter().map(|&table| self.tables[table].live).sum());
+        if room < count {
+            self.complain(repeater, format!("all Repeaters together have at most {MOST_IN_ALL} items"));
+        }
+        if room == 0 {
+            return Vec::new();
+        }
         let (program, mut batch) = (self.program.clone(), Batch::default());
-        let Some(pattern) = self.view_blueprint(&program, repeater).as_ref().and_then(pattern_of) else {
+        let Some(pattern) = self.blueprint_of(&program, repeater).as_ref().and_then(pattern_of) else {
             return Vec::new();
         };
-        for _ in 0..count.min(MOST_IN_ALL.saturating_sub(self.each(native!("Repeated")).count())) {
+        for _ in 0..count.min(room) {
             if self.object_count() < MAX_OBJECTS {
                 let copy = self.create(&pattern, repeater, repeater, &mut batch);
                 // The name is the pattern's.
@@ -144,7 +138,7 @@ impl Run<'_> {
     /// Whether a view is in a pattern, or in a copy whose item has just gone. Its bindings may fail, and that is no error.
     pub fn is_in_spare_row(&mut self, id: ObjectId) -> bool {
         let copies: Vec<_> =
-            self.world.view_chain(id).filter(|&view| self.world.is_a(view, native!("Repeated"))).collect();
+            self.world.view_chain(id).filter(|&view| self.world.is_a(view, native!("RepeaterItem"))).collect();
         copies.into_iter().any(|copy| {
             let repeater = self.world.parent(copy);
             if !self.world.is_a(repeater, native!("Repeater")) {

@@ -49,7 +49,7 @@ impl World {
         let mut roots: Vec<_> =
             self.each(native!("View")).filter(|&id| is_root(id) && self.is_view_shown(id)).collect();
         let opened = |id| if self.is_modal(id) { self.get(id, columns.focus_order) } else { 0 };
-        roots.sort_by_key(|&id| (self.get(id, columns.layer), self.is_modal(id), opened(id), id.0));
+        roots.sort_by_key(|&id| (self.get(id, columns.order), self.is_modal(id), opened(id), id.0));
         roots
     }
 
@@ -64,7 +64,7 @@ impl World {
         let columns = self.columns.views.view;
         let mut modals: Vec<_> =
             self.each(native!("View")).filter(|&id| self.is_modal(id) && self.is_view_shown(id)).collect();
-        modals.sort_by_key(|&id| (self.get(id, columns.layer), self.get(id, columns.focus_order), id.0));
+        modals.sort_by_key(|&id| (self.get(id, columns.order), self.get(id, columns.focus_order), id.0));
         modals
     }
 
@@ -87,7 +87,7 @@ impl World {
     }
 
     pub fn is_in_menu(&self, id: ObjectId) -> bool {
-        self.view_chain(id).any(|view| self.get(view, self.columns.views.view.takes_focus) || self.is_modal(view))
+        self.view_chain(id).any(|view| self.get(view, self.columns.views.view.is_menu) || self.is_modal(view))
     }
 
     pub fn theme_of(&self, id: ObjectId) -> ObjectId {

@@ -41,7 +41,7 @@ pub(super) const ALL: Table = &[
     ("map(list,each)", |a, _| a.give(a.get::<Ref>(1))),
     ("filter(list,each)", |a, _| give_picked(a, chosen(a))),
     ("find(list,each)", |a, _| give_item(a, chosen(a).first().copied())),
-    ("position(list,each)", |a, _| give_index(a, chosen(a).first().copied())),
+    ("find_index(list,each)", |a, _| give_index(a, chosen(a).first().copied())),
     ("count(list,each)", |a, _| a.give(chosen(a).len() as i64)),
     ("any(list,each)", |a, _| a.give(!chosen(a).is_empty())),
     ("all(list,each)", |a, _| a.give(a.cell(1).refs[0].words().iter().all(|&answer| answer != 0))),

@@ -51,7 +51,7 @@ pub(super) const PLAIN: PlainTable = &[
     ("inverse_lerp(float,float,float)", plain!(|a: f64, b: f64, x: f64| share(a, b, x))),
     ("smoothstep(float,float,float)", plain!(|a: f64, b: f64, x: f64| smooth(share(a, b, x).clamp(0.0, 1.0)))),
     ("move_toward(float,float,float)", plain!(|a: f64, b: f64, step: f64| toward(a, b, step))),
-    ("angle_between(float,float)", plain!(|a: f64, b: f64| (b - a + 180.0).rem_euclid(360.0) - 180.0)),
+    ("angle_difference(float,float)", plain!(|a: f64, b: f64| (b - a + 180.0).rem_euclid(360.0) - 180.0)),
     (
         "ease(Easing,float)",
         plain!(|curve: Option<Name>, t: f32| ease(curve.map_or("", Name::as_str), t.clamp(0.0, 1.0))),

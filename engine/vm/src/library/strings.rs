@@ -29,7 +29,7 @@ pub(super) const ALL: Table = &[
         check_length(a.text(0).len().saturating_add(growth), Size::WORD)?;
         a.give_text(a.whole_text(0, Work::Read).replace(a.text(1), a.text(2)))
     }),
-    ("repeated(string,int)", |a, _| {
+    ("repeat_text(string,int)", |a, _| {
         let times = a.get::<i64>(1).max(0) as usize;
         check_length(a.text(0).len().saturating_mul(times), Size::WORD)?;
         a.give_text(a.text(0).repeat(times))
@@ -45,7 +45,7 @@ pub(super) const ALL: Table = &[
     }),
     ("lines(string)", |a, _| pieces(a, |text| text.lines().collect())),
     ("chars(string)", |a, _| pieces(a, |text| text.matches(|_| true).collect())),
-    ("code(string)", |a, _| a.give(a.text(0).chars().next().map_or(0, |letter| letter as i64))),
+    ("char_code(string)", |a, _| a.give(a.text(0).chars().next().map_or(0, |letter| letter as i64))),
     ("char(int)", |a, _| {
         let letter = u32::try_from(a.get::<i64>(0)).ok().and_then(char::from_u32);
         a.give(letter.ok_or_else(|| Fault::new("no character has this code"))?.to_string())

@@ -115,10 +115,9 @@ fn run(session: &mut Session, line: &str) -> Result<String, String> {
             .map(|answer| if answer.is_null() { String::new() } else { answer.to_string() });
     }
     match expression {
-        // What changes the game must be recorded, or a rewind would go otherwise.
-        Ok(function) if function.effects.change.is_none() && function.result != Type::Unit => {
-            let value = session.call(&function, line)?;
-            Ok(objects::as_code(session.world(), &value, &function.result, 400))
+        Ok(function) if function.result != Type::Unit => {
+            let (value, ty) = session.evaluate(line)?;
+            Ok(objects::as_code(session.world(), &value, &ty, 400))
         }
         _ => session.perform(line).map(|()| String::new()),
     }

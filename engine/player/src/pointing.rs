@@ -1,0 +1,92 @@
+//! The pointer as Tests and the console work it. They see what a window would show, and need no GPU for that.
+
+use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
+use lindwurm_base::native;
+use lindwurm_driver::SnippetKind;
+use lindwurm_frame::Camera;
+use lindwurm_program::{Reference, Type, Value, Vector};
+use lindwurm_runtime::{Input, ObjectId, World};
+
+use crate::devices::Devices;
+use crate::session::Session;
+
+fn can_be_picked(world: &World, entity: ObjectId) -> bool {
+    let drawn = [native!("Model"), native!("Sprite"), native!("Rectangle"), native!("Text"), native!("Terrain")];
+    drawn.into_iter().any(|class| world.is_a(entity, class))
+        || world.children(entity).into_iter().any(|child| can_be_picked(world, child))
+}
+
+impl Session<'_> {
+    /// Clicks on the view or the entity that the code gives, wherever it is in the picture.
+    pub fn click(&mut self, code: &str) -> Result<(), String> {
+        let (Value::Object(Reference::Live(number)), _) = self.run_code(code, SnippetKind::Clickable)? else {
+            return Ok(());
+        };
+        let (id, world) = (ObjectId(number), self.game.world());
+        // As with a player's click, the nearest entity at or above it that answers gets it.
+        let answering = world.entity_chain(id).find(|&entity| world.answers_clicks(entity));
+        let target = world
+            .click_target(answering.unwrap_or(id))
+            .filter(|_| world.is_live(id))
+            .ok_or_else(|| format!("`{code}` has been despawned"))?;
+        if !self.painter.is_shown(world, id) {
+            return Err(format!("`{code}` is not visible, so no player could click it"));
+        } else if world.is_a(id, native!("Entity")) && !can_be_picked(world, id) {
+            return Err(format!("`{code}` has no Model or Sprite, so no player could click it"));
+        }
+        self.give(Input::Click(target));
+        Ok(())
+    }
+
+    /// Presses and lets go of the left button where the pointer is.
+    pub fn click_at_pointer(&mut self) {
+        let (window, at) = (self.look(), self.world().coming_pointer());
+        if crate::views::click_at(self, at * window) {
+            return;
+        }
+        let (world, mut devices) = (self.game.world(), Devices::new(&self.build.program));
+        let entity = self.painter.entity_at(world, at, window.x / window.y);
+        let mut inputs = Vec::from_iter(entity.and_then(|id| world.click_target(id)).map(Input::Click));
+        for is_down in [true, false] {
+            devices.key("mouse_left", is_down);
+            inputs.extend(devices.changes(world));
+        }
+        inputs.into_iter().for_each(|input| self.give(input));
+    }
+
+    /// Moves the pointer to the entity, view, point of the scene or point of the window that the code gives.
+    pub fn point_at(&mut self, code: &str) -> Result<(), String> {
+        let (value, ty) = self.run_code(code, SnippetKind::Expression)?;
+        let (window, world) = (self.look(), self.game.world());
+        let at = match (value, ty.without_optional()) {
+            (Value::Vector(at), Type::Vector(Vector::Vec2)) => Some(Vec4::from(at).xy()),
+            (Value::Vector(at), Type::Vector(Vector::Vec3)) => self.seen_at(Vec4::from(at).xyz(), window),
+            (Value::Object(Reference::Live(number)), _) => match ObjectId(number) {
+                id if !world.is_live(id) => return Err(format!("`{code}` has been despawned")),
+                id if world.is_a(id, native!("Entity")) => self.seen_at(world.matrix(id).translation.into(), window),
+                id => self.painter.views.middle_of(id).map(|pixel| pixel / window),
+            },
+            (Value::None, _) => return Err(format!("`{code}` is `none`")),
+            _ => return Err(format!("`{code}` is a `{ty}`, and not an entity, a view, a `vec3` or a `vec2`")),
+        };
+        let at = at.filter(|at| *at == at.clamp(Vec2::ZERO, Vec2::ONE));
+        self.give(Input::point(at.ok_or_else(|| format!("`{code}` is not in the picture"))?.into()));
+        Ok(())
+    }
+
+    /// Describes the frame of a window such as the game takes itself to have, and gives that one's size.
+    fn look(&mut self) -> Vec2 {
+        let world = self.game.world();
+        let size = (Vec2::new(world.aspect(), 1.0) * world.window_height() as f32).round();
+        let size = size.clamp(Vec2::ONE, Vec2::splat(16_384.0));
+        self.painter.compose(Some((world, &self.build.assets)), &[], size.as_uvec2().into());
+        size
+    }
+
+    /// Where the frontmost camera that shows a point has it.
+    fn seen_at(&self, point: Vec3, window: Vec2) -> Option<Vec2> {
+        let aspect = window.x / window.y;
+        let shown = |camera: &Camera| camera.project(point, aspect).filter(|&at| camera.ray(at, aspect).is_some());
+        self.painter.frame.cameras.iter().rev().filter(|camera| camera.is_on_screen()).find_map(shown)
+    }
+}
