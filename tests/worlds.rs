@@ -62,7 +62,10 @@ fn edit(project: &Project, game: &mut Console, old: &str, new: &str) {
 fn a_level_and_a_spawners_copies_take_in_edits() {
     let project = example("levels");
     let mut game = project.console(&[]);
-    play(&mut game, &["tilt across 1", "step 40", "tilt across 0", "do crypt.spawn_copy(); crypt.spawn_copy()", "step 20"]);
+    play(
+        &mut game,
+        &["tilt across 1", "step 40", "tilt across 0", "do crypt.spawn_copy(); crypt.spawn_copy()", "step 20"],
+    );
     let hero = game.eval("first(Hero)?.position");
     edit(&project, &mut game, "#o#...#.D.#o..#", "#o#ooo#...#o..#");
     assert_eq!(game.eval("[game.coins, count(Coin), count(Door), count(Hero)]"), json!([1, 12, 0, 1]));
@@ -222,6 +225,11 @@ fn a_steady_tick_allocates_nothing() {
             Kite kite
             Kite
             FollowCamera { follows kite }
+            Entity {
+                Model { mesh "lift.md3" }
+                Animator { clip rise; clips { rise 0 1 1 } }
+                Entity { BoneAttachment { bone tag_hat } }
+            }
             Entity { Tween { animates scale; from 1; to 2; repeat ping_pong } }
             Entity { Animation { repeat loop; AnimationTrack { animates position.y; keys { - 0 0; - 1 1 } } } }
             Path way { closed #true; points { - 0; - 1 0 0; - 0 0 1 } }
@@ -230,10 +238,13 @@ fn a_steady_tick_allocates_nothing() {
             Chunk { position 900 0 0; Kite }
             Label { text "Still" }
         }"#;
-    let driver = crate::harness::compile([("game.kdl", content)]);
+    let driver = crate::harness::compile([("game.kdl", content.into()), ("lift.md3", crate::assets::samples::md3(1))]);
     assert_eq!(crate::harness::errors(&driver), [""; 0]);
     lindwurm_base::with_deep_stack(|| {
-        let mut game = lindwurm_runtime::Game::start(&driver.build().unwrap().program, Default::default());
+        let build = driver.build().unwrap().clone();
+        let meshes: lindwurm_runtime::Meshes = std::rc::Rc::new(move |name| build.assets.mesh(&build.program, name));
+        let setup = lindwurm_runtime::Setup { meshes: Some(meshes), ..Default::default() };
+        let mut game = lindwurm_runtime::Game::start(&driver.build().unwrap().program, setup);
         (0..240).for_each(|_| game.tick());
         let counted = allocation_counter::measure(|| (0..120).for_each(|_| game.tick()));
         assert!(game.take_outbox().failures.is_empty());

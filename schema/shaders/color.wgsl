@@ -3,6 +3,7 @@
 
 override DIFFUSE_MAP: bool = false;
 override CUTOUT: bool = false;
+override LETTERING: bool = false;
 
 var diffuse_map: texture_2d<f32>;
 var map_sampler: sampler;
@@ -11,7 +12,13 @@ var map_sampler: sampler;
 fn base_color(point: Point) -> vec4f {
     var color = material.diffuse * point.tint;
     if DIFFUSE_MAP {
-        color *= textureSample(diffuse_map, map_sampler, point.uv);
+        var texel = textureSample(diffuse_map, map_sampler, point.uv);
+        if LETTERING {
+            // An edge is a texel wide, and is narrowed to a pixel where that is less.
+            let texels = fwidth(point.uv * vec2f(textureDimensions(diffuse_map)));
+            texel.a = saturate((texel.a - 0.5) / clamp(max(texels.x, texels.y), 0.01, 1.0) + 0.5);
+        }
+        color *= texel;
     }
     if CUTOUT && color.a < material.alpha_cutoff {
         discard;

@@ -1,7 +1,7 @@
 //! What each format is read as.
 
 use glam::{UVec3, Vec3, vec3, vec4};
-use lindwurm_assets::{Bitmap, Cache, Clip, Font, Imported, Layout, Mesh, Moment, Shape, Texels};
+use lindwurm_assets::{Bitmap, Cache, Clip, Font, Imported, Layout, Mesh, Moment, Pose, Shape, Texels};
 use serde_json::json;
 
 use super::samples::{self, floats};
@@ -33,9 +33,15 @@ fn faces(mesh: &Mesh) -> impl Iterator<Item = Vec3> {
     })
 }
 
+pub fn pose(mesh: &Mesh, moments: &[(Moment, f32)]) -> Pose {
+    let mut pose = Pose::default();
+    mesh.rig().unwrap().pose(moments, &mut pose);
+    pose
+}
+
 fn posed(mesh: &Mesh, moments: &[(Moment, f32)]) -> Vec<Vec3> {
     let mut vertices = Vec::new();
-    mesh.pose(&mesh.rig().unwrap().pose(moments), &mut vertices);
+    mesh.pose(&pose(mesh, moments), &mut vertices);
     vertices.iter().map(|vertex| vertex.position).collect()
 }
 
@@ -103,7 +109,10 @@ fn an_md3_has_frames_and_tags() {
     assert!(lift.vertices()[0].normal.abs_diff_eq(Vec3::Y, 1e-5) && lift.submeshes()[0].material.is_some());
     let (rig, moment) = (lift.rig().unwrap(), [(Moment::Frames { from: 0, to: 7, share: 0.25 }, 1.0)]);
     assert_eq!((rig.frames(), posed(&lift, &moment)[1]), (2, vec3(0.0, 0.5, -1.0)));
-    assert_eq!(rig.pose(&moment).joint(rig.joint("tag_hat").unwrap()), glam::Affine3A::from_translation(Vec3::Y / 2.0));
+    assert_eq!(
+        pose(&lift, &moment).joint(rig.joint("tag_hat").unwrap()),
+        glam::Affine3A::from_translation(Vec3::Y / 2.0)
+    );
     assert!(!mesh(samples::md3(0)).has_surface());
 }
 
@@ -181,6 +190,26 @@ fn dds_is_flat_cube_or_volume() {
 }
 
 #[test]
+fn every_kind_of_compressed_block_is_expanded() {
+    let decoded = |code: &[u8; 4], bytes: &[u8]| {
+        Bitmap::decode(&samples::dds([1, 1, 0], 1, 0, samples::compressed(code), bytes)).unwrap()
+    };
+    let green = [0xe0, 0x07, 0, 0, 0, 0, 0, 0];
+    let level = |value: u8| [value, 0, 0, 0, 0, 0, 0, 0];
+    assert_eq!(bytes_of(&decoded(b"DXT3", &[level(0x08), green].concat())), [[0, 255, 0, 0x88]]);
+    assert_eq!(bytes_of(&decoded(b"DXT5", &[level(99), green].concat())), [[0, 255, 0, 99]]);
+    assert_eq!(bytes_of(&decoded(b"ATI2", &[level(204), level(128)].concat())), [[204, 128, 229, 255]]);
+    let extended = |format: u32, block: u128| {
+        decoded(b"DX10", &[[format, 3, 0, 1, 0].map(u32::to_le_bytes).as_flattened(), &block.to_le_bytes()].concat())
+    };
+    // Mode 6 has seven bits for each channel of each end, and then the ends' lowest bits.
+    let bc7 = extended(98, 1 << 6 | 100 << 7 | 50 << 21 | 25 << 35 | 127 << 49 | 1 << 63);
+    assert_eq!(bytes_of(&bc7), [[201, 101, 51, 255]]);
+    // Mode 11 has ten bits for each channel, of which 495 stands for 1.
+    assert!(*extended(95, 3 | 495 << 5 | 495 << 25).texels() == Texels::Light(vec![[1.0, 0.0, 1.0]]));
+}
+
+#[test]
 fn radiance_keeps_its_brightness_and_a_cut_jpeg_is_refused() {
     let light = Bitmap::decode(b"#?RGBE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 2\n\x80\x40\0\x84\x80\x40\0\x84").unwrap();
     assert!(*light.texels() == Texels::Light(vec![[8.0, 4.0, 0.0]; 2]));
@@ -222,6 +251,7 @@ fn a_font_is_checked() {
     let font = dejavu::sans::regular();
     assert_eq!(Font::decode(font).unwrap().family, "DejaVu Sans");
     assert!(Font::decode(&font[..font.len() / 2]).is_err());
+    assert_eq!(Font::decode(samples::BLOCK_FONT).unwrap().family, "Block");
 }
 
 #[test]

@@ -65,7 +65,9 @@ fn damaged_meshes_are_refused_or_sound() {
         assert!(mesh.vertices().iter().all(|vertex| vertex.tangent.iter().all(|part| part.is_finite())));
         if let Some(rig) = mesh.rig() {
             let mut posed = Vec::new();
-            mesh.pose(&rig.pose(&[0, 1].map(|clip| (Moment::Clip { clip, seconds: 0.03 }, 1.0))), &mut posed);
+            let mut pose = Default::default();
+            rig.pose(&[0, 1].map(|clip| (Moment::Clip { clip, seconds: 0.03 }, 1.0)), &mut pose);
+            mesh.pose(&pose, &mut posed);
             assert_eq!(posed.len(), mesh.vertices().len());
         }
         Ok(())

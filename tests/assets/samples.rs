@@ -163,3 +163,6 @@ pub fn wav(tag: u16, channels: u16, bits: u16, samples: &[u8]) -> Vec<u8> {
 
 /// Half a second at 440 Hz and half the full level.
 pub const TONES: [&[u8]; 3] = [include_bytes!("tone.ogg"), include_bytes!("tone.flac"), include_bytes!("tone.mp3")];
+
+/// An OpenType font with CFF outlines, whose one letter, A, is a full square.
+pub const BLOCK_FONT: &[u8] = include_bytes!("block.otf");

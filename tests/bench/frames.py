@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import time
 
-from peers import REPOSITORY, bevy, display, is_there, playing, project, show
+from peers import REPOSITORY, bevy, cpu_time, display, is_there, playing, project, show
 
 
 def field_of_cubes(cubes, moves, has_shadow):
@@ -25,11 +25,11 @@ Scene plain {{
 
 
 def lindwurm(files):
-    """Median milliseconds of a tick with the preparing of its frame, and of all until the picture is there."""
+    """Median milliseconds of CPU time for a tick with its frame, and of the clock until the picture is there."""
     with project(files) as folder, playing(folder, "--headless", "--size", "1280x720", "--quality", "low") as ask:
         def frame():
-            tick, drawn = ask("time 1")["ms"][0], ask("frame")
-            return tick + drawn["prepare_ms"], tick + drawn["total_ms"]
+            before, tick, drawn = cpu_time(ask.process), ask("time 1")["ms"][0], ask("frame")
+            return cpu_time(ask.process) - before, tick + drawn["total_ms"]
         return [statistics.median(times) for times in zip(*[frame() for _ in range(20)][7:])]
 
 

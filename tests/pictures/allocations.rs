@@ -13,6 +13,8 @@ fn a_steady_frame_allocates_nothing() {
         "examples/passes",
         "examples/cameras",
         "examples/sprites",
+        "examples/animation",
+        "examples/particles",
     ] {
         let paths = in_repository("content").join(name).read_dir().unwrap().map(|entry| entry.unwrap().path());
         let files: Vec<_> = paths

@@ -1,6 +1,8 @@
 //! From content to pixels. These need an adapter, and fail without one.
 
 mod allocations;
+mod crowds;
+mod flat;
 mod live;
 mod look;
 mod mistakes;

@@ -82,11 +82,14 @@ pub struct Rig {
     pub(crate) rest_weights: Vec<f32>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+/// How a rig stands. Fill one again and again, and it takes no new memory.
+#[derive(Clone, Debug, Default)]
 pub struct Pose {
     joints: Vec<Affine3A>,
-    morph_weights: Vec<f32>,
-    frames: Vec<(usize, f32)>,
+    bones: Vec<Affine3A>,
+    blend: Blend,
+    /// The joints and morph weights of the moment that is being blended in.
+    moment: (Vec<Placement>, Vec<f32>),
 }
 
 impl Pose {
@@ -97,6 +100,7 @@ impl Pose {
 }
 
 /// A weighted sum of poses.
+#[derive(Clone, Debug, Default)]
 struct Blend {
     joints: Vec<(Vec3, Vec4, Vec3)>,
     morph_weights: Vec<f32>,
@@ -139,41 +143,46 @@ impl Rig {
     }
 
     /// Blends moments by their weights.
-    pub fn pose(&self, moments: &[(Moment, f32)]) -> Pose {
+    pub fn pose(&self, moments: &[(Moment, f32)], into: &mut Pose) {
         let counted = || moments.iter().filter(|(_, weight)| weight.is_finite() && *weight > 1e-6);
         let total: f32 = counted().map(|(_, weight)| weight).sum();
         if total == 0.0 || !total.is_finite() {
-            return self.pose(&[(Moment::Rest, 1.0)]);
+            return self.pose(&[(Moment::Rest, 1.0)], into);
         }
-        let mut blend = Blend {
-            joints: vec![Default::default(); self.joints.len()],
-            morph_weights: vec![0.0; self.rest_weights.len()],
-            frames: Vec::new(),
-        };
+        let Pose { joints, bones, blend, moment: one } = into;
+        blend.joints.clear();
+        blend.joints.resize(self.joints.len(), Default::default());
+        blend.morph_weights.clear();
+        blend.morph_weights.resize(self.rest_weights.len(), 0.0);
+        blend.frames.clear();
         for &(moment, weight) in counted() {
             match self.frames.is_empty() {
-                true => self.add_tracks(&mut blend, moment, weight / total),
-                false => self.add_frames(&mut blend, moment, weight / total),
+                true => self.add_tracks(blend, one, moment, weight / total),
+                false => self.add_frames(blend, moment, weight / total),
             }
         }
-        let mut joints: Vec<Affine3A> = Vec::with_capacity(self.joints.len());
-        for (joint, (position, rotation, scale)) in self.joints.iter().zip(blend.joints) {
+        joints.clear();
+        for (joint, &(position, rotation, scale)) in self.joints.iter().zip(&blend.joints) {
             let rotation = Quat::from_vec4(rotation.normalize_or(Vec4::W));
             let local = Affine3A::from_scale_rotation_translation(scale, rotation, position);
             joints.push(joint.parent.map_or(local, |parent| joints[parent] * local));
         }
-        Pose { joints, morph_weights: blend.morph_weights, frames: blend.frames }
+        let joint = |index: usize| joints.get(index).copied().unwrap_or(Affine3A::IDENTITY);
+        bones.clear();
+        bones.extend(self.bones.iter().map(|&(index, inverse_bind)| joint(index) * inverse_bind));
     }
 
-    fn add_tracks(&self, blend: &mut Blend, moment: Moment, weight: f32) {
-        let mut joints: Vec<_> = self.joints.iter().map(|joint| joint.rest).collect();
-        let mut morph_weights = self.rest_weights.clone();
+    fn add_tracks(&self, blend: &mut Blend, one: &mut (Vec<Placement>, Vec<f32>), moment: Moment, weight: f32) {
+        let (joints, morph_weights) = one;
+        joints.clear();
+        joints.extend(self.joints.iter().map(|joint| joint.rest));
+        morph_weights.clone_from(&self.rest_weights);
         if let Moment::Clip { clip, seconds } = moment
             && let Some(clip) = self.clips.get(clip)
         {
-            clip.tracks.iter().for_each(|track| track.apply(seconds, &mut joints, &mut morph_weights));
+            clip.tracks.iter().for_each(|track| track.apply(seconds, joints, morph_weights));
         }
-        blend.add(&joints, &morph_weights, weight);
+        blend.add(joints, morph_weights, weight);
     }
 
     fn add_frames(&self, blend: &mut Blend, moment: Moment, weight: f32) {
@@ -219,10 +228,9 @@ impl Rig {
             self.morph(pose, posed);
             return self.skin(pose, posed);
         }
-        let frames: Vec<_> =
-            pose.frames.iter().filter_map(|&(frame, weight)| Some((self.frames.get(frame)?, weight))).collect();
+        let frames = pose.blend.frames.iter().filter_map(|&(frame, weight)| Some((self.frames.get(frame)?, weight)));
         posed.extend(rest.iter().enumerate().map(|(index, vertex)| {
-            let sum = |part: usize| frames.iter().map(|(frame, weight)| frame.vertices[index][part] * *weight).sum();
+            let sum = |part: usize| frames.clone().map(|(frame, weight)| frame.vertices[index][part] * weight).sum();
             let (position, normal): (Vec3, Vec3) = (sum(0), sum(1));
             Vertex { position, ..*vertex }.facing(normal.normalize_or(vertex.normal))
         }));
@@ -230,7 +238,9 @@ impl Rig {
 
     fn morph(&self, pose: &Pose, vertices: &mut [Vertex]) {
         for morph in &self.morphs {
-            let Some(&weight) = pose.morph_weights.get(morph.weight).filter(|&&weight| weight != 0.0) else { continue };
+            let Some(&weight) = pose.blend.morph_weights.get(morph.weight).filter(|&&weight| weight != 0.0) else {
+                continue;
+            };
             for (vertex, [position, normal]) in vertices[morph.vertices.clone()].iter_mut().zip(&morph.offsets) {
                 vertex.position += *position * weight;
                 vertex.normal += *normal * weight;
@@ -239,7 +249,7 @@ impl Rig {
     }
 
     fn skin(&self, pose: &Pose, vertices: &mut [Vertex]) {
-        let bones: Vec<_> = self.bones.iter().map(|&(joint, inverse_bind)| pose.joint(joint) * inverse_bind).collect();
+        let bones = &pose.bones;
         for (vertex, influence) in vertices.iter_mut().zip(&self.influences) {
             let mut sum = Affine3A { matrix3: Mat3A::ZERO, translation: Vec3A::ZERO };
             for (&bone, &weight) in influence.bones.iter().zip(&influence.weights).filter(|(_, weight)| **weight > 0.0)

@@ -64,6 +64,22 @@ impl Shape {
     }
 }
 
+impl Mesh {
+    /// A [`Shape::Quad`] whose corners are quarters of an ellipse with these radii, of at most a half.
+    pub fn rounded_quad(radii: Vec2) -> Self {
+        const STEPS: u32 = 16;
+        let vertex = |at: Vec2| Vertex::new(at.extend(0.0), Vec3::Z, vec2(0.5 + at.x, 0.5 - at.y));
+        let corners = [vec2(1.0, 1.0), vec2(-1.0, 1.0), vec2(-1.0, -1.0), vec2(1.0, -1.0)];
+        let rim = (0..).zip(corners).flat_map(|(quarter, corner): (u32, _)| {
+            let around = move |step: u32| Vec2::from_angle((quarter * STEPS + step) as f32 / STEPS as f32 * PI / 2.0);
+            (0..=STEPS).map(move |step| corner * (0.5 - radii) + around(step) * radii)
+        });
+        let vertices: Vec<_> = std::iter::once(Vec2::ZERO).chain(rim).map(vertex).collect();
+        let count = vertices.len() as u32 - 1;
+        Self::trusted(vertices, (0..count).map(|at| [0, 1 + at, 1 + (at + 1) % count]).collect())
+    }
+}
+
 #[derive(Default)]
 struct Builder {
     vertices: Vec<Vertex>,

@@ -86,6 +86,8 @@ pub struct Material {
     pub cast_shadow: bool,
     pub receive_shadow: bool,
     pub billboard: bool,
+    /// Its diffuse map's alpha is the coverage of letters, whose edges are to stay sharp when they are enlarged.
+    pub is_lettering: bool,
     pub margin: f32,
     /// Into [`Frame::passes`](crate::Frame::passes).
     pub passes: std::ops::Range<usize>,
@@ -122,6 +124,7 @@ impl Default for Material {
             cast_shadow: true,
             receive_shadow: true,
             billboard: false,
+            is_lettering: false,
             margin: 0.0,
             passes: 0..0,
         }

@@ -87,7 +87,8 @@ impl Session<'_> {
     pub fn obey(&mut self, command: &str, rest: &str, size: (u32, u32)) -> Result<Json, String> {
         if rest.is_empty()
             && COMMANDS.contains(&command)
-            && !matches!(command, "status" | "restart" | "views" | "frame" | "click") {
+            && !matches!(command, "status" | "restart" | "views" | "frame" | "click")
+        {
             return Err(format!("`{command}` needs something after it"));
         }
         match command {

@@ -140,9 +140,16 @@ impl Devices {
             .collect();
         let tilts: BTreeMap<_, _> = each(native!("Axis"))
             .filter_map(|(id, axis, player)| {
-                let up = key(id, player, [axes.positive, axes.player2_positive]).max(button(id, player, axes.positive_button));
-                let down =
-                    key(id, player, [axes.negative, axes.player2_negative]).max(button(id, player, axes.negative_button));
+                let up = key(id, player, [axes.positive, axes.player2_positive]).max(button(
+                    id,
+                    player,
+                    axes.positive_button,
+                ));
+                let down = key(id, player, [axes.negative, axes.player2_negative]).max(button(
+                    id,
+                    player,
+                    axes.negative_button,
+                ));
                 let value = up - down + stick(id, player);
                 (value != 0.0).then(|| ((axis, player), Input::tilt(axis, player, value.into())))
             })

@@ -10,7 +10,7 @@ use lindwurm_base::words::all_of;
 use lindwurm_base::{Name, native};
 use lindwurm_driver::{Assets, Build, Driver, Report, SnippetKind};
 use lindwurm_program::{Class, Type, Value};
-use lindwurm_runtime::{Failure, Game, Input, ObjectId, Setup, World};
+use lindwurm_runtime::{Failure, Game, Input, Setup, World};
 
 use crate::inbox::Edit;
 use crate::painter::Painter;

@@ -51,7 +51,8 @@ pub(crate) fn save_name(program: &Program) -> String {
     let game = program.game.and_then(|game| program.object(game));
     let plain = |field| {
         let name = game.as_ref()?.value(field).as_str()?.to_lowercase();
-        let words: Vec<_> = name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let words: Vec<_> =
+            name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         (!words.is_empty()).then(|| words.join("-").chars().take(60).collect())
     };
     plain(native!("save_name")).or_else(|| plain(native!("title"))).unwrap_or_default()
@@ -173,7 +174,9 @@ impl Storage {
             };
             if let Err(why) = &read {
                 let path = path.display();
-                note(&format!("warning: `{path}` is left as it is, and no field will persist until it is removed: {why}"));
+                note(&format!(
+                    "warning: `{path}` is left as it is, and no field will persist until it is removed: {why}"
+                ));
             }
             folder.persisted = read.ok();
         }

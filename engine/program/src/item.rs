@@ -100,11 +100,27 @@ pub enum TestAction {
     Step(u64),
     Do(Snippet),
     Expect(Snippet),
-    Until { holds: Snippet, seconds: f64 },
-    Press { action: Name, player: u8 },
-    Hold { action: Name, player: u8 },
-    Release { action: Name, player: u8 },
-    Tilt { axis: Name, value: f64, player: u8 },
+    Until {
+        holds: Snippet,
+        seconds: f64,
+    },
+    Press {
+        action: Name,
+        player: u8,
+    },
+    Hold {
+        action: Name,
+        player: u8,
+    },
+    Release {
+        action: Name,
+        player: u8,
+    },
+    Tilt {
+        axis: Name,
+        value: f64,
+        player: u8,
+    },
     Click(Snippet),
     ClickAtPointer,
     Point([f32; 2]),

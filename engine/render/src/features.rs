@@ -26,6 +26,7 @@ features! {
     TwoSided = "TWO_SIDED",
     Reflects = "REFLECTS",
     Billboard = "BILLBOARD",
+    Lettering = "LETTERING",
     VertexColors = "VERTEX_COLORS",
     DiffuseMap = "DIFFUSE_MAP",
     SpecularMap = "SPECULAR_MAP",

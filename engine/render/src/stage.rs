@@ -82,7 +82,9 @@ impl Stage {
         groups.resize(frame.instances.len(), 0);
         on_all_cores(frame.instances.len(), || {
             let each = (&frame.instances, &mut *spheres, groups).into_par_iter().with_min_len(SHARE);
-            each.for_each(|(instance, sphere, group)| (*sphere, *group) = placed(instance, local[instance.model as usize]));
+            each.for_each(|(instance, sphere, group)| {
+                (*sphere, *group) = placed(instance, local[instance.model as usize])
+            });
             index.update(spheres);
         });
     }

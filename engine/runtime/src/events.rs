@@ -46,7 +46,10 @@ impl Turns {
         let ids = &world.tables[self.table].ids;
         for row in &mut self.rows {
             let id = ids[row];
-            if serial(id) < self.born_before && world.is_live(id) && !(self.pausing == Pausing::Heeded && world.is_paused(id)) {
+            if serial(id) < self.born_before
+                && world.is_live(id)
+                && !(self.pausing == Pausing::Heeded && world.is_paused(id))
+            {
                 return Some(id);
             }
         }
@@ -194,8 +197,9 @@ impl Run<'_> {
         let pausing = if self.world.may_be_paused() { turns.pausing } else { Pausing::Ignored };
         let mut rest = Turns { pausing, ..turns.clone() };
         let mut next = |world: &World| {
-            let is_calm =
-                world.unstarted.is_empty() && world.emitted.len() == waiting && world.watch.pause_writes == pause_writes;
+            let is_calm = world.unstarted.is_empty()
+                && world.emitted.len() == waiting
+                && world.watch.pause_writes == pause_writes;
             if is_calm { rest.next(world) } else { None }
         };
         let arguments = [Cell::words(std::slice::from_ref(&first.0)), fields];

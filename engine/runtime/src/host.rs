@@ -5,9 +5,9 @@ use lindwurm_program::Program;
 use lindwurm_vm::{Cell, CellMut, Fault, Host, Machine, NativeFrame, ObjectId, Outcome, Registers};
 
 use crate::game::Run;
-use crate::layout::Bound;
+use crate::layout::{Bound, Role};
 use crate::watch::Concern;
-use crate::world::{Object, slot};
+use crate::world::{Life, Object, slot};
 use crate::{World, natives};
 
 impl World {
@@ -21,7 +21,8 @@ impl World {
     fn unguarded(&mut self, id: ObjectId, column: usize) -> Outcome<Option<(usize, usize)>> {
         let object = self.objects.get_mut(slot(id)).filter(|object| object.id == id).ok_or_else(Fault::dead_object)?;
         let layout = &self.tables[object.table as usize].layout.columns[column];
-        let is_plain = layout.concern == Concern::None || layout.concern == Concern::Pose && !object.marks.minds_moving();
+        let is_plain =
+            layout.concern == Concern::None || layout.concern == Concern::Pose && !object.marks.minds_moving();
         if !(is_plain && object.started && layout.bound == Bound::No) {
             return Ok(None);
         }
@@ -34,6 +35,12 @@ impl World {
         let (started, layout) = (self.object(id).started, &self.layout(id).columns[column]);
         if layout.bound != Bound::No && self.is_bound(id, column) {
             return Err(Fault::new(format!("this object's `{}` is bound, so it cannot be assigned", layout.field.key)));
+        }
+        if !started && self.object(id).life == Life::Dormant && self.layout(id).role == Role::Scene {
+            let scene = self.describe(id);
+            return Err(Fault::new(format!(
+                "`{scene}` is not loaded, and `load` will start it afresh; keep the value in a field of the Game"
+            )));
         }
         if !started && self.unstarted.first() == Some(&id) {
             self.object_mut(id).given |= 1u64.checked_shl(column as u32).unwrap_or(0);

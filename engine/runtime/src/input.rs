@@ -71,7 +71,8 @@ pub(crate) struct InputState {
 impl World {
     pub fn click_target(&self, id: ObjectId) -> Option<ClickTarget> {
         let outward = std::iter::successors(self.find(id), |inner| self.find(inner.encloser));
-        let path: Option<Vec<_>> = outward.take_while(|object| object.id != self.scene).map(|object| object.name).collect();
+        let path: Option<Vec<_>> =
+            outward.take_while(|object| object.id != self.scene).map(|object| object.name).collect();
         let path = path.map(|path| ClickTarget::Path(path.into_iter().rev().collect()));
         // A copy of a named template has names, which lead to no object.
         if let Some(path) = path.filter(|path| self.clicked(path) == Some(id)) {

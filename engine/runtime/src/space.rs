@@ -34,7 +34,7 @@ pub(crate) fn matrix_of(position: Vec3, rotation: Quat, scale: Vec3) -> Affine3A
     let (products, turns) = (q * twice.yzx(), twice.zxy() * w);
     let (below, above) = ((products + turns).zxy(), products - turns);
     let column = |a: Vec3A, b: Vec3A, c: Vec3A| Vec3A::select(X, a, Vec3A::select(Y, b, c));
-    
+
     Affine3A::from_cols(
         column(diagonal, below, above) * scale.xxx(),
         column(above, diagonal, below) * scale.yyy(),

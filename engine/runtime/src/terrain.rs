@@ -11,6 +11,7 @@ use rustc_hash::FxHasher;
 
 use crate::game::Run;
 use crate::natives::Table;
+use crate::watch::Concern;
 use crate::{World, columns};
 
 columns! {
@@ -56,6 +57,11 @@ pub struct Ground {
 }
 
 impl World {
+    /// Whether it is a Terrain whose heights depend on where it lies.
+    pub(crate) fn is_ground_of_noise(&self, id: ObjectId) -> bool {
+        self.layout(id).concern == Concern::Terrain && !self.is_live(self.get(id, self.columns.terrain.height_map))
+    }
+
     /// The object must be a Terrain.
     pub fn ground(&self, id: ObjectId) -> Ground {
         const OCTAVES: i32 = 5;

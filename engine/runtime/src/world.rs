@@ -159,6 +159,8 @@ pub struct World {
     pub(crate) requests: Vec<Request>,
     /// Carries a binding's value, so that none is allocated for.
     pub(crate) scratch: Flat,
+    /// Kept for its memory, too.
+    pub(crate) rig_pose: lindwurm_assets::Pose,
     pub(crate) selections: RefCell<FxHashMap<Selection, Rc<[usize]>>>,
     pub(crate) binding_plan: Option<Rc<BindingPlan>>,
 }
@@ -202,6 +204,7 @@ impl World {
             outbox: Outbox::default(),
             requests: Vec::new(),
             scratch: Flat::default(),
+            rig_pose: Default::default(),
             selections: RefCell::default(),
             binding_plan: None,
         }

@@ -33,7 +33,10 @@ fn grown(coverage: &[u8], width: usize, radius: f32, margin: usize) -> Vec<u8> {
         let away = (vec2(right as f32, down as f32) - margin as f32).length();
         let loss = ((away - radius).max(0.0) * 255.0) as u8;
         for (row, above) in grown.chunks_mut(wider).skip(down).zip(coverage.chunks(width)) {
-            row[right..].iter_mut().zip(above).for_each(|(pixel, alpha)| *pixel = alpha.saturating_sub(loss).max(*pixel));
+            row[right..]
+                .iter_mut()
+                .zip(above)
+                .for_each(|(pixel, alpha)| *pixel = alpha.saturating_sub(loss).max(*pixel));
         }
     }
     grown

@@ -1,34 +1,48 @@
 //! Text as a picture of its own, for signs in the world.
 
-use cosmic_text::{Attrs, Buffer, Color, Family, FontSystem, Metrics, Shaping, SwashCache, Weight};
+use cosmic_text::{Buffer, Color, Metrics, Shaping, SwashCache};
 use lindwurm_frame::Image;
 
 use crate::fonts::Fonts;
-use crate::text::{extent, shown_characters};
+use crate::text::{alignment, extent, shown_characters};
+use crate::{Align, Font, FontFile};
 
-const LINE_PIXELS: f32 = 64.0;
+const LINE_PIXELS: f32 = Lettering::LINE_PIXELS;
 const MAX_SIDE: f32 = 2048.0;
 const MAX_CHARACTERS: usize = 2048;
 /// Keeps glyphs that lean out of their line, and sampling, clear of the picture's edge.
 const EDGE: i32 = 4;
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct SignStyle {
+    pub font: Font,
+    pub align: Align,
+    /// In pixels.
+    pub wraps_at: Option<u16>,
+}
+
 #[derive(Default)]
 pub struct Lettering {
+    files: Vec<FontFile>,
     /// Loaded when first needed: most games have no text in the world.
-    fonts: Option<(FontSystem, SwashCache)>,
+    fonts: Option<(Fonts, SwashCache)>,
 }
 
 impl Lettering {
-    /// Centred lines, 64 pixels each, in white with their coverage in alpha. Text wraps, and is cut off, at 2048 pixels.
-    pub fn picture(&mut self, text: &str, bold: bool) -> Option<Image> {
-        let (fonts, glyphs) = self.fonts.get_or_insert_with(|| (Fonts::new(&[]).system, SwashCache::new()));
-        let weight = if bold { Weight::BOLD } else { Weight::NORMAL };
-        let attrs = Attrs::new().family(Family::Name("DejaVu Sans")).weight(weight);
+    pub const LINE_PIXELS: f32 = 64.0;
+
+    pub fn new(files: Vec<FontFile>) -> Self {
+        Self { files, fonts: None }
+    }
+
+    /// White lines with their coverage in alpha. Text wraps, and is cut off, at 2048 pixels.
+    pub fn picture(&mut self, text: &str, style: SignStyle) -> Option<Image> {
+        let (fonts, glyphs) = self.fonts.get_or_insert_with(|| (Fonts::new(&self.files), SwashCache::new()));
         let mut buffer = Buffer::new_empty(Metrics::new(LINE_PIXELS / 1.25, LINE_PIXELS));
         let content: String = shown_characters(text).take(MAX_CHARACTERS).collect();
-        buffer.set_text(&content, &attrs, Shaping::Advanced, Some(cosmic_text::Align::Center));
-        let widest = MAX_SIDE - 2.0 * EDGE as f32;
-        buffer.set_size(Some(widest), Some(MAX_SIDE));
+        buffer.set_text(&content, &fonts.attributes(style.font), Shaping::Advanced, Some(alignment(style.align)));
+        let (fonts, widest) = (&mut fonts.system, MAX_SIDE - 2.0 * EDGE as f32);
+        buffer.set_size(Some(style.wraps_at.map_or(widest, f32::from).clamp(LINE_PIXELS, widest)), Some(MAX_SIDE));
         buffer.shape_until_scroll(fonts, false);
         let size = extent(&buffer).min(glam::vec2(widest, MAX_SIDE));
         if size.min_element() < 1.0 {

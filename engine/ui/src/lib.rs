@@ -22,7 +22,7 @@ use rustc_hash::FxHashMap;
 use atlas::Atlas;
 pub use fonts::{Font, FontFile};
 use layout::Node;
-pub use lettering::Lettering;
+pub use lettering::{Lettering, SignStyle};
 use paint::{Painting, Surroundings};
 pub use regions::{Region, Regions};
 use text::Texts;

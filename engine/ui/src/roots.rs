@@ -13,7 +13,7 @@ const STACK_GAP: f32 = 6.0;
 
 /// Along an axis on which a view is measured by its area, it may reach the edges.
 fn margin(root: &Root) -> Vec2 {
-    let is_measured = root.view.layout.share.cmpgt(Vec2::ZERO) ;
+    let is_measured = root.view.layout.share.cmpgt(Vec2::ZERO);
     Vec2::select(is_measured, Vec2::ZERO, Vec2::splat(Scale(root.scale).length(MARGIN)))
 }
 

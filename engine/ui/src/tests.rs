@@ -136,9 +136,11 @@ fn the_atlas_grows_for_large_text() {
 #[test]
 fn lettering_has_a_line_of_64_pixels_for_each_line() {
     let mut lettering = Lettering::default();
-    let picture = lettering.picture("One\nand two", true).unwrap();
+    let style = SignStyle { font: Font::Bold, align: Align::Center, wraps_at: None };
+    let picture = lettering.picture("One\nand two", style).unwrap();
     assert!(picture.height() == 128 && picture.pixels().iter().any(|pixel| pixel[3] == 255));
-    assert!(lettering.picture("", false).is_none());
+    assert_eq!(lettering.picture("One and two", SignStyle { wraps_at: Some(150), ..style }).unwrap().height(), 192);
+    assert!(lettering.picture("", style).is_none());
 }
 
 #[test]

@@ -133,12 +133,16 @@ pub(crate) fn extent(buffer: &Buffer) -> Vec2 {
     corners.fold(Vec2::ZERO, Vec2::max).ceil()
 }
 
-fn buffer(text: &Scaled, fonts: &Fonts) -> Buffer {
-    let align = match text.align {
+pub(crate) fn alignment(align: Align) -> cosmic_text::Align {
+    match align {
         Align::Left => cosmic_text::Align::Left,
         Align::Center => cosmic_text::Align::Center,
         Align::Right => cosmic_text::Align::Right,
-    };
+    }
+}
+
+fn buffer(text: &Scaled, fonts: &Fonts) -> Buffer {
+    let align = alignment(text.align);
     let mut buffer = Buffer::new_empty(Metrics::new(text.pixels as f32, text.line_height()));
     buffer.set_wrap(if text.one_line { Wrap::None } else { Wrap::WordOrGlyph });
     buffer.set_text(&text.content, &fonts.attributes(text.font), Shaping::Advanced, Some(align));

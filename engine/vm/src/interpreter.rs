@@ -35,7 +35,12 @@ fn window(words: &mut [u64], base: Base) -> &mut [u64; WINDOW] {
 
 impl Machine {
     #[inline(never)]
-    pub(crate) fn interpret<H: Host>(&mut self, host: &mut H, at: &mut Position, entry: &mut Entry<H>) -> Outcome<Pause> {
+    pub(crate) fn interpret<H: Host>(
+        &mut self,
+        host: &mut H,
+        at: &mut Position,
+        entry: &mut Entry<H>,
+    ) -> Outcome<Pause> {
         let floor = entry.floor;
         let Self { image, words: all_words, refs: all_refs, callers, budget, .. } = self;
         let (ops, word_count, ref_count) = (&image.ops[..], all_words.len(), all_refs.len());
@@ -328,7 +333,12 @@ impl Machine {
                 Op::Load { to, path } => or_fail!(paths::load(&image.paths[path as usize], frame!(), to, host)),
                 Op::Store { from, path } => or_fail!(paths::store(&image.paths[path as usize], frame!(), from, host)),
                 Op::Format { to, symbol } => {
-                    fuel = fuel.saturating_sub(or_fail!(paths::format(&image.formats[symbol as usize], frame!(), to, host)))
+                    fuel = fuel.saturating_sub(or_fail!(paths::format(
+                        &image.formats[symbol as usize],
+                        frame!(),
+                        to,
+                        host
+                    )))
                 }
 
                 Op::MulAdd { t, a, b, to, c } => word!(to) = (then!(t, float!(a) * float!(b)) + float!(c)).to_bits(),

@@ -232,7 +232,6 @@ impl Image {
             _ => Size::ZERO,
         };
         let body = library::find(call.key)
-            
             .or_else(|| host.leaf(call.key).map(NativeBody::Leaf))
             .or_else(|| host.native(call.key).map(NativeBody::Host));
         let (result_size, body) = (call.result.size(), body.unwrap_or(NativeBody::Missing));

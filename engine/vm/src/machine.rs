@@ -220,5 +220,3 @@ impl Machine {
         outcome
     }
 }
-
-

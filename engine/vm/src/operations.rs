@@ -48,7 +48,8 @@ pub(crate) fn set_vector(words: &mut [u64], to: Reg, compute: impl FnOnce(&[u64]
 /// An object can outlive its holder. Then what lay beyond that is lost to it, but for the scene.
 #[inline]
 pub(crate) fn encloser(host: &impl Host, object: ObjectId, class: Option<Name>) -> ObjectId {
-    let outermost = || Some(host.outermost()).filter(|&it| it != ObjectId::NONE && class.is_some_and(|class| host.is_a(it, class)));
+    let outermost =
+        || Some(host.outermost()).filter(|&it| it != ObjectId::NONE && class.is_some_and(|class| host.is_a(it, class)));
     host.encloser(object).ok().or_else(outermost).unwrap_or_default()
 }
 

@@ -169,7 +169,13 @@ pub(crate) fn store(linked: &Linked, mut frame: CellMut, from: Slot, host: &mut 
 /// Lends the string, list or map at a path to a library function, so that it is changed without a copy. Gives the
 /// turns that it took.
 #[inline(never)]
-pub(crate) fn modify(linked: &Linked, native: &Native, mut frame: CellMut, at: Slot, host: &mut impl Host) -> Outcome<u64> {
+pub(crate) fn modify(
+    linked: &Linked,
+    native: &Native,
+    mut frame: CellMut,
+    at: Slot,
+    host: &mut impl Host,
+) -> Outcome<u64> {
     let NativeBody::Library(function) = native.body else { return Err(Fault::unlinked(native.call.key)) };
     let (path, keys) = (&linked.0, keys(&linked.0, view(&frame)));
     let lent = std::mem::take(&mut follow_mut(root_mut(linked, &mut frame, host)?, path, &keys, false)?.refs[0]);

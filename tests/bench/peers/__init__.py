@@ -62,7 +62,15 @@ def playing(folder, *flags, **env):
             if not answer["ok"]:
                 sys.exit(f"`{line}`: {answer['error']}")
             return answer
+        ask.process = game.pid
         yield ask
+
+
+def cpu_time(process):
+    """The milliseconds that a game's main thread and its frame's helpers have run. The software adapter's do not count."""
+    threads = Path(f"/proc/{process}/task").iterdir()
+    own = [it for it in threads if it.name == str(process) or (it / "comm").read_text().startswith("frame")]
+    return sum(int((it / "schedstat").read_text().split()[0]) for it in own) / 1e6
 
 
 @contextlib.contextmanager

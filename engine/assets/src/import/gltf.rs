@@ -81,7 +81,9 @@ pub(super) fn read(bytes: &Bytes, linked: &mut Linked) -> Result<Mesh> {
     let Assembly { mut vertices, triangles, submeshes, mut rig, .. } = assembly;
     rig.clips = clips;
     if moves {
-        rig.deform(&rig.pose(&[]), &[], &mut vertices);
+        let mut rest = crate::Pose::default();
+        rig.pose(&[], &mut rest);
+        rig.deform(&rest, &[], &mut vertices);
     }
     Mesh::from_parts(vertices, triangles, submeshes, (moves || rig.joints.len() > 1).then_some(rig))
 }

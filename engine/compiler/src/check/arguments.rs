@@ -251,12 +251,13 @@ impl Checker<'_, '_> {
                 if !candidate.signature.parameters[0].inout {
                     *list = self.hold(list.clone(), before);
                 }
-                self.each(
-                    list,
-                    *item,
-                    body,
-                    (parameter(candidate) == Type::Each(Type::Bool.into())).then_some(&Type::Bool),
-                )
+                let is_test = parameter(candidate) == Type::Each(Type::Bool.into());
+                let settles = match call.name.name.bare() {
+                    "find" | "find_index" | "any" => Some(true),
+                    "all" => Some(false),
+                    _ => None,
+                };
+                self.each(list, *item, body, (is_test.then_some(&Type::Bool), settles))
             }
             (_, Some(_), Some(_)) => self.error(
                 Code::BadCall,

@@ -202,7 +202,7 @@ impl Checker<'_, '_> {
 
 /// Guards a value on its way into a native field.
 pub(super) fn finite(value: Typed) -> Typed {
-    let has_floats = value.ty == Type::Float || matches!(value.ty, Type::Vector(vector) if !vector.is_integer());
+    let has_floats = value.ty.any(&mut |ty| *ty == Type::Float || matches!(ty, Type::Vector(it) if !it.is_integer()));
     let (ty, span) = (value.ty.clone(), value.span);
     if has_floats { Kind::Finite(value.into()).of(ty, span) } else { value }
 }

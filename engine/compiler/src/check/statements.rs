@@ -246,8 +246,15 @@ impl Checker<'_, '_> {
         )
     }
 
-    /// The list of what `|item| body` gives for each item of `list`, which can be evaluated repeatedly.
-    pub(super) fn each(&mut self, list: &Typed, item: Ident, body: &Expr, expected: Option<&Type>) -> Typed {
+    /// The list of what `|item| body` gives for each item of `list`, which can be evaluated repeatedly. A test's list
+    /// ends with the first answer that `settles` the question.
+    pub(super) fn each(
+        &mut self,
+        list: &Typed,
+        item: Ident,
+        body: &Expr,
+        (expected, settles): (Option<&Type>, Option<bool>),
+    ) -> Typed {
         let (span, scope, entered) = (body.span, self.locals.open_scope(), self.locals.enter_loop());
         let ty = if let Type::List(item) = &list.ty { Type::clone(item) } else { Type::Error };
         let (local, counter) = (self.locals.declare(item, ty.clone(), Role::Bound), self.locals.hidden(Type::Int));
@@ -264,9 +271,12 @@ impl Checker<'_, '_> {
         let (results, made) = self.temporary(Typed::zero(Type::list(value.ty.clone()), span), &mut statements);
         let element =
             Kind::Element { of: list.clone().into(), key: self.locals.read(counter, span).into() }.of(ty, span);
-        let turn =
-            [Kind::Let { local, value: Some(element.into()) }, Kind::Push { list: results, value: value.into() }];
-        let body = Kind::Block(turn.map(|kind| kind.of(Type::Unit, span)).into()).of(Type::Unit, span);
+        let mut turn = vec![Kind::Let { local, value: Some(element.into()) }.of(Type::Unit, span)];
+        let answer = if settles.is_some() { self.temporary(value, &mut turn).1 } else { value };
+        let is_settled = settles.map(|settles| if settles { answer.clone() } else { answer.clone().not() });
+        turn.push(Kind::Push { list: results, value: answer.into() }.of(Type::Unit, span));
+        turn.extend(is_settled.map(|is| Typed::choice(is, Kind::Break.of(Type::Never, span), None, Type::Unit)));
+        let body = Kind::Block(turn).of(Type::Unit, span);
         let (from, to) = (Typed::int(0, span).into(), Kind::Length(list.into()).of(Type::Int, span).into());
         statements.push(Kind::For { counter, from, to, body: body.into() }.of(Type::Unit, span));
         Typed::after(statements, made)

@@ -19,7 +19,11 @@ impl Generator {
             Kind::Field { object, field } if field.computed => self.computed(field, object, None, typed.span),
             Kind::Finite(value) if !matches!(typed.ty, Type::Float | Type::Vector(_)) => {
                 let (slot, size) = (self.operand(value), typed.ty.size());
-                let call = NativeCall { key: name!("#require_finite"), parameters: vec![typed.ty.clone()], result: Type::Unit };
+                let call = NativeCall {
+                    key: name!("#require_finite"),
+                    parameters: vec![typed.ty.clone()],
+                    result: Type::Unit,
+                };
                 self.scoped(typed.span, |generator| {
                     let (frame, symbol) = (generator.reserve(size), generator.symbol(Symbol::Native(call.into())));
                     generator.copy(frame, slot, size, typed.span);

@@ -76,7 +76,8 @@ impl Lowering<'_, '_> {
         let (mut draft, mut steps) = (Draft::new(native!("Test")), Vec::new());
         let is_abstract = keyword::children_called(node, "abstract")
             .any(|flag| read_bool(self.cx, &Given::of(flag), "abstract") == Some(true));
-        let declarations: &[_] = if is_abstract { &["id", "doc", "abstract", "field"] } else { &["id", "doc", "abstract"] };
+        let declarations: &[_] =
+            if is_abstract { &["id", "doc", "abstract", "field"] } else { &["id", "doc", "abstract"] };
         for child in node.children().filter(|child| keyword::which(*child, declarations).is_none()) {
             match keyword::which(child, &STEPS) {
                 Some(word) => steps.push((word, child)),
@@ -97,8 +98,13 @@ impl Lowering<'_, '_> {
         let scene = if names_scene { given } else { *start_scene(db, native!("Game")) };
         let variables = if is_abstract { self.variables(node) } else { Vec::new() };
         // An abstract Test may be run in any scene.
-        let mut whereabouts =
-            Whereabouts { scene, time_has_passed: is_abstract, running: vec![self.item], variables, ..Default::default() };
+        let mut whereabouts = Whereabouts {
+            scene,
+            time_has_passed: is_abstract,
+            running: vec![self.item],
+            variables,
+            ..Default::default()
+        };
         let steps = self.test_steps(steps, &mut whereabouts);
         Some(Test { title: title.text().to_owned(), steps, object, is_abstract })
     }
@@ -121,7 +127,8 @@ impl Lowering<'_, '_> {
     fn repeated(&mut self, node: Node, earlier: usize, whereabouts: &mut Whereabouts) -> Option<Vec<TestStep>> {
         let keyword = Keyword::read_open(self.cx, node, &["times"], &[])?;
         let written = keyword.need_one(self.cx, "times", "repeat 3 { press jump; step 30 }")?;
-        let (times, mut nodes) = (self.within(whereabouts, read_int, written, "repeat", 1, MOST_STEPS as i64)? as usize, Vec::new());
+        let (times, mut nodes) =
+            (self.within(whereabouts, read_int, written, "repeat", 1, MOST_STEPS as i64)? as usize, Vec::new());
         for child in keyword.others {
             match keyword::which(child, &STEPS) {
                 Some(word) => nodes.push((word, child)),
@@ -185,7 +192,8 @@ impl Lowering<'_, '_> {
             }
             "point" => {
                 let second = keyword.need_one(self.cx, "y", example)?;
-                let [x, y] = [first, second].map(|number| self.within(whereabouts, read_float, number, "point", 0.0, 1.0));
+                let [x, y] =
+                    [first, second].map(|number| self.within(whereabouts, read_float, number, "point", 0.0, 1.0));
                 TestAction::Point([x? as f32, y? as f32])
             }
             "looks_like" => TestAction::LooksLike(self.reference_image(first)?),
@@ -195,7 +203,9 @@ impl Lowering<'_, '_> {
                 let given = whereabouts.variable(first).and_then(|own| own.value_if(|ty| *ty == Type::Object(class)));
                 let action = match given {
                     Some(name) => Name::new(name?),
-                    None => Values::top_level(self.cx).read(&Given::single(first), &Type::Object(class), word)?.as_global()?,
+                    None => Values::top_level(self.cx)
+                        .read(&Given::single(first), &Type::Object(class), word)?
+                        .as_global()?,
                 };
                 match word {
                     "press" => TestAction::Press { action, player },
@@ -218,7 +228,9 @@ impl Lowering<'_, '_> {
 
     fn check_pointable(&mut self, ty: &Type, written: lindwurm_syntax::Scalar) {
         let fits = match *ty.without_optional() {
-            Type::Object(class) => [native!("Entity"), native!("View")].iter().any(|&base| is_a(self.cx.db, class, base)),
+            Type::Object(class) => {
+                [native!("Entity"), native!("View")].iter().any(|&base| is_a(self.cx.db, class, base))
+            }
             Type::Vector(Vector::Vec2 | Vector::Vec3) | Type::Error => true,
             _ => false,
         };
@@ -235,14 +247,23 @@ impl Lowering<'_, '_> {
     }
 
     /// The code that a step which works a view stands for.
-    fn view_input(&mut self, word: &str, keyword: &Keyword, example: &str, whereabouts: &mut Whereabouts) -> Option<Text> {
+    fn view_input(
+        &mut self,
+        word: &str,
+        keyword: &Keyword,
+        example: &str,
+        whereabouts: &mut Whereabouts,
+    ) -> Option<Text> {
         let code = match word {
             "navigate" => {
-                let (ty, player) =
-                    (Type::list(type_of_item(self.cx.db, native!("MenuKey")).clone()), self.player(keyword, whereabouts)?);
+                let (ty, player) = (
+                    Type::list(type_of_item(self.cx.db, native!("MenuKey")).clone()),
+                    self.player(keyword, whereabouts)?,
+                );
                 let arguments = keyword.need(self.cx, "keys", example)?.arguments.clone();
                 let keys = Values::top_level(self.cx).read(&keyword::Given { arguments, node: None }, &ty, word)?;
-                let call = |key: &Value| format!("builtin.simulate_navigate(.{}, {player});", key.as_str().unwrap_or(""));
+                let call =
+                    |key: &Value| format!("builtin.simulate_navigate(.{}, {player});", key.as_str().unwrap_or(""));
                 keys.items().iter().map(call).collect()
             }
             "type" => {
@@ -318,6 +339,4 @@ impl Lowering<'_, '_> {
         self.cx.report(Code::BadValue, written.span(), "`looks_like` takes the path of a `.png` file");
         None
     }
-
-    
 }

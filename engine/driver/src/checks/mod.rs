@@ -106,7 +106,8 @@ impl<'a> Walk<'a> {
     fn checks(&mut self, class: Name) -> &[fn(&mut Site)] {
         let applies = |check: &&Check| self.compiler.program().is_a(class, Name::native(check.0));
         // A named class's bindings are checked once, where it is declared.
-        let binds = || self.compiler.program().class(class).is_some_and(|own| !own.is_named() && bindings::concerns(own));
+        let binds =
+            || self.compiler.program().class(class).is_some_and(|own| !own.is_named() && bindings::concerns(own));
         let find = || {
             let of_bindings = binds().then_some(bindings::check as fn(&mut Site));
             CHECKS.into_iter().flatten().filter(applies).map(|check| check.1).chain(of_bindings).collect()

@@ -37,7 +37,7 @@ fn wanted_other(handler: &Function) -> Name {
     const OTHER: u16 = 1;
     match handler.ops.first() {
         Some(&Op::JumpIs { object: OTHER, class, when, target, .. })
-            if handler.ops.get(if when { 1 } else { target as usize }) == Some(&Op::Return) =>
+            if handler.ops.get(if when { 1 } else { target as usize }) == Some(&Op::Return {}) =>
         {
             class
         }
@@ -59,7 +59,8 @@ fn any_within(object: &Blueprint, own: &Template, above: Option<Seen>, test: &im
         moves: above.is_some_and(|above| above.moves) || has(native!("Body")) || has(native!("Character")),
     };
     let (declared, nothing) = (own.parts.as_ptr_range(), Template::default());
-    let within = |part: &Blueprint| match part.sites.iter().find(|&&site| declared.contains(&std::ptr::from_ref(site))) {
+    let within = |part: &Blueprint| match part.sites.iter().find(|&&site| declared.contains(&std::ptr::from_ref(site)))
+    {
         Some(site) => any_within(part, &site.template, Some(seen), test),
         None => program.is_a(part.class.key, native!("Component")) && any_within(part, &nothing, Some(seen), test),
     };
@@ -100,7 +101,8 @@ fn judge(program: &Program, item: &Item) -> Verdict {
         };
         let mover = |class| witness(program, class, |seen| seen.moves);
         let movers = [native!("Body"), native!("Character")];
-        let proofs = [solid(own), solid(other), mover(other).or_else(|| mover(own)).or_else(|| spawner_of(program, &movers))];
+        let proofs =
+            [solid(own), solid(other), mover(other).or_else(|| mover(own)).or_else(|| spawner_of(program, &movers))];
         let (own, others) = (Class::title(own), Class::title(other));
         let (why, help) = match proofs {
             [Some(_), Some(_), Some(_)] => {

@@ -15,8 +15,13 @@ use crate::Assets;
 use gather::{Gathered, Meaning, Written};
 use glyphs::Glyphs;
 
-pub(super) const ALL: &[super::Check] =
-    &[("View", coords), ("LegacyConsole", console), ("Repeater", pattern), ("RepeaterItem", stray), ("Dialog", closable)];
+pub(super) const ALL: &[super::Check] = &[
+    ("View", coords),
+    ("LegacyConsole", console),
+    ("Repeater", pattern),
+    ("RepeaterItem", stray),
+    ("Dialog", closable),
+];
 
 fn coords(site: &mut Site) {
     const WORDS: [&str; 4] = ["GUI_CENTERED", "GUI_CENTERED", "GUI_TITLE_WIDTH", "GUI_TITLE_HEIGHT"];

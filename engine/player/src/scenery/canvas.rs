@@ -70,8 +70,6 @@ impl Canvas<'_> {
         self.frame.swarms.push(Swarm { particles: first..self.frame.particles.len() as u32, map, glows });
     }
 
-    
-
     pub(super) fn add_material(&mut self, material: Material) -> u32 {
         self.frame.materials.push(material);
         self.frame.materials.len() as u32 - 1

@@ -8,7 +8,7 @@ use lindwurm_base::{Name, native};
 use lindwurm_frame::{Instance, Line, Material, MaterialMap, Shading};
 use lindwurm_program::{Program, Value};
 use lindwurm_runtime::{Above, ObjectId, Placer, Ref, Rows, columns};
-use lindwurm_ui::Lettering;
+use lindwurm_ui::{Align, Lettering, SignStyle};
 use rustc_hash::FxHashMap;
 
 use super::Canvas;
@@ -16,16 +16,18 @@ use super::Canvas;
 /// A frame with so many things in it draws a Sprite once, whatever its `copies`.
 const MOST_FOR_COPIES: usize = 2_000_000;
 const METRES_TO_AN_ORDER: f32 = 0.001;
-/// The height of a line in the pictures that `Lettering` makes.
-const LINE_PIXELS: f32 = 64.0;
+/// In how many steps a corner's radius goes from none to half of a side.
+const RADIUS_STEPS: f32 = 255.0;
 
 columns! {
     struct SpriteColumns for Sprite {
         texture: ObjectId, grid: IVec4, frame: i64, size: Vec2, pixels_per_meter: f32, pivot: Vec2, flip_x: bool,
         flip_y: bool, copies: IVec4, tint: Vec4, crisp: bool, order: i64, material: ObjectId,
     }
-    struct RectangleColumns for Rectangle { size: Vec2, pivot: Vec2, color: Vec4, order: i64 }
-    struct TextColumns for Text { text: Ref, size: f32, color: Vec4, bold: bool, billboard: bool, order: i64 }
+    struct RectangleColumns for Rectangle { size: Vec2, corner_radius: f32, pivot: Vec2, color: Vec4, order: i64 }
+    struct TextColumns for Text {
+        text: Ref, size: f32, color: Vec4, font: ObjectId, text_align: Option<Name>, width: f32, billboard: bool, order: i64,
+    }
     struct LineColumns for Line { points: Value, closed: bool, color: Vec4, width: f32, on_top: bool }
 }
 
@@ -50,37 +52,17 @@ pub(super) struct FlatKey {
     bitmap: usize,
     crisp: bool,
     billboard: bool,
+    is_lettering: bool,
+    /// Of its corners along each side, in [`RADIUS_STEPS`].
+    radii: [u8; 2],
     material: ObjectId,
 }
 
 /// An entity and its matrix.
 type Place = (ObjectId, Affine3A);
 
-/// A picture, and whether this frame has shown it.
-type Sign = (Option<Arc<Bitmap>>, bool);
-
-/// The pictures of the Texts that are shown.
-#[derive(Default)]
-pub(super) struct Signs {
-    lettering: Lettering,
-    /// Regular and bold ones, by their text.
-    pictures: [FxHashMap<String, Sign>; 2],
-}
-
-impl Signs {
-    fn picture(&mut self, text: &str, bold: bool) -> Option<Arc<Bitmap>> {
-        let pictures = &mut self.pictures[usize::from(bold)];
-        if !pictures.contains_key(text) {
-            pictures.insert(
-                text.to_owned(),
-                (self.lettering.picture(text, bold).map(|image| Arc::new(image.into())), true),
-            );
-        }
-        let (picture, is_shown) = pictures.get_mut(text)?;
-        *is_shown = true;
-        picture.clone()
-    }
-}
+/// The meshes of rounded Rectangles by their radii, each with whether this frame has shown it.
+pub(super) type Rounded = FxHashMap<[u8; 2], (Arc<Mesh>, bool)>;
 
 impl Canvas<'_> {
     pub(super) fn flat_things(&mut self, placer: &Placer) {
@@ -88,7 +70,19 @@ impl Canvas<'_> {
         self.each_shown(placer, native!("Rectangle"), Self::rectangle);
         self.each_shown(placer, native!("Text"), Self::text);
         self.each_shown(placer, native!("Line"), Self::line);
-        self.scenery.signs.pictures.iter_mut().for_each(|all| all.retain(|_, (_, is_shown)| std::mem::take(is_shown)));
+        self.scenery.signs.end_frame();
+        self.scenery.rounded.retain(|_, (_, is_shown)| std::mem::take(is_shown));
+    }
+
+    fn quad(&mut self, radii: [u8; 2]) -> Arc<Mesh> {
+        static SHARP: LazyLock<Arc<Mesh>> = LazyLock::new(|| Shape::Quad.mesh().into());
+        if radii == [0, 0] {
+            return SHARP.clone();
+        }
+        let make = || (Mesh::rounded_quad(Vec2::from(radii.map(f32::from)) / RADIUS_STEPS / 2.0).into(), true);
+        let (mesh, is_shown) = self.scenery.rounded.entry(radii).or_insert_with(make);
+        *is_shown = true;
+        mesh.clone()
     }
 
     fn each_shown(&mut self, placer: &Placer, class: Name, mut draw: impl FnMut(&mut Self, ObjectId, Place)) {
@@ -108,13 +102,13 @@ impl Canvas<'_> {
         (size, pivot, order): (Vec2, Vec2, i64),
         [tint, crop]: [Vec4; 2],
     ) {
-        static QUAD: LazyLock<Arc<Mesh>> = LazyLock::new(|| Shape::Quad.mesh().into());
         let key = FlatKey { bitmap: bitmap.map_or(0, |bitmap| Arc::as_ptr(bitmap).addr()), ..key };
         let model = self.scenery.added.flat.get(&key).copied().unwrap_or_else(|| {
             let mut material = self.material(key.material);
             if !self.world.is_live(key.material) {
+                let FlatKey { billboard, is_lettering, .. } = key;
                 material =
-                    Material { shading: Shading::Unlit, cast_shadow: false, billboard: key.billboard, ..material };
+                    Material { shading: Shading::Unlit, cast_shadow: false, billboard, is_lettering, ..material };
                 self.frame.passes[material.passes.start].state.culls = false;
             }
             material.maps[MaterialMap::Diffuse as usize] =
@@ -122,7 +116,8 @@ impl Canvas<'_> {
 
             let material = self.add_material(material);
             self.frame.submesh_materials.push(material);
-            let model = self.frame.add_model(QUAD.clone());
+            let quad = self.quad(key.radii);
+            let model = self.frame.add_model(quad);
             self.scenery.added.flat.insert(key, model);
             model
         });
@@ -170,19 +165,36 @@ impl Canvas<'_> {
     fn rectangle(&mut self, id: ObjectId, at: Place) {
         let (world, columns) = (self.world, self.scenery.flat.1);
         let place = (world.get(id, columns.size), world.get(id, columns.pivot), world.get(id, columns.order));
-        self.square(at, FlatKey::default(), None, place, [world.get(id, columns.color), Vec4::ZERO]);
+        let half = place.0.abs() / 2.0;
+        let radius = world.get(id, columns.corner_radius).min(half.min_element());
+        let radii = (radius / half * RADIUS_STEPS).round().to_array().map(|steps| steps as u8);
+        self.square(
+            at,
+            FlatKey { radii, ..FlatKey::default() },
+            None,
+            place,
+            [world.get(id, columns.color), Vec4::ZERO],
+        );
     }
 
     fn text(&mut self, id: ObjectId, at: Place) {
         let (world, columns) = (self.world, self.scenery.flat.2);
-        let Some(picture) = self.scenery.signs.picture(world.get(id, columns.text).text(), world.get(id, columns.bold))
-        else {
-            return;
+        let (signs, metres) = (&mut self.scenery.signs, world.get(id, columns.size) / Lettering::LINE_PIXELS);
+        let style = SignStyle {
+            font: signs.font(world, self.assets, world.get(id, columns.font)),
+            align: crate::fields::variant(world, id, columns.text_align, Align::ALL),
+            wraps_at: Some(world.get(id, columns.width)).filter(|&width| width > 0.0).map(|it| (it / metres) as u16),
         };
-        let key = FlatKey { billboard: world.get(id, columns.billboard), ..FlatKey::default() };
-        let size = picture.size().truncate().as_vec2() / LINE_PIXELS * world.get(id, columns.size);
+        let Some(picture) = signs.picture(world.text(id, columns.text), style) else { return };
+        let key = FlatKey { billboard: world.get(id, columns.billboard), is_lettering: true, ..FlatKey::default() };
+        let pivot = match style.align {
+            Align::Left => Vec2::new(0.0, 0.5),
+            Align::Center => Vec2::splat(0.5),
+            Align::Right => Vec2::new(1.0, 0.5),
+        };
+        let size = picture.size().truncate().as_vec2() * metres;
         let look = [world.get(id, columns.color), Vec4::new(0.0, 0.0, 1.0, 1.0)];
-        self.square(at, key, Some(&picture), (size, Vec2::splat(0.5), world.get(id, columns.order)), look);
+        self.square(at, key, Some(&picture), (size, pivot, world.get(id, columns.order)), look);
     }
 
     fn line(&mut self, id: ObjectId, (_, matrix): Place) {

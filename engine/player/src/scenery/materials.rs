@@ -121,6 +121,7 @@ impl Canvas<'_> {
             cast_shadow: givers.clone().all(|giver| world.get(giver, columns.cast_shadow)),
             receive_shadow: givers.clone().all(|giver| world.get(giver, columns.receive_shadow)),
             billboard: givers.clone().any(|giver| world.get(giver, columns.billboard)),
+            is_lettering: false,
             margin: if world.is_live(surface) { world.get(surface, self.scenery.material.surface.margin) } else { 0.0 },
             passes,
         }

@@ -7,6 +7,7 @@ mod materials;
 mod models;
 mod pick;
 mod setting;
+mod signs;
 
 use std::sync::Arc;
 
@@ -34,7 +35,7 @@ pub(crate) struct Scenery {
     material: materials::Columns,
     model: models::ModelColumns,
     flat: flat::Columns,
-    
+
     added: canvas::Added,
     collections: inputs::Collections,
     /// These are kept for their memory.
@@ -43,7 +44,8 @@ pub(crate) struct Scenery {
     sorted: Vec<ObjectId>,
     /// For each Texture that a camera draws into, the bitmap that stands for the drawing.
     stand_ins: FxHashMap<ObjectId, Arc<Bitmap>>,
-    signs: flat::Signs,
+    signs: signs::Signs,
+    rounded: flat::Rounded,
     /// Lent out while a frame is filled.
     worlds: Option<Worlds>,
 }
@@ -63,7 +65,8 @@ impl Scenery {
             collections: inputs::Collections::default(),
             sorted: Vec::new(),
             stand_ins: FxHashMap::default(),
-            signs: flat::Signs::default(),
+            signs: signs::Signs::new(program),
+            rounded: flat::Rounded::default(),
             worlds: Some(Worlds::new(program)),
         }
     }

@@ -86,7 +86,9 @@ impl Canvas<'_> {
     fn place_models(&mut self, rows: Rows, placer: &Placer, models: &[u32]) {
         let (ids, tints, hides_some) = (rows.ids(), rows.values(self.scenery.model.tint), AtomicBool::new(false));
         let instance = |above: &mut Above, row: usize| match placer.place(ids[row], above) {
-            Some((entity, world)) if models[row] != UNSHOWN => Instance::new(entity.0, models[row], world, tints.at(row)),
+            Some((entity, world)) if models[row] != UNSHOWN => {
+                Instance::new(entity.0, models[row], world, tints.at(row))
+            }
             _ => {
                 hides_some.store(true, Ordering::Relaxed);
                 Instance::new(0, UNSHOWN, Affine3A::ZERO, Vec4::ZERO)

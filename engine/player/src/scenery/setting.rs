@@ -61,12 +61,17 @@ impl Scenery {
         let projections = [Projection::Perspective, Projection::Orthographic { height, pixels_per_meter }];
         let window = world.name(world.get(id, columns.window)).filter(|name| name.bare() != "window");
         let layers = world.get(id, columns.layers);
+        let (mut matrix, projection) =
+            (world.matrix(id), crate::fields::variant(world, id, columns.projection, &projections));
+        // In 2D everything stands in one plane, the camera too unless someone thinks of moving it.
+        let stands_back = if projection == Projection::Perspective { 0.0 } else { 1.0 };
+        matrix.translation += matrix.z_axis.normalize_or_zero() * stands_back;
         Camera {
-            world: world.matrix(id),
-            projection: crate::fields::variant(world, id, columns.projection, &projections),
+            world: matrix,
+            projection,
             fov: world.get(id, columns.fov),
             near: world.get(id, columns.near),
-            far: world.get(id, columns.far),
+            far: world.get(id, columns.far) + stands_back,
             viewport: world.get(id, columns.viewport),
             output: window.map_or(Output::Screen, Output::Window),
             layers: Layers::of(layers.list().into_iter().flat_map(|list| &list.words).map(|&layer| layer as i64)),
@@ -162,13 +167,14 @@ impl Canvas<'_> {
         }
     }
 
-    /// With no Look in the scene, the class's defaults.
+    /// With no PostEffects in the scene, the class's defaults.
     fn look(&mut self) {
         let begun = self.frame.inputs.begin();
         match self.first_shown(native!("PostEffects")) {
             Some(id) => self.gather(id, &[], native!("Entity")),
             None => {
-                let fields = self.world.program().class(native!("PostEffects")).into_iter().flat_map(|class| &class.fields);
+                let fields =
+                    self.world.program().class(native!("PostEffects")).into_iter().flat_map(|class| &class.fields);
                 fields.for_each(|field| self.give(Name::new(field.key.bare()), &field.ty, &field.default));
             }
         }

@@ -29,14 +29,19 @@ impl Session<'_> {
     }
 
     fn meet(&mut self, request: Request) -> Option<SlotNews> {
-        let went_well = |outcome: Result<(), String>| outcome.inspect_err(|why| note(&format!("warning: {why}"))).is_ok();
+        let went_well =
+            |outcome: Result<(), String>| outcome.inspect_err(|why| note(&format!("warning: {why}"))).is_ok();
         match request {
             Request::Save(slot) => {
                 (!went_well(self.storage.write_slot(&slot, self.game.world()))).then_some(SlotNews::SaveFailed(slot))
             }
             Request::Restore(slot) => {
                 let restored = self.storage.read_slot(&slot).and_then(|(save, place)| self.restore(save, &place));
-                Some(if went_well(restored.map(drop)) { SlotNews::Restored(slot) } else { SlotNews::RestoreFailed(slot) })
+                Some(if went_well(restored.map(drop)) {
+                    SlotNews::Restored(slot)
+                } else {
+                    SlotNews::RestoreFailed(slot)
+                })
             }
             Request::Delete(slot) => {
                 went_well(self.storage.delete_slot(&slot));

@@ -3,7 +3,7 @@
 mod terrain;
 
 use glam::{Vec3, Vec4};
-use lindwurm_assets::{Mesh, Vertex};
+use lindwurm_assets::{Mesh, Pose, Vertex};
 use lindwurm_base::native;
 
 use lindwurm_frame::{Particle, SHARE, on_all_cores};
@@ -25,6 +25,7 @@ pub(crate) struct Worlds {
     emitter: EmitterColumns,
     terrains: Terrains,
     /// These are kept for their memory.
+    pose: Pose,
     posed: Vec<Vertex>,
     emitters: Vec<(bool, ObjectId, f32, ObjectId)>,
 }
@@ -34,6 +35,7 @@ impl Worlds {
         Self {
             emitter: EmitterColumns::bind(program),
             terrains: Terrains::new(program),
+            pose: Pose::default(),
             posed: Vec::new(),
             emitters: Vec::new(),
         }
@@ -41,8 +43,10 @@ impl Worlds {
 
     /// If the Model is animated, appends all of its mesh's vertices as they stand now, and says so.
     pub fn pose(&mut self, world: &World, model: ObjectId, mesh: &Mesh, posed: &mut Vec<Vertex>) -> bool {
-        let Some(pose) = mesh.rig().and_then(|rig| world.posture(world.parent(model), rig)) else { return false };
-        mesh.pose(&pose, &mut self.posed);
+        let Some(rig) = mesh.rig() else { return false };
+        let Some(moments) = world.posture(world.parent(model), rig) else { return false };
+        rig.pose(&moments, &mut self.pose);
+        mesh.pose(&self.pose, &mut self.posed);
         posed.extend_from_slice(&self.posed);
         true
     }
@@ -82,7 +86,7 @@ impl Worlds {
 
 fn add_particles(world: &World, emitter: ObjectId, particles: &mut Vec<Particle>) {
     let (first, (count, speck)) = (particles.len(), world.specks(emitter));
-    
+
     let particle = |bookmark: &mut Bookmark, number| match speck(bookmark, number) {
         Some(Speck { position, size, color, angle }) => Particle { position, size, color, angle },
         None => Particle { position: Vec3::ZERO, size: 0.0, color: Vec4::ZERO, angle: 0.0 },

@@ -3,8 +3,8 @@
 use glam::Vec4;
 use lindwurm_base::name;
 use lindwurm_frame::{Blend, Comparison, Line, Particle, PassState, SHARE, ScenePass, Swarm, on_all_cores};
-use rayon::prelude::*;
 use lindwurm_shader::{Dimension, Role};
+use rayon::prelude::*;
 
 use super::inputs::Given;
 use super::passes::{Planner, Scope};
@@ -54,8 +54,9 @@ impl Planner<'_> {
         let instances = if swarm.glows {
             self.plan.push_all(particles, attributes)
         } else {
-            let key =
-                |(index, it): (usize, &Particle)| !(u64::from(eye.depth_of(it.position).max(0.0).to_bits()) << 32 | index as u64);
+            let key = |(index, it): (usize, &Particle)| {
+                !(u64::from(eye.depth_of(it.position).max(0.0).to_bits()) << 32 | index as u64)
+            };
             let mut by_depth = std::mem::take(&mut self.plan.by_depth);
             by_depth.clear();
             on_all_cores(particles.len(), || {

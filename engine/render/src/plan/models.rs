@@ -88,6 +88,7 @@ impl Planner<'_> {
             .with(Feature::Cutout, has_crisp_holes || matches!(material.alpha, Alpha::Cutoff(_)))
             .with(Feature::TwoSided, !state.culls && !state.wireframe && material.shading != Shading::Unlit)
             .with(Feature::Reflects, material.reflectivity > 0.0)
+            .with(Feature::Lettering, material.is_lettering)
             .with(Feature::Billboard, material.billboard);
         (state, features)
     }
@@ -142,7 +143,8 @@ impl Planner<'_> {
         let instances = match only {
             Some(members) => self.plan.push_instances(members.map(attributes)),
             None => {
-                let all = || self.plan.push_all(&selection.members[group.members.clone()], |&member| attributes(member));
+                let all =
+                    || self.plan.push_all(&selection.members[group.members.clone()], |&member| attributes(member));
                 pushed.instances.entry(piece.group).or_insert_with(all).clone()
             }
         };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lindwurm_assets::{Mesh, Moment, Pose, Rig};
+use lindwurm_assets::{Mesh, Moment, Rig};
 use lindwurm_base::native;
 use lindwurm_program::Size;
 use lindwurm_vm::{Host, ObjectId, Ref, Word};
@@ -90,8 +90,8 @@ impl World {
         Some(Clip { source: self.run_of_frames(id, name).or_else(of_rig)?, loops })
     }
 
-    /// How an entity's Animator has a rig stand now, if it has one.
-    pub fn posture(&self, entity: ObjectId, rig: &Rig) -> Option<Pose> {
+    /// What an entity's Animator blends now, for [`Rig::pose`], if it has one.
+    pub fn posture(&self, entity: ObjectId, rig: &Rig) -> Option<[(Moment, f32); 2]> {
         let (id, columns) = (self.component(entity, native!("Animator"))?, self.columns.animation.animator);
         let moment = |name, time| {
             self.clip(id, &self.get(id, name), Some(rig)).map_or(Moment::Rest, |clip| clip.moment(self.get(id, time)))
@@ -99,8 +99,8 @@ impl World {
         let (fading, is_new) = (self.get(id, columns.fading) as f32, self.text(id, columns.current).is_empty());
         let now = moment(if is_new && fading <= 0.0 { columns.clip } else { columns.current }, columns.time);
         Some(match fading > 0.0 {
-            true => rig.pose(&[(now, 1.0 - fading), (moment(columns.previous, columns.previous_time), fading)]),
-            false => rig.pose(&[(now, 1.0)]),
+            true => [(now, 1.0 - fading), (moment(columns.previous, columns.previous_time), fading)],
+            false => [(now, 1.0), (Moment::Rest, 0.0)],
         })
     }
 
@@ -152,8 +152,9 @@ impl World {
             self.complain(id, format!("`{}` has no mesh with a bone `{name}`", self.describe(holder)));
             return None;
         };
-        let pose = self.posture(holder, rig).unwrap_or_else(|| rig.pose(&[(Moment::Rest, 1.0)]));
-        let (_, rotation, position) = pose.joint(bone).to_scale_rotation_translation();
+        let posture = self.posture(holder, rig);
+        rig.pose(posture.as_ref().map_or(&[], |moments| moments), &mut self.rig_pose);
+        let (_, rotation, position) = self.rig_pose.joint(bone).to_scale_rotation_translation();
         (position.is_finite() && rotation.is_finite()).then(|| {
             self.set(entity, self.columns.entity.position, position);
             self.set(entity, self.columns.entity.rotation, rotation.normalize());

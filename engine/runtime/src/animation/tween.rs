@@ -43,7 +43,8 @@ fn tween(run: &mut Run, frame: &NativeFrame) -> Outcome {
         target
     } else if world.role(target) == Some(Role::Component) {
         world.parent(target)
-    } else if std::iter::successors(world.find(target), |inner| world.find(inner.parent)).any(|at| at.id == world.scene) {
+    } else if std::iter::successors(world.find(target), |inner| world.find(inner.parent)).any(|at| at.id == world.scene)
+    {
         world.scene
     } else {
         // It outlives the scene, and so must its Tween.

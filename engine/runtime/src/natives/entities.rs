@@ -33,10 +33,19 @@ impl World {
         components.filter(|&child| self.is_a(child, class)).min_by_key(|child| child.0)
     }
 
+    /// How many levels there are below an object.
+    fn levels_below(&self, id: ObjectId) -> usize {
+        self.raw_children(id).map(|child| 1 + self.levels_below(child)).max().unwrap_or(0)
+    }
+
     /// Refuses a parent that would make the tree deeper than everything that walks it expects.
     pub(crate) fn check_depth(&self, parent: ObjectId) -> Outcome {
+        self.check_depth_with(parent, 0)
+    }
+
+    fn check_depth_with(&self, parent: ObjectId, levels_below: usize) -> Outcome {
         let above = std::iter::successors(self.find(parent), |inner| self.find(inner.parent));
-        if above.count() > MAX_NESTING {
+        if above.count() + levels_below > MAX_NESTING {
             Err(Fault::new(format!("objects cannot be nested more than {MAX_NESTING} levels deep")))
         } else {
             Ok(())
@@ -63,7 +72,10 @@ fn reparent(run: &mut Run, frame: &NativeFrame) -> Outcome {
     if run.world.entity_chain(parent).any(|above| above == id) {
         return Err(Fault::new("an entity cannot be below itself"));
     }
-    run.world.check_depth(parent)?;
+    let depth = |id| run.world.entity_chain(id).count();
+    if depth(parent) >= depth(id) {
+        run.world.check_depth_with(parent, run.world.levels_below(id))?;
+    }
     for changed in [id, run.world.parent(id)] {
         run.world.object_mut(changed).changed = true;
     }

@@ -100,7 +100,9 @@ impl World {
     fn match_body(&mut self, physics: &mut Physics, entity: ObjectId, stir: Stir) {
         let (key, is_live) = (serial(entity), self.is_live(entity));
         let (old, scale) = (physics.links.remove(&key), if is_live { self.pose(entity).scale } else { Vec3::ONE });
-        let is_remade = stir == Stir::Remade || old.as_ref().is_none_or(|old| old.makeup.scale != scale);
+        let is_remade = stir == Stir::Remade
+            || old.as_ref().is_none_or(|old| old.makeup.scale != scale)
+            || is_live && stir == Stir::Moved && self.is_ground_of_noise(entity);
         let makeup = (is_live && is_remade).then(|| Makeup::of(self, entity, scale));
         if !is_live || makeup.as_ref().is_some_and(Makeup::is_empty) {
             self.watch.joints |= old.is_some() && !physics.joints.is_empty();
@@ -244,10 +246,27 @@ impl World {
             let Some(link) = physics.links.get_mut(&(body.user_data as u64)) else { continue };
             if let Some(component) = link.component.filter(|_| body.is_dynamic() && body.linvel().is_finite()) {
                 self.follow(link, body.position());
+                physics.scratch.holders.extend(self.object(link.entity).marks.holds_bodies.then_some(link.entity));
                 (link.velocity, link.spin) = (body.linvel(), body.angvel().map(f32::to_degrees));
                 self.keep(component, columns.velocity, link.velocity);
                 self.keep(component, columns.spin, link.spin);
                 physics.scratch.fallen.extend(floor.filter(|&floor| link.pose.position.y < floor).map(|_| link.entity));
+            }
+        }
+    }
+
+    /// What physics moves by itself stays where that has put it, though the entity above it was moved too.
+    pub(super) fn free_from_holders(&mut self, physics: &mut Physics) {
+        let Physics { rapier, links, scratch, .. } = physics;
+        for holder in scratch.holders.drain(..) {
+            self.gather_bodies(holder, Stir::Moved, &mut scratch.stirred);
+            for (entity, _) in scratch.stirred.drain(..).filter(|&(entity, _)| entity != holder) {
+                if let Some(link) = links.get_mut(&serial(entity))
+                    && matches!(link.makeup.mover, Mover::Dynamic | Mover::Character)
+                    && let Some(body) = link.body
+                {
+                    self.follow(link, rapier.bodies[body].position());
+                }
             }
         }
     }

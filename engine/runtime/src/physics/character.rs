@@ -261,6 +261,7 @@ impl World {
             let end = Pose::from_parts(within_reach(start.translation + moved), rotation);
             put(&mut physics.rapier, body, end);
             self.follow(link, &end);
+            physics.scratch.holders.extend(self.object(link.entity).marks.holds_bodies.then_some(link.entity));
         }
         for (other, along) in shoves {
             let other = &mut physics.rapier.bodies[other];

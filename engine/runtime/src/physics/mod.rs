@@ -81,6 +81,8 @@ pub(crate) struct Physics {
 struct Scratch {
     stirred: Vec<(ObjectId, Stir)>,
     bodies: Vec<RigidBodyHandle>,
+    /// The entities that physics has moved, and that have bodies below them.
+    holders: Vec<ObjectId>,
     characters: Vec<ObjectId>,
     fields: Vec<forces::Field>,
     /// The pairs that may have begun or ceased to touch.
@@ -193,6 +195,7 @@ impl World {
         physics.step();
         self.move_characters(physics);
         self.read_bodies(physics);
+        self.free_from_holders(physics);
         self.strain_joints(physics);
     }
 }

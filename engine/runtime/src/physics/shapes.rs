@@ -132,7 +132,7 @@ impl World {
                 };
                 let source = self.name(self.get(collider, columns.mesh)).or_else(of_model);
                 let is_convex = is_dynamic || word == "convex";
-                Solid::Mesh { source, edition: self.edition(source), scale: scale.map(sane), is_convex }
+                Solid::Mesh { source, edition: self.edition(source), scale: scale.map(sane).copysign(scale), is_convex }
             }
             _ => Solid::Box(size),
         }
@@ -188,7 +188,7 @@ impl World {
 }
 
 fn mesh_shape(mesh: &Mesh, scale: Vec3, is_convex: bool) -> SharedShape {
-    let (points, size) = (mesh.positions().map(|point| point * scale), mesh.bounds().size() * scale);
+    let (points, size) = (mesh.positions().map(|point| point * scale), mesh.bounds().size() * scale.abs());
     let shape = match is_convex {
         true => (size.min_element() > SIZES.0).then(|| SharedShape::convex_hull(&points.collect::<Vec<_>>())).flatten(),
         false => {

@@ -17,7 +17,8 @@ use crate::World;
 use crate::layout::Role;
 use crate::world::Life;
 
-pub(crate) const NATIVES: [crate::natives::Table; 6] = [chunks::NATIVES, tile_map::NATIVES, templates::NATIVES, paths::NATIVES, spawner::NATIVES, staging::NATIVES];
+pub(crate) const NATIVES: [crate::natives::Table; 6] =
+    [chunks::NATIVES, tile_map::NATIVES, templates::NATIVES, paths::NATIVES, spawner::NATIVES, staging::NATIVES];
 
 #[derive(Clone, Copy)]
 pub(crate) struct PlaceColumns {

@@ -115,7 +115,11 @@ impl World {
         } else {
             Vec2::ZERO
         };
-        Grid { is_wall: self.is(map, columns.plane, name!("wall")), cell_size: self.get(map, columns.cell_size), origin }
+        Grid {
+            is_wall: self.is(map, columns.plane, name!("wall")),
+            cell_size: self.get(map, columns.cell_size),
+            origin,
+        }
     }
 
     /// Row by row.

@@ -66,7 +66,8 @@ impl World {
             self.name(values::live(reference)).map_or(Value::None, |name| Value::Object(Reference::Global(name)))
         };
         let columns = self.layout(self.game).columns.iter().enumerate().filter(|(_, column)| column.field.persist);
-        let chosen = |(id, name, column, authored)| Some((name, Some(self.read(id, column)).filter(|now| *now != authored)?));
+        let chosen =
+            |(id, name, column, authored)| Some((name, Some(self.read(id, column)).filter(|now| *now != authored)?));
         Persisted {
             controls: self.rebound(),
             volumes: self.buses().into_iter().filter_map(chosen).collect(),

@@ -86,8 +86,11 @@ impl Capture {
     pub fn into_save(self) -> Vec<u8> {
         let Self { snapshot, program, in_use, physics } = self;
         let needed = program.graph.makings(in_use.into_iter().collect());
-        let saved =
-            |item: &Arc<Item>| SavedItem { name: item.name, object: item.object().cloned(), classes: item.classes.clone() };
+        let saved = |item: &Arc<Item>| SavedItem {
+            name: item.name,
+            object: item.object().cloned(),
+            classes: item.classes.clone(),
+        };
         with_deep_stack(|| {
             let snapshot = Snapshot {
                 content_hash: World::content_hash(&program),

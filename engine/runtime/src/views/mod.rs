@@ -16,10 +16,10 @@ use lindwurm_base::Name;
 use lindwurm_program::Program;
 use lindwurm_vm::{ObjectId, Ref};
 
-pub(crate) use repeating::pattern_of;
 pub use editing::Line;
 pub use input::{MenuKey, ViewInput, string_literal};
 pub(crate) use natives::NATIVES;
+pub(crate) use repeating::pattern_of;
 
 use crate::bindings::Errors;
 use crate::columns;

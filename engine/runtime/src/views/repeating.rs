@@ -1,4 +1,4 @@
-//! A Repeater's copies. The Repeated view that is written in it is only their pattern, and is despawned at once. A copy
+//! A Repeater's copies. The RepeaterItem that is written in it is only their pattern, and is despawned at once. A copy
 //! is made from its blueprint and has the Repeater as its encloser, so that its code sees all that the pattern's does.
 
 use std::ops::Range;
@@ -49,6 +49,9 @@ impl World {
                 self.complain(id, format!("a Repeater has at most {MOST_COPIES} items; use a List for more"));
             }
             return 0..count.min(MOST_COPIES);
+        }
+        if count > 0 && self.get(id, columns.selected) >= count && !self.is_bound(id, columns.selected.0) {
+            self.set(id, columns.selected, count - 1);
         }
         let (rows, selected) = (self.get(id, columns.visible_rows).clamp(1, MOST_ROWS), self.get(id, columns.selected));
         let mut first = self.get(id, columns.scroll);

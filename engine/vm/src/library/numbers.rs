@@ -65,9 +65,7 @@ pub(super) const PLAIN: PlainTable = &[
 
 pub(super) const ALL: Table = &[
     ("#equal", |a, objects| a.give(values::equal(a.cell(0), a.cell(1), a.ty(0), objects))),
-    ("#require_finite", |a, _| {
-        if values::is_finite(a.cell(0), a.ty(0)) { Ok(()) } else { Err(Fault::not_finite()) }
-    }),
+    ("#require_finite", |a, _| if values::is_finite(a.cell(0), a.ty(0)) { Ok(()) } else { Err(Fault::not_finite()) }),
     ("#compare", |a, objects| a.give(values::compare(a.cell(0), a.cell(1), a.ty(0), objects) as i64)),
     ("fail(string)", |a, _| Err(Fault::new(a.text(0)))),
     ("assert(bool,string)", |a, _| if a.get(0) { Ok(()) } else { Err(Fault::new(a.text(1))) }),

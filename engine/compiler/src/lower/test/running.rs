@@ -78,7 +78,8 @@ impl Lowering<'_, '_> {
                 self.cx.report(Code::TypeMismatch, span, "a Test's field cannot hold a map or a struct");
                 ty = Type::Error;
             }
-            let default = keyword.get("default").and_then(|given| Values::top_level(self.cx).read(given, &ty, "default"));
+            let default =
+                keyword.get("default").and_then(|given| Values::top_level(self.cx).read(given, &ty, "default"));
             variables.push(Variable { name, value: default.map(|value| literal(&value, &ty)), ty });
         }
         variables
@@ -100,7 +101,9 @@ impl Lowering<'_, '_> {
                 return Some(only.text().to_owned());
             }
         }
-        Values::top_level(self.cx).read(given, &wanted.ty, wanted.name.as_str()).map(|value| literal(&value, &wanted.ty))
+        Values::top_level(self.cx)
+            .read(given, &wanted.ty, wanted.name.as_str())
+            .map(|value| literal(&value, &wanted.ty))
     }
 
     /// `run NAME VALUES…`. `earlier` steps come before it.
@@ -126,9 +129,17 @@ impl Lowering<'_, '_> {
 
         // Its own mistakes are reported where it is declared.
         let mut scratch = Context::new(db, Anchor::Item(found.id));
-        let mut inner = Lowering { cx: &mut scratch, item: name, scope: Vec::new(), classes: Vec::new(), objects: (0, 0) };
+        let mut inner = Lowering {
+            cx: &mut scratch,
+            item: name,
+            scope: Vec::new(),
+            classes: Vec::new(),
+            objects: (0, 0),
+            sets: Default::default(),
+        };
         let mut variables = inner.variables(tree.root());
-        let names: Vec<_> = ["test"].into_iter().chain(variables.iter().map(|variable| variable.name.as_str())).collect();
+        let names: Vec<_> =
+            ["test"].into_iter().chain(variables.iter().map(|variable| variable.name.as_str())).collect();
         let keyword = Keyword::read(self.cx, node, &names, &[])?;
         keyword.one(self.cx, "test")?;
         for variable in &mut variables {

@@ -1,4 +1,4 @@
-//! Finds the texts that an item gives to views, and the keys that its code translates.
+//! Finds the texts that an item gives to views and signs, and the keys that its code translates.
 
 use std::sync::Arc;
 
@@ -57,8 +57,9 @@ impl Gathered {
         let fields =
             [native!("text"), native!("tooltip"), native!("placeholder"), native!("options"), native!("items")];
         let settings = template.settings.iter().filter(|setting| fields.contains(&setting.field));
-        for setting in settings.filter(|_| program.is_a(class, native!("View"))) {
-            let is_typed = setting.field == native!("text") && program.is_a(class, native!("TextInput"));
+        let is_sign = program.is_a(class, native!("Text"));
+        for setting in settings.filter(|_| is_sign || program.is_a(class, native!("View"))) {
+            let is_typed = is_sign || setting.field == native!("text") && program.is_a(class, native!("TextInput"));
             for (index, value) in setting.value.items().iter().chain([&setting.value]).enumerate() {
                 let Value::String(text) = value else { continue };
                 let (text, meaning) =

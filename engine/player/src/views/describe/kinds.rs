@@ -74,7 +74,8 @@ impl Describer<'_> {
     /// Gives it the height of its rows, however few it has.
     pub(super) fn list(&self, id: ObjectId, view: &mut View) {
         let (world, columns, layout) = (self.world, self.columns.list, &mut view.layout);
-        let (rows, height) = (world.get(id, columns.visible_rows).clamp(1, 1000) as f32, world.get(id, columns.row_height));
+        let (rows, height) =
+            (world.get(id, columns.visible_rows).clamp(1, 1000) as f32, world.get(id, columns.row_height));
         layout.size.y = layout.size.y.max(rows * (height + layout.gap) - layout.gap + 2.0 * layout.padding.y);
         let count = world.item_count(id) as f32;
         if count > rows {

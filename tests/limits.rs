@@ -1,0 +1,37 @@
+//! What code may not do while the game runs.
+
+use lindwurm_runtime::{Game, Setup};
+
+use crate::harness::{compile, errors};
+
+const GAME: &str = "Game { start here; script_budget 100_000 }\nScene there { field score int }\n\
+    Scene here { Entity e { Line; Collider; Body; HingeJoint }; on tick \"\"\"\n CODE\n \"\"\" }";
+
+fn failure(code: &str) -> String {
+    let driver = compile([("game.kdl", GAME.replace("CODE", code))]);
+    assert_eq!(errors(&driver), [""; 0], "{code}");
+    lindwurm_base::with_deep_stack(|| {
+        let mut game = Game::start(&driver.build().unwrap().program, Setup::default());
+        game.tick();
+        game.take_outbox().failures.first().map(|failure| failure.fault.message()).unwrap_or_default()
+    })
+}
+
+#[test]
+fn each_is_an_error_that_names_its_cause() {
+    let chain = "var tip = top; for _ in 0..200 { tip = spawn(Entity, parent: tip) }";
+    let stacked = format!(
+        "var last = e as Entity; for _ in 0..2 {{ let top = spawn(Entity); {chain}; top.parent = last; last = tip }}"
+    );
+    for (code, cause) in [
+        ("there.score = 5", "`there` is not loaded"),
+        ("e.line.points = [vec3(0), vec3(sqrt(-1.0))]", "NaN"),
+        ("e.hinge_joint.limits = vec2(1.0 / 0.0)", "NaN"),
+        (&stacked, "nested more than 256"),
+        ("let all = range(0, 10_000); for _ in 0..1000 { print(all.sorted().len()) }", "budget"),
+        ("for _ in 0..20_000 { if raycast(vec3(9), vec3(1)) != none { break } }", "budget"),
+        ("print(repeat(repeat(repeat(0, 1000), 1000), 1000).len())", "cannot hold more"),
+    ] {
+        assert!(failure(code).contains(cause), "{code}: {}", failure(code));
+    }
+}
