@@ -114,6 +114,28 @@ fn a_run_time_error_is_told_once_with_its_call_stack_and_the_game_goes_on() {
 }
 
 #[test]
+fn a_failed_test_says_what_stood_in_its_way() {
+    let game = r#"Game { start s }
+        Action go
+        Scene s { field n int; on press "n += 1"; Button off { enabled #false }; Button on_; Dialog ask }
+        Test a { click off }
+        Test b { do "ask.open()"; click on_ }
+        Test c { do "quit()"; step 9 }
+        Test d { press go; expect "n == 1" }"#;
+    let said = Project::with(&[("game.kdl", game)]).run(&["test", "--format", "json"]).out;
+    let causes = ["is disabled", "behind the modal view `ask`", "quit in tick 1", "waiting for a `step`"];
+    assert!(said.lines().count() == 4 && said.lines().zip(causes).all(|(line, cause)| line.contains(cause)), "{said}");
+}
+
+#[test]
+fn a_game_that_hides_the_engines_fields_leaves_the_engines_code_alone() {
+    let game = r#"Game { start s; field gravity float; field saves int }
+        Scene s
+        Test t { do "save('a'); delete_save('a'); save('a')"; step 1; expect "has_save('a') and game.saves == 0" }"#;
+    assert!(Project::with(&[("game.kdl", game)]).succeed(&["test"]).contains("1 passed"));
+}
+
+#[test]
 fn a_failed_expectation_shows_both_sides() {
     let project =
         Project::with(&[("game.kdl", &format!("{MINIMAL_GAME}Test sums {{ expect \"true and 1 + 1 == 3\" }}"))]);

@@ -271,7 +271,7 @@ fn a_new_default_passes_over_every_object_that_has_a_value_of_its_own() {
                 Gold
                 Sack {{ plain.worth 7 }}
                 Spawner mint {{ Purse {{ plain.worth 8 }} }}
-                on start "mint.make(); spawn(Purse); spawn(Coin, worth: 9)"
+                on start "mint.spawn_copy(); spawn(Purse); spawn(Coin, worth: 9)"
             }}"#
         )
     };

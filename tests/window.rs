@@ -103,6 +103,20 @@ fn a_game_with_errors_waits_and_then_takes_taps_and_clicks() {
     game.await_true("game.log == 'prBEpr' and game.pointer == vec2(0.5)");
 }
 
+#[test]
+fn a_key_that_is_held_restores_once() {
+    let markup = r#"Game { title "Quick"; start a; field restores int persist=#true }
+        Action quick_load { key l }
+        Scene a { on start "save('quick')"; on press "restore('quick')"; on restored "game.restores += 1" }"#;
+    let (display, project) = (Display::start(), Project::with(&[("game.kdl", markup)]));
+    let mut game = display.play(&project);
+    display.focus("Quick");
+    game.await_true("has_save('quick')");
+    display.xdotool("keydown l");
+    game.await_true("game.restores > 1 or game.restores == 1 and game.tick_count > 30");
+    assert_eq!(game.eval("game.restores"), 1);
+}
+
 impl Display {
     /// Moves the pointer to a place within a view, in 0..1, and then does what `then` says.
     pub fn point_at(&self, game: &mut Console, view: &str, (x, y): (f32, f32), then: &str) {
@@ -136,9 +150,9 @@ fn the_settings_are_changed_with_mouse_and_keys_and_kept_after_quitting() {
     display.xdotool("key Next");
     display.point_at(&mut game, "music.track", (0.9, 0.5), "mousedown 1");
     display.point_at(&mut game, "music.track", (0.25, 0.5), "mouseup 1");
-    game.await_true("music_bus.volume == 0.25");
+    game.await_true("music_bus.player_volume == 0.25");
     display.xdotool("key Down Left Left");
-    game.await_true("effects_bus.volume == 0.8 and menu.tabs.sound.effects.focused");
+    game.await_true("effects_bus.player_volume == 0.9 and menu.tabs.sound.effects.focused");
 
     display.xdotool("key Next Down Return");
     game.await_true("game.listening");
@@ -155,8 +169,8 @@ fn the_settings_are_changed_with_mouse_and_keys_and_kept_after_quitting() {
     display.click(&mut game, "general.fullscreen");
     game.await_true("window.fullscreen");
     assert_eq!(game.quit(), 0);
-    let kept = "'{game.language} {game.music_volume} {game.effects_volume} {game.fullscreen} {jump.key}'";
-    assert_eq!(display.play(&project).eval(kept), "german 0.25 0.8 true [.j]");
+    let kept = "'{game.language} {music_bus.player_volume} {effects_bus.player_volume} {game.fullscreen} {jump.key}'";
+    assert_eq!(display.play(&project).eval(kept), "german 0.25 0.9 true [.j]");
 }
 
 const FORM: &str = r#"Game { title "Form"; start a; field leaks int }

@@ -1,5 +1,7 @@
 //! Physics, levels, chunks, animation and particles under saves, rewinds, edits and nonsense.
 
+use std::io::Read;
+
 use serde_json::json;
 
 use crate::harness::{Console, Project, in_repository, wait_until};
@@ -93,7 +95,12 @@ fn an_unloaded_chunk_and_a_prepared_scene_take_in_edits_and_hold_only_what_chang
     let mut game = project.console(&[]);
     let mut size = |line: &str| {
         play(&mut game, &[line, "step 2", &format!("save {}", project.outside("sized"))]);
-        std::fs::read(project.outside("sized")).unwrap().windows(6).filter(|word| word == b"serial").count()
+        let save = std::fs::read(project.outside("sized")).unwrap();
+        let mut unpacked = Vec::new();
+        flate2::read::ZlibDecoder::new(save.splitn(2, |&byte| byte == b'\n').last().unwrap())
+            .read_to_end(&mut unpacked)
+            .unwrap();
+        unpacked.windows(6).filter(|word| word == b"serial").count()
     };
     let all = size("do all(Pot)[0].coins = 7");
     assert_eq!(size("do walker.position.x = 50"), all - 4);

@@ -113,7 +113,7 @@ fn the_sky_stands_unmirrored_and_shows_in_a_mirror() {
 fn each_way_of_smoothing_edges_does_and_none_leaves_steps() {
     let in_between = |top_level: &str, is_smoothed: bool| {
         let objects = "Entity { rotation 0 0 20; scale 3; Model { mesh quad; material red } }";
-        Picture::of(&stage(top_level, &format!("{CAMERA}\nLook {{ smooth_edges #{is_smoothed} }}\n{objects}")))
+        Picture::of(&stage(top_level, &format!("{CAMERA}\nPostEffects {{ smooth_edges #{is_smoothed} }}\n{objects}")))
             .others_than(&[RED, BLUE])
     };
     assert_eq!(in_between("", false), 0);
@@ -128,7 +128,7 @@ fn each_way_of_smoothing_edges_does_and_none_leaves_steps() {
 fn bright_light_blooms_at_high_quality_only() {
     let project = stage(
         "",
-        &format!("{CAMERA}\nLook {{ bloom 1 }}\nEntity {{ Model {{ mesh quad; material red; tint 3 0 0 }} }}"),
+        &format!("{CAMERA}\nPostEffects {{ bloom 1 }}\nEntity {{ Model {{ mesh quad; material red; tint 3 0 0 }} }}"),
     );
     assert!(Picture::of(&project).at(0.62, 0.5)[0] > 60);
     Picture::with(&project, &["--quality", "low"]).shows(&[(0.62, 0.5, BLUE)]);

@@ -74,6 +74,22 @@ pub struct Guess<'a> {
     pub certain: bool,
 }
 
+/// What other tools call things, folded, and their names here.
+const SYNONYMS: &[(&str, &str)] = &[
+    ("arrowdown", "down"),
+    ("arrowleft", "left"),
+    ("arrowright", "right"),
+    ("arrowup", "up"),
+    ("assert", "expect"),
+    ("ctrl", "control"),
+    ("del", "delete"),
+    ("esc", "escape"),
+    ("repeated", "repeat_text"),
+    ("return", "enter"),
+    ("spacebar", "space"),
+    ("wait", "step"),
+];
+
 /// The word of `known` that `written` most likely was meant to be.
 pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> Option<Guess<'a>> {
     const LONGEST: usize = 200;
@@ -82,17 +98,25 @@ pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> O
     }
     let wanted = fold(written);
     let allowed = (wanted.chars().count() / 3).max(1);
+    let synonym = SYNONYMS.iter().find(|(other, _)| *other == wanted).map(|(_, own)| *own);
+    let mut meant = None;
     let mut near: Vec<(usize, &str)> = known
         .into_iter()
+        .inspect(|&word| meant = meant.or((Some(word) == synonym).then_some(word)))
         .filter(|word| *word != written && word.len().abs_diff(written.len()) <= allowed + 3)
         .map(|word| (strsim::osa_distance(&wanted, &fold(word)), word))
         .filter(|(distance, word)| *distance <= allowed && *distance < word.len().max(wanted.len()))
         .collect();
+    if let Some(word) = meant {
+        return Some(Guess { word, certain: false });
+    }
     near.sort_by_cached_key(|&(distance, word)| (distance, strsim::osa_distance(written, word), word));
     near.dedup();
     let &(distance, word) = near.first()?;
     let alone = near.get(1).is_none_or(|rival| rival.0 > distance);
-    Some(Guess { word, certain: alone && (distance == 0 || distance == 1 && wanted.len() > 3) })
+    // `score2` beside `score1` is more likely a second thing than a slip.
+    let has_the_digits = word.matches(char::is_numeric).eq(written.matches(char::is_numeric));
+    Some(Guess { word, certain: alone && (distance == 0 || distance == 1 && wanted.len() > 3 && has_the_digits) })
 }
 
 fn listed(words: impl IntoIterator<Item = impl Display>, joint: &str) -> String {
@@ -170,6 +194,8 @@ mod tests {
     fn a_guess_with_a_rival_is_not_certain() {
         assert!(nearest("positon", ["position", "rotation"]).is_some_and(|guess| guess.certain));
         assert!(nearest("coin3", ["coin1", "coin2"]).is_some_and(|guess| !guess.certain));
+        assert!(nearest("score2", ["score1"]).is_some_and(|guess| !guess.certain));
+        assert!(nearest("ArrowLeft", ["up", "left"]).is_some_and(|guess| guess.word == "left"));
         assert!(nearest("x", ["y", "speed"]).is_none());
     }
 }

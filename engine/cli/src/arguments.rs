@@ -89,7 +89,7 @@ pub(crate) enum Command {
 
 /// A game made with Lindwurm.
 #[derive(Parser)]
-#[command(version)]
+#[command(name = "lindwurm", version)]
 pub(crate) struct Exported {
     #[command(flatten)]
     pub mods: Mods,

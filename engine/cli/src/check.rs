@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use lindwurm_base::words::counted;
+use lindwurm_base::words::{counted, printable, shortened};
 use lindwurm_base::{Code, Name};
 use lindwurm_driver::{Driver, Fix};
 use lindwurm_player::terminal::{note, out, show, tally};
@@ -68,6 +68,8 @@ fn fix(project: &Project, driver: &mut Driver) -> Result<(), Stop> {
                 text += &original.text[copied..fix.location.bytes.start];
                 text += &fix.text;
                 copied = fix.location.bytes.end;
+                let [old, new] = [&original.text[fix.location.bytes.clone()], &fix.text].map(shortened);
+                note(&printable(&format!("{file}:{}: `{old}` becomes `{new}`", fix.location.line)));
             }
             driver
                 .write_text(file, &(text + &original.text[copied..]))

@@ -30,6 +30,11 @@ pub(crate) fn export(ship: &Ship) -> Result<(), Stop> {
 fn write(ship: &Ship, player: Option<File>) -> Result<(), Stop> {
     let project = ship.content.project()?;
     let driver = project.compile();
+    if player.is_none() && driver.diagnostics().any(|found| found.code == lindwurm_base::Code::NoGame) {
+        return Err(Stop::Content(Some(
+            "there is no Game in it; to pack a mod, name its game with `--for GAME`".into(),
+        )));
+    }
     Project::require_sound(&driver)?;
     if player.is_some() && !Project::has_own_saves(&driver) {
         note("warning: the Game has no `title` or `save_name`, so it shares its saves with every other that has none");

@@ -226,14 +226,14 @@ pub(crate) fn outlives_its_object(db: &dyn Db, owner: Name, ty: &Type) -> bool {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Keeper {
     Chunk,
-    Spawner,
+    Templates,
 }
 
 impl Keeper {
     /// What `holder` is to its part of this class, if the part is an entity.
     pub fn of(db: &dyn Db, holder: Name, part: Option<Name>) -> Option<Self> {
         let is = |class: Name, base: Name| lineage(db, class).classes.contains(&base);
-        let keepers = [(native!("Chunk"), Self::Chunk), (native!("Spawner"), Self::Spawner)];
+        let keepers = [(native!("Chunk"), Self::Chunk), (native!("TemplateHolder"), Self::Templates)];
         let (_, keeper) = keepers.into_iter().find(|&(class, _)| is(holder, class))?;
         is(part?, native!("Entity")).then_some(keeper)
     }
@@ -246,9 +246,9 @@ impl Keeper {
                 format!("`{name}` is in a chunk, which may be unloaded"),
                 format!("move it out of the chunk, or look for it with `first({class})`, which gives `none` meanwhile"),
             ),
-            Self::Spawner => (
-                format!("`{name}` is a template of a Spawner, not an object"),
-                "`brood()` gives what it has made".to_owned(),
+            Self::Templates => (
+                format!("`{name}` is a template, not an object"),
+                "its holder's `copies()` gives what has been made from it".to_owned(),
             ),
         }
     }

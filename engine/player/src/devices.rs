@@ -93,11 +93,12 @@ impl Devices {
         self.sticks.retain(|(whose, _), _| *whose != gamepad);
     }
 
-    /// The input that makes the game let go of everything, after its past or a save has been in charge.
+    /// The input that makes the game let go of all that is not down, after its past or a save has been in charge.
     pub fn start_over(&mut self, world: &World) -> Vec<Input> {
-        self.held.clear();
         self.tilts.clear();
-        world.letting_go()
+        // What is still down is not pressed anew, or a key that restores a save would do so again and again.
+        let is_down = |input: &Input| matches!(*input, Input::Release { action, player } if self.held.contains(&(action, player)));
+        world.letting_go().into_iter().filter(|input| !is_down(input)).collect()
     }
 
     /// What has changed since the last call. Called after every event, it loses no tap however short.

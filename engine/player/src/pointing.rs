@@ -29,7 +29,9 @@ impl Session<'_> {
             .click_target(answering.unwrap_or(id))
             .filter(|_| world.is_live(id))
             .ok_or_else(|| format!("`{code}` has been despawned"))?;
-        if !self.painter.is_shown(world, id) {
+        if let Some(hindrance) = world.hindrance(id) {
+            return Err(format!("`{code}` {hindrance}, so no player could click it"));
+        } else if !self.painter.is_shown(world, id) {
             return Err(format!("`{code}` is not visible, so no player could click it"));
         } else if world.is_a(id, native!("Entity")) && !can_be_picked(world, id) {
             return Err(format!("`{code}` has no Model or Sprite, so no player could click it"));

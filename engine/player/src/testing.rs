@@ -78,9 +78,20 @@ impl Session<'_> {
 
     fn act(&mut self, action: &TestAction) -> Result<(), String> {
         match *action {
-            TestAction::Step(ticks) => self.step_by(ticks),
+            TestAction::Step(ticks) => {
+                let end = self.steps + ticks;
+                self.step_by(ticks);
+                if self.steps < end {
+                    return Err(self.has_quit());
+                }
+            }
             TestAction::Do(ref code) => self.perform(code)?,
-            TestAction::Expect(ref code) => self.until(code, 0)?,
+            TestAction::Expect(ref code) => {
+                self.until(code, 0).map_err(|why| match self.world().has_coming_input() {
+                    true => format!("{why}; input is still waiting for a `step`"),
+                    false => why,
+                })?
+            }
             TestAction::Until { ref holds, seconds } => {
                 let ticks = (seconds * f64::from(TICKS_PER_SECOND)).round() as u64;
                 self.until(holds, ticks).map_err(|why| format!("within {seconds} s: {why}"))?;
@@ -98,6 +109,10 @@ impl Session<'_> {
         Ok(())
     }
 
+    fn has_quit(&self) -> String {
+        format!("the game quit in tick {}", self.world().tick())
+    }
+
     /// Steps until a condition holds, `ticks` times at most. One that names what only a later scene has may wait for it.
     fn until(&mut self, code: &str, ticks: u64) -> Result<(), String> {
         let mut compiled = (self.world().scene(), self.compile(code, SnippetKind::Expectation));
@@ -111,8 +126,10 @@ impl Session<'_> {
             };
             if why_not.is_empty() {
                 break;
-            } else if left == 0 || self.wants_to_quit || !self.failures.is_empty() {
+            } else if left == 0 || !self.failures.is_empty() {
                 return Err(why_not);
+            } else if self.wants_to_quit {
+                return Err(format!("{}; {why_not}", self.has_quit()));
             }
             self.step();
         }

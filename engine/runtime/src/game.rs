@@ -1,5 +1,6 @@
 //! A game as its host drives it, and the order of a tick.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use lindwurm_base::{Name, native, with_deep_stack};
@@ -91,6 +92,11 @@ impl Game {
     /// What scripts have asked to be done when the tick ends.
     pub fn take_requests(&mut self) -> Vec<Request> {
         std::mem::take(&mut self.world.requests)
+    }
+
+    /// The world as it was before the last tick's [`Request::Load`].
+    pub fn take_departed(&mut self) -> Option<Rc<World>> {
+        self.world.departed.take()
     }
 
     /// Takes effect in the next tick.
@@ -196,6 +202,11 @@ impl Run<'_> {
         self.remove_dying();
         self.world.end_phase("loading", &mut began);
         if let Some(scene) = self.world.next_scene.take() {
+            if self.world.requests.contains(&Request::Load) {
+                self.evaluate_bindings(Errors::PassOver);
+                self.world.departed = None;
+                self.world.departed = Some(self.world.clone().into());
+            }
             return self.load_scene(scene, Vec::new());
         }
         self.evaluate_bindings(Errors::Report);

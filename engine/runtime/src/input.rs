@@ -82,6 +82,11 @@ impl World {
         Some(ClickTarget::Nth { class, index: self.all(class).iter().position(|&other| other == id)? })
     }
 
+    /// Whether input waits for the next tick, other than the end of a press.
+    pub fn has_coming_input(&self) -> bool {
+        self.input.queue.iter().any(|input| !matches!(input, Input::Release { .. }))
+    }
+
     /// Where the pointer will be in the next tick, in 0..1.
     pub fn coming_pointer(&self) -> glam::Vec2 {
         let moved = |input: &Input| if let Input::Point(at) = input { Some(*at) } else { None };

@@ -84,6 +84,8 @@ pub enum Request {
     Save(String),
     Restore(String),
     Delete(String),
+    /// Here a scene was loaded: the saves before it are of [`Game::take_departed`](crate::Game::take_departed).
+    Load,
     Quit,
 }
 
@@ -157,6 +159,7 @@ pub struct World {
     pub(crate) complaints: FxHashSet<String>,
     pub(crate) outbox: Outbox,
     pub(crate) requests: Vec<Request>,
+    pub(crate) departed: Option<Rc<World>>,
     /// Carries a binding's value, so that none is allocated for.
     pub(crate) scratch: Flat,
     /// Kept for its memory, too.
@@ -203,6 +206,7 @@ impl World {
             complaints: FxHashSet::default(),
             outbox: Outbox::default(),
             requests: Vec::new(),
+            departed: None,
             scratch: Flat::default(),
             rig_pose: Default::default(),
             selections: RefCell::default(),

@@ -12,7 +12,7 @@ pub fn format(dialect: Dialect, source: &str, document: &Document) -> Option<Str
     let newline = if source.contains("\r\n") { "\r\n" } else { "\n" };
     let grammar = Grammar::of(dialect, document);
     [true, false].into_iter().find_map(|indent_strings| {
-        let mut writer = Writer { grammar, newline, indent_strings, out: String::new(), depth: 0 };
+        let mut writer = Writer { grammar, newline, indent_strings, out: String::new() };
         writer.all(source);
         let again = parse(dialect, &writer.out, Anchor::Nowhere);
         let unchanged = again.diagnostics.is_empty()
@@ -27,24 +27,26 @@ struct Writer {
     newline: &'static str,
     indent_strings: bool,
     out: String,
-    depth: usize,
 }
 
 impl Writer {
     fn all(&mut self, source: &str) {
         let (mut previous, mut spaced, mut newlines) = (None::<Piece>, false, 0);
         let (mut level, mut continued) = (0, false);
+        // The depth of the present line, and of each open brace's. Two that open on one line indent once.
+        let (mut depth, mut opened) = (0, Vec::new());
         for piece in pieces(source, self.grammar) {
             match piece.kind {
                 Kind::Space => spaced = true,
                 Kind::Newline => newlines += 1,
                 _ => {
-                    self.depth -= usize::from(piece.kind == Kind::Close && self.depth > 0);
+                    let closed = opened.pop_if(|_| piece.kind == Kind::Close);
                     match previous {
                         Some(previous) if newlines > 0 => {
                             let blank_line = newlines > 1 && previous.kind != Kind::Open && piece.kind != Kind::Close;
                             self.out += &self.newline.repeat(1 + usize::from(blank_line));
-                            level = self.depth + usize::from(continued && newlines == 1);
+                            depth = closed.or(opened.last().map(|outer| outer + 1)).unwrap_or(0);
+                            level = depth + usize::from(continued && newlines == 1);
                             self.out += &INDENT.repeat(level);
                         }
                         Some(previous) if wants_space(previous, piece, spaced) => self.out.push(' '),
@@ -55,7 +57,8 @@ impl Writer {
                         continued =
                             piece.text.ends_with('\\') && piece.kind == Kind::Word && self.grammar != Grammar::Xlml;
                     }
-                    self.depth += usize::from(piece.kind == Kind::Open);
+                    depth = closed.unwrap_or(depth);
+                    opened.extend((piece.kind == Kind::Open).then_some(depth));
                     (previous, spaced, newlines) = (Some(piece), false, 0);
                 }
             }

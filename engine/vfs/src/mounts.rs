@@ -103,7 +103,8 @@ impl Mounts {
             self.0.push(Mount { name, files: folder.clone(), folder: Some(folder), excluded: Vec::new() });
             return Ok(());
         } else if !Pack::is_at(real) {
-            return Err(io::Error::new(ErrorKind::InvalidInput, "it is neither a folder nor a ZIP or RAR pack"));
+            let why = "it is neither a folder nor a ZIP or RAR pack; for one of a game's files, give the game's folder";
+            return Err(io::Error::new(ErrorKind::InvalidInput, why));
         }
         let mut pack = Pack::open(real)?;
         // A mod may be nothing but files for one of the game's own folders.

@@ -153,6 +153,7 @@ impl Checker<'_, '_> {
             return true;
         };
         let (role, anchor) = (local.role, self.cx.anchor);
+        let is_field = self.scope.last().is_some_and(|&class| self.cx.member(class, name).own.is_some());
         let error = self.cx.report(Code::NotAssignable, span, format!("`{name}` cannot be changed"));
         match role {
             Role::Fixed(keyword) => {
@@ -161,6 +162,7 @@ impl Checker<'_, '_> {
             Role::LoopItem => error.help(format!(
                 "`{name}` is a copy; to change a list's items, loop over `0..items.len()` and write to `items[i]`"
             )),
+            Role::Parameter if is_field => error.help(format!("for the field of this name, write `self.{name}`")),
             Role::Parameter => error
                 .help(format!("copy it with `var {name} = {name}`; in a `fn`, `inout {name}` changes the caller's")),
             _ => error.help(format!("copy it with `var {name} = {name}`")),

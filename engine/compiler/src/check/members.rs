@@ -232,8 +232,8 @@ impl Checker<'_, '_> {
                 }
                 Kind::Field { object: object.into(), field: field.clone() }.of(field.ty.clone(), span)
             }
-            Member::Part(part) if Keeper::of(self.cx.db, class, part.class) == Some(Keeper::Spawner) => {
-                let (message, help) = Keeper::Spawner.complaint(self.cx.db, part.name?, part.class);
+            Member::Part(part) if Keeper::of(self.cx.db, class, part.class) == Some(Keeper::Templates) => {
+                let (message, help) = Keeper::Templates.complaint(self.cx.db, part.name?, part.class);
                 self.error(Code::ChunkReference, span, message, help)
             }
             Member::Part(part) => Kind::Part { object: object.into(), index: part.index }

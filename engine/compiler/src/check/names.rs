@@ -9,7 +9,7 @@ use crate::definitions::constant;
 use crate::files::Kind as ItemKind;
 use crate::index::{self, Definition, definition};
 use crate::interface::{Member, interface, member, traits};
-use crate::outline::{class_of_object, named_class};
+use crate::outline::{class_of_object, is_a, named_class};
 use crate::typed::{Kind, Typed};
 
 /// How far a search reaches: `project.name` and `builtin.name` each look in one place.
@@ -99,8 +99,11 @@ impl Checker<'_, '_> {
             }
         }
         let game = index::game(self.cx.db).and_then(|game| definition(self.cx.db, game));
-        (name == name!("game"))
-            .then(|| game.and_then(|game| self.item_value(game, span)).unwrap_or_else(|| self.broken(span)))
+        let game = (name == name!("game"))
+            .then(|| game.and_then(|game| self.item_value(game, span)).unwrap_or_else(|| self.broken(span)))?;
+        // The engine's code must not see the members by which a game hides the engine's.
+        let is_own = self.cx.in_schema && game.ty != Type::Error;
+        Some(if is_own { Typed { ty: Type::Object(native!("Game")), ..game } } else { game })
     }
 
     fn item_value(&mut self, item: Definition, span: Span) -> Option<Typed> {
@@ -196,6 +199,12 @@ impl Checker<'_, '_> {
             _ if let Some(holder) = holder => _ = error.help(format!("`{holder}` has one: write `{holder}.{word}`")),
             _ if let Some(help) = scene => _ = error.help(help),
             _ if error.suggest(word, known) => {}
+            _ if self.scope.len() == 1 && is_a(db, self.scope[0], native!("Scene")) => {
+                _ = error.help(
+                    "a part within another is named through its holders, which need names, as in `menu.play`; \
+                     a new variable is declared with `let` or `var`, and a field with `field`",
+                )
+            }
             _ => _ = error.help("a new variable is declared with `let` or `var`, and a field with `field`"),
         }
         self.broken(span)

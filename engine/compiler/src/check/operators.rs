@@ -163,7 +163,7 @@ impl Checker<'_, '_> {
                 (Add | Subtract, Type::Vector(_), Type::Int | Type::Float) => {
                     "make the number a vector, as in `vec3(1, 0, 0)`"
                 }
-                (Multiply, Type::String, Type::Int) => "write `.repeated(times)`",
+                (Multiply, Type::String, Type::Int) => "write `.repeat_text(times)`",
                 (Multiply, Type::List(_), Type::Int) => "write `repeat(value, times)`",
                 (Multiply | Divide, Type::Vector(Vector::IVec2 | Vector::IVec3), _) => {
                     "`div` divides it into ints, and `vec2(v)` or `vec3(v)` makes it floats"

@@ -79,7 +79,7 @@ impl Values<'_, '_> {
             self.cx.mention_member(span, class, name.as_str(), &Member::Part(part));
             at += name.as_str().len() + 1;
             let keeper = Keeper::of(self.cx.db, class, part.class);
-            if let Some(keeper) = keeper.filter(|&keeper| step > 0 || keeper == Keeper::Spawner) {
+            if let Some(keeper) = keeper.filter(|&keeper| step > 0 || keeper == Keeper::Templates) {
                 let (message, help) = keeper.complaint(self.cx.db, name, part.class);
                 self.cx.report(Code::ChunkReference, found.span(), message).help(help);
                 return false;

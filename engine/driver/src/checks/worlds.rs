@@ -104,6 +104,11 @@ fn level(site: &mut Site) {
         }
     }
     let rows: Vec<_> = rows.items().iter().filter_map(Value::as_str).collect();
+    if let Some(number) = rows.iter().position(|row| row.contains('\n')) {
+        site.report(Code::BadLevel, &["rows", &number.to_string()], "a row cannot have several lines")
+            .help("give each row by itself, as in `rows { - \"###\"; - \"#.#\" }`");
+        return;
+    }
     let mut widths: Vec<_> = rows.iter().map(|row| row.chars().count()).collect();
     widths.sort_unstable();
     let first = rows.first().map(|row| row.chars().count());

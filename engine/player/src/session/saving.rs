@@ -1,6 +1,8 @@
 //! Does what scripts ask of the save slots, and tells them how it went.
 
-use lindwurm_runtime::{Request, SlotNews};
+use std::rc::Rc;
+
+use lindwurm_runtime::{Request, SlotNews, World};
 
 use super::Session;
 use crate::recording::Entry;
@@ -9,13 +11,13 @@ use crate::terminal::note;
 impl Session<'_> {
     /// When a tick has ended. A replay holds all that came of its requests, and must not write over the player's saves.
     pub(super) fn meet_requests(&mut self, is_replaying: bool) {
-        let requests = self.game.take_requests();
+        let (requests, mut departed) = (self.game.take_requests(), self.game.take_departed());
         self.wants_to_quit |= !self.muted && requests.contains(&Request::Quit);
         let may_differ = std::mem::replace(&mut self.was_replaying, is_replaying) || !requests.is_empty();
         if is_replaying {
             return;
         }
-        let news: Vec<_> = requests.into_iter().filter_map(|request| self.meet(request)).collect();
+        let news: Vec<_> = requests.into_iter().filter_map(|request| self.meet(request, &mut departed)).collect();
         // Only a game that runs against the clock may learn of a failure a few ticks late.
         if !self.driver.decodes_in_background() {
             self.storage.flush();
@@ -28,12 +30,13 @@ impl Session<'_> {
         news.into_iter().chain(unsaved).for_each(|news| self.tell(news));
     }
 
-    fn meet(&mut self, request: Request) -> Option<SlotNews> {
+    fn meet(&mut self, request: Request, departed: &mut Option<Rc<World>>) -> Option<SlotNews> {
         let went_well =
             |outcome: Result<(), String>| outcome.inspect_err(|why| note(&format!("warning: {why}"))).is_ok();
         match request {
             Request::Save(slot) => {
-                (!went_well(self.storage.write_slot(&slot, self.game.world()))).then_some(SlotNews::SaveFailed(slot))
+                let world = departed.as_deref().unwrap_or(self.game.world());
+                (!went_well(self.storage.write_slot(&slot, world))).then_some(SlotNews::SaveFailed(slot))
             }
             Request::Restore(slot) => {
                 let restored = self.storage.read_slot(&slot).and_then(|(save, place)| self.restore(save, &place));
@@ -47,6 +50,7 @@ impl Session<'_> {
                 went_well(self.storage.delete_slot(&slot));
                 None
             }
+            Request::Load => departed.take().and(None),
             Request::Quit => None,
         }
     }

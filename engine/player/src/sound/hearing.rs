@@ -55,7 +55,8 @@ impl Hearing {
         let master = world.global(native!("master_bus"));
         let before_master = |bus: ObjectId| Some(bus).filter(|&bus| world.is_live(bus) && Some(bus) != master);
         let chain = std::iter::successors(before_master(bus), |&bus| before_master(world.get(bus, self.bus.output)));
-        let level = |bus| world.get(bus, self.bus.volume).max(0.0) * world.get(bus, self.bus.player_volume).max(0.0);
+        let level =
+            |bus| world.get(bus, self.bus.volume).max(0.0) * world.get(bus, self.bus.player_volume).clamp(0.0, 1.0);
         let gain = |bus| if world.get(bus, self.bus.muted) { 0.0 } else { level(bus) };
         chain.take(LONGEST_CHAIN).chain(master).map(gain).product()
     }

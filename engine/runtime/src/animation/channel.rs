@@ -60,6 +60,19 @@ impl Channel {
         if self.lane.is_some() { Kind::Float } else { self.kind }
     }
 
+    pub fn object(self) -> ObjectId {
+        self.object
+    }
+
+    /// Whether driving it leaves nothing of what the other does.
+    pub fn covers(self, other: Self) -> bool {
+        (self.object, self.column) == (other.object, other.column) && (self.lane.is_none() || self.lane == other.lane)
+    }
+
+    pub fn is_angle(self) -> bool {
+        self.lane.is_some() && self.kind == Kind::Vector(Vector::Quat)
+    }
+
     /// A value as markup writes it: one number serves for all lanes, and a colour may leave out its alpha.
     pub fn value(self, words: &[u64]) -> Result<DVec4, String> {
         let (count, is_color) = (self.kind().count(), self.kind() == Kind::Vector(Vector::Color));
@@ -132,6 +145,11 @@ impl World {
     pub(super) fn drive(&mut self, channel: Channel, mut value: DVec4) -> Result<(), String> {
         if let Some(lane) = channel.lane {
             let one = std::mem::replace(&mut value, self.whole(channel)).x;
+            // Past a quarter turn a pitch reads back folded, with yaw and roll half a turn off.
+            let is_mirrored = ((one + value.x).rem_euclid(360.0) - 180.0).abs() < 45.0;
+            if channel.is_angle() && lane == 0 && value.z.abs() > 90.0 && is_mirrored {
+                value += 180.0;
+            }
             value[lane] = one;
         }
         if !value.as_vec4().is_finite() {

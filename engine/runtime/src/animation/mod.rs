@@ -71,8 +71,9 @@ impl World {
         let (before, speed, delay) =
             (self.get(id, columns.time), self.get(id, columns.speed), self.get(id, columns.delay));
         let (repeat, seconds) = (self.get(id, columns.repeat), seconds.max(SLACK));
-        let mut passes = (before + speed * DT - delay) / seconds;
         let is_once = repeat == Some(name!("once"));
+        let from = if is_once && speed < 0.0 && before == 0.0 { delay + seconds } else { before };
+        let mut passes = (from + speed * DT - delay) / seconds;
         let has_ended = is_once && if speed < 0.0 { passes <= SLACK } else { passes >= 1.0 - SLACK };
         if has_ended {
             passes = f64::from(speed >= 0.0);

@@ -52,10 +52,15 @@ fn tween(run: &mut Run, frame: &NativeFrame) -> Outcome {
     };
     let is_rival = |&other: &ObjectId| {
         world.get(other, columns.auto_despawn)
-            && world.channel(world.subject(other, columns.target), world.text(other, columns.animates)) == Ok(channel)
+            && world
+                .channel(world.subject(other, columns.target), world.text(other, columns.animates))
+                .is_ok_and(|theirs| channel.zip(theirs).is_some_and(|(own, theirs)| own.covers(theirs)))
     };
-    let rivals: Vec<_> =
-        world.each(native!("Tween")).filter(|&other| world.parent(other) == holder).filter(is_rival).collect();
+    // A rival hangs on the object that it moves, or on one that it reaches that from.
+    let moved = channel.and_then(|channel| world.find(channel.object()));
+    let above: Vec<_> = std::iter::successors(moved, |inner| world.find(inner.parent)).map(|at| at.id).collect();
+    let is_near = |&other: &ObjectId| world.parent(other) == holder || above.contains(&world.parent(other));
+    let rivals: Vec<_> = world.each(native!("Tween")).filter(is_near).filter(is_rival).collect();
     rivals.into_iter().for_each(|rival| world.despawn(rival));
     let blueprint = Blueprint::of_class(&program, native!("Tween")).ok_or_else(Fault::dead_object)?;
     world.check_room()?;
@@ -117,6 +122,8 @@ impl World {
             // From wherever it happens to face, the short way round is meant.
             let [from, to] = [from, to].map(|degrees| rotation_from_degrees(degrees.as_vec4().truncate()));
             rotation_to_degrees(from.slerp(to, share as f32)).extend(0.0).as_dvec4()
+        } else if channel.is_angle() && !is_given {
+            from + DVec4::X * ((to.x - from.x + 180.0).rem_euclid(360.0) - 180.0) * share
         } else {
             from * (1.0 - share) + to * share
         };

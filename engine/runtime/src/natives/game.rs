@@ -1,5 +1,7 @@
 //! Scenes, saves, chance, input and `print`.
 
+use std::mem::discriminant;
+
 use glam::Vec2;
 use lindwurm_base::Name;
 use lindwurm_program::Value;
@@ -20,7 +22,8 @@ pub(super) const ALL: Table = &[
     }),
     ("load(Scene)", |run, frame| {
         run.world.next_scene = Some(run.receiver(frame)?);
-        Ok(())
+        let follows_a_save = run.world.requests.iter().any(|request| matches!(request, Request::Save(_)));
+        if follows_a_save { request(run, Request::Load) } else { Ok(()) }
     }),
     ("save(string)", |run, frame| slot(run, frame).and_then(|slot| request(run, Request::Save(slot)))),
     ("restore(string)", |run, frame| slot(run, frame).and_then(|slot| request(run, Request::Restore(slot)))),
@@ -115,7 +118,7 @@ impl World {
 fn slot(run: &mut Run, frame: &NativeFrame) -> Outcome<String> {
     let slot: String = run.argument(frame, 0);
     let is_plain = slot.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, ' ' | '-' | '_'));
-    if is_plain && (1..=LONGEST_SLOT_NAME).contains(&slot.len()) {
+    if is_plain && (1..=LONGEST_SLOT_NAME).contains(&slot.chars().count()) {
         return Ok(slot);
     }
     Err(Fault::new(format!("a slot's name has 1 to {LONGEST_SLOT_NAME} letters, digits, spaces, `-` and `_`")))
@@ -124,7 +127,9 @@ fn slot(run: &mut Run, frame: &NativeFrame) -> Outcome<String> {
 fn request(run: &mut Run, request: Request) -> Outcome {
     const MOST_REQUESTS: usize = 16;
     let requests = &mut run.world.requests;
-    if !requests.contains(&request) {
+    // Across a request of another kind, the same one may come to something else.
+    let mut alike = requests.iter().rev().take_while(|&earlier| discriminant(earlier) == discriminant(&request));
+    if !alike.any(|earlier| *earlier == request) {
         if requests.len() == MOST_REQUESTS {
             return Err(Fault::new(format!("one tick can save or restore at most {MOST_REQUESTS} slots")));
         }

@@ -46,7 +46,8 @@ impl Physics {
         link.colliders.drain(..).for_each(|collider| _ = self.rapier.remove_collider(collider));
     }
 
-    /// Rapier puts whatever is slow to sleep, which would stop a body that drifts with nothing to hold it.
+    /// Rapier puts whatever is slow to sleep, which would stop a body that a motor drives, or that drifts with nothing
+    /// to hold it.
     fn wake_drifters(&mut self) {
         const AT_REST: f32 = 1e-3;
         let rapier = &mut self.rapier;
@@ -58,7 +59,11 @@ impl Physics {
             let is_held = pairs.any(|pair| pair.has_any_active_contact())
                 || rapier.impulse_joints.attached_joints(handle).next().is_some();
             drop(pairs);
-            if body.is_dynamic() && !is_held && (velocity.length() > AT_REST || spin.length() > AT_REST) {
+            let mut joints = rapier.impulse_joints.attached_joints(handle);
+            let is_driven = joints.any(|(.., joint)| joint.data.motors.iter().any(|motor| motor.target_vel != 0.0));
+            drop(joints);
+            if body.is_dynamic() && (is_driven || !is_held) && (velocity.length() > AT_REST || spin.length() > AT_REST)
+            {
                 rapier.bodies[handle].set_linvel(velocity, true);
                 rapier.bodies[handle].set_angvel(spin, true);
             }

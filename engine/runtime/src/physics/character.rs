@@ -33,6 +33,8 @@ const SKIN: f32 = 0.01;
 /// What wind has to move, in kilograms.
 const MASS: f32 = 70.0;
 const TICK: f32 = DT as f32;
+/// In metres. A floor that has moved farther in one tick was put there, and takes nobody along.
+const MOST_CARRIED: f32 = 2.0;
 
 /// What a character remembers beyond its fields.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -201,7 +203,9 @@ impl World {
             bumps: SmallVec::new(),
         };
         let mut rotation = start.rotation;
-        if let Some((_, was, is)) = footing.filter(|(_, was, is)| was != is) {
+        if let Some((_, was, is)) =
+            footing.filter(|(_, was, is)| was != is && was.translation.distance(is.translation) <= MOST_CARRIED)
+        {
             let carried = is * (was.inverse() * stride.pose.translation) - stride.pose.translation;
             stride.pose.translation.y += carried.y;
             stride.slide(carried.with_y(0.0) * plane);

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Physics, rapier_pose, within_reach};
 use crate::game::{DT, Run};
+use crate::layout::Role;
 use crate::world::serial;
 use crate::{World, columns};
 
@@ -73,15 +74,28 @@ impl Physics {
             data.limits[0].impulse.abs() + data.motors[0].impulse.abs()
         };
         let steady = (held.length() + stretched) * self.rapier.integration_parameters.num_solver_iterations as f32;
-        // That is of the last substep, by when a blow is over. A blow is what gravity and contacts do not explain.
+        // That is of the last substep, by when a blow is over. A blow is what nothing else explains.
         let pressed = body.colliders().iter().flat_map(|&own| {
             let pairs = self.rapier.narrow_phase.contact_pairs_with(own);
             pairs.map(move |pair| if pair.collider2 == own { pair.total_impulse() } else { -pair.total_impulse() })
         });
-        let unexplained = body.linvel() - link.velocity - self.rapier.gravity * body.gravity_scale() * DT as f32;
-        let blow = (unexplained * body.mass() - pressed.sum::<Vec3>()).length();
+        let fallen = link.velocity + self.rapier.gravity * body.gravity_scale() * DT as f32;
+        let unexplained = body.linvel() - fallen / (1.0 + body.linear_damping() * DT as f32);
+        let free = self.links.get(&(body.user_data as u64)).map_or(Vec3::ONE, |own| own.makeup.freedom().0);
+        let blow = ((unexplained * body.mass() - pressed.sum::<Vec3>()) * free).length();
         Some(if body.is_dynamic() && !body.is_sleeping() { steady.max(blow) } else { steady } / DT as f32)
     }
+
+    /// Whether a joint to a post lets its body stand at a pose.
+    fn allows(&self, link: &Link, post: RigidBodyHandle, pose: Pose) -> bool {
+        const LEEWAY: f32 = 0.02;
+        let frame = *self.rapier.bodies[post].position() * link.made.local_frame1;
+        let off = frame.inverse() * pose * link.made.local_frame2;
+        let amounts = [off.translation.to_array(), (off.rotation.xyz() * 2.0).to_array()];
+        let is_locked = |axis: usize| link.made.locked_axes.bits() >> axis & 1 == 1;
+        amounts.as_flattened().iter().enumerate().all(|(axis, amount)| !is_locked(axis) || amount.abs() <= LEEWAY)
+    }
+
     fn undo(&mut self, link: &Link) {
         self.rapier.remove_impulse_joint(link.handle);
         link.post.into_iter().for_each(|post| _ = self.rapier.remove_body(post));
@@ -114,35 +128,40 @@ impl World {
         }
         let body_of = |entity| physics.links.get(&serial(entity)).and_then(|link| link.body);
         let bodies = Some((body_of(to), body_of(entity)?)).filter(|(other, own)| *other != Some(*own))?;
+        let is_new =
+            self.get(joint, columns.rest_position).is_none() || before.is_some_and(|before| before.to != serial(to));
+        // A post stays where it was put.
+        if let Some(post) = before.filter(|before| is_new && before.bodies == bodies).and_then(|before| before.post) {
+            physics.rapier.bodies[post].set_position(rapier_pose(self.pose(to)), true);
+        }
         let other = rapier_pose(self.pose(to));
-        if self.get(joint, columns.rest_position).is_none() || before.is_some_and(|before| before.to != serial(to)) {
+        if is_new {
             let rest = other.inverse() * rapier_pose(self.pose(entity));
             self.keep(joint, columns.rest_position, Some(rest.translation));
             self.keep(joint, columns.rest_rotation, rest.rotation);
         }
-        let made = self.joint(joint, if bodies.0.is_some() { Pose::IDENTITY } else { other });
+        let made = self.joint(joint);
         if let Some(before) = before.filter(|before| before.bodies == bodies) {
             if before.made != made {
                 physics.rapier.impulse_joints.get_mut(before.handle, true)?.data = made;
             }
             return Some(Link { made, to: serial(to), ..before.clone() });
         }
-        let post = bodies.0.is_none().then(|| physics.rapier.insert_body(RigidBodyBuilder::fixed()));
+        let post = bodies.0.is_none().then(|| physics.rapier.insert_body(RigidBodyBuilder::fixed().pose(other)));
         let handle = physics.rapier.insert_impulse_joint(bodies.0.or(post)?, bodies.1, made);
         Some(Link { handle, made, to: serial(to), bodies, post, joint, velocity: Vec3::ZERO })
     }
 
-    /// `other` is where `to` is on the first body.
-    fn joint(&self, id: ObjectId, other: Pose) -> GenericJoint {
+    fn joint(&self, id: ObjectId) -> GenericJoint {
         let Columns { joint: columns, axis: along, rope, spring } = self.columns.physics.joints;
         let position = within_reach(self.get(id, columns.rest_position).unwrap_or_default());
-        let rest = other * Pose::from_parts(position, self.get(id, columns.rest_rotation));
+        let rest = Pose::from_parts(position, self.get(id, columns.rest_rotation));
         let anchor = within_reach(self.get(id, columns.anchor) * self.pose(self.parent(id)).scale);
         let mut frame = Pose::from_translation(anchor);
         let mut far_end = None;
         let mut joint = if self.is_a(id, native!("RopeJoint")) {
             let scale = self.pose(self.get(id, columns.to)).scale;
-            let end = *far_end.insert(other * within_reach(self.get(id, rope.to_anchor) * scale));
+            let end = *far_end.insert(within_reach(self.get(id, rope.to_anchor) * scale));
             let length = self.get(id, rope.length).unwrap_or(end.distance(rest * anchor)).clamp(1e-4, 1e6);
             let firm = |column| self.get::<f32>(id, column).clamp(0.0, 1e9);
             match self.is_a(id, native!("SpringJoint")) {
@@ -178,9 +197,12 @@ impl World {
 
     /// An entity that is put elsewhere takes along its joints to the scene, which would otherwise pull it back.
     pub(super) fn loosen_joints(&mut self, entity: ObjectId, physics: &Physics) {
-        let is_posted = |joint: &ObjectId| physics.joints.get(&serial(*joint)).is_some_and(|link| link.post.is_some());
-        let is_rigid = |&joint: &ObjectId| !self.is_a(joint, native!("RopeJoint"));
-        for joint in self.raw_children(entity).filter(is_posted).filter(is_rigid).collect::<Vec<_>>() {
+        let pose = rapier_pose(self.pose(entity));
+        let is_strained = |joint: &ObjectId| {
+            let link = physics.joints.get(&serial(*joint));
+            link.is_some_and(|link| link.post.is_some_and(|post| !physics.allows(link, post, pose)))
+        };
+        for joint in self.raw_children(entity).filter(is_strained).collect::<Vec<_>>() {
             self.set(joint, self.columns.physics.joints.joint.rest_position, None);
         }
     }
@@ -204,7 +226,7 @@ impl Run<'_> {
     /// A joint goes with its other end. This cannot wait: a save would hold `to` as none, which means the scene.
     pub fn end_joints_of_dying(&mut self) {
         let world = &*self.world;
-        if world.dying.iter().any(|&id| world.object(id).marks.is_body) {
+        if world.dying.iter().any(|&id| world.role(id) == Some(Role::Entity)) {
             let other = |joint| world.get(joint, world.columns.physics.joints.joint.to);
             let is_loose = |&joint: &ObjectId| other(joint) != ObjectId::NONE && !world.is_alive(other(joint));
             let loose: Vec<_> = world.each(native!("Joint")).filter(is_loose).collect();

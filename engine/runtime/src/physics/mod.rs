@@ -31,7 +31,7 @@ use crate::watch::Stir;
 
 /// Names the layout of [`Physics`] as saves hold it. It changes with rapier's version; a save with another has its
 /// physics rebuilt from its fields.
-pub(crate) const ENGINE: &str = "rapier3d 0.36, links 2";
+pub(crate) const ENGINE: &str = "rapier3d 0.36, links 3";
 /// Beyond this many metres, or metres a second, the solver's numbers overflow.
 const FARTHEST: f32 = 1e7;
 

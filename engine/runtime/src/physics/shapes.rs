@@ -275,6 +275,7 @@ impl Makeup {
         body.set_gravity_scale(self.gravity_scale, true);
         body.set_locked_axes(LockedAxes::from_bits_truncate(locks), true);
         body.enable_ccd(self.fast);
+        body.wake_up(true);
     }
 
     /// Where its shapes are when the entity is at a pose.

@@ -62,7 +62,7 @@ impl World {
         let columns = self.columns.places.chunk;
         while let Some(chunk) = self.watch.chunks.pop() {
             // A dead one's slot may be another chunk's by now; its leaf is dropped when it is next found.
-            if !self.is_live(chunk) {
+            if !self.is_live(chunk) || !self.is_a(chunk, native!("Chunk")) {
                 continue;
             }
             self.streaming.tree.remove(slot(chunk) as u32);

@@ -11,7 +11,6 @@ use super::tile_map::Piece;
 use crate::World;
 use crate::game::Run;
 use crate::lifecycle::Batch;
-use crate::world::Life;
 
 /// A class may hold a TileMap whose legend names that class.
 const MOST_NESTED: usize = 4;
@@ -134,7 +133,8 @@ impl Run<'_> {
     /// Lays out the tile maps whose text has changed.
     pub fn renew_levels(&mut self) {
         for map in std::mem::take(&mut self.world.watch.levels) {
-            if self.world.find(map).is_some_and(|map| map.life != Life::Dying) {
+            // An edit may have given it another class since.
+            if self.world.is_alive(map) && self.world.is_a(map, native!("TileMap")) {
                 let mut batch = Batch::default();
                 self.world.lay_out(map, &mut batch);
                 self.world.unstarted = self.world.finish(batch);

@@ -33,7 +33,7 @@ impl Overrides {
         for (at, inner) in &self.parts {
             object.parts.get(*at).into_iter().for_each(|&part| inner.mark(world, part, marks));
         }
-        if !self.parts.is_empty() && world.is_a(id, native!("Spawner")) {
+        if !self.parts.is_empty() && world.is_a(id, native!("TemplateHolder")) {
             for (copy, template) in world.offspring(id) {
                 let found = self.parts.binary_search_by_key(&template, |(at, _)| *at);
                 found.into_iter().for_each(|found| self.parts[found].1.mark(world, copy, marks));

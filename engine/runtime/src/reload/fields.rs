@@ -36,7 +36,8 @@ fn is_same_type(old: &Type, new: &Type, renamed: &impl Fn(Name) -> Name) -> bool
     match (old, new) {
         (Type::Enum(a), Type::Enum(b)) => {
             let is_state = |name: Name| name.as_str().ends_with(".state");
-            a.name == b.name || a.words == b.words || is_state(a.name) && is_state(b.name)
+            let has_grown = a.name.is_native() && b.name.is_native() && a.words.iter().all(|it| b.words.contains(it));
+            a.name == b.name || a.words == b.words || has_grown || is_state(a.name) && is_state(b.name)
         }
         (Type::Struct(a), Type::Struct(b)) => a.name == b.name,
         (Type::Object(a), Type::Object(b)) | (Type::Class(a), Type::Class(b)) => renamed(*a) == *b,

@@ -86,6 +86,17 @@ impl World {
         self.is_within_reach(id, &self.modals())
     }
 
+    /// Why a view that is shown cannot be used, as the rest of a sentence about it.
+    pub fn hindrance(&self, id: ObjectId) -> Option<String> {
+        if !self.is_a(id, native!("View")) || !self.is_view_shown(id) || self.can_use_view(id) {
+            return None;
+        }
+        Some(match self.modal_for(&self.modals(), self.player_of(id)).filter(|_| self.is_view_enabled(id)) {
+            Some(modal) => format!("is behind the modal view `{}`", self.describe(modal)),
+            None => "is disabled".to_owned(),
+        })
+    }
+
     pub fn is_in_menu(&self, id: ObjectId) -> bool {
         self.view_chain(id).any(|view| self.get(view, self.columns.views.view.is_menu) || self.is_modal(view))
     }

@@ -94,8 +94,16 @@ impl Parser<'_> {
         if matches!(word.len(), 4 | 5 | 7 | 9) && word[1..].chars().all(|digit| digit.is_ascii_hexdigit()) {
             self.builder.error(span, "a colour with `#` needs quotes").rewrite(format!("\"{word}\""));
         } else if word == "#" {
-            self.builder.error(span, "comments in KDL start with `//`").rewrite("//");
+            let after = self.at;
             self.eat_while(|letter| !is_newline(letter));
+            let rest = &self.source[after..self.at];
+            let error = self.builder.error(span, "comments in KDL start with `//`");
+            // It may as well be a character of a legend, with its classes.
+            if rest.contains(['{', '}']) || rest.split_whitespace().all(|word| word.starts_with(char::is_uppercase)) {
+                error.help("write `//` for a comment, or `\"#\"` for the character");
+            } else {
+                error.rewrite("//");
+            }
         } else {
             let error = self.builder.error(span, format!("KDL has no keyword `{}`", shortened(word)));
             error.suggest_or_list(word, ["#true", "#false", "#null"]);

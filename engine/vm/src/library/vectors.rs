@@ -22,6 +22,8 @@ pub(super) const PLAIN: PlainTable = &[
     ("vec4(float,float,float,float)", plain!(|x: f32, y: f32, z: f32, w: f32| Vec4::new(x, y, z, w))),
     ("vec4(vec3,float)", plain!(|v: Vec3, w: f32| v.extend(w))),
     ("ivec2(int,int)", plain!(try |x: i64, y: i64| integers([x, y, 0, 0]))),
+    ("ivec2(int)", plain!(try |x: i64| integers([x, x, 0, 0]))),
+    ("ivec3(int)", plain!(try |x: i64| integers([x, x, x, 0]))),
     ("ivec2(vec2)", plain!(try |v: Vec4| floored(v))),
     ("ivec3(int,int,int)", plain!(try |x: i64, y: i64, z: i64| integers([x, y, z, 0]))),
     ("ivec3(vec3)", plain!(try |v: Vec4| floored(v))),
@@ -55,6 +57,13 @@ pub(super) const PLAIN: PlainTable = &[
     ("operator_remainder(IVec,int)", plain!(try |v: IVec4, by: i64| divided(v, by, floor_remainder))),
     ("operator_negate(IVec)", plain!(try |v: IVec4| each(IVec4::ZERO, v, i64::checked_sub))),
     ("abs(IVec)", plain!(try |v: IVec4| each(v, v, |lane, _| lane.checked_abs()))),
+    ("sign(IVec)", plain!(|v: IVec4| v.signum())),
+    ("min(IVec,IVec)", plain!(|a: IVec4, b: IVec4| a.min(b))),
+    ("max(IVec,IVec)", plain!(|a: IVec4, b: IVec4| a.max(b))),
+    ("clamp(IVec,IVec,IVec)", plain!(|v: IVec4, low: IVec4, high: IVec4| v.min(high).max(low))),
+    ("distance(IVec,IVec)", plain!(|a: IVec4, b: IVec4| a.as_dvec4().distance(b.as_dvec4()))),
+    ("operator_remainder(ivec2,ivec2)", plain!(try |v: IVec4, by: IVec4| wrapped(v, by.with_z(1)))),
+    ("operator_remainder(ivec3,ivec3)", plain!(try |v: IVec4, by: IVec4| wrapped(v, by))),
     ("length(IVec)", plain!(|v: IVec4| v.as_dvec4().length())),
     ("manhattan(IVec)", plain!(|v: IVec4| v.as_i64vec4().abs().element_sum())),
     ("length(Vec)", plain!(|v: Vec4| v.length())),
@@ -102,6 +111,11 @@ fn each(a: IVec4, b: IVec4, combine: impl Fn(i64, i64) -> Option<i64>) -> Outcom
 
 fn divided(v: IVec4, by: i64, divide: fn(i64, i64) -> Outcome<i64>) -> Outcome<IVec4> {
     integers([divide(v.x.into(), by)?, divide(v.y.into(), by)?, divide(v.z.into(), by)?, 0])
+}
+
+fn wrapped(v: IVec4, by: IVec4) -> Outcome<IVec4> {
+    let part = |lane: usize| floor_remainder(v[lane].into(), by[lane].into());
+    integers([part(0)?, part(1)?, part(2)?, 0])
 }
 
 fn angle(a: Vec4, b: Vec4) -> f32 {
