@@ -1,5 +1,6 @@
 //! Walks the render graph and lists what to draw, with the data that the draws read.
 
+mod attributes;
 mod effects;
 mod inputs;
 mod interface;
@@ -11,8 +12,7 @@ use std::sync::Arc;
 
 use glam::{UVec2, Vec4, Vec4Swizzles};
 use lindwurm_base::Name;
-use lindwurm_frame::{Frame, Output, Picture, SHARE, Schedule, Vertex, on_all_cores};
-use rayon::prelude::*;
+use lindwurm_frame::{Frame, Output, Picture, Schedule, Vertex};
 use rustc_hash::FxHashMap;
 
 use crate::gpu::Gpu;
@@ -21,6 +21,7 @@ use crate::pipelines::Pipelines;
 use crate::stage::Stage;
 use crate::targets::{self, Attachment, Purpose, Side, Targets};
 use crate::textures::Textures;
+pub(crate) use attributes::Attributes;
 use passes::Planner;
 
 /// The largest alignment that a device may ask of a uniform buffer's offset.
@@ -66,28 +67,6 @@ pub(crate) struct Plan {
     eyes: Vec<crate::eye::Eye>,
     shadows: Vec<crate::shadows::Shadows>,
     by_depth: Vec<u64>,
-}
-
-/// A list that keeps the last frame's contents as its room, so that threads can fill it without its being cleared.
-#[derive(Default)]
-pub(crate) struct Attributes {
-    all: Vec<Vec4>,
-    used: usize,
-}
-
-impl Attributes {
-    pub fn bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.all[..self.used])
-    }
-
-    #[inline]
-    fn take(&mut self, count: usize) -> Range<usize> {
-        self.used += count;
-        if self.all.len() < self.used {
-            self.all.resize(self.used, Vec4::ZERO);
-        }
-        self.used - count..self.used
-    }
 }
 
 /// One render pass of the GPU.
@@ -166,7 +145,7 @@ impl Plan {
     ) -> Result<(), String> {
         self.steps.clear();
         self.draws.clear();
-        self.instances.used = 0;
+        self.instances.begin_frame();
         self.posed.clear();
         self.groups.clear();
         // What has no material reads these zeros.
@@ -231,26 +210,6 @@ impl Plan {
     fn push_group(&mut self, group: BindGroup) -> usize {
         let next = self.groups.len();
         *self.groups.entry(group).or_insert(next)
-    }
-
-    fn push_instances<const N: usize>(&mut self, instances: impl Iterator<Item = [Vec4; N]>) -> (Range<usize>, u32) {
-        let first = self.instances.used;
-        for attributes in instances {
-            let room = self.instances.take(N);
-            self.instances.all[room].copy_from_slice(&attributes);
-        }
-        (first..self.instances.used, ((self.instances.used - first) / N) as u32)
-    }
-
-    fn push_all<T: Sync, const N: usize>(
-        &mut self,
-        things: &[T],
-        attributes: impl Fn(&T) -> [Vec4; N] + Sync,
-    ) -> (Range<usize>, u32) {
-        let room = self.instances.take(things.len() * N);
-        let each = (things, self.instances.all[room.clone()].as_chunks_mut().0).into_par_iter().with_min_len(SHARE);
-        on_all_cores(things.len(), || each.for_each(|(thing, place)| *place = attributes(thing)));
-        (room, things.len() as u32)
     }
 }
 

@@ -34,11 +34,12 @@ impl Buffers {
         }
     }
 
-    pub fn submit(&mut self, gpu: &Gpu, plan: &Plan, measures: bool) -> Result<Option<Timer>, String> {
+    pub fn submit(&mut self, gpu: &Gpu, plan: &mut Plan, measures: bool) -> Result<Option<Timer>, String> {
         let is_kept = plan.uniforms.len() as u64 <= self.uniforms.size();
         self.groups.retain(|group, _| is_kept && plan.groups.contains_key(group));
         refill(gpu, &mut self.uniforms, &plan.uniforms)?;
-        refill(gpu, &mut self.instances, plan.instances.bytes())?;
+        let is_new = make_room(gpu, &mut self.instances, plan.instances.bytes())?;
+        plan.instances.hand_over(is_new, |offset, bytes| gpu.queue.write_buffer(&self.instances, offset, bytes));
         refill(gpu, &mut self.posed, bytemuck::cast_slice(&plan.posed))?;
         self.numbered.clear();
         for (wanted, &number) in &plan.groups {
@@ -122,13 +123,20 @@ impl Buffers {
     }
 }
 
-fn refill(gpu: &Gpu, buffer: &mut wgpu::Buffer, bytes: &[u8]) -> Result<(), String> {
-    let needed = bytes.len() as u64;
-    if needed > buffer.size() {
-        let size = needed.next_power_of_two().min(gpu.device.limits().max_buffer_size).max(needed);
-        *buffer = gpu.checked(|| gpu.buffer(size, buffer.usage())).map_err(|why| format!("too many models: {why}"))?;
+/// Says whether that took a new buffer.
+fn make_room(gpu: &Gpu, buffer: &mut wgpu::Buffer, bytes: usize) -> Result<bool, String> {
+    let needed = bytes as u64;
+    if needed <= buffer.size() {
+        return Ok(false);
     }
-    if needed > 0 {
+    let size = needed.next_power_of_two().min(gpu.device.limits().max_buffer_size).max(needed);
+    *buffer = gpu.checked(|| gpu.buffer(size, buffer.usage())).map_err(|why| format!("too many models: {why}"))?;
+    Ok(true)
+}
+
+fn refill(gpu: &Gpu, buffer: &mut wgpu::Buffer, bytes: &[u8]) -> Result<(), String> {
+    make_room(gpu, buffer, bytes.len())?;
+    if !bytes.is_empty() {
         gpu.queue.write_buffer(buffer, 0, bytes);
     }
     Ok(())

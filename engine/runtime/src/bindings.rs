@@ -52,8 +52,10 @@ impl World {
 
     /// The object that has the field which one of `holder`'s bindings sets.
     pub(crate) fn bound_object(&self, holder: ObjectId, binding: &Binding) -> Option<ObjectId> {
-        let part =
-            binding.parts.iter().try_fold(holder, |outer, &index| self.find(outer)?.parts.get(index as usize).copied());
+        let part = binding
+            .parts
+            .iter()
+            .try_fold(holder, |outer, &index| self.find_ties(outer)?.parts.get(index as usize).copied());
         part.filter(|&part| self.is_live(part))
     }
 }

@@ -68,11 +68,12 @@ impl World {
 
     /// Reports a run-time error that no code has made, once, at the nearest class or scene whose markup holds the object.
     pub(crate) fn complain(&mut self, id: ObjectId, why: String) {
-        let outward =
-            std::iter::successors(self.find(id), |inner| self.find(inner.encloser).or(self.find(inner.parent)));
+        let outward = std::iter::successors(self.find(id), |inner| {
+            self.find(self.ties(inner.id).encloser).or(self.find(inner.parent))
+        });
         let item = |object: &crate::world::Object| {
             let own = Some(self.layout(object.id).class.item).filter(|item| !item.is_native());
-            self.program.item(own.or(object.name.filter(|_| object.parent == ObjectId::NONE))?)
+            self.program.item(own.or(self.name(object.id).filter(|_| object.parent == ObjectId::NONE))?)
         };
         let place = outward.filter_map(item).map(|item| (item.name, item.anchor.at(item.span))).next();
         let message = format!("`{}`: {why}", self.describe(id));

@@ -228,8 +228,8 @@ impl Run<'_> {
         if world.find(world.scene).is_some() {
             world.raw_children(world.scene).collect::<Vec<_>>().into_iter().for_each(|child| world.despawn(child));
             world.set_life(world.scene, Life::Dormant);
-            let left = world.object_mut(world.scene);
-            (left.parts, left.started) = (Box::default(), false);
+            world.ties_mut(world.scene).parts = Box::default();
+            world.object_mut(world.scene).started = false;
         }
         world.reap();
         world.forget_scene();

@@ -43,7 +43,7 @@ impl World {
             )));
         }
         if !started && self.unstarted.first() == Some(&id) {
-            self.object_mut(id).given |= 1u64.checked_shl(column as u32).unwrap_or(0);
+            self.ties_mut(id).given |= 1u64.checked_shl(column as u32).unwrap_or(0);
         }
         Ok(self.cell_mut(id, column))
     }
@@ -54,7 +54,7 @@ impl World {
             let mut bindings = self.layout(holder).bindings.iter().map(|(_, binding)| binding);
             bindings.any(|binding| binding.field == layout.field.key && self.bound_object(holder, binding) == Some(id))
         };
-        let outer = |&inner: &ObjectId| self.find(self.object(inner).encloser).map(|outer| outer.id);
+        let outer = |&inner: &ObjectId| self.find(self.ties(inner).encloser).map(|outer| outer.id);
         layout.bound == Bound::Yes
             || layout.bound == Bound::InSomeParts && std::iter::successors(Some(id), outer).any(binds)
     }
@@ -109,12 +109,13 @@ impl Host for World {
 
     #[inline]
     fn part(&mut self, id: ObjectId, index: usize) -> Outcome<ObjectId> {
-        Ok(self.existing(id)?.parts.get(index).copied().unwrap_or_default())
+        self.existing(id)?;
+        Ok(self.ties(id).parts.get(index).copied().unwrap_or_default())
     }
 
     #[inline]
     fn encloser(&self, id: ObjectId) -> Outcome<ObjectId> {
-        Ok(self.existing(id)?.encloser)
+        self.existing(id).map(|_| self.ties(id).encloser)
     }
 
     fn outermost(&self) -> ObjectId {

@@ -70,9 +70,9 @@ pub(crate) struct InputState {
 
 impl World {
     pub fn click_target(&self, id: ObjectId) -> Option<ClickTarget> {
-        let outward = std::iter::successors(self.find(id), |inner| self.find(inner.encloser));
+        let outward = std::iter::successors(self.find(id), |inner| self.find(self.ties(inner.id).encloser));
         let path: Option<Vec<_>> =
-            outward.take_while(|object| object.id != self.scene).map(|object| object.name).collect();
+            outward.take_while(|object| object.id != self.scene).map(|object| self.name(object.id)).collect();
         let path = path.map(|path| ClickTarget::Path(path.into_iter().rev().collect()));
         // A copy of a named template has names, which lead to no object.
         if let Some(path) = path.filter(|path| self.clicked(path) == Some(id)) {
@@ -109,7 +109,7 @@ impl World {
     pub(crate) fn clicked(&self, target: &ClickTarget) -> Option<ObjectId> {
         match target {
             ClickTarget::Path(path) => path.iter().try_fold(self.scene, |holder, &name| {
-                self.object(holder).parts.iter().copied().find(|&part| self.name(part) == Some(name))
+                self.ties(holder).parts.iter().copied().find(|&part| self.name(part) == Some(name))
             }),
             ClickTarget::Nth { class, index } => self.all(*class).get(*index).copied(),
         }

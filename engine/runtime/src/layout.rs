@@ -145,7 +145,11 @@ impl Layout {
     }
 
     pub fn begins_paused(&self) -> bool {
-        self.columns.iter().any(|column| column.concern == Concern::Pause && column.authored == Value::Bool(true))
+        self.columns.iter().any(|column| self.pauses_an_entity(column, &column.authored))
+    }
+
+    pub fn pauses_an_entity(&self, column: &ColumnLayout, value: &Value) -> bool {
+        self.role == Role::Entity && column.field.key == native!("paused") && *value == Value::Bool(true)
     }
 
     /// Whether rows of either can be rows of the other.

@@ -11,7 +11,7 @@ use crate::World;
 use crate::layout::{Layout, Role};
 use crate::table::Table;
 use crate::watch::Concern;
-use crate::world::{Life, Object, id_of, slot};
+use crate::world::{Life, Object, Ties, id_of, slot};
 
 /// Objects in the making. Values that name objects wait here until all of them exist.
 #[derive(Default)]
@@ -61,7 +61,8 @@ impl World {
         if slot < self.objects.len() {
             self.objects[slot] = object
         } else {
-            self.objects.push(object)
+            self.objects.push(object);
+            self.ties.push(Ties::default());
         }
         self.tables[table].live += usize::from(life == Life::Alive);
         id
@@ -81,8 +82,8 @@ impl World {
             is_scene || batch.is_dormant || self.find(parent).is_some_and(|parent| parent.life == Life::Dormant);
         let id = self.allocate(table, self.next_serial, if waits { Life::Dormant } else { Life::Alive });
         self.next_serial += 1;
-        let object = self.object_mut(id);
-        (object.name, object.encloser) = (blueprint.sites.first().and_then(|site| site.name), encloser);
+        let ties = self.ties_mut(id);
+        (ties.name, ties.encloser) = (blueprint.sites.first().and_then(|site| site.name), encloser);
         self.attach(id, parent);
         self.author(id, blueprint, false, batch);
         if !is_scene {
@@ -99,7 +100,7 @@ impl World {
                 Some(part) if !self.is_deferred(id, &part) => self.create(&part, id, id, batch),
                 _ => ObjectId::NONE,
             });
-            self.object_mut(id).parts = parts.collect();
+            self.ties_mut(id).parts = parts.collect();
         }
     }
 
@@ -144,18 +145,18 @@ impl World {
                 continue;
             }
             let mut part = |holder: ObjectId, name: &Name| {
-                let named = |holder: &Object| {
-                    holder.parts.iter().filter_map(|&part| Some((self.find(part)?.name?, part))).collect()
+                let named = |holder: &Ties| {
+                    holder.parts.iter().filter_map(|&part| Some((self.find_ties(part)?.name?, part))).collect()
                 };
                 by_name
                     .entry(holder)
-                    .or_insert_with(|| self.find(holder).map(named).unwrap_or_default())
+                    .or_insert_with(|| self.find_ties(holder).map(named).unwrap_or_default())
                     .get(name)
                     .copied()
             };
             let mut resolve = |reference: &Reference| match reference {
                 Reference::Part { up, path } => {
-                    let outer = (0..*up).try_fold(id, |inner, _| Some(self.find(inner)?.encloser));
+                    let outer = (0..*up).try_fold(id, |inner, _| Some(self.find_ties(inner)?.encloser));
                     outer.and_then(|outer| path.iter().try_fold(outer, &mut part)).unwrap_or_default()
                 }
                 Reference::Global(name) => self.global(*name).unwrap_or_default(),
@@ -178,22 +179,20 @@ impl World {
     }
 
     fn hang(&mut self, id: ObjectId, parent: ObjectId) {
-        let (child, old) = (slot(id) as u32, self.object(id));
-        let (previous, next, old_parent) = (old.previous_sibling, old.next_sibling, old.parent);
+        let (child, old) = (slot(id) as u32, self.ties(id));
+        let (previous, next, old_parent) = (old.previous_sibling, old.next_sibling, self.parent(id));
         if previous != 0 {
-            self.objects[previous as usize].next_sibling = next;
+            self.ties[previous as usize].next_sibling = next;
         } else if self.find(old_parent).is_some() {
-            self.object_mut(old_parent).first_child = next;
+            self.ties_mut(old_parent).first_child = next;
         }
-        self.objects[next as usize].previous_sibling = previous;
-        let first = if parent == ObjectId::NONE {
-            0
-        } else {
-            std::mem::replace(&mut self.object_mut(parent).first_child, child)
-        };
-        self.objects[first as usize].previous_sibling = child;
-        let object = self.object_mut(id);
-        (object.parent, object.previous_sibling, object.next_sibling) = (parent, 0, first);
+        self.ties[next as usize].previous_sibling = previous;
+        let first =
+            if parent == ObjectId::NONE { 0 } else { std::mem::replace(&mut self.ties_mut(parent).first_child, child) };
+        self.ties[first as usize].previous_sibling = child;
+        self.object_mut(id).parent = parent;
+        let ties = self.ties_mut(id);
+        (ties.previous_sibling, ties.next_sibling) = (0, first);
     }
 
     pub(crate) fn set_life(&mut self, id: ObjectId, life: Life) {
@@ -218,14 +217,14 @@ impl World {
         self.dying.push(id);
         while let Some(&id) = self.dying.get(next) {
             next += 1;
-            let mut child = self.object(id).first_child;
+            let mut child = self.ties(id).first_child;
             while child != 0 {
-                let Object { id, life, next_sibling, .. } = self.objects[child as usize];
+                let Object { id, life, .. } = self.objects[child as usize];
                 if life != Life::Dying {
                     self.set_life(id, Life::Dying);
                     self.dying.push(id);
                 }
-                child = next_sibling;
+                child = self.ties(id).next_sibling;
             }
         }
     }
@@ -238,6 +237,7 @@ impl World {
         for id in dying.drain(..) {
             let Object { table, row, .. } =
                 std::mem::replace(self.object_mut(id), Object { id: ObjectId(u64::MAX), ..Object::default() });
+            *self.ties_mut(id) = Ties::default();
             self.tables[table as usize].vacate(row as usize);
             self.free_slots.push(slot(id) as u32);
             match thinned.iter_mut().rfind(|(known, _)| *known == table) {

@@ -47,9 +47,8 @@ pub(crate) enum Life {
     Dying,
 }
 
-/// What every tick and frame reads stands first, so that it mostly lies in one cache line.
+/// What every tick and frame reads of an object. Two of them fit a cache line.
 #[derive(Clone, Default)]
-#[repr(C)]
 pub(crate) struct Object {
     /// In a free slot, one that no object can have.
     pub id: ObjectId,
@@ -63,6 +62,13 @@ pub(crate) struct Object {
     /// The game has done something to it, so making it again from its markup would not give the same.
     pub changed: bool,
     pub marks: Marks,
+}
+
+const _: () = assert!(size_of::<Object>() == 32);
+
+/// The rest of what is known of an object.
+#[derive(Clone, Default)]
+pub(crate) struct Ties {
     /// The object whose markup holds it; none for one that is top-level or spawned.
     pub encloser: ObjectId,
     /// By [slot](lindwurm_program::PartSlot). One that was despawned keeps its id, and so stays despawned.
@@ -124,6 +130,7 @@ pub struct World {
     pub(crate) curves: crate::animation::Curves,
     /// Slot zero is never used.
     pub(crate) objects: Vec<Object>,
+    pub(crate) ties: Vec<Ties>,
     pub(crate) free_slots: Vec<u32>,
     pub(crate) tables: Vec<Table>,
     pub(crate) table_of: FxHashMap<Name, usize>,
@@ -178,6 +185,7 @@ impl World {
             shapes: ShapeCache::default(),
             curves: Default::default(),
             objects: vec![Object { id: ObjectId(u64::MAX), ..Object::default() }],
+            ties: vec![Ties::default()],
             free_slots: Vec::new(),
             tables: Vec::new(),
             table_of: FxHashMap::default(),
@@ -228,6 +236,21 @@ impl World {
 
     pub(crate) fn object_mut(&mut self, id: ObjectId) -> &mut Object {
         &mut self.objects[slot(id)]
+    }
+
+    /// The object must not be dead.
+    #[inline]
+    pub(crate) fn ties(&self, id: ObjectId) -> &Ties {
+        &self.ties[slot(id)]
+    }
+
+    pub(crate) fn ties_mut(&mut self, id: ObjectId) -> &mut Ties {
+        &mut self.ties[slot(id)]
+    }
+
+    #[inline]
+    pub(crate) fn find_ties(&self, id: ObjectId) -> Option<&Ties> {
+        self.find(id).map(|_| self.ties(id))
     }
 
     #[inline]
@@ -282,8 +305,8 @@ impl World {
     /// Its name, or its class's if it has none.
     pub fn describe(&self, id: ObjectId) -> String {
         self.find(id)
-            .map_or("a dead object", |object| {
-                lindwurm_program::Class::title(object.name.unwrap_or(self.layout(id).class.named))
+            .map_or("a dead object", |_| {
+                lindwurm_program::Class::title(self.ties(id).name.unwrap_or(self.layout(id).class.named))
             })
             .to_owned()
     }
@@ -348,7 +371,7 @@ impl World {
 
     pub(crate) fn age(&self, id: ObjectId) -> (Option<Name>, u64) {
         let object = self.object(id);
-        if object.parent == ObjectId::NONE { (object.name, 0) } else { (None, serial(id)) }
+        if object.parent == ObjectId::NONE { (self.ties(id).name, 0) } else { (None, serial(id)) }
     }
 
     /// What it moves and dies with; for an entity at the root, the scene.
@@ -359,21 +382,21 @@ impl World {
 
     /// In no particular order, dying ones too.
     pub(crate) fn raw_children(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> {
-        let at = |slot: u32| (slot != 0).then(|| &self.objects[slot as usize]);
-        std::iter::successors(at(self.object(id).first_child), move |child| at(child.next_sibling))
-            .map(|child| child.id)
+        let at = |slot: u32| (slot != 0).then_some(slot as usize);
+        std::iter::successors(at(self.ties(id).first_child), move |&child| at(self.ties[child].next_sibling))
+            .map(|child| self.objects[child].id)
     }
 
     /// Its live parts, as they stand in the markup.
     pub fn parts(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> {
-        self.object(id).parts.iter().copied().filter(|&part| self.is_live(part))
+        self.ties(id).parts.iter().copied().filter(|&part| self.is_live(part))
     }
 
     /// Its live children: its own parts as they stand in the markup, and then others in order of creation.
     pub fn children(&self, id: ObjectId) -> Vec<ObjectId> {
         let own = self.parts(id).filter(|&part| self.parent(part) == id);
         let mut others: Vec<_> =
-            self.raw_children(id).filter(|&child| self.is_live(child) && self.object(child).encloser != id).collect();
+            self.raw_children(id).filter(|&child| self.is_live(child) && self.ties(child).encloser != id).collect();
         others.sort_unstable_by_key(|child| child.0);
         own.chain(others).collect()
     }
@@ -383,7 +406,7 @@ impl World {
     }
 
     pub fn name(&self, id: ObjectId) -> Option<Name> {
-        self.find(id)?.name
+        self.find_ties(id)?.name
     }
 
     pub fn global(&self, name: Name) -> Option<ObjectId> {

@@ -1,11 +1,11 @@
 //! Strings, lists and maps. They are shared until written to, and hold their items flat.
 
-use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
+use compact_str::CompactString;
 use lindwurm_program::Size;
-use rustc_hash::FxHashMap;
 
+use crate::map::{Key, Map};
 use crate::{Fault, Outcome};
 
 /// The most words and references in one list or map, and the most bytes in one string.
@@ -40,11 +40,13 @@ struct Metered {
     bytes: usize,
     /// Of a string, once it has been asked.
     is_ascii: std::cell::Cell<Option<bool>>,
+    /// Of a string: where some map last had it as a key.
+    found_at: std::cell::Cell<u32>,
 }
 
 impl Metered {
     fn new(heap: Heap) -> Self {
-        let mut metered = Self { heap, bytes: 0, is_ascii: None.into() };
+        let mut metered = Self { heap, bytes: 0, is_ascii: None.into(), found_at: u32::MAX.into() };
         metered.recount();
         metered
     }
@@ -56,7 +58,7 @@ impl Metered {
             + match &self.heap {
                 Heap::Text(text) => text.capacity(),
                 Heap::List(list) => flat(list),
-                Heap::Map(map) => flat(&map.values) + 2 * size_of::<Key>() * map.keys.capacity(),
+                Heap::Map(map) => flat(&map.values) + map.bytes_of_keys(),
             };
         if bytes != self.bytes {
             HELD.set(HELD.get() + bytes - std::mem::replace(&mut self.bytes, bytes));
@@ -78,7 +80,7 @@ impl Drop for Metered {
 
 #[derive(Clone, Debug)]
 enum Heap {
-    Text(String),
+    Text(CompactString),
     List(Flat),
     Map(Box<Map>),
 }
@@ -103,22 +105,8 @@ pub struct Flat {
     pub refs: Vec<Ref>,
 }
 
-/// Keeps the order of insertion. A removal leaves a gap, and gaps are closed once they are half of it.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Map {
-    index: FxHashMap<Key, usize>,
-    keys: Vec<Option<Key>>,
-    pub values: Flat,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Key {
-    Plain([u64; 2]),
-    Text(Ref),
-}
-
 impl Ref {
-    pub fn from_text(text: impl Into<String>) -> Self {
+    pub fn from_text(text: impl Into<CompactString>) -> Self {
         Self(Some(Rc::new(Metered::new(Heap::Text(text.into())))))
     }
 
@@ -129,6 +117,11 @@ impl Ref {
     #[inline]
     pub fn text(&self) -> &str {
         if let Some(Heap::Text(text)) = self.heap() { text } else { "" }
+    }
+
+    #[inline]
+    pub(crate) fn found_at(&self) -> Option<&std::cell::Cell<u32>> {
+        self.0.as_deref().map(|metered| &metered.found_at)
     }
 
     /// Whether each of the string's characters is one byte, so that they can be counted and found at once.
@@ -200,8 +193,10 @@ impl Ref {
         self.0.as_deref().map(|metered| &metered.heap)
     }
 
-    pub(crate) fn text_mut(&mut self) -> &mut String {
-        let Heap::Text(text) = self.unshared(|| Heap::Text(String::new())) else { unreachable!("checked as a string") };
+    pub(crate) fn text_mut(&mut self) -> &mut CompactString {
+        let Heap::Text(text) = self.unshared(|| Heap::Text(CompactString::default())) else {
+            unreachable!("checked as a string")
+        };
         text
     }
 
@@ -228,6 +223,7 @@ impl Ref {
         self.list_mut();
     }
 
+    #[inline]
     pub(crate) fn map_mut(&mut self) -> &mut Map {
         let Heap::Map(map) = self.unshared(|| Heap::Map(Box::default())) else { unreachable!("checked as a map") };
         map
@@ -360,81 +356,5 @@ impl<'a> FromIterator<Cell<'a>> for Flat {
         let mut flat = Self::default();
         cells.into_iter().for_each(|cell| flat.push(cell));
         flat
-    }
-}
-
-impl Map {
-    pub fn len(&self) -> usize {
-        self.index.len()
-    }
-
-    #[inline]
-    pub fn find(&self, key: &Key) -> Option<usize> {
-        self.index.get(key).copied()
-    }
-
-    pub fn find_or_add(&mut self, key: Key, stride: Size) -> Outcome<usize> {
-        if let Some(found) = self.find(&key) {
-            return Ok(found);
-        }
-        // A key takes about eight words, here and in the index.
-        check_length(self.keys.len() + 1, stride + Size { words: 8, refs: 0 })?;
-        self.index.insert(key.clone(), self.keys.len());
-        self.keys.push(Some(key));
-        self.values.push_blank(stride);
-        Ok(self.keys.len() - 1)
-    }
-
-    pub fn remove(&mut self, key: &Key, stride: Size) {
-        let Some(at) = self.index.remove(key) else { return };
-        self.keys[at] = None;
-        self.values.cell_mut(at, stride).clear(stride);
-        if self.index.len() * 2 < self.keys.len() {
-            self.values = self.values.picked((0..self.keys.len()).filter(|&at| self.keys[at].is_some()), stride);
-            self.keys.retain(Option::is_some);
-            self.index = self.keys.iter().flatten().cloned().zip(0..).collect();
-        }
-    }
-
-    pub fn entries(&self, stride: Size) -> impl Iterator<Item = (&Key, Cell<'_>)> {
-        self.keys.iter().enumerate().filter_map(move |(at, key)| Some((key.as_ref()?, self.values.cell(at, stride))))
-    }
-}
-
-impl Key {
-    /// `cell` is exactly one value of a type that can be a key.
-    pub fn of(cell: Cell) -> Self {
-        match (cell.refs, cell.words) {
-            ([text, ..], _) => Self::Text(text.clone()),
-            (_, words) => Self::Plain([0, 1].map(|at| words.get(at).copied().unwrap_or(0))),
-        }
-    }
-
-    pub fn cell(&self, size: Size) -> Cell<'_> {
-        match self {
-            Self::Plain(words) => Cell::words(&words[..size.words.into()]),
-            Self::Text(text) => Cell { words: &[], refs: std::slice::from_ref(text) },
-        }
-    }
-}
-
-impl PartialEq for Key {
-    fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Plain(a), Self::Plain(b)) => a == b,
-            (Self::Text(a), Self::Text(b)) => a.is_same(b) || a.text() == b.text(),
-            _ => false,
-        }
-    }
-}
-
-impl Eq for Key {}
-
-impl Hash for Key {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        match self {
-            Self::Plain([a, b]) => (a, b).hash(state),
-            Self::Text(text) => text.text().hash(state),
-        }
     }
 }

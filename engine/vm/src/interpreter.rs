@@ -42,7 +42,7 @@ impl Machine {
         entry: &mut Entry<H>,
     ) -> Outcome<Pause> {
         let floor = entry.floor;
-        let Self { image, words: all_words, refs: all_refs, callers, budget, .. } = self;
+        let Self { image, words: all_words, refs: all_refs, callers, budget, spelling, .. } = self;
         let (ops, word_count, ref_count) = (&image.ops[..], all_words.len(), all_refs.len());
         let (Position { mut next_op, mut base }, mut fuel) = (*at, self.fuel);
         let mut words = window(all_words, base);
@@ -201,7 +201,9 @@ impl Machine {
                 }
                 Op::CloneRef { to, from } => reference!(to) = reference!(from).clone(),
                 Op::MoveRef { to, from } => reference!(to) = std::mem::take(&mut reference!(from)),
-                Op::DropRefs { from, count } => all_refs[base.refs..][span(from, count)].fill(Ref::default()),
+                Op::DropRefs { from, count } => {
+                    all_refs[base.refs..][span(from, count)].iter_mut().for_each(|dropped| *dropped = Ref::default())
+                }
                 Op::Literal { to, symbol } => frame!().at(to).set(image.literals[symbol as usize].whole()),
                 Op::Name { to, name } => word!(to) = name.to_word(),
                 Op::Global { to, name } => word!(to) = or_fail!(host.global(name)).0,
@@ -337,6 +339,7 @@ impl Machine {
                         &image.formats[symbol as usize],
                         frame!(),
                         to,
+                        spelling,
                         host
                     )))
                 }

@@ -11,6 +11,7 @@ mod interpreter;
 mod library;
 mod link;
 mod machine;
+mod map;
 mod operations;
 mod paths;
 mod plain;

@@ -65,13 +65,24 @@ pub struct Machine {
     pub(crate) fuel: u64,
     /// Where the next call from a host starts.
     top: Base,
+    /// Where strings are put together.
+    pub(crate) spelling: String,
     pub budget: u64,
 }
 
 impl Machine {
     pub fn new(budget: u64) -> Self {
         let (image, words) = (Image::default(), vec![0; 2 * WINDOW]);
-        Self { image, words, refs: Vec::new(), callers: Vec::new(), fuel: 0, top: Base::default(), budget }
+        Self {
+            image,
+            words,
+            refs: Vec::new(),
+            callers: Vec::new(),
+            fuel: 0,
+            top: Base::default(),
+            spelling: String::new(),
+            budget,
+        }
     }
 
     /// Forgets all linked code. Due whenever code, columns, classes or top-level objects change.

@@ -7,8 +7,9 @@ use lindwurm_program::{Size, Type};
 use smallvec::SmallVec;
 
 use crate::arguments::Work;
-use crate::heap::{Key, check_length, copy};
+use crate::heap::{check_length, copy};
 use crate::link::{Native, NativeBody};
+use crate::map::Key;
 use crate::{Arguments, Cell, CellMut, Fault, Host, ObjectId, Objects, Outcome, Ref, text, values};
 
 /// A path and the column of its field.
@@ -96,7 +97,7 @@ fn follow_mut<'a>(mut cell: CellMut<'a>, path: &Path, keys: &[Key], may_add: boo
         } else {
             let map = holder.map_mut();
             let index = match may_add && number + 1 == keys.len() && path.size == step.stride {
-                true => map.find_or_add(key.clone(), step.stride)?,
+                true => map.find_or_add(key, step.stride)?,
                 false => map.find(key).ok_or_else(|| missing_key(step, key))?,
             };
             map.values.cell_mut(index, step.stride)
@@ -189,16 +190,24 @@ pub(crate) fn modify(
 
 /// Gives the turns that it took.
 #[inline(never)]
-pub(crate) fn format(pieces: &[FormatPiece], frame: CellMut, to: Reg, host: &impl Host) -> Outcome<u64> {
-    let mut out = String::with_capacity(16);
+pub(crate) fn format(
+    pieces: &[FormatPiece],
+    frame: CellMut,
+    to: Reg,
+    out: &mut String,
+    host: &impl Host,
+) -> Outcome<u64> {
+    const LONGEST_COPIED: usize = 256;
+    out.clear();
     for piece in pieces {
         match piece {
             FormatPiece::Text(text) => out.push_str(text),
-            FormatPiece::Value(slot, ty, format) => text::append(&mut out, view(&frame).at(*slot), ty, *format, host),
+            FormatPiece::Value(slot, ty, format) => text::append(out, view(&frame).at(*slot), ty, *format, host),
         }
         check_length(out.len(), Size::WORD)?;
     }
     let turns = Work::Copied(out.len()).turns();
-    frame.refs[usize::from(to)] = Ref::from_text(out);
+    frame.refs[usize::from(to)] =
+        if out.len() <= LONGEST_COPIED { Ref::from_text(out.as_str()) } else { Ref::from_text(std::mem::take(out)) };
     Ok(turns)
 }

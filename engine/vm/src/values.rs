@@ -6,7 +6,8 @@ use lindwurm_base::Name;
 use lindwurm_program::{Reference, Size, Type, Value};
 
 use crate::arguments::Word;
-use crate::heap::{Key, MAX_LENGTH};
+use crate::heap::MAX_LENGTH;
+use crate::map::Key;
 use crate::{Cell, CellMut, Flat, ObjectId, Objects, Ref};
 
 /// An optional's content, unless it is `none`.
@@ -80,7 +81,7 @@ pub fn write(mut cell: CellMut, ty: &Type, value: &Value, resolve: &mut dyn FnMu
             let (mut made, stride) = (Ref::default(), pair.1.size());
             for (key, value) in entries.iter() {
                 let map = made.map_mut();
-                if let Ok(at) = map.find_or_add(Key::of(flatten(&pair.0, key, resolve).whole()), stride) {
+                if let Ok(at) = map.find_or_add(&Key::of(flatten(&pair.0, key, resolve).whole()), stride) {
                     write(map.values.cell_mut(at, stride), &pair.1, value, resolve);
                 }
             }

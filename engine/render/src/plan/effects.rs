@@ -52,7 +52,7 @@ impl Planner<'_> {
         let attributes = |it: &Particle| [it.position.extend(it.size), it.color, Vec4::X * it.angle];
         // Adding light comes out the same in any order.
         let instances = if swarm.glows {
-            self.plan.push_all(particles, attributes)
+            self.plan.instances.push_all(particles, attributes)
         } else {
             let key = |(index, it): (usize, &Particle)| {
                 !(u64::from(eye.depth_of(it.position).max(0.0).to_bits()) << 32 | index as u64)
@@ -63,7 +63,7 @@ impl Planner<'_> {
                 by_depth.par_extend(particles.par_iter().with_min_len(SHARE).enumerate().map(key));
                 if particles.len() < 2 * SHARE { by_depth.sort_unstable() } else { by_depth.par_sort_unstable() }
             });
-            let instances = self.plan.push_all(&by_depth, |key| attributes(&particles[!key as u32 as usize]));
+            let instances = self.plan.instances.push_all(&by_depth, |key| attributes(&particles[!key as u32 as usize]));
             self.plan.by_depth = by_depth;
             instances
         };
@@ -76,7 +76,7 @@ impl Planner<'_> {
         {
             let attributes = |line: &Line| [line.from.extend(line.width), line.color, line.to.extend(0.0)];
             let instances =
-                self.plan.push_instances(self.frame.lines.iter().filter(|line| line.on_top == on_top).map(attributes));
+                self.plan.instances.push(self.frame.lines.iter().filter(|line| line.on_top == on_top).map(attributes));
             if instances.1 > 0 {
                 let bound =
                     self.bind(&scene.lines, &Given { inputs: &self.inputs_of(scope.pass), ..Given::default() })?;

@@ -61,7 +61,7 @@ impl Planner<'_> {
             let draw =
                 self.draw(&scope, &pass.program, &bound, (Role::Interface, PassState::flat(Blend::ALPHA), features))?;
             let is_live = matches!(picture, Some((_, Picture::Live(..))));
-            let instances = self.plan.push_instances(quads.iter().map(|quad| attributes(quad, is_live)));
+            let instances = self.plan.instances.push(quads.iter().map(|quad| attributes(quad, is_live)));
             self.plan.draws.push(Draw { geometry: Geometry::Squares, instances, ..draw });
         }
         self.push_flat_step(pass, target);

@@ -141,10 +141,13 @@ impl Planner<'_> {
         };
         let attributes = |member: u32| instance_attributes(&frame.instances[member as usize]);
         let instances = match only {
-            Some(members) => self.plan.push_instances(members.map(attributes)),
+            Some(members) => self.plan.instances.push(members.map(attributes)),
             None => {
-                let all =
-                    || self.plan.push_all(&selection.members[group.members.clone()], |&member| attributes(member));
+                let all = || {
+                    self.plan
+                        .instances
+                        .push_all(&selection.members[group.members.clone()], |&member| attributes(member))
+                };
                 pushed.instances.entry(piece.group).or_insert_with(all).clone()
             }
         };

@@ -99,7 +99,7 @@ impl World {
                 .iter()
                 .rposition(|column| is_named(column.field.key) && column.field.storage == Storage::Column);
             let Some(column) = column else {
-                let parts = &self.object(object).parts;
+                let parts = &self.ties(object).parts;
                 match parts.iter().find(|&&part| self.name(part).is_some_and(is_named)) {
                     Some(&part) => object = part,
                     None if steps.next().is_some() && parts.iter().any(|&part| self.find(part).is_none()) => break,

@@ -137,12 +137,12 @@ impl World {
         }
         let time_of = |key: Cell| key.refs[0].words().first().map_or(0.0, |&time| f64::from_bits(time));
         let last = |track| self.get(track, columns.keys).items(Size::REF).next_back().map(time_of);
-        let tracks = self.object(id).parts.iter().copied().filter(|&track| self.is_live(track));
+        let tracks = self.ties(id).parts.iter().copied().filter(|&track| self.is_live(track));
         let seconds = tracks.filter_map(last).fold(0.0, f64::max);
         let Some(phase) = self.advance(id, seconds) else { return Ok(None) };
         let now = phase.share * seconds;
-        for slot in 0..self.object(id).parts.len() {
-            let Some(track) = Some(self.object(id).parts[slot]).filter(|&track| self.is_live(track)) else { continue };
+        for slot in 0..self.ties(id).parts.len() {
+            let Some(track) = Some(self.ties(id).parts[slot]).filter(|&track| self.is_live(track)) else { continue };
             let Some(channel) = self.channel(self.subject(id, target), self.text(track, columns.animates))? else {
                 continue;
             };

@@ -173,7 +173,7 @@ impl World {
         let was_changed = self.object(chunk).changed;
         let is_spare = |world: &Self, id: ObjectId| {
             world.object(id).life == Life::Dormant
-                && (forgets || !world.object(id).changed && world.object(id).encloser == chunk)
+                && (forgets || !world.object(id).changed && world.ties(id).encloser == chunk)
         };
         let mut spare: Vec<_> = self.contents(chunk).filter(|&id| is_spare(self, id)).collect();
         spare.sort_unstable();
@@ -183,7 +183,7 @@ impl World {
             let before = self.dying.len();
             self.despawn(id);
             *allowance -= (self.dying.len() - before) as i64;
-            self.object_mut(chunk)
+            self.ties_mut(chunk)
                 .parts
                 .iter_mut()
                 .rev()
@@ -192,9 +192,9 @@ impl World {
                 .for_each(|part| *part = ObjectId::NONE);
         }
         if forgets && spare.is_empty() {
-            for slot in 0..self.object(chunk).parts.len() {
-                if self.find(self.object(chunk).parts[slot]).is_none_or(|part| part.life == Life::Dying) {
-                    self.object_mut(chunk).parts[slot] = ObjectId::NONE;
+            for slot in 0..self.ties(chunk).parts.len() {
+                if self.find(self.ties(chunk).parts[slot]).is_none_or(|part| part.life == Life::Dying) {
+                    self.ties_mut(chunk).parts[slot] = ObjectId::NONE;
                 }
             }
         }

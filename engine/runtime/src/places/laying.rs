@@ -42,7 +42,7 @@ impl World {
             }
         }
         let is_entry = |&part: &ObjectId| self.is_alive(part) && self.is_a(part, native!("LegendEntry"));
-        for entry in self.object(map).parts.iter().copied().filter(is_entry) {
+        for entry in self.ties(map).parts.iter().copied().filter(is_entry) {
             let Some(symbol) = self.text(entry, self.columns.places.entry.symbol).chars().next() else { continue };
             let source = |(slot, blueprint)| Source { blueprint, template: Some((entry, slot)) };
             legend.entry(symbol).or_default().extend(self.templates(program, entry).into_iter().map(source));
@@ -124,7 +124,7 @@ impl World {
     pub(super) fn put(&mut self, entity: ObjectId, position: Vec3) {
         if position.is_finite() {
             self.keep(entity, self.columns.entity.position, position);
-            self.object_mut(entity).given |= 1 << self.columns.entity.position.0;
+            self.ties_mut(entity).given |= 1 << self.columns.entity.position.0;
         }
     }
 }

@@ -65,15 +65,15 @@ impl World {
 
     /// All that is authored about an object, if it stands in some markup; else its class's.
     pub(crate) fn blueprint_of<'p>(&self, program: &'p Program, id: ObjectId) -> Option<Blueprint<'p>> {
-        let object = self.object(id);
-        if object.parent == ObjectId::NONE {
+        let object = self.ties(id);
+        if self.parent(id) == ObjectId::NONE {
             return program.object(object.name?);
         }
-        let as_part = self.find(object.encloser).and_then(|holder| {
+        let as_part = self.find_ties(object.encloser).and_then(|holder| {
             let in_order = holder.parts.binary_search(&id).ok();
             let slot = in_order.or_else(|| holder.parts.iter().position(|&part| part == id));
-            let outer = self.blueprint_of(program, holder.id)?;
-            match slot.or_else(|| self.template_of(holder.id, id)) {
+            let outer = self.blueprint_of(program, object.encloser)?;
+            match slot.or_else(|| self.template_of(object.encloser, id)) {
                 Some(slot) => part_of(&outer, slot),
                 None => crate::views::pattern_of(&outer),
             }

@@ -33,7 +33,7 @@ impl World {
     pub(super) fn stage(&mut self, holder: ObjectId, allowance: &mut i64) -> bool {
         let (program, mut slot) = (self.program.clone(), 0);
         let Some(blueprint) = self.blueprint_of(&program, holder) else { return true };
-        while let Some(empty) = self.object(holder).parts[slot..].iter().position(|&part| part == ObjectId::NONE) {
+        while let Some(empty) = self.ties(holder).parts[slot..].iter().position(|&part| part == ObjectId::NONE) {
             slot += empty + 1;
             let Some(part) = super::part_of(&blueprint, slot - 1) else { continue };
             if *allowance <= 0 {
@@ -41,8 +41,8 @@ impl World {
             }
             let (before, mut batch) = (self.next_serial, Batch::dormant());
             let id = self.create(&part, holder, holder, &mut batch);
-            self.object_mut(holder).parts[slot - 1] = id;
-            self.object_mut(id).unlinked = batch.has_links();
+            self.ties_mut(holder).parts[slot - 1] = id;
+            self.ties_mut(id).unlinked = batch.has_links();
             self.finish(batch);
             *allowance -= (self.next_serial - before) as i64;
         }
@@ -63,7 +63,7 @@ impl World {
             }
         }
         for (slot, part) in blueprint.parts().into_iter().enumerate() {
-            let inner = self.object(id).parts.get(slot).copied().filter(|&inner| self.find(inner).is_some());
+            let inner = self.ties(id).parts.get(slot).copied().filter(|&inner| self.find(inner).is_some());
             inner.zip(part.blueprint).into_iter().for_each(|(inner, part)| self.relink(inner, &part, batch));
         }
     }
@@ -72,9 +72,9 @@ impl World {
     pub(crate) fn wake(&mut self, holder: ObjectId) -> Vec<ObjectId> {
         let (program, mut batch) = (self.program.clone(), Batch::default());
         let mut blueprint = None;
-        for slot in 0..self.object(holder).parts.len() {
-            let part = self.object(holder).parts[slot];
-            if self.find(part).is_some() && std::mem::take(&mut self.object_mut(part).unlinked) {
+        for slot in 0..self.ties(holder).parts.len() {
+            let part = self.ties(holder).parts[slot];
+            if self.find(part).is_some() && std::mem::take(&mut self.ties_mut(part).unlinked) {
                 let outer = blueprint.get_or_insert_with(|| self.blueprint_of(&program, holder));
                 let inner = outer.as_ref().and_then(|outer| super::part_of(outer, slot));
                 inner.into_iter().for_each(|inner| self.relink(part, &inner, &mut batch));
@@ -103,12 +103,12 @@ impl World {
         }
         if let Some(old) = self.prepared.filter(|&old| old != self.scene && self.find(old).is_some()) {
             self.raw_children(old).collect::<Vec<_>>().into_iter().for_each(|child| self.despawn(child));
-            self.object_mut(old).parts = Box::default();
+            self.ties_mut(old).parts = Box::default();
         }
         (self.prepared, self.input.devices.fetched) = (scene, None);
         if let Some(scene) = scene.filter(|&scene| scene != self.scene) {
             let count = self.name(scene).and_then(|name| self.program.object(name)).map_or(0, |of| of.parts().len());
-            self.object_mut(scene).parts = vec![ObjectId::NONE; count].into();
+            self.ties_mut(scene).parts = vec![ObjectId::NONE; count].into();
         }
     }
 
@@ -125,7 +125,7 @@ impl World {
 
     fn progress(&self) -> f64 {
         let Some(scene) = self.staged_scene() else { return f64::from(self.prepared.is_some()) };
-        let (parts, blueprint) = (&self.object(scene).parts, self.blueprint_of(&self.program, scene));
+        let (parts, blueprint) = (&self.ties(scene).parts, self.blueprint_of(&self.program, scene));
         // Parts are made in order, and the slot of one that a subclass removes stays empty.
         let is_due = |&(slot, &part): &(usize, &ObjectId)| {
             part == ObjectId::NONE && blueprint.as_ref().is_some_and(|scene| super::part_of(scene, slot).is_some())

@@ -28,7 +28,7 @@ impl Overrides {
 
     /// Marks those objects, by their slots in the world.
     fn mark(&self, world: &World, id: ObjectId, marks: &mut [bool]) {
-        let Some(object) = world.find(id) else { return };
+        let Some(object) = world.find_ties(id) else { return };
         marks[slot(id)] |= self.own;
         for (at, inner) in &self.parts {
             object.parts.get(*at).into_iter().for_each(|&part| inner.mark(world, part, marks));
@@ -88,6 +88,6 @@ impl Reload<'_> {
 impl World {
     /// Whether `spawn` gave the column a value.
     pub(super) fn was_given(&self, id: ObjectId, column: usize) -> bool {
-        self.object(id).given.checked_shr(column as u32).is_some_and(|bits| bits & 1 == 1)
+        self.ties(id).given.checked_shr(column as u32).is_some_and(|bits| bits & 1 == 1)
     }
 }

@@ -232,7 +232,8 @@ impl World {
     /// Moves an object to another table. Gives the old values of the columns that must be converted.
     fn move_row(&mut self, id: ObjectId, to: usize, plan: &Plan) -> Vec<(usize, Value)> {
         let object = self.object(id);
-        let (from, old_row, life, old_given) = (object.table as usize, object.row as usize, object.life, object.given);
+        let (from, old_row, life, old_given) =
+            (object.table as usize, object.row as usize, object.life, self.ties(id).given);
         let (row, mut converted, mut given) = (self.tables[to].push(id), Vec::new(), 0);
         let mut carried = Flat::default();
         for (number, source) in
@@ -256,7 +257,8 @@ impl World {
         self.tables[from].live -= usize::from(life == Life::Alive);
         self.tables[to].live += usize::from(life == Life::Alive);
         let object = self.object_mut(id);
-        (object.table, object.row, object.given) = (to as u32, row as u32, given);
+        (object.table, object.row) = (to as u32, row as u32);
+        self.ties_mut(id).given = given;
         converted
     }
 }

@@ -184,7 +184,7 @@ impl Reload<'_> {
         let tables: FxHashSet<usize> =
             tables.copied().filter(|&table| self.reshaped.contains(&world.tables[table].layout.class.key)).collect();
         let is_loose =
-            |&id: &ObjectId| world.parent(id) != ObjectId::NONE && world.find(world.object(id).encloser).is_none();
+            |&id: &ObjectId| world.parent(id) != ObjectId::NONE && world.find(world.ties(id).encloser).is_none();
         let mut loose: Vec<_> =
             tables.into_iter().flat_map(|table| world.tables[table].objects()).filter(is_loose).collect();
         loose.sort_unstable_by_key(|id| id.0);

@@ -19,7 +19,7 @@ impl Reload<'_> {
         if !is_unchanged {
             self.fields(id, old, new, says_the_same);
             if let Some(site) = new.sites.first() {
-                self.world.object_mut(id).name = site.name;
+                self.world.ties_mut(id).name = site.name;
             }
         }
         for (_, field) in self.unbound.extract_if(.., |(part, _)| *part == id) {
@@ -40,7 +40,7 @@ impl Reload<'_> {
             // The usual way down to what did change, as through a scene: its parts pair off by their position.
             ([before], [after]) if is_unchanged && !self.world.layout(id).has_parts => {
                 for (slot, (before, after)) in before.template.parts.iter().zip(&after.template.parts).enumerate() {
-                    let part = self.world.object(id).parts[slot];
+                    let part = self.world.ties(id).parts[slot];
                     let may_differ = self.reshaped.contains(&after.class) || !after.template.parts.is_empty();
                     if may_differ
                         && self.world.find(part).is_some()
@@ -69,14 +69,14 @@ impl Reload<'_> {
     }
 
     fn parts<'p>(&mut self, id: ObjectId, old: &Blueprint<'p>, new: &Blueprint<'p>) {
-        if self.world.object(id).parts.is_empty()
+        if self.world.ties(id).parts.is_empty()
             && !self.world.layout(id).has_parts
             && new.sites.iter().all(|site| site.template.parts.is_empty())
         {
             return;
         }
         let (before, after) = (old.parts(), new.parts());
-        let mut left = std::mem::take(&mut self.world.object_mut(id).parts).into_vec();
+        let mut left = std::mem::take(&mut self.world.ties_mut(id).parts).into_vec();
         let mut parts = Vec::with_capacity(after.len());
         let matches = match_parts(&before, &after, &self.change.renamed);
         if self.world.is_a(id, native!("TemplateHolder")) {
@@ -104,7 +104,7 @@ impl Reload<'_> {
                 }
             });
         }
-        self.world.object_mut(id).parts = parts.into();
+        self.world.ties_mut(id).parts = parts.into();
         for part in left.into_iter().filter(|&part| self.world.find(part).is_some()).collect::<Vec<_>>() {
             self.lose(format!(
                 "`{}` of `{}`: it is not there now",
@@ -139,7 +139,7 @@ impl Reload<'_> {
 
     /// Removes an object, its children, and its parts wherever they have been moved to.
     pub(super) fn remove(&mut self, id: ObjectId) {
-        let Some(object) = self.world.find(id) else { return };
+        let Some(object) = self.world.find_ties(id) else { return };
         let parts = object.parts.clone();
         self.unbound.retain(|(part, _)| *part != id);
         self.removes_any = true;

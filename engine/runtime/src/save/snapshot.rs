@@ -112,19 +112,19 @@ impl World {
         let classes = self.table_of.values().map(|&table| self.tables[table].layout.class.item);
         let in_use = classes.chain(self.globals.keys().copied()).collect();
         let saved = |id: ObjectId| {
-            let (object, layout) = (self.object(id), self.layout(id));
+            let (object, ties, layout) = (self.object(id), self.ties(id), self.layout(id));
             SavedObject {
                 serial: serial(id),
                 class: layout.class.key,
-                name: object.name,
+                name: ties.name,
                 life: object.life,
                 parent: serial(object.parent),
-                encloser: serial(object.encloser),
-                parts: object.parts.iter().map(|&part| serial(part)).collect(),
-                given: object.given,
+                encloser: serial(ties.encloser),
+                parts: ties.parts.iter().map(|&part| serial(part)).collect(),
+                given: ties.given,
                 unchanged: !object.changed,
                 unstarted: !object.started && object.life == Life::Dormant,
-                unlinked: object.unlinked,
+                unlinked: ties.unlinked,
                 values: (0..layout.columns.len()).map(|column| self.stored(id, column)).collect(),
             }
         };
@@ -205,17 +205,17 @@ impl World {
         for saved in objects {
             let own = id(saved.serial);
             let object = self.object_mut(own);
-            (object.name, object.encloser, object.given, object.started) =
-                (saved.name, id(saved.encloser), saved.given, !saved.unstarted);
-            (object.changed, object.unlinked) = (!saved.unchanged, saved.unlinked);
-            object.parts = saved.parts.iter().map(|&part| id(part)).collect();
+            (object.started, object.changed) = (!saved.unstarted, !saved.unchanged);
+            let ties = self.ties_mut(own);
+            (ties.name, ties.encloser) = (saved.name, id(saved.encloser));
+            (ties.given, ties.unlinked) = (saved.given, saved.unlinked);
+            ties.parts = saved.parts.iter().map(|&part| id(part)).collect();
             self.attach(own, ids.get(&saved.parent).copied().unwrap_or_default());
             self.globals.extend(saved.name.filter(|_| saved.parent == 0).map(|name| (name, own)));
             self.dying.extend((saved.life == Life::Dying).then_some(own));
             let layout = self.layout(own).clone();
             for (number, (value, column)) in saved.values.iter().zip(&layout.columns).enumerate() {
-                self.watch.pauses_entities |=
-                    column.concern == crate::watch::Concern::Pause && *value == Value::Bool(true);
+                self.watch.pauses_entities |= layout.pauses_an_entity(column, value);
                 values::write(self.unwatched(own, number), &column.field.ty, value, &mut |reference: &Reference| {
                     id(values::live(reference).0)
                 });

@@ -33,19 +33,19 @@ impl World {
 
     /// The top-level object or spawned class whose markup holds an object, and the slots that lead down to it.
     pub fn address_of(&self, id: ObjectId) -> Option<(Name, Vec<usize>)> {
-        let object = self.find(id)?;
-        let Some(encloser) = self.find(object.encloser) else {
+        let object = self.find_ties(id)?;
+        let Some(encloser) = self.find_ties(object.encloser) else {
             return Some((
                 object.name.filter(|&name| self.global(name) == Some(id)).unwrap_or(self.class_key(id)),
                 Vec::new(),
             ));
         };
         let slot = encloser.parts.iter().position(|&part| part == id).or_else(|| {
-            let parts = self.blueprint_of(&self.program, encloser.id)?.parts();
+            let parts = self.blueprint_of(&self.program, object.encloser)?.parts();
             let is_pattern = |class| self.program.is_a(class, native!("RepeaterItem"));
             parts.iter().rposition(|slot| slot.blueprint.as_ref().is_some_and(|part| is_pattern(part.class.key)))
         })?;
-        let (root, mut slots) = self.address_of(encloser.id)?;
+        let (root, mut slots) = self.address_of(object.encloser)?;
         slots.push(slot);
         Some((root, slots))
     }

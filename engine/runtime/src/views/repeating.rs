@@ -28,7 +28,7 @@ impl World {
     /// In order of creation, which is that of their indexes.
     pub(super) fn copies_in(&self, repeater: ObjectId) -> Vec<ObjectId> {
         let is_copy = |&id: &ObjectId| {
-            self.is_live(id) && self.object(id).encloser == repeater && !self.object(repeater).parts.contains(&id)
+            self.is_live(id) && self.ties(id).encloser == repeater && !self.ties(repeater).parts.contains(&id)
         };
         let mut copies: Vec<_> = self.raw_children(repeater).filter(is_copy).collect();
         copies.sort_unstable_by_key(|id| id.0);
@@ -65,7 +65,7 @@ impl World {
     }
 
     fn drop_patterns(&mut self, repeater: ObjectId) {
-        for part in self.object(repeater).parts.clone() {
+        for part in self.ties(repeater).parts.clone() {
             if self.is_live(part) && self.is_a(part, native!("RepeaterItem")) {
                 self.despawn(part);
             }
@@ -90,7 +90,7 @@ impl World {
             if self.object_count() < MAX_OBJECTS {
                 let copy = self.create(&pattern, repeater, repeater, &mut batch);
                 // The name is the pattern's.
-                self.object_mut(copy).name = None;
+                self.ties_mut(copy).name = None;
             }
         }
         let mut created = self.finish(batch);
@@ -150,7 +150,7 @@ impl Run<'_> {
             // The Repeater's own bindings may not have had their turn yet.
             let bindings = self.bindings_of(&[repeater]);
             self.evaluate_each(&bindings, Errors::PassOver);
-            self.world.object(repeater).parts.contains(&copy)
+            self.world.ties(repeater).parts.contains(&copy)
                 || self.world.get(copy, self.world.columns.views.repeated.index) >= self.world.item_count(repeater)
         })
     }

@@ -5,7 +5,8 @@ use lindwurm_program::{Size, Type, Value};
 
 use super::Table;
 use crate::arguments::{Work, shown};
-use crate::heap::{Key, check_length};
+use crate::heap::check_length;
+use crate::map::Key;
 use crate::{Arguments, Cell, Fault, Flat, Objects, Outcome, Ref, Word, values};
 
 pub(super) const ALL: Table = &[

@@ -1,0 +1,121 @@
+//! A map's keys and values.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use lindwurm_program::Size;
+use rustc_hash::FxBuildHasher;
+
+use crate::heap::check_length;
+use crate::{Cell, Flat, Outcome, Ref};
+
+/// Keeps the order of insertion. A removal leaves a gap, and gaps are closed once they are half of it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Map {
+    /// Into `keys`.
+    index: HashTable<u32>,
+    keys: Vec<Option<Key>>,
+    pub values: Flat,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Key {
+    Plain([u64; 2]),
+    Text(Ref),
+}
+
+fn hash_at(keys: &[Option<Key>], at: u32) -> u64 {
+    keys[at as usize].as_ref().map_or(0, Key::hash)
+}
+
+impl Map {
+    pub fn len(&self) -> usize {
+        self.index.len()
+    }
+
+    pub fn bytes_of_keys(&self) -> usize {
+        (size_of::<Key>() + 2 * size_of::<u32>()) * self.keys.capacity()
+    }
+
+    /// A string remembers where it was found, since code mostly writes the entry that it has just read.
+    #[inline]
+    pub fn find(&self, key: &Key) -> Option<usize> {
+        let is_at = |&at: &u32| matches!(self.keys.get(at as usize), Some(Some(known)) if known == key);
+        let memory = if let Key::Text(text) = key { text.found_at() } else { None };
+        let remembered = memory.map(std::cell::Cell::get).filter(is_at);
+        let at = remembered.or_else(|| self.index.find(key.hash(), is_at).copied())?;
+        memory.inspect(|memory| memory.set(at));
+        Some(at as usize)
+    }
+
+    #[inline]
+    pub fn find_or_add(&mut self, key: &Key, stride: Size) -> Outcome<usize> {
+        self.find(key).map_or_else(|| self.add(key.clone(), stride), Ok)
+    }
+
+    fn add(&mut self, key: Key, stride: Size) -> Outcome<usize> {
+        // With its text, a key takes about eight words.
+        check_length(self.keys.len() + 1, stride + Size { words: 8, refs: 0 })?;
+        self.index.insert_unique(key.hash(), self.keys.len() as u32, |&at| hash_at(&self.keys, at));
+        self.keys.push(Some(key));
+        self.values.push_blank(stride);
+        Ok(self.keys.len() - 1)
+    }
+
+    pub fn remove(&mut self, key: &Key, stride: Size) {
+        let is_at = |&at: &u32| self.keys[at as usize].as_ref() == Some(key);
+        let Ok(entry) = self.index.find_entry(key.hash(), is_at) else { return };
+        let at = entry.remove().0 as usize;
+        self.keys[at] = None;
+        self.values.cell_mut(at, stride).clear(stride);
+        if self.index.len() * 2 < self.keys.len() {
+            self.values = self.values.picked((0..self.keys.len()).filter(|&at| self.keys[at].is_some()), stride);
+            self.keys.retain(Option::is_some);
+            self.index = HashTable::with_capacity(self.keys.len());
+            for at in 0..self.keys.len() as u32 {
+                self.index.insert_unique(hash_at(&self.keys, at), at, |&at| hash_at(&self.keys, at));
+            }
+        }
+    }
+
+    pub fn entries(&self, stride: Size) -> impl Iterator<Item = (&Key, Cell<'_>)> {
+        self.keys.iter().enumerate().filter_map(move |(at, key)| Some((key.as_ref()?, self.values.cell(at, stride))))
+    }
+}
+
+impl Key {
+    #[inline]
+    fn hash(&self) -> u64 {
+        match self {
+            Self::Plain([a, b]) => FxBuildHasher.hash_one((a, b)),
+            Self::Text(text) => FxBuildHasher.hash_one(text.text()),
+        }
+    }
+
+    /// `cell` is exactly one value of a type that can be a key.
+    #[inline]
+    pub fn of(cell: Cell) -> Self {
+        match (cell.refs, cell.words) {
+            ([text, ..], _) => Self::Text(text.clone()),
+            (_, words) => Self::Plain([0, 1].map(|at| words.get(at).copied().unwrap_or(0))),
+        }
+    }
+
+    pub fn cell(&self, size: Size) -> Cell<'_> {
+        match self {
+            Self::Plain(words) => Cell::words(&words[..size.words.into()]),
+            Self::Text(text) => Cell { words: &[], refs: std::slice::from_ref(text) },
+        }
+    }
+}
+
+impl PartialEq for Key {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Plain(a), Self::Plain(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => a.is_same(b) || a.text() == b.text(),
+            _ => false,
+        }
+    }
+}
