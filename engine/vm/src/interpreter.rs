@@ -7,7 +7,7 @@ use crate::heap::copy;
 use crate::instruction::Instruction as Op;
 use crate::link::{NativeBody, Target};
 use crate::machine::{Base, Entry, MAX_CALL_DEPTH, Position, WINDOW};
-use crate::operations::{encloser, floor_divide, floor_remainder, push, read, set_vector, shift, span};
+use crate::operations::{encloser, find, floor_divide, floor_remainder, push, read, set_vector, shift, span};
 use crate::{Arguments, Cell, CellMut, Fault, Host, Machine, ObjectId, Outcome, Ref, Word, paths};
 
 /// Why the loop hands back to the machine, which can do what the loop's borrows forbid.
@@ -332,6 +332,9 @@ impl Machine {
                     set_item!(list, index, stride, offset, word!(from))
                 }
                 Op::Push { list, from, size } => or_fail!(push(frame!(), list, from, size)),
+                Op::Find { to, map, key, key_words, stride, flagged } => {
+                    find(frame!(), to, map, key, key_words, stride, flagged)
+                }
                 Op::Load { to, path } => or_fail!(paths::load(&image.paths[path as usize], frame!(), to, host)),
                 Op::Store { from, path } => or_fail!(paths::store(&image.paths[path as usize], frame!(), from, host)),
                 Op::Format { to, symbol } => {

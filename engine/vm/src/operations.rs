@@ -5,7 +5,8 @@ use lindwurm_base::Name;
 use lindwurm_program::Size;
 use lindwurm_program::code::Reg;
 
-use crate::heap::check_length;
+use crate::heap::{check_length, copy};
+use crate::map::Key;
 use crate::{Cell, CellMut, Fault, Host, ObjectId, Outcome, Word};
 
 pub(crate) fn floor_divide(a: i64, b: i64) -> Outcome<i64> {
@@ -51,6 +52,26 @@ pub(crate) fn encloser(host: &impl Host, object: ObjectId, class: Option<Name>) 
     let outermost =
         || Some(host.outermost()).filter(|&it| it != ObjectId::NONE && class.is_some_and(|class| host.is_a(it, class)));
     host.encloser(object).ok().or_else(outermost).unwrap_or_default()
+}
+
+#[inline(never)]
+pub(crate) fn find(frame: CellMut, to: Size, map: Reg, key: Reg, key_words: u8, stride: Size, flagged: bool) {
+    let key = match key_words {
+        0 => Key::Text(frame.refs[usize::from(key)].clone()),
+        _ => Key::of(Cell::words(&frame.words[span(key, key_words.into())])),
+    };
+    let map = frame.refs[usize::from(map)].clone();
+    let found = map.map().and_then(|map| Some(map.values.cell(map.find(&key)?, stride)));
+    let mut to = frame.at(to);
+    if flagged {
+        to.words[0] = found.is_some().into();
+        to = to.at(Size::WORD);
+    }
+    match found {
+        Some(value) if stride.refs == 0 => copy(&mut to.words[..value.words.len()], value.words),
+        Some(value) => to.set(value),
+        None => to.clear(stride),
+    }
 }
 
 #[inline(never)]

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use lindwurm_base::{Name, Span};
-use lindwurm_program::Type;
+use lindwurm_base::{Name, Span, name};
 use lindwurm_program::code::{NativeCall, Op, Slot, Symbol};
+use lindwurm_program::{Size, Type};
 
 use super::Generator;
 use super::places::is_in_frame;
@@ -15,6 +15,12 @@ impl Generator {
     /// Gives where the result lies.
     pub fn call(&mut self, target: &Symbol, arguments: &[Argument], whole: &Typed) -> Slot {
         let span = whole.span;
+        if let (Symbol::Native(native), [map, key]) = (target, arguments)
+            && native.key == name!("get(map,K)")
+            && let Type::Map(pair) = &map.value.ty
+        {
+            return self.find(&map.value, &key.value, pair.1.size(), whole);
+        }
         let lent: Vec<_> =
             arguments.iter().map(|argument| argument.inout.then(|| self.place(&argument.value))).collect();
         let frame = self.top;
@@ -44,6 +50,17 @@ impl Generator {
         lent.iter().for_each(|(path, slot)| self.store(path, *slot, span));
         self.drop_refs(frame.refs, result.refs, span);
         result
+    }
+
+    fn find(&mut self, map: &Typed, key: &Typed, stride: Size, whole: &Typed) -> Slot {
+        let (to, flagged) = (self.reserve(whole.ty.size()), whole.ty.size() != stride);
+        self.scoped(whole.span, |generator| {
+            let (map, slot, key_words) =
+                (generator.operand(map).refs, generator.operand(key), key.ty.size().words as u8);
+            let key = if key_words == 0 { slot.refs } else { slot.words };
+            generator.emit(Op::Find { to, map, key, key_words, stride, flagged }, whole.span);
+        });
+        to
     }
 
     pub fn modify(&mut self, native: &Arc<NativeCall>, place: &Typed, arguments: &[Typed], span: Span) -> Slot {

@@ -91,6 +91,9 @@ macro_rules! with_ops {
             SetItem { from: Reg, list: Reg, index: Reg, stride: u16, offset: u16 },
             /// Moves a value onto the end of a list.
             Push { list: Reg, from: Slot, size: Size },
+            /// What a map has for a key, as an optional: `flagged` if a word before the value tells that there is one.
+            /// The key is so many words, or with none, a string.
+            Find { to: Slot, map: Reg, key: Reg, key_words: u8, stride: Size, flagged: bool },
             Load { to: Slot, path: SymbolIndex },
             /// Moves a value to a path. A map's missing key is added if the value is its whole entry.
             Store { from: Slot, path: SymbolIndex },
