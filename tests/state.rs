@@ -9,6 +9,7 @@ use lindwurm_runtime::{Game, Persisted, Setup};
 use serde_json::{Value, json};
 
 use crate::harness::{Console, Project, compile, in_repository};
+use crate::window::Display;
 
 fn game() -> String {
     std::fs::read_to_string(in_repository("tests/fixtures/game.kdl")).unwrap()
@@ -304,4 +305,25 @@ fn stored_data_of_version_1_still_opens() {
             .fields(game.world().game())
             .any(|(name, _, value)| name.as_str() == "best" && value == Stored::Int(42))
     );
+}
+
+#[test]
+fn what_a_player_typed_chose_and_saved_in_a_window_still_opens() {
+    let fixture = |name: &str| in_repository("tests/fixtures/options").join(name).display().to_string();
+    let project = Project::with(&[("game.kdl", &std::fs::read_to_string(fixture("game.kdl")).unwrap())]);
+    let mut game = project.console(&[]);
+    assert_eq!(game.send(&format!("restore {}", fixture("version-2.save")))["lost"], json!([]));
+    game.send("step 300");
+    assert_eq!(game.eval("'{game.tick_count} {game.notches} {ball.position.y:.1}'"), "850 2 1.0");
+
+    let chosen = "'{game.name} {music_bus.player_volume} {duck.key} {game.restores}'";
+    let mut game = project.console(&["--replay", &fixture("version-1.recording")]);
+    game.send("step 700");
+    assert_eq!(game.eval(chosen), "Ada 0.25 [.x] 1");
+
+    let folder = project.outside("data/lindwurm/game-options");
+    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::copy(fixture("version-1.settings"), Path::new(&folder).join("persisted.settings")).unwrap();
+    let display = Display::start();
+    assert_eq!(display.play(&project).eval(chosen), "Ada 0.25 [.x] 0");
 }
