@@ -104,6 +104,25 @@ fn a_game_with_errors_waits_and_then_takes_taps_and_clicks() {
 }
 
 #[test]
+fn a_key_that_is_held_as_a_menu_closes_steers_and_presses_nothing() {
+    let markup = r#"Game { title "Held"; start a; field presses int }
+        Axis walk { positive right }
+        Action dash { key right }
+        Scene a { on press "game.presses += 1"; Panel menu { Slider share } }"#;
+    let (display, project) = (Display::start(), Project::with(&[("game.kdl", markup)]));
+    let mut game = display.play(&project);
+    display.focus("Held");
+    game.await_true("menu.share.focused");
+    display.xdotool("keydown Right");
+    game.await_true("menu.share.value > 0");
+    assert_eq!(game.eval("walk.value"), 0.0);
+    game.send("do menu.visible = false");
+    game.await_true("walk.value == 1");
+    display.xdotool("keyup Right");
+    game.await_true("walk.value == 0 and game.presses == 0");
+}
+
+#[test]
 fn a_key_that_is_held_restores_once() {
     let markup = r#"Game { title "Quick"; start a; field restores int persist=#true }
         Action quick_load { key l }

@@ -88,8 +88,11 @@ impl Controls {
         let size = Vec2::from(<[f32; 2]>::from(window.inner_size()));
         match *event {
             WindowEvent::KeyboardInput { ref event, .. } => {
-                if let (PhysicalKey::Code(code), false) = (event.physical_key, event.repeat) {
+                let PhysicalKey::Code(code) = event.physical_key else { return };
+                if !event.repeat {
                     self.key(session, &key_word(code), event.state.is_pressed());
+                } else if session.world().focus_of(1).is_none() && self.devices.key_is_still_down(key_word(code)) {
+                    self.pass_on(session);
                 }
             }
             WindowEvent::MouseInput { button, state, .. } => {

@@ -48,6 +48,8 @@ pub(crate) fn stick_word(axis: Axis) -> String {
 pub(crate) struct Devices {
     columns: (ActionColumns, AxisColumns),
     keys: BTreeSet<String>,
+    /// Down since a view had them. They tilt Axes, and press no Action.
+    left_over: BTreeSet<String>,
     /// Each with how far it is pressed.
     buttons: BTreeMap<(u8, String), f32>,
     sticks: BTreeMap<(u8, String), f32>,
@@ -61,6 +63,7 @@ impl Devices {
         Self {
             columns: (ActionColumns::bind(program), AxisColumns::bind(program)),
             keys: BTreeSet::new(),
+            left_over: BTreeSet::new(),
             buttons: BTreeMap::new(),
             sticks: BTreeMap::new(),
             held: BTreeSet::new(),
@@ -69,6 +72,7 @@ impl Devices {
     }
 
     pub fn key(&mut self, word: &str, is_down: bool) {
+        self.left_over.remove(word);
         if is_down {
             self.keys.insert(word.to_owned())
         } else {
@@ -76,7 +80,13 @@ impl Devices {
         };
     }
 
+    /// Says whether that is news.
+    pub fn key_is_still_down(&mut self, word: String) -> bool {
+        !self.keys.contains(&word) && self.left_over.insert(word)
+    }
+
     pub fn release_keys(&mut self) {
+        self.left_over.clear();
         self.keys.clear();
     }
 
@@ -106,10 +116,12 @@ impl Devices {
         let (actions, axes) = self.columns;
         let names =
             |id, column, word: &str| world.value(id, column).items().iter().any(|item| item.as_str() == Some(word));
-        let key = |id, player: u8, columns: [Column<Value>; 2]| {
+        let key_among = |keys: &BTreeSet<String>, id, player: u8, columns: [Column<Value>; 2]| {
             let column = columns.get(usize::from(player) - 1);
-            f32::from(column.is_some_and(|&column| self.keys.iter().any(|key| names(id, column, key))))
+            f32::from(column.is_some_and(|&column| keys.iter().any(|key| names(id, column, key))))
         };
+        let steering = &self.keys | &self.left_over;
+        let key = |id, player, columns| key_among(&steering, id, player, columns);
         let button = |id, player, column| {
             let own = self
                 .buttons
@@ -135,7 +147,8 @@ impl Devices {
         };
         let held: BTreeSet<_> = each(native!("Action"))
             .filter(|&(id, _, player)| {
-                key(id, player, [actions.key, actions.player2_key]).max(button(id, player, actions.button)) >= PRESSED
+                let key = key_among(&self.keys, id, player, [actions.key, actions.player2_key]);
+                key.max(button(id, player, actions.button)) >= PRESSED
             })
             .map(|(_, name, player)| (name, player))
             .collect();

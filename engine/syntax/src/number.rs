@@ -21,6 +21,9 @@ impl Number {
             _ => {}
         }
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+        if is_plain_decimal(unsigned) {
+            return text.parse().ok().map(Self::Float);
+        }
         let sign = if text.starts_with('-') { -1 } else { 1 };
         for (prefix, radix) in [("0x", 16), ("0o", 8), ("0b", 2)] {
             if let Some(digits) = unsigned.strip_prefix(prefix) {
@@ -46,6 +49,13 @@ impl Number {
             text.contains(|c: char| c.is_ascii_digit()).then(|| text.parse().ok().map(Self::Float))?
         })
     }
+}
+
+/// Digits on both sides of one point, as most of a level's numbers are.
+fn is_plain_decimal(text: &str) -> bool {
+    let whole = text.bytes().take_while(u8::is_ascii_digit).count();
+    matches!(&text.as_bytes()[whole..], [b'.', fraction @ ..]
+        if whole > 0 && !fraction.is_empty() && fraction.iter().all(u8::is_ascii_digit))
 }
 
 fn are_digits(digits: &str, radix: u32) -> bool {

@@ -25,7 +25,7 @@ pub(crate) const LEAVES: &[(&str, Leaf)] = &[
     ("Entity.world_rotation", getter!(|world, id| world.pose(id).rotation)),
     ("Entity.forward", getter!(|world, id| world.pose(id).rotation * Vec3::NEG_Z)),
     ("Entity.parent", getter!(|world, id| world.entity_chain(id).nth(1).unwrap_or_default())),
-    ("Entity.rotate", leaf!(|world, id: ObjectId, axis: Vec3, degrees: f32| rotate(world, id, turn(axis, degrees)))),
+    ("Entity.rotate", leaf!(|world, id: ObjectId, axis: Vec3, degrees: f32| rotate(world, id, axis, degrees))),
     ("Entity.look_at", leaf!(|world, id: ObjectId, target: Vec3| look_at(world, id, target))),
     ("Entity.set_world_position", leaf!(|world, id: ObjectId, place: Vec3| set_world_position(world, id, place))),
     ("Component.owner", leaf!(|world, id: ObjectId| owner(world, id))),
@@ -50,25 +50,34 @@ fn look_at(world: &mut World, id: ObjectId, target: Vec3) -> Outcome {
     let parent = world.existing(id)?.parent;
     let Some(facing) = looking(target - world.pose(id).position, Vec3::Y) else { return Ok(()) };
     let rotation = world.pose(parent).rotation.conjugate() * facing;
-    change_rotation(world, id, |_| rotation)
-}
-
-#[inline(always)]
-fn rotate(world: &mut World, id: ObjectId, by: Quat) -> Outcome {
-    change_rotation(world, id, |old| by * old)
-}
-
-#[inline(always)]
-fn change_rotation(world: &mut World, id: ObjectId, change: impl FnOnce(Quat) -> Quat) -> Outcome {
-    let words = world.plain_field_mut::<2>(id, world.columns.entity.rotation.0)?;
-    let rotation = change(Quat::read(Cell::words(words)));
-    let excess = rotation.length_squared() - 1.0;
-    let unit = match excess.abs() < 1e-4 {
-        // This near to 1, a step of Newton's method is as exact as the root.
-        true => rotation * (1.0 - excess / 2.0),
-        false if rotation.is_finite() => rotation.normalize(),
-        false => return Err(Fault::new("a rotation cannot be NaN or infinite")),
-    };
-    unit.write(CellMut { words, refs: &mut [] });
+    unit(rotation)?.write(world.field_mut(id, world.columns.entity.rotation.0)?);
     Ok(())
+}
+
+#[inline(always)]
+fn rotate(world: &mut World, id: ObjectId, axis: Vec3, degrees: f32) -> Outcome {
+    if !degrees.is_finite() {
+        return Err(not_finite());
+    }
+    let by = turn(axis, degrees);
+    let words = world.plain_field_mut::<2>(id, world.columns.entity.rotation.0)?;
+    // The last turn's rounding is taken out, and not this one's, so that this need not wait for the product.
+    (by * unit(Quat::read(Cell::words(words)))?).write(CellMut { words, refs: &mut [] });
+    Ok(())
+}
+
+#[inline(always)]
+fn unit(rotation: Quat) -> Outcome<Quat> {
+    let excess = rotation.length_squared() - 1.0;
+    match excess.abs() < 1e-4 {
+        // This near to 1, a step of Newton's method is as exact as the root.
+        true => Ok(rotation * (1.0 - excess / 2.0)),
+        false if rotation.is_finite() => Ok(rotation.normalize()),
+        false => Err(not_finite()),
+    }
+}
+
+#[cold]
+fn not_finite() -> Fault {
+    Fault::new("a rotation cannot be NaN or infinite")
 }
