@@ -5,6 +5,7 @@ use lindwurm_runtime::{Game, Setup};
 use crate::harness::{compile, errors};
 
 const GAME: &str = "Game { start here; script_budget 100_000 }\nScene there { field score int }\n\
+    script \"struct Box { n: int }\\nfn spoil(inout v: vec3) { v.x = sqrt(-1.0) }\"\n\
     Scene here { Entity e { Line; Collider; Body; HingeJoint }; on tick \"\"\"\n CODE\n \"\"\" }";
 
 fn failure(code: &str) -> String {
@@ -27,6 +28,12 @@ fn each_is_an_error_that_names_its_cause() {
         ("there.score = 5", "`there` is not loaded"),
         ("e.line.points = [vec3(0), vec3(sqrt(-1.0))]", "NaN"),
         ("e.hinge_joint.limits = vec2(1.0 / 0.0)", "NaN"),
+        ("e.line.points.push(vec3(sqrt(-1.0)))", "NaN"),
+        ("e.line.points += [vec3(sqrt(-1.0))]", "NaN"),
+        ("spoil(inout e.position)", "NaN"),
+        ("var boxes = {'a': Box(n: 1)}; boxes['b'].n = 2; print(boxes)", "no key"),
+        ("let a = repeat(1, 10_000); let b = repeat(1, 10_000); for _ in 0..1000 { if a != b { break } }", "budget"),
+        ("let digits = '1'.repeat_text(100_000); for _ in 0..1000 { if not digits.is_digit() { break } }", "budget"),
         (&stacked, "nested more than 256"),
         ("let all = range(0, 10_000); for _ in 0..1000 { print(all.sorted().len()) }", "budget"),
         ("for _ in 0..20_000 { if raycast(vec3(9), vec3(1)) != none { break } }", "budget"),

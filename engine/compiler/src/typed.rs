@@ -162,6 +162,32 @@ impl Typed {
         Kind::If { branches: vec![(condition, then)], otherwise: otherwise.map(Box::new) }.of(ty, span)
     }
 
+    /// A copy, which later writes to a variable leave alone.
+    pub fn copied(self) -> Self {
+        let (ty, span) = (self.ty.clone(), self.span);
+        Kind::Block(vec![self]).of(ty, span)
+    }
+
+    /// The same place, which later writes to the variables that lead to it do not move.
+    pub fn pinned(self) -> Self {
+        let kind = match self.kind {
+            Kind::Field { object, field } => Kind::Field { object: object.copied().into(), field },
+            Kind::Member { of, offset } => Kind::Member { of: of.pinned().into(), offset },
+            Kind::Element { of, key } => Kind::Element { of: of.pinned().into(), key: key.copied().into() },
+            other => other,
+        };
+        Self { kind, ..self }
+    }
+
+    pub fn has_floats(&self) -> bool {
+        self.ty.any(&mut |ty| *ty == Type::Float || matches!(ty, Type::Vector(it) if !it.is_integer()))
+    }
+
+    /// Whether it is a place with floats in one of the engine's own fields.
+    pub fn must_stay_finite(&self) -> bool {
+        matches!(&self.root().kind, Kind::Field { field, .. } if field.key.is_native()) && self.has_floats()
+    }
+
     pub fn not(self) -> Self {
         let span = self.span;
         Kind::Not(self.into()).of(Type::Bool, span)

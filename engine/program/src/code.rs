@@ -100,6 +100,8 @@ pub struct Path {
     /// Of the value, within what the last step reaches.
     pub offset: Size,
     pub size: Size,
+    /// Whether the value is what the last step reaches, and not a member of that.
+    pub is_item: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

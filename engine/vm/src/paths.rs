@@ -96,7 +96,7 @@ fn follow_mut<'a>(mut cell: CellMut<'a>, path: &Path, keys: &[Key], may_add: boo
             holder.items_mut().cell_mut(index, step.stride)
         } else {
             let map = holder.map_mut();
-            let index = match may_add && number + 1 == keys.len() && path.size == step.stride {
+            let index = match may_add && number + 1 == keys.len() && path.is_item {
                 true => map.find_or_add(key, step.stride)?,
                 false => map.find(key).ok_or_else(|| missing_key(step, key))?,
             };

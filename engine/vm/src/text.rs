@@ -12,12 +12,15 @@ use crate::{Cell, Objects, values};
 pub(crate) fn append(out: &mut String, cell: Cell, ty: &Type, format: Format, objects: &dyn Objects) {
     let start = out.len();
     bare(out, cell, ty, format, objects);
+    let is_number = matches!(ty.without_optional(), Type::Int | Type::Float);
+    if format.plus && is_number && !out[start..].starts_with(['-', 'n', 'N']) {
+        out.insert(start, '+');
+    }
     if format.width == 0 {
         return;
     }
     let missing = usize::from(format.width).saturating_sub(out[start..].chars().count());
-    let is_number = matches!(ty.without_optional(), Type::Int | Type::Float);
-    if format.zeros && is_number {
+    if format.zeros && is_number && out.ends_with(|last: char| last.is_ascii_digit()) {
         let digits = start + usize::from(out[start..].starts_with(['-', '+']));
         return out.insert_str(digits, &"0".repeat(missing));
     }
@@ -32,9 +35,6 @@ pub(crate) fn append(out: &mut String, cell: Cell, ty: &Type, format: Format, ob
 }
 
 fn bare(out: &mut String, cell: Cell, ty: &Type, format: Format, objects: &dyn Objects) {
-    if format.plus && (*ty == Type::Int && i64::read(cell) >= 0 || *ty == Type::Float && f64::read(cell) >= 0.0) {
-        out.push('+');
-    }
     // Writing to a string cannot fail.
     let _ = match (ty, format.decimals.map(usize::from)) {
         (Type::String | Type::Path, _) => out.write_str(cell.refs[0].text()),

@@ -49,6 +49,33 @@ struct Candidate<'s> {
     cost: usize,
 }
 
+impl Candidate<'_> {
+    /// Binds or widens its variables so that the result is of the expected type, if the arguments allow.
+    fn aim_at(&mut self, db: &dyn Db, expected: &Type, values: &[Typed]) {
+        let (signature, mut aimed) = (self.signature, self.variables.clone());
+        aimed.learn(db, &signature.result, expected);
+        let gives = |variables: &Variables| variables.apply(&signature.result).map(|ty| converts(db, &ty, expected));
+        let fits = |(&place, value): (&usize, &Typed)| {
+            let parameter = &signature.parameters[place];
+            !parameter.inout && aimed.apply(&parameter.ty).is_some_and(|wanted| converts(db, &value.ty, &wanted))
+        };
+        let is_better =
+            |was_good: bool| !was_good && gives(&aimed) == Some(true) && self.places.iter().zip(values).all(fits);
+        if gives(&self.variables).is_none_or(is_better) {
+            self.variables = aimed;
+        }
+    }
+}
+
+/// When a call's arguments are evaluated.
+#[derive(Clone, Copy)]
+enum Order {
+    /// Straight into the callee's frame.
+    InPlace,
+    /// One by one into temporaries.
+    Beforehand,
+}
+
 #[derive(Clone, Default)]
 struct Variables(Vec<(TypeVariable, Type)>);
 
@@ -185,7 +212,7 @@ impl Checker<'_, '_> {
             return None;
         }
         let written: Vec<_> = supplied.iter().map(Supplied::as_written).collect();
-        let (mut values, mut before) = (Vec::<Typed>::new(), Vec::new());
+        let (mut values, mut before, writes) = (Vec::<Typed>::new(), Vec::new(), self.locals.writes);
         for (number, argument) in supplied.into_iter().enumerate() {
             let value = match argument {
                 Supplied::Checked(value) => value,
@@ -223,7 +250,13 @@ impl Checker<'_, '_> {
             }
         }
         let best = candidates.into_iter().min_by_key(|candidate| candidate.cost)?;
-        self.complete(best, values, &written, before, call)
+        // Arguments are evaluated as they are written, whatever the order of the parameters and whatever they change.
+        let lent = best.signature.parameters.iter().filter(|parameter| parameter.inout).count();
+        let order = match best.places.is_sorted() && self.locals.writes == writes && lent < 2 {
+            true => Order::InPlace,
+            false => Order::Beforehand,
+        };
+        self.complete(best, values, &written, (before, order), call)
     }
 
     /// Checks an argument, expecting its parameter's type if the candidates agree on that.
@@ -248,9 +281,10 @@ impl Checker<'_, '_> {
         let each = candidates.iter().find(|candidate| matches!(parameter(candidate), Type::Each(_)));
         match (&argument.value.kind, each, values.first_mut()) {
             (ExprKind::Each(item, body), Some(candidate), Some(list)) => {
-                if !candidate.signature.parameters[0].inout {
-                    *list = self.hold(list.clone(), before);
-                }
+                *list = match candidate.signature.parameters[0].inout {
+                    true => self.steadied(list.clone(), true, before),
+                    false => self.hold(list.clone(), before),
+                };
                 let is_test = parameter(candidate) == Type::Each(Type::Bool.into());
                 let settles = match call.name.name.bare() {
                     "find" | "find_index" | "any" => Some(true),
@@ -297,13 +331,11 @@ impl Checker<'_, '_> {
         mut best: Candidate,
         values: Vec<Typed>,
         written: &[Option<&ast::Argument>],
-        mut before: Vec<Typed>,
+        (mut before, order): (Vec<Typed>, Order),
         call: Call,
     ) -> Option<Matched> {
         let parameters = &best.signature.parameters;
-        if let (None, Some(expected)) = (best.variables.apply(&best.signature.result), call.expected) {
-            best.variables.learn(self.cx.db, &best.signature.result, expected);
-        }
+        call.expected.into_iter().for_each(|expected| best.aim_at(self.cx.db, expected, &values));
         let Some(result) = best.variables.apply(&best.signature.result) else {
             let help = format!("write it as in `let x: float? = {}(…)`", call.name.name);
             self.error(
@@ -340,8 +372,11 @@ impl Checker<'_, '_> {
             }
             let value =
                 if parameter.inout { value } else { self.convert(value, &best.variables.apply(&parameter.ty)?) };
-            // Arguments are evaluated as they are written, whatever the order of the parameters.
-            let value = if parameter.inout || best.places.is_sorted() { value } else { self.hold(value, &mut before) };
+            let value = match order {
+                Order::InPlace => value,
+                Order::Beforehand if parameter.inout => self.steadied(value, true, &mut before),
+                Order::Beforehand => self.hold(value, &mut before),
+            };
             given[place] = Some(Argument { value, inout: parameter.inout });
         }
         let arguments = given.into_iter().zip(parameters).map(|(given, parameter)| {

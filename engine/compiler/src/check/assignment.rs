@@ -59,6 +59,7 @@ impl Checker<'_, '_> {
                 if ty == Type::String { name!("push(string,string)") } else { name!("extend(list,list)") },
                 self.convert_or_report(new, &ty, Some(value)),
             );
+            let more = if place.must_stay_finite() { finite(more) } else { more };
             let native =
                 lindwurm_program::code::NativeCall { key, parameters: vec![ty.clone(), ty], result: Type::Unit }.into();
             return Typed::after(
@@ -67,13 +68,14 @@ impl Checker<'_, '_> {
             );
         }
         let place = self.steadied(place, false, &mut statements);
-        let combined = self.operate(operator, place.clone(), new, span);
+        let old = if value_writes { place.clone().copied() } else { place.clone() };
+        let combined = self.operate(operator, old, new, span);
         let combined = self.convert_or_report(combined, &ty, None);
         Typed::after(statements, self.store(place, combined))
     }
 
     /// The same place, with the objects and keys that lead to it evaluated once, among `statements`.
-    fn steadied(&mut self, place: Typed, variables_too: bool, statements: &mut Vec<Typed>) -> Typed {
+    pub(super) fn steadied(&mut self, place: Typed, variables_too: bool, statements: &mut Vec<Typed>) -> Typed {
         let held = |checker: &mut Self, value: Typed, statements: &mut _| match value.kind {
             Kind::Local(_) if !variables_too => Box::new(value),
             _ => Box::new(checker.hold(value, statements)),
@@ -113,10 +115,8 @@ impl Checker<'_, '_> {
                     .push(Kind::Lane { of: copy.clone().into(), lane: *lane }.of(place.ty.clone(), span).assign(value));
                 Typed::after(statements, self.store(whole, copy))
             }
-            _ => {
-                let is_native = matches!(&place.root().kind, Kind::Field { field, .. } if field.key.is_native());
-                place.assign(if is_native { finite(value) } else { value })
-            }
+            _ if place.must_stay_finite() => place.assign(finite(value)),
+            _ => place.assign(value),
         }
     }
 
@@ -204,7 +204,6 @@ impl Checker<'_, '_> {
 
 /// Guards a value on its way into a native field.
 pub(super) fn finite(value: Typed) -> Typed {
-    let has_floats = value.ty.any(&mut |ty| *ty == Type::Float || matches!(ty, Type::Vector(it) if !it.is_integer()));
     let (ty, span) = (value.ty.clone(), value.span);
-    if has_floats { Kind::Finite(value.into()).of(ty, span) } else { value }
+    if value.has_floats() { Kind::Finite(value.into()).of(ty, span) } else { value }
 }

@@ -8,8 +8,9 @@ use lindwurm_program::{Parameter, Relation, Signature, StructType, Type, Value, 
 use lindwurm_syntax::script::ast::{self, Expr, ExprKind, Ident};
 
 use super::arguments::{Matched, Supplied, takes_first};
+use super::assignment::finite;
 use super::literals::literal_values;
-use super::members::{Qualifier, is_fixed};
+use super::members::Qualifier;
 use super::names::{Reach, Stop};
 use super::{Checker, describe};
 use crate::definitions::{Overload, overloads, type_of_item};
@@ -203,15 +204,18 @@ impl Checker<'_, '_> {
         let access = Access {
             class: Some(exact.unwrap_or(real_class(self.cx.db, class))),
             member: method.key,
-            fixed: is_fixed(&object),
+            fixed: self.is_fixed(&object),
         };
         self.effects.calls.push((access, call.span));
+        let mut first = Vec::new();
+        let object = if before.is_empty() { object } else { self.hold(object, &mut first) };
+        first.extend(before);
         arguments.insert(0, Argument { value: object, inout: false });
         let target = match exact {
             Some(class) => Symbol::Exact { class, method: method.key },
             None => Symbol::Virtual { method: method.key, native: native_call(method.key, &arguments, &result) },
         };
-        Typed::after(before, Kind::Call { target, arguments }.of(result, call.span))
+        Typed::after(first, Kind::Call { target, arguments }.of(result, call.span))
     }
 
     fn function_call(&mut self, function: Name, receiver: Option<Typed>, call: Call) -> Typed {
@@ -275,7 +279,10 @@ impl Checker<'_, '_> {
                 (Some(Typed { kind: Kind::Local(list), .. }), mut rest) if key == name!("push(list,T)") => {
                     Kind::Push { list, value: rest.remove(0).into() }
                 }
-                (place, arguments) => {
+                (place, mut arguments) => {
+                    if place.as_ref().is_some_and(Typed::must_stay_finite) {
+                        arguments = arguments.into_iter().map(finite).collect();
+                    }
                     Kind::Modify { native, place: place.unwrap_or(Typed::broken(span)).into(), arguments }
                 }
             }

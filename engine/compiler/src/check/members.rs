@@ -31,16 +31,21 @@ fn is_safe_chain(expr: &Expr) -> bool {
     }
 }
 
-/// Whether the object is reached by names alone.
-pub(super) fn is_fixed(object: &Typed) -> bool {
-    match &object.kind {
-        Kind::Local(0) | Kind::Global(_) => true,
-        Kind::Part { object, .. } | Kind::Encloser(object) => is_fixed(object),
-        _ => false,
-    }
-}
-
 impl Checker<'_, '_> {
+    /// Outside a class, the first local is a parameter like any other.
+    fn is_self(&self, object: &Typed) -> bool {
+        matches!(object.kind, Kind::Local(0)) && !self.scope.is_empty()
+    }
+
+    /// Whether the object is reached by names alone.
+    pub(super) fn is_fixed(&self, object: &Typed) -> bool {
+        match &object.kind {
+            Kind::Global(_) => true,
+            Kind::Part { object, .. } | Kind::Encloser(object) => self.is_fixed(object),
+            _ => self.is_self(object),
+        }
+    }
+
     pub(super) fn qualifier(&mut self, expr: &Expr) -> Option<Qualifier> {
         let name = match &expr.kind {
             ExprKind::Name(name) => *name,
@@ -137,7 +142,7 @@ impl Checker<'_, '_> {
                 }
                 if let Some(Member::Part(part)) = found.value()
                     && Keeper::of(db, class, part.class) == Some(Keeper::Chunk)
-                    && !matches!(of.kind, Kind::Local(0))
+                    && !self.is_self(&of)
                 {
                     let (message, help) = Keeper::Chunk.complaint(db, name.name, part.class);
                     return self.error(Code::ChunkReference, name.span, message, help);
@@ -225,8 +230,11 @@ impl Checker<'_, '_> {
         let Type::Object(class) = object.ty else { return None };
         Some(match member {
             Member::Field(field) => {
-                let access =
-                    Access { class: Some(real_class(self.cx.db, class)), member: field.key, fixed: is_fixed(&object) };
+                let access = Access {
+                    class: Some(real_class(self.cx.db, class)),
+                    member: field.key,
+                    fixed: self.is_fixed(&object),
+                };
                 if !self.effects.reads.iter().rev().take(32).any(|known| *known == access) {
                     self.effects.reads.push(access);
                 }
@@ -260,7 +268,9 @@ impl Checker<'_, '_> {
                     );
                 }
             };
+            let writes = checker.locals.writes;
             let key = checker.expect(index, &key_type);
+            let of = if checker.locals.writes > writes { of.pinned() } else { of };
             match (&of.ty, &key.kind) {
                 (Type::List(_) | Type::String, Kind::Literal(Value::Int(..0))) => checker.error(
                     Code::OutOfRange,

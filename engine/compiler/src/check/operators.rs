@@ -109,10 +109,13 @@ impl Checker<'_, '_> {
             _ => None,
         };
         let (left, writes) = (side(self, left, hint.as_ref()), self.locals.writes);
-        let expected = if operator == Binary::In { Type::list(left.ty.clone()) } else { left.ty.clone() };
+        let expected = match operator {
+            Binary::In => Type::list(left.ty.clone()),
+            Binary::OrElse => left.ty.without_optional().clone(),
+            _ => left.ty.clone(),
+        };
         let right = side(self, right, Some(&expected).filter(|ty| !crate::types::is_vague(ty)));
-        let (ty, span) = (left.ty.clone(), left.span);
-        (if self.locals.writes > writes { Kind::Block(vec![left]).of(ty, span) } else { left }, right)
+        (if self.locals.writes > writes { left.copied() } else { left }, right)
     }
 
     pub(super) fn operate(&mut self, operator: Binary, left: Typed, right: Typed, span: Span) -> Typed {
@@ -208,7 +211,11 @@ impl Checker<'_, '_> {
 
     fn equality(&mut self, left: Typed, right: Typed, span: Span) -> Option<Typed> {
         let db = self.cx.db;
-        if is_none(&left) != is_none(&right) {
+        // A constant that is `none` has a type, and compares with a plain value as any optional does.
+        let is_bare = |none: &Typed, other: &Typed| other.ty.is_optional() || none.ty == Type::Never.optional();
+        if is_none(&left) != is_none(&right)
+            && if is_none(&left) { is_bare(&left, &right) } else { is_bare(&right, &left) }
+        {
             let optional = Some(if is_none(&left) { right } else { left }).filter(|other| other.ty.is_optional())?;
             let mut statements = Vec::new();
             let (present, _) = self.unwrap(optional, &mut statements);

@@ -30,7 +30,7 @@ impl Generator {
         }
         // A local is moved in and out, so the callee changes it without a copy. That comes last, as other arguments
         // may read it.
-        let lent: Vec<_> = lent.into_iter().zip(slots).filter_map(|(path, slot)| Some((path?, slot))).collect();
+        let lent: Vec<_> = lent.into_iter().zip(slots.clone()).filter_map(|(path, slot)| Some((path?, slot))).collect();
         for (path, slot) in &lent {
             if is_in_frame(path) {
                 self.transfer(*slot, path.offset, path.size, span)
@@ -47,6 +47,11 @@ impl Generator {
             },
             span,
         );
+        for (Argument { value, inout }, &slot) in arguments.iter().zip(&slots) {
+            if *inout && value.must_stay_finite() {
+                self.require_finite(slot, &value.ty, value.span);
+            }
+        }
         lent.iter().for_each(|(path, slot)| self.store(path, *slot, span));
         self.drop_refs(frame.refs, result.refs, span);
         result

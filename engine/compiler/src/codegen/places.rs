@@ -23,11 +23,12 @@ impl Generator {
         match &typed.kind {
             Kind::Field { object, field } if !field.computed => {
                 let symbol = self.symbol(Symbol::Field { class: field.owner, field: field.key, size: field.ty.size() });
-                Path { field: Some((self.word(object), symbol)), steps: Vec::new(), offset: Size::ZERO, size }
+                let field = Some((self.word(object), symbol));
+                Path { field, steps: Vec::new(), offset: Size::ZERO, size, is_item: false }
             }
             Kind::Member { of, offset } => {
                 let outer = self.place(of);
-                Path { offset: outer.offset + *offset, size, ..outer }
+                Path { offset: outer.offset + *offset, size, is_item: false, ..outer }
             }
             Kind::Element { of, key } => {
                 let mut outer = self.place(of);
@@ -38,9 +39,9 @@ impl Generator {
                     key_type,
                     stride: size,
                 });
-                Path { offset: Size::ZERO, size, ..outer }
+                Path { offset: Size::ZERO, size, is_item: true, ..outer }
             }
-            _ => Path { field: None, steps: Vec::new(), offset: self.operand(typed), size },
+            _ => Path { field: None, steps: Vec::new(), offset: self.operand(typed), size, is_item: false },
         }
     }
 

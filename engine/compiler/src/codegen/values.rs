@@ -17,23 +17,10 @@ impl Generator {
             Kind::Call { target, arguments } => self.call(target, arguments, typed),
             Kind::Modify { native, place, arguments } => self.modify(native, place, arguments, typed.span),
             Kind::Field { object, field } if field.computed => self.computed(field, object, None, typed.span),
-            Kind::Finite(value) if !matches!(typed.ty, Type::Float | Type::Vector(_)) => {
-                let (slot, size) = (self.operand(value), typed.ty.size());
-                let call = NativeCall {
-                    key: name!("#require_finite"),
-                    parameters: vec![typed.ty.clone()],
-                    result: Type::Unit,
-                };
-                self.scoped(typed.span, |generator| {
-                    let (frame, symbol) = (generator.reserve(size), generator.symbol(Symbol::Native(call.into())));
-                    generator.copy(frame, slot, size, typed.span);
-                    generator.emit(Op::CallNative { symbol, frame }, typed.span);
-                });
-                slot
-            }
             Kind::Finite(value) => {
-                let slot = self.operand(value);
-                self.emit(Op::RequireFinite { from: slot.words, vector: typed.ty != Type::Float }, typed.span);
+                // Whoever asks for it takes it to be a new value, and moves its references out.
+                let slot = self.owned(value);
+                self.require_finite(slot, &typed.ty, typed.span);
                 slot
             }
             _ => {
@@ -42,6 +29,19 @@ impl Generator {
                 slot
             }
         }
+    }
+
+    pub fn require_finite(&mut self, slot: Slot, ty: &Type, span: Span) {
+        if matches!(ty, Type::Float | Type::Vector(_)) {
+            self.emit(Op::RequireFinite { from: slot.words, vector: *ty != Type::Float }, span);
+            return;
+        }
+        let call = NativeCall { key: name!("#require_finite"), parameters: vec![ty.clone()], result: Type::Unit };
+        self.scoped(span, |generator| {
+            let (frame, symbol) = (generator.reserve(ty.size()), generator.symbol(Symbol::Native(call.into())));
+            generator.copy(frame, slot, ty.size(), span);
+            generator.emit(Op::CallNative { symbol, frame }, span);
+        });
     }
 
     pub fn word(&mut self, typed: &Typed) -> Reg {

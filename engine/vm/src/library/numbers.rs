@@ -4,8 +4,9 @@ use lindwurm_base::Name;
 use lindwurm_program::{Type, Value};
 
 use super::{PlainTable, Table};
+use crate::arguments::Work;
 use crate::plain::function as plain;
-use crate::{Fault, Outcome, values};
+use crate::{Arguments, Fault, Objects, Outcome, values};
 
 pub(super) const PLAIN: PlainTable = &[
     ("int(int)", plain!(|x: i64| x)),
@@ -64,9 +65,12 @@ pub(super) const PLAIN: PlainTable = &[
 ];
 
 pub(super) const ALL: Table = &[
-    ("#equal", |a, objects| a.give(values::equal(a.cell(0), a.cell(1), a.ty(0), objects))),
+    ("#equal", equal),
     ("#require_finite", |a, _| if values::is_finite(a.cell(0), a.ty(0)) { Ok(()) } else { Err(Fault::not_finite()) }),
-    ("#compare", |a, objects| a.give(values::compare(a.cell(0), a.cell(1), a.ty(0), objects) as i64)),
+    ("#compare", |a, objects| {
+        a.spend(Work::Items(values::weight(a.cell(0), a.ty(0)).min(values::weight(a.cell(1), a.ty(0)))));
+        a.give(values::compare(a.cell(0), a.cell(1), a.ty(0), objects) as i64)
+    }),
     ("fail(string)", |a, _| Err(Fault::new(a.text(0)))),
     ("assert(bool,string)", |a, _| if a.get(0) { Ok(()) } else { Err(Fault::new(a.text(1))) }),
     ("name(Enum)", |a, _| a.give(a.get::<Option<Name>>(0).map_or("", Name::as_str).to_owned())),
@@ -94,10 +98,26 @@ fn divisor(x: f64) -> Outcome<f64> {
     if x == 0.0 { Err(Fault::new("division by zero")) } else { Ok(x) }
 }
 
-/// Rounding can make it the divisor, which it must stay below.
+/// Has the divisor's sign, and is smaller.
 fn remainder(a: f64, b: f64) -> f64 {
-    let rest = a - b * (a / b).floor();
+    let times = (a / b).floor();
+    let quick = a - b * times;
+    if times.abs() < 1e9 && (0.0..1.0).contains(&(quick / b)) {
+        return quick;
+    }
+    // Rounding has put it out of range, or has taken most of its digits.
+    let exact = a.rem_euclid(b.abs());
+    let rest = if b < 0.0 { exact + b } else { exact };
     if rest == b { 0.0 } else { rest }
+}
+
+/// Comparing lists of different lengths for equality takes no time.
+fn equal(arguments: &mut Arguments, objects: &dyn Objects) -> Outcome {
+    let (a, b, ty) = (arguments.cell(0), arguments.cell(1), arguments.ty(0));
+    if !a.refs.is_empty() && a.refs.iter().zip(b.refs).all(|(a, b)| a.list_len() == b.list_len()) {
+        arguments.spend(Work::Items(values::weight(a, ty).min(values::weight(b, ty))));
+    }
+    arguments.give(values::equal(a, b, ty, objects))
 }
 
 fn power(base: i64, exponent: i64) -> Outcome<i64> {

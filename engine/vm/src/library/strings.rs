@@ -13,8 +13,8 @@ pub(super) const ALL: Table = &[
     ("len(string)", |a, _| a.give(length(a) as i64)),
     ("is_empty(string)", |a, _| a.give(a.text(0).is_empty())),
     ("contains(string,string)", |a, _| a.give(a.whole_text(0, Work::Copied).contains(a.text(1)))),
-    ("starts_with(string,string)", |a, _| a.give(a.text(0).starts_with(a.text(1)))),
-    ("ends_with(string,string)", |a, _| a.give(a.text(0).ends_with(a.text(1)))),
+    ("starts_with(string,string)", |a, _| a.give(a.text(0).starts_with(a.whole_text(1, Work::Copied)))),
+    ("ends_with(string,string)", |a, _| a.give(a.text(0).ends_with(a.whole_text(1, Work::Copied)))),
     ("index_of(string,string)", |a, _| {
         let found = a.whole_text(0, Work::Copied).find(a.text(1)).map(|at| a.text(0)[..at].chars().count());
         a.give_value(&found.map_or(Value::None, |at| Value::Int(at as i64)))
@@ -22,7 +22,7 @@ pub(super) const ALL: Table = &[
     ("count(string,string)", |a, _| a.give(a.whole_text(0, Work::Read).matches(a.text(1)).count() as i64)),
     ("upper(string)", |a, _| a.give(a.whole_text(0, Work::Read).to_uppercase())),
     ("lower(string)", |a, _| a.give(a.whole_text(0, Work::Read).to_lowercase())),
-    ("trim(string)", |a, _| a.give_text(a.text(0).trim().to_owned())),
+    ("trim(string)", |a, _| a.give_text(a.whole_text(0, Work::Copied).trim().to_owned())),
     ("reversed(string)", |a, _| a.give(a.whole_text(0, Work::Read).chars().rev().collect::<String>())),
     ("replace(string,string,string)", |a, _| {
         let growth = a.text(0).matches(a.text(1)).count().saturating_mul(a.text(2).len());
@@ -52,9 +52,11 @@ pub(super) const ALL: Table = &[
     }),
     ("is_digit(string)", |a, _| every(a, |letter| letter.is_ascii_digit())),
     ("is_letter(string)", |a, _| every(a, char::is_alphabetic)),
-    ("to_int(string)", |a, _| a.give_value(&a.text(0).trim().parse().map_or(Value::None, Value::Int))),
+    ("to_int(string)", |a, _| {
+        a.give_value(&a.whole_text(0, Work::Read).trim().parse().map_or(Value::None, Value::Int))
+    }),
     ("to_float(string)", |a, _| {
-        let parsed = a.text(0).trim().parse().ok().filter(|value: &f64| value.is_finite());
+        let parsed = a.whole_text(0, Work::Read).trim().parse().ok().filter(|value: &f64| value.is_finite());
         a.give_value(&parsed.map_or(Value::None, Value::Float))
     }),
     ("operator_add(string,string)", |a, _| {
@@ -106,6 +108,6 @@ fn pieces(arguments: &mut Arguments, cut: impl Fn(&str) -> Vec<&str>) -> Outcome
 }
 
 fn every(arguments: &mut Arguments, test: fn(char) -> bool) -> Outcome {
-    let text = arguments.text(0);
+    let text = arguments.whole_text(0, Work::Read);
     arguments.give(!text.is_empty() && text.chars().all(test))
 }
