@@ -123,6 +123,25 @@ fn a_key_that_is_held_as_a_menu_closes_steers_and_presses_nothing() {
 }
 
 #[test]
+fn an_interrupted_game_writes_what_it_still_owes() {
+    let markup = r#"Game { title "Owed"; start a; field best int persist=#true }; Scene a"#;
+    let (display, project) = (Display::start(), Project::with(&[("game.kdl", markup)]));
+    let mut command = project.command(&["run", "--console", "--size", "64x64", "--record", &project.outside("run")]);
+    command.env("DISPLAY", &display.name);
+    let (mut game, obstacle) = (Console::of(command, &project), project.outside("data/lindwurm/game-owed"));
+    std::fs::create_dir_all(project.outside("data/lindwurm")).unwrap();
+    let _ = std::fs::remove_dir_all(&obstacle);
+    std::fs::write(&obstacle, "").unwrap();
+    game.send("do game.best = 42");
+    wait_until("the write has failed", || game.log().contains("cannot be made"));
+    std::fs::remove_file(obstacle).unwrap();
+    Command::new("kill").args(["-INT", &game.process.id().to_string()]).status().unwrap();
+    assert!(game.process.wait().unwrap().success());
+    assert!(std::fs::exists(project.outside("run")).unwrap());
+    assert_eq!(display.play(&project).eval("game.best"), 42);
+}
+
+#[test]
 fn a_key_that_is_held_restores_once() {
     let markup = r#"Game { title "Quick"; start a; field restores int persist=#true }
         Action quick_load { key l }

@@ -247,6 +247,16 @@ fn sounds_of_every_form_have_their_level_and_a_cut_one_is_refused() {
 }
 
 #[test]
+fn an_ogg_with_a_damaged_page_is_refused() {
+    let whole = samples::TONES[0];
+    for at in (0..whole.len()).step_by(61) {
+        let mut damaged = whole.to_vec();
+        damaged[at] ^= 0x55;
+        assert!(Clip::decode(&damaged).is_err(), "byte {at}");
+    }
+}
+
+#[test]
 fn a_font_is_checked() {
     let font = dejavu::sans::regular();
     assert_eq!(Font::decode(font).unwrap().family, "DejaVu Sans");

@@ -133,6 +133,18 @@ impl Inbox {
         }
     }
 
+    /// Makes Ctrl+C, or a signal to end, count as the end of input, so that saves and recordings are still written.
+    /// A second one ends the process at once.
+    pub fn take_interrupts(&self) {
+        const INTERRUPTED: i32 = 130;
+        let mut sender = Some(self.sender.clone());
+        // Without a handler, the first one ends the process.
+        let _ = ctrlc::set_handler(move || match sender.take() {
+            Some(sender) => _ = sender.send(Message::Line(None)),
+            None => std::process::exit(INTERRUPTED),
+        });
+    }
+
     pub fn read_standard_input(&self) {
         let sender = self.sender.clone();
         std::thread::spawn(move || {

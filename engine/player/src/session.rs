@@ -296,9 +296,7 @@ impl<'d> Session<'d> {
 
     /// Writes what must outlive the process.
     pub fn finish(&mut self, options: &Options) -> Result<(), Stop> {
-        self.storage.keep_persisted(self.game.world());
-        self.storage.flush();
-        self.storage.take_failures();
+        self.storage.finish(self.game.world());
         options.record.iter().try_for_each(|path| self.recording.write(path))?;
         if self.failures.is_empty() { Ok(()) } else { Err(Stop::Content(None)) }
     }

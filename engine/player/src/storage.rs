@@ -38,6 +38,8 @@ pub(crate) struct Folder {
     slots: Vec<String>,
     /// As last read or written. `None` when fields do not persist, or their file must be left alone.
     persisted: Option<Persisted>,
+    /// Whether a write has failed that may have been theirs.
+    owes_persisted: bool,
     writer: Writer,
 }
 
@@ -68,6 +70,14 @@ impl Folder {
         self.file(&format!("{SLOT_PREFIX}{slot}{SLOT_SUFFIX}"))
     }
 
+    fn write_persisted(&mut self) {
+        let Some(known) = &self.persisted else { return };
+        match self.file(PERSISTED_FILE) {
+            Ok(path) => self.writer.order(path, Change::Write(known.to_bytes())),
+            Err(why) => note(&format!("warning: {why}")),
+        }
+    }
+
     fn list_slots(&mut self) {
         let describe = |entry: std::fs::DirEntry| {
             let slot = entry.file_name().to_str()?.strip_prefix(SLOT_PREFIX)?.strip_suffix(SLOT_SUFFIX)?.to_owned();
@@ -85,7 +95,8 @@ impl Storage {
     pub fn of_game(program: &Program, persists: bool) -> Self {
         let path = dirs::data_dir().map(|data| data.join("lindwurm").join(format!("game-{}", save_name(program))));
         let persisted = persists.then(Persisted::default);
-        let mut folder = Folder { path, slots: Vec::new(), persisted, writer: Writer::default() };
+        let mut folder =
+            Folder { path, slots: Vec::new(), persisted, owes_persisted: false, writer: Writer::default() };
         folder.list_slots();
         Self::Folder(folder)
     }
@@ -158,6 +169,7 @@ impl Storage {
         let Self::Folder(folder) = self else { return None };
         let failures = Some(folder.writer.take_failures()).filter(|failures| !failures.is_empty())?;
         failures.iter().for_each(|failure| note(&format!("warning: {}", failure.why)));
+        folder.owes_persisted |= failures.iter().any(|failure| failure.slot.is_none());
         folder.writer.flush();
         folder.list_slots();
         Some(failures.into_iter().filter_map(|failure| failure.slot).collect())
@@ -186,14 +198,21 @@ impl Storage {
     /// Has the persisted fields written if they have changed.
     pub fn keep_persisted(&mut self, world: &World) {
         if let Self::Folder(folder) = self
-            && let Some(known) = &mut folder.persisted
-            && known.update(world.persisted())
+            && folder.persisted.as_mut().is_some_and(|known| known.update(world.persisted()))
         {
-            let change = Change::Write(known.to_bytes());
-            match folder.file(PERSISTED_FILE) {
-                Ok(path) => folder.writer.order(path, change),
-                Err(why) => note(&format!("warning: {why}")),
-            }
+            folder.write_persisted();
+        }
+    }
+
+    /// Waits until all is on the disk, and tries once more the persisted fields that could not be written.
+    pub fn finish(&mut self, world: &World) {
+        self.keep_persisted(world);
+        self.flush();
+        self.take_failures();
+        if let Self::Folder(folder @ Folder { owes_persisted: true, .. }) = self {
+            folder.write_persisted();
+            self.flush();
+            self.take_failures();
         }
     }
 }

@@ -67,6 +67,7 @@ pub fn run_in_window(project: &Project, options: &Options) -> Result<(), Stop> {
     if driver.has_errors() {
         note(&format!("{}; the game starts once they are mended", tally(&driver.reports())));
     }
+    inbox.take_interrupts();
     if options.console {
         inbox.read_standard_input();
     }

@@ -1,6 +1,8 @@
 //! Tells a sound file that is sloppy from one that is cut short, which its decoder does not.
 
 use bytes::Bytes;
+use symphonia::core::checksum::Crc32;
+use symphonia::core::io::Monitor;
 
 use crate::binary::Reader;
 use crate::{Result, refuse};
@@ -37,12 +39,26 @@ pub(super) fn states_length(bytes: &[u8]) -> bool {
     start.array_windows().take(64).any(|word| matches!(word, b"Xing" | b"Info" | b"fLaC" | b"RIFF"))
 }
 
+/// The decoder passes over a damaged page without a word.
 fn whole_pages(bytes: &[u8]) -> Result<()> {
-    let mut file = Reader(bytes);
+    const LAST_PAGE: u8 = 4;
+    let (mut file, mut has_ended) = (Reader(bytes), false);
     while file.0.starts_with(b"OggS") {
-        let segments = file.take(27)?[26];
-        let length = file.take(segments.into())?.iter().map(|&length| usize::from(length)).sum();
-        file.take(length)?;
+        let (start, header) = (bytes.len() - file.0.len(), file.take(27)?);
+        let lengths = file.take(header[26].into())?;
+        let content = file.take(lengths.iter().map(|&length| usize::from(length)).sum())?;
+        let mut checksum = Crc32::new(0);
+        [&header[..22], &[0; 4], &header[26..], lengths, content]
+            .iter()
+            .for_each(|part| checksum.process_buf_bytes(part));
+        if checksum.crc().to_le_bytes() != header[22..26] {
+            refuse!("it is damaged: the page at byte {start} does not match its checksum");
+        }
+        has_ended = header[5] & LAST_PAGE != 0;
+    }
+    // A tag may follow the last page.
+    if !has_ended && !file.0.is_empty() && !file.0.starts_with(b"TAG") {
+        refuse!("it is damaged: no page begins at byte {}", bytes.len() - file.0.len());
     }
     Ok(())
 }

@@ -41,6 +41,7 @@ impl Session<'_> {
             Request::Restore(slot) => {
                 let restored = self.storage.read_slot(&slot).and_then(|(save, place)| self.restore(save, &place));
                 Some(if went_well(restored.map(drop)) {
+                    *departed = None;
                     SlotNews::Restored(slot)
                 } else {
                     SlotNews::RestoreFailed(slot)

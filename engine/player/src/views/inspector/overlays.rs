@@ -66,9 +66,9 @@ impl Overlays {
             for (name, took, color) in
                 [total].into_iter().chain(averages.0.iter().take(most).map(|&(name, took)| (name, took, MUTED)))
             {
-                let mut figure = label(format!("{took:.2} ms"), TEXT, 85.0);
+                let mut figure = label(format!("{took:.3} ms"), TEXT, 95.0);
                 figure.text.align = Align::Right;
-                let mut line = row(vec![label(name, color, 150.0), figure]);
+                let mut line = row(vec![label(name.replace('`', ""), color, 250.0), figure]);
                 line.layout.size.y = 0.0;
                 rows.push(line);
             }
