@@ -274,6 +274,19 @@ fn rewinding_plays_the_same_input_again_under_the_edited_content() {
 }
 
 #[test]
+fn only_an_expression_that_may_change_the_game_is_recorded() {
+    let markup = r#"Game { start a; field gold int }
+        class Pot extends=Entity { script "fn peek() -> int { game.gold }\nfn dip() -> int { 0 }" }
+        class Leaky extends=Pot { script "override fn dip() -> int { game.gold += 1; 1 }" }
+        Scene a { Leaky pot }"#;
+    let project = Project::with(&[("game.kdl", markup)]);
+    let mut game = project.console(&[]);
+    assert_eq!([game.eval("all(Pot)[0].dip()"), game.eval("all(Pot)[0].peek()")], [1, 1]);
+    let test = game.send("test again")["value"].to_string();
+    assert!(test.contains("dip()") && !test.contains("peek()"), "{test}");
+}
+
+#[test]
 fn stored_data_of_version_1_still_opens() {
     let (project, fixture) = (project(), |name: &str| in_repository("tests/fixtures").join(name).display().to_string());
     let mut game = project.console(&[]);

@@ -30,16 +30,23 @@ def write_hills(path):
 
 
 def meshes(folder):
-    path = folder / "hills.obj"
-    write_hills(path)
-    source = []
-    for _ in range(3):
-        for cooked in folder.glob("cache/**/*.cooked"):
-            cooked.unlink()
-        source.append(timed(folder, "inspect", path))
-    cached = min(timed(folder, "inspect", path) for _ in range(5))
-    print(f"an OBJ of {2 * SIDE * SIDE:,} triangles ({path.stat().st_size >> 20} MB), whole process: "
-          f"{min(source) * 1000:.0f} ms from source, {cached * 1000:.0f} ms from the cache, {min(source) / cached:.1f} times faster")
+    game = folder / "hills"
+    game.mkdir()
+    write_hills(game / "hills.obj")
+
+    def least(mesh, is_cached):
+        (game / "game.kdl").write_text(f"Game {{ start a }}\nScene a {{ Entity {{ Model {{ mesh {mesh} }} }} }}\n")
+        times = []
+        for _ in range(5):
+            for cooked in () if is_cached else folder.glob("cache/**/*.cooked"):
+                cooked.unlink()
+            times.append(timed(folder, "check", game))
+        return min(times) * 1000
+
+    start_up = least("cube", True)
+    source, cached = (least('"hills.obj"', is_cached) - start_up for is_cached in (False, True))
+    print(f"an OBJ of {2 * SIDE * SIDE:,} triangles ({(game / 'hills.obj').stat().st_size >> 20} MB), less start-up: "
+          f"{source:.0f} ms from source, {cached:.0f} ms from the cache, {source / cached:.1f} times faster")
 
 
 def sounds(folder):

@@ -19,6 +19,7 @@ use lindwurm_base::{Anchor, Diagnostic, Name};
 use lindwurm_program::{Item, Program};
 
 pub use pipeline::{is_drawing_item, render_graph};
+pub use purity::may_change_the_game;
 
 /// What must change for a check's answer to change, while that answer has no errors.
 #[derive(Clone, Copy, PartialEq)]

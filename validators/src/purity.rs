@@ -24,7 +24,11 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
             .for_each(|method| methods.entry(method.key).or_default().push((class.key, &method.callee)));
     }
     let report = |(noun, function): (&str, &Arc<Function>)| {
-        let (here, what, there) = first_change(program, &methods, function)?;
+        let overrides = |class, key| {
+            let all = methods.get(&key).into_iter().flatten();
+            all.filter(move |(other, _)| program.is_a(*other, class)).map(|(_, callee)| *callee)
+        };
+        let (here, what, there) = first_change(program, overrides, function)?;
         let mut error = Diagnostic::new(Code::SideEffect, here, format!("{noun} must change nothing, and this {what}"));
         error.help("do that in a handler, and read the result here");
         there.into_iter().filter(|&there| there != here).for_each(|there| _ = error.label(there, "it happens here"));
@@ -33,10 +37,19 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
     classes.iter().flat_map(|class| class.behaviour.pure_functions()).filter_map(report).collect()
 }
 
-/// Where in `start` a change begins, what it is, and where it is made.
-fn first_change<'p>(
+/// Whether a function, or any that it may call, changes something.
+pub fn may_change_the_game(program: &Program, function: &Function) -> bool {
+    let overrides = |class, key| {
+        let heirs = program.subclasses([class]).into_iter();
+        heirs.filter_map(move |heir| Some(&program.method(heir, key)?.callee))
+    };
+    first_change(program, overrides, function).is_some()
+}
+
+/// Where in `start` a change begins, what it is, and where it is made. `overrides` takes a class and a method's key.
+fn first_change<'p, Callees: Iterator<Item = &'p Callee>>(
     program: &'p Program,
-    methods: &Methods<'p>,
+    overrides: impl Fn(Name, Name) -> Callees,
     start: &'p Function,
 ) -> Option<(Place, String, Option<Place>)> {
     let (mut waiting, mut seen) = (vec![(start, None)], FxHashSet::default());
@@ -51,12 +64,8 @@ fn first_change<'p>(
                 waiting.extend(program.function(call.member).map(|callee| (&**callee, entry)));
                 continue;
             };
-            let overrides =
-                methods.get(&call.member).into_iter().flatten().filter(|(other, _)| program.is_a(*other, class));
-            for callee in overrides
-                .map(|(_, callee)| *callee)
-                .chain(program.method(class, call.member).map(|method| &method.callee))
-            {
+            let own = program.method(class, call.member).map(|method| &method.callee);
+            for callee in overrides(class, call.member).chain(own) {
                 match callee {
                     Callee::Script(callee) => waiting.push((callee, entry)),
                     Callee::Native { pure: false, .. } => {

@@ -44,10 +44,11 @@ impl Arrays {
         self.left = self.left.checked_sub(length)?;
         let mut items = bytemuck::zeroed_vec(length as usize / size_of::<T>());
         // Each piece is hashed while it is still in the processor's cache.
-        for piece in bytemuck::cast_slice_mut::<T, u8>(&mut items).chunks_mut(256 << 10) {
-            self.file.read_exact(piece).ok()?;
-            self.checksum.update(piece);
-        }
+        let fill = |part: &mut [u8]| {
+            let mut pieces = part.chunks_mut(256 << 10);
+            pieces.try_for_each(|piece| self.file.read_exact(piece).map(|()| self.checksum.update(piece)))
+        };
+        lindwurm_vfs::fill_fresh(bytemuck::cast_slice_mut(&mut items), fill).ok()?;
         Some(items)
     }
 }

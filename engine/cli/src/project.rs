@@ -1,6 +1,5 @@
 //! Projects and files on disk, as the commands need them.
 
-use std::io::Read;
 use std::path::Path;
 
 use lindwurm_base::{Anchor, Name};
@@ -18,17 +17,12 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Stop> {
 }
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Stop> {
-    let mut bytes = Vec::new();
-    let file = std::fs::File::open(path)
-        .map_err(|error| Stop::Machine(format!("`{}` cannot be read: {error}", path.display())))?;
-    let is_too_large = file.metadata().is_ok_and(|found| found.len() > MAX_TEXT_BYTES);
-    match file.take(if is_too_large { 0 } else { MAX_TEXT_BYTES + 1 }).read_to_end(&mut bytes) {
-        Ok(size) if is_too_large || size as u64 > MAX_TEXT_BYTES => {
-            Err(Stop::Content(Some(format!("`{}` is larger than the limit of 256 MB", path.display()))))
+    lindwurm_vfs::read_file(path, MAX_TEXT_BYTES).map_err(|error| match error.kind() {
+        std::io::ErrorKind::FileTooLarge => {
+            Stop::Content(Some(format!("`{}` is larger than the limit of 256 MB", path.display())))
         }
-        Ok(_) => Ok(bytes),
-        Err(error) => Err(Stop::Machine(format!("`{}` cannot be read: {error}", path.display()))),
-    }
+        _ => Stop::Machine(format!("`{}` cannot be read: {error}", path.display())),
+    })
 }
 
 pub(crate) fn dialect_of(path: &Path) -> Option<Dialect> {

@@ -21,6 +21,7 @@ pub use driver::{Build, Driver};
 pub use files::{TextFile, read_text};
 pub use follow::{Follower, Notices};
 pub use lindwurm_compiler::SnippetKind;
+pub use lindwurm_validators::may_change_the_game;
 pub use locate::{enclosing_game, holds_a_game};
 pub use render::{Style, render_all};
 pub use report::{Fix, Location, Report, Source};

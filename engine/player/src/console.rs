@@ -61,13 +61,11 @@ impl Session<'_> {
         terminal::out(&format!("{answer}\n"));
     }
 
-    /// An expression that changes the game is recorded, or a rewind or a replay would go otherwise.
+    /// An expression that may change the game is recorded, or a rewind or a replay would go otherwise.
     pub fn evaluate(&mut self, code: &str) -> Result<(Value, Type), String> {
         let function = self.compile(code, SnippetKind::Expression)?;
-        let may_change = function.effects.change.is_some() || !function.effects.calls.is_empty();
-        let before = may_change.then(|| self.world().hash());
         let value = self.call(&function, code);
-        if function.effects.change.is_some() || before.is_some_and(|before| before != self.world().hash()) {
+        if lindwurm_driver::may_change_the_game(self.world().program(), &function) {
             self.record(Entry::Do(code.to_owned()));
             self.want_checkpoint();
         }

@@ -1,7 +1,7 @@
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::{Vfs, path, within_limit};
+use crate::{Vfs, path, read_file};
 
 /// A project in a folder on disk.
 pub struct Folder {
@@ -56,15 +56,10 @@ impl Vfs for Folder {
 
     fn read(&self, path: &str, limit: u64) -> io::Result<Vec<u8>> {
         let real = self.real(path)?;
-        let found = real.metadata()?;
-        if !found.is_file() {
+        if !real.metadata()?.is_file() {
             return Err(io::ErrorKind::NotFound.into());
         }
-        within_limit(found.len(), limit)?;
-        let mut bytes = Vec::with_capacity(found.len() as usize);
-        std::fs::File::open(real)?.take(limit + 1).read_to_end(&mut bytes)?;
-        within_limit(bytes.len() as u64, limit)?;
-        Ok(bytes)
+        read_file(&real, limit)
     }
 
     fn write(&self, path: &str, bytes: &[u8]) -> io::Result<()> {

@@ -7,6 +7,7 @@ mod memory;
 mod mounts;
 mod pack;
 pub mod path;
+mod reading;
 mod text;
 mod watch;
 
@@ -19,6 +20,7 @@ pub use folder::Folder;
 pub use memory::Memory;
 pub use mounts::{MountError, Mounts, Origin};
 pub use pack::{Manifest, Pack, write_pack};
+pub use reading::{fill_fresh, read_file};
 pub use text::{Encoding, MAX_TEXT_BYTES};
 pub use watch::{Notice, Watcher};
 
