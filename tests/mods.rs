@@ -96,6 +96,22 @@ fn a_patch_changes_objects_and_the_game_in_either_syntax() {
 }
 
 #[test]
+fn a_patch_replaces_and_removes_only_what_it_names() {
+    let first = r#"patch Orc {
+        field prices map<string,int>
+        prices.rope 3
+        every 1 name=prices "prices.clear()"
+        on start name=bonus "health = 1"
+        field luck int
+        Entity big_gun
+        big-gun.visible #false
+    }"#;
+    let second = r#"patch Orc { remove prices; remove big_gun; on start name=bonus "luck += 1" }"#;
+    let mods = [("a", "a.kdl", first), ("b", "b.kdl", second)];
+    assert_eq!(values(&mods, &["orc.prices", "orc.luck", "orc.health > 1"]), json!([{ "rope": 3 }, 1, true]));
+}
+
+#[test]
 fn super_reaches_what_each_patch_overrides() {
     let doubled = r#"patch Orc { script "override fn damage() -> int { return super.damage() * 2 }" }"#;
     let raised = r#"patch Orc { script "override fn damage() -> int { return super.damage() + 1 }" }"#;

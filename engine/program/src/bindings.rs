@@ -96,6 +96,13 @@ impl BindingOrder {
                     edges.entry(bound).or_insert(Read::Possible);
                 }
             }
+            // Of two that write one field, the one that overrides comes last.
+            let above = program.ancestry(binding.holder).filter_map(|base| index.at.get(&(base.key, binding.field)));
+            for &rival in above.chain(index.below.get(&(binding.holder, binding.field))).flatten() {
+                if is_laid_over(program, graph[reader], graph[rival]) {
+                    edges.entry(rival).or_insert(Read::Possible);
+                }
+            }
             let mut edges: Vec<_> = edges.into_iter().collect();
             edges.sort_unstable();
             edges.into_iter().for_each(|(bound, read)| _ = graph.add_edge(reader, bound, read));
@@ -122,6 +129,20 @@ impl BindingOrder {
             follows: follows.map(|edge| (id(edge.source()), id(edge.target()))).collect(),
             cycles: cycles.map(|cycle| cycle.into_iter().map(id).collect()).collect(),
         }
+    }
+}
+
+/// Whether a binding reaches in from further out than another, or binds a member of what a base class binds whole.
+fn is_laid_over(program: &Program, (class, binding): (&Class, &Binding), (base, other): (&Class, &Binding)) -> bool {
+    binding.parts.len() > other.parts.len()
+        || binding.target != other.target && other.covers(binding.target) && program.is_a(class.key, base.key)
+}
+
+impl Binding {
+    /// Whether it writes all of a target of the same object.
+    pub fn covers(&self, target: Name) -> bool {
+        let rest = target.as_str().strip_prefix(self.target.as_str());
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     }
 }
 

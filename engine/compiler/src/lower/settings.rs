@@ -234,6 +234,16 @@ impl Lowering<'_, '_> {
         let whole = name.node.name();
         let (written, span) = (&whole.text()[name.at..], whole.code().span(name.at..whole.text().len()));
         self.cx.read_as(whole, Reading::Exact);
+        if let Some((entry, _)) = written.split_once('.')
+            && matches!(ty.without_optional(), Type::Struct(_) | Type::Vector(_) | Type::Map(_))
+        {
+            self.cx.report(Code::BadValue, span, "an entry of a map is set whole").help(format!(
+                "give `{}.{}` its whole value; a key with a dot in it goes in the map's block",
+                field.key,
+                shortened(entry)
+            ));
+            return;
+        }
         let key = match key_type {
             Type::Enum(shape) => {
                 self.cx.want(written, || Wanted::Words(key_type.clone()));

@@ -1,7 +1,7 @@
 //! Lays a patch's nodes over an item's, as a subclass's lie over its base's. Values, bindings and methods that clash
 //! are both kept here; lowering knows which fields they mean, and lets the later one win.
 
-use lindwurm_base::words::{fold, snake_case};
+use lindwurm_base::words::{fold, same_word, snake_case};
 use lindwurm_base::{Span, native};
 use lindwurm_syntax::{Graft, Node, Scalar};
 use rustc_hash::FxHashMap;
@@ -48,6 +48,15 @@ impl<'db> Merger<'db> {
                 self.spent.push(name.span().moved(patch.shift));
             }
         }
+        if !patch.node.is("state") {
+            let in_states = children_called(patch.node, "state").flat_map(Node::children);
+            patch
+                .node
+                .children()
+                .chain(in_states)
+                .filter_map(handler_name)
+                .for_each(|name| _ = remove_handlers(base, name));
+        }
         if children_called(patch.node, "doc").next().is_some() {
             base.children.retain(|child| keyword::which(child.node, &["doc"]).is_none());
         }
@@ -87,21 +96,27 @@ impl<'db> Merger<'db> {
 
     /// Drops the part or the named handlers that the item itself has under a name. Says whether it had any.
     fn remove(&self, base: &mut Graft, name: &str) -> bool {
-        let is_handler = |child: &Graft| {
-            keyword::which(child.node, &["on", "every", "after"]).is_some()
-                && children_called(child.node, "name").flat_map(Node::arguments).any(|own| own.text() == name)
-        };
-        let mut count = 0;
-        for state in base.children.iter_mut().filter(|child| child.node.is("state")) {
-            count += state.children.extract_if(.., |child| is_handler(child)).count();
+        let (handlers, part) = (remove_handlers(base, name), Some(Key::Part(name.to_owned())));
+        let parts = base.children.extract_if(.., |child| self.key(child.node) == part).count();
+        // What the item says of the part, its own or inherited, goes with it.
+        if parts > 0 || handlers == 0 {
+            base.children.retain(|child| part_reached_by(child.node).is_none_or(|reached| !same_word(reached, name)));
         }
-        let part = Some(Key::Part(name.to_owned()));
-        let is_part = |child: &Graft| self.key(child.node) == part;
-        count += base.children.extract_if(.., |child| is_handler(child) || is_part(child)).count();
-        // What the item says of the part goes with it.
-        base.children.retain(|child| part_reached_by(child.node).is_none_or(|reached| reached != name));
-        count > 0
+        handlers + parts > 0
     }
+}
+
+fn handler_name(node: Node<'_>) -> Option<&str> {
+    keyword::which(node, &["on", "every", "after"])?;
+    children_called(node, "name").flat_map(Node::arguments).next().map(Scalar::text)
+}
+
+/// Drops the handlers and timers of a name, in states too, and counts them.
+fn remove_handlers(base: &mut Graft, name: &str) -> usize {
+    let remove =
+        |holder: &mut Graft| holder.children.extract_if(.., |child| handler_name(child.node) == Some(name)).count();
+    let states = base.children.iter_mut().filter(|child| child.node.is("state"));
+    states.map(remove).sum::<usize>() + remove(base)
 }
 
 /// The first word of a setting or binding that may reach into a part.
