@@ -44,6 +44,14 @@ impl Drop for Display {
     }
 }
 
+/// A game of one file, in a window that has the keyboard.
+fn in_focus(markup: &str, title: &str) -> (Display, Project, Console) {
+    let (display, project) = (Display::start(), Project::with(&[("game.kdl", markup)]));
+    let game = display.play(&project);
+    display.focus(title);
+    (display, project, game)
+}
+
 #[test]
 fn the_starter_is_played_edited_rewound_and_restarted_in_a_window() {
     let (display, project) = (Display::start(), Project::starter());
@@ -109,9 +117,7 @@ fn a_key_that_is_held_as_a_menu_closes_steers_and_presses_nothing() {
         Axis walk { positive right }
         Action dash { key right }
         Scene a { on press "game.presses += 1"; Panel menu { Slider share } }"#;
-    let (display, project) = (Display::start(), Project::with(&[("game.kdl", markup)]));
-    let mut game = display.play(&project);
-    display.focus("Held");
+    let (display, _project, mut game) = in_focus(markup, "Held");
     game.await_true("menu.share.focused");
     display.xdotool("keydown Right");
     game.await_true("menu.share.value > 0");
@@ -146,9 +152,7 @@ fn a_key_that_is_held_restores_once() {
     let markup = r#"Game { title "Quick"; start a; field restores int persist=#true }
         Action quick_load { key l }
         Scene a { on start "save('quick')"; on press "restore('quick')"; on restored "game.restores += 1" }"#;
-    let (display, project) = (Display::start(), Project::with(&[("game.kdl", markup)]));
-    let mut game = display.play(&project);
-    display.focus("Quick");
+    let (display, _project, mut game) = in_focus(markup, "Quick");
     game.await_true("has_save('quick')");
     display.xdotool("keydown l");
     game.await_true("game.restores > 1 or game.restores == 1 and game.tick_count > 30");
@@ -224,9 +228,7 @@ Scene a {
 
 #[test]
 fn typing_selecting_and_the_wheel_reach_views_and_not_the_game() {
-    let (display, project) = (Display::start(), Project::with(&[("game.kdl", FORM)]));
-    let mut game = display.play(&project);
-    display.focus("Form");
+    let (display, project, mut game) = in_focus(FORM, "Form");
     display.xdotool("key w space W shift+Left BackSpace x");
     game.await_true("form.line.text == 'éw x'");
     display.xdotool("key ctrl+a ctrl+x ctrl+v ctrl+v");
@@ -262,9 +264,7 @@ Scene yard {
 
 #[test]
 fn the_inspector_picks_edits_writes_back_remembers_and_steps() {
-    let (display, project) = (Display::start(), Project::with(&[("game.kdl", CRATE)]));
-    let mut game = display.play(&project);
-    display.focus("Yard");
+    let (display, project, mut game) = in_focus(CRATE, "Yard");
     display.xdotool("key F1");
     wait_until("the inspector is open", || !rects_of(&mut game, "pick chest").is_empty());
     display.xdotool("getwindowfocus -f mousemove --window %1 200 150 click 1");

@@ -135,13 +135,15 @@ impl BindingOrder {
 /// Whether a binding reaches in from further out than another, or binds a member of what a base class binds whole.
 fn is_laid_over(program: &Program, (class, binding): (&Class, &Binding), (base, other): (&Class, &Binding)) -> bool {
     binding.parts.len() > other.parts.len()
-        || binding.target != other.target && other.covers(binding.target) && program.is_a(class.key, base.key)
+        || binding.target != other.target
+            && Binding::covers(other.target, binding.target)
+            && program.is_a(class.key, base.key)
 }
 
 impl Binding {
-    /// Whether it writes all of a target of the same object.
-    pub fn covers(&self, target: Name) -> bool {
-        let rest = target.as_str().strip_prefix(self.target.as_str());
+    /// Whether one target is, or holds, another of the same object.
+    pub fn covers(outer: Name, inner: Name) -> bool {
+        let rest = inner.as_str().strip_prefix(outer.as_str());
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     }
 }

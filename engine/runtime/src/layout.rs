@@ -119,7 +119,8 @@ impl Layout {
         let is_kept = |name: Option<Name>| name.is_none_or(|name| !dropped.contains(&name));
         self.handlers.retain(|handler| is_kept(handler.name));
         self.timers.retain(|(timer, _)| is_kept(timer.name));
-        self.bindings.retain(|(id, _)| behaviour.bindings.iter().all(|binding| !binding.covers(id.target)));
+        self.bindings
+            .retain(|(id, _)| behaviour.bindings.iter().all(|binding| !Binding::covers(binding.target, id.target)));
         self.handlers.extend(behaviour.handlers.iter().cloned());
         self.timers.extend(behaviour.timers.iter().filter_map(|timer| Some((timer.clone(), clock(timer.clock)?))));
         self.sequences

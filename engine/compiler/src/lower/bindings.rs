@@ -132,10 +132,7 @@ impl Lowering<'_, '_> {
         two_way: bool,
     ) -> Option<()> {
         let (span, name) = (written.span(), target.name);
-        let lies_in = |inner: Name, outer: Name| {
-            inner.as_str().strip_prefix(outer.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        };
-        let clashes = |other: &mut Binding| lies_in(other.target, name) || lies_in(name, other.target);
+        let clashes = |other: &mut Binding| Binding::covers(name, other.target) || Binding::covers(other.target, name);
         for first in class.behaviour.bindings.extract_if(.., clashes).collect::<Vec<_>>() {
             if !self.cx.one_overrides(first.span, span) {
                 let place = self.cx.anchor.at(first.span);
