@@ -192,3 +192,35 @@ fn a_beginners_slips_get_the_help_that_fits() {
         "{helps:#?}"
     );
 }
+
+#[test]
+fn no_output_overwrites_a_source() {
+    let files = [("game.kdl", "Game { start a }\nScene a\n"), ("notes.txt", "mine"), ("rules.wurm", "const N = 1\n")];
+    let project = Project::with(&files);
+    let flags: [&[&str]; 5] = [
+        &["run", "--headless", "--record"],
+        &["run", "--headless", "--audio-out"],
+        &["run", "--headless", "--screenshot"],
+        &["pack", "--output"],
+        &["export", "--output"],
+    ];
+    for (name, text) in files {
+        for flags in flags {
+            assert_eq!(project.run(&[flags, &[name]].concat()).status, 2, "{flags:?} {name}");
+        }
+        assert_eq!(project.console(&[]).ask(&format!("save {name}"))["ok"], false);
+        assert_eq!(project.read(name), text);
+    }
+}
+
+#[test]
+fn a_failed_write_to_standard_output_fails_the_command() {
+    let project = Project::starter();
+    for arguments in [&["convert", "game.kdl", "--to", "xlml"][..], &["schema"], &["run", "--headless", "--print", "1"]]
+    {
+        let mut command = project.command(arguments);
+        command.stdout(std::fs::File::create("/dev/full").unwrap());
+        let outcome = crate::harness::finish(command);
+        assert!(outcome.status == 2 && outcome.err.contains("standard output"), "{arguments:?}: {}", outcome.err);
+    }
+}

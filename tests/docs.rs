@@ -1,8 +1,8 @@
 //! Every example in the docs is compiled, and its Tests are run.
 //!
 //! After a fenced block's language: `gives=CODE` is the diagnostic that it must give, `file=NAME` adds it to the next
-//! example's project, `alone` keeps a Game from being added, `mod=NAME` puts it into a mod of that name, and
-//! `saved=…` names an encoding.
+//! example's project, `alone` keeps a Game from being added, `mod=NAME` puts it into a mod of that name,
+//! `shipped` into the version that `check --since` compares with, and `saved=…` names an encoding.
 
 use lindwurm_base::Code;
 use lindwurm_driver::Driver;
@@ -28,6 +28,7 @@ fn compile_with_mods(files: &[(String, Vec<u8>)]) -> Driver {
 /// Gives the codes that the page's examples show.
 fn check_examples(page: &str, text: &str) -> Vec<String> {
     let (mut files, mut shown) = (Vec::<(String, Vec<u8>)>::new(), Vec::new());
+    let mut shipped = None;
     for block in text.split("\n```").skip(1).step_by(2) {
         let (info, code) = block.split_once('\n').unwrap_or((block, ""));
         let (option, code) =
@@ -39,7 +40,9 @@ fn check_examples(page: &str, text: &str) -> Vec<String> {
         };
         let language = info.split(' ').next().unwrap();
         let folder = option("mod=").map_or(String::new(), |name| format!("../{name}/"));
-        if let Some(name) = option("file=") {
+        if let Some(name) = option("file=").filter(|_| option("shipped").is_some()) {
+            shipped = Some(compile([(name, bytes)]));
+        } else if let Some(name) = option("file=") {
             files.push((format!("{folder}{name}"), bytes));
         } else if ["kdl", "xlml", "wurm"].contains(&language) {
             files.push((format!("{folder}example.{language}"), bytes));
@@ -58,7 +61,12 @@ fn check_examples(page: &str, text: &str) -> Vec<String> {
                     assert!(!game.take_outbox().failures.is_empty(), "{what}");
                 }
                 Some(slug) => {
-                    let reports = driver.reports();
+                    let mut reports = driver.reports();
+                    if let Some(old) = shipped.take() {
+                        let programs = [&old, &driver].map(|version| &version.build().expect(&what).program);
+                        reports
+                            .extend(driver.reports_of(lindwurm_driver::losses_since(programs[0], programs[1]).iter()));
+                    }
                     assert!(reports.iter().any(|report| report.code.slug() == slug), "no {slug} in {what}");
                     assert!(
                         reports.iter().all(|report| report.code.slug() == slug || !report.is_error()),

@@ -165,7 +165,7 @@ fn at_tick_0_a_reloaded_or_restored_world_is_a_fresh_one() {
         let (mut model, mut dice) = (Model::new(), Rng::with_seed(seed));
         let mut driver = model.open();
         let mut game = start(&driver);
-        let first_save = game.world().to_save();
+        let first_save = game.world().to_save().unwrap();
         for step in 0..60 {
             let edited: Vec<_> = (0..dice.usize(1..4)).map(|_| FILES[model.edit(&mut dice, false).0].0).collect();
             driver.refresh(&edited);
@@ -194,7 +194,7 @@ fn good_broken_good_leaves_the_state_as_it_was() {
         model.chosen[file][choice] = before;
         model.write(file);
         driver.refresh(&[FILES[file].0]);
-        assert_eq!(game.apply(&driver.build().unwrap().program).0, []);
+        assert_eq!(game.apply(&driver.build().unwrap().program).items, []);
         assert_eq!(game.world().hash(), hash);
     }
     assert!(broken > 80);

@@ -34,6 +34,7 @@ fn each_is_an_error_that_names_its_cause() {
         ("var boxes = {'a': Box(n: 1)}; boxes['b'].n = 2; print(boxes)", "no key"),
         ("let a = repeat(1, 10_000); let b = repeat(1, 10_000); for _ in 0..1000 { if a != b { break } }", "budget"),
         ("let digits = '1'.repeat_text(100_000); for _ in 0..1000 { if not digits.is_digit() { break } }", "budget"),
+        ("let a = repeat(1, 10_000); for i in 0..1000 { var b = a; b[0] = i }", "budget"),
         (&stacked, "nested more than 256"),
         ("let all = range(0, 10_000); for _ in 0..1000 { print(all.sorted().len()) }", "budget"),
         ("for _ in 0..20_000 { if raycast(vec3(9), vec3(1)) != none { break } }", "budget"),

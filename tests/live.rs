@@ -99,7 +99,7 @@ fn what_is_gone_gives_way_to_what_is_authored() {
     ];
     reload(&project, &mut game, &edits);
     assert_eq!(game.eval("'{ann.state} {ann.age} {cal.starts} {alive(bob)}'"), "calm 0.5 1 false");
-    assert!(game.log().contains("not kept: the values of `Guard.age`"), "{}", game.log());
+    assert!(game.log().contains("not kept: ") && game.log().contains("`angry`"), "{}", game.log());
 }
 
 #[test]
@@ -332,4 +332,58 @@ fn each_handler_is_timed_by_its_own_name() {
         matches!(names[..], [tick, timer] if tick.contains("Top") && tick.contains("tick") && timer != tick),
         "{names:?}"
     );
+}
+
+#[test]
+fn every_field_remembers_that_spawn_gave_it() {
+    let fields: String = (0..100).map(|n| format!("field f{n} int default=1\n")).collect();
+    let content = format!("class Wide extends=Entity {{\n{fields}}}\nScene s");
+    let (_project, mut game) = edited(&content, &["do spawn(Wide, f99: 7)"], &[("default=1", "default=2")]);
+    assert_eq!(game.eval("[all(Wide)[0].f98, all(Wide)[0].f99]"), json!([2, 7]));
+}
+
+#[test]
+fn a_rewind_is_exact_in_a_large_world() {
+    let content = r#"class Speck extends=Entity
+        Scene s { field n int; field rate int default=1; on tick "n += rate" }"#;
+    let spawning = vec!["do for _ in 0..100 { spawn(Speck) }"; 300];
+    let (_project, mut game) =
+        edited(content, &[&spawning[..], &["step 60"]].concat(), &[("default=1", "default=100")]);
+    game.send("step 50");
+    let hash = game.status("hash");
+    game.send("rewind 0.1");
+    assert_eq!((game.eval("n"), game.status("hash")), (json!(5060), hash));
+}
+
+#[test]
+fn a_checkout_that_moves_objects_between_files_is_one_edit() {
+    let (project, mut game) = started();
+    let (classes, scene) = GAME.split_at(GAME.find("Scene yard").unwrap());
+    project.write(".git/index.lock", "");
+    project.write("game.kdl", format!("{classes}Scene yard"));
+    // Longer than a removal is held back for its own sake.
+    std::thread::sleep(Duration::from_millis(400));
+    project.write("game.kdl", classes);
+    project.write("yard.kdl", scene.replace("99", "98"));
+    std::fs::remove_file(project.root.join(".git/index.lock")).unwrap();
+    game.await_true("bob.worth == 98");
+    assert_eq!((game.eval("[ann.age, ann.starts]"), game.status("reloads")), (json!([30, 1]), json!(1)));
+}
+
+#[test]
+fn a_replaced_folder_and_linked_files_are_watched() {
+    let project = Project::with(&[(".real/game.kdl", GAME)]);
+    std::os::unix::fs::symlink(".real/game.kdl", project.root.join("game.kdl")).unwrap();
+    let mut game =
+        Console::of(project.command(&["run", "--headless", "--console", &project.outside("my game")]), &project);
+    game.send("step 30");
+    project.edit(".real/game.kdl", "99", "1");
+    game.await_true("bob.worth == 1");
+
+    project.write("../next/game.kdl", GAME.replace("99", "2"));
+    std::fs::rename(&project.root, project.outside("last")).unwrap();
+    std::fs::rename(project.outside("next"), &project.root).unwrap();
+    game.await_true("bob.worth == 2");
+    project.edit("game.kdl", "worth 2", "worth 3");
+    game.await_true("bob.worth == 3 and ann.age == 30");
 }

@@ -120,14 +120,18 @@ fn super_reaches_what_each_patch_overrides() {
 }
 
 #[test]
-fn files_replace_by_path_but_two_mods_keep_their_markup() {
-    let game = GAME.replace("Base", "Other");
+fn markup_hides_a_file_only_if_the_mod_says_so() {
+    let game = format!("replace \"game.kdl\"\n{}", GAME.replace("Base", "Other"));
     assert_eq!(values(&[("a", "game.kdl", &game)], &["game.title"]), json!(["Other"]));
-    let first = "patch Orc { health 1 }\nscript \"const N = 1\"";
-    let second = "patch Orc { speed 1 }\nscript \"const N = 2\"";
-    let found = values(&[("a", "mod.kdl", first), ("b", "mod.kdl", second)], &["orc.health", "orc.speed", "N"]);
-    assert_eq!(found, json!([1, 1.0, 2]));
-    let found = diagnostics(&[("a", "game.kdl", GAME), ("b", "game.kdl", &game)]);
+    let mods = [("a", "game.kdl", "patch Orc { health 1 }"), ("b", "game.kdl", "patch Orc { speed 1 }")];
+    assert_eq!(values(&mods, &["orc.health", "orc.speed", "game.title"]), json!([1, 1.0, "Base"]));
+    let found = diagnostics(&[("a", "game.kdl", GAME)]);
+    assert!(found[0]["help"].as_str().unwrap().contains("replace \"game.kdl\""), "{found:?}");
+    assert_eq!(diagnostics(&[("a", "a.kdl", "replace \"gaem.kdl\"")])[0]["help"], "did you mean `game.kdl`?");
+
+    let found = diagnostics(&[("a", "mod.wurm", "const N = 1"), ("b", "mod.wurm", "const N = 2")]);
+    assert_eq!(found[0]["code"], "duplicate-name");
+    let found = diagnostics(&[("a", "game.kdl", &game), ("b", "game.kdl", &game)]);
     assert_eq!(found[0]["message"], "the mods `a` and `b` both have the file `game.kdl`");
 }
 

@@ -95,7 +95,7 @@ fn exercise(name: &str, text: &str, driver: &mut Driver, game: &mut Option<Game>
     game.apply(&program);
     (0..3).for_each(|_| game.tick());
     let hash = game.world().hash();
-    game.restore(&game.world().to_save()).unwrap();
+    game.restore(&game.world().to_save().unwrap()).unwrap();
     assert_eq!(game.world().hash(), hash, "a save does not give its state back");
 }
 

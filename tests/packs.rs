@@ -183,3 +183,19 @@ fn an_export_runs_on_its_own_and_takes_mods() {
     };
     assert_eq!([title(&[]), title(&["--mod", &project.outside("new")])], ["\"Packed\"\n", "\"Modded\"\n"]);
 }
+
+#[test]
+fn only_what_the_game_needs_or_lists_is_shipped() {
+    let project = game();
+    project.edit("game.kdl", "start a", "start a; extra_files \"manual\"");
+    for name in ["deploy.env", "art/a.blend", "art/LICENSE.txt", "CREDITS.md", "manual/en.txt"] {
+        project.write(name, "text");
+    }
+    let said = project.run(&["pack", "--output", "../a.zip"]).err;
+    assert!(said.contains("`deploy.env`") && said.contains("`art/a.blend`"), "{said}");
+    let mut shipped = Pack::open(Path::new(&project.outside("a.zip"))).unwrap().list("");
+    shipped.sort();
+    assert_eq!(shipped, ["CREDITS.md", "art/LICENSE.txt", "art/a.obj", "game.kdl", "manual/en.txt"]);
+    assert!(project.run(&["export", "--output", "../a.exe"]).err.contains("would pass for a Windows program"));
+    assert!(!Path::new(&project.outside("a.exe")).exists());
+}

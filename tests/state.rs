@@ -117,7 +117,7 @@ fn killing_the_game_while_it_saves_leaves_a_whole_save() {
 #[test]
 fn scripts_save_to_slots_in_the_data_folder_and_nowhere_else() {
     let project = project();
-    let mut game = project.console(&[]);
+    let mut game = project.console(&["--player-data"]);
     ["do game.presses = 5; save('First try')", "step 1", "do game.presses = 9; restore('first try')", "step 7"]
         .into_iter()
         .for_each(|line| _ = game.send(line));
@@ -158,12 +158,12 @@ fn press(game: &mut Console, action: &str) -> Value {
 #[test]
 fn a_game_knows_its_slots_and_a_replay_knows_those_of_then() {
     let project = Project::with(&[("game.kdl", TITLE_SCREEN)]);
-    let (mut game, tape) = (project.console(&[]), project.outside("tape"));
+    let (mut game, tape) = (project.console(&["--player-data"]), project.outside("tape"));
     assert_eq!(press(&mut game, "read"), "false [] ['no quick']");
     assert_eq!(press(&mut game, "write"), "true ['quick'] ['no quick']");
     assert_eq!(game.quit(), 0);
 
-    let mut game = project.console(&["--record", &tape]);
+    let mut game = project.console(&["--player-data", "--record", &tape]);
     assert_eq!(game.eval("[began_with, '{resume.visible}']"), json!(["['quick']", "true"]));
     game.send("do save('other')");
     game.send("step 1");
@@ -175,7 +175,7 @@ fn a_game_knows_its_slots_and_a_replay_knows_those_of_then() {
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
 
     std::fs::remove_dir_all(&folder).unwrap();
-    let mut replay = project.console(&["--replay", &tape]);
+    let mut replay = project.console(&["--player-data", "--replay", &tape]);
     assert_eq!(replay.eval("resume.visible"), true);
     replay.send("step 7");
     assert_eq!(replay.eval("'{resume.visible} {game.saves} {game.log}'"), ending);
@@ -192,10 +192,10 @@ fn a_buss_player_volume_persists_and_outlasts_a_restore() {
         game.evaluate(&driver.snippet(Name::new("hall"), code, kind).unwrap()).ok().unwrap()
     };
     let mut game = Game::start(&program, Setup::default());
-    let save = game.world().to_save();
+    let save = game.world().to_save().unwrap();
     run(&mut game, "music_bus.player_volume = 0.25; music_bus.volume = 2", SnippetKind::Statements);
     game.restore(&save).unwrap();
-    let persisted = Persisted::from_bytes(&game.world().persisted().to_bytes()).unwrap();
+    let persisted = Persisted::from_bytes(&game.world().persisted().to_bytes().unwrap()).unwrap();
     for game in [&mut game, &mut Game::start(&program, Setup { persisted, ..Setup::default() })] {
         let code = "'{music_bus.player_volume} {music_bus.volume} {speech.player_volume}'";
         assert_eq!(run(game, code, SnippetKind::Expression).as_str(), Some("0.25 1 0.5"));
@@ -287,10 +287,10 @@ fn only_an_expression_that_may_change_the_game_is_recorded() {
 }
 
 #[test]
-fn stored_data_of_version_1_still_opens() {
+fn stored_data_of_every_version_still_opens() {
     let (project, fixture) = (project(), |name: &str| in_repository("tests/fixtures").join(name).display().to_string());
     let mut game = project.console(&[]);
-    assert_eq!(game.send(&format!("restore {}", fixture("version-1.save")))["lost"], json!([]));
+    assert_eq!(game.send(&format!("restore {}", fixture("version-3.save")))["lost"], json!([]));
     assert_eq!(
         game.eval("'{game.tick_count} {game.presses} {count(Spark)} {game.notes} {keeper.state} {keeper.beats}'"),
         "70 3 3 {'a': [Note(pitch: 1.5, mood: .glad)]} awake 2"
@@ -298,17 +298,11 @@ fn stored_data_of_version_1_still_opens() {
     game.send("step 20");
     assert_eq!(game.eval("keeper.beats"), 3);
 
-    let replay = [
-        "run",
-        "--headless",
-        "--replay",
-        &fixture("version-1.recording"),
-        "--ticks",
-        "70",
-        "--print",
-        "[game.presses, game.best, count(Spark)]",
-    ];
-    assert_eq!(project.succeed(&replay), "[3,100,3]\n");
+    for tape in ["version-1.recording", "version-2.recording"].map(fixture) {
+        let state = "[game.presses, game.best, count(Spark)]";
+        let replay = ["run", "--headless", "--replay", &tape, "--ticks", "70", "--print", state];
+        assert_eq!(project.succeed(&replay), "[3,100,3]\n");
+    }
 
     let persisted = Persisted::from_bytes(&std::fs::read(fixture("version-1.settings")).unwrap()).unwrap();
     let driver = compile([("game.kdl", self::game())]);

@@ -290,3 +290,26 @@ fn the_inspector_picks_edits_writes_back_remembers_and_steps() {
     game.await_true(&format!("game.tick_count > {}", tick + 5));
     assert_eq!(game.quit(), 0);
 }
+
+#[test]
+fn the_makers_keys_give_way_to_the_game_and_do_nothing_in_an_export() {
+    let markup = r#"Game { title "Keys"; start a; field starts int; field presses int }
+        Action mark { key f6 space }
+        Scene a { on start "game.starts += 1"; on press "game.presses += 1" }"#;
+    let (display, project, mut game) = in_focus(markup, "Keys");
+    display.xdotool("key F6");
+    game.await_true("game.presses == 1");
+    display.xdotool("key F5");
+    game.await_true("game.starts == 2");
+    drop(game);
+
+    project.succeed(&["export", "--output", "../shipped"]);
+    let mut command = Command::new(project.outside("shipped"));
+    command.args(["--console", "--size", "400x300"]).env("DISPLAY", &display.name);
+    command.env("XDG_DATA_HOME", project.outside("data"));
+    let mut game = Console::of(command, &project);
+    display.focus("Keys");
+    display.xdotool("key F5 F7 space");
+    game.await_true("game.presses == 1");
+    assert_eq!((game.eval("game.starts"), game.ask("rewind 1")["ok"].take()), (1.into(), false.into()));
+}

@@ -203,7 +203,7 @@ fn chosen_keys_are_kept_in_the_settings() {
     let program = &driver.build().unwrap().program;
     let mut game = lindwurm_runtime::Game::start(program, Default::default());
     (0..2).for_each(|_| game.tick());
-    let persisted = lindwurm_runtime::Persisted::from_bytes(&game.world().persisted().to_bytes()).unwrap();
+    let persisted = lindwurm_runtime::Persisted::from_bytes(&game.world().persisted().to_bytes().unwrap()).unwrap();
     let later = lindwurm_runtime::Game::start(program, lindwurm_runtime::Setup { persisted, ..Default::default() });
     let (world, name) = (later.world(), lindwurm_base::Name::new);
     let shown = |object| {

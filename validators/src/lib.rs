@@ -10,6 +10,7 @@ mod game;
 mod pipeline;
 mod purity;
 mod rules;
+mod since;
 mod states;
 mod unused;
 
@@ -20,6 +21,7 @@ use lindwurm_program::{Item, Program};
 
 pub use pipeline::{is_drawing_item, render_graph};
 pub use purity::may_change_the_game;
+pub use since::losses_since;
 
 /// What must change for a check's answer to change, while that answer has no errors.
 #[derive(Clone, Copy, PartialEq)]

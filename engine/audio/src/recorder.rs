@@ -4,6 +4,7 @@ use std::io::Cursor;
 use kira::AudioManager;
 use kira::backend::{Backend, Renderer};
 use kira::track::MainTrackHandle;
+use lindwurm_base::limit_reached;
 
 use crate::SAMPLE_RATE;
 
@@ -53,9 +54,9 @@ impl Recorder {
     /// Mixes a sixtieth of a second. The recording ends after an hour.
     pub fn tick(&mut self) {
         let mut mixed = [0.0; SAMPLES_PER_TICK];
-        if let Some(renderer) = &mut self.manager.backend_mut().0
-            && self.samples.len() < MAX_SAMPLES
-        {
+        if self.samples.len() >= MAX_SAMPLES {
+            limit_reached!("a recording of sound ends after an hour; the rest is left out");
+        } else if let Some(renderer) = &mut self.manager.backend_mut().0 {
             renderer.on_start_processing();
             renderer.process(&mut mixed, CHANNELS);
             self.samples.extend(mixed.map(|sample| (sample * f32::from(i16::MAX)) as i16));

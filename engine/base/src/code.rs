@@ -75,9 +75,9 @@ codes! {
         BadShader = "bad-shader",
         RenderGraph = "render-graph",
         BadAnimation = "bad-animation",
-BadLevel = "bad-level",
-ChunkReference = "chunk-reference",
-RunTime = "run-time",
+        BadLevel = "bad-level",
+        ChunkReference = "chunk-reference",
+        RunTime = "run-time",
     }
     Warning {
         Encoding = "encoding",
@@ -89,8 +89,9 @@ RunTime = "run-time",
         NoEffect = "no-effect",
         IncompleteAsset = "incomplete-asset",
         ModConflict = "mod-conflict",
-MissingTranslation = "missing-translation",
-MissingGlyph = "missing-glyph",
+        LostInSaves = "lost-in-saves",
+        MissingTranslation = "missing-translation",
+        MissingGlyph = "missing-glyph",
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod code;
 mod diagnostic;
+pub mod limits;
 mod name;
 mod span;
 pub mod words;

@@ -143,6 +143,9 @@ pub(crate) struct Check {
     /// Fail on warnings too
     #[arg(long)]
     pub deny_warnings: bool,
+    /// Also tell what the saves of this shipped version would lose: a folder, a pack or an export
+    #[arg(long, value_name = "OLD")]
+    pub since: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -170,6 +173,9 @@ pub(crate) struct Run {
     /// No window, and time as fast as it goes
     #[arg(long)]
     pub headless: bool,
+    /// Read and write the player's saves and settings, as a run in a window does
+    #[arg(long, requires = "headless")]
+    pub player_data: bool,
     /// How many ticks to run
     #[arg(long, requires = "headless")]
     pub ticks: Option<u64>,

@@ -10,29 +10,32 @@ use lindwurm_player::terminal::{note, out, show, tally};
 use lindwurm_player::{Inbox, Project, Stop};
 
 use crate::arguments::{Check, Format};
+use crate::since::Shipped;
 
 /// Mending one mistake can bring another to light.
 const MOST_ROUNDS: usize = 10;
 
 pub(crate) fn check(options: &Check) -> Result<(), Stop> {
     let (project, began) = (options.content.project()?, Instant::now());
-    let inbox = options.watch.then(|| Inbox::watching(&project));
+    let inbox = options.watch.then(|| Inbox::watching(&project).without_a_game());
     // The process ends soon after this, and freeing a large project piece by piece would only delay that.
     let mut driver = std::mem::ManuallyDrop::new(project.compile());
     if options.fix {
         fix(&project, &mut driver)?;
     }
-    let outcome = tell(&driver, options, began);
+    let shipped = options.since.as_deref().map(Shipped::open).transpose()?;
+    let outcome = tell(&driver, shipped.as_ref(), options, began);
     let Some(mut inbox) = inbox else { return outcome };
     loop {
         if let Some(edit) = inbox.collect(&mut driver, Duration::from_secs(3600)).edit {
-            let _ = tell(&driver, options, edit.began);
+            let _ = tell(&driver, shipped.as_ref(), options, edit.began);
         }
     }
 }
 
-fn tell(driver: &Driver, options: &Check, began: Instant) -> Result<(), Stop> {
-    let reports = driver.reports();
+fn tell(driver: &Driver, shipped: Option<&Shipped>, options: &Check, began: Instant) -> Result<(), Stop> {
+    let mut reports = driver.reports();
+    reports.extend(shipped.into_iter().flat_map(|shipped| shipped.losses(driver)));
     match (options.format, &reports[..]) {
         (Format::Json, _) => out(&reports
             .iter()

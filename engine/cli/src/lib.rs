@@ -12,13 +12,14 @@ mod project;
 mod reference;
 mod schema;
 mod ship;
+mod since;
 
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
 use lindwurm_base::words::{counted, printable};
-use lindwurm_player::terminal::{note, out, show};
+use lindwurm_player::terminal::{note, note_written, out, output_failure, show, tell_of_limits};
 use lindwurm_player::{Options, Outputs, Project, Stop, TestResult};
 use lindwurm_program::DependencyGraph;
 
@@ -30,11 +31,12 @@ pub type Starter<'a> = [(&'a Path, &'a [u8])];
 pub fn main(starter: &Starter) -> ExitCode {
     let outcome = lindwurm_base::with_deep_stack(|| match Project::export_file() {
         Some(file) => {
-            let Exported { mods, run: flags } = Exported::parse();
-            run(&Project::of_export(&file, &mods.paths)?, flags)
+            parse().map_or(Ok(()), |Exported { mods, run: flags }| run(&Project::of_export(&file, &mods.paths)?, flags))
         }
-        None => obey(Command::parse(), starter),
+        None => parse().map_or(Ok(()), |command| obey(command, starter)),
     });
+    tell_of_limits();
+    let outcome = output_failure().map_or(outcome, |why| Err(Stop::Machine(why.to_owned())));
     let (status, message) = match outcome {
         Ok(()) => (0, None),
         Err(Stop::Content(message)) => (1, message),
@@ -42,6 +44,18 @@ pub fn main(starter: &Starter) -> ExitCode {
     };
     message.into_iter().for_each(|message| note(&format!("error: {message}")));
     ExitCode::from(status)
+}
+
+/// `None` if the help or the version was asked for, and has been printed.
+fn parse<T: Parser>() -> Option<T> {
+    match T::try_parse() {
+        Ok(parsed) => Some(parsed),
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        Err(answer) => {
+            note_written(answer.print());
+            None
+        }
+    }
 }
 
 fn obey(command: Command, starter: &Starter) -> Result<(), Stop> {
@@ -84,6 +98,7 @@ fn run(project: &Project, run: Run) -> Result<(), Stop> {
         record: run.record,
         replay: run.replay,
         console: run.console,
+        player_data: run.player_data || !run.headless,
         graphics: run.graphics,
     };
     if !run.headless {

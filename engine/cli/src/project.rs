@@ -4,12 +4,15 @@ use std::path::Path;
 
 use lindwurm_base::{Anchor, Name};
 use lindwurm_driver::{Report, TextFile, holds_a_game, read_text};
-use lindwurm_player::Stop;
 use lindwurm_player::terminal::{note, show};
+use lindwurm_player::{Identity, Stop};
 use lindwurm_syntax::{Dialect, Document, Language};
 use lindwurm_vfs::MAX_TEXT_BYTES;
 
 use crate::Starter;
+
+/// In the starter's markup. Each new game gets another.
+const STARTERS_SAVE_NAME: &str = "save_name gem-meadow";
 
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Stop> {
     lindwurm_vfs::write_atomically(path, bytes)
@@ -50,7 +53,12 @@ pub(crate) fn new(folder: &Path, starter: &Starter) -> Result<(), Stop> {
         return Err(Stop::Machine(format!("`{shown}` has a file `{}` already; give a new folder", file.display())));
     }
     std::fs::create_dir_all(folder).map_err(|error| Stop::Machine(format!("`{shown}` cannot be made: {error}")))?;
-    starter.iter().try_for_each(|(file, bytes)| write(&folder.join(file), bytes))?;
+    let name = folder.canonicalize().ok().and_then(|real| Some(real.file_name()?.to_string_lossy().into_owned()));
+    let save_name = lindwurm_syntax::spell_kdl(&Identity::fresh_save_name(&name.unwrap_or_default()));
+    for (file, bytes) in starter {
+        let text = String::from_utf8_lossy(bytes).replacen(STARTERS_SAVE_NAME, &format!("save_name {save_name}"), 1);
+        write(&folder.join(file), text.as_bytes())?;
+    }
     note(&format!("made a game in `{shown}`; play it with `lindwurm run` there, and edit its files while it runs"));
     Ok(())
 }

@@ -3,28 +3,62 @@
 use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind};
 use std::path::Path;
+use std::sync::Arc;
 
-use lindwurm_base::words::counted;
+use lindwurm_base::words::{all_of, counted};
+use lindwurm_driver::{Driver, OutputKind, Report};
 use lindwurm_player::terminal::{note, out};
 use lindwurm_player::{Project, Stop};
-use lindwurm_vfs::{Mounts, Pack, Vfs, write_atomically_with, write_pack};
+use lindwurm_vfs::{Mounts, Pack, Packed, Vfs, path, write_atomically_with, write_pack};
 
 use crate::arguments::{Content, Ship};
+
+/// The endings of programs' names, each with the system that it promises, as [`std::env::consts::OS`] calls it.
+const PROGRAM_ENDINGS: [(&str, &[&str]); 7] = [
+    ("windows", &["exe"]),
+    ("linux", &["x86_64"]),
+    ("a Windows script or installer", &["bat", "cmd", "com", "msi", "scr"]),
+    ("a macOS bundle or installer", &["app", "dmg", "pkg"]),
+    ("a Linux package", &["appimage", "deb", "rpm", "flatpak", "snap"]),
+    ("a phone's app", &["apk", "aab", "ipa"]),
+    ("a web page", &["html", "htm", "js", "wasm"]),
+];
 
 pub(crate) fn pack(ship: &Ship, for_game: Option<&Path>) -> Result<(), Stop> {
     let Content { dir, mods } = &ship.content;
     let Some(game) = for_game else { return write(ship, None) };
-    let all = [mods.paths.clone(), vec![dir.clone()]].concat();
-    Project::require_sound(&Project::with_mods(game, &all)?.compile())?;
-    let only_mod = Mounts::open(game, &all).map_err(Project::unmountable)?.into_last();
-    deliver(&only_mod, &ship.output, None, |written| {
-        Project::with_mods(game, &[mods.paths.clone(), vec![written.to_owned()]].concat())
-    })
+    let project = Project::with_mods(game, &[mods.paths.clone(), vec![dir.clone()]].concat())?;
+    let driver = project.compile();
+    Project::require_sound(&driver)?;
+    let (below, only_mod) = project.mounts().split_last();
+    deliver(driver, &only_mod, below, &ship.output, None)
 }
 
 pub(crate) fn export(ship: &Ship) -> Result<(), Stop> {
+    check_program_name(&ship.output)?;
     let player = std::env::current_exe().and_then(File::open);
     write(ship, Some(player.map_err(|error| Stop::Machine(format!("Lindwurm's own file cannot be read: {error}")))?))
+}
+
+/// An export is for the system that this program is for, and its name must promise nothing else.
+fn check_program_name(output: &Path) -> Result<(), Stop> {
+    let (own, ending) = (std::env::consts::OS, path::extension(&output.to_string_lossy()));
+    let promised =
+        PROGRAM_ENDINGS.iter().find(|(_, endings)| endings.contains(&ending.as_str())).map(|(system, _)| *system);
+    let titled = |system: &str| match system {
+        "windows" => "a Windows program".to_owned(),
+        "linux" => "a Linux program".to_owned(),
+        "macos" => "a macOS program".to_owned(),
+        other => other.to_owned(),
+    };
+    let why = match promised {
+        Some(system) if system != own => {
+            format!("would pass for {}, and this Lindwurm can only make {}", titled(system), titled(own))
+        }
+        None if cfg!(windows) => "would not start on Windows without the ending `.exe`".to_owned(),
+        _ => return Ok(()),
+    };
+    Err(Stop::Machine(format!("`{}` {why}; give another `--output`", output.display())))
 }
 
 fn write(ship: &Ship, player: Option<File>) -> Result<(), Stop> {
@@ -36,48 +70,53 @@ fn write(ship: &Ship, player: Option<File>) -> Result<(), Stop> {
         )));
     }
     Project::require_sound(&driver)?;
-    if player.is_some() && !Project::has_own_saves(&driver) {
+    if player.is_some() && !lindwurm_player::Identity::of(driver.compiler().program()).is_chosen() {
         note("warning: the Game has no `title` or `save_name`, so it shares its saves with every other that has none");
     }
-    drop(driver);
-    deliver(project.mounts(), &ship.output, player, Project::at)
+    deliver(driver, project.mounts(), Mounts::default(), &ship.output, player)
 }
 
-/// Writes `player`, if there is one, and then the pack. What was written is compiled before it takes the output's name.
+/// Writes `player`, if there is one, and then the pack. What was written is compiled, laid over `below`, before it takes
+/// the output's name.
 fn deliver(
+    driver: Driver,
     mounts: &Mounts,
+    mut below: Mounts,
     output: &Path,
     player: Option<File>,
-    reopen: impl Fn(&Path) -> Result<Project, Stop>,
 ) -> Result<(), Stop> {
     let shown = output.display();
     if output.exists() && !output.is_file() {
         return Err(Stop::Machine(format!("`{shown}` is not a file; give `--output` the name of the file to write")));
     }
-    let is_source = output.canonicalize().ok().and_then(|real| mounts.inside(&real)).is_some();
-    if is_source && !Pack::is_at(output) {
-        return Err(Stop::Machine(format!("`{shown}` is one of the game's own files; give another `--output`")));
-    }
-    let mut count = 0;
-    let written = write_atomically_with(output, |file, draft| {
+    driver.check_output(output, OutputKind::Game).map_err(Stop::Machine)?;
+    let (shipment, mut packed) = (driver.shipment(), Packed::default());
+    drop(driver);
+    let written = write_atomically_with(output, |file| {
         if let Some(mut player) = player {
             io::copy(&mut player, file)?;
             make_executable(file)?;
         }
-        count = write_pack(mounts, output, BufWriter::new(file))?;
-        let why = match reopen(draft).map(|project| project.compile().reports()) {
-            Ok(reports) => reports.iter().find(|report| report.is_error()).map(|report| report.brief()),
-            Err(Stop::Content(why)) => Some(why.unwrap_or_default()),
-            Err(Stop::Machine(why)) => Some(why),
-        };
-        why.map_or(Ok(()), |why| Err(io::Error::new(ErrorKind::InvalidData, format!("it would not open: {why}"))))
+        packed = write_pack(mounts, |file| shipment.includes(file), BufWriter::new(&mut *file))?;
+        below.add_pack(Pack::of_file(file)?, shown.to_string(), None);
+        match Driver::open(Arc::new(below)).reports().into_iter().find(Report::is_error) {
+            Some(error) => Err(io::Error::new(ErrorKind::InvalidData, format!("it would not open: {}", error.brief()))),
+            None => Ok(()),
+        }
     });
     written.map_err(|error| {
         let message = format!("`{shown}` cannot be written: {error}");
         if error.kind() == ErrorKind::InvalidData { Stop::Content(Some(message)) } else { Stop::Machine(message) }
     })?;
+    if !packed.left_out.is_empty() {
+        note(&format!(
+            "left out {} that no content names: {}; the Game's `extra_files` ships what it lists",
+            counted(packed.left_out.len(), "file"),
+            all_of(&packed.left_out)
+        ));
+    }
     let megabytes = output.metadata().map_or(0, |found| found.len()) as f64 / f64::from(1 << 20);
-    note(&format!("wrote `{shown}`: {}, {megabytes:.2} MB", counted(count, "file")));
+    note(&format!("wrote `{shown}`: {}, {megabytes:.2} MB", counted(packed.count, "file")));
     Ok(())
 }
 

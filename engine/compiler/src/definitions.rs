@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use lindwurm_base::words::{fold, is_identifier};
+use lindwurm_base::words::{fold, is_identifier, shortened, snake_case};
 use lindwurm_base::{Anchor, Code, Name, Span};
+use lindwurm_program::migration::FormerNames;
 use lindwurm_program::{EnumType, Parameter, Signature, StructField, StructType, Type, Value};
 use lindwurm_syntax::Node;
 use lindwurm_syntax::script::ast::{self, Expr, ExprKind, ItemKind, Segment, TypeExpr};
@@ -15,6 +16,7 @@ use crate::context::Context;
 use crate::db::{Db, query};
 use crate::editor::{Sort, Wanted};
 use crate::files::{Kind, Source, is_native_file};
+use crate::former::{check_free, former_words};
 use crate::index::{definition, definitions, resolve};
 use crate::interface::{FieldDeclaration, Members};
 use crate::keyword::Keyword;
@@ -103,10 +105,19 @@ pub(crate) fn read_constant(cx: &mut Context, name: Name, source: &Source) -> Op
     evaluate(cx, value, ty.as_ref(), &[])
 }
 
+/// The words stand on its line, or in its block. A word that has a `was=` must stand in the block, if not only there.
 fn read_enum(cx: &mut Context, name: Name, node: Node) -> Option<Type> {
-    let keyword = Keyword::read(cx, node, &["name", "values"], &["doc"])?;
+    let keyword = Keyword::read_open(cx, node, &["name", "values"], &["was", "doc"])?;
+    if let Some(given) = keyword.get("was") {
+        cx.report(Code::NoEffect, given.span(), "an enum needs no former name: its values are kept by their words")
+            .help("to rename a word, add a block, as in `enum Item rope elixir { elixir was=potion }`");
+    }
+    let listed = match keyword.get("values") {
+        None if !keyword.others.is_empty() => keyword.others.iter().map(|word| word.name()).collect(),
+        _ => keyword.need(cx, "values", "enum Team red blue")?.arguments.clone(),
+    };
     let (mut words, mut seen) = (Vec::new(), FxHashSet::default());
-    for &value in &keyword.need(cx, "values", "enum Team red blue")?.arguments {
+    for value in listed {
         let word = cx.word(value);
         if !is_identifier(&format!("_{word}")) {
             cx.report(Code::BadName, value.span(), format!("`{word}` cannot be an enum's value"))
@@ -119,7 +130,36 @@ fn read_enum(cx: &mut Context, name: Name, node: Node) -> Option<Type> {
             cx.report(Code::DuplicateName, value.span(), format!("`{name}` has the value `{word}` twice"));
         }
     }
-    Some(Type::Enum(Arc::new(EnumType { name, words })))
+    let mut shape = EnumType { name, words, former_words: Vec::new() };
+    for &child in &keyword.others {
+        read_renamed_word(cx, &mut shape, child, keyword.get("values").is_none());
+    }
+    Some(Type::Enum(shape.into()))
+}
+
+fn read_renamed_word(cx: &mut Context, shape: &mut EnumType, node: Node, is_declared_here: bool) {
+    let (written, word) = (node.name(), Name::new(&snake_case(node.name().text())));
+    if !shape.words.contains(&word) {
+        let message = format!("`{}` has no word `{}`", shape.name, shortened(written.text()));
+        let error = cx.report(Code::BadKeyword, written.span(), message);
+        if !error.suggest(written.text(), shape.words.iter().map(|word| word.as_str()).chain(["doc"])) {
+            error.help("list it with the others; the block only gives words their `was=`");
+        }
+        return;
+    }
+    if !is_declared_here {
+        cx.mention_within(written.span(), Sort::Word, shape.name, word, None);
+    }
+    if let Some(extra) = node.arguments().next().or(node.children().find(|child| !child.is("was")).map(Node::name)) {
+        cx.report(Code::BadKeyword, extra.span(), "an enum's word takes only `was=`")
+            .help("give each word a line of its own");
+    }
+    for (former, span) in former_words(cx, node) {
+        let other_formers = shape.former_words.iter().map(|&(former, _)| former);
+        if check_free(cx, former, span, shape.words.iter().copied().chain(other_formers)) {
+            shape.former_words.push((former, word));
+        }
+    }
 }
 
 fn read_event(cx: &mut Context, name: Name, node: Node) -> Option<Type> {
@@ -138,7 +178,7 @@ fn read_event(cx: &mut Context, name: Name, node: Node) -> Option<Type> {
                 .get("default")
                 .and_then(|given| Values::top_level(cx).read(given, &field.ty, field.name.as_str()));
             Context::declared(cx.mention_within(field.span, Sort::Member, name, field.name, Some(&field.ty)));
-            fields.push(StructField { name: field.name, ty: field.ty, default });
+            fields.push(StructField { name: field.name, ty: field.ty, default, was: FormerNames::default() });
         }
     }
     (cx.error_count() == errors).then(|| within_limit(cx, node.name().span(), StructType { name, fields }))
@@ -186,10 +226,19 @@ pub(crate) fn read_struct(
     fields: &[ast::Parameter],
     scope: &[&Members],
 ) -> Type {
-    let field = |field: Parameter| StructField { name: field.name, ty: field.ty, default: field.default };
-    let (written, fields): (_, Vec<_>) = (fields, read_parameters(cx, fields, scope).into_iter().map(field).collect());
-    for (written, field) in written.iter().zip(&fields) {
-        Context::declared(cx.mention_within(written.name.span, Sort::Member, name, field.name, Some(&field.ty)));
+    let mut in_use: Vec<Name> = fields.iter().map(|field| field.name.name).collect();
+    let (written, mut fields) = (fields, Vec::new());
+    for (written, Parameter { name: member, ty, default, .. }) in
+        written.iter().zip(read_parameters(cx, written, scope))
+    {
+        Context::declared(cx.mention_within(written.name.span, Sort::Member, name, member, Some(&ty)));
+        let first_former = in_use.len();
+        for former in &written.was {
+            if check_free(cx, former.name, former.span, in_use.iter().copied()) {
+                in_use.push(former.name);
+            }
+        }
+        fields.push(StructField { name: member, ty, default, was: in_use[first_former..].iter().copied().collect() });
     }
     within_limit(cx, span, StructType { name, fields })
 }

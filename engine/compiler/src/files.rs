@@ -96,15 +96,26 @@ pub(crate) struct Parsed {
     pub items: IndexMap<ItemId, Entry, FxBuildHasher>,
     pub diagnostics: Vec<Diagnostic>,
     pub garbled: bool,
+    /// The paths that a mod's file names with `replace`.
+    pub replaces: Vec<(Name, Span)>,
 }
 
 /// All that the index needs of a file. It stays equal through most edits.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Summary {
+    pub path: Name,
     pub headings: Vec<Heading>,
     /// The words of a garbled file. Any of them may be a declaration that the parser lost.
     pub lost_words: Vec<Name>,
     pub origin: Option<Origin>,
+    pub replaces: Vec<Name>,
+}
+
+impl Summary {
+    /// Its layer, and its path there.
+    pub fn whereabouts(&self) -> (usize, Name) {
+        crate::replace::whereabouts(self.path, self.origin.as_ref())
+    }
 }
 
 #[salsa::tracked(lru = 16_777_216)]
@@ -135,7 +146,8 @@ pub(crate) fn summary(db: &dyn Db, file: File) -> Summary {
         let words: std::collections::BTreeSet<_> = script::words(file.text(db)).take(MOST_WORDS).collect();
         lost_words.extend(words.into_iter().map(Name::new));
     }
-    Summary { headings, lost_words, origin: file.origin(db).clone() }
+    let replaces = parsed.replaces.iter().map(|&(path, _)| path).collect();
+    Summary { path: file.path(db), headings, lost_words, origin: file.origin(db).clone(), replaces }
 }
 
 /// With the patches of mods merged in.
@@ -230,6 +242,8 @@ impl Reader {
                 }
                 None => {}
             }
+        } else if root.is("replace") && self.is_in_mod {
+            self.replace(root, offset, judged);
         } else if let Some(target) = root.arguments().next().filter(|_| root.is("patch") && self.is_in_mod) {
             let name = self.name(&format!("patch#{}#{}", self.path, target.text()));
             self.add(name, if root.is_broken() { Kind::Broken } else { Kind::Patch }, offset, source).class =
@@ -246,12 +260,27 @@ impl Reader {
             self.add(self.name(name.text()), if root.is_broken() { Kind::Broken } else { kind }, offset, source)
                 .aliases = aliases;
         } else {
-            if let Some(name) = root.arguments().next().filter(|_| !root.is("patch")) {
+            if let Some(name) = root.arguments().next().filter(|_| !root.is("patch") && !root.is("replace")) {
                 self.add(self.name(name.text()), Kind::Broken, offset, source);
             }
             if judged {
                 self.stray(root, offset, kind.is_some() || root.is("patch") && self.is_in_mod);
             }
+        }
+    }
+
+    fn replace(&mut self, root: Node, offset: u32, judged: bool) {
+        if judged && (root.arguments().len() == 0 || root.has_children()) {
+            self.error(
+                Code::BadKeyword,
+                root.head_span().moved(offset),
+                "`replace` takes paths, and nothing else".into(),
+            )
+            .help("write it as in `replace \"levels/cave.kdl\"`");
+        }
+        for written in root.arguments() {
+            let path = path::resolve("", written.text()).unwrap_or_else(|| written.text().to_owned());
+            self.parsed.replaces.push((Name::new(&path), written.text_span().moved(offset)));
         }
     }
 
@@ -289,6 +318,9 @@ impl Reader {
         let (word, span) = (root.name().text(), root.name().span().moved(offset));
         if lacks_name {
             self.error(Code::BadKeyword, span, format!("`{word}` needs a name"));
+        } else if root.is("replace") {
+            self.error(Code::Misplaced, span, "`replace` belongs in a mod".into())
+                .help("in the game itself, delete the file");
         } else if root.is("patch") {
             self.error(Code::Misplaced, span, "`patch` belongs in a mod".into())
                 .help("in the game itself, edit the class or object; a mod is a folder of its own, given with `--mod`");

@@ -10,6 +10,7 @@ use crate::db::{Db, File, ItemKey, query};
 use crate::files::{Kind, Source, Summary, own_source, source};
 use crate::outline::lineage;
 use crate::patch::means_the_game;
+use crate::replace::Replacements;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Definition {
@@ -50,6 +51,7 @@ pub(crate) struct Index {
     objects: BTreeMap<Name, Vec<Name>>,
     /// By the item that they change, in the order of their mods. Those of the Game go by `game`.
     pub patches: FxHashMap<Name, Vec<Definition>>,
+    pub replacements: Replacements,
     lost_words: FxHashSet<Name>,
     /// The engine's names and the project's, made when a suggestion first needs them.
     sorted: OnceLock<(Sorted, Sorted)>,
@@ -61,21 +63,13 @@ impl Index {
         let layer = |summary: &Summary| summary.origin.as_ref().map_or(0, |origin| origin.layer);
         let mut files: Vec<_> = files.collect();
         files.sort_by_key(|(_, summary)| layer(summary));
-        // Of two mods' files at one path, the later replaces what both declare.
-        let mut last_word = FxHashMap::default();
-        for (origin, summary) in files.iter().filter_map(|(_, summary)| Some((summary.origin.as_ref()?, summary))) {
-            last_word.extend(summary.headings.iter().map(|heading| ((&origin.path, heading.id.name), origin.layer)));
-        }
-        let (mut index, mut patches) = (Self::default(), Vec::new());
+        let (mut index, mut patches) = (Self { replacements: Replacements::of(&files), ..Self::default() }, Vec::new());
         for &(file, summary) in &files {
+            let (own_layer, path) = summary.whereabouts();
+            if index.replacements.hides(own_layer, path) {
+                continue;
+            }
             for heading in &summary.headings {
-                if summary
-                    .origin
-                    .as_ref()
-                    .is_some_and(|origin| last_word[&(&origin.path, heading.id.name)] > origin.layer)
-                {
-                    continue;
-                }
                 let definition = Definition { file, id: heading.id, kind: heading.kind, layer: layer(summary) };
                 for &name in heading.aliases.iter().chain([&heading.id.name]) {
                     index.names.entry(name).or_default().push(definition);

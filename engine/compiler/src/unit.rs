@@ -72,6 +72,7 @@ pub(crate) fn unit(db: &dyn Db, file: File) -> Arc<Unit> {
         unit.items.extend(compiled.item.clone());
         unit.diagnostics.extend(compiled.diagnostics.iter().cloned());
     }
+    unit.diagnostics.extend(crate::replace::check(db, file, parsed));
     Arc::new(unit)
 }
 

@@ -9,7 +9,7 @@ use lindwurm_program::Program;
 use lindwurm_program::code::Function;
 use lindwurm_syntax::Readings;
 use lindwurm_validators::Validators;
-use lindwurm_vfs::{Encoding, MAX_TEXT_BYTES, Memory, Vfs};
+use lindwurm_vfs::{Encoding, MAX_TEXT_BYTES, Memory, Overlay, Vfs};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,6 +18,7 @@ use crate::checks::Checks;
 use crate::drawing::Drawing;
 use crate::files::{Files, TextFile, hidden_by_mod, is_content, read_text};
 use crate::report::{Location, Report, Reporter, Source};
+use crate::shipping::missing_extra_files;
 
 /// A version of the game that has no errors.
 #[derive(Clone)]
@@ -37,6 +38,7 @@ pub struct Driver {
     file_problems: BTreeMap<Name, Diagnostic>,
     drawing: Drawing,
     checks: Checks,
+    missing_extras: Vec<Diagnostic>,
     /// The program as of the last refresh, good or not.
     checked: Program,
     build: Option<Build>,
@@ -45,6 +47,22 @@ pub struct Driver {
     changed_since: FxHashSet<Name>,
     /// While there are errors: a compiler of the last good texts, for code that is to run in that version.
     understudy: Option<Compiler>,
+}
+
+/// A project's program, with placeholders where it has errors. No asset is read, and no check of the whole is made.
+pub fn compile_content(vfs: Arc<dyn Vfs>) -> Program {
+    let (mut files, mut compiler) = (Files::new(vfs), Compiler::default());
+    let all: Vec<_> = files.list("").iter().map(|file| Name::new(file)).chain(Files::schema()).collect();
+    let mut edits = Vec::new();
+    for file in all {
+        files.note(file, true);
+        if is_content(file.as_str()) {
+            compiler.set_origin(file, files.vfs().origin(file.as_str()));
+            edits.push((file, files.read_text(file).0.map(|read| read.text)));
+        }
+    }
+    compiler.update(edits, Some(files.table()));
+    compiler.program().clone()
 }
 
 impl Driver {
@@ -62,6 +80,7 @@ impl Driver {
             file_problems: BTreeMap::new(),
             drawing: Drawing::default(),
             checks: Checks::default(),
+            missing_extras: Vec::new(),
             checked: Program::default(),
             build: None,
             good_units: FxHashMap::default(),
@@ -70,12 +89,32 @@ impl Driver {
         };
         let all = driver.files.list("").iter().map(|file| Name::new(file)).chain(Files::schema()).collect();
         driver.take_in(all, true);
+        driver.keep_if_good();
         driver
     }
 
     /// Reads these files again; they may be new or gone. Gives the assets that were decoded anew.
     pub fn refresh(&mut self, files: &[impl AsRef<str>]) -> Vec<Name> {
-        self.take_in(files.iter().map(|file| Name::new(file.as_ref())).collect(), false)
+        let renewed = self.take_in(files.iter().map(|file| Name::new(file.as_ref())).collect(), false);
+        self.keep_if_good();
+        renewed
+    }
+
+    /// As [`Self::refresh`], but a version that [removes](Program::removes_from) something does not become the build yet.
+    pub(crate) fn refresh_holding_removals(&mut self, files: &[String]) -> Vec<Name> {
+        let renewed = self.take_in(files.iter().map(|file| Name::new(file)).collect(), false);
+        if !self.holds_removals() {
+            self.keep_if_good();
+        }
+        renewed
+    }
+
+    pub(crate) fn holds_removals(&self) -> bool {
+        !self.has_errors() && self.build.as_ref().is_some_and(|build| self.checked.removes_from(&build.program))
+    }
+
+    pub(crate) fn release_removals(&mut self) {
+        self.keep_if_good();
     }
 
     /// From now on a refresh does not wait for a large asset, whose last version stands in until a later refresh. Content
@@ -127,9 +166,7 @@ impl Driver {
             edits.extend(is_content(file.as_str()).then(|| (file, text.map(|text| text.text))));
         }
         self.changed_since.extend(self.compiler.update(edits, paths_changed.then(|| self.files.table())));
-        let renewed = with_deep_stack(|| self.validate(&files, paths_changed));
-        self.keep_if_good();
-        renewed
+        with_deep_stack(|| self.validate(&files, paths_changed))
     }
 
     fn validate(&mut self, files: &[Name], paths_changed: bool) -> Vec<Name> {
@@ -142,6 +179,7 @@ impl Driver {
         let has_errors = has_errors || self.validators.diagnostics().any(Diagnostic::is_error);
         let must_wait = has_errors || self.assets.is_behind();
         self.checks.update(&self.compiler, &self.assets.assets, &items, !renewed.is_empty(), must_wait);
+        self.missing_extras = missing_extra_files(&self.compiler, &self.files);
         self.checked = program.clone();
         renewed
     }
@@ -164,7 +202,8 @@ impl Driver {
         let all_read = !self.file_problems.values().any(Diagnostic::is_error);
         let of_content =
             self.compiler.diagnostics().chain(self.validators.diagnostics()).chain(&self.assets.diagnostics);
-        let of_content = of_content.chain(&self.drawing.diagnostics).chain(self.checks.diagnostics());
+        let of_content =
+            of_content.chain(&self.drawing.diagnostics).chain(self.checks.diagnostics()).chain(&self.missing_extras);
         self.file_problems
             .values()
             .chain(of_content.filter(move |diagnostic| all_read || diagnostic.code == lindwurm_base::Code::Syntax))
@@ -176,7 +215,7 @@ impl Driver {
 
     /// Every diagnostic with its places resolved: errors first, and then by file and position.
     pub fn reports(&self) -> Vec<Report> {
-        Reporter::new(&|place| self.source(place, |file| self.compiler.unit(file))).all(self.diagnostics())
+        self.reports_of(self.diagnostics())
     }
 
     /// Resolves a diagnostic about the last good build, such as a run-time error. `line` is the code that has no file.
@@ -201,13 +240,21 @@ impl Driver {
         Reporter::new(&|place| self.source(place, &unit)).locate(place)
     }
 
-    /// What the compiler would say first if a file had this text. The file keeps the one that it has.
-    pub(crate) fn first_error_with(&mut self, file: Name, text: &str) -> Option<String> {
-        let old = self.compiler.unit(file)?.text.clone();
-        self.compiler.update(vec![(file, Some(text.into()))], None);
-        let error = self.compiler.diagnostics().find(|found| found.is_error()).map(|error| error.message.clone());
-        self.compiler.update(vec![(file, Some(old))], None);
-        error
+    /// What `check` would say first if a file had this text.
+    pub(crate) fn first_error_with(&self, file: Name, text: &str) -> Option<String> {
+        let trial =
+            Self::open(Arc::new(Overlay { unsaved: Memory::with([(file.as_str(), text)]), saved: self.files.vfs() }));
+        trial.reports().into_iter().find(Report::is_error).map(|error| error.message)
+    }
+
+    /// Every file that was read for an asset or a shader.
+    pub(crate) fn asset_files(&self) -> Vec<Name> {
+        self.assets.files_read()
+    }
+
+    /// Resolves diagnostics about the files as they are now, as [`Self::reports`] does.
+    pub fn reports_of<'a>(&self, diagnostics: impl Iterator<Item = &'a Diagnostic>) -> Vec<Report> {
+        Reporter::new(&|place| self.source(place, |file| self.compiler.unit(file))).all(diagnostics)
     }
 
     /// The last version that had no errors.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use lindwurm_base::{Anchor, Code, Diagnostic, Name, Span};
 use lindwurm_compiler::{NATIVE_FOLDER, PathTable};
 use lindwurm_syntax::Language;
-use lindwurm_vfs::{Bytes, Encoding, MAX_TEXT_BYTES, Origin, Vfs, path};
+use lindwurm_vfs::{Bytes, Encoding, Hidden, MAX_TEXT_BYTES, Origin, Vfs, path};
 
 #[derive(Clone, Debug)]
 pub struct TextFile {
@@ -37,9 +37,10 @@ pub fn read_text(file: Name, bytes: std::io::Result<Vec<u8>>) -> (Option<TextFil
     (Some(TextFile { text: text.into(), encoding }), warning)
 }
 
-/// Warns of a file that replaces an earlier mod's.
+/// Warns of an asset that replaces an earlier mod's. The compiler judges markup.
 pub(crate) fn hidden_by_mod(file: Name, origin: &Origin) -> Option<Diagnostic> {
-    let (loser, winner) = (origin.hides.as_ref()?, &origin.mod_name);
+    let Hidden::Mods(loser) = origin.hides.as_ref().filter(|_| !is_content(file.as_str()))? else { return None };
+    let winner = &origin.mod_name;
     let message = format!("the mods `{loser}` and `{winner}` both have the file `{file}`");
     let mut warning = Diagnostic::new(Code::ModConflict, Anchor::File(file).at(Span::default()), message);
     warning.help(format!("that of `{winner}` counts; to let the other win, give the two mods in the other order"));

@@ -110,6 +110,9 @@ impl<'a> Reporter<'a> {
             (diagnostic.code.severity(), place, diagnostic.message.clone())
         });
         sorted.dedup();
+        if sorted.len() > MOST_REPORTS {
+            lindwurm_base::limit_reached!("only the first {MOST_REPORTS} diagnostics are counted");
+        }
         let mut reports: Vec<_> =
             sorted.into_iter().take(MOST_REPORTS).map(|diagnostic| self.report(diagnostic)).collect();
         // What a parser makes of the rest of a broken line is guesswork.

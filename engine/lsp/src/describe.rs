@@ -3,11 +3,12 @@
 use lindwurm_compiler::{Mention, Sort, Symbol};
 use lindwurm_program::{Class, Field, ItemKind, Program, StructType};
 
-const KEYWORDS: [(&str, &str); 38] = [
+const KEYWORDS: [(&str, &str); 39] = [
     ("class", "Declares a type, a prefab and a home for code in one: `class NAME extends=BASE { … }`."),
     ("enum", "Declares a closed set of words: `enum NAME VALUES…`."),
     ("event", "Declares an event, which `emit` sends to every `on` of it."),
     ("script", "Holds functions, structs and constants; in a class or object they are its own."),
+    ("replace", "Takes a markup or script file of the game, or of an earlier mod, out of the game."),
     ("patch", "Changes a class or object of the game, or of an earlier mod, as a subclass would."),
     ("field", "Declares a field: `field NAME TYPE default=VALUE`."),
     ("on", "Runs code each time an event comes: `on EVENT \"code\"`."),
@@ -28,7 +29,7 @@ const KEYWORDS: [(&str, &str); 38] = [
     ("max", "The greatest value that markup may give."),
     ("required", "Every object must set it."),
     ("persist", "A field of the Game that is kept between runs."),
-    ("was", "Its former name, so that a running game and old saves keep its state."),
+    ("was", "Its former names, the latest first, so that a running game and old saves keep its state."),
     ("doc", "A description, which editors and `lindwurm schema` show."),
     ("when", "The condition that must hold."),
     ("do", "Runs the code."),

@@ -1,7 +1,6 @@
 //! One game, or one file that belongs to none, with the editor's unsaved text laid over it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
@@ -9,37 +8,10 @@ use std::time::Instant;
 use lindwurm_base::Name;
 use lindwurm_compiler::NATIVE_FOLDER;
 use lindwurm_driver::{Driver, Follower, Notices, Report};
-use lindwurm_vfs::{Bytes, Memory, Mounts, Origin, Vfs, Watcher, path, write_atomically};
+use lindwurm_vfs::{Memory, Mounts, Overlay, Vfs, Watcher, path, write_atomically};
 use serde_json::Value as Json;
 
 use crate::uri;
-
-struct Overlay {
-    unsaved: Memory,
-    saved: Arc<dyn Vfs>,
-}
-
-impl Vfs for Overlay {
-    fn list(&self, start: &str) -> Vec<String> {
-        let all: BTreeSet<_> = self.saved.list(start).into_iter().chain(self.unsaved.list(start)).collect();
-        all.into_iter().collect()
-    }
-
-    fn read(&self, path: &str, limit: u64) -> io::Result<Vec<u8>> {
-        self.read_shared(path, limit).map(Vec::from)
-    }
-
-    fn read_shared(&self, path: &str, limit: u64) -> io::Result<Bytes> {
-        match self.unsaved.read_shared(path, limit) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => self.saved.read_shared(path, limit),
-            found => found,
-        }
-    }
-
-    fn origin(&self, path: &str) -> Option<Origin> {
-        self.saved.origin(path)
-    }
-}
 
 /// A game's folder, and its mods.
 pub(crate) struct Disk {

@@ -4,12 +4,11 @@ use std::path::Path;
 
 use lindwurm_base::words::one_of;
 use lindwurm_base::{Name, native};
-use lindwurm_driver::SnippetKind;
+use lindwurm_driver::{OutputKind, SnippetKind};
 use lindwurm_program::{Type, Value};
 use lindwurm_runtime::{Input, ObjectId};
 use serde_json::{Value as Json, json};
 
-use crate::recording::Entry;
 use crate::session::Session;
 use crate::storage::write_file;
 use crate::{Stop, terminal, to_json};
@@ -64,12 +63,10 @@ impl Session<'_> {
     /// An expression that may change the game is recorded, or a rewind or a replay would go otherwise.
     pub fn evaluate(&mut self, code: &str) -> Result<(Value, Type), String> {
         let function = self.compile(code, SnippetKind::Expression)?;
-        let value = self.call(&function, code);
         if lindwurm_driver::may_change_the_game(self.world().program(), &function) {
-            self.record(Entry::Do(code.to_owned()));
-            self.want_checkpoint();
+            self.record_code(code, &function);
         }
-        Ok((value?, function.result.clone()))
+        Ok((self.call(&function, code)?, function.result.clone()))
     }
 
     pub fn evaluate_to_json(&mut self, code: &str) -> Result<Json, String> {
@@ -78,6 +75,7 @@ impl Session<'_> {
     }
 
     pub fn write_screenshot(&mut self, path: &Path, size: (u32, u32)) -> Result<(), Stop> {
+        self.driver.check_output(path, OutputKind::Picture).map_err(Stop::Machine)?;
         let png = self.picture(size)?.to_png().map_err(|error| error.to_string());
         png.and_then(|png| write_file(path, &png)).map_err(Stop::Machine)
     }
@@ -114,7 +112,13 @@ impl Session<'_> {
             "screenshot" => self
                 .write_screenshot(Path::new(rest), size)
                 .map_err(|stop| if let Stop::Machine(why) = stop { why } else { String::new() })?,
-            "save" => write_file(Path::new(rest), &self.world().to_save())?,
+            "save" => {
+                self.driver.check_output(Path::new(rest), OutputKind::Save)?;
+                write_file(
+                    Path::new(rest),
+                    &self.world().to_save().map_err(|why| format!("`{rest}` cannot be written: {why}"))?,
+                )?;
+            }
             "restore" => {
                 let save = std::fs::read(rest).map_err(|error| format!("`{rest}` cannot be restored: {error}"))?;
                 return Ok(json!({ "lost": self.restore(save, rest)? }));
@@ -123,7 +127,7 @@ impl Session<'_> {
             "restart" => self.restart(),
             "rewind" => {
                 let now = self.steps;
-                self.rewind(number(rest, 0.0, 1e6)?);
+                self.rewind(number(rest, 0.0, 1e6)?)?;
                 let from = self.world().tick();
                 self.step_by(now - self.steps);
                 return Ok(json!({ "from": from, "tick": self.world().tick() }));
@@ -145,14 +149,14 @@ impl Session<'_> {
 
     /// Runs ticks and gives the milliseconds of each. Copying the world for a rewind waits until after them.
     fn time(&mut self, ticks: usize) -> Vec<f64> {
-        let checkpoints = self.checkpoints.take();
+        self.history.iter_mut().for_each(|history| history.is_resting = true);
         let tick = |_| {
             let began = std::time::Instant::now();
             self.step_by(1);
             began.elapsed().as_secs_f64() * 1000.0
         };
         let times = (0..ticks).map(tick).collect();
-        self.checkpoints = checkpoints;
+        self.history.iter_mut().for_each(|history| history.is_resting = false);
         times
     }
 

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::rewind::Checkpoints;
+use lindwurm_driver::OutputKind;
+
 use crate::session::Session;
 use crate::sound::Output;
 use crate::storage::write_file;
@@ -23,10 +24,12 @@ pub fn run_headless(project: &Project, options: &Options, outputs: &Outputs) -> 
     // The process ends soon after this, and freeing a large project piece by piece would only delay that.
     let mut driver = std::mem::ManuallyDrop::new(project.compile());
     Project::require_sound(&driver)?;
+    for (path, kind) in [(&outputs.screenshot, OutputKind::Picture), (&outputs.audio, OutputKind::Sound)] {
+        path.iter().try_for_each(|path| driver.check_output(path, kind)).map_err(Stop::Machine)?;
+    }
     let output = if outputs.audio.is_some() { Output::Recorder(Box::default()) } else { Output::Nowhere };
-    let mut session = Session::for_run(&mut driver, options, 0, false, output)?;
+    let mut session = Session::for_run(project, &mut driver, options, 0, options.console, output)?;
     let size = options.size.unwrap_or(DEFAULT_SIZE);
-    session.checkpoints = options.console.then(Checkpoints::default);
     session.step_by(outputs.ticks);
     if let Some(mut inbox) = inbox {
         inbox.read_standard_input();

@@ -13,6 +13,7 @@ mod json;
 mod measure;
 mod painter;
 mod pointing;
+mod project;
 mod recording;
 mod rewind;
 mod scenery;
@@ -30,10 +31,12 @@ use std::path::PathBuf;
 
 pub use graphics::{Graphics, QualityFlag};
 pub use headless::{Outputs, run_headless};
-pub use inbox::{Inbox, Project};
+pub use inbox::Inbox;
 pub use json::to_json;
 pub use measure::rehearse_frames;
+pub use project::Project;
 pub use recording::Recording;
+pub use storage::Identity;
 pub use testing::{TestResult, run_tests};
 pub use window::run_in_window;
 
@@ -55,6 +58,8 @@ pub struct Options {
     pub record: Option<PathBuf>,
     pub replay: Option<PathBuf>,
     pub console: bool,
+    /// Whether the player's saves and settings are read and written.
+    pub player_data: bool,
     pub graphics: Graphics,
 }
 

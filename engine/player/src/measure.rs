@@ -17,7 +17,7 @@ pub fn rehearse_frames(
     count: usize,
     mut watch: impl FnMut(&mut dyn FnMut()),
 ) -> Result<(), Stop> {
-    let storage = Storage::Memory(Default::default());
+    let storage = Storage::in_memory();
     let mut session = Session::start(driver, Recording::begin(None, 0), None, storage, Output::Nowhere)?;
     let (mut renderer, mut outcome) = (Renderer::new(None).map_err(cannot_draw)?, Ok(()));
     for _ in 0..count {

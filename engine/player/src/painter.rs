@@ -34,6 +34,7 @@ pub(crate) fn cannot_draw(error: RenderError) -> Stop {
 
 pub(crate) fn tell_problems(renderer: &mut Renderer) {
     renderer.take_problems().iter().for_each(|problem| note(&format!("warning: the GPU refused something: {problem}")));
+    crate::terminal::tell_of_limits();
 }
 
 impl Painter {

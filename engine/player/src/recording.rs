@@ -2,19 +2,21 @@
 
 use std::fmt::Write;
 use std::path::Path;
+use std::sync::Arc;
 
 use lindwurm_base::words::one_of;
 use lindwurm_base::{Name, native};
 use lindwurm_program::Program;
-use lindwurm_runtime::{ClickTarget, Input, Persisted, SaveError, SlotNews, World, seal, unseal};
+use lindwurm_runtime::{ClickTarget, Format, Input, Persisted, SaveError, SlotNews, World};
 use lindwurm_syntax::spell_kdl;
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use crate::Stop;
 use crate::terminal::note;
 
-const KIND: &str = "recording";
-const VERSION: u32 = 1;
+/// Version 2 adds [`Entry::Load`].
+const FORMAT: Format = Format { kind: "recording", versions: 1..=2, is_packed: false };
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Recording {
@@ -26,6 +28,9 @@ pub struct Recording {
     pub(crate) steps: u64,
     /// Each with how many ticks had run.
     pub(crate) entries: Vec<(u64, Entry)>,
+    /// The entries before this one have had their saves emptied.
+    #[serde(skip)]
+    forgotten: usize,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -34,7 +39,9 @@ pub(crate) enum Entry {
     Input(Input),
     Do(String),
     Restart,
-    Restore(#[serde(with = "serde_bytes")] Vec<u8>),
+    Restore(Arc<ByteBuf>),
+    /// Of a scene, where that followed a restore in one tick.
+    Load(Name),
     Slots(SlotNews),
 }
 
@@ -62,7 +69,7 @@ impl Recording {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SaveError> {
-        unseal(KIND, VERSION, bytes)
+        FORMAT.unseal(bytes)
     }
 
     pub(crate) fn for_replay(path: &Path, program: &Program) -> Result<Self, Stop> {
@@ -80,7 +87,18 @@ impl Recording {
     }
 
     pub(crate) fn write(&self, path: &Path) -> Result<(), Stop> {
-        crate::storage::write_file(path, &seal(KIND, VERSION, self)).map_err(Stop::Machine)
+        let bytes = FORMAT.seal(self).map_err(|why| format!("`{}` cannot be written: {why}", path.display()));
+        bytes.and_then(|bytes| crate::storage::write_file(path, &bytes)).map_err(Stop::Machine)
+    }
+
+    /// Frees the saves that were restored before an entry. That there was a restore stays known.
+    pub(crate) fn forget_saves_before(&mut self, entry: usize) {
+        for (_, earlier) in self.entries.iter_mut().take(entry).skip(self.forgotten) {
+            if let Entry::Restore(save) = earlier {
+                *save = Arc::default();
+            }
+        }
+        self.forgotten = entry;
     }
 
     /// A Test, in KDL, that does all the same things.
@@ -96,7 +114,7 @@ impl Recording {
                 Some(Entry::Input(input)) => step_for(input),
                 Some(Entry::Do(code)) => format!("do {}", spell_kdl(code)),
                 // A Test has slots of its own.
-                Some(Entry::Slots(_)) => continue,
+                Some(Entry::Slots(_) | Entry::Load(_)) => continue,
                 Some(Entry::Restart | Entry::Restore(_)) => {
                     return Err("a Test cannot restart a scene from outside or restore a save, as this recording does"
                         .to_owned());

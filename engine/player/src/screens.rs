@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::IVec4;
 use lindwurm_base::words::printable;
-use lindwurm_base::{Name, name, native};
+use lindwurm_base::{Name, limit_reached, name, native};
 use lindwurm_frame::{Frame, Output, Quality, RenderGraph};
 use lindwurm_program::{Program, Value};
 use lindwurm_render::{Statistics, WindowRenderer};
@@ -122,8 +122,10 @@ impl Screens {
         for output in
             frame.cameras.iter().map(|camera| camera.output).filter(|output| matches!(output, Output::Window(_)))
         {
-            let is_new = self.screens.len() < MOST_WINDOWS && self.screens.iter().all(|screen| screen.output != output);
-            if let Some(wishes) = is_new.then(|| self.wishes(world, output)).flatten() {
+            let is_new = self.screens.iter().all(|screen| screen.output != output);
+            if is_new && self.screens.len() >= MOST_WINDOWS {
+                limit_reached!("a game has {MOST_WINDOWS} windows; the others are not opened");
+            } else if let Some(wishes) = is_new.then(|| self.wishes(world, output)).flatten() {
                 let window = open(event_loop, &wishes.title, wishes.size)?;
                 self.renderer.add_window(output, window.clone());
                 self.screens.push(Screen {

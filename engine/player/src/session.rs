@@ -3,23 +3,34 @@
 mod fetching;
 mod saving;
 
-use std::sync::Arc;
+use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
 
 use lindwurm_assets::Image;
 use lindwurm_base::words::all_of;
 use lindwurm_base::{Name, native};
-use lindwurm_driver::{Assets, Build, Driver, Report, SnippetKind};
-use lindwurm_program::{Class, Type, Value};
-use lindwurm_runtime::{Failure, Game, Input, Setup, World};
+use lindwurm_driver::{Assets, Build, Driver, OutputKind, Report, SnippetKind};
+use lindwurm_program::code::Function;
+use lindwurm_program::{Class, TICKS_PER_SECOND, Type, Value};
+use lindwurm_runtime::{Applied, Failure, Game, Input, Setup, World};
 
 use crate::inbox::Edit;
 use crate::painter::Painter;
 use crate::recording::{Entry, Recording};
-use crate::rewind::Checkpoints;
+use crate::rewind::{Event, History, Time};
 use crate::sound::{Output, Sounds};
 use crate::storage::Storage;
-use crate::terminal::{note, show, tally};
-use crate::{Options, Stop};
+use crate::terminal::{note, show, tally, tell_of_limits};
+use crate::{Options, Project, Stop};
+
+/// How much of what is done to a game its recording keeps.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Keeping {
+    Nothing,
+    /// Enough to rewind, and to write a Test.
+    Input,
+    Everything,
+}
 
 pub(crate) struct Session<'d> {
     pub driver: &'d mut Driver,
@@ -36,10 +47,12 @@ pub(crate) struct Session<'d> {
     pub played: usize,
     /// How many ticks this session has run. Unlike the world's count, a restore does not move it.
     pub steps: u64,
-    pub checkpoints: Option<Checkpoints>,
-    /// While time is only being caught up with, nothing is heard, printed or saved.
-    pub muted: bool,
-    /// The game may then know other slots than there are.
+    keeping: Keeping,
+    pub history: Option<History>,
+    /// While a rewind catches up with the past: what is still to be done again. Nothing is heard, printed or saved then.
+    pub past: Option<VecDeque<(Time, Event)>>,
+    last_restored: Weak<serde_bytes::ByteBuf>,
+    /// After a replay the game may know other slots than there are.
     was_replaying: bool,
     pub reloads: u64,
     /// The compile errors, while there are any.
@@ -66,10 +79,23 @@ fn assets_of(driver: &Driver, build: &Build) -> Arc<Assets> {
 }
 
 impl<'d> Session<'d> {
-    pub fn lend_assets(&mut self) {
-        self.game.set_bitmaps(bitmaps_of(&self.build));
-        self.game.set_meshes(meshes_of(&self.build));
-        self.fetching.take_in(&self.build.program);
+    /// Takes a build into the game.
+    pub fn apply(&mut self, build: &Build) -> Applied {
+        self.game.set_bitmaps(bitmaps_of(build));
+        self.game.set_meshes(meshes_of(build));
+        let (applied, time) = (self.game.apply(&build.program), self.time_now());
+        if let Some(history) = &mut self.history {
+            history.note_edit(time, build, self.game.world());
+        }
+        applied
+    }
+
+    pub fn time_now(&self) -> Time {
+        Time { steps: self.steps, played: self.played }
+    }
+
+    pub fn is_muted(&self) -> bool {
+        self.past.is_some()
     }
 
     /// The driver must have a build.
@@ -104,8 +130,10 @@ impl<'d> Session<'d> {
             recording,
             played: 0,
             steps: 0,
-            checkpoints: None,
-            muted: false,
+            keeping: Keeping::Nothing,
+            history: None,
+            past: None,
+            last_restored: Weak::new(),
             was_replaying: true,
             reloads: 0,
             errors: Vec::new(),
@@ -115,16 +143,21 @@ impl<'d> Session<'d> {
         })
     }
 
-    /// A session as `run` begins it. `seed` counts if the options give none.
+    /// A session as `run` begins it. `seed` counts if the options give none. It can rewind if a maker `is_present`.
     pub fn for_run(
+        project: &Project,
         driver: &'d mut Driver,
         options: &Options,
         seed: u64,
-        persists: bool,
+        is_present: bool,
         output: Output,
     ) -> Result<Self, Stop> {
         let program = &driver.build().ok_or(Stop::Content(None))?.program;
-        let mut storage = Storage::of_game(program, persists && options.replay.is_none());
+        if let Some(path) = &options.record {
+            driver.check_output(path, OutputKind::Recording).map_err(Stop::Machine)?;
+        }
+        let mut storage =
+            if options.player_data { Storage::of_game(project.identity(driver)) } else { Storage::in_memory() };
         let recording = match &options.replay {
             Some(path) => Recording::for_replay(path, program)?,
             None => Recording::new(
@@ -136,8 +169,12 @@ impl<'d> Session<'d> {
         };
         let mut session = Self::start(driver, recording, None, storage, output)?;
         session.painter.graphics = options.graphics;
+        session.history = (is_present && !project.is_export()).then(History::default);
         if options.record.is_some() {
+            session.keeping = Keeping::Everything;
             session.recording.sign(&session.build.program);
+        } else if options.console || session.history.is_some() {
+            session.keeping = Keeping::Input;
         }
         session.deal_with_outbox();
         session.play_what_is_due();
@@ -156,8 +193,24 @@ impl<'d> Session<'d> {
     /// Notes something that is done to the game. The player has taken over, so what was recorded to follow is dropped.
     pub fn record(&mut self, entry: Entry) {
         self.recording.entries.truncate(self.played);
-        self.recording.entries.push((self.steps, entry));
-        (self.played, self.recording.steps) = (self.played + 1, self.steps);
+        self.recording.steps = self.steps;
+        if self.keeping != Keeping::Nothing {
+            self.recording.entries.push((self.steps, entry));
+            self.played += 1;
+        }
+    }
+
+    /// Notes code that is about to run and may change the game.
+    pub fn record_code(&mut self, code: &str, function: &Arc<Function>) {
+        self.note_code(function);
+        self.record(Entry::Do(code.to_owned()));
+    }
+
+    fn note_code(&mut self, function: &Arc<Function>) {
+        let time = self.time_now();
+        if let Some(history) = &mut self.history {
+            history.note_code(time, function);
+        }
     }
 
     pub fn give(&mut self, input: Input) {
@@ -172,53 +225,83 @@ impl<'d> Session<'d> {
     }
 
     pub fn play_what_is_due(&mut self) {
+        self.redo_edits();
         while let Some((_, entry)) =
             self.recording.entries.get(self.played).filter(|(step, _)| *step <= self.steps).cloned()
         {
-            self.played += 1;
-            match entry {
-                Entry::Input(input) => self.game.give(input),
+            match &entry {
+                Entry::Input(input) => self.game.give(input.clone()),
                 Entry::Restart => self.game.restart(),
-                Entry::Do(code) => {
-                    self.take_in_again();
-                    let done = self.run_code(&code, SnippetKind::Statements);
-                    done.err()
-                        .into_iter()
-                        .for_each(|why| note(&format!("warning: `{code}` cannot be done again: {why}")));
+                Entry::Do(code) => self.do_again(code),
+                Entry::Restore(save) => {
+                    if let Err(why) = self.game.restore(save) {
+                        note(&format!("warning: a save in the recording cannot be restored: {why}"));
+                    }
                 }
-                Entry::Restore(save) => _ = self.game.restore(&save),
-                Entry::Slots(news) => self.game.tell(&news),
+                Entry::Load(scene) => self.game.load(*scene),
+                Entry::Slots(news) => self.game.tell(news),
+            }
+            self.played += 1;
+            if let Entry::Restore(save) = &entry {
+                self.note_restored(save);
             }
             self.deal_with_outbox();
+            self.redo_edits();
+        }
+    }
+
+    fn do_again(&mut self, code: &str) {
+        // Code that is compiled now fits only the present content, and what did not compile in the past did nothing.
+        let function = if self.is_muted() {
+            self.code_of_then().ok_or_else(String::new)
+        } else {
+            self.compile(code, SnippetKind::Statements)
+        };
+        let done = function.and_then(|function| {
+            self.note_code(&function);
+            self.call(&function, code)
+        });
+        if let Some(why) = done.err().filter(|_| !self.is_muted()) {
+            note(&format!("warning: `{code}` cannot be done again: {why}"));
         }
     }
 
     pub fn step(&mut self) {
-        if let Some(checkpoints) = &mut self.checkpoints {
-            checkpoints.offer(self.steps, self.played, self.game.world());
+        let (time, is_replaying) = (self.time_now(), self.is_replaying());
+        if let Some(history) = &mut self.history {
+            history.offer(time, self.game.world());
         }
-        let is_replaying = self.is_replaying();
         self.game.tick();
         self.steps += 1;
         self.recording.steps = self.recording.steps.max(self.steps);
-        if !self.muted {
+        if !self.is_muted() {
             self.sounds.tick(self.game.world(), &self.assets);
         }
         self.deal_with_outbox();
         self.meet_requests(is_replaying);
         self.play_what_is_due();
+        if self.steps.is_multiple_of(TICKS_PER_SECOND.into()) && !is_replaying {
+            self.storage.keep_persisted(self.game.world());
+        }
     }
 
     pub fn deal_with_outbox(&mut self) {
         let outbox = self.game.take_outbox();
-        if self.muted {
+        if self.is_muted() {
             return;
         }
         if let Some(needs) = self.fetching.follow(self.game.world(), &self.build) {
             self.sounds.expect(self.game.world(), needs.items());
         }
+        for what in &outbox.unused_settings {
+            note(&format!("warning: a stored setting is kept, and not used: {what}"));
+        }
         outbox.printed.iter().for_each(|line| note(line));
         outbox.sounds.iter().for_each(|request| self.sounds.play(self.game.world(), &self.assets, request));
+        for warning in outbox.warnings() {
+            note(&format!("warning: {warning}"));
+        }
+        tell_of_limits();
         for failure in &outbox.failures {
             let report = self.driver.report_on_build(&failure.diagnostic(), "");
             if !self.quiet {
@@ -228,7 +311,7 @@ impl<'d> Session<'d> {
         }
     }
 
-    pub fn compile(&mut self, code: &str, kind: SnippetKind) -> Result<Arc<lindwurm_program::code::Function>, String> {
+    pub fn compile(&mut self, code: &str, kind: SnippetKind) -> Result<Arc<Function>, String> {
         let scene = self.game.world().name(self.game.world().scene()).unwrap_or(native!("Scene"));
         let briefly = |errors: Vec<Report>| errors.iter().map(Report::brief).collect::<Vec<_>>().join("; ");
         self.driver.snippet(scene, code, kind).map_err(briefly)
@@ -240,7 +323,7 @@ impl<'d> Session<'d> {
         self.call(&function, code).map(|value| (value, function.result.clone()))
     }
 
-    pub fn call(&mut self, function: &Arc<lindwurm_program::code::Function>, code: &str) -> Result<Value, String> {
+    pub fn call(&mut self, function: &Arc<Function>, code: &str) -> Result<Value, String> {
         let outcome = self.game.evaluate(function);
         self.deal_with_outbox();
         outcome.map_err(|failure: Failure| self.driver.report_on_build(&failure.diagnostic(), code).brief())
@@ -248,8 +331,7 @@ impl<'d> Session<'d> {
 
     pub fn perform(&mut self, code: &str) -> Result<(), String> {
         let function = self.compile(code, SnippetKind::Statements)?;
-        self.record(Entry::Do(code.to_owned()));
-        self.want_checkpoint();
+        self.record_code(code, &function);
         self.call(&function, code).map(drop)
     }
 
@@ -271,15 +353,14 @@ impl<'d> Session<'d> {
         if !Arc::ptr_eq(&build.assets, &self.build.assets) {
             self.assets = assets_of(self.driver, &build);
         }
+        self.fetching.take_in(&build.program);
+        let Applied { items, lost } = self.apply(&build);
         self.build = build;
-        self.lend_assets();
-        let (items, lost) = self.game.apply(&self.build.program);
         let was_broken = !std::mem::take(&mut self.errors).is_empty();
         let changed: Vec<_> =
             items.iter().map(|&item| Class::title(item)).chain(edit.assets.iter().copied().map(Name::as_str)).collect();
         if !changed.is_empty() {
             self.reloads += 1;
-            self.want_checkpoint();
             let lost = if lost.is_empty() { String::new() } else { format!("; not kept: {}", lost.join("; ")) };
             note(&format!(
                 "reloaded {} in {:.1} ms{lost}",
@@ -296,8 +377,12 @@ impl<'d> Session<'d> {
 
     /// Writes what must outlive the process.
     pub fn finish(&mut self, options: &Options) -> Result<(), Stop> {
-        self.storage.finish(self.game.world());
+        if !self.is_replaying() {
+            self.storage.keep_persisted(self.game.world());
+        }
+        let stored = self.storage.finish().map_err(Stop::Machine);
         options.record.iter().try_for_each(|path| self.recording.write(path))?;
+        stored?;
         if self.failures.is_empty() { Ok(()) } else { Err(Stop::Content(None)) }
     }
 }

@@ -1,14 +1,36 @@
-//! Standard output and error. A reader that has gone away is no reason to stop, let alone to panic.
+//! Standard output and error.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
+use std::sync::OnceLock;
 
 use lindwurm_base::words::{counted, printable};
 use lindwurm_driver::{Report, Style, render_all};
 
-/// A result, exactly as it is.
+static FAILURE: OnceLock<String> = OnceLock::new();
+
+/// A result, exactly as it is. If it cannot be written, the command goes on and fails at its end.
 pub fn out(text: &str) {
     let mut out = std::io::stdout().lock();
-    let _ = out.write_all(text.as_bytes()).and_then(|()| out.flush());
+    note_written(out.write_all(text.as_bytes()).and_then(|()| out.flush()));
+}
+
+/// A reader that has gone away, as `head` does, has all that it wanted.
+pub fn note_written(outcome: std::io::Result<()>) {
+    if let Some(error) = outcome.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
+        FAILURE.get_or_init(|| format!("standard output cannot be written: {error}"));
+    }
+}
+
+/// Why a result was not written, if one was not.
+pub fn output_failure() -> Option<&'static str> {
+    FAILURE.get().map(String::as_str)
+}
+
+/// Warns of the limits that have newly been reached.
+pub fn tell_of_limits() {
+    for warning in lindwurm_base::limits::take_warnings() {
+        note(&format!("warning: {warning}"));
+    }
 }
 
 /// A line that may hold users' text.

@@ -2,7 +2,7 @@
 
 use lindwurm_assets::Image;
 use lindwurm_base::{Code, Diagnostic, Name, native};
-use lindwurm_driver::{Driver, Report, SnippetKind};
+use lindwurm_driver::{Driver, OutputKind, Report, SnippetKind};
 use lindwurm_program::{Blueprint, Item, ItemKind, TICKS_PER_SECOND, Test, TestAction, Value};
 use lindwurm_runtime::Input;
 
@@ -46,7 +46,7 @@ pub fn run_tests(
                 driver,
                 recording,
                 whole(native!("script_budget")),
-                Storage::Memory(Default::default()),
+                Storage::in_memory(),
                 Output::Nowhere,
             )?;
             (session.quiet, session.painter.graphics) = (true, graphics);
@@ -164,6 +164,9 @@ impl Session<'_> {
         if !file.ancestors().find_map(|nearest| nearest.canonicalize().ok()).is_some_and(|real| real.starts_with(root))
         {
             return Ok(Err(format!("`{path}` is a link to outside the project")));
+        }
+        if let Err(why) = self.driver.check_output(&file, OutputKind::Reference) {
+            return Ok(Err(why));
         }
         let _ = file.parent().map(std::fs::create_dir_all);
         picture

@@ -10,12 +10,11 @@ use winit::application::ApplicationHandler;
 
 use winit::event::{DeviceEvent, DeviceId, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
-use winit::keyboard::{KeyCode, PhysicalKey};
+use winit::keyboard::KeyCode;
 use winit::window::WindowId;
 
 use crate::controls::Controls;
 use crate::painter::Painter;
-use crate::rewind::Checkpoints;
 use crate::screens::Screens;
 use crate::session::Session;
 use crate::sound::Output;
@@ -105,8 +104,8 @@ impl App<'_> {
                 let seed = SystemTime::now()
                     .duration_since(SystemTime::UNIX_EPOCH)
                     .map_or(0, |since| since.as_micros() as u64);
-                let mut session = Session::for_run(driver, self.options, seed, true, Output::speakers())?;
-                (session.checkpoints, self.ticked_to) = (Some(Checkpoints::default()), Instant::now());
+                let mut session = Session::for_run(self.project, driver, self.options, seed, true, Output::speakers())?;
+                self.ticked_to = Instant::now();
                 session.painter.views.inspector.is_allowed = !self.project.is_export();
                 Stage::Playing(session.into())
             }
@@ -156,9 +155,6 @@ impl App<'_> {
         while self.ticked_to + TICK <= now && !session.fetching.lacks_ground() {
             self.ticked_to += TICK;
             self.controls.step(session);
-            if session.steps % u64::from(TICKS_PER_SECOND) == 0 {
-                session.storage.keep_persisted(session.game.world());
-            }
         }
         if session.fetching.lacks_ground() {
             // The last picture stays, and the window answers, until the new scene can begin.
@@ -177,17 +173,14 @@ impl App<'_> {
         let (Stage::Playing(session), Some(screens)) = (&mut self.stage, &self.screens) else { return };
         let pressed = match event {
             WindowEvent::KeyboardInput { event, .. } if event.state.is_pressed() && !event.repeat => {
-                Some(event.physical_key)
+                crate::views::unclaimed_key(session, event)
             }
             _ => None,
         };
         match pressed {
-            Some(PhysicalKey::Code(FULLSCREEN_KEY)) => screens.toggle_fullscreen(),
-            Some(PhysicalKey::Code(RESTART_KEY)) => session.restart(),
-            Some(PhysicalKey::Code(REWIND_KEY)) => {
-                session.rewind(REWIND_SECONDS);
-                self.ticked_to = Instant::now();
-            }
+            Some(FULLSCREEN_KEY) => screens.toggle_fullscreen(),
+            Some(RESTART_KEY) if !self.project.is_export() => session.restart(),
+            Some(REWIND_KEY) if session.rewind(REWIND_SECONDS).is_ok() => self.ticked_to = Instant::now(),
             _ if crate::views::take_event(session, event) => {}
             _ => self.controls.window_event(session, &screens.main, event),
         }

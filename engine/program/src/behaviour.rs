@@ -1,8 +1,11 @@
 use std::sync::Arc;
 
 use lindwurm_base::{Name, Span};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Signature;
+use crate::Storage;
 use crate::code::Function;
 
 /// The code that a class adds. Every function's first parameter is the object.
@@ -19,6 +22,25 @@ pub struct Behaviour {
     pub removed: Vec<Name>,
     /// The states that it declares first, and where.
     pub new_states: Vec<(Name, Span)>,
+    /// The clocks of renamed states, each with how it was known under a former name of its state.
+    pub former_clocks: Vec<(Name, Storage)>,
+}
+
+/// What a save, which holds no code, must know of it to go on under other code.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct BehaviourOutline {
+    /// The fields whose values come from its bindings, and so not from play.
+    pub bound: Vec<BoundField>,
+    /// For the clock of each `steps`, a hash of each step.
+    pub steps: Vec<(Name, Vec<u64>)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BoundField {
+    /// As in [`Binding`].
+    pub target: Name,
+    pub parts: Vec<u32>,
+    pub field: Name,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -114,7 +136,28 @@ pub struct Rule {
     pub span: Span,
 }
 
+impl Step {
+    fn hash(&self) -> u64 {
+        match self {
+            Self::Do(function) => function.fingerprint,
+            Self::Until(function) => function.fingerprint.rotate_left(1),
+            Self::Wait(Seconds::Computed(function)) => function.fingerprint.rotate_left(2),
+            Self::Wait(Seconds::Fixed(seconds)) => seconds.to_bits(),
+            Self::Goto(state) => xxh3_64(state.as_str().as_bytes()),
+        }
+    }
+}
+
 impl Behaviour {
+    pub fn outline(&self) -> BehaviourOutline {
+        let bound = |it: &Binding| BoundField { target: it.target, parts: it.parts.clone(), field: it.field };
+        let steps = |sequence: &Sequence| (sequence.clock, sequence.steps.iter().map(Step::hash).collect());
+        BehaviourOutline {
+            bound: self.bindings.iter().filter(|binding| !binding.two_way).map(bound).collect(),
+            steps: self.sequences.iter().map(steps).collect(),
+        }
+    }
+
     /// The code that must change nothing, each with what to call it in a message.
     pub fn pure_functions(&self) -> impl Iterator<Item = (&'static str, &Arc<Function>)> {
         let bindings = self.bindings.iter().map(|binding| ("a binding", &binding.function));

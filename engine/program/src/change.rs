@@ -30,8 +30,8 @@ impl Change {
             }
             change.relink |= both.is_none_or(|(before, after)| !same_code(before, after));
             for class in after.iter().flat_map(|item| &item.classes) {
-                let gone = |was: &Name| old.class(*was).is_some() && new.class(*was).is_none();
-                change.renamed.extend(class.was.filter(gone).map(|was| (was, class.key)));
+                let gone = class.was.iter().filter(|&was| old.class(was).is_some() && new.class(was).is_none());
+                change.renamed.extend(gone.map(|was| (was, class.key)));
             }
         }
         let defaults = reshaped.iter().map(|&name| new_defaults(new, old.item(name)?, new.item(name)?));

@@ -3,7 +3,8 @@ use std::hash::{Hash, Hasher};
 use lindwurm_base::{Name, Span};
 use serde::{Deserialize, Serialize};
 
-use crate::{Behaviour, Type, Value};
+use crate::migration::FormerNames;
+use crate::{Behaviour, BehaviourOutline, Type, Value};
 
 /// A metaclass: what it adds to its base. Native and content classes are alike.
 ///
@@ -23,8 +24,14 @@ pub struct Class {
     pub states: Vec<Name>,
     /// Hashes of its pieces of code, by which an unnamed object is recognised after an edit.
     pub marks: Vec<u64>,
+    /// Saves of version 2 lack it.
+    #[serde(default)]
+    pub outline: Option<BehaviourOutline>,
     #[serde(skip)]
-    pub was: Option<Name>,
+    pub was: FormerNames,
+    /// Each former name of a state, with its present one. Inherited ones too.
+    #[serde(skip)]
+    pub former_states: Vec<(Name, Name)>,
     #[serde(skip)]
     pub is_abstract: bool,
     #[serde(skip)]
@@ -64,11 +71,11 @@ pub struct Field {
     /// [`Value::None`] for a reference that must be given.
     pub default: Value,
     pub storage: Storage,
-    #[serde(skip)]
-    pub was: Option<Name>,
+    #[serde(default, skip_serializing_if = "FormerNames::is_empty")]
+    pub was: FormerNames,
     #[serde(skip)]
     pub read_only: bool,
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub persist: bool,
     #[serde(skip)]
     pub required: bool,
@@ -129,7 +136,7 @@ pub struct Part {
     pub refines: bool,
     pub template: Template,
     #[serde(skip)]
-    pub was: Option<Name>,
+    pub was: FormerNames,
     #[serde(skip)]
     pub span: Span,
 }
@@ -144,7 +151,20 @@ impl Hash for Part {
 impl Part {
     /// An object of which nothing more is said.
     pub fn plain(name: Option<Name>, class: Name) -> Self {
-        Self { name, class, refines: false, template: Template::default(), was: None, span: Span::default() }
+        Self {
+            name,
+            class,
+            refines: false,
+            template: Template::default(),
+            was: FormerNames::default(),
+            span: Span::default(),
+        }
+    }
+
+    /// The class and file of an unnamed top-level object, and its number among those: it goes by `Class#file#number`.
+    pub fn unnamed_position(item: Name) -> Option<(&'static str, u32)> {
+        let (group, number) = item.as_str().rsplit_once('#').filter(|(group, _)| group.contains('#'))?;
+        Some((group, number.parse().ok()?))
     }
 
     /// Equal, wherever the two stand in their files.

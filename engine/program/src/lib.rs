@@ -12,12 +12,16 @@ pub mod code;
 mod graph;
 mod item;
 mod likeness;
+pub mod migration;
 mod program;
 mod shards;
 mod types;
 mod value;
 
-pub use behaviour::{Behaviour, Binding, Callee, Goto, Handler, Method, Rule, Seconds, Sequence, Step, Timer};
+pub use behaviour::{
+    Behaviour, BehaviourOutline, Binding, BoundField, Callee, Goto, Handler, Method, Rule, Seconds, Sequence, Step,
+    Timer,
+};
 pub use bindings::{BindingCycle, BindingGroup, BindingId, BindingOrder};
 pub use blueprint::{Blueprint, PartSlot};
 pub use change::Change;

@@ -129,6 +129,28 @@ impl Program {
         Blueprint::of_part(self, self.item(name)?.object()?)
     }
 
+    /// Whether a named class or top-level object of `earlier`, or a field of one, is not here under its name or a `was=`.
+    pub fn removes_from(&self, earlier: &Self) -> bool {
+        let changed = self.differences(earlier);
+        let items = || changed.iter().filter_map(|&name| self.item(name));
+        let of_classes = items().flat_map(|item| &item.classes).flat_map(|class| class.was.iter());
+        let former: FxHashSet<Name> =
+            of_classes.chain(items().filter_map(|item| item.object()).flat_map(|it| it.was.iter())).collect();
+        changed.iter().filter(|name| !former.contains(name)).filter_map(|&name| earlier.item(name)).any(|old| {
+            let class_of =
+                |item: &Item| item.object().map(|it| it.class).or((item.kind == ItemKind::Class).then_some(item.name));
+            let Some(before) = class_of(old).filter(|_| old.anchor.file().is_some()) else { return false };
+            let Some(after) = self.item(old.name).and_then(|new| class_of(new)) else { return true };
+            let is_kept = |key: Name| self.fields(after).any(|field| field.key == key || field.was.contains(key));
+            let own = earlier
+                .class(before)
+                .filter(|class| class.item == old.name)
+                .into_iter()
+                .flat_map(|class| &class.fields);
+            own.filter(|field| field.storage == Storage::Column).any(|field| !is_kept(field.key))
+        })
+    }
+
     /// The names of the items that differ from `other`'s, sorted.
     pub fn differences(&self, other: &Self) -> Vec<Name> {
         self.items.differences(&other.items)

@@ -6,6 +6,7 @@ use lindwurm_base::Name;
 use serde::{Deserialize, Serialize};
 
 use crate::Value;
+use crate::migration::FormerNames;
 
 /// A type holds its whole definition, so nothing downstream looks one up.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,6 +66,9 @@ pub enum TypeVariable {
 pub struct EnumType {
     pub name: Name,
     pub words: Vec<Name>,
+    /// Each former name of a word, with its present one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub former_words: Vec<(Name, Name)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -78,6 +82,8 @@ pub struct StructField {
     pub name: Name,
     pub ty: Type,
     pub default: Option<Value>,
+    #[serde(default, skip_serializing_if = "FormerNames::is_empty")]
+    pub was: FormerNames,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -137,7 +143,20 @@ impl Vector {
     }
 }
 
+impl EnumType {
+    /// The word that has or had this name.
+    pub fn present_word(&self, word: Name) -> Option<Name> {
+        let renamed = || self.former_words.iter().find(|(former, _)| *former == word).map(|&(_, present)| present);
+        self.words.contains(&word).then_some(word).or_else(renamed)
+    }
+}
+
 impl StructType {
+    /// The member that has or had this name.
+    pub fn present_member(&self, name: Name) -> Option<&StructField> {
+        self.fields.iter().find(|field| field.name == name || field.was.contains(name))
+    }
+
     /// Each field with its offset.
     pub fn layout(&self) -> impl Iterator<Item = (&StructField, Size)> {
         self.fields

@@ -47,6 +47,9 @@ pub fn rotation_to_degrees(rotation: Quat) -> Vec3 {
 }
 
 impl Value {
+    /// A string, list or map that is shorter is quicker to go through again than to look up.
+    pub const WORTH_SHARING: usize = 32;
+
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::String(text) => Some(text),
@@ -104,6 +107,29 @@ impl Value {
                 }
                 *entries = all.into();
             }
+            _ => {}
+        }
+    }
+
+    /// Where its string, list or map lies, if others hold that too and it is too long to go through once for each.
+    pub fn shared_address(&self) -> Option<usize> {
+        let (length, holders, address) = match self {
+            Self::String(text) => (text.len(), Arc::strong_count(text), text.as_ptr().addr()),
+            Self::List(items) => (items.len(), Arc::strong_count(items), items.as_ptr().addr()),
+            Self::Map(entries) => (entries.len(), Arc::strong_count(entries), entries.as_ptr().addr()),
+            _ => return None,
+        };
+        (length >= Self::WORTH_SHARING && holders > 1).then_some(address)
+    }
+
+    pub fn visit_objects(&self, visit: &mut impl FnMut(&Reference)) {
+        match self {
+            Self::Object(reference) => visit(reference),
+            Self::List(items) => items.iter().for_each(|item| item.visit_objects(visit)),
+            Self::Map(entries) => {
+                entries.iter().flat_map(|(key, value)| [key, value]).for_each(|it| it.visit_objects(visit))
+            }
+            Self::Struct(fields) => fields.iter().for_each(|(_, value)| value.visit_objects(visit)),
             _ => {}
         }
     }

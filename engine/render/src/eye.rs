@@ -1,6 +1,7 @@
 //! A camera whose numbers are fit to draw with, and the lights that count for it.
 
 use glam::{Mat3A, Mat4, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles};
+use lindwurm_base::limit_reached;
 use lindwurm_frame::{Camera, Frame, Light, LightKind, Output, Projection};
 
 use smallvec::SmallVec;
@@ -26,6 +27,9 @@ pub(crate) struct Eye {
 impl Eye {
     pub fn all(frame: &Frame, output: Output, size: UVec2) -> impl Iterator<Item = Self> {
         let cameras = frame.cameras.iter().filter(move |camera| camera.output == output);
+        if cameras.clone().count() > MAX_CAMERAS {
+            limit_reached!("at most {MAX_CAMERAS} cameras draw into one window or texture; the others are left out");
+        }
         cameras.filter_map(move |camera| Self::new(*camera, &frame.lights, size.as_vec2())).take(MAX_CAMERAS)
     }
 
@@ -51,7 +55,10 @@ impl Eye {
         let mut ranked = SmallVec::<[(f32, usize); MAX_LIGHTS + 1]>::new();
         for (rank, index) in lights.iter().enumerate().filter_map(|(index, light)| Some((rank(light)?, index))) {
             ranked.insert(ranked.partition_point(|&(other, _)| other <= rank), (rank, index));
-            ranked.truncate(MAX_LIGHTS);
+            if ranked.len() > MAX_LIGHTS {
+                ranked.pop();
+                limit_reached!("a camera sees the nearest {MAX_LIGHTS} lights; the others are left out");
+            }
         }
         let lights = ranked.into_iter().map(|(_, index)| index).collect();
         Some(Self { camera, position, axes: pose.matrix3, view, projection, aspect, lights })

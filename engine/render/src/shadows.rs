@@ -3,6 +3,7 @@
 use glam::camera::rh::proj::directx as project;
 use glam::camera::rh::view::look_to_mat4;
 use glam::{Mat4, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles};
+use lindwurm_base::limit_reached;
 use lindwurm_frame::{Frame, Light, LightKind};
 
 use smallvec::{SmallVec, smallvec};
@@ -62,7 +63,11 @@ impl Shadows {
                     LightKind::Spot { .. } => 1,
                 };
                 let is_new = owners.iter().all(|(known, _)| *known != owner);
-                if frame.lights[light].shadows && count + needed <= MAX_SHADOW_TILES && is_new {
+                if !(frame.lights[light].shadows && is_new) {
+                    continue;
+                } else if count + needed > MAX_SHADOW_TILES {
+                    limit_reached!("lights share {MAX_SHADOW_TILES} shadow maps; the farthest cast no shadows");
+                } else {
                     owners.push((owner, eye));
                     count += needed;
                 }

@@ -50,12 +50,10 @@ impl World {
         self.binding_plan.get_or_insert_with(plan).clone()
     }
 
-    /// The object that has the field which one of `holder`'s bindings sets.
-    pub(crate) fn bound_object(&self, holder: ObjectId, binding: &Binding) -> Option<ObjectId> {
-        let part = binding
-            .parts
-            .iter()
-            .try_fold(holder, |outer, &index| self.find_ties(outer)?.parts.get(index as usize).copied());
+    /// The live part that a binding's slots lead to.
+    pub(crate) fn part_at(&self, holder: ObjectId, slots: &[u32]) -> Option<ObjectId> {
+        let part =
+            slots.iter().try_fold(holder, |outer, &slot| self.find_ties(outer)?.parts.get(slot as usize).copied());
         part.filter(|&part| self.is_live(part))
     }
 }
@@ -119,7 +117,7 @@ impl Run<'_> {
 
     /// Says whether the field changed.
     fn evaluate_binding(&mut self, id: ObjectId, binding: &Binding, errors: Errors) -> bool {
-        let Some(target) = self.world.bound_object(id, binding) else { return false };
+        let Some(target) = self.world.part_at(id, &binding.parts) else { return false };
         let Some(column) = self.world.layout(target).column(binding.field) else { return false };
         let (function, mut value) = (&binding.function, std::mem::take(&mut self.world.scratch));
         let outcome = self.try_call(function, id, Cell::default(), |result| {

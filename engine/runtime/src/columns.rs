@@ -68,6 +68,7 @@ pub(crate) struct Columns {
     pub animation: crate::animation::AnimationColumns,
     pub terrain: crate::terrain::TerrainColumns,
     pub emitter: crate::particles::EmitterColumns,
+    pub sound: crate::natives::sound::CountColumns,
     pub views: crate::views::ViewColumns,
 }
 
@@ -82,6 +83,7 @@ impl Columns {
             animation: crate::animation::AnimationColumns::bind(program),
             terrain: crate::terrain::TerrainColumns::bind(program),
             emitter: crate::particles::EmitterColumns::bind(program),
+            sound: crate::natives::sound::CountColumns::bind(program),
             views: crate::views::ViewColumns::bind(program),
         }
     }

@@ -3,7 +3,7 @@
 use glam::Vec2;
 use lindwurm_base::{Name, name, native};
 use lindwurm_program::Value;
-use lindwurm_vm::{Cell, Fault, NativeFrame, ObjectId, Outcome};
+use lindwurm_vm::{Cell, Fault, NativeFrame, ObjectId, Outcome, Work};
 use serde::{Deserialize, Serialize};
 
 use crate::events::Pausing;
@@ -120,8 +120,8 @@ pub(crate) const NATIVES: Table = &[
     ("Axis.is_listening", is_listening),
     ("Action.label", label),
     ("Axis.label", label),
-    ("reset_controls()", |run, _| {
-        run.world.take_rebound(&[]);
+    ("reset_controls()", |run, frame| {
+        frame.spend(Work::Turns(30 * run.world.reset_controls()));
         Ok(())
     }),
     ("simulate_motion(vec2)", |run, frame| simulate(DeviceInput::motion(run.argument(frame, 0)), run)),
@@ -143,9 +143,7 @@ pub(crate) const NATIVES: Table = &[
 ];
 
 fn simulate(input: DeviceInput, run: &mut Run) -> Outcome {
-    let queue = &mut run.world.input.queue;
-    queue.extend((queue.len() < crate::natives::MOST_PENDING).then_some(Input::Device(input)));
-    Ok(())
+    run.world.input.simulate(Input::Device(input))
 }
 
 fn slot(run: &mut Run, frame: &NativeFrame) -> Outcome<(ObjectId, Slot)> {
@@ -177,15 +175,13 @@ fn is_listening(run: &mut Run, frame: &NativeFrame) -> Outcome {
 fn label(run: &mut Run, frame: &NativeFrame) -> Outcome {
     let (id, slot) = slot(run, frame)?;
     let keys = run.world.layout(id).column(slot.keys).map_or(Value::None, |column| run.world.read(id, column));
+    frame.spend(Work::Turns(60 * (1 + keys.items().len())));
     let titled = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect();
     let spelt = |key: &str| key.split('_').map(titled).collect::<Vec<String>>().join(" ");
     run.machine
         .arguments(frame)
         .give(keys.items().iter().filter_map(Value::as_str).map(spelt).collect::<Vec<_>>().join(" / "))
 }
-
-/// An Action's or Axis's name, a field of it, and what the player has made that.
-pub(crate) type Rebound = (Name, Name, Value);
 
 impl World {
     /// Whether the next key or button is to be given as a [`DeviceInput`], and to nothing else.
@@ -218,45 +214,6 @@ impl World {
     pub fn fetched(&self) -> f32 {
         self.input.devices.fetched.map_or(1.0, |parts| parts as f32 / PARTS)
     }
-
-    /// Each native field of each Action and Axis that no binding sets, with what its markup gives it.
-    fn control_fields(&self) -> Vec<(ObjectId, usize, Rebound)> {
-        let mut fields = Vec::new();
-        for id in self.each(native!("Action")).chain(self.each(native!("Axis"))) {
-            let Some((name, blueprint)) = self.name(id).and_then(|name| Some((name, self.program.object(name)?)))
-            else {
-                continue;
-            };
-            for (number, column) in self.layout(id).columns.iter().enumerate() {
-                if column.field.key.is_native() && !self.is_bound(id, number) {
-                    let authored = crate::lifecycle::authored(&blueprint, self.layout(id), number);
-                    fields.push((id, number, (name, column.field.key, authored)));
-                }
-            }
-        }
-        fields
-    }
-
-    pub(crate) fn rebound(&self) -> Vec<Rebound> {
-        let is_changed = |class| self.each(class).any(|id| self.object(id).changed);
-        if !is_changed(native!("Action")) && !is_changed(native!("Axis")) {
-            return Vec::new();
-        }
-        let differing = self.control_fields().into_iter().filter_map(|(id, column, (name, field, authored))| {
-            Some((name, field, Some(self.read(id, column)).filter(|value| *value != authored)?))
-        });
-        differing.collect()
-    }
-
-    pub(crate) fn take_rebound(&mut self, rebound: &[Rebound]) {
-        for (id, column, (name, field, authored)) in self.control_fields() {
-            let stored = rebound.iter().find(|stored| (stored.0, stored.1) == (name, field));
-            let stored = stored
-                .and_then(|(.., value)| crate::reload::fit(self, value, &self.layout(id).columns[column].field.ty));
-            self.object_mut(id).changed |= stored.is_some();
-            self.write(id, column, stored.unwrap_or(authored), &mut Default::default());
-        }
-    }
 }
 
 impl Run<'_> {
@@ -275,9 +232,7 @@ impl Run<'_> {
                     self.world.global(slot.control).and_then(|id| Some((id, self.world.layout(id).column(field)?)));
                 if let Some((id, column)) = place.filter(|_| word != name!("escape")) {
                     let keys = Value::List([Value::Word(word)].into());
-                    if let Some(keys) =
-                        crate::reload::fit(self.world, &keys, &self.world.layout(id).columns[column].field.ty)
-                    {
+                    if let Some(keys) = self.world.fit(&keys, &self.world.layout(id).columns[column].field.ty) {
                         self.world.write(id, column, keys, &mut Default::default());
                         self.world.object_mut(id).changed = true;
                     }

@@ -98,7 +98,7 @@ impl Run<'_> {
             .try_call(function, id, fields, read)
             .map_err(|failure| failure.into_iter().for_each(|failure| self.report(failure)));
         self.world.end_call(function.name, began);
-        self.after_handler();
+        self.after_handler(Some(function));
         outcome.ok()
     }
 
@@ -107,14 +107,14 @@ impl Run<'_> {
         self.call(function, id, fields, |_| ());
     }
 
-    /// Does what waits for a handler to return.
+    /// Does what waits for code to return. A `handler` whose events run away is switched off.
     #[inline]
-    pub fn after_handler(&mut self) {
+    pub fn after_handler(&mut self, handler: Option<&Function>) {
         if !self.world.unstarted.is_empty() {
             self.start_spawned();
         }
         if !self.world.emitted.is_empty() && !self.machine.is_busy() && self.world.chain.is_none() {
-            self.deliver_emitted();
+            self.deliver_emitted(handler);
         }
     }
 
@@ -210,7 +210,7 @@ impl Run<'_> {
             self.report(failure);
         }
         turns.rows = rest.rows;
-        self.after_handler();
+        self.after_handler(Some(function));
     }
 
     pub fn emit(&mut self, event: Name, fields: Flat) -> Outcome {
@@ -226,16 +226,32 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn deliver_emitted(&mut self) {
-        for _ in 0..MOST_EVENTS {
-            let Some(emitted) = self.world.emitted.pop_front() else { break };
+    /// The first event is one round of handlers, as a tick is. All that follow share one budget.
+    fn deliver_emitted(&mut self, origin: Option<&Function>) {
+        let (mut delivered, mut spent, budget) = (0, 0, self.machine.budget);
+        while delivered < MOST_EVENTS
+            && spent <= budget
+            && let Some(emitted) = self.world.emitted.pop_front()
+        {
+            let before = self.machine.spent();
             self.world.chain = Some(emitted.chain);
             self.broadcast(emitted.event, emitted.fields.whole(), Pausing::Ignored, self.world.next_serial);
+            if delivered > 0 {
+                let tables = self.world.select(Selection::Handling(emitted.event));
+                let listeners: usize = tables.iter().map(|&table| self.world.tables[table].ids.len()).sum();
+                spent += self.machine.spent().wrapping_sub(before) + listeners as u64;
+            }
+            delivered += 1;
         }
         self.world.chain = None;
-        if let Some(undelivered) = std::mem::take(&mut self.world.emitted).pop_front() {
-            self.report(Failure { fault: too_many(), stack: undelivered.sender.into_iter().collect() });
-        }
+        let Some(undelivered) = std::mem::take(&mut self.world.emitted).pop_front() else { return };
+        let fault = if spent > budget {
+            Fault::new(format!("the events that one handler call has set off ran past the `script_budget` of {budget}"))
+        } else {
+            too_many()
+        };
+        self.world.switched_off.extend(origin.map(|handler| (handler.name, handler.fingerprint)));
+        self.report(Failure { fault, stack: undelivered.sender.into_iter().collect() });
     }
 
     /// Runs the `start` handlers of new objects and enters their initial states, each class in its turn.

@@ -78,7 +78,15 @@ impl World {
         let place = outward.filter_map(item).map(|item| (item.name, item.anchor.at(item.span))).next();
         let message = format!("`{}`: {why}", self.describe(id));
         if self.complaints.len() < MOST_COMPLAINTS && self.complaints.insert(message.clone()) {
-            self.outbox.failures.push(Failure { fault: Fault::new(message), stack: place.into_iter().collect() });
+            let is_last = self.complaints.len() == MOST_COMPLAINTS;
+            let more = if is_last {
+                format!("; after these {MOST_COMPLAINTS}, no more such errors are shown")
+            } else {
+                String::new()
+            };
+            self.outbox
+                .failures
+                .push(Failure { fault: Fault::new(message + &more), stack: place.into_iter().collect() });
         }
     }
 

@@ -12,8 +12,8 @@ use crate::bindings::Errors;
 use crate::columns::Columns;
 use crate::events::Pausing;
 use crate::lifecycle::Batch;
-use crate::world::{Bitmaps, Life, Meshes, Outbox};
-use crate::{Input, Persisted, Request, SaveError, World};
+use crate::world::{Bitmaps, Life, Meshes};
+use crate::{Applied, Input, Outbox, Persisted, Request, World};
 
 pub(crate) const DT: f64 = 1.0 / TICKS_PER_SECOND as f64;
 
@@ -31,8 +31,8 @@ pub struct Setup {
 }
 
 pub struct Game {
-    world: World,
-    machine: Machine,
+    pub(crate) world: World,
+    pub(crate) machine: Machine,
 }
 
 /// The world together with the machine that runs its code.
@@ -66,7 +66,7 @@ impl Game {
         }
         let created = world.finish(batch);
         world.game = program.game.and_then(|game| world.global(game)).unwrap_or_default();
-        world.take_persisted(&setup.persisted);
+        world.outbox.unused_settings = world.take_persisted(setup.persisted);
         let scene = setup
             .scene
             .and_then(|scene| world.global(scene))
@@ -89,19 +89,9 @@ impl Game {
         std::mem::take(&mut self.world.outbox)
     }
 
-    /// What scripts have asked to be done when the tick ends.
-    pub fn take_requests(&mut self) -> Vec<Request> {
-        std::mem::take(&mut self.world.requests)
-    }
-
-    /// The world as it was before the last tick's [`Request::Load`].
-    pub fn take_departed(&mut self) -> Option<Rc<World>> {
-        self.world.departed.take()
-    }
-
     /// Takes effect in the next tick.
     pub fn give(&mut self, input: Input) {
-        self.world.input.queue.push_back(input);
+        self.world.give(input);
     }
 
     /// Starts the current scene afresh, at once.
@@ -117,7 +107,7 @@ impl Game {
     pub fn evaluate(&mut self, function: &Arc<Function>) -> Result<Value, Failure> {
         self.run(|run| {
             let outcome = run.machine.evaluate(run.world, function, &[Cell::words(&[run.world.scene.0])]);
-            run.after_handler();
+            run.after_handler(None);
             if function.effects.change.is_some() || !function.effects.calls.is_empty() {
                 run.evaluate_bindings(Errors::Report);
             }
@@ -139,43 +129,22 @@ impl Game {
         self.world.timing = measures.then(|| self.world.timing.take().unwrap_or_default());
     }
 
-    /// Takes in an edited program, between two ticks. Gives the items that differ, and what could not be kept.
-    pub fn apply(&mut self, program: &Program) -> (Vec<Name>, Vec<String>) {
+    /// Takes in an edited program, between two ticks.
+    pub fn apply(&mut self, program: &Program) -> Applied {
         self.run(|run| run.reload(program))
     }
 
-    /// Goes back to a copy of [`Self::world`].
-    pub fn resume(&mut self, checkpoint: World) {
-        self.world = checkpoint;
+    /// Gives the one before.
+    pub(crate) fn replace_world(&mut self, world: World) -> World {
         self.machine.unlink();
-    }
-
-    /// Goes on from a save, and gives what of it could not be kept. If it cannot be read, nothing changes.
-    pub fn restore(&mut self, bytes: &[u8]) -> Result<Vec<String>, SaveError> {
-        let program = self.world.program.clone();
-        let (mut world, same_content) = with_deep_stack(|| World::from_save(bytes, &self.world))?;
-        world.outbox = self.take_outbox();
-        let persisted = self.world.persisted();
-        self.resume(world);
-        let mut run = Run { world: &mut self.world, machine: &mut self.machine };
-        let outcome = with_deep_stack(|| run.take_in(&program));
-        self.world.complete_physics();
-        // What persists, such as a best time, is the player's and not the save's.
-        let persisted_differ = self.world.persisted() != persisted;
-        self.world.take_persisted(&persisted);
-        let lost = outcome.lost.clone();
-        if !same_content {
-            self.run(|run| run.settle(outcome));
-        } else if persisted_differ {
-            self.run(|run| run.evaluate_bindings(Errors::Report));
-        }
-        Ok(lost)
+        std::mem::replace(&mut self.world, world)
     }
 }
 
 impl Run<'_> {
     fn tick(&mut self) {
         self.world.tick += 1;
+        self.world.tweens.clear();
         // What is spawned from here on first ticks in the next tick.
         let born_before = self.world.next_serial;
         if let Some(timing) = &mut self.world.timing {
@@ -202,14 +171,11 @@ impl Run<'_> {
         self.remove_dying();
         self.world.end_phase("loading", &mut began);
         if let Some(scene) = self.world.next_scene.take() {
-            if self.world.requests.contains(&Request::Load) {
-                self.evaluate_bindings(Errors::PassOver);
-                self.world.departed = None;
-                self.world.departed = Some(self.world.clone().into());
-            }
             return self.load_scene(scene, Vec::new());
         }
-        self.evaluate_bindings(Errors::Report);
+        // A scene that is about to be left need not make sense any more.
+        let is_leaving = self.world.requests.iter().any(|request| matches!(request, Request::Load(_)));
+        self.evaluate_bindings(if is_leaving { Errors::PassOver } else { Errors::Report });
         self.world.end_phase("bindings", &mut began);
     }
 
@@ -243,6 +209,9 @@ impl Run<'_> {
             world.prepare(Some(prepared).filter(|&prepared| prepared != scene));
         }
         world.switched_off.clear();
+        if !world.set_aside.is_empty() {
+            [left, scene].into_iter().for_each(|scene| Rc::make_mut(&mut world.set_aside).forget_scene(scene));
+        }
         world.set_life(scene, Life::Alive);
         world.object_mut(scene).started = false;
         let mut batch = Batch::default();

@@ -32,27 +32,45 @@ impl World {
 
     #[inline(never)]
     fn guarded_field(&mut self, id: ObjectId, column: usize) -> Outcome<CellMut<'_>> {
-        let (started, layout) = (self.object(id).started, &self.layout(id).columns[column]);
+        self.check_assignable(id, column)?;
+        if !self.object(id).started && self.unstarted.first() == Some(&id) {
+            self.ties_mut(id).given.insert(column);
+        }
+        Ok(self.cell_mut(id, column))
+    }
+
+    /// The guards of an assignment that the compiler cannot judge.
+    pub(crate) fn check_assignable(&self, id: ObjectId, column: usize) -> Outcome {
+        let layout = &self.layout(id).columns[column];
         if layout.bound != Bound::No && self.is_bound(id, column) {
             return Err(Fault::new(format!("this object's `{}` is bound, so it cannot be assigned", layout.field.key)));
         }
-        if !started && self.object(id).life == Life::Dormant && self.layout(id).role == Role::Scene {
+        if self.object(id).life == Life::Dormant && self.layout(id).role == Role::Scene {
             let scene = self.describe(id);
             return Err(Fault::new(format!(
                 "`{scene}` is not loaded, and `load` will start it afresh; keep the value in a field of the Game"
             )));
         }
-        if !started && self.unstarted.first() == Some(&id) {
-            self.ties_mut(id).given |= 1u64.checked_shl(column as u32).unwrap_or(0);
+        Ok(())
+    }
+
+    /// The same for assigning `state`.
+    pub(crate) fn check_may_enter(&self, id: ObjectId, state: Option<Name>) -> Outcome<Name> {
+        if self.leaving.contains(&id) {
+            return Err(Fault::new("`state` cannot be assigned in `on exit`, when the next one is chosen already"));
         }
-        Ok(self.cell_mut(id, column))
+        let layout = self.layout(id);
+        let state = state.filter(|state| layout.class.states.contains(state));
+        let (state, column) = state.zip(layout.state).ok_or_else(|| Fault::new("this object has no such state"))?;
+        self.check_assignable(id, column).map(|()| state)
     }
 
     pub(crate) fn is_bound(&self, id: ObjectId, column: usize) -> bool {
         let layout = &self.layout(id).columns[column];
         let binds = |holder: ObjectId| {
             let mut bindings = self.layout(holder).bindings.iter().map(|(_, binding)| binding);
-            bindings.any(|binding| binding.field == layout.field.key && self.bound_object(holder, binding) == Some(id))
+            bindings
+                .any(|binding| binding.field == layout.field.key && self.part_at(holder, &binding.parts) == Some(id))
         };
         let outer = |&inner: &ObjectId| self.find(self.ties(inner).encloser).map(|outer| outer.id);
         layout.bound == Bound::Yes

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use lindwurm_base::{Name, native};
-use lindwurm_vm::{Cell, ObjectId};
+use lindwurm_program::PartSlot;
+use lindwurm_vm::{Cell, Fault, ObjectId, Outcome};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::World;
@@ -45,6 +47,16 @@ impl Input {
         Self::Point(at.map(|share| (f64::from(share).clamp(0.0, 1.0) * PARTS).round() as u16))
     }
 
+    /// The name of its Action or Axis.
+    fn control_mut(&mut self) -> Option<&mut Name> {
+        match self {
+            Self::Hold { action: name, .. } | Self::Release { action: name, .. } | Self::Tilt { axis: name, .. } => {
+                Some(name)
+            }
+            Self::Point(_) | Self::Click(_) | Self::View(_) | Self::Device(_) => None,
+        }
+    }
+
     /// What a count of parts stands for.
     pub fn share(parts: impl Into<f64>) -> f64 {
         parts.into() / PARTS
@@ -64,11 +76,60 @@ pub(crate) struct InputState {
     pub actions: BTreeMap<(Name, u8), ActionState>,
     pub axes: BTreeMap<(Name, u8), i16>,
     pub pointer: [u16; 2],
-    #[serde(default)]
     pub devices: crate::controls::DeviceState,
 }
 
+impl InputState {
+    /// Queues input that code stands in for.
+    pub fn simulate(&mut self, input: Input) -> Outcome {
+        // More input than this for one tick comes from no player.
+        const MOST_QUEUED: usize = 10_000;
+        if self.queue.len() >= MOST_QUEUED {
+            return Err(Fault::new(format!("at most {MOST_QUEUED} inputs can wait for one tick")));
+        }
+        self.queue.push_back(input);
+        Ok(())
+    }
+
+    /// Follows Actions and Axes to their new names.
+    pub fn rename(&mut self, renamed: &FxHashMap<Name, Name>) {
+        if renamed.is_empty() {
+            return;
+        }
+        let present = |name: Name| renamed.get(&name).copied().unwrap_or(name);
+        self.actions = self.actions.iter().map(|(&(name, player), &state)| ((present(name), player), state)).collect();
+        self.axes = self.axes.iter().map(|(&(name, player), &parts)| ((present(name), player), parts)).collect();
+        for name in self.queue.iter_mut().filter_map(Input::control_mut) {
+            *name = present(*name);
+        }
+    }
+}
+
 impl World {
+    /// Queues input for the next tick. A recording may know its Action or Axis by a former name.
+    pub(crate) fn give(&mut self, mut input: Input) {
+        if let Some(name) = input.control_mut().filter(|name| self.global(**name).is_none()) {
+            let controls =
+                self.each(native!("Action")).chain(self.each(native!("Axis"))).filter_map(|id| self.name(id));
+            let had_it =
+                |&control: &Name| self.program.object(control).is_some_and(|it| it.sites[0].was.contains(*name));
+            *name = controls.into_iter().find(had_it).unwrap_or(*name);
+        }
+        self.input.queue.push_back(input);
+    }
+
+    /// The part that has or had a name.
+    fn part_called(&self, holder: ObjectId, name: Name) -> Option<ObjectId> {
+        let parts = &self.ties(holder).parts;
+        parts.iter().copied().find(|&part| self.name(part) == Some(name)).or_else(|| {
+            let had_it = |slot: &PartSlot| {
+                slot.blueprint.iter().flat_map(|part| &part.sites).any(|site| site.was.contains(name))
+            };
+            let slot = self.blueprint_of(&self.program, holder)?.parts().iter().position(had_it)?;
+            parts.get(slot).copied().filter(|&part| self.find(part).is_some())
+        })
+    }
+
     pub fn click_target(&self, id: ObjectId) -> Option<ClickTarget> {
         let outward = std::iter::successors(self.find(id), |inner| self.find(self.ties(inner.id).encloser));
         let path: Option<Vec<_>> =
@@ -108,9 +169,7 @@ impl World {
 
     pub(crate) fn clicked(&self, target: &ClickTarget) -> Option<ObjectId> {
         match target {
-            ClickTarget::Path(path) => path.iter().try_fold(self.scene, |holder, &name| {
-                self.ties(holder).parts.iter().copied().find(|&part| self.name(part) == Some(name))
-            }),
+            ClickTarget::Path(path) => path.iter().try_fold(self.scene, |holder, &name| self.part_called(holder, name)),
             ClickTarget::Nth { class, index } => self.all(*class).get(*index).copied(),
         }
     }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use lindwurm_base::{Name, name, native};
 use lindwurm_program::{
-    Binding, BindingId, Blueprint, Class, Field, Goto, Handler, Program, Sequence, Size, Timer, Value,
+    Binding, BindingId, Blueprint, BoundField, Class, Field, Goto, Handler, Program, Sequence, Size, Storage, Timer,
+    Value,
 };
 use lindwurm_vm::{Flat, values};
 use rustc_hash::FxHashMap;
@@ -63,6 +64,9 @@ pub(crate) struct Layout {
     pub sequences: Vec<(Sequence, usize)>,
     pub gotos: Vec<(Goto, Option<usize>)>,
     pub bindings: Vec<(BindingId, Binding)>,
+    /// These two come from the classes' outlines, so a save's layouts have them too.
+    pub bound: Vec<BoundField>,
+    pub steps: Vec<(Name, Vec<u64>)>,
 }
 
 impl Layout {
@@ -77,7 +81,7 @@ impl Layout {
         ];
         let declared =
             program.lineage(class).into_iter().flat_map(|base| base.fields.iter().map(|field| (base.key, field)));
-        let stored = declared.filter(|(_, field)| field.storage != lindwurm_program::Storage::Computed);
+        let stored = declared.filter(|(_, field)| field.storage != Storage::Computed);
         let columns: Vec<_> = stored.map(|(owner, field)| column(&blueprint, owner, field)).collect();
         let by_key: FxHashMap<_, _> = columns.iter().map(|column| column.field.key).zip(0..).collect();
         let mut layout = Self {
@@ -96,13 +100,15 @@ impl Layout {
             sequences: Vec::new(),
             gotos: Vec::new(),
             bindings: Vec::new(),
+            bound: Vec::new(),
+            steps: Vec::new(),
         };
         program.lineage(class).into_iter().for_each(|base| layout.inherit(base));
         layout.concern = Concern::of_class(&layout);
         layout.starts =
             layout.handlers.iter().any(|handler| [native!("start"), native!("enter")].contains(&handler.event));
-        for (_, binding) in layout.bindings.iter().filter(|(_, binding)| binding.parts.is_empty() && !binding.two_way) {
-            layout.columns[*layout.by_key.get(&binding.field)?].bound = Bound::Yes;
+        for bound in layout.bound.iter().filter(|bound| bound.parts.is_empty()) {
+            layout.columns[*layout.by_key.get(&bound.field)?].bound = Bound::Yes;
         }
         Some(layout)
     }
@@ -121,6 +127,12 @@ impl Layout {
         self.timers.retain(|(timer, _)| is_kept(timer.name));
         self.bindings
             .retain(|(id, _)| behaviour.bindings.iter().all(|binding| !Binding::covers(binding.target, id.target)));
+        self.bound
+            .retain(|bound| behaviour.bindings.iter().all(|binding| !Binding::covers(binding.target, bound.target)));
+        if let Some(outline) = &class.outline {
+            self.bound.extend_from_slice(&outline.bound);
+            self.steps.extend_from_slice(&outline.steps);
+        }
         self.handlers.extend(behaviour.handlers.iter().cloned());
         self.timers.extend(behaviour.timers.iter().filter_map(|timer| Some((timer.clone(), clock(timer.clock)?))));
         self.sequences
@@ -143,6 +155,11 @@ impl Layout {
     #[inline]
     pub fn is_a(&self, class: Name) -> bool {
         self.ancestry.iter().any(|&(base, _)| base == class)
+    }
+
+    /// Whether it is known which fields were bound or persisted. A save of version 2 does not tell.
+    pub fn has_outline(&self) -> bool {
+        self.class.outline.is_some()
     }
 
     pub fn begins_paused(&self) -> bool {

@@ -5,10 +5,10 @@ use std::rc::Rc;
 use lindwurm_base::Name;
 use lindwurm_program::{Blueprint, Reference, Value};
 use lindwurm_vm::{ObjectId, values};
-use rustc_hash::FxHashMap;
 
 use crate::World;
 use crate::layout::{Layout, Role};
+use crate::references::Resolver;
 use crate::table::Table;
 use crate::watch::Concern;
 use crate::world::{Life, Object, Ties, id_of, slot};
@@ -139,30 +139,13 @@ impl World {
 
     /// Writes the values that were waiting, lays out new levels, and gives the objects that were made.
     pub(crate) fn finish(&mut self, mut batch: Batch) -> Vec<ObjectId> {
-        let mut by_name = FxHashMap::<ObjectId, FxHashMap<Name, ObjectId>>::default();
+        let mut resolver = Resolver::default();
         for (id, column, value) in batch.links {
             if self.find(id).is_none() {
                 continue;
             }
-            let mut part = |holder: ObjectId, name: &Name| {
-                let named = |holder: &Ties| {
-                    holder.parts.iter().filter_map(|&part| Some((self.find_ties(part)?.name?, part))).collect()
-                };
-                by_name
-                    .entry(holder)
-                    .or_insert_with(|| self.find_ties(holder).map(named).unwrap_or_default())
-                    .get(name)
-                    .copied()
-            };
-            let mut resolve = |reference: &Reference| match reference {
-                Reference::Part { up, path } => {
-                    let outer = (0..*up).try_fold(id, |inner, _| Some(self.find_ties(inner)?.encloser));
-                    outer.and_then(|outer| path.iter().try_fold(outer, &mut part)).unwrap_or_default()
-                }
-                Reference::Global(name) => self.global(*name).unwrap_or_default(),
-                Reference::Live(number) => ObjectId(*number),
-            };
-            let flat = values::flatten(&self.layout(id).columns[column].field.ty, &value, &mut resolve);
+            let ty = &self.layout(id).columns[column].field.ty;
+            let flat = values::flatten(ty, &value, &mut |reference| resolver.object(self, id, reference));
             self.unwatched(id, column).set(flat.whole());
         }
         for level in batch.levels {

@@ -6,7 +6,7 @@ use std::f32::consts::TAU;
 use glam::{Quat, Vec2, Vec3, Vec4};
 use lindwurm_base::{Name, native};
 use lindwurm_program::Size;
-use lindwurm_vm::{Cell, CellMut, ObjectId, Ref, Word};
+use lindwurm_vm::{Cell, CellMut, ObjectId, Ref, Word, Work};
 
 use crate::events::Pausing;
 use crate::game::{DT, Run};
@@ -37,6 +37,7 @@ pub(crate) const NATIVES: Table = &[
     ("Emitter.particle_count", |run, frame| {
         getter(run, frame, |world, id| {
             let (puffs, bookmark) = (world.puffs(id), &mut Bookmark::default());
+            frame.spend(Work::Turns(2 * puffs.particles()));
             (0..puffs.particles()).filter_map(|number| puffs.living(bookmark, number)).count() as i64
         })
     }),
@@ -182,7 +183,11 @@ impl World {
         let (columns, pose) = (self.columns.emitter, self.pose(id));
         let first = self.get(id, columns.emitted);
         let oldest = self.item::<Puff>(id, columns.puffs, 0).map_or(first, |puff| puff.first);
-        let count = count.min(MOST_PARTICLES - first.saturating_sub(oldest));
+        let room = MOST_PARTICLES - first.saturating_sub(oldest);
+        if count > room {
+            self.complain(id, format!("an Emitter has at most {MOST_PARTICLES} particles at once"));
+        }
+        let count = count.min(room);
         if count > 0 {
             let (tick, to) = (self.get(id, columns.age), pose.position);
             Puff { tick, first, count, from: from.unwrap_or(to), to, rotation: pose.rotation }

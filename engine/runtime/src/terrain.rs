@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fastnoise_lite::{FastNoiseLite, FractalType, NoiseType};
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use lindwurm_assets::{Bitmap, Texels};
-use lindwurm_vm::{NativeFrame, ObjectId, Outcome};
+use lindwurm_vm::{NativeFrame, ObjectId, Outcome, Work};
 use rustc_hash::FxHasher;
 
 use crate::game::Run;
@@ -22,6 +22,8 @@ columns! {
 }
 
 const MOST_CELLS: i64 = 2048;
+/// What finding one counts as against the budget.
+const TURNS_OF_A_HEIGHT: usize = 50;
 
 pub(crate) const NATIVES: Table = &[
     ("Terrain.height_at", |run, frame| {
@@ -36,6 +38,7 @@ pub(crate) const NATIVES: Table = &[
 
 fn surface(run: &mut Run, frame: &NativeFrame) -> Outcome<(f32, Vec3)> {
     let (id, point) = (run.receiver(frame)?, run.argument::<Vec3>(frame, 1));
+    frame.spend(Work::Turns(TURNS_OF_A_HEIGHT));
     let pose = run.world.pose(id);
     let local = pose.rotation.inverse() * (point - pose.position);
     let (height, normal) = run.world.ground(id).surface(local.xz());

@@ -6,20 +6,22 @@ use std::sync::Arc;
 use lindwurm_assets::{Bitmap, Mesh};
 use lindwurm_base::{Name, Place};
 use lindwurm_program::{Program, Type, Value};
-use lindwurm_vm::{Cell, CellMut, Failure, Flat, ObjectId, Objects, Word, values};
+use lindwurm_vm::{Cell, CellMut, Flat, ObjectId, Objects, Word, values};
 use rand_pcg::Pcg32;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::bindings::BindingPlan;
+use crate::column_set::ColumnSet;
 use crate::columns::{Column, Columns};
 use crate::events::Emitted;
 use crate::input::InputState;
 use crate::layout::{Layout, Role};
-use crate::natives::sound::SoundRequest;
 use crate::physics::{Physics, ShapeCache};
+use crate::save::SetAside;
 use crate::table::Table;
 use crate::watch::{Concern, Marks, Watch};
+use crate::{Outbox, Persisted, Request};
 
 /// An id is the object's number in order of creation, above the number of its slot. So ids sort by age, a stale one
 /// never matches its slot's next tenant, and the half that saves and hashes use does not depend on which slot was free.
@@ -73,8 +75,8 @@ pub(crate) struct Ties {
     pub encloser: ObjectId,
     /// By [slot](lindwurm_program::PartSlot). One that was despawned keeps its id, and so stays despawned.
     pub parts: Box<[ObjectId]>,
-    /// A bit for each of the first columns that `spawn` gave a value, which then no edit of a default reaches.
-    pub given: u64,
+    /// The columns that `spawn` gave a value, which then no edit of a default reaches.
+    pub given: ColumnSet,
     pub name: Option<Name>,
     /// The slots of its first child and of its neighbours among its parent's; zero is none.
     pub first_child: u32,
@@ -82,26 +84,6 @@ pub(crate) struct Ties {
     pub previous_sibling: u32,
     /// It was made before the other parts that its values may name.
     pub unlinked: bool,
-}
-
-/// What scripts ask of the host.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Request {
-    Save(String),
-    Restore(String),
-    Delete(String),
-    /// Here a scene was loaded: the saves before it are of [`Game::take_departed`](crate::Game::take_departed).
-    Load,
-    Quit,
-}
-
-/// What has happened that the host must deal with.
-#[derive(Clone, Default)]
-pub struct Outbox {
-    /// Each place fails once, until the code changes.
-    pub failures: Vec<Failure>,
-    pub printed: Vec<String>,
-    pub sounds: Vec<SoundRequest>,
 }
 
 /// Gives the triangles of a top-level Mesh object, for colliders.
@@ -119,7 +101,7 @@ pub(crate) enum Selection {
     WithGotos,
 }
 
-/// The whole state of a game. A copy is a checkpoint.
+/// The whole state of a game.
 #[derive(Clone)]
 pub struct World {
     pub(crate) program: Program,
@@ -128,6 +110,7 @@ pub struct World {
     pub(crate) bitmaps: Option<Bitmaps>,
     pub(crate) shapes: ShapeCache,
     pub(crate) curves: crate::animation::Curves,
+    pub(crate) tweens: crate::animation::TweenIndex,
     /// Slot zero is never used.
     pub(crate) objects: Vec<Object>,
     pub(crate) ties: Vec<Ties>,
@@ -165,8 +148,10 @@ pub struct World {
     /// The errors that the engine has found by itself.
     pub(crate) complaints: FxHashSet<String>,
     pub(crate) outbox: Outbox,
-    pub(crate) requests: Vec<Request>,
-    pub(crate) departed: Option<Rc<World>>,
+    pub(crate) requests: VecDeque<Request>,
+    /// The player's settings as they were last taken in.
+    pub(crate) persisted: Rc<Persisted>,
+    pub(crate) set_aside: Rc<SetAside>,
     /// Carries a binding's value, so that none is allocated for.
     pub(crate) scratch: Flat,
     /// Kept for its memory, too.
@@ -184,6 +169,7 @@ impl World {
             bitmaps: None,
             shapes: ShapeCache::default(),
             curves: Default::default(),
+            tweens: Default::default(),
             objects: vec![Object { id: ObjectId(u64::MAX), ..Object::default() }],
             ties: vec![Ties::default()],
             free_slots: Vec::new(),
@@ -213,8 +199,9 @@ impl World {
             failed_at: FxHashSet::default(),
             complaints: FxHashSet::default(),
             outbox: Outbox::default(),
-            requests: Vec::new(),
-            departed: None,
+            requests: VecDeque::new(),
+            persisted: Rc::default(),
+            set_aside: Rc::default(),
             scratch: Flat::default(),
             rig_pose: Default::default(),
             selections: RefCell::default(),
@@ -354,6 +341,12 @@ impl World {
     pub(crate) fn tables_changed(&mut self) {
         self.selections.get_mut().clear();
         self.binding_plan = None;
+        self.tweens.clear();
+    }
+
+    /// How many rows a look at every object of a class goes through.
+    pub(crate) fn rows_of(&self, class: Name) -> usize {
+        self.select(Selection::Class(class)).iter().map(|&table| 1 + self.tables[table].ids.len()).sum()
     }
 
     /// The live objects of a class and its subclasses, class by class.

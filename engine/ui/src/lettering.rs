@@ -1,6 +1,7 @@
 //! Text as a picture of its own, for signs in the world.
 
 use cosmic_text::{Buffer, Color, Metrics, Shaping, SwashCache};
+use lindwurm_base::limit_reached;
 use lindwurm_frame::Image;
 
 use crate::fonts::Fonts;
@@ -39,6 +40,9 @@ impl Lettering {
     pub fn picture(&mut self, text: &str, style: SignStyle) -> Option<Image> {
         let (fonts, glyphs) = self.fonts.get_or_insert_with(|| (Fonts::new(&self.files), SwashCache::new()));
         let mut buffer = Buffer::new_empty(Metrics::new(LINE_PIXELS / 1.25, LINE_PIXELS));
+        if shown_characters(text).nth(MAX_CHARACTERS).is_some() {
+            limit_reached!("a Text shows {MAX_CHARACTERS} characters; the rest is left out");
+        }
         let content: String = shown_characters(text).take(MAX_CHARACTERS).collect();
         buffer.set_text(&content, &fonts.attributes(style.font), Shaping::Advanced, Some(alignment(style.align)));
         let (fonts, widest) = (&mut fonts.system, MAX_SIDE - 2.0 * EDGE as f32);

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use cosmic_text::{Buffer, CacheKey, Metrics, Shaping, Wrap};
 use glam::{Vec2, vec2};
+use lindwurm_base::limit_reached;
 use rustc_hash::FxHashMap;
 
 use crate::fonts::{FontFile, Fonts};
@@ -30,6 +31,9 @@ pub(crate) struct Scaled {
 impl Scaled {
     pub fn of(text: &Text, scale: Scale) -> Option<Self> {
         let pixels = scale.length(text.size).clamp(1.0, MAX_FONT_PIXELS) as u32;
+        if text.content.len() > MAX_CHARACTERS && shown_characters(&text.content).nth(MAX_CHARACTERS).is_some() {
+            limit_reached!("a view shows {MAX_CHARACTERS} characters of its text; the rest is left out");
+        }
         let shown = shown_characters(&text.content).take(MAX_CHARACTERS);
         let content: String = shown.map(|c| if text.one_line && c == '\n' { ' ' } else { c }).collect();
         let takes_room = text.place != TextPlace::Hidden && (text.one_line || !content.is_empty());

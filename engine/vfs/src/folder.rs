@@ -1,33 +1,62 @@
+use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock};
 
 use crate::{Vfs, path, read_file};
 
 /// A project in a folder on disk.
 pub struct Folder {
-    root: PathBuf,
+    /// It may lead through links, which may come to lead elsewhere.
+    given: PathBuf,
+    root: RwLock<Arc<Path>>,
 }
 
 impl Folder {
-    pub fn open(root: &Path) -> io::Result<Self> {
-        let root = root.canonicalize()?;
+    pub fn open(given: &Path) -> io::Result<Self> {
+        let root = given.canonicalize()?;
         root.read_dir()?;
-        Ok(Self { root })
+        Ok(Self { given: std::path::absolute(given)?, root: RwLock::new(root.into()) })
     }
 
-    pub fn root(&self) -> &Path {
-        &self.root
+    /// It has no links in it.
+    pub fn root(&self) -> Arc<Path> {
+        self.root.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Follows the path that it was opened by to where that leads now. Says whether there is a folder.
+    pub(crate) fn find_again(&self) -> bool {
+        let Some(root) = self.given.canonicalize().ok().filter(|root| root.is_dir()) else { return false };
+        *self.root.write().unwrap_or_else(PoisonError::into_inner) = root.into();
+        true
+    }
+
+    /// All at or below a path but folders and ignored files, in no order. Links are not followed: they could loop.
+    pub(crate) fn entries(&self, start: &str) -> Vec<(String, Metadata)> {
+        let (root, mut entries, mut waiting) = (self.root(), Vec::new(), vec![start.to_owned()]);
+        while let Some(path) = waiting.pop() {
+            let on_disk = root.join(&path);
+            let Ok(found) = on_disk.symlink_metadata() else { continue };
+            if found.is_dir() {
+                let names = on_disk.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+                let names = names.map(|name| name.to_string_lossy().into_owned());
+                waiting.extend(names.filter(|name| !path::is_ignored(name)).map(|name| path::join(&path, &name)));
+            } else {
+                entries.push((path, found));
+            }
+        }
+        entries
     }
 
     /// The path from its root to a place on disk, if that is inside it.
     pub(crate) fn inside(&self, real: &Path) -> Option<String> {
-        let names: Vec<_> = real.strip_prefix(&self.root).ok()?.iter().map(|name| name.to_string_lossy()).collect();
+        let names: Vec<_> = real.strip_prefix(self.root()).ok()?.iter().map(|name| name.to_string_lossy()).collect();
         Some(names.join("/"))
     }
 
     fn real(&self, path: &str) -> io::Result<PathBuf> {
-        let real = self.root.join(path).canonicalize()?;
-        if !real.starts_with(&self.root) {
+        let real = self.root().join(path).canonicalize()?;
+        if !real.starts_with(self.root()) {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is a link to outside the project"));
         }
         Ok(real)
@@ -36,20 +65,8 @@ impl Folder {
 
 impl Vfs for Folder {
     fn list(&self, start: &str) -> Vec<String> {
-        let mut files = Vec::new();
-        let mut waiting = vec![start.to_owned()];
-        while let Some(path) = waiting.pop() {
-            let on_disk = self.root.join(&path);
-            let Ok(found) = on_disk.symlink_metadata() else { continue };
-            if found.is_dir() {
-                let names = on_disk.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
-                let names = names.map(|name| name.to_string_lossy().into_owned());
-                waiting.extend(names.filter(|name| !path::is_ignored(name)).map(|name| path::join(&path, &name)));
-            } else if found.is_file() || on_disk.is_file() {
-                // Links to folders are not followed: they could loop, or list a file twice.
-                files.push(path);
-            }
-        }
+        let is_file = |(path, found): &(String, Metadata)| found.is_file() || self.root().join(path).is_file();
+        let mut files: Vec<_> = self.entries(start).into_iter().filter(is_file).map(|(path, _)| path).collect();
         files.sort_unstable();
         files
     }

@@ -2,24 +2,27 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+mod atomic;
 mod folder;
 mod memory;
 mod mounts;
+mod overlay;
 mod pack;
 pub mod path;
 mod reading;
 mod text;
 mod watch;
 
-use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
+pub use atomic::{write_atomically, write_atomically_with};
 pub use bytes::Bytes;
 pub use folder::Folder;
 pub use memory::Memory;
-pub use mounts::{MountError, Mounts, Origin};
-pub use pack::{Manifest, Pack, write_pack};
+pub use mounts::{Hidden, MountError, Mounts, Origin};
+pub use overlay::Overlay;
+pub use pack::{Manifest, Pack, Packed, write_pack};
 pub use reading::{fill_fresh, read_file};
 pub use text::{Encoding, MAX_TEXT_BYTES};
 pub use watch::{Notice, Watcher};
@@ -42,6 +45,16 @@ pub trait Vfs: Send + Sync {
         Err(io::Error::new(io::ErrorKind::ReadOnlyFilesystem, "it is inside a pack"))
     }
 
+    /// The path of a file on disk within the game or the mod that it lies in. That of a pack itself is empty.
+    fn path_within(&self, _real: &Path) -> Option<String> {
+        None
+    }
+
+    /// Whether reading `path` reads this file on disk, in the game or in any of its mods.
+    fn is_read_from(&self, _path: &str, _real: &Path) -> bool {
+        false
+    }
+
     /// `None` for the game's own files.
     fn origin(&self, _path: &str) -> Option<Origin> {
         None
@@ -53,28 +66,4 @@ fn within_limit(size: u64, limit: u64) -> io::Result<()> {
         return Ok(());
     }
     Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {} MB", limit >> 20)))
-}
-
-/// Replaces a file in one step: whenever the process dies, the file is whole, either old or new.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    if path.metadata().is_ok_and(|found| !found.is_file()) {
-        // A device or pipe, such as standard output, must not be renamed over.
-        return std::fs::write(path, bytes);
-    }
-    write_atomically_with(path, |file, _| file.write_all(bytes))
-}
-
-/// As [`write_atomically`]. `fill` is given the draft and its path; if it fails, the old file stays.
-pub fn write_atomically_with(path: &Path, fill: impl FnOnce(&mut File, &Path) -> io::Result<()>) -> io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut file =
-        tempfile::Builder::new().prefix(".saving-").make_in(folder, |path| std::fs::File::create_new(path))?;
-    if let Ok(existing) = path.metadata() {
-        file.as_file().set_permissions(existing.permissions())?;
-    }
-    let draft = file.path().to_owned();
-    fill(file.as_file_mut(), &draft)?;
-    file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|error| error.error)
 }

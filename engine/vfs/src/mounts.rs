@@ -1,7 +1,7 @@
 //! A game with mods laid over it.
 //!
-//! A mod's file replaces what lies at its path below it. But two mods may well both have a `mod.kdl` and know nothing
-//! of each other, so markup and script that is not the game's stays, under the name `mod (its mod).kdl`.
+//! A mod's file replaces what lies at its path below it. But a mod and its game may well both have a `tests.kdl` and know
+//! nothing of each other, so markup and script stay side by side, the later under the name `tests (its mod).kdl`.
 
 use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
@@ -22,8 +22,14 @@ pub struct Origin {
     pub mod_name: String,
     /// Within the mod.
     pub path: String,
-    /// An earlier mod whose file this one hides.
-    pub hides: Option<String>,
+    pub hides: Option<Hidden>,
+}
+
+/// Whose file of the same path cannot be reached any more.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Hidden {
+    Games,
+    Mods(String),
 }
 
 /// A folder or pack that could not be mounted.
@@ -33,19 +39,20 @@ pub struct MountError {
     pub cause: io::Error,
 }
 
+#[derive(Clone)]
 pub(crate) struct Mount {
     pub name: String,
     pub files: Arc<dyn Vfs>,
     folder: Option<Arc<Folder>>,
+    /// The pack on disk that it comes from.
+    pack: Option<PathBuf>,
+    /// It is the game, or a mod that was packed with it.
+    is_shipped: bool,
     /// The mods that lie inside its folder, and are no part of it.
     excluded: Vec<String>,
 }
 
 impl Mount {
-    fn packed(name: String, pack: Pack) -> Self {
-        Self { name, files: Arc::new(pack), folder: None, excluded: Vec::new() }
-    }
-
     pub fn list(&self, start: &str) -> Vec<String> {
         let mut files = self.files.list(start);
         files.retain(|file| !self.excluded.iter().any(|inner| path::is_within(file, inner)));
@@ -60,7 +67,7 @@ impl Mount {
         Some(self.folder.as_ref()?.root().join(file))
     }
 
-    /// What follows the stem of one of its files when a later mod has the same path.
+    /// What follows the stem of one of its files when an earlier layer has the same path.
     fn tag(&self) -> String {
         format!(" ({})", self.name.replace(['/', '\\'], " "))
     }
@@ -87,7 +94,7 @@ impl Mounts {
             }
             let short = real.file_name().map(|name| name.to_string_lossy().into_owned());
             let short = short.filter(|short| mounts.0.iter().skip(1).all(|mount| mount.name != *short));
-            mounts.add(&real, short.unwrap_or_else(|| given.display().to_string())).map_err(failed)?;
+            mounts.add(given, &real, short.unwrap_or_else(|| given.display().to_string())).map_err(failed)?;
             seen.push(real);
         }
         for mount in &mut mounts.0 {
@@ -97,36 +104,61 @@ impl Mounts {
         Ok(mounts)
     }
 
-    fn add(&mut self, real: &Path, name: String) -> io::Result<()> {
+    fn add(&mut self, given: &Path, real: &Path, name: String) -> io::Result<()> {
         if real.is_dir() {
-            let folder = Arc::new(Folder::open(real)?);
-            self.0.push(Mount { name, files: folder.clone(), folder: Some(folder), excluded: Vec::new() });
-            return Ok(());
-        } else if !Pack::is_at(real) {
+            let (folder, is_shipped) = (Arc::new(Folder::open(given)?), self.0.is_empty());
+            self.0.push(Mount {
+                name,
+                files: folder.clone(),
+                folder: Some(folder),
+                pack: None,
+                is_shipped,
+                excluded: Vec::new(),
+            });
+        } else if Pack::is_at(real) {
+            self.add_pack(Pack::open(real)?, name, Some(real));
+        } else {
             let why = "it is neither a folder nor a ZIP or RAR pack; for one of a game's files, give the game's folder";
             return Err(io::Error::new(ErrorKind::InvalidInput, why));
         }
-        let mut pack = Pack::open(real)?;
+        Ok(())
+    }
+
+    /// Lays a pack over the rest, with the mods that are in it. `real` is where it lies.
+    pub fn add_pack(&mut self, mut pack: Pack, name: String, real: Option<&Path>) {
         // A mod may be nothing but files for one of the game's own folders.
         while let Some(wrapper) = pack.wrapper().filter(|wrapper| self.list(wrapper).is_empty()) {
             pack = pack.within(wrapper);
         }
         let inner = pack.manifest.iter().flat_map(|manifest| &manifest.mods).zip(1..);
-        let inner: Vec<_> = inner
-            .map(|(name, number)| Mount::packed(name.clone(), pack.within(&Manifest::folder_of_mod(number))))
-            .collect();
-        self.0.push(Mount::packed(name, pack));
-        self.0.extend(inner);
-        Ok(())
+        let inner: Vec<_> =
+            inner.map(|(name, number)| (name.clone(), pack.within(&Manifest::folder_of_mod(number)))).collect();
+        let is_shipped = self.0.is_empty();
+        for (name, files) in std::iter::once((name, pack)).chain(inner) {
+            let pack = real.map(Path::to_owned);
+            self.0.push(Mount { name, files: Arc::new(files), folder: None, pack, is_shipped, excluded: Vec::new() });
+        }
     }
 
     pub(crate) fn layers(&self) -> &[Mount] {
         &self.0
     }
 
-    /// Only the last of them, which may be a mod.
-    pub fn into_last(mut self) -> Self {
-        Self(self.0.pop().into_iter().collect())
+    /// The roots of those that are no packs.
+    pub fn folders(&self) -> impl Iterator<Item = Arc<Path>> {
+        self.0.iter().filter_map(|mount| Some(mount.folder.as_ref()?.root()))
+    }
+
+    /// The game as it was shipped; `None` if that is all there is.
+    pub fn without_added_mods(&self) -> Option<Self> {
+        let shipped: Vec<_> = self.0.iter().filter(|mount| mount.is_shipped).cloned().collect();
+        (shipped.len() < self.0.len()).then_some(Self(shipped))
+    }
+
+    /// All but the last, and the last alone, which may be a mod.
+    pub fn split_last(&self) -> (Self, Self) {
+        let (rest, last) = self.0.split_at(self.0.len().saturating_sub(1));
+        (Self(rest.to_vec()), Self(last.to_vec()))
     }
 
     /// The layers that have this very path, the last first.
@@ -136,10 +168,11 @@ impl Mounts {
 
     /// The name under which a layer's file is seen, if it is.
     fn seen_as(&self, layer: usize, file: &str) -> Option<String> {
-        if self.holders(file).next().is_none_or(|top| top <= layer) {
-            return Some(file.to_owned());
+        match tagged(file, &self.0[layer].tag()) {
+            Some(tagged) if self.0[..layer].iter().any(|earlier| earlier.has(file)) => Some(tagged),
+            None if self.0[layer + 1..].iter().any(|later| later.has(file)) => None,
+            _ => Some(file.to_owned()),
         }
-        tagged(file, &self.0[layer].tag()).filter(|_| !self.0[0].has(file))
     }
 
     /// The layer that a file is read from, and its path there.
@@ -149,9 +182,12 @@ impl Mounts {
             let own = format!("{}.{extension}", stem.strip_suffix(&self.0[layer].tag())?);
             (self.0[layer].has(&own) && self.seen_as(layer, &own)? == file).then_some((layer, own))
         };
-        let mods = || (1..self.0.len()).rev();
-        let in_mod = mods().find(|&layer| self.0[layer].has(file)).map(|layer| (layer, file.to_owned()));
-        in_mod.or_else(|| mods().find_map(untagged)).unwrap_or((0, file.to_owned()))
+        if self.0.len() == 1 {
+            return (0, file.to_owned());
+        }
+        let plain = self.holders(file).find(|&layer| self.seen_as(layer, file).is_some_and(|seen| seen == file));
+        let plain = plain.map(|layer| (layer, file.to_owned()));
+        plain.or_else(|| (1..self.0.len()).rev().find_map(untagged)).unwrap_or((0, file.to_owned()))
     }
 
     /// Where a file is kept, unless that is in a pack.
@@ -162,14 +198,18 @@ impl Mounts {
 
     /// What a file on disk is called in the project. `real` has no links among its folders.
     pub fn inside(&self, real: &Path) -> Option<String> {
-        let within = |layer: usize| Some((layer, self.0[layer].folder.as_ref()?.inside(real)?));
-        let (layer, file) = (0..self.0.len()).rev().find_map(within)?;
+        let (layer, file) = self.innermost(real)?;
         self.seen_as(layer, &file).filter(|file| !path::is_ignored(file))
     }
 
+    /// The layer whose folder a place on disk lies in, and its path there.
+    fn innermost(&self, real: &Path) -> Option<(usize, String)> {
+        (0..self.0.len()).rev().find_map(|layer| Some((layer, self.0[layer].folder.as_ref()?.inside(real)?)))
+    }
+
     /// Tells of changes in every mounted folder until the watchers are dropped. `tell` is called on other threads.
-    pub fn watch(&self, tell: impl Fn(Notice) + Clone + Send + 'static) -> Result<Vec<Watcher>, String> {
-        let tags: Vec<_> = self.0.iter().skip(1).filter(|_| self.0.len() > 2).map(Mount::tag).collect();
+    pub fn watch(&self, tell: impl Fn(Notice) + Clone + Send + Sync + 'static) -> Result<Vec<Watcher>, String> {
+        let tags: Vec<_> = self.0.iter().skip(1).map(Mount::tag).collect();
         let tell = move |notice: Notice| {
             let (Notice::Writing(file) | Notice::Changed(file)) = &notice;
             let again = if matches!(notice, Notice::Writing(_)) { Notice::Writing } else { Notice::Changed };
@@ -179,7 +219,7 @@ impl Mounts {
         self.0
             .iter()
             .filter_map(|mount| mount.folder.as_ref())
-            .map(|folder| Watcher::start(folder, tell.clone()))
+            .map(|folder| Watcher::start(folder.clone(), tell.clone()))
             .collect()
     }
 }
@@ -215,11 +255,25 @@ impl Vfs for Mounts {
         self.0[layer].files.write(&own, bytes)
     }
 
+    fn path_within(&self, real: &Path) -> Option<String> {
+        if self.0.iter().any(|mount| mount.pack.as_deref() == Some(real)) {
+            return Some(String::new());
+        }
+        self.innermost(real).map(|(_, file)| file)
+    }
+
+    fn is_read_from(&self, path: &str, real: &Path) -> bool {
+        self.0
+            .iter()
+            .filter_map(|mount| mount.on_disk(path))
+            .any(|file| same_file::is_same_file(file, real).unwrap_or(false))
+    }
+
     fn origin(&self, file: &str) -> Option<Origin> {
         let (layer, path) = Some(self.locate(file)).filter(|(layer, _)| *layer > 0)?;
-        let hidden =
-            self.holders(&path).find(|&other| (1..layer).contains(&other) && self.seen_as(other, &path).is_none());
-        let hides = hidden.map(|other| self.0[other].name.clone());
+        let hidden = self.holders(&path).find(|&other| other < layer && self.seen_as(other, &path).is_none());
+        let hides =
+            hidden.map(|other| if other == 0 { Hidden::Games } else { Hidden::Mods(self.0[other].name.clone()) });
         Some(Origin { layer, mod_name: self.0[layer].name.clone(), path, hides })
     }
 }

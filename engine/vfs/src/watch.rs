@@ -1,8 +1,13 @@
+mod patrol;
+
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{Sender, channel};
 
 use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind};
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
+use self::patrol::{Order, Patrol};
 use crate::{Folder, path};
 
 /// Something happened at a path, which may be a file's or a folder's. The root's path is empty.
@@ -13,26 +18,48 @@ pub enum Notice {
     Changed(String),
 }
 
+type Tell = Arc<dyn Fn(Notice) + Send + Sync>;
+
 /// Tells of changes in a folder until it is dropped.
 pub struct Watcher {
-    _watcher: RecommendedWatcher,
+    patrol: Sender<Order>,
 }
 
 impl Watcher {
-    /// `tell` is called on another thread.
-    pub fn start(folder: &Folder, tell: impl Fn(Notice) + Send + 'static) -> Result<Self, String> {
-        let root = folder.root().to_owned();
-        let handler = move |event: notify::Result<Event>| match event {
-            Ok(event) if !event.need_rescan() => notices(&root, &event).for_each(&tell),
-            _ => tell(Notice::Changed(String::new())),
+    /// `tell` is called on other threads.
+    pub fn start(folder: Arc<Folder>, tell: impl Fn(Notice) + Send + Sync + 'static) -> Result<Self, String> {
+        let (sender, orders) = channel();
+        let surveys = sender.clone();
+        let tell = move |notice: Notice| {
+            let (Notice::Writing(path) | Notice::Changed(path)) = notice.clone();
+            tell(notice);
+            let _ = surveys.send(Order::Survey(path));
         };
-        let config = Config::default()
-            .with_follow_symlinks(false)
-            .with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
-        let mut watcher = RecommendedWatcher::new(handler, config).map_err(|error| error.to_string())?;
-        watcher.watch(folder.root(), RecursiveMode::Recursive).map_err(|error| error.to_string())?;
-        Ok(Self { _watcher: watcher })
+        let patrol = Patrol::start(folder, Arc::new(tell))?;
+        let thread = std::thread::Builder::new().name("patrol".to_owned());
+        thread.spawn(move || patrol.run(&orders)).map_err(|error| error.to_string())?;
+        Ok(Self { patrol: sender })
     }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        let _ = self.patrol.send(Order::Stop);
+    }
+}
+
+fn watch(root: Arc<Path>, tell: Tell) -> Result<RecommendedWatcher, String> {
+    let watched = root.clone();
+    let handler = move |event: notify::Result<Event>| match event {
+        Ok(event) if !event.need_rescan() => notices(&root, &event).for_each(&*tell),
+        _ => tell(Notice::Changed(String::new())),
+    };
+    let config = Config::default()
+        .with_follow_symlinks(false)
+        .with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
+    let mut watcher = RecommendedWatcher::new(handler, config).map_err(|error| error.to_string())?;
+    watcher.watch(&watched, RecursiveMode::Recursive).map_err(|error| error.to_string())?;
+    Ok(watcher)
 }
 
 fn notices(root: &Path, event: &Event) -> impl Iterator<Item = Notice> {

@@ -72,7 +72,8 @@ pub(crate) fn set_lanes(words: &mut [u64], lanes: [u32; 4]) {
 }
 
 /// Work in bulk, which counts against the budget as about the loop turns that would take as long.
-pub(crate) enum Work {
+pub enum Work {
+    Turns(usize),
     Items(usize),
     /// Bytes of text, letter by letter.
     Read(usize),
@@ -83,6 +84,7 @@ pub(crate) enum Work {
 impl Work {
     pub fn turns(self) -> u64 {
         (match self {
+            Self::Turns(turns) => turns,
             Self::Items(items) => items / 2,
             Self::Read(bytes) => bytes / 16,
             Self::Copied(bytes) => bytes / 256,
@@ -90,30 +92,32 @@ impl Work {
     }
 }
 
+/// What a library function takes at the least.
+pub(crate) const TURNS_OF_A_CALL: u64 = 1;
+/// What making a string or a list takes, whatever its length.
+pub(crate) const ALLOCATION: Work = Work::Turns(3);
+
 /// A native function's frame: its arguments, by number, and the room for its result.
 pub struct Arguments<'a> {
     pub(crate) native: &'a Native,
     pub(crate) parameters: CellMut<'a>,
     pub(crate) result: CellMut<'a>,
-    turns: std::cell::Cell<u64>,
+    /// Counts the turns that the call has taken.
+    turns: &'a std::cell::Cell<u64>,
 }
 
 impl<'a> Arguments<'a> {
     #[inline]
-    pub(crate) fn new(native: &'a Native, frame: CellMut<'a>) -> Self {
+    pub(crate) fn new(native: &'a Native, frame: CellMut<'a>, turns: &'a std::cell::Cell<u64>) -> Self {
         let (words, result_words) = frame.words.split_at_mut(native.size.words.into());
         let (refs, result_refs) = frame.refs.split_at_mut(native.size.refs.into());
         let result = CellMut { words: result_words, refs: result_refs };
-        Self { native, parameters: CellMut { words, refs }, result, turns: 0.into() }
+        Self { native, parameters: CellMut { words, refs }, result, turns }
     }
 
-    pub(crate) fn spend(&self, work: Work) {
+    /// Counts work against the budget.
+    pub fn spend(&self, work: Work) {
         self.turns.set(self.turns.get() + work.turns());
-    }
-
-    #[inline]
-    pub(crate) fn turns(&self) -> u64 {
-        self.turns.get()
     }
 
     /// A string that will be gone through, as `work` tells.
@@ -146,8 +150,14 @@ impl<'a> Arguments<'a> {
     }
 
     /// An argument as `print` and `'{}'` show it.
-    pub fn shown(&self, index: usize, objects: &dyn Objects) -> String {
-        shown(self.cell(index), self.ty(index), objects)
+    pub fn shown(&self, index: usize, objects: &dyn Objects) -> Outcome<String> {
+        self.show(self.cell(index), self.ty(index), objects)
+    }
+
+    /// Any value as `print` and `'{}'` show it.
+    pub fn show(&self, cell: Cell, ty: &Type, objects: &dyn Objects) -> Outcome<String> {
+        self.spend(crate::text::work_of_showing(cell, ty)?);
+        Ok(shown(cell, ty, objects))
     }
 
     /// The list or map that an `inout self` function changes. It is put back with [`Self::put_back`].
@@ -185,11 +195,13 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn give_list(&mut self, items: Flat) -> Outcome {
+        self.spend(ALLOCATION);
         self.spend(Work::Items(items.len));
         self.give(Ref::from_list(items))
     }
 
     pub(crate) fn give_text(&mut self, text: String) -> Outcome {
+        self.spend(ALLOCATION);
         self.spend(Work::Copied(text.len()));
         self.give(text)
     }

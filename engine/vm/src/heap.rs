@@ -1,43 +1,28 @@
 //! Strings, lists and maps. They are shared until written to, and hold their items flat.
 
+mod deep_copy;
+mod meter;
+
 use std::rc::Rc;
 
 use compact_str::CompactString;
 use lindwurm_program::Size;
 
+pub use self::deep_copy::DeepCopier;
+pub use self::meter::Account;
+pub(crate) use self::meter::{MAX_LENGTH, check_held, check_length, take_copied};
 use crate::map::{Key, Map};
-use crate::{Fault, Outcome};
-
-/// The most words and references in one list or map, and the most bytes in one string.
-pub(crate) const MAX_LENGTH: usize = 1 << 27;
-
-/// About how many bytes all strings, lists and maps may take before nothing more can grow.
-const MAX_HELD: usize = 1536 << 20;
-
-thread_local! {
-    /// About how many bytes they take now. A [`Ref`] never leaves its thread.
-    static HELD: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
-}
-
-pub(crate) fn check_length(length: usize, stride: Size) -> Outcome {
-    match length.checked_mul(usize::from(stride.words + stride.refs).max(1)) {
-        Some(_) if HELD.get() > MAX_HELD => {
-            Err(Fault::new(format!("strings, lists and maps together cannot take more than {} MB", MAX_HELD >> 20)))
-        }
-        Some(total) if total <= MAX_LENGTH => Ok(()),
-        _ => Err(Fault::new(format!("a string, list or map cannot hold more than {MAX_LENGTH} values"))),
-    }
-}
 
 /// A string, list or map. The default is the empty one of any kind.
 #[derive(Clone, Debug, Default)]
 pub struct Ref(Option<Rc<Metered>>);
 
-/// Counts towards [`HELD`] with the size that it had before its latest change.
+/// Counts towards its account with the size that it had before its latest change.
 #[derive(Debug)]
 struct Metered {
     heap: Heap,
     bytes: usize,
+    account: Account,
     /// Of a string, once it has been asked.
     is_ascii: std::cell::Cell<Option<bool>>,
     /// Of a string: where some map last had it as a key.
@@ -45,8 +30,8 @@ struct Metered {
 }
 
 impl Metered {
-    fn new(heap: Heap) -> Self {
-        let mut metered = Self { heap, bytes: 0, is_ascii: None.into(), found_at: u32::MAX.into() };
+    fn new(heap: Heap, account: Account) -> Self {
+        let mut metered = Self { heap, bytes: 0, account, is_ascii: None.into(), found_at: u32::MAX.into() };
         metered.recount();
         metered
     }
@@ -61,20 +46,23 @@ impl Metered {
                 Heap::Map(map) => flat(&map.values) + map.bytes_of_keys(),
             };
         if bytes != self.bytes {
-            HELD.set(HELD.get() + bytes - std::mem::replace(&mut self.bytes, bytes));
+            self.account.resize(std::mem::replace(&mut self.bytes, bytes), bytes);
         }
     }
 }
 
+/// Only a write to a shared value clones it.
 impl Clone for Metered {
     fn clone(&self) -> Self {
-        Self::new(self.heap.clone())
+        let copy = Self::new(self.heap.clone(), Account::Scripts);
+        meter::note_copy(copy.bytes);
+        copy
     }
 }
 
 impl Drop for Metered {
     fn drop(&mut self) {
-        HELD.set(HELD.get() - self.bytes);
+        self.account.resize(self.bytes, 0);
     }
 }
 
@@ -107,11 +95,11 @@ pub struct Flat {
 
 impl Ref {
     pub fn from_text(text: impl Into<CompactString>) -> Self {
-        Self(Some(Rc::new(Metered::new(Heap::Text(text.into())))))
+        Self(Some(Rc::new(Metered::new(Heap::Text(text.into()), Account::Scripts))))
     }
 
     pub fn from_list(list: Flat) -> Self {
-        Self(Some(Rc::new(Metered::new(Heap::List(list)))))
+        Self(Some(Rc::new(Metered::new(Heap::List(list), Account::Scripts))))
     }
 
     #[inline]
@@ -159,6 +147,22 @@ impl Ref {
         self.0.as_ref().map(Rc::as_ptr) == other.0.as_ref().map(Rc::as_ptr)
     }
 
+    /// Whether a write would have to copy it first.
+    #[inline]
+    pub(crate) fn is_shared(&self) -> bool {
+        self.0.as_ref().is_some_and(|metered| Rc::strong_count(metered) > 1)
+    }
+
+    /// Where it lies, if it is shared and has at least so many bytes, items or entries.
+    pub(crate) fn address_if_shared(&self, least_length: usize) -> Option<usize> {
+        let length = match self.heap()? {
+            Heap::Text(text) => text.len(),
+            Heap::List(list) => list.len,
+            Heap::Map(map) => map.len(),
+        };
+        self.0.as_ref().filter(|_| self.is_shared() && length >= least_length).map(|metered| Rc::as_ptr(metered).addr())
+    }
+
     /// The plain words of a list's items.
     #[inline]
     pub fn words(&self) -> &[u64] {
@@ -182,7 +186,7 @@ impl Ref {
 
     #[inline]
     fn unshared(&mut self, empty: impl FnOnce() -> Heap) -> &mut Heap {
-        let metered = Rc::make_mut(self.0.get_or_insert_with(|| Rc::new(Metered::new(empty()))));
+        let metered = Rc::make_mut(self.0.get_or_insert_with(|| Rc::new(Metered::new(empty(), Account::Scripts))));
         metered.recount();
         metered.is_ascii.set(None);
         &mut metered.heap
@@ -219,7 +223,7 @@ impl Ref {
     }
 
     #[cold]
-    fn unshare_list(&mut self) {
+    pub(crate) fn unshare_list(&mut self) {
         self.list_mut();
     }
 

@@ -2,11 +2,11 @@
 
 use glam::Vec4;
 
-use crate::arguments::{lanes, set_lanes};
+use crate::arguments::{TURNS_OF_A_CALL, lanes, set_lanes};
 use crate::heap::copy;
 use crate::instruction::Instruction as Op;
-use crate::link::{NativeBody, Target};
-use crate::machine::{Base, Entry, MAX_CALL_DEPTH, Position, WINDOW};
+use crate::link::{NativeBody, Target, turns_of_ops};
+use crate::machine::{Base, Entry, MAX_CALL_DEPTH, Position, TURNS_OF_A_HANDLER, WINDOW, turns_of_copies};
 use crate::operations::{encloser, find, floor_divide, floor_remainder, push, read, set_vector, shift, span};
 use crate::{Arguments, Cell, CellMut, Fault, Host, Machine, ObjectId, Outcome, Ref, Word, paths};
 
@@ -42,7 +42,7 @@ impl Machine {
         entry: &mut Entry<H>,
     ) -> Outcome<Pause> {
         let floor = entry.floor;
-        let Self { image, words: all_words, refs: all_refs, callers, budget, spelling, .. } = self;
+        let Self { image, words: all_words, refs: all_refs, callers, budget, spelling, spent, .. } = self;
         let (ops, word_count, ref_count) = (&image.ops[..], all_words.len(), all_refs.len());
         let (Position { mut next_op, mut base }, mut fuel) = (*at, self.fuel);
         let mut words = window(all_words, base);
@@ -106,8 +106,19 @@ impl Machine {
                 };
             }
             macro_rules! spend {
+                ($turns:expr) => {
+                    fuel = or_fail!(fuel.checked_sub($turns).ok_or_else(|| Fault::over_budget(*budget)))
+                };
+            }
+            macro_rules! loop_back {
+                ($target:expr) => {{
+                    spend!(turns_of_ops(next_op.wrapping_sub($target as usize)));
+                    next_op = $target as usize;
+                }};
+            }
+            macro_rules! pay_for_copies {
                 () => {
-                    fuel = or_fail!(fuel.checked_sub(1).ok_or_else(|| Fault::over_budget(*budget)))
+                    fuel = fuel.saturating_sub(or_fail!(turns_of_copies()))
                 };
             }
             macro_rules! enter {
@@ -118,7 +129,7 @@ impl Machine {
                     let Some(start) = routine.start.filter(|_| fits) else {
                         break Ok(Pause::Link { routine: $routine, base: callee });
                     };
-                    spend!();
+                    spend!(routine.turns);
                     if callers.len() >= MAX_CALL_DEPTH {
                         break Err(Fault::too_deep());
                     }
@@ -133,9 +144,10 @@ impl Machine {
                     let NativeBody::Library(function) = native.body else {
                         break Ok(Pause::Native { native: $index, base: base.plus($frame) });
                     };
-                    let arguments = &mut Arguments::new(native, frame!().at($frame));
-                    or_fail!(function(arguments, host));
-                    fuel = fuel.saturating_sub(arguments.turns());
+                    let turns = TURNS_OF_A_CALL.into();
+                    or_fail!(function(&mut Arguments::new(native, frame!().at($frame), &turns), host));
+                    fuel = fuel.saturating_sub(turns.get());
+                    pay_for_copies!();
                 }};
             }
             macro_rules! several {
@@ -145,7 +157,7 @@ impl Machine {
             }
             macro_rules! call_leaf {
                 ($leaf:expr, $frame:expr) => {{
-                    spend!();
+                    spend!(1);
                     or_fail!(host.call_leaf($leaf, several!($frame)))
                 }};
             }
@@ -154,6 +166,7 @@ impl Machine {
                     let has_caller = callers.len() > floor;
                     let Some(caller) = callers.pop_if(|_| has_caller) else {
                         let Some(next) = (entry.next)(host) else { break Ok(Pause::Returned) };
+                        *spent = spent.wrapping_add(*budget - fuel + TURNS_OF_A_HANDLER);
                         (words[0], next_op, fuel) = (next.0, entry.start, *budget);
                         continue;
                     };
@@ -173,6 +186,10 @@ impl Machine {
             }
             macro_rules! set_item {
                 ($list:expr, $index:expr, $stride:expr, $offset:expr, $value:expr) => {{
+                    if reference!($list).is_shared() {
+                        reference!($list).unshare_list();
+                        pay_for_copies!();
+                    }
                     let list = reference!($list).items_mut();
                     if word!($index) >= list.len as u64 {
                         break Err(Fault::bad_index(int!($index), list.len));
@@ -255,15 +272,11 @@ impl Machine {
                 }
 
                 Op::Jump { target } => next_op = target as usize,
-                Op::Loop { target } => {
-                    spend!();
-                    next_op = target as usize;
-                }
+                Op::Loop { target } => loop_back!(target),
                 Op::LoopBelow { counter, end, target } => {
                     word!(counter) = word!(counter).wrapping_add(1);
                     if int!(counter) < int!(end) {
-                        spend!();
-                        next_op = target as usize;
+                        loop_back!(target);
                     }
                 }
                 Op::JumpSet { a, when, target } => jump!(word!(a) != 0, when, target),
@@ -285,7 +298,10 @@ impl Machine {
 
                 Op::Call { symbol, frame } => enter!(symbol as usize, frame),
                 Op::CallNative { symbol, frame } => call_native!(symbol as usize, frame),
-                Op::CallPlain { function, frame, lanes } => or_fail!(function(several!(frame), lanes)),
+                Op::CallPlain { function, frame, lanes } => {
+                    spend!(TURNS_OF_A_CALL);
+                    or_fail!(function(several!(frame), lanes))
+                }
                 Op::CallLeaf { leaf, frame } => call_leaf!(leaf, frame),
                 Op::CallVirtual { symbol, frame } => {
                     let (site, object) = (symbol as usize, object!(frame.words));
@@ -299,6 +315,7 @@ impl Machine {
                 Op::Modify { symbol, path, frame } => {
                     let (path, native) = (&image.paths[path as usize], &image.natives[symbol as usize]);
                     fuel = fuel.saturating_sub(or_fail!(paths::modify(path, native, frame!(), frame, host)));
+                    pay_for_copies!();
                 }
                 Op::Return {} => leave!(),
 
@@ -331,12 +348,18 @@ impl Machine {
                 Op::SetItem { from, list, index, stride, offset } => {
                     set_item!(list, index, stride, offset, word!(from))
                 }
-                Op::Push { list, from, size } => or_fail!(push(frame!(), list, from, size)),
+                Op::Push { list, from, size } => {
+                    or_fail!(push(frame!(), list, from, size));
+                    pay_for_copies!();
+                }
                 Op::Find { to, map, key, key_words, stride, flagged } => {
                     find(frame!(), to, map, key, key_words, stride, flagged)
                 }
                 Op::Load { to, path } => or_fail!(paths::load(&image.paths[path as usize], frame!(), to, host)),
-                Op::Store { from, path } => or_fail!(paths::store(&image.paths[path as usize], frame!(), from, host)),
+                Op::Store { from, path } => {
+                    or_fail!(paths::store(&image.paths[path as usize], frame!(), from, host));
+                    pay_for_copies!();
+                }
                 Op::Format { to, symbol } => {
                     fuel = fuel.saturating_sub(or_fail!(paths::format(
                         &image.formats[symbol as usize],
@@ -370,13 +393,11 @@ impl Machine {
                     (word!(then_to), next_op) = (word!(then_from), next_op + 1);
                 }
                 Op::LoopIfLess { a, b, target } => {
-                    spend!();
-                    next_op = target as usize;
+                    loop_back!(target);
                     jump!(int!(a) < int!(b), true, next_op + 1);
                 }
                 Op::LoopIfLessK { a, k, target } => {
-                    spend!();
-                    next_op = target as usize;
+                    loop_back!(target);
                     jump!(int!(a) < k, true, next_op + 1);
                 }
                 Op::CopyReturn { to, from } => {

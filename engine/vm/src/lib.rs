@@ -3,6 +3,7 @@
 //! This crate's Rust API is internal to Lindwurm.
 
 mod arguments;
+mod digest;
 mod fault;
 mod heap;
 mod host;
@@ -15,12 +16,15 @@ mod map;
 mod operations;
 mod paths;
 mod plain;
+mod sharing;
+pub mod stored;
 mod text;
 pub mod values;
 
-pub use arguments::{Arguments, Word, shown};
+pub use arguments::{Arguments, Word, Work, shown};
+pub use digest::Digester;
 pub use fault::{Failure, Fault, Outcome};
-pub use heap::{Cell, CellMut, Flat, Ref};
+pub use heap::{Account, Cell, CellMut, DeepCopier, Flat, Ref};
 pub use host::{Host, ObjectId, Objects};
 pub use library::{ease, is_library_function, library_keys, looking, turn};
 pub use machine::{Machine, NativeFrame};

@@ -36,6 +36,15 @@ pub(crate) struct Routine {
     /// Its first op, once it is linked.
     pub start: Option<u32>,
     pub frame: Size,
+    /// What a call of it counts as.
+    pub turns: u64,
+}
+
+/// What a loop turn or a call counts as. A long body counts as several, or its endless loop would run for minutes.
+#[inline]
+pub(crate) fn turns_of_ops(ops: usize) -> u64 {
+    const OPS_OF_A_TURN: usize = 32;
+    (1 + ops / OPS_OF_A_TURN) as u64
 }
 
 pub(crate) struct Native {
@@ -93,7 +102,8 @@ impl Image {
 
     fn find_routine(&mut self, function: &Arc<Function>) -> usize {
         *self.by_address.entry(Arc::as_ptr(function)).or_insert_with(|| {
-            added(&mut self.routines, Routine { function: function.clone(), start: None, frame: function.frame })
+            let turns = turns_of_ops(function.ops.len());
+            added(&mut self.routines, Routine { function: function.clone(), start: None, frame: function.frame, turns })
                 as usize
         })
     }

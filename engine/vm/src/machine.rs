@@ -5,9 +5,10 @@ use lindwurm_base::{Name, Place};
 use lindwurm_program::code::Function;
 use lindwurm_program::{Size, Type, Value};
 
+use crate::heap::{check_held, take_copied};
 use crate::interpreter::Pause;
 use crate::link::{Image, Native, NativeBody};
-use crate::{Arguments, Cell, CellMut, Failure, Fault, Host, ObjectId, Outcome, Ref, values};
+use crate::{Arguments, Cell, CellMut, Failure, Fault, Host, ObjectId, Outcome, Ref, Work, values};
 
 /// The registers that a frame can name. The stack always has this many above the current frame's start, so that
 /// indexing them needs no bounds check. Pages that are never touched cost nothing.
@@ -15,6 +16,8 @@ pub(crate) const WINDOW: usize = 1 << 16;
 pub(crate) const MAX_CALL_DEPTH: usize = 1000;
 /// What the least of them takes; a cast or a spawn takes far more.
 const TURNS_OF_A_HOST_CALL: u64 = 10;
+/// What it takes to begin and end a call from a host.
+pub(crate) const TURNS_OF_A_HANDLER: u64 = 4;
 /// Linked code is dropped past this size, so that lines typed at a console do not pile up.
 const MOST_ROUTINES: usize = 1 << 15;
 
@@ -52,6 +55,15 @@ pub(crate) struct Entry<'a, H> {
 pub struct NativeFrame {
     native: Rc<Native>,
     base: Base,
+    /// What it has taken, beyond the call itself.
+    turns: std::cell::Cell<u64>,
+}
+
+impl NativeFrame {
+    /// Counts work against the budget.
+    pub fn spend(&self, work: Work) {
+        self.turns.update(|turns| turns + work.turns());
+    }
 }
 
 /// Runs code. Call frames live on the heap, so scripts cannot overflow the thread's stack.
@@ -68,6 +80,17 @@ pub struct Machine {
     /// Where strings are put together.
     pub(crate) spelling: String,
     pub budget: u64,
+    /// The turns that all calls have taken. Only its differences mean anything.
+    pub(crate) spent: u64,
+}
+
+/// What the copies made by writes to shared values have taken since this was last asked.
+#[inline]
+pub(crate) fn turns_of_copies() -> Outcome<u64> {
+    match take_copied() {
+        0 => Ok(0),
+        bytes => check_held().map(|()| Work::Items(bytes / size_of::<u64>()).turns()),
+    }
 }
 
 impl Machine {
@@ -82,6 +105,7 @@ impl Machine {
             top: Base::default(),
             spelling: String::new(),
             budget,
+            spent: 0,
         }
     }
 
@@ -96,6 +120,11 @@ impl Machine {
         !self.callers.is_empty()
     }
 
+    /// A count of all the turns that have been taken, for a host that gives several calls one budget. It wraps around.
+    pub fn spent(&self) -> u64 {
+        self.spent
+    }
+
     /// Where the native function that is running was called from.
     pub fn caller(&self) -> Option<(Name, Place)> {
         self.image.place(self.callers.last()?.next_op.checked_sub(1)?)
@@ -103,7 +132,7 @@ impl Machine {
 
     #[inline]
     pub fn arguments<'a>(&'a mut self, frame: &'a NativeFrame) -> Arguments<'a> {
-        Arguments::new(&frame.native, self.cell_at(frame.base))
+        Arguments::new(&frame.native, self.cell_at(frame.base), &frame.turns)
     }
 
     #[inline]
@@ -145,6 +174,8 @@ impl Machine {
         let (base, floor) = (self.top, self.callers.len());
         if floor == 0 {
             self.fuel = self.budget;
+            // What the host has copied by itself is no script's doing.
+            take_copied();
             if self.image.routines.len() > MOST_ROUTINES {
                 self.unlink();
             }
@@ -161,7 +192,11 @@ impl Machine {
             frame = frame.at(Size { words: part.words.len() as u16, refs: part.refs.len() as u16 });
         }
         let mut at = Position { next_op: start as usize, base };
-        if let Err(fault) = self.run(host, &mut at, &mut Entry { floor, start: start as usize, next }) {
+        let outcome = self.run(host, &mut at, &mut Entry { floor, start: start as usize, next });
+        if floor == 0 {
+            self.spent = self.spent.wrapping_add(self.budget - self.fuel + TURNS_OF_A_HANDLER);
+        }
+        if let Err(fault) = outcome {
             return Err(self.unwind(fault, at, floor, base));
         }
         let result = base.plus(function.parameters);
@@ -213,7 +248,7 @@ impl Machine {
 
     #[inline(never)]
     fn call_host(&mut self, host: &mut impl Host, at: Position, native: usize, base: Base) -> Outcome {
-        let frame = NativeFrame { native: self.image.natives[native].clone(), base };
+        let frame = NativeFrame { native: self.image.natives[native].clone(), base, turns: 0.into() };
         let NativeBody::Host(number) = frame.native.body else { return Err(Fault::unlinked(frame.native.call.key)) };
         self.fuel = self.fuel.checked_sub(TURNS_OF_A_HOST_CALL).ok_or_else(|| Fault::over_budget(self.budget))?;
         if self.callers.len() >= MAX_CALL_DEPTH {
@@ -226,8 +261,9 @@ impl Machine {
         self.top = outer;
         if let Type::List(_) = frame.native.call.result {
             let items = self.refs[base.plus(frame.native.size).refs].list_len();
-            self.fuel = self.fuel.saturating_sub(items as u64);
+            frame.spend(Work::Turns(items));
         }
+        self.fuel = self.fuel.saturating_sub(frame.turns.get() + turns_of_copies()?);
         outcome
     }
 }

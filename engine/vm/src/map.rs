@@ -7,7 +7,7 @@ use lindwurm_program::Size;
 use rustc_hash::FxBuildHasher;
 
 use crate::heap::check_length;
-use crate::{Cell, Flat, Outcome, Ref};
+use crate::{Cell, CellMut, Flat, Outcome, Ref};
 
 /// Keeps the order of insertion. A removal leaves a gap, and gaps are closed once they are half of it.
 #[derive(Clone, Debug, Default)]
@@ -50,16 +50,32 @@ impl Map {
 
     #[inline]
     pub fn find_or_add(&mut self, key: &Key, stride: Size) -> Outcome<usize> {
-        self.find(key).map_or_else(|| self.add(key.clone(), stride), Ok)
-    }
-
-    fn add(&mut self, key: Key, stride: Size) -> Outcome<usize> {
+        if let Some(at) = self.find(key) {
+            return Ok(at);
+        }
         // With its text, a key takes about eight words.
         check_length(self.keys.len() + 1, stride + Size { words: 8, refs: 0 })?;
+        Ok(self.add(key.clone(), stride))
+    }
+
+    /// The place for a value that exists already elsewhere, and so is past no limit.
+    pub fn entry(&mut self, key: Key, stride: Size) -> CellMut<'_> {
+        let at = self.find(&key).unwrap_or_else(|| self.add(key, stride));
+        self.values.cell_mut(at, stride)
+    }
+
+    fn add(&mut self, key: Key, stride: Size) -> usize {
         self.index.insert_unique(key.hash(), self.keys.len() as u32, |&at| hash_at(&self.keys, at));
         self.keys.push(Some(key));
         self.values.push_blank(stride);
-        Ok(self.keys.len() - 1)
+        self.keys.len() - 1
+    }
+
+    /// The strings, lists and maps in its keys and values. A key's text must stay as it is.
+    pub fn refs_mut(&mut self) -> impl Iterator<Item = &mut Ref> {
+        let texts =
+            self.keys.iter_mut().filter_map(|key| if let Some(Key::Text(text)) = key { Some(text) } else { None });
+        texts.chain(&mut self.values.refs)
     }
 
     pub fn remove(&mut self, key: &Key, stride: Size) {

@@ -6,7 +6,7 @@ use lindwurm_program::code::{FormatPiece, Path, PathStep, Reg, Slot};
 use lindwurm_program::{Size, Type};
 use smallvec::SmallVec;
 
-use crate::arguments::Work;
+use crate::arguments::{ALLOCATION, TURNS_OF_A_CALL, Work};
 use crate::heap::{check_length, copy};
 use crate::link::{Native, NativeBody};
 use crate::map::Key;
@@ -181,8 +181,8 @@ pub(crate) fn modify(
     let (path, keys) = (&linked.0, keys(&linked.0, view(&frame)));
     let lent = std::mem::take(&mut follow_mut(root_mut(linked, &mut frame, host)?, path, &keys, false)?.refs[0]);
     frame.refs[usize::from(at.refs)] = lent;
-    let arguments = &mut Arguments::new(native, frame.again().at(at));
-    let outcome = function(arguments, host).map(|()| arguments.turns());
+    let turns = TURNS_OF_A_CALL.into();
+    let outcome = function(&mut Arguments::new(native, frame.again().at(at), &turns), host).map(|()| turns.get());
     let lent = std::mem::take(&mut frame.refs[usize::from(at.refs)]);
     follow_mut(root_mut(linked, &mut frame, host)?, path, &keys, false)?.refs[0] = lent;
     outcome
@@ -199,14 +199,19 @@ pub(crate) fn format(
 ) -> Outcome<u64> {
     const LONGEST_COPIED: usize = 256;
     out.clear();
+    let mut turns = 0;
     for piece in pieces {
         match piece {
             FormatPiece::Text(text) => out.push_str(text),
-            FormatPiece::Value(slot, ty, format) => text::append(out, view(&frame).at(*slot), ty, *format, host),
+            FormatPiece::Value(slot, ty, format) => {
+                let cell = view(&frame).at(*slot);
+                turns += text::work_of_showing(cell, ty)?.turns();
+                text::append(out, cell, ty, *format, host);
+            }
         }
         check_length(out.len(), Size::WORD)?;
     }
-    let turns = Work::Copied(out.len()).turns();
+    let turns = ALLOCATION.turns() + turns + Work::Copied(out.len()).turns();
     frame.refs[usize::from(to)] =
         if out.len() <= LONGEST_COPIED { Ref::from_text(out.as_str()) } else { Ref::from_text(std::mem::take(out)) };
     Ok(turns)

@@ -4,10 +4,26 @@ use std::fmt::Write;
 
 use lindwurm_base::Name;
 use lindwurm_program::code::{Align, Format};
-use lindwurm_program::{Reference, Type, Value, Vector, rotation_to_degrees};
+use lindwurm_program::{Reference, Size, Type, Value, Vector, rotation_to_degrees};
 
-use crate::arguments::Word;
-use crate::{Cell, Objects, values};
+use crate::arguments::{Word, Work};
+use crate::heap::check_length;
+use crate::{Cell, Objects, Outcome, values};
+
+/// Refuses a value whose text would be too long, before that is made. Shared lists can make a small value very long.
+pub(crate) fn work_of_showing(cell: Cell, ty: &Type) -> Outcome<Work> {
+    const TURNS_OF_A_NUMBER: usize = 8;
+    Ok(Work::Turns(match ty.without_optional() {
+        Type::String | Type::Path => 0,
+        Type::Bool | Type::Int | Type::Enum(_) => 1,
+        Type::Float => TURNS_OF_A_NUMBER,
+        _ => {
+            let words = values::weight(cell, ty);
+            check_length(words.saturating_mul(8), Size::WORD)?;
+            4 * TURNS_OF_A_NUMBER + words * TURNS_OF_A_NUMBER
+        }
+    }))
+}
 
 pub(crate) fn append(out: &mut String, cell: Cell, ty: &Type, format: Format, objects: &dyn Objects) {
     let start = out.len();

@@ -8,6 +8,7 @@ use lindwurm_program::{Reference, Size, Type, Value};
 use crate::arguments::Word;
 use crate::heap::MAX_LENGTH;
 use crate::map::Key;
+use crate::sharing::Memo;
 use crate::{Cell, CellMut, Flat, ObjectId, Objects, Ref};
 
 /// An optional's content, unless it is `none`.
@@ -19,76 +20,135 @@ pub fn content<'a>(cell: Cell<'a>, inner: &Type, objects: &dyn Objects) -> Optio
     }
 }
 
-/// Objects come out as [`Reference::Live`].
-pub fn read(cell: Cell, ty: &Type, objects: &dyn Objects) -> Value {
-    match ty {
-        Type::Bool => Value::Bool(bool::read(cell)),
-        Type::Int => Value::Int(i64::read(cell)),
-        Type::Float => Value::Float(f64::read(cell)),
-        Type::String | Type::Path => Value::String(cell.refs[0].text().into()),
-        Type::Vector(vector) if vector.is_integer() => Value::IVector(glam::IVec4::read(cell).to_array()),
-        Type::Vector(_) => Value::Vector(glam::Vec4::read(cell).to_array()),
-        Type::Enum(_) => Name::from_word(cell.words[0]).map_or(Value::None, Value::Word),
-        Type::Class(_) => Name::from_word(cell.words[0]).map_or(Value::None, Value::Class),
-        Type::Object(_) => Value::Object(Reference::Live(cell.words[0])),
-        Type::Optional(inner) => content(cell, inner, objects).map_or(Value::None, |cell| read(cell, inner, objects)),
-        Type::Struct(shape) => Value::Struct(
-            shape.layout().map(|(field, at)| (field.name, read(cell.at(at), &field.ty, objects))).collect(),
-        ),
-        Type::List(item) => {
-            Value::List(cell.refs[0].items(item.size()).map(|cell| read(cell, item, objects)).collect())
+/// Reads values, and keeps shared what is shared among them.
+#[derive(Default)]
+pub struct Reader(Memo<Ref, Value>);
+
+impl Reader {
+    /// Objects come out as [`Reference::Live`].
+    pub fn read(&mut self, cell: Cell, ty: &Type, objects: &dyn Objects) -> Value {
+        match ty {
+            Type::Bool => Value::Bool(bool::read(cell)),
+            Type::Int => Value::Int(i64::read(cell)),
+            Type::Float => Value::Float(f64::read(cell)),
+            Type::Vector(vector) if vector.is_integer() => Value::IVector(glam::IVec4::read(cell).to_array()),
+            Type::Vector(_) => Value::Vector(glam::Vec4::read(cell).to_array()),
+            Type::Enum(_) => Name::from_word(cell.words[0]).map_or(Value::None, Value::Word),
+            Type::Class(_) => Name::from_word(cell.words[0]).map_or(Value::None, Value::Class),
+            Type::Object(_) => Value::Object(Reference::Live(cell.words[0])),
+            Type::Optional(inner) => {
+                content(cell, inner, objects).map_or(Value::None, |cell| self.read(cell, inner, objects))
+            }
+            Type::Struct(shape) => Value::Struct(
+                shape.layout().map(|(field, at)| (field.name, self.read(cell.at(at), &field.ty, objects))).collect(),
+            ),
+            Type::String | Type::Path | Type::List(_) | Type::Map(_) => self.held(&cell.refs[0], ty, objects),
+            Type::Unit | Type::Never | Type::Error | Type::Variable(_) | Type::Each(_) => Value::None,
         }
-        Type::Map(pair) => {
-            let (key_size, entries) =
-                (pair.0.size(), cell.refs[0].map().into_iter().flat_map(|map| map.entries(pair.1.size())));
-            let entry =
-                |(key, value): (&Key, _)| (read(key.cell(key_size), &pair.0, objects), read(value, &pair.1, objects));
-            Value::Map(entries.map(entry).collect())
+    }
+
+    fn held(&mut self, held: &Ref, ty: &Type, objects: &dyn Objects) -> Value {
+        if let Some(known) = self.0.get(held, ty) {
+            return known;
         }
-        Type::Unit | Type::Never | Type::Error | Type::Variable(_) | Type::Each(_) => Value::None,
+        let value = match ty {
+            Type::List(item) => {
+                Value::List(held.items(item.size()).map(|cell| self.read(cell, item, objects)).collect())
+            }
+            Type::Map(pair) => {
+                let (key_size, entries) =
+                    (pair.0.size(), held.map().into_iter().flat_map(|map| map.entries(pair.1.size())));
+                let entry = |(key, value): (&Key, _)| {
+                    (self.read(key.cell(key_size), &pair.0, objects), self.read(value, &pair.1, objects))
+                };
+                Value::Map(entries.map(entry).collect())
+            }
+            _ => Value::String(held.text().into()),
+        };
+        self.0.insert(held, ty, &value);
+        value
     }
 }
 
-/// Writes a value of the type; one that does not fit it is written as zero bits.
-pub fn write(mut cell: CellMut, ty: &Type, value: &Value, resolve: &mut dyn FnMut(&Reference) -> ObjectId) {
-    match (value, ty) {
-        (Value::None, _) => cell.clear(ty.size()),
-        (_, Type::Optional(inner)) if inner.has_niche() => write(cell, inner, value, resolve),
-        (_, Type::Optional(inner)) => {
-            cell.words[0] = 1;
-            write(cell.at(Size::WORD), inner, value, resolve);
-        }
-        (Value::Bool(value), Type::Bool) => value.write(cell),
-        (Value::Int(value), Type::Int) => value.write(cell),
-        (Value::Int(value), Type::Float) => (*value as f64).write(cell),
-        (Value::Float(value), Type::Float) => value.write(cell),
-        (Value::String(text), Type::String | Type::Path) if !text.is_empty() => cell.refs[0] = Ref::from_text(&**text),
-        (Value::Vector(lanes), Type::Vector(_)) => glam::Vec4::from_array(*lanes).write(cell),
-        (Value::IVector(lanes), Type::Vector(_)) => glam::IVec4::from_array(*lanes).write(cell),
-        (Value::Word(name), Type::Enum(_)) | (Value::Class(name), Type::Class(_)) => cell.words[0] = name.to_word(),
-        (Value::Object(reference), Type::Object(_)) => resolve(reference).write(cell),
-        (Value::Struct(_), Type::Struct(shape)) => {
-            for (field, at) in shape.layout() {
-                write(cell.again().at(at), &field.ty, value.member(field.name).unwrap_or(&Value::None), resolve);
+/// As [`Reader::read`].
+pub fn read(cell: Cell, ty: &Type, objects: &dyn Objects) -> Value {
+    Reader::default().read(cell, ty, objects)
+}
+
+/// Writes values, and keeps shared what is shared among them. A reference must mean the same in all of them.
+#[derive(Default)]
+pub struct Writer(Memo<Value, Ref>);
+
+impl Writer {
+    /// The value must be of the type, or be [`Value::None`], which is written as zero bits.
+    pub fn write(
+        &mut self,
+        mut cell: CellMut,
+        ty: &Type,
+        value: &Value,
+        resolve: &mut dyn FnMut(&Reference) -> ObjectId,
+    ) {
+        match (value, ty) {
+            (Value::None, _) => cell.clear(ty.size()),
+            (_, Type::Optional(inner)) if inner.has_niche() => self.write(cell, inner, value, resolve),
+            (_, Type::Optional(inner)) => {
+                cell.words[0] = 1;
+                self.write(cell.at(Size::WORD), inner, value, resolve);
             }
-        }
-        (Value::List(items), Type::List(item)) if !items.is_empty() => {
-            let (mut list, stride) = (Flat::default(), item.size());
-            items.iter().for_each(|value| write(list.push_blank(stride), item, value, resolve));
-            cell.refs[0] = Ref::from_list(list);
-        }
-        (Value::Map(entries), Type::Map(pair)) => {
-            let (mut made, stride) = (Ref::default(), pair.1.size());
-            for (key, value) in entries.iter() {
-                let map = made.map_mut();
-                if let Ok(at) = map.find_or_add(&Key::of(flatten(&pair.0, key, resolve).whole()), stride) {
-                    write(map.values.cell_mut(at, stride), &pair.1, value, resolve);
+            (Value::Bool(value), Type::Bool) => value.write(cell),
+            (Value::Int(value), Type::Int) => value.write(cell),
+            (Value::Int(value), Type::Float) => (*value as f64).write(cell),
+            (Value::Float(value), Type::Float) => value.write(cell),
+            (Value::Vector(lanes), Type::Vector(_)) => glam::Vec4::from_array(*lanes).write(cell),
+            (Value::IVector(lanes), Type::Vector(_)) => glam::IVec4::from_array(*lanes).write(cell),
+            (Value::Word(name), Type::Enum(_)) | (Value::Class(name), Type::Class(_)) => cell.words[0] = name.to_word(),
+            (Value::Object(reference), Type::Object(_)) => resolve(reference).write(cell),
+            (Value::Struct(_), Type::Struct(shape)) => {
+                for (field, at) in shape.layout() {
+                    self.write(
+                        cell.again().at(at),
+                        &field.ty,
+                        value.member(field.name).unwrap_or(&Value::None),
+                        resolve,
+                    );
                 }
             }
-            cell.refs[0] = made;
+            (_, Type::String | Type::Path | Type::List(_) | Type::Map(_)) => {
+                cell.refs[0] = self.held(value, ty, resolve)
+            }
+            _ => cell.clear(ty.size()),
         }
-        _ => cell.clear(ty.size()),
     }
+
+    fn held(&mut self, value: &Value, ty: &Type, resolve: &mut dyn FnMut(&Reference) -> ObjectId) -> Ref {
+        if let Some(known) = self.0.get(value, ty) {
+            return known;
+        }
+        let made = match (value, ty) {
+            (Value::String(text), Type::String | Type::Path) if !text.is_empty() => Ref::from_text(&**text),
+            (Value::List(items), Type::List(item)) if !items.is_empty() => {
+                let (mut list, stride) = (Flat::default(), item.size());
+                items.iter().for_each(|value| self.write(list.push_blank(stride), item, value, resolve));
+                Ref::from_list(list)
+            }
+            (Value::Map(entries), Type::Map(pair)) => {
+                let mut made = Ref::default();
+                for (key, value) in entries.iter() {
+                    let key = Key::of(flatten(&pair.0, key, resolve).whole());
+                    self.write(made.map_mut().entry(key, pair.1.size()), &pair.1, value, resolve);
+                }
+                made
+            }
+            _ => Ref::default(),
+        };
+        self.0.insert(value, ty, &made);
+        made
+    }
+}
+
+/// As [`Writer::write`].
+pub fn write(cell: CellMut, ty: &Type, value: &Value, resolve: &mut dyn FnMut(&Reference) -> ObjectId) {
+    Writer::default().write(cell, ty, value, resolve);
 }
 
 /// One value on its own.
@@ -174,7 +234,7 @@ pub(crate) fn compare(a: Cell, b: Cell, ty: &Type, objects: &dyn Objects) -> Ord
 }
 
 /// About how many words a value has with all that it holds, or some number above the most that one may have.
-pub(crate) fn weight(cell: Cell, ty: &Type) -> usize {
+pub fn weight(cell: Cell, ty: &Type) -> usize {
     let within = |items: &Flat, item: &Type| match item.size().refs {
         0 => items.words.len(),
         _ => {
@@ -200,6 +260,9 @@ pub fn is_finite(cell: Cell, ty: &Type) -> bool {
         Type::Optional(inner) if !inner.has_niche() => !bool::read(cell) || is_finite(cell.at(Size::WORD), inner),
         Type::Struct(shape) => shape.layout().all(|(field, at)| is_finite(cell.at(at), &field.ty)),
         Type::List(item) => cell.refs[0].items(item.size()).all(|cell| is_finite(cell, item)),
+        Type::Map(pair) => {
+            cell.refs[0].map().is_none_or(|map| map.entries(pair.1.size()).all(|(_, cell)| is_finite(cell, &pair.1)))
+        }
         _ => true,
     }
 }

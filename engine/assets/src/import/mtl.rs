@@ -15,7 +15,11 @@ const MOST_LIBRARIES: usize = 64;
 pub(super) fn dress(draft: Draft, linked: &mut Linked) -> Result<Mesh> {
     let mut libraries = Vec::new();
     let mut all_found = true;
-    for line in draft.library.lines().collect::<BTreeSet<_>>().into_iter().take(MOST_LIBRARIES) {
+    let lines: BTreeSet<_> = draft.library.lines().collect();
+    if lines.len() > MOST_LIBRARIES {
+        linked.warn(format!("only {MOST_LIBRARIES} of its material libraries are read"));
+    }
+    for line in lines.into_iter().take(MOST_LIBRARIES) {
         let found = find_libraries(line, linked);
         all_found &= !found.is_empty();
         libraries.extend(found);

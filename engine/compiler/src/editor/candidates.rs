@@ -183,7 +183,9 @@ impl List<'_> {
                 self.is_node = true;
                 self.plain(
                     Sort::Keyword,
-                    ["class", "enum", "event", "script"].into_iter().chain(is_in_mod.then_some("patch")),
+                    ["class", "enum", "event", "script"]
+                        .into_iter()
+                        .chain(["patch", "replace"].into_iter().filter(|_| is_in_mod)),
                 );
                 self.items(&[Kind::Class], |list, class| {
                     !is_in_scene(db, class) && !traits(list.db, class).is_abstract

@@ -18,6 +18,7 @@ use crate::context::Context;
 use crate::definitions::{read_signature, read_struct};
 use crate::editor::Symbol;
 use crate::files::Kind;
+use crate::former::{check_free, former_words};
 use crate::keyword::{self, Given, Keyword, children_called};
 use crate::outline::{Declaration, Head, Nature, is_a, lineage, objects_in, outlives_its_object, removed_by};
 use crate::types::resolve_type;
@@ -240,7 +241,7 @@ impl<'t> Builder<'_, '_, 't> {
 
     fn states(&mut self) {
         let interface = &mut self.built.interface;
-        let mut handlers = vec![self.node];
+        let (mut handlers, mut renamed) = (vec![self.node], Vec::new());
         for node in children_called(self.node, "state") {
             let Some(state) =
                 keyword::name_of(node).map(|name| self.cx.word(name)).filter(|name| is_identifier(name.as_str()))
@@ -250,10 +251,19 @@ impl<'t> Builder<'_, '_, 't> {
             if !interface.states.contains(&state) {
                 interface.states.push(state);
             }
+            for (former, span) in former_words(self.cx, node) {
+                renamed.push((former, span, state));
+            }
             if children_called(node, "steps").next().is_some() {
                 interface.stepped.push(state);
             }
             handlers.push(node);
+        }
+        for (former, span, state) in renamed {
+            let other_formers = interface.former_states.iter().map(|&(former, _)| former);
+            if check_free(self.cx, former, span, interface.states.iter().copied().chain(other_formers)) {
+                interface.former_states.push((former, state));
+            }
         }
         let removed = removed_by(self.node);
         interface.named_handlers.retain(|name| !removed.contains(name));
@@ -276,6 +286,7 @@ impl<'t> Builder<'_, '_, 't> {
         let ty = Type::Enum(Arc::new(EnumType {
             name: Name::new(&format!("{}.state", Class::title(owner))),
             words: interface.states.clone(),
+            former_words: interface.former_states.clone(),
         }));
         let field = FieldSignature {
             key: name!("state"),

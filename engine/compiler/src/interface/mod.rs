@@ -27,6 +27,8 @@ pub(crate) struct Interface {
     pub members: Members,
     pub methods: IndexMap<Name, MethodSignature, FxBuildHasher>,
     pub states: Vec<Name>,
+    /// Each former name of a state, with its present one.
+    pub former_states: Vec<(Name, Name)>,
     /// The states that have `steps`.
     pub stepped: Vec<Name>,
     pub named_handlers: Vec<Name>,

@@ -195,10 +195,23 @@ impl Lowering<'_, '_> {
         Some(Seconds::Fixed(seconds))
     }
 
-    /// Adds the hidden field that counts for a timer, a timed `goto` or a `steps`.
-    pub fn clock(&self, class: &mut Class, when: &str, what: &str) -> Name {
+    /// Adds the hidden field that counts for a timer, a timed `goto` or a `steps`. `describe` says when it is due and
+    /// what it does, given a name of its state. Saves hold the hashes of those texts.
+    pub fn clock(
+        &self,
+        class: &mut Class,
+        state: Option<Name>,
+        describe: impl Fn(Option<Name>) -> [String; 2],
+    ) -> Name {
         let key = Name::new(&format!("clock {} of {}", class.fields.len(), class.key.as_str()));
-        let storage = Storage::Clock { when: xxh3_64(when.as_bytes()), what: xxh3_64(what.as_bytes()) };
+        let known_as = |state| {
+            let [when, what] = describe(state).map(|text| xxh3_64(text.as_bytes()));
+            Storage::Clock { when, what }
+        };
+        for &(former, _) in class.former_states.iter().filter(|(_, present)| Some(*present) == state) {
+            class.behaviour.former_clocks.push((key, known_as(Some(former))));
+        }
+        let storage = known_as(state);
         class.fields.push(hidden_field(key, Type::Vector(Vector::IVec3), storage));
         key
     }
@@ -212,8 +225,9 @@ impl Lowering<'_, '_> {
         let title = self.title(class, state, word);
         let (seconds, function) = (self.seconds(title, written), self.statements(title, &code));
         let name = keyword.text(self.cx, "name").map(Name::new);
-        let what = format!("{word} {state:?} {}", name.map_or(code.as_str(), |name| name.as_str()));
-        let clock = self.clock(class, &format!("{word} {state:?} {}", written.text()), &what);
+        let what = name.map_or(code.as_str(), |name| name.as_str());
+        let clock =
+            self.clock(class, state, |state| [written.text(), what].map(|text| format!("{word} {state:?} {text}")));
         class.behaviour.timers.push(Timer { clock, state, name, repeats, seconds: seconds?, function });
         Some(())
     }

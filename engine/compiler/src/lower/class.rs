@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use lindwurm_base::{Code, MAX_NESTING, Name, name, native};
+use lindwurm_program::migration::FormerNames;
 use lindwurm_program::{Behaviour, Class, Field, Method, Relation, Storage, Template, Type, Value};
 use lindwurm_syntax::Node;
 
-use super::{Lowering, Values, doc_of, was_of};
+use super::{Lowering, Values, doc_of};
 use crate::definitions::report_cycle;
 use crate::files::Kind;
+use crate::former::{former_names, former_words};
 use crate::interface::{Access, FieldDeclaration, FieldSignature, Member, build};
 use crate::keyword::{self, Keyword};
 use crate::outline::{
@@ -91,7 +93,9 @@ impl Lowering<'_, '_> {
             template,
             states: built.interface.states.clone(),
             marks: Vec::new(),
-            was: was_of(node).filter(|_| declared.nature == Nature::Named),
+            outline: None,
+            was: if declared.nature == Nature::Named { former_names(self.cx, node) } else { FormerNames::default() },
+            former_states: built.interface.former_states.clone(),
             is_abstract: built.interface.traits.is_abstract,
             doc: doc_of(self.cx, node),
             span: keyword::name_of(node).unwrap_or(node.name()).span(),
@@ -116,6 +120,7 @@ impl Lowering<'_, '_> {
         }
         self.behaviour(&mut class, node, &built.interface);
         class.marks = class.behaviour.functions().iter().map(|function| function.fingerprint).collect();
+        class.outline = Some(class.behaviour.outline());
         self.classes.push(Arc::new(class));
         Some(())
     }
@@ -147,7 +152,7 @@ impl Lowering<'_, '_> {
             ty: ty.clone(),
             default: given.or_else(|| ty.zero()).unwrap_or(Value::None),
             storage: if signature.computed { Storage::Computed } else { Storage::Column },
-            was: keyword.one(self.cx, "was").map(|old| self.cx.word(old)),
+            was: former_words(self.cx, keyword.node).into_iter().map(|(former, _)| former).collect(),
             read_only: signature.access != Access::Free,
             persist,
             required: required && !signature.computed && signature.access != Access::ReadOnly,
@@ -166,7 +171,7 @@ pub(super) fn hidden_field(key: Name, ty: Type, storage: Storage) -> Field {
         default: ty.zero().unwrap_or(Value::None),
         ty,
         storage,
-        was: None,
+        was: FormerNames::default(),
         read_only: false,
         persist: false,
         required: false,

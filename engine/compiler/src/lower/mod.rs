@@ -27,6 +27,7 @@ use crate::definitions::{read_constant, read_overload, read_type, receivers};
 use crate::files::{Kind, Source};
 use crate::index::{Definition, definition, definitions};
 use crate::keyword::{self, children_called};
+use crate::replace::{advice, whereabouts};
 
 /// The state of lowering one item.
 struct Lowering<'c, 'db> {
@@ -64,6 +65,7 @@ pub(crate) fn lower(cx: &mut Context, id: ItemId, source: &Source) -> Option<Ite
         Source::Markup(tree) => (lowering.markup(found.kind, source, tree.root()), doc_of(lowering.cx, tree.root())),
         Source::Script(item) => (lowering.script(source, item), item.doc.clone()),
     };
+    lowering.cx.report_replaced_handlers();
     let Lowering { cx, classes, objects, sets, .. } = lowering;
     Some(Item {
         name: id.name,
@@ -90,6 +92,8 @@ fn is_first_of_its_name(cx: &mut Context, found: Definition, source: &Source) ->
     };
     if !cx.in_schema || found.kind != Kind::Function {
         let (place, follows) = (first.place(cx.db), first.kind == Kind::Broken);
+        let [(_, path), (_, own_path)] =
+            [first, found].map(|it| whereabouts(it.id.file, it.file.origin(cx.db).as_ref()));
         cx.report_unless(
             follows,
             Code::DuplicateName,
@@ -98,6 +102,9 @@ fn is_first_of_its_name(cx: &mut Context, found: Definition, source: &Source) ->
         )
         .label(place, format!("`{title}` is {} here", first.kind.noun()))
         .help(match first.kind {
+            _ if first.layer < found.layer && path == own_path => {
+                format!("both are in a file called `{path}`; {}", advice(path))
+            }
             Kind::Class | Kind::Object if first.layer < found.layer => {
                 format!("to change it, write `patch {title} {{ … }}`; else rename this one")
             }
@@ -122,10 +129,6 @@ fn warn_if_hiding(cx: &mut Context, found: Definition, source: &Source) {
 fn doc_of(cx: &mut Context, node: Node) -> String {
     let written = children_called(node, "doc").flat_map(Node::arguments).next();
     written.inspect(|doc| cx.read_as(*doc, Reading::Text)).map_or(String::new(), |doc| doc.text().to_owned())
-}
-
-fn was_of(node: Node) -> Option<Name> {
-    children_called(node, "was").flat_map(Node::arguments).next().map(|old| Name::new(old.text()))
 }
 
 impl Lowering<'_, '_> {

@@ -5,10 +5,11 @@ use lindwurm_base::{Code, Name, Span, native};
 use lindwurm_program::{Class, Part, Relation};
 use lindwurm_syntax::{Node, Reading};
 
+use super::Lowering;
 use super::settings::Draft;
-use super::{Lowering, was_of};
 use crate::editor::{Symbol, Wanted};
 use crate::files::Kind;
+use crate::former::former_names;
 use crate::interface::{Member, interface, member_place, traits};
 use crate::keyword::{self, ATTRIBUTES, IN_CLASS, Keyword, SCHEMA_ONLY};
 use crate::outline::{Head, Nature, is_a, lineage, named_class, nature_of, objects_in, real_class, removed_by};
@@ -67,7 +68,7 @@ impl Lowering<'_, '_> {
         }
         draft.head = Some(Part {
             refines: head.refines.is_some(),
-            was: was_of(node),
+            was: former_names(self.cx, node),
             span,
             ..Part::plain(head.name, real_class(db, key))
         });

@@ -280,6 +280,7 @@ impl Lowering<'_, '_> {
                 .help("remove one of the two");
             return;
         }
+        self.cx.check_may_patch(setting.field, span);
         let layer = self.cx.layer_at(span);
         let nearest =
             rivals().filter(|&other| self.cx.layer_at(other) > 0).min_by_key(|other| other.start.abs_diff(span.start));

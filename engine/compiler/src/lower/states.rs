@@ -16,7 +16,7 @@ const IN_STEPS: [&str; 4] = ["do", "wait", "until", "goto"];
 
 impl Lowering<'_, '_> {
     pub fn state(&mut self, class: &mut Class, node: Node, known: &Interface) {
-        let Some(keyword) = Keyword::read_open(self.cx, node, &["name"], &["doc"]) else { return };
+        let Some(keyword) = Keyword::read_open(self.cx, node, &["name"], &["was", "doc"]) else { return };
         let Some(written) = keyword.need_one(self.cx, "name", "state patrol { … }") else { return };
         let (state, span) = (self.cx.word(written), written.span());
         let inherited = lineage(self.cx.db, class.key)
@@ -32,7 +32,7 @@ impl Lowering<'_, '_> {
                 .label(first, "first declared here");
         } else if !inherited {
             class.behaviour.new_states.push((state, span));
-        } else if keyword.others.is_empty() {
+        } else if keyword.others.is_empty() && keyword.get("was").is_none() {
             self.cx
                 .report(Code::NoEffect, span, format!("this adds nothing to the inherited state `{state}`"))
                 .help(format!("to begin in it, write `on start \"state = .{state}\"`"));
@@ -117,8 +117,9 @@ impl Lowering<'_, '_> {
             .and_then(|_| keyword.code(self.cx, "when", EXAMPLE))
             .map(|code| self.expression(title, &code, &Type::Bool));
         let after = keyword.one(self.cx, "after").and_then(|written| {
-            let clock =
-                self.clock(class, &format!("goto {from:?} {}", written.text()), &format!("goto {from:?} {to:?}"));
+            let clock = self.clock(class, from, |from| {
+                [format!("goto {from:?} {}", written.text()), format!("goto {from:?} {to:?}")]
+            });
             Some((clock, self.seconds(title, written)?))
         });
         class.behaviour.gotos.push(Goto { from, to: to?, when, after });
@@ -129,8 +130,10 @@ impl Lowering<'_, '_> {
         let Some(keyword) = Keyword::read_open(self.cx, node, &[], &[]) else { return };
         let title = self.title(class, Some(state), "steps");
         let steps: Vec<_> = keyword.others.into_iter().filter_map(|step| self.step(class, title, step)).collect();
-        let mark = format!("steps {state}");
-        let clock = self.clock(class, &format!("{mark} {}", steps.len()), &mark);
+        let clock = self.clock(class, Some(state), |known_as| {
+            let mark = format!("steps {}", known_as.unwrap_or(state));
+            [format!("{mark} {}", steps.len()), mark]
+        });
         class.behaviour.sequences.push(Sequence { clock, state, steps });
     }
 

@@ -2,7 +2,7 @@
 //! are both kept here; lowering knows which fields they mean, and lets the later one win.
 
 use lindwurm_base::words::{fold, same_word, snake_case};
-use lindwurm_base::{Span, native};
+use lindwurm_base::{Name, Span, native};
 use lindwurm_syntax::{Graft, Node, Scalar};
 use rustc_hash::FxHashMap;
 
@@ -23,11 +23,12 @@ pub(super) struct Merger<'db> {
     db: &'db dyn Db,
     pub spent: Vec<Span>,
     pub echoes: Vec<(Span, Span)>,
+    pub replaced_handlers: Vec<(Name, Span, Span)>,
 }
 
 impl<'db> Merger<'db> {
     pub fn new(db: &'db dyn Db) -> Self {
-        Self { db, spent: Vec::new(), echoes: Vec::new() }
+        Self { db, spent: Vec::new(), echoes: Vec::new(), replaced_handlers: Vec::new() }
     }
 
     fn key(&self, node: Node) -> Option<Key> {
@@ -50,12 +51,11 @@ impl<'db> Merger<'db> {
         }
         if !patch.node.is("state") {
             let in_states = children_called(patch.node, "state").flat_map(Node::children);
-            patch
-                .node
-                .children()
-                .chain(in_states)
-                .filter_map(handler_name)
-                .for_each(|name| _ = remove_handlers(base, name));
+            for name in patch.node.children().chain(in_states).filter_map(handler_name) {
+                let new = name.span().moved(patch.shift);
+                let replaced = remove_handlers(base, name.text()).into_iter();
+                self.replaced_handlers.extend(replaced.map(|old| (Name::new(name.text()), old, new)));
+            }
         }
         if children_called(patch.node, "doc").next().is_some() {
             base.children.retain(|child| keyword::which(child.node, &["doc"]).is_none());
@@ -96,7 +96,7 @@ impl<'db> Merger<'db> {
 
     /// Drops the part or the named handlers that the item itself has under a name. Says whether it had any.
     fn remove(&self, base: &mut Graft, name: &str) -> bool {
-        let (handlers, part) = (remove_handlers(base, name), Some(Key::Part(name.to_owned())));
+        let (handlers, part) = (remove_handlers(base, name).len(), Some(Key::Part(name.to_owned())));
         let parts = base.children.extract_if(.., |child| self.key(child.node) == part).count();
         // What the item says of the part, its own or inherited, goes with it.
         if parts > 0 || handlers == 0 {
@@ -106,17 +106,24 @@ impl<'db> Merger<'db> {
     }
 }
 
-fn handler_name(node: Node<'_>) -> Option<&str> {
+fn handler_name(node: Node<'_>) -> Option<Scalar<'_>> {
     keyword::which(node, &["on", "every", "after"])?;
-    children_called(node, "name").flat_map(Node::arguments).next().map(Scalar::text)
+    children_called(node, "name").flat_map(Node::arguments).next()
 }
 
-/// Drops the handlers and timers of a name, in states too, and counts them.
-fn remove_handlers(base: &mut Graft, name: &str) -> usize {
-    let remove =
-        |holder: &mut Graft| holder.children.extract_if(.., |child| handler_name(child.node) == Some(name)).count();
-    let states = base.children.iter_mut().filter(|child| child.node.is("state"));
-    states.map(remove).sum::<usize>() + remove(base)
+/// Drops the handlers and timers of a name, in states too. Gives where their names stood.
+fn remove_handlers(base: &mut Graft, name: &str) -> Vec<Span> {
+    let mut removed = Vec::new();
+    let mut remove = |holder: &mut Graft| {
+        holder.children.retain(|child| {
+            let written = handler_name(child.node).filter(|written| written.text() == name);
+            removed.extend(written.map(|written| written.span().moved(child.shift)));
+            written.is_none()
+        });
+    };
+    base.children.iter_mut().filter(|child| child.node.is("state")).for_each(&mut remove);
+    remove(base);
+    removed
 }
 
 /// The first word of a setting or binding that may reach into a part.

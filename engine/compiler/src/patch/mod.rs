@@ -44,6 +44,8 @@ pub(crate) struct Patched {
     pub spent: Vec<Span>,
     /// Names in patches that are not in the merged tree, each with the name there that it repeats.
     pub echoes: Vec<(Span, Span)>,
+    /// Each named handler that a patch has replaced: its name, where it stood, and where the new one does.
+    replaced_handlers: Vec<(Name, Span, Span)>,
 }
 
 query! {
@@ -97,7 +99,7 @@ query! {
             layers.push(Layer { start, patch: patch.id, mod_name: Name::new(&origin.mod_name) });
             start = end;
         }
-        (!layers.is_empty()).then(|| Patched { tree: graft.to_tree().into(), layers, spent: merger.spent, echoes: merger.echoes })
+        (!layers.is_empty()).then(|| Patched { tree: graft.to_tree().into(), layers, spent: merger.spent, echoes: merger.echoes, replaced_handlers: merger.replaced_handlers })
     }
 }
 
@@ -123,7 +125,7 @@ pub(crate) fn check(cx: &mut Context, patch: Definition, node: Node) -> Option<(
     }
     for child in node.children().filter(|child| keyword::which(*child, &merge::UNPATCHABLE).is_some()) {
         cx.report(Code::Misplaced, child.name().span(), format!("a patch cannot change `{}`", child.name().text()))
-            .help("to change that, replace the file that declares it");
+            .help("to change that, `replace` the file that declares it");
     }
     let Some(found) = target(db, name) else {
         let known = cx.known_names(written.text(), |kind| matches!(kind, Kind::Class | Kind::Object));
@@ -148,7 +150,7 @@ pub(crate) fn check(cx: &mut Context, patch: Definition, node: Node) -> Option<(
         Kind::Class | Kind::Object => return None,
         kind => (
             format!("`{shown}` is {}; only classes and objects can be patched", kind.noun()),
-            format!("to change it, give the mod a `{}` of its own", found.id.file),
+            format!("to change it, write `replace \"{}\"` and declare all of that file anew", found.id.file),
         ),
     };
     cx.report(Code::Misplaced, span, message).help(help);
@@ -178,6 +180,22 @@ impl<'db> Context<'db> {
     /// Whether of two things that clash the later simply wins, since they are not from the same hand.
     pub fn one_overrides(&self, a: Span, b: Span) -> bool {
         self.patch_at(a).map(|layer| layer.mod_name) != self.patch_at(b).map(|layer| layer.mod_name)
+    }
+
+    pub fn report_replaced_handlers(&mut self) {
+        for &(name, old, new) in self.patched().iter().flat_map(|patched| &patched.replaced_handlers) {
+            if self.one_overrides(old, new) {
+                self.note_rivals(old, new, &format!("have a handler named `{name}`"));
+            }
+        }
+    }
+
+    /// Warns of a patch that sets what a mod has no say in.
+    pub fn check_may_patch(&mut self, field: Name, span: Span) {
+        if field == native!("save_name") && self.layer_at(span) > 0 {
+            self.report(Code::NoEffect, span, "a mod that is laid over a game cannot change where its saves go")
+                .help("remove this; the game's own `save_name` or `title` counts");
+        }
     }
 
     /// Warns if the two were written by two mods. `deed` is what both do, as in "set `health`".

@@ -72,6 +72,10 @@ impl Entries {
         self.done.values().flat_map(|entry| &entry.read).find(|(read, _)| *read == file)?.1.clone()
     }
 
+    pub fn files_read(&self) -> impl Iterator<Item = Name> {
+        self.done.values().flat_map(|entry| &entry.read).map(|&(file, _)| file).chain(self.being_decoded())
+    }
+
     pub fn being_decoded(&self) -> impl Iterator<Item = Name> {
         self.decoding.keys().map(|&(path, _)| path)
     }

@@ -125,6 +125,10 @@ impl AssetStore {
         assets
     }
 
+    pub fn files_read(&self) -> Vec<Name> {
+        self.entries.files_read().collect()
+    }
+
     /// The text of a shader file as it was last read.
     pub fn text(&self, file: Name) -> Option<Arc<str>> {
         self.entries.text(file)

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use glam::{Affine3A, IVec2, IVec4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles};
 use lindwurm_assets::{Bitmap, Map, Mesh, Shape};
-use lindwurm_base::{Name, native};
+use lindwurm_base::{Name, limit_reached, native};
 use lindwurm_frame::{Instance, Line, Material, MaterialMap, Shading};
 use lindwurm_program::{Program, Value};
 use lindwurm_runtime::{Above, ObjectId, Placer, Ref, Rows, columns};
@@ -155,6 +155,11 @@ impl Canvas<'_> {
         let (crisp, order) = (map.crisp || world.get(id, columns.crisp), world.get(id, columns.order));
         let key = FlatKey { crisp, material: world.get(id, columns.material), ..FlatKey::default() };
         let most = if self.frame.instances.len() < MOST_FOR_COPIES { 256 } else { 1 };
+        if world.get(id, columns.copies).xy().max_element() > most {
+            limit_reached!(
+                "a Sprite has at most 256 `copies` each way, and none in a frame of {MOST_FOR_COPIES} models"
+            );
+        }
         let copies = world.get(id, columns.copies).xy().clamp(IVec2::ONE, IVec2::splat(most));
         for copy in (0..copies.y).flat_map(|y| (0..copies.x).map(move |x| IVec2::new(x, y))) {
             let place = (size, pivot * copies.as_vec2() - copy.as_vec2(), order);

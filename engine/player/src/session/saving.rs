@@ -1,23 +1,77 @@
-//! Does what scripts ask of the save slots, and tells them how it went.
+//! Does what scripts ask for when a tick ends, and tells them how it went.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use lindwurm_runtime::{Request, SlotNews, World};
+use lindwurm_runtime::{MOST_REQUESTS, Request, SlotNews};
 
 use super::Session;
 use crate::recording::Entry;
 use crate::terminal::note;
 
+fn went_well<T>(outcome: Result<T, String>) -> bool {
+    outcome.inspect_err(|why| note(&format!("warning: {why}"))).is_ok()
+}
+
 impl Session<'_> {
-    /// When a tick has ended. A replay holds all that came of its requests, and must not write over the player's saves.
+    /// A replay holds all that came of a restore and after it, and must not write over the player's saves.
     pub(super) fn meet_requests(&mut self, is_replaying: bool) {
-        let (requests, mut departed) = (self.game.take_requests(), self.game.take_departed());
-        self.wants_to_quit |= !self.muted && requests.contains(&Request::Quit);
-        let may_differ = std::mem::replace(&mut self.was_replaying, is_replaying) || !requests.is_empty();
-        if is_replaying {
-            return;
+        let mut may_differ = std::mem::replace(&mut self.was_replaying, is_replaying);
+        let mut news = Vec::new();
+        // A scene that is loaded may ask for more, without end. That waits for the next tick.
+        for _ in 0..2 * MOST_REQUESTS {
+            let Some(request) = self.game.next_request() else { break };
+            may_differ = true;
+            if matches!(request, Request::Restore(_)) {
+                let rest: Vec<_> =
+                    std::iter::once(request).chain(std::iter::from_fn(|| self.game.next_request())).collect();
+                self.meet_from_restore_on(rest, is_replaying, &mut news);
+                break;
+            } else if !is_replaying || matches!(request, Request::Load(_) | Request::Quit) {
+                news.extend(self.meet(request));
+            }
         }
-        let news: Vec<_> = requests.into_iter().filter_map(|request| self.meet(request, &mut departed)).collect();
+        if !is_replaying {
+            self.tell_news(news, may_differ);
+        }
+    }
+
+    fn meet_from_restore_on(&mut self, requests: Vec<Request>, is_replaying: bool, news: &mut Vec<SlotNews>) {
+        for request in requests.into_iter().filter(|request| !is_replaying || *request == Request::Quit) {
+            if let Request::Load(scene) = request {
+                // The restored scene hears of it before it is left.
+                self.tell_news(std::mem::take(news), true);
+                self.record(Entry::Load(scene));
+            }
+            news.extend(self.meet(request));
+        }
+    }
+
+    fn meet(&mut self, request: Request) -> Option<SlotNews> {
+        match request {
+            Request::Save(slot) => {
+                let is_saved = went_well(self.storage.write_slot(&slot, self.game.world()));
+                return (!is_saved).then_some(SlotNews::SaveFailed(slot));
+            }
+            Request::Restore(slot) => {
+                let restored = self.storage.read_slot(&slot).and_then(|(save, place)| self.restore(save, &place));
+                return Some(if went_well(restored) {
+                    SlotNews::Restored(slot)
+                } else {
+                    SlotNews::RestoreFailed(slot)
+                });
+            }
+            Request::Delete(slot) => _ = went_well(self.storage.delete_slot(&slot)),
+            Request::Load(scene) => {
+                self.game.load(scene);
+                self.deal_with_outbox();
+            }
+            Request::Quit => self.wants_to_quit |= !self.is_muted(),
+        }
+        None
+    }
+
+    /// `may_differ` is whether the game may know other slots than there are.
+    fn tell_news(&mut self, news: Vec<SlotNews>, may_differ: bool) {
         // Only a game that runs against the clock may learn of a failure a few ticks late.
         if !self.driver.decodes_in_background() {
             self.storage.flush();
@@ -26,33 +80,8 @@ impl Session<'_> {
         if (may_differ || unsaved.is_some()) && self.storage.slots() != self.world().slots() {
             self.tell(SlotNews::Listed(self.storage.slots().to_vec()));
         }
-        let unsaved = unsaved.into_iter().flatten().map(SlotNews::SaveFailed);
-        news.into_iter().chain(unsaved).for_each(|news| self.tell(news));
-    }
-
-    fn meet(&mut self, request: Request, departed: &mut Option<Rc<World>>) -> Option<SlotNews> {
-        let went_well =
-            |outcome: Result<(), String>| outcome.inspect_err(|why| note(&format!("warning: {why}"))).is_ok();
-        match request {
-            Request::Save(slot) => {
-                let world = departed.as_deref().unwrap_or(self.game.world());
-                (!went_well(self.storage.write_slot(&slot, world))).then_some(SlotNews::SaveFailed(slot))
-            }
-            Request::Restore(slot) => {
-                let restored = self.storage.read_slot(&slot).and_then(|(save, place)| self.restore(save, &place));
-                Some(if went_well(restored.map(drop)) {
-                    *departed = None;
-                    SlotNews::Restored(slot)
-                } else {
-                    SlotNews::RestoreFailed(slot)
-                })
-            }
-            Request::Delete(slot) => {
-                went_well(self.storage.delete_slot(&slot));
-                None
-            }
-            Request::Load => departed.take().and(None),
-            Request::Quit => None,
+        for news in news.into_iter().chain(unsaved.into_iter().flatten().map(SlotNews::SaveFailed)) {
+            self.tell(news);
         }
     }
 
@@ -65,9 +94,28 @@ impl Session<'_> {
     /// `place` is what to call the save. Gives what of it could not be kept.
     pub fn restore(&mut self, save: Vec<u8>, place: &str) -> Result<Vec<String>, String> {
         let lost = self.game.restore(&save).map_err(|why| format!("`{place}` cannot be restored: {why}"))?;
-        lost.iter().for_each(|what| note(&format!("warning: not kept from `{place}`: {what}")));
-        self.record(Entry::Restore(save));
+        for what in &lost {
+            note(&format!("warning: not kept from `{place}`: {what}"));
+        }
+        // A game that goes back to one checkpoint again and again keeps it once.
+        let known = self.last_restored.upgrade().filter(|last| last.as_slice() == save);
+        let save = known.unwrap_or_else(|| Arc::new(save.into()));
+        self.record(Entry::Restore(save.clone()));
+        self.note_restored(&save);
         self.deal_with_outbox();
         Ok(lost)
+    }
+
+    /// Lets go of the saves that no rewind can need, unless they are to be written with the recording.
+    pub(super) fn note_restored(&mut self, save: &Arc<serde_bytes::ByteBuf>) {
+        let is_known = std::mem::replace(&mut self.last_restored, Arc::downgrade(save)).ptr_eq(&self.last_restored);
+        let time = self.time_now();
+        if let Some(history) = &mut self.history {
+            history.note_restore(time, if is_known { 0 } else { save.len() }, self.game.world());
+        }
+        if self.keeping != super::Keeping::Everything {
+            let needed = self.history.as_ref().and_then(|history| history.first_needed_entry());
+            self.recording.forget_saves_before(needed.unwrap_or(self.played));
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::f32::consts::FRAC_PI_2;
 
 use lindwurm_audio::{Clip, Mix, Source, TICK_SECONDS, Voice, layered};
-use lindwurm_base::{Name, native};
+use lindwurm_base::{Name, limit_reached, native};
 use lindwurm_program::{Program, Reference, Value};
 use lindwurm_runtime::{ObjectId, columns};
 
@@ -82,7 +82,10 @@ impl Jukeboxes {
             let mut own = self.pieces.iter().filter(|piece| piece.jukebox == jukebox).peekable();
             // Out of silence a piece begins at once, as it was written.
             let level = if own.peek().is_none() { 1.0 } else { 0.0 };
-            if own.all(|piece| piece.music != music) && self.pieces.len() < MOST_PIECES {
+            let is_new = own.all(|piece| piece.music != music);
+            if is_new && self.pieces.len() >= MOST_PIECES {
+                limit_reached!("{MOST_PIECES} pieces of music play at once; another waits for one of them to end");
+            } else if is_new {
                 self.pieces.push(Piece {
                     jukebox,
                     music,

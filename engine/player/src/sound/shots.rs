@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use lindwurm_audio::{Mix, Rng, Source, Voice};
+use lindwurm_base::limit_reached;
 use lindwurm_program::Program;
 use lindwurm_runtime::{ObjectId, SoundRequest, columns};
 
@@ -88,6 +89,9 @@ impl Shots {
         let most = stage.world.get(shot.sound, self.columns.max_voices).max(1) as usize;
         let is_crowded = self.playing.iter().filter(|(other, _)| other.sound == shot.sound).count() >= most;
         if is_crowded || self.playing.len() >= MAX_VOICES {
+            if !is_crowded {
+                limit_reached!("{MAX_VOICES} sounds play at once; the weakest are left out");
+            }
             // Most sounds die away, so one counts for half after a second.
             let strength =
                 |(other, voice): &(Shot, Voice)| voice.mix().gain / (1.0 + (self.ticks - other.tick) as f32 / 60.0);

@@ -1,7 +1,7 @@
 //! Loops that follow entities. Only the loudest have a voice.
 
 use lindwurm_audio::{Mix, Source, Voice};
-use lindwurm_base::native;
+use lindwurm_base::{limit_reached, native};
 use lindwurm_program::Program;
 use lindwurm_runtime::{ObjectId, columns};
 use rustc_hash::FxHashMap;
@@ -51,7 +51,10 @@ impl Speakers {
         audible.sort_by_cached_key(|(speaker, _, mix)| {
             std::cmp::Reverse((mix.gain * if self.loops.contains_key(speaker) { HEAD_START } else { 1.0 }).to_bits())
         });
-        audible.truncate(MAX_VOICES);
+        if audible.len() > MAX_VOICES {
+            limit_reached!("the loudest {MAX_VOICES} Speakers are heard; the others are left out");
+            audible.truncate(MAX_VOICES);
+        }
         audible
     }
 

@@ -3,7 +3,7 @@
 mod kinds;
 
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
-use lindwurm_base::{Name, native};
+use lindwurm_base::{Name, limit_reached, native};
 use lindwurm_driver::Assets;
 use lindwurm_frame::{Camera, Map};
 use lindwurm_program::{Program, Value};
@@ -200,7 +200,11 @@ impl Describer<'_> {
             ..around
         };
         let is_inside = |&inner: &ObjectId| world.get(inner, columns.visible) && !world.is_modal(inner);
-        let inner = if around.depth <= MAX_DEPTH { world.views_in(id) } else { Vec::new() };
+        let mut inner = world.views_in(id);
+        if around.depth > MAX_DEPTH && !inner.is_empty() {
+            limit_reached!("views nest {MAX_DEPTH} deep; those further in are left out");
+            inner.clear();
+        }
         view.children = inner.into_iter().filter(is_inside).map(|inner| self.view(inner, around)).collect();
         self.picture(id, &mut view);
         if world.is_a(id, native!("TextInput")) {

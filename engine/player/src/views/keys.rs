@@ -8,7 +8,7 @@ use lindwurm_program::Value;
 use lindwurm_runtime::views::{MenuKey, ViewInput};
 use lindwurm_runtime::{Input, World};
 use winit::event::{KeyEvent, WindowEvent};
-use winit::keyboard::{Key, ModifiersState, NamedKey, PhysicalKey};
+use winit::keyboard::{Key, KeyCode, ModifiersState, NamedKey, PhysicalKey};
 
 use super::give;
 use crate::devices::key_word;
@@ -36,6 +36,14 @@ fn is_free(world: &World, word: &str, is_pad: bool) -> bool {
     !controls
         .flat_map(|id| world.fields(id))
         .any(|(_, ty, value)| ty.to_string().contains("Pad") == is_pad && names(&value))
+}
+
+/// The key, if the engine may use it. A game's own binding wins, and so does an Action that waits for its new key, unless
+/// Control is held.
+pub(crate) fn unclaimed_key(session: &Session, event: &KeyEvent) -> Option<KeyCode> {
+    let (world, PhysicalKey::Code(code)) = (session.world(), event.physical_key) else { return None };
+    let is_forced = session.painter.views.keys.modifiers.control_key() && session.painter.views.inspector.is_allowed;
+    (is_forced || !world.is_listening() && is_free(world, &key_word(code), false)).then_some(code)
 }
 
 /// Says whether the menus took the key.
@@ -204,7 +212,7 @@ mod tests {
     fn a_gamepad_works_an_open_menu_and_otherwise_the_game() {
         let mut driver =
             lindwurm_driver::Driver::open(std::sync::Arc::new(lindwurm_vfs::Memory::with([("game.kdl", GAME)])));
-        let storage = Storage::of_game(&driver.build().unwrap().program, false);
+        let storage = Storage::in_memory();
         let session = &mut Session::start(&mut driver, Recording::default(), None, storage, Output::Nowhere).unwrap();
         let holds = |session: &mut Session, code| {
             session.step();

@@ -29,7 +29,7 @@ use crate::scenery::Scenery;
 use crate::session::Session;
 use describe::{Columns, Describer, Source};
 use inspector::Inspector;
-pub(crate) use keys::{note_stick, take_pad_button};
+pub(crate) use keys::{note_stick, take_pad_button, unclaimed_key};
 pub(crate) use pointer::click_at;
 use previews::Previews;
 pub(crate) use report::report;

@@ -1,7 +1,7 @@
 //! The live pictures of Previews. Each is a game of its own, begun when its view first shows that scene or class.
 
 use glam::{Affine3A, Quat, UVec2, Vec2, Vec3, Vec4};
-use lindwurm_base::Name;
+use lindwurm_base::{Name, limit_reached};
 use lindwurm_driver::Assets;
 use lindwurm_frame::{Camera, Frame, Light, LightKind, Picture};
 use lindwurm_program::{Program, TICKS_PER_SECOND, rotation_from_degrees};
@@ -52,7 +52,11 @@ impl Previews {
         {
             self.running.remove(&id.0);
         }
-        if of == (None, None) || self.running.len() >= MOST_AT_ONCE && !self.running.contains_key(&id.0) {
+        let is_crowded = self.running.len() >= MOST_AT_ONCE && !self.running.contains_key(&id.0);
+        if is_crowded {
+            limit_reached!("{MOST_AT_ONCE} Previews play at once; the others stay empty");
+        }
+        if of == (None, None) || is_crowded {
             return Picture::Live(frame, UVec2::ONE);
         }
         let running = self.running.entry(id.0).or_insert_with(|| Running {

@@ -4,7 +4,7 @@ mod terrain;
 
 use glam::{Vec3, Vec4};
 use lindwurm_assets::{Mesh, Pose, Vertex};
-use lindwurm_base::native;
+use lindwurm_base::{limit_reached, native};
 
 use lindwurm_frame::{Particle, SHARE, on_all_cores};
 use lindwurm_program::Program;
@@ -72,8 +72,11 @@ impl Worlds {
         self.emitters.clear();
         self.emitters.extend(world.each(native!("Emitter")).filter(|&id| canvas.is_visible(id)).map(describe));
         self.emitters.sort_unstable_by(|a, b| a.2.total_cmp(&b.2).then(a.3.cmp(&b.3)));
-        let mut room = MOST_PARTICLES;
+        let (mut room, count) = (MOST_PARTICLES, self.emitters.len());
         self.emitters.retain(|&(.., id)| room.checked_sub(world.specks(id).0).inspect(|&rest| room = rest).is_some());
+        if self.emitters.len() < count {
+            limit_reached!("a frame shows {MOST_PARTICLES} particles; the farthest Emitters are left out");
+        }
         self.emitters
             .sort_unstable_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then(b.2.total_cmp(&a.2)).then(a.3.cmp(&b.3)));
         for alike in self.emitters.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {

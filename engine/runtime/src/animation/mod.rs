@@ -3,6 +3,7 @@
 mod channel;
 mod clips;
 mod path;
+mod rivals;
 mod tween;
 
 use lindwurm_base::{Name, name, native};
@@ -19,6 +20,8 @@ use crate::{World, columns};
 columns! {
     struct PlaybackColumns for Playback { playing: bool, repeat: Option<Name>, speed: f64, delay: f64, time: f64 }
 }
+
+pub(crate) use self::rivals::TweenIndex;
 
 pub(crate) const NATIVES: [crate::natives::Table; 2] = [path::NATIVES, tween::NATIVES];
 

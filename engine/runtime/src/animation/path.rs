@@ -6,7 +6,7 @@ use std::rc::Rc;
 use glam::Vec3;
 use lindwurm_base::Name;
 use lindwurm_program::Size;
-use lindwurm_vm::{NativeFrame, ObjectId, Outcome, Ref, Word, ease, looking};
+use lindwurm_vm::{NativeFrame, ObjectId, Outcome, Ref, Word, Work, ease, looking};
 use rustc_hash::FxHashMap;
 
 use super::Phase;
@@ -24,14 +24,26 @@ const PIECES: usize = 24;
 const MOST_CACHED: usize = 4096;
 
 pub(super) const NATIVES: Table = &[
-    ("Path.length", |run, frame| getter(run, frame, |world, id| world.curve(id).length())),
+    ("Path.length", |run, frame| measured(run, frame, |world, id| world.curve(id).length())),
     ("Path.point_at", |run, frame| along(run, frame, |(point, _)| point)),
     ("Path.direction_at", |run, frame| along(run, frame, |(_, direction)| direction)),
 ];
 
 fn along(run: &mut Run, frame: &NativeFrame, choose: fn((Vec3, Vec3)) -> Vec3) -> Outcome {
     let share = run.argument(frame, 1);
-    getter(run, frame, |world, id| choose(world.along(id, share)))
+    measured(run, frame, |world, id| choose(world.along(id, share)))
+}
+
+/// A getter that may have to measure the path first, which counts against the budget.
+fn measured<T: Word>(run: &mut Run, frame: &NativeFrame, get: impl FnOnce(&World, ObjectId) -> T) -> Outcome {
+    getter(run, frame, |world, id| {
+        let known = world.curves.0.borrow().get(&id).cloned();
+        let curve = world.curve(id);
+        if known.is_none_or(|known| !Rc::ptr_eq(&known, &curve)) {
+            frame.spend(Work::Turns(4 * curve.distances.len()));
+        }
+        get(world, id)
+    })
 }
 
 /// The paths that have been measured.

@@ -3,7 +3,7 @@
 use glam::DVec4;
 use lindwurm_base::{Name, native};
 use lindwurm_program::{Blueprint, Size, Vector, rotation_from_degrees, rotation_to_degrees};
-use lindwurm_vm::{Cell, Fault, Flat, NativeFrame, ObjectId, Outcome, Ref, ease};
+use lindwurm_vm::{Cell, Fault, Flat, NativeFrame, ObjectId, Outcome, Ref, Work, ease};
 
 use super::Phase;
 use super::channel::Kind;
@@ -23,6 +23,10 @@ columns! {
 }
 
 pub(super) const NATIVES: Table = &[("tween(Object,string,T,float,Easing)", tween)];
+
+/// What making a Tween counts as against the budget, and what comparing it with another does.
+const TURNS_OF_A_TWEEN: usize = 200;
+const TURNS_OF_A_RIVAL: usize = 10;
 
 fn numbers(value: DVec4, count: usize) -> Ref {
     let words = value.to_array()[..count].iter().map(|lane| lane.to_bits()).collect();
@@ -50,18 +54,24 @@ fn tween(run: &mut Run, frame: &NativeFrame) -> Outcome {
         // It outlives the scene, and so must its Tween.
         world.game
     };
-    let is_rival = |&other: &ObjectId| {
-        world.get(other, columns.auto_despawn)
-            && world
-                .channel(world.subject(other, columns.target), world.text(other, columns.animates))
-                .is_ok_and(|theirs| channel.zip(theirs).is_some_and(|(own, theirs)| own.covers(theirs)))
-    };
     // A rival hangs on the object that it moves, or on one that it reaches that from.
     let moved = channel.and_then(|channel| world.find(channel.object()));
-    let above: Vec<_> = std::iter::successors(moved, |inner| world.find(inner.parent)).map(|at| at.id).collect();
-    let is_near = |&other: &ObjectId| world.parent(other) == holder || above.contains(&world.parent(other));
-    let rivals: Vec<_> = world.each(native!("Tween")).filter(is_near).filter(is_rival).collect();
-    rivals.into_iter().for_each(|rival| world.despawn(rival));
+    let mut holders: Vec<_> = std::iter::successors(moved, |inner| world.find(inner.parent)).map(|at| at.id).collect();
+    if !holders.contains(&holder) {
+        holders.push(holder);
+    }
+    let candidates = world.tweens_on(&holders);
+    frame.spend(Work::Turns(TURNS_OF_A_TWEEN + TURNS_OF_A_RIVAL * candidates.len()));
+    for other in candidates {
+        let subject = world.subject(other, columns.target);
+        let is_rival = world.get(other, columns.auto_despawn)
+            && world
+                .channel(subject, world.text(other, columns.animates))
+                .is_ok_and(|theirs| channel.zip(theirs).is_some_and(|(own, theirs)| own.covers(theirs)));
+        if is_rival {
+            world.despawn(other);
+        }
+    }
     let blueprint = Blueprint::of_class(&program, native!("Tween")).ok_or_else(Fault::dead_object)?;
     world.check_room()?;
     let id = world.create(&blueprint, holder, ObjectId::NONE, &mut Batch::default());

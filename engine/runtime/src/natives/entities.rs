@@ -1,5 +1,5 @@
 use lindwurm_base::{MAX_NESTING, Name, native};
-use lindwurm_vm::{Cell, Fault, NativeFrame, ObjectId, Objects, Outcome};
+use lindwurm_vm::{Cell, Fault, NativeFrame, ObjectId, Objects, Outcome, Work};
 
 use super::{Table, getter, object_list};
 use crate::World;
@@ -10,6 +10,7 @@ pub(super) const ALL: Table = &[
     ("Entity.parent=", reparent),
     ("Entity.children", |run, frame| {
         getter(run, frame, |world, id| {
+            frame.spend(Work::Turns(4 * world.raw_children(id).count()));
             object_list(
                 world.children(id).into_iter().filter(|&child| world.role(child) == Some(Role::Entity)).collect(),
             )
@@ -17,7 +18,10 @@ pub(super) const ALL: Table = &[
     }),
     ("Entity.component", |run, frame| {
         let class: Option<Name> = run.argument(frame, 1);
-        getter(run, frame, |world, id| class.and_then(|class| world.component(id, class)).unwrap_or_default())
+        getter(run, frame, |world, id| {
+            frame.spend(Work::Turns(2 * world.raw_children(id).count()));
+            class.and_then(|class| world.component(id, class)).unwrap_or_default()
+        })
     }),
     ("Entity.despawn", despawn),
     ("Component.despawn", despawn),
@@ -34,8 +38,9 @@ impl World {
     }
 
     /// How many levels there are below an object.
-    fn levels_below(&self, id: ObjectId) -> usize {
-        self.raw_children(id).map(|child| 1 + self.levels_below(child)).max().unwrap_or(0)
+    fn levels_below(&self, id: ObjectId, frame: &NativeFrame) -> usize {
+        frame.spend(Work::Turns(1));
+        self.raw_children(id).map(|child| 1 + self.levels_below(child, frame)).max().unwrap_or(0)
     }
 
     /// Refuses a parent that would make the tree deeper than everything that walks it expects.
@@ -74,7 +79,7 @@ fn reparent(run: &mut Run, frame: &NativeFrame) -> Outcome {
     }
     let depth = |id| run.world.entity_chain(id).count();
     if depth(parent) >= depth(id) {
-        run.world.check_depth_with(parent, run.world.levels_below(id))?;
+        run.world.check_depth_with(parent, run.world.levels_below(id, frame))?;
     }
     for changed in [id, run.world.parent(id)] {
         run.world.object_mut(changed).changed = true;

@@ -1,14 +1,12 @@
 //! Scenes, saves, chance, input and `print`.
 
-use std::mem::discriminant;
-
 use glam::Vec2;
 use lindwurm_base::Name;
 use lindwurm_program::Value;
-use lindwurm_vm::{Fault, NativeFrame, ObjectId, Outcome, Ref};
+use lindwurm_vm::{Fault, NativeFrame, ObjectId, Outcome, Ref, Work};
 use rand_pcg::rand_core::Rng;
 
-use super::{MOST_PENDING, Table, getter};
+use super::{Table, getter};
 use crate::game::Run;
 use crate::input::ActionState;
 use crate::{Input, Request, World};
@@ -21,17 +19,17 @@ pub(super) const ALL: Table = &[
         getter(run, frame, |world, _| Vec2::from(world.input.pointer.map(|parts| Input::share(parts) as f32)))
     }),
     ("load(Scene)", |run, frame| {
-        run.world.next_scene = Some(run.receiver(frame)?);
-        let follows_a_save = run.world.requests.iter().any(|request| matches!(request, Request::Save(_)));
-        if follows_a_save { request(run, Request::Load) } else { Ok(()) }
+        let scene = run.receiver(frame)?;
+        run.world.request_scene(scene)
     }),
-    ("save(string)", |run, frame| slot(run, frame).and_then(|slot| request(run, Request::Save(slot)))),
-    ("restore(string)", |run, frame| slot(run, frame).and_then(|slot| request(run, Request::Restore(slot)))),
-    ("delete_save(string)", |run, frame| slot(run, frame).and_then(|slot| request(run, Request::Delete(slot)))),
-    ("quit()", |run, _| request(run, Request::Quit)),
+    ("save(string)", |run, frame| slot(run, frame).and_then(|slot| run.world.request(Request::Save(slot)))),
+    ("restore(string)", |run, frame| slot(run, frame).and_then(|slot| run.world.request(Request::Restore(slot)))),
+    ("delete_save(string)", |run, frame| slot(run, frame).and_then(|slot| run.world.request(Request::Delete(slot)))),
+    ("quit()", |run, _| run.world.request(Request::Quit)),
     ("print(T)", |run, frame| {
-        let (line, printed) = (run.machine.arguments(frame).shown(0, run.world), &mut run.world.outbox.printed);
-        printed.extend((printed.len() < MOST_PENDING).then_some(line));
+        let line = run.machine.arguments(frame).shown(0, run.world)?;
+        frame.spend(Work::Copied(line.len()));
+        run.world.outbox.print(line);
         Ok(())
     }),
     ("random_int(int,int)", |run, frame| {
@@ -55,6 +53,7 @@ pub(super) const ALL: Table = &[
     ("shuffle(list)", |run, frame| {
         let mut order: Vec<usize> = (0..run.argument::<Ref>(frame, 0).list_len()).collect();
         (1..order.len()).rev().for_each(|last| order.swap(last, run.world.below(last as u64 + 1) as usize));
+        frame.spend(Work::Turns(order.len()));
         run.machine.arguments(frame).reorder(order);
         Ok(())
     }),
@@ -122,18 +121,4 @@ fn slot(run: &mut Run, frame: &NativeFrame) -> Outcome<String> {
         return Ok(slot);
     }
     Err(Fault::new(format!("a slot's name has 1 to {LONGEST_SLOT_NAME} letters, digits, spaces, `-` and `_`")))
-}
-
-fn request(run: &mut Run, request: Request) -> Outcome {
-    const MOST_REQUESTS: usize = 16;
-    let requests = &mut run.world.requests;
-    // Across a request of another kind, the same one may come to something else.
-    let mut alike = requests.iter().rev().take_while(|&earlier| discriminant(earlier) == discriminant(&request));
-    if !alike.any(|earlier| *earlier == request) {
-        if requests.len() == MOST_REQUESTS {
-            return Err(Fault::new(format!("one tick can save or restore at most {MOST_REQUESTS} slots")));
-        }
-        requests.push(request);
-    }
-    Ok(())
 }

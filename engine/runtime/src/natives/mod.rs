@@ -10,14 +10,11 @@ pub(crate) mod sound;
 use std::sync::LazyLock;
 
 use lindwurm_base::Name;
-use lindwurm_vm::{NativeFrame, ObjectId, Outcome, Word};
+use lindwurm_vm::{NativeFrame, ObjectId, Outcome, Word, Work};
 
 pub(crate) use self::leaves::LEAVES;
 use crate::World;
 use crate::game::Run;
-
-/// What one tick may leave for the host; more would only fill memory.
-pub(crate) const MOST_PENDING: usize = 10_000;
 
 type Native = fn(&mut Run, &NativeFrame) -> Outcome;
 pub(crate) type Table = &'static [(&'static str, Native)];
@@ -35,7 +32,13 @@ pub(crate) fn find(key: Name) -> Option<usize> {
 
 #[inline]
 pub(crate) fn call(number: usize, run: &mut Run, frame: &NativeFrame) -> Outcome {
-    NATIVES[number].1(run, frame)
+    // What making one object counts as against the budget.
+    const TURNS_OF_AN_OBJECT: usize = 40;
+    let (made, dying) = (run.world.next_serial, run.world.dying.len());
+    let outcome = NATIVES[number].1(run, frame);
+    let made = (run.world.next_serial - made) as usize;
+    frame.spend(Work::Turns(TURNS_OF_AN_OBJECT * made + run.world.dying.len().saturating_sub(dying)));
+    outcome
 }
 
 impl World {

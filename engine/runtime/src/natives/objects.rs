@@ -2,7 +2,7 @@
 
 use lindwurm_base::{MAX_OBJECTS, Name, native};
 use lindwurm_program::{Blueprint, Type};
-use lindwurm_vm::{Fault, NativeFrame, ObjectId, Objects, Outcome};
+use lindwurm_vm::{Fault, NativeFrame, ObjectId, Objects, Outcome, Work};
 
 use super::{Table, object_list};
 use crate::World;
@@ -21,6 +21,7 @@ pub(super) const ALL: Table = &[
     ("instantiate(class,string)", instantiate),
     ("all(class)", |run, frame| {
         let class = class(run, frame)?;
+        frame.spend(Work::Turns(2 * run.world.rows_of(class)));
         run.machine.arguments(frame).give(object_list(run.world.all(class)))
     }),
     ("count(class)", |run, frame| {
@@ -32,7 +33,12 @@ pub(super) const ALL: Table = &[
     ("first(class)", |run, frame| {
         let (class, world) = (class(run, frame)?, &*run.world);
         let tables = world.select(Selection::Class(class));
-        let firsts = tables.iter().filter_map(|&table| world.tables[table].objects().find(|&id| world.is_live(id)));
+        let firsts = tables.iter().filter_map(|&table| {
+            let ids = &world.tables[table].ids;
+            let row = ids.iter().position(|&id| world.is_live(id));
+            frame.spend(Work::Turns(1 + row.unwrap_or(ids.len())));
+            row.map(|row| ids[row])
+        });
         run.machine.arguments(frame).give(firsts.min_by_key(|&id| world.age(id)).unwrap_or_default())
     }),
     ("alive(Object?)", |run, frame| {
@@ -41,11 +47,7 @@ pub(super) const ALL: Table = &[
     }),
     ("#goto", |run, frame| {
         let (id, state) = (run.receiver(frame)?, run.argument::<Option<Name>>(frame, 1));
-        if run.world.leaving.contains(&id) {
-            return Err(Fault::new("`state` cannot be assigned in `on exit`, when the next one is chosen already"));
-        }
-        let state = state.filter(|state| run.world.layout(id).class.states.contains(state));
-        run.change_state(id, state.ok_or_else(|| Fault::new("this object has no such state"))?);
+        run.change_state(id, run.world.check_may_enter(id, state)?);
         Ok(())
     }),
     ("#emit", |run, frame| {
@@ -66,13 +68,8 @@ impl World {
         has_room.then_some(()).ok_or_else(|| Fault::new(format!("a world holds at most {MAX_OBJECTS} objects")))
     }
 
-    /// Makes an object, which waits in `unstarted`.
-    pub(crate) fn spawn(&mut self, class: Name, parent: ObjectId) -> Outcome<ObjectId> {
-        let program = self.program.clone();
-        let blueprint = Blueprint::of_class(&program, class).filter(|blueprint| !blueprint.class.is_abstract);
-        let blueprint =
-            blueprint.ok_or_else(|| Fault::new(format!("`{class}` is abstract, so it cannot be spawned")))?;
-        let parent = if parent == ObjectId::NONE { self.scene } else { self.existing(parent)?.id };
+    /// Whether one more object of a class can go below `parent`.
+    pub(crate) fn check_place(&mut self, class: Name, parent: ObjectId) -> Outcome {
         let role = self.table_for(class).map(|table| self.tables[table].layout.role);
         let fits = match (role, self.layout(parent).role) {
             (Some(Role::Entity), Role::Entity)
@@ -86,7 +83,17 @@ impl World {
             return Err(Fault::new(format!("`{}` cannot hold a `{class}`", self.describe(parent))));
         }
         self.check_room()?;
-        self.check_depth(parent)?;
+        self.check_depth(parent)
+    }
+
+    /// Makes an object, which waits in `unstarted`.
+    pub(crate) fn spawn(&mut self, class: Name, parent: ObjectId) -> Outcome<ObjectId> {
+        let program = self.program.clone();
+        let blueprint = Blueprint::of_class(&program, class).filter(|blueprint| !blueprint.class.is_abstract);
+        let blueprint =
+            blueprint.ok_or_else(|| Fault::new(format!("`{class}` is abstract, so it cannot be spawned")))?;
+        let parent = if parent == ObjectId::NONE { self.scene } else { self.existing(parent)?.id };
+        self.check_place(class, parent)?;
         let mut batch = Batch::default();
         let id = self.create(&blueprint, parent, ObjectId::NONE, &mut batch);
         self.object_mut(id).changed = true;

@@ -2,18 +2,18 @@
 
 use lindwurm_base::{Name, native};
 use lindwurm_program::{Storage, Type, Value};
-use lindwurm_vm::{Flat, NativeFrame, ObjectId, Outcome, Ref, values};
+use lindwurm_vm::{Flat, Host, NativeFrame, ObjectId, Outcome, Ref, Work, values};
 
 use super::{Table, getter};
 use crate::World;
 use crate::game::Run;
-use crate::reload::fit;
 
 pub(super) const ALL: Table = &[
     ("Object.class_name", |run, frame| getter(run, frame, |world, id| world.layout(id).class.named.to_string())),
     ("Object.fields", |run, frame| {
         getter(run, frame, |world, id| {
             names(
+                frame,
                 world
                     .layout(id)
                     .columns
@@ -26,6 +26,7 @@ pub(super) const ALL: Table = &[
     ("Object.methods", |run, frame| {
         getter(run, frame, |world, id| {
             names(
+                frame,
                 world
                     .program
                     .lineage(world.layout(id).class.key)
@@ -48,19 +49,24 @@ pub(super) const ALL: Table = &[
     ("Object.get_field", |run, frame| {
         answer(run, frame, |world, id, column, wanted| {
             is_readable_as(&world.layout(id).columns[column].field.ty, wanted).then_some(())?;
-            fit(world, &world.read(id, column), wanted)
+            world.fit(&world.read(id, column), wanted)
         })
     }),
     ("Object.set_field", set_field),
 ];
 
+/// What finding a field by its name counts as against the budget, and what converting each word of a value does.
+const TURNS_OF_A_LOOKUP: usize = 40;
+const TURNS_OF_A_WORD: usize = 8;
+
 fn text(text: String) -> Value {
     Value::String(text.into())
 }
 
-fn names(keys: impl Iterator<Item = Name>) -> Ref {
+fn names(frame: &NativeFrame, keys: impl Iterator<Item = Name>) -> Ref {
     let mut seen = rustc_hash::FxHashSet::default();
     let refs: Vec<_> = keys.map(Name::bare).filter(|name| seen.insert(*name)).map(Ref::from_text).collect();
+    frame.spend(Work::Turns(20 * refs.len()));
     Ref::from_list(Flat { len: refs.len(), words: Vec::new(), refs })
 }
 
@@ -72,7 +78,10 @@ fn named_column(run: &mut Run, frame: &NativeFrame) -> Outcome<(ObjectId, Option
         .into_iter()
         .flatten()
         .find_map(|key| layout.column(key));
-    Ok((id, column.filter(|&column| layout.columns[column].field.storage == Storage::Column)))
+    let column = column.filter(|&column| layout.columns[column].field.storage == Storage::Column);
+    let words = column.map_or(0, |column| values::weight(run.world.cell(id, column), &layout.columns[column].field.ty));
+    frame.spend(Work::Turns(TURNS_OF_A_LOOKUP + TURNS_OF_A_WORD * words));
+    Ok((id, column))
 }
 
 fn answer(
@@ -103,25 +112,28 @@ fn is_readable_as(from: &Type, to: &Type) -> bool {
 
 fn set_field(run: &mut Run, frame: &NativeFrame) -> Outcome {
     let (id, column) = named_column(run, frame)?;
+    let is_set = column.and_then(|column| assign(run, frame, id, column)).is_some();
+    run.machine.arguments(frame).give(is_set)
+}
+
+/// `None` wherever an assignment would be refused, when it is checked or when it runs.
+fn assign(run: &mut Run, frame: &NativeFrame, id: ObjectId, column: usize) -> Option<()> {
     let (layout, arguments) = (run.world.layout(id).clone(), run.machine.arguments(frame));
-    let (given, value) = (arguments.ty(2), values::read(arguments.cell(2), arguments.ty(2), run.world));
-    let new = column.and_then(|column| {
-        let field = &layout.columns[column].field;
-        let is_free = !field.read_only && !run.world.is_bound(id, column) && !layout.is_a(native!("Record"));
-        let value = if layout.state == Some(column) { Some(value) } else { fit(run.world, &value, &field.ty) };
-        let flat = values::flatten(&field.ty, &value?, &mut values::live);
-        (is_free && is_readable_as(given, &field.ty) && values::is_finite(flat.whole(), &field.ty))
-            .then_some((column, flat))
-    });
-    match &new {
-        Some((column, flat)) if layout.state == Some(*column) => {
-            Name::from_word(flat.words[0])
-                .filter(|state| layout.class.states.contains(state))
-                .into_iter()
-                .for_each(|state| run.change_state(id, state));
-        }
-        Some((column, flat)) => run.world.cell_mut(id, *column).set(flat.whole()),
-        None => {}
+    let (field, given) = (&layout.columns[column].field, arguments.ty(2));
+    if field.read_only || layout.is_a(native!("Record")) || !is_readable_as(given, &field.ty) {
+        return None;
     }
-    run.machine.arguments(frame).give(new.is_some())
+    frame.spend(Work::Turns(TURNS_OF_A_WORD * values::weight(arguments.cell(2), given)));
+    let value = values::read(arguments.cell(2), given, run.world);
+    if layout.state == Some(column) {
+        let word = if let Value::Word(word) = value { Some(word) } else { None };
+        run.change_state(id, run.world.check_may_enter(id, word).ok()?);
+        return Some(());
+    }
+    let flat = values::flatten(&field.ty, &run.world.fit(&value, &field.ty)?, &mut values::live);
+    if !values::is_finite(flat.whole(), &field.ty) {
+        return None;
+    }
+    run.world.field_mut(id, column).ok()?.set(flat.whole());
+    Some(())
 }

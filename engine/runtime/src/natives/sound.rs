@@ -3,12 +3,12 @@
 use glam::Vec3;
 use lindwurm_vm::{NativeFrame, ObjectId, Outcome};
 
-use super::{MOST_PENDING, Table};
+use super::Table;
 use crate::columns;
 use crate::game::Run;
 
 columns! {
-    struct CountColumns for Sound { times_played: i64 }
+    pub(crate) struct CountColumns for Sound { times_played: i64 }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,11 +27,10 @@ fn request(run: &mut Run, frame: &NativeFrame, fill: impl FnOnce(&mut Run, Sound
     let sound = run.receiver(frame)?;
     let request = fill(run, SoundRequest { sound, stops: false, volume: 1.0, pitch: 1.0, pan: 0.0, point: None });
     if !request.stops {
-        let count = CountColumns::bind(run.world.program()).times_played;
+        let count = run.world.columns.sound.times_played;
         run.world.set(sound, count, run.world.get(sound, count).saturating_add(1));
     }
-    let sounds = &mut run.world.outbox.sounds;
-    sounds.extend((sounds.len() < MOST_PENDING).then_some(request));
+    run.world.outbox.play(request);
     Ok(())
 }
 

@@ -76,6 +76,14 @@ pub(crate) struct Physics {
     scratch: Scratch,
 }
 
+impl Physics {
+    /// About how much memory a copy takes. Shapes are shared.
+    pub fn bytes(&self) -> usize {
+        const OF_AN_ENTITY: usize = 2048;
+        self.links.len() * OF_AN_ENTITY
+    }
+}
+
 /// Lists that one step fills and empties. They are kept for their memory.
 #[derive(Clone, Default)]
 struct Scratch {

@@ -9,7 +9,7 @@ use std::ops::Range;
 use glam::Vec3;
 use lindwurm_base::name;
 use lindwurm_program::{Reference, Value};
-use lindwurm_vm::{Fault, NativeFrame, ObjectId, Outcome, Ref};
+use lindwurm_vm::{Fault, NativeFrame, ObjectId, Outcome, Ref, Work};
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::partitioning::Bvh;
 use rapier3d::parry::query::{RayCast, ShapeCastOptions, cast_shapes, intersection_test};
@@ -48,6 +48,10 @@ pub(super) const NATIVES: Table = &[
         run.machine.arguments(frame).give(object_list(others.collect()))
     }),
 ];
+
+/// What testing one simple collider counts as against the budget, and what taking in one that has moved does.
+const TURNS_OF_A_TEST: usize = 30;
+const TURNS_OF_A_RENEWAL: usize = 200;
 
 #[derive(Clone, Default)]
 pub(super) struct Fresh {
@@ -104,20 +108,33 @@ impl Filter {
 }
 
 impl World {
-    fn catch_up(&mut self, physics: &mut Physics) {
+    /// Gives the number of entities that it had to look at again.
+    fn catch_up(&mut self, physics: &mut Physics) -> usize {
         while let Some(id) = self.watch.unseen.pop() {
             if self.find(id).is_some() {
                 self.object_mut(id).marks.unseen = false;
                 self.gather_bodies(id, Stir::Moved, &mut physics.scratch.stirred);
             }
         }
+        let count = physics.scratch.stirred.len();
         physics.scratch.stirred.drain(..).for_each(|(entity, _)| physics.fresh.renew(self, entity));
+        count
     }
 
     /// Visits the colliders whose boxes pass a test, in no particular order.
-    fn search(&mut self, filter: &Filter, passes: impl Fn(&Aabb) -> bool, mut visit: impl FnMut(ObjectId, &Collider)) {
+    fn search(
+        &mut self,
+        frame: &NativeFrame,
+        filter: &Filter,
+        passes: impl Fn(&Aabb) -> bool,
+        mut visit: impl FnMut(ObjectId, &Collider),
+    ) {
         self.with_physics(|world, physics| {
-            world.catch_up(physics);
+            frame.spend(Work::Turns(TURNS_OF_A_TEST + TURNS_OF_A_RENEWAL * world.catch_up(physics)));
+            let passes = |bounds: &Aabb| {
+                frame.spend(Work::Turns(1));
+                passes(bounds)
+            };
             let (scene, fresh) = (physics.rapier.query_pipeline(), &physics.fresh);
             let settled = scene.bvh.leaves(|node| passes(&node.aabb())).filter_map(|leaf| {
                 let (collider, _) = scene.colliders.get_unknown_gen(leaf)?;
@@ -132,6 +149,9 @@ impl World {
                     && (filter.ignored == ObjectId::NONE
                         || world.entity_chain(entity).all(|above| above != filter.ignored));
                 if counts {
+                    let is_composite =
+                        collider.shape().as_composite_shape().is_some() || collider.shape().as_heightfield().is_some();
+                    frame.spend(Work::Turns(if is_composite { 20 * TURNS_OF_A_TEST } else { TURNS_OF_A_TEST }));
                     visit(entity, collider);
                 }
             }
@@ -155,7 +175,7 @@ fn cast(run: &mut Run, frame: &NativeFrame, shape: Option<&dyn Shape>) -> Outcom
     let girth = shape.map_or(Vec3::ZERO, |shape| shape.compute_local_aabb().half_extents()) + 1e-3;
     let passes =
         |bounds: &Aabb| Aabb::new(bounds.mins - girth, bounds.maxs + girth).intersects_local_ray(&ray, reach.get());
-    run.world.search(&filter, passes, |entity, other| {
+    run.world.search(frame, &filter, passes, |entity, other| {
         let (place, start) = (other.position(), Pose::from_translation(from));
         let hit = match shape {
             None => other
@@ -197,6 +217,7 @@ fn overlap(run: &mut Run, frame: &NativeFrame, shape: &dyn Shape) -> Outcome {
         (Pose::from_translation(point(run, frame, 0)?), Filter::read(run, frame, 2), Vec::new());
     let around = shape.compute_aabb(&pose);
     run.world.search(
+        frame,
         &filter,
         |bounds| bounds.intersects(&around),
         |entity, other| {

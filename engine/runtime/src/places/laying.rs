@@ -11,6 +11,7 @@ use super::tile_map::Piece;
 use crate::World;
 use crate::game::Run;
 use crate::lifecycle::Batch;
+use crate::reload::Losses;
 
 /// A class may hold a TileMap whose legend names that class.
 const MOST_NESTED: usize = 4;
@@ -123,9 +124,33 @@ impl World {
     /// Gives a new entity its place, which no edit of its class then reaches.
     pub(super) fn put(&mut self, entity: ObjectId, position: Vec3) {
         if position.is_finite() {
-            self.keep(entity, self.columns.entity.position, position);
-            self.ties_mut(entity).given |= 1 << self.columns.entity.position.0;
+            let column = self.columns.entity.position;
+            self.keep(entity, column, position);
+            self.ties_mut(entity).given.insert(column.0);
         }
+    }
+}
+
+impl World {
+    /// Lays out the tile maps whose text a restore has changed, and tells of the pieces that it takes from play.
+    pub(crate) fn lay_out_restored(&mut self, lost: &mut Losses) -> Vec<ObjectId> {
+        let mut batch = Batch::default();
+        for map in std::mem::take(&mut self.watch.levels) {
+            if self.is_alive(map) && self.is_a(map, native!("TileMap")) {
+                let pieces = self.pieces(map).into_iter().map(|piece| piece.entity);
+                let played: Vec<_> =
+                    pieces.filter(|&piece| self.is_alive(piece) && self.object(piece).changed).collect();
+                self.lay_out(map, &mut batch);
+                for piece in played.into_iter().filter(|&piece| !self.is_alive(piece)) {
+                    lost.add(self.lost_piece(map, piece));
+                }
+            }
+        }
+        self.finish(batch)
+    }
+
+    pub(crate) fn lost_piece(&self, map: ObjectId, piece: ObjectId) -> String {
+        format!("a `{}` of `{}`: its cell does not have it now", self.describe(piece), self.describe(map))
     }
 }
 

@@ -5,11 +5,13 @@ use std::collections::BinaryHeap;
 
 use glam::IVec2;
 use lindwurm_program::Size;
-use lindwurm_vm::{Fault, Flat, Ref, Word};
+use lindwurm_vm::{Fault, Flat, NativeFrame, Ref, Word, Work};
 
 use crate::natives::Table;
 
 const MOST_CELLS: usize = 1 << 24;
+/// What looking around from one cell counts as against the budget.
+const TURNS_OF_A_CELL: usize = 10;
 /// What a step costs, straight and diagonally.
 const COSTS: (u32, u32) = (70, 99);
 const STEPS: [(i32, i32); 8] = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
@@ -26,8 +28,9 @@ pub(super) const NATIVES: Table = &[("grid_path(list<string>,string,ivec2,ivec2,
     let open = texts()
         .flat_map(|row| row.chars().map(|cell| !walls.contains(cell)).chain(std::iter::repeat(false)).take(width));
     let grid = Grid { size: IVec2::new(width as i32, rows.list_len() as i32), open: open.collect() };
+    frame.spend(Work::Turns(grid.open.len() * (1 + walls.len() / 64)));
     let mut path = Flat::default();
-    for cell in grid.path(arguments.get(2), arguments.get(3), arguments.get(4)).unwrap_or_default() {
+    for cell in grid.path(arguments.get(2), arguments.get(3), arguments.get(4), frame).unwrap_or_default() {
         cell.write(path.push_blank(Size { words: 2, refs: 0 }));
     }
     arguments.give_list(path)
@@ -47,7 +50,7 @@ impl Grid {
         self.index(cell).filter(|&index| self.open[index])
     }
 
-    fn path(&self, from: IVec2, to: IVec2, diagonals: bool) -> Option<Vec<IVec2>> {
+    fn path(&self, from: IVec2, to: IVec2, diagonals: bool, frame: &NativeFrame) -> Option<Vec<IVec2>> {
         let (start, _) = (self.index(from)?, self.open_index(to)?);
         let least = |cell: IVec2| {
             let way = (to - cell).abs().as_uvec2();
@@ -58,6 +61,7 @@ impl Grid {
         best[start].0 = 0;
         let mut waiting = BinaryHeap::from([(Reverse(least(from)), 0, from.to_array())]);
         while let Some((_, cost, cell)) = waiting.pop() {
+            frame.spend(Work::Turns(TURNS_OF_A_CELL));
             let cell = IVec2::from(cell);
             if cell == to {
                 let before = |&cell: &IVec2| Some(cell - IVec2::from(STEPS[usize::from(best[self.index(cell)?].1)]));

@@ -1,7 +1,7 @@
 //! Spawners, which make copies of their templates over time.
 
 use glam::Vec3;
-use lindwurm_vm::{Fault, ObjectId, Outcome};
+use lindwurm_vm::{Fault, ObjectId, Outcome, Work};
 
 use crate::lifecycle::Batch;
 use crate::natives::Table;
@@ -12,6 +12,9 @@ columns! { pub(super) struct SpawnerColumns for Spawner { area: Vec3, max_alive:
 pub(super) const NATIVES: Table = &[("Spawner.spawn_copy", |run, frame| {
     let id = run.receiver(frame)?;
     let copy = run.world.make_copy(id)?;
+    if copy.is_none() {
+        frame.spend(Work::Turns(run.world.listed_offspring(id)));
+    }
     run.start_spawned();
     run.machine.arguments(frame).give(copy.unwrap_or_default())
 })];

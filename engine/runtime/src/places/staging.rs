@@ -5,7 +5,7 @@
 
 use lindwurm_base::Name;
 use lindwurm_program::{Blueprint, Value};
-use lindwurm_vm::ObjectId;
+use lindwurm_vm::{ObjectId, Work};
 
 use crate::World;
 use crate::layout::Role;
@@ -17,10 +17,18 @@ use crate::world::Life;
 pub(super) const NATIVES: Table = &[
     ("prepare(Scene)", |run, frame| {
         let scene = run.receiver(frame)?;
-        run.world.prepare(Some(scene));
+        if run.world.prepared != Some(scene) {
+            run.world.prepare(Some(scene));
+            frame.spend(Work::Turns(8 * run.world.ties(scene).parts.len()));
+        }
         Ok(())
     }),
-    ("Game.loading_progress", |run, frame| getter(run, frame, |world, _| world.progress())),
+    ("Game.loading_progress", |run, frame| {
+        getter(run, frame, |world, _| {
+            frame.spend(Work::Items(world.staged_scene().map_or(0, |scene| world.ties(scene).parts.len())));
+            world.progress()
+        })
+    }),
 ];
 
 impl World {

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use lindwurm_base::{Name, name, native};
 use lindwurm_program::{Size, Value};
-use lindwurm_vm::{Cell, CellMut, Flat, ObjectId, Ref, Word};
+use lindwurm_vm::{Cell, CellMut, Flat, ObjectId, Ref, Word, Work};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::game::Run;
@@ -31,7 +31,9 @@ pub(super) const NATIVES: Table = &[
     }),
     ("TileMap.refresh", |run, frame| {
         let id = run.receiver(frame)?;
-        let forgetful = run.world.pieces(id).into_iter().map(|piece| Piece { surroundings: 0, ..piece }).collect();
+        let forgetful: Vec<_> =
+            run.world.pieces(id).into_iter().map(|piece| Piece { surroundings: 0, ..piece }).collect();
+        frame.spend(Work::Turns(8 * forgetful.len()));
         run.world.set_pieces(id, forgetful);
         run.world.watch.levels.insert(id);
         Ok(())
@@ -125,6 +127,25 @@ impl World {
     /// Row by row.
     pub(super) fn pieces(&self, map: ObjectId) -> Vec<Piece> {
         self.get(map, self.columns.places.tile_map.pieces).items(PIECE).map(Piece::read).collect()
+    }
+
+    pub(crate) fn is_rows_column(&self, column: usize) -> bool {
+        column == self.columns.places.tile_map.rows.number()
+    }
+
+    /// Gives each piece another cell, keeping their order. Gives the entities of those that get none.
+    pub(crate) fn move_pieces(&mut self, map: ObjectId, moved: impl Fn(IVec2) -> Option<IVec2>) -> Vec<ObjectId> {
+        let (mut kept, mut left_over) = (Vec::new(), Vec::new());
+        for piece in self.pieces(map) {
+            match moved(piece.cell) {
+                Some(cell) if cell == piece.cell => kept.push(piece),
+                // It is to be told of its new cell.
+                Some(cell) => kept.push(Piece { cell, surroundings: 0, ..piece }),
+                None => left_over.push(piece.entity),
+            }
+        }
+        self.set_pieces(map, kept);
+        left_over
     }
 
     pub(super) fn set_pieces(&mut self, map: ObjectId, pieces: Vec<Piece>) {

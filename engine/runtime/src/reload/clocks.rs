@@ -1,42 +1,18 @@
 //! Timers and `steps` that go on through an edit.
 
-use lindwurm_program::{Seconds, Sequence, Step, Storage};
+use lindwurm_program::{Class, Seconds, Step};
 use lindwurm_vm::{ObjectId, Word};
 
+use super::Reload;
+use super::plan::Plan;
 use crate::World;
 use crate::behaviour::Clock;
 use crate::layout::Layout;
 
-/// A clock is known by its duration and by what it does; editing either keeps its count.
-pub(super) fn match_clocks(old: &Layout, new: &Layout, origins: &mut [Option<usize>]) {
-    let marks = |storage| if let Storage::Clock { when, what } = storage { Some([when, what]) } else { None };
-    for compared in [0..2, 1..2, 0..1] {
-        for (number, own) in
-            new.columns.iter().enumerate().filter_map(|(number, column)| Some((number, marks(column.field.storage)?)))
-        {
-            let is_like = |&at: &usize| {
-                marks(old.columns[at].field.storage)
-                    .is_some_and(|other| other[compared.clone()] == own[compared.clone()])
-            };
-            origins[number] = origins[number]
-                .or_else(|| (0..old.columns.len()).filter(is_like).find(|&at| !origins.contains(&Some(at))));
-        }
-    }
-}
-
-fn is_same_step((a, b): &(&Step, &Step)) -> bool {
-    match (a, b) {
-        (Step::Do(a), Step::Do(b))
-        | (Step::Until(a), Step::Until(b))
-        | (Step::Wait(Seconds::Computed(a)), Step::Wait(Seconds::Computed(b))) => a.fingerprint == b.fingerprint,
-        _ => a == b,
-    }
-}
-
-/// Where the step `at` is, now that steps have been put in or taken out.
-fn moved_step(at: usize, old: &[Step], new: &[Step]) -> usize {
-    let head = old.iter().zip(new).take_while(is_same_step).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(is_same_step).count();
+/// Where the step `at` is, now that steps have been put in or taken out. Each step comes as its hash.
+fn moved_step(at: usize, old: &[u64], new: &[u64]) -> usize {
+    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
     if at < head || at == head && head == old.len() {
         at
     } else if at + tail >= old.len() {
@@ -46,20 +22,27 @@ fn moved_step(at: usize, old: &[Step], new: &[Step]) -> usize {
     }
 }
 
-fn sequence_of(layout: &Layout, column: usize) -> Option<&Sequence> {
-    layout.sequences.iter().find(|(_, clock)| *clock == column).map(|(sequence, _)| sequence)
+fn steps_of(layout: &Layout, column: usize) -> Option<&[u64]> {
+    layout.steps.iter().find(|(clock, _)| *clock == layout.columns[column].field.key).map(|(_, steps)| &steps[..])
+}
+
+impl Reload<'_> {
+    /// Adjusts a clock whose duration or steps were edited, and that has gone from the column `from` to `to`.
+    pub(super) fn adjust_clock(&mut self, id: ObjectId, plan: &Plan, from: usize, to: usize) {
+        let mut clock = Clock { due: 0.0, ..Clock::read(self.world.cell(id, to)) };
+        match (steps_of(&plan.old, from), steps_of(&plan.new, to)) {
+            (Some(before), Some(after)) => clock.step = moved_step(clock.step as usize, before, after) as u32,
+            (None, Some(_)) if clock.step > 0 => {
+                let class = Class::title(plan.new.class.key);
+                self.outcome.lost.add(format!("the place in the `steps` of `{class}`: they go on by their number"));
+            }
+            _ => {}
+        }
+        clock.write(self.world.cell_mut(id, to));
+    }
 }
 
 impl World {
-    /// Adjusts a clock whose duration or steps were edited. Each layout comes with the clock's column in it.
-    pub(super) fn adjust_clock(&mut self, id: ObjectId, (old, from): (&Layout, usize), (new, to): (&Layout, usize)) {
-        let mut clock = Clock { due: 0.0, ..Clock::read(self.cell(id, to)) };
-        if let Some((before, after)) = sequence_of(old, from).zip(sequence_of(new, to)) {
-            clock.step = moved_step(clock.step as usize, &before.steps, &after.steps) as u32;
-        }
-        clock.write(self.cell_mut(id, to));
-    }
-
     /// Has computed durations worked out again, since what they read may be edited. A random one stays as it was drawn.
     pub(super) fn forget_durations(&mut self) {
         let is_repeatable = |seconds: &Seconds| matches!(seconds, Seconds::Computed(it) if it.effects.change.is_none() && it.effects.calls.is_empty());

@@ -76,18 +76,11 @@ impl Reload<'_> {
             let column = &layout.columns[number];
             for row in 0..self.world.tables[table].ids.len() {
                 let id = self.world.tables[table].ids[row];
-                if id != ObjectId::NONE && !has_its_own[slot(id)] && !self.world.was_given(id, number) {
+                if id != ObjectId::NONE && !has_its_own[slot(id)] && !self.world.ties(id).given.contains(number) {
                     self.world.note(id, column.concern);
                     self.world.tables[table].cell_mut(row, number).set(column.blank.whole());
                 }
             }
         }
-    }
-}
-
-impl World {
-    /// Whether `spawn` gave the column a value.
-    pub(super) fn was_given(&self, id: ObjectId, column: usize) -> bool {
-        self.ties(id).given.checked_shr(column as u32).is_some_and(|bits| bits & 1 == 1)
     }
 }

@@ -1,14 +1,16 @@
 //! One object and its parts, as authored before and after.
 
 use lindwurm_base::{Name, native};
+use lindwurm_program::migration::match_parts;
 use lindwurm_program::{Blueprint, Class, Part, PartSlot, Template};
 use lindwurm_vm::{ObjectId, Objects};
 use rustc_hash::FxHashSet;
 
 use super::Reload;
-use super::matching::match_parts;
 use crate::layout::Role;
 use crate::lifecycle::authored;
+use crate::save::Origin;
+use crate::views::pattern_of;
 use crate::world::Life;
 
 impl Reload<'_> {
@@ -32,6 +34,9 @@ impl Reload<'_> {
         let is_scene = self.world.layout(id).role == Role::Scene;
         if is_scene && self.world.object(id).life == Life::Dormant && self.world.prepared != Some(id) {
             return;
+        }
+        if self.world.is_a(id, native!("Repeater")) {
+            self.repeated_views(id, old, new);
         }
         match (&old.sites[..], &new.sites[..]) {
             _ if !self.unbound.is_empty() || self.world.is_a(id, native!("TemplateHolder")) => self.parts(id, old, new),
@@ -76,9 +81,20 @@ impl Reload<'_> {
             return;
         }
         let (before, after) = (old.parts(), new.parts());
-        let mut left = std::mem::take(&mut self.world.ties_mut(id).parts).into_vec();
+        let mut left = self.world.ties(id).parts.to_vec();
         let mut parts = Vec::with_capacity(after.len());
         let matches = match_parts(&before, &after, &self.change.renamed);
+        let keeps_its_name = |(slot, earlier): &(&PartSlot, &Option<usize>)| {
+            slot.name.is_some() && earlier.is_some_and(|at| before[at].name == slot.name)
+        };
+        if after.iter().zip(&matches).filter(keeps_its_name).count()
+            < before.iter().filter(|slot| slot.name.is_some()).count()
+        {
+            let named = before.iter().zip(&left).filter_map(|(slot, &part)| Some((slot.name?, part)));
+            self.old_names.parts.insert(id, named.collect());
+        }
+        let added = after.iter().zip(&matches).filter(|(_, earlier)| earlier.is_none());
+        let added: FxHashSet<Name> = added.filter_map(|(slot, _)| Some(slot.blueprint.as_ref()?.class.named)).collect();
         if self.world.is_a(id, native!("TemplateHolder")) {
             self.offspring(id, &before, &after, &matches);
         }
@@ -105,13 +121,31 @@ impl Reload<'_> {
             });
         }
         self.world.ties_mut(id).parts = parts.into();
-        for part in left.into_iter().filter(|&part| self.world.find(part).is_some()).collect::<Vec<_>>() {
-            self.lose(format!(
-                "`{}` of `{}`: it is not there now",
-                self.world.describe(part),
-                Class::title(old.sites.first().and_then(|site| site.name).unwrap_or(old.class.key))
-            ));
-            self.remove(part);
+        let holder = Class::title(old.sites.first().and_then(|site| site.name).unwrap_or(old.class.key));
+        for (part, slot) in left.into_iter().zip(&before).filter(|(part, _)| *part != ObjectId::NONE) {
+            let Some(blueprint) = &slot.blueprint else { continue };
+            let (class, title) = (blueprint.class.named, Class::title(slot.name.unwrap_or(blueprint.class.named)));
+            if self.world.find(part).is_some() {
+                self.outcome.lost.add(format!("`{title}` of `{holder}`: it is not there now"));
+            } else if added.contains(self.change.renamed.get(&class).unwrap_or(&class)) {
+                self.outcome.lost.add(format!("that `{title}` of `{holder}` was despawned: no object is like it now"));
+            }
+            self.remove(part, Some(blueprint), Origin::part(id, slot));
+        }
+    }
+
+    /// A Repeater's copies take in the edits of their pattern, as parts would.
+    fn repeated_views<'p>(&mut self, id: ObjectId, old: &Blueprint<'p>, new: &Blueprint<'p>) {
+        let patterns = pattern_of(old).zip(pattern_of(new));
+        for copy in self.world.copies_in(id) {
+            match &patterns {
+                Some((before, after)) => {
+                    self.object(copy, before, after);
+                    // The name is the pattern's.
+                    self.world.ties_mut(copy).name = None;
+                }
+                None => self.remove(copy, None, None),
+            }
         }
     }
 
@@ -131,19 +165,15 @@ impl Reload<'_> {
                     self.object(copy, old, new);
                     kept.push((copy, now));
                 }
-                None => self.remove(copy),
+                None => {
+                    let (copied, holder) = (self.world.describe(copy), self.world.describe(id));
+                    self.outcome
+                        .lost
+                        .add(format!("the copies of `{copied}` that `{holder}` made: it is not there now"));
+                    self.remove(copy, None, None);
+                }
             }
         }
         self.world.set_offspring(id, kept);
-    }
-
-    /// Removes an object, its children, and its parts wherever they have been moved to.
-    pub(super) fn remove(&mut self, id: ObjectId) {
-        let Some(object) = self.world.find_ties(id) else { return };
-        let parts = object.parts.clone();
-        self.unbound.retain(|(part, _)| *part != id);
-        self.removes_any = true;
-        self.world.despawn(id);
-        parts.into_iter().for_each(|part| self.remove(part));
     }
 }

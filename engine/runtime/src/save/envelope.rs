@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::{BufWriter, Read};
+use std::ops::RangeInclusive;
 
 use flate2::Compression;
 use flate2::read::ZlibDecoder;
@@ -10,8 +11,6 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
-/// How a zlib stream begins. MessagePack with named fields never does.
-const ZLIB: u8 = 0x78;
 /// Of the content, unpacked.
 const MOST_BYTES: u64 = 2 << 30;
 
@@ -19,70 +18,100 @@ const MOST_BYTES: u64 = 2 << 30;
 pub enum SaveError {
     /// It is some other file.
     Foreign(&'static str),
-    Newer {
+    Version {
         version: u32,
-        newest: u32,
+        readable: RangeInclusive<u32>,
     },
     Damaged(String),
     /// It is whole, and holds something that no release so far has written.
     Unknown(String),
+    TooLarge,
+    Unencodable(String),
 }
 
 impl fmt::Display for SaveError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Foreign(kind) => write!(f, "it is not a Lindwurm {kind} file"),
-            Self::Newer { version, newest } => {
-                write!(f, "it is of format version {version}, and this Lindwurm reads up to {newest}")
+            Self::Version { version, readable } if version < readable.start() => {
+                write!(f, "it is of format version {version}, which no release has written")
+            }
+            Self::Version { version, readable } => {
+                write!(f, "it is of format version {version}, and this Lindwurm reads up to {}", readable.end())
             }
             Self::Damaged(how) => write!(f, "it is damaged: {how}"),
             Self::Unknown(what) => write!(f, "it seems to be from a newer Lindwurm: {what}"),
+            Self::TooLarge => write!(f, "unpacked, it is larger than the limit of {} GB", MOST_BYTES >> 30),
+            Self::Unencodable(why) => write!(f, "it cannot be encoded: {why}"),
         }
     }
 }
 
 impl std::error::Error for SaveError {}
 
-/// `lindwurm KIND VERSION CHECKSUM`, a line end, and the content as MessagePack with named fields.
-pub fn seal(kind: &str, version: u32, content: &impl Serialize) -> Vec<u8> {
-    // Plain data written to memory cannot fail.
-    framed(kind, version, rmp_serde::to_vec_named(content).unwrap_or_default())
+pub(super) fn unencodable(why: impl fmt::Display) -> SaveError {
+    SaveError::Unencodable(why.to_string())
 }
 
-/// The same with the content in a zlib stream.
-pub(super) fn seal_packed(kind: &str, version: u32, content: &impl Serialize) -> Vec<u8> {
-    let mut packer = BufWriter::with_capacity(1 << 16, ZlibEncoder::new(Vec::new(), Compression::new(3)));
-    let _ = rmp_serde::encode::write_named(&mut packer, content);
-    framed(kind, version, packer.into_inner().ok().and_then(|packer| packer.finish().ok()).unwrap_or_default())
+/// A kind of file: `lindwurm KIND VERSION CHECKSUM`, a line end, and the content as MessagePack with named fields.
+pub struct Format {
+    pub kind: &'static str,
+    /// Those that are read. The last is written.
+    pub versions: RangeInclusive<u32>,
+    /// The content is in a zlib stream.
+    pub is_packed: bool,
+}
+
+impl Format {
+    /// Refuses what could not be read again.
+    pub fn seal(&self, content: &impl Serialize) -> Result<Vec<u8>, SaveError> {
+        let body =
+            if self.is_packed { packed(content)? } else { rmp_serde::to_vec_named(content).map_err(unencodable)? };
+        let line = format!("lindwurm {} {} {:016x}\n", self.kind, self.versions.end(), xxh3_64(&body));
+        Ok([line.into_bytes(), body].concat())
+    }
+
+    pub fn unseal<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T, SaveError> {
+        let damaged = |how: &str| SaveError::Damaged(how.to_owned());
+        let rest =
+            bytes.strip_prefix(format!("lindwurm {} ", self.kind).as_bytes()).ok_or(SaveError::Foreign(self.kind))?;
+        let end = rest
+            .iter()
+            .take(64)
+            .position(|&byte| byte == b'\n')
+            .ok_or_else(|| damaged("its first line is cut short"))?;
+        let (line, body) = (String::from_utf8_lossy(&rest[..end]), &rest[end + 1..]);
+        let (version, checksum) = line.split_once(' ').unwrap_or((&line, ""));
+        match version.parse() {
+            Ok(version @ 1..) if !self.versions.contains(&version) => {
+                Err(SaveError::Version { version, readable: self.versions.clone() })
+            }
+            Ok(1..) if checksum == format!("{:016x}", xxh3_64(body)) => {
+                let content = self.is_packed.then(|| unpacked(body)).transpose()?;
+                let read = lindwurm_base::with_deep_stack(|| rmp_serde::from_slice(content.as_deref().unwrap_or(body)));
+                read.map_err(|error| SaveError::Unknown(lindwurm_base::words::printable(&error.to_string())))
+            }
+            _ => Err(damaged("its checksum does not match; it was cut short or altered")),
+        }
+    }
+}
+
+fn packed(content: &impl Serialize) -> Result<Vec<u8>, SaveError> {
+    let mut buffer = BufWriter::with_capacity(1 << 16, ZlibEncoder::new(Vec::new(), Compression::new(3)));
+    rmp_serde::encode::write_named(&mut buffer, content).map_err(unencodable)?;
+    let mut packer = buffer.into_inner().map_err(unencodable)?;
+    packer.try_finish().map_err(unencodable)?;
+    if packer.total_in() > MOST_BYTES {
+        return Err(SaveError::TooLarge);
+    }
+    packer.finish().map_err(unencodable)
 }
 
 fn unpacked(body: &[u8]) -> Result<Vec<u8>, SaveError> {
     let mut content = Vec::new();
     match ZlibDecoder::new(body).take(MOST_BYTES + 1).read_to_end(&mut content) {
         Ok(length) if length as u64 <= MOST_BYTES => Ok(content),
-        Ok(_) => Err(SaveError::Damaged(format!("it would unpack to more than {} GB", MOST_BYTES >> 30))),
+        Ok(_) => Err(SaveError::TooLarge),
         Err(error) => Err(SaveError::Damaged(error.to_string())),
-    }
-}
-
-fn framed(kind: &str, version: u32, body: Vec<u8>) -> Vec<u8> {
-    [format!("lindwurm {kind} {version} {:016x}\n", xxh3_64(&body)).into_bytes(), body].concat()
-}
-
-pub fn unseal<T: DeserializeOwned>(kind: &'static str, newest: u32, bytes: &[u8]) -> Result<T, SaveError> {
-    let damaged = |how: &str| SaveError::Damaged(how.to_owned());
-    let rest = bytes.strip_prefix(format!("lindwurm {kind} ").as_bytes()).ok_or(SaveError::Foreign(kind))?;
-    let end =
-        rest.iter().take(64).position(|&byte| byte == b'\n').ok_or_else(|| damaged("its first line is cut short"))?;
-    let (line, body) = (String::from_utf8_lossy(&rest[..end]), &rest[end + 1..]);
-    let (version, checksum) = line.split_once(' ').unwrap_or((&line, ""));
-    match version.parse() {
-        Ok(version) if version > newest => Err(SaveError::Newer { version, newest }),
-        Ok(1..) if checksum == format!("{:016x}", xxh3_64(body)) => {
-            let content = (body.first() == Some(&ZLIB)).then(|| unpacked(body)).transpose()?;
-            let read = lindwurm_base::with_deep_stack(|| rmp_serde::from_slice(content.as_deref().unwrap_or(body)));
-            read.map_err(|error| SaveError::Unknown(lindwurm_base::words::printable(&error.to_string()).to_string()))
-        }
-        _ => Err(damaged("its checksum does not match; it was cut short or altered")),
     }
 }

@@ -1,20 +1,18 @@
 use lindwurm_base::{Name, native};
 use lindwurm_program::Size;
-use lindwurm_vm::{Cell, Fault, NativeFrame, Outcome, Ref};
+use lindwurm_vm::{Cell, Fault, NativeFrame, Outcome, Ref, Work};
 
 use super::{MenuKey, ViewInput};
 use crate::game::Run;
 use crate::natives::{Table, getter, object_list};
 use crate::{ClickTarget, Input, Word, World};
 
-/// More input than this for one tick comes from no player.
-const MOST_QUEUED: usize = 1000;
-
 pub(crate) const NATIVES: Table = &[
     ("View.send_change", |run, frame| send(run, frame, native!("change"))),
     ("List.submit", |run, frame| send(run, frame, native!("submit"))),
     ("View.focus", |run, frame| {
         let id = run.receiver(frame)?;
+        look_at_all_views(run, frame);
         if run.world.is_focusable(id) {
             run.world.ask_for_focus(Some(id));
         }
@@ -26,8 +24,9 @@ pub(crate) const NATIVES: Table = &[
     ("View.current_theme", |run, frame| getter(run, frame, World::theme_of)),
     ("Repeater.item", |run, frame| {
         let (id, wanted, world) = (run.receiver(frame)?, run.argument::<i64>(frame, 1), &*run.world);
-        let copy =
-            world.copies_in(id).into_iter().find(|&copy| world.get(copy, world.columns.views.repeated.index) == wanted);
+        let copies = world.copies_in(id);
+        frame.spend(Work::Turns(4 * copies.len()));
+        let copy = copies.into_iter().find(|&copy| world.get(copy, world.columns.views.repeated.index) == wanted);
         let missing = || Fault::new(format!("`{}` shows no item with the index {wanted}", world.describe(id)));
         run.machine.arguments(frame).give(copy.ok_or_else(missing)?)
     }),
@@ -35,6 +34,8 @@ pub(crate) const NATIVES: Table = &[
         let mut arguments = run.machine.arguments(frame);
         let values: Vec<String> = arguments.get::<Ref>(1).items(Size { words: 0, refs: 1 }).map(String::read).collect();
         let filled = format(arguments.text(0), &values)?;
+        arguments.spend(Work::Turns(20 + 8 * values.len()));
+        arguments.spend(Work::Read(filled.len() + arguments.text(0).len()));
         arguments.give(filled)
     }),
     ("in_preview()", |run, frame| run.machine.arguments(frame).give(run.world.is_preview())),
@@ -75,18 +76,20 @@ fn send(run: &mut Run, frame: &NativeFrame, event: Name) -> Outcome {
     Ok(())
 }
 
+/// Counts a look at every view against the budget.
+fn look_at_all_views(run: &Run, frame: &NativeFrame) {
+    frame.spend(Work::Turns(4 * run.world.rows_of(native!("View"))));
+}
+
 fn target(run: &mut Run, frame: &NativeFrame) -> Outcome<ClickTarget> {
+    look_at_all_views(run, frame);
     let (id, world) = (run.receiver(frame)?, &*run.world);
     let target = world.click_target(id).filter(|_| world.can_use_view(id));
     target.ok_or_else(|| Fault::new(format!("`{}` is hidden, disabled or behind a modal view", world.describe(id))))
 }
 
 fn queue(run: &mut Run, input: ViewInput) -> Outcome {
-    if run.world.input.queue.len() >= MOST_QUEUED {
-        return Err(Fault::new(format!("at most {MOST_QUEUED} inputs can wait for one tick")));
-    }
-    run.world.input.queue.push_back(Input::View(input));
-    Ok(())
+    run.world.input.simulate(Input::View(input))
 }
 
 /// In one pass, so that a value which holds `{1}` stays as it is.

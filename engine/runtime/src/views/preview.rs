@@ -44,6 +44,6 @@ impl Game {
             self.run(|run| run.load_scene(scene, Vec::new()));
         }
         self.take_outbox();
-        self.take_requests();
+        self.world.requests.clear();
     }
 }

@@ -26,7 +26,7 @@ pub(crate) fn pattern_of<'p>(repeater: &Blueprint<'p>) -> Option<Blueprint<'p>> 
 
 impl World {
     /// In order of creation, which is that of their indexes.
-    pub(super) fn copies_in(&self, repeater: ObjectId) -> Vec<ObjectId> {
+    pub(crate) fn copies_in(&self, repeater: ObjectId) -> Vec<ObjectId> {
         let is_copy = |&id: &ObjectId| {
             self.is_live(id) && self.ties(id).encloser == repeater && !self.ties(repeater).parts.contains(&id)
         };
@@ -101,13 +101,6 @@ impl World {
         }
         created.retain(|&id| self.is_live(id));
         created
-    }
-
-    /// Before an edit's code runs: no reload reaches the copies, so they are made anew.
-    pub(crate) fn drop_repeated_views(&mut self) {
-        for repeater in self.all(native!("Repeater")) {
-            self.copies_in(repeater).into_iter().for_each(|copy| self.despawn(copy));
-        }
     }
 }
 

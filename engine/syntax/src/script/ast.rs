@@ -59,6 +59,8 @@ pub struct Parameter {
     pub inout: bool,
     pub ty: TypeExpr,
     pub default: Option<Expr>,
+    /// A struct member's former names.
+    pub was: Vec<Ident>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -95,7 +95,7 @@ impl Parser<'_> {
                             .help("declare `fn name(value: Struct)` beside it, and call it as `value.name()`");
                         return None;
                     }
-                    fields.push(parser.parameter(false)?);
+                    fields.push(parser.member()?);
                 }
             }),
             _ => {
@@ -134,6 +134,22 @@ impl Parser<'_> {
         Some(ItemKind::Function(Function { keyword, overrides, parameters, result, body }))
     }
 
+    /// `name: type = default was=former`
+    fn member(&mut self) -> Option<Parameter> {
+        let mut member = self.parameter(false)?;
+        while self.spelling() == "was" && self.spelling_at(self.next + 1) == "=" {
+            self.advance();
+            self.advance();
+            member.was.push(self.word()?);
+        }
+        if self.spelling() == "=" && !member.was.is_empty() {
+            let span = self.span();
+            self.error(span, "a member's default comes before its `was`").help("write it as in `xp: int = 1 was=old`");
+            return None;
+        }
+        Some(member)
+    }
+
     /// Only native functions name their receiver.
     fn parameter(&mut self, may_be_self: bool) -> Option<Parameter> {
         if self.spelling() == "self" && !may_be_self {
@@ -153,6 +169,6 @@ impl Parser<'_> {
         }
         let ty = self.type_expression()?;
         let default = if self.eat("=") { Some(self.expression()?) } else { None };
-        Some(Parameter { name, inout: false, ty, default })
+        Some(Parameter { name, inout: false, ty, default, was: Vec::new() })
     }
 }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 pub use self::manifest::Manifest;
-pub use self::write::write_pack;
+pub use self::write::{Packed, write_pack};
 use crate::{Vfs, path, within_limit};
 
 const MOST_MEMBERS: usize = 1_000_000;
@@ -85,7 +85,11 @@ impl Pack {
         if !path.metadata()?.is_file() {
             return Err(io::Error::new(ErrorKind::InvalidInput, "it is neither a folder nor a file"));
         }
-        let map = map(&File::open(path)?)?;
+        Self::of_file(&File::open(path)?)
+    }
+
+    pub fn of_file(file: &File) -> io::Result<Self> {
+        let map = map(file)?;
         let manifest = Manifest::at_end_of(&map)?;
         let Listing { members, archive } = if map.starts_with(b"Rar!") { rar::list(&map) } else { zip::list(&map) }?;
         let limit = FREE_EXPANSION + MOST_GROWTH * map.len() as u64;

@@ -1,7 +1,6 @@
 //! Writes a pack: a plain ZIP archive that depends only on its files' paths and bytes.
 
 use std::io::{self, Seek, Write};
-use std::path::Path;
 
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, System, ZipWriter};
@@ -14,16 +13,26 @@ const STORED: [&str; 12] = ["png", "jpg", "jpeg", "dds", "ogg", "oga", "mp3", "f
 const ALIGNMENT: u16 = 16;
 const LARGEST_MEMBER: u64 = 1 << 31;
 
-/// Writes every file of every mount from `out`'s position on, and gives how many there were. It leaves out
-/// `destination`, and other packs and exports that lie in a mounted folder.
-pub fn write_pack(mounts: &Mounts, destination: &Path, out: impl Write + Seek) -> io::Result<usize> {
+/// What became of a project's files.
+#[derive(Default)]
+pub struct Packed {
+    pub count: usize,
+    /// Each with its mod's name before it, if it is in one.
+    pub left_out: Vec<String>,
+}
+
+/// Writes the `wanted` files of every mount from `out`'s position on. Earlier packs and exports in a mounted folder are
+/// passed over.
+pub fn write_pack(mounts: &Mounts, wanted: impl Fn(&str) -> bool, out: impl Write + Seek) -> io::Result<Packed> {
     let options = SimpleFileOptions::DEFAULT.system(System::Unix).unix_permissions(0o644);
-    let (mut zip, mut count, destination) = (ZipWriter::new(out), 0, destination.canonicalize().ok());
+    let (mut zip, mut packed) = (ZipWriter::new(out), Packed::default());
     for (layer, mount) in mounts.layers().iter().enumerate() {
         let folder = if layer == 0 { String::new() } else { Manifest::folder_of_mod(layer) };
         for file in mount.list("") {
-            let is_output = |on_disk| Some(&on_disk) == destination.as_ref() || Manifest::ends_file(&on_disk);
-            if mount.on_disk(&file).is_some_and(is_output) {
+            if mount.on_disk(&file).is_some_and(|on_disk| Manifest::ends_file(&on_disk)) {
+                continue;
+            } else if !wanted(&file) {
+                packed.left_out.push(path::join(if layer == 0 { "" } else { &mount.name }, &file));
                 continue;
             }
             let unfit = |why: &dyn std::fmt::Display| super::damaged(format!("`{file}` cannot be packed: {why}"));
@@ -37,10 +46,10 @@ pub fn write_pack(mounts: &Mounts, destination: &Path, out: impl Write + Seek) -
             };
             zip.start_file(path::join(&folder, &file), options)?;
             zip.write_all(&bytes)?;
-            count += 1;
+            packed.count += 1;
         }
     }
     zip.set_comment(Manifest::new(mounts.layers()[1..].iter().map(|mount| mount.name.clone()).collect()).to_comment())?;
     zip.finish()?.flush()?;
-    Ok(count)
+    Ok(packed)
 }

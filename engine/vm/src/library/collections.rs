@@ -4,7 +4,7 @@ use std::ops::Range;
 use lindwurm_program::{Size, Type, Value};
 
 use super::Table;
-use crate::arguments::{Work, shown};
+use crate::arguments::Work;
 use crate::heap::check_length;
 use crate::map::Key;
 use crate::{Arguments, Cell, Fault, Flat, Objects, Outcome, Ref, Word, values};
@@ -12,7 +12,7 @@ use crate::{Arguments, Cell, Fault, Flat, Objects, Outcome, Ref, Word, values};
 pub(super) const ALL: Table = &[
     ("repeat(T,int)", |a, _| {
         let (item, len) = (a.cell(0), a.get::<i64>(1).max(0) as usize);
-        // The copies share what they hold, but not in a save or in a printed form.
+        // The copies share what they hold, but not in a printed form.
         check_length(len.saturating_mul(values::weight(item, a.ty(0))), Size::WORD)?;
         let refs = item.refs.iter().cycle().take(len * item.refs.len()).cloned().collect();
         a.give_list(Flat { len, words: item.words.repeat(len), refs })
@@ -195,7 +195,8 @@ fn give_picked(arguments: &mut Arguments, indexes: impl IntoIterator<Item = usiz
 fn position(arguments: &Arguments, objects: &dyn Objects) -> Option<usize> {
     let is_wanted = |item| values::equal(item, arguments.cell(1), arguments.ty(1), objects);
     let found = arguments.cell(0).refs[0].items(arguments.stride()).position(is_wanted);
-    arguments.spend(Work::Items(found.unwrap_or(len(arguments))));
+    let compared = found.unwrap_or(len(arguments));
+    arguments.spend(Work::Items(compared.saturating_mul(values::weight(arguments.cell(1), arguments.ty(1)))));
     found
 }
 
@@ -249,7 +250,7 @@ fn join(arguments: &mut Arguments, objects: &dyn Objects) -> Outcome {
     let mut text = String::new();
     for (number, item) in arguments.cell(0).refs[0].items(arguments.stride()).enumerate() {
         text += if number > 0 { arguments.text(1) } else { "" };
-        text += &shown(item, item_type(arguments.ty(0)), objects);
+        text += &arguments.show(item, item_type(arguments.ty(0)), objects)?;
         check_length(text.len(), Size::WORD)?;
     }
     arguments.spend(Work::Items(2 * len(arguments)));

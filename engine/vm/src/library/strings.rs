@@ -9,7 +9,7 @@ use crate::heap::check_length;
 use crate::{Arguments, Fault, Flat, Outcome, Ref};
 
 pub(super) const ALL: Table = &[
-    ("string(T)", |a, objects| a.give_text(a.shown(0, objects))),
+    ("string(T)", |a, objects| a.give_text(a.shown(0, objects)?)),
     ("len(string)", |a, _| a.give(length(a) as i64)),
     ("is_empty(string)", |a, _| a.give(a.text(0).is_empty())),
     ("contains(string,string)", |a, _| a.give(a.whole_text(0, Work::Copied).contains(a.text(1)))),

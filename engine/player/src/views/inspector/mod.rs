@@ -14,7 +14,7 @@ use lindwurm_runtime::views::MenuKey;
 use lindwurm_ui::{Role, View};
 use rustc_hash::FxHashSet;
 use winit::event::{KeyEvent, MouseButton, WindowEvent};
-use winit::keyboard::{KeyCode, PhysicalKey};
+use winit::keyboard::KeyCode;
 
 use super::{keys, pointer};
 use crate::session::Session;
@@ -80,10 +80,12 @@ pub(super) fn refresh(session: &mut Session) {
 
 /// Says whether it took the event.
 pub(super) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
+    let key =
+        if let WindowEvent::KeyboardInput { event, .. } = event { keys::unclaimed_key(session, event) } else { None };
     session.painter.views.inspector.is_allowed
         && with(session, |inspector, session| match *event {
             WindowEvent::KeyboardInput { ref event, is_synthetic: false, .. } if event.state.is_pressed() => {
-                inspector.key(session, event)
+                inspector.key(session, event, key)
             }
             WindowEvent::MouseInput { button, state, .. } if inspector.is_open && state.is_pressed() => {
                 button == MouseButton::Left && inspector.click(session)
@@ -101,12 +103,13 @@ impl Inspector {
         self.buttons.get(id).map(|(name, _)| name.as_str())
     }
 
-    fn key(&mut self, session: &mut Session, event: &KeyEvent) -> bool {
+    /// `unclaimed` is the key, unless the game has a use for it.
+    fn key(&mut self, session: &mut Session, event: &KeyEvent, unclaimed: Option<KeyCode>) -> bool {
         let modifiers = session.painter.views.keys.modifiers;
-        match (event.physical_key, keys::meaning(event, modifiers, true), keys::typed(event, modifiers)) {
-            (PhysicalKey::Code(OPEN_KEY), ..) => self.is_open ^= !event.repeat,
-            (PhysicalKey::Code(PAUSE_KEY), ..) => self.is_paused ^= !event.repeat,
-            (PhysicalKey::Code(STEP_KEY), ..) => self.obey(session, Command::Step),
+        match (unclaimed, keys::meaning(event, modifiers, true), keys::typed(event, modifiers)) {
+            (Some(OPEN_KEY), ..) => self.is_open ^= !event.repeat,
+            (Some(PAUSE_KEY), ..) => self.is_paused ^= !event.repeat,
+            (Some(STEP_KEY), ..) => self.obey(session, Command::Step),
             _ if !self.is_open => return false,
             (_, Some(MenuKey::Back), _) => self.is_open = self.console.stop_editing(),
             (_, Some(MenuKey::Accept), _) => self.console.enter(session, modifiers.control_key()),

@@ -1,0 +1,89 @@
+//! A game's folder or pack with its mods.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use lindwurm_base::Code;
+use lindwurm_driver::Driver;
+use lindwurm_vfs::{Manifest, MountError, Mounts};
+
+use crate::terminal::{show, tally};
+use crate::{Identity, Stop};
+
+/// A game's folder or pack with its mods, not read yet.
+pub struct Project {
+    mounts: Arc<Mounts>,
+    root: PathBuf,
+    is_export: bool,
+}
+
+impl Project {
+    pub fn at(path: &Path) -> Result<Self, Stop> {
+        Self::with_mods(path, &[])
+    }
+
+    pub fn with_mods(path: &Path, mods: &[PathBuf]) -> Result<Self, Stop> {
+        let mounts = Mounts::open(path, mods).map_err(Self::unmountable)?.into();
+        Ok(Self { mounts, root: path.canonicalize().unwrap_or_else(|_| path.to_owned()), is_export: false })
+    }
+
+    /// This program's own file, if `export` has put a game into it.
+    pub fn export_file() -> Option<PathBuf> {
+        std::env::current_exe().ok().filter(|own| Manifest::ends_file(own))
+    }
+
+    pub fn of_export(file: &Path, mods: &[PathBuf]) -> Result<Self, Stop> {
+        Ok(Self { is_export: true, ..Self::with_mods(file, mods)? })
+    }
+
+    pub fn unmountable(MountError { path, cause }: MountError) -> Stop {
+        let message = format!("`{}` cannot be opened: {cause}", path.display());
+        if cause.kind() == std::io::ErrorKind::InvalidData {
+            Stop::Content(Some(message))
+        } else {
+            Stop::Machine(message)
+        }
+    }
+
+    /// Whether a player is running a shipped game, and not its maker the engine.
+    pub fn is_export(&self) -> bool {
+        self.is_export
+    }
+
+    /// The game's folder, or its pack.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn mounts(&self) -> &Mounts {
+        &self.mounts
+    }
+
+    pub fn compile(&self) -> Driver {
+        Driver::open(self.mounts.clone())
+    }
+
+    /// What the game was shipped as. A mod that is laid over it has no say in that, or it could reach other games' saves.
+    pub fn identity(&self, driver: &Driver) -> Identity {
+        match self.mounts.without_added_mods() {
+            Some(shipped) => Identity::of(&lindwurm_driver::compile_content(Arc::new(shipped))),
+            None => Identity::of(driver.compiler().program()),
+        }
+    }
+
+    /// Shows a driver's diagnostics, and stops if there are errors.
+    pub fn require_sound(driver: &Driver) -> Result<(), Stop> {
+        let reports = driver.reports();
+        if let [only] = &reports[..]
+            && only.code == Code::NoGame
+        {
+            return Err(Stop::Content(Some(only.message.clone())));
+        }
+        show(&reports);
+        if driver.build().is_some() && !driver.has_errors() {
+            Ok(())
+        } else {
+            Err(Stop::Content(Some(format!("the game has {}", tally(&reports)))))
+        }
+    }
+}

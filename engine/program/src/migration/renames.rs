@@ -1,0 +1,78 @@
+//! `was=`: the names that things had in earlier versions.
+
+use std::sync::Arc;
+
+use lindwurm_base::Name;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::{Field, Program};
+
+/// What a `was=` lists, the latest name first. It is one pointer wide, since every authored object has one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FormerNames(Option<Arc<Vec<Name>>>);
+
+impl FormerNames {
+    pub fn as_slice(&self) -> &[Name] {
+        self.0.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Name> {
+        self.as_slice().iter().copied()
+    }
+
+    pub fn contains(&self, name: Name) -> bool {
+        self.as_slice().contains(&name)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+}
+
+impl FromIterator<Name> for FormerNames {
+    fn from_iter<I: IntoIterator<Item = Name>>(names: I) -> Self {
+        let names: Vec<_> = names.into_iter().collect();
+        Self((!names.is_empty()).then(|| names.into()))
+    }
+}
+
+/// A program's classes and top-level objects, by their former names.
+#[derive(Default)]
+pub struct Renames {
+    pub classes: FxHashMap<Name, Name>,
+    pub objects: FxHashMap<Name, Name>,
+}
+
+impl Renames {
+    pub fn of(program: &Program) -> Self {
+        let mut renames = Self::default();
+        for item in program.items() {
+            for class in &item.classes {
+                let gone = class.was.iter().filter(|&former| program.class(former).is_none());
+                renames.classes.extend(gone.map(|former| (former, class.key)));
+            }
+            if let Some(object) = item.object() {
+                renames.objects.extend(object.was.iter().map(|former| (former, item.name)));
+            }
+        }
+        renames
+    }
+}
+
+/// The old field that `field` continues. `old` and `new` find a class's fields by key, before and after.
+pub fn earlier_field<'a>(
+    field: &Field,
+    old: impl Fn(Name) -> Option<&'a Field>,
+    new: impl Iterator<Item = &'a Field> + Clone,
+) -> Option<Name> {
+    // A `was=` counts once. An old field of the same name that lists it has followed it already.
+    let renamed_from = |field: &Field| {
+        let is_free = |former: Name| new.clone().all(|other| other.key != former);
+        let is_due = |former: Name| old(field.key).is_none_or(|same| !same.was.contains(former) && is_free(former));
+        field.was.iter().find(|&former| old(former).is_some() && is_due(former))
+    };
+    let is_claimed =
+        || new.clone().any(|other| other.was.contains(field.key) && renamed_from(other) == Some(field.key));
+    renamed_from(field).or_else(|| old(field.key).map(|same| same.key).filter(|_| !is_claimed()))
+}

@@ -1,0 +1,62 @@
+//! Hashes values by what they say, so that a hash is the same in every run and whatever shares memory.
+
+use std::hash::Hasher;
+
+use lindwurm_base::Name;
+use lindwurm_program::Type;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+
+use crate::sharing::Memo;
+use crate::{Cell, ObjectId, Objects, Ref, Word, values};
+
+pub struct Digester<'a> {
+    objects: &'a dyn Objects,
+    /// The number that an object counts as.
+    number_of: fn(ObjectId) -> u64,
+    known: Memo<Ref, u64>,
+}
+
+impl<'a> Digester<'a> {
+    pub fn new(objects: &'a dyn Objects, number_of: fn(ObjectId) -> u64) -> Self {
+        Self { objects, number_of, known: Memo::default() }
+    }
+
+    pub fn feed(&mut self, hasher: &mut impl Hasher, cell: Cell, ty: &Type) {
+        match ty {
+            Type::String | Type::Path | Type::List(_) | Type::Map(_) => hasher.write_u64(self.held(&cell.refs[0], ty)),
+            Type::Optional(inner) => {
+                let content = values::content(cell, inner, self.objects);
+                hasher.write_u8(content.is_some().into());
+                if let Some(content) = content {
+                    self.feed(hasher, content, inner);
+                }
+            }
+            Type::Struct(shape) => shape.layout().for_each(|(field, at)| self.feed(hasher, cell.at(at), &field.ty)),
+            Type::Object(_) => hasher.write_u64((self.number_of)(ObjectId::read(cell))),
+            Type::Enum(_) | Type::Class(_) => {
+                hasher.write_u64(xxh3_64(Option::<Name>::read(cell).map_or("", Name::as_str).as_bytes()))
+            }
+            _ => hasher.write(bytemuck::cast_slice(cell.first(ty.size()).words)),
+        }
+    }
+
+    fn held(&mut self, held: &Ref, ty: &Type) -> u64 {
+        if let Some(known) = self.known.get(held, ty) {
+            return known;
+        }
+        let mut hasher = Xxh3Default::new();
+        match ty {
+            Type::List(item) => held.items(item.size()).for_each(|cell| self.feed(&mut hasher, cell, item)),
+            Type::Map(pair) => {
+                for (key, value) in held.map().into_iter().flat_map(|map| map.entries(pair.1.size())) {
+                    self.feed(&mut hasher, key.cell(pair.0.size()), &pair.0);
+                    self.feed(&mut hasher, value, &pair.1);
+                }
+            }
+            _ => hasher.write(held.text().as_bytes()),
+        }
+        let digest = hasher.finish();
+        self.known.insert(held, ty, &digest);
+        digest
+    }
+}

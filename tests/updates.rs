@@ -1,0 +1,314 @@
+//! Saves that are restored under other content than they were made with.
+
+use fastrand::Rng;
+use lindwurm_base::Name;
+use lindwurm_driver::{Driver, SnippetKind};
+use lindwurm_runtime::{Game, Setup};
+use serde_json::{Value, json};
+
+use crate::harness::{Project, compile, errors};
+
+/// A game of one file whose scene is `s`.
+struct Version {
+    driver: Driver,
+    game: Game,
+}
+
+impl Version {
+    fn of(markup: &str) -> Self {
+        let head = if markup.contains("Game {") { "" } else { "Game { start s }\n" };
+        let driver = compile([("game.kdl", format!("{head}{markup}\n"))]);
+        assert_eq!(errors(&driver), [""; 0], "{markup}");
+        Self { game: Game::start(&driver.build().unwrap().program, Setup::default()), driver }
+    }
+
+    fn run(&mut self, code: &str, kind: SnippetKind) -> lindwurm_program::Value {
+        let snippet = self.driver.snippet(Name::new("s"), code, kind).unwrap_or_else(|_| panic!("{code}"));
+        self.game.evaluate(&snippet).unwrap_or_else(|failure| panic!("{code}: {}", failure.fault.message()))
+    }
+
+    fn play(mut self, code: &str) -> Self {
+        self.run(code, SnippetKind::Statements);
+        self.game.tick();
+        self
+    }
+
+    /// `template` is the inside of a script's string.
+    fn show(&mut self, template: &str) -> String {
+        self.run(&format!("\"{template}\""), SnippetKind::Expression).as_str().unwrap().to_owned()
+    }
+
+    fn save(&self) -> Vec<u8> {
+        self.game.world().to_save().unwrap()
+    }
+
+    /// The save of this one under other content, and what that lists as lost.
+    fn update(&self, markup: &str) -> (Self, Vec<String>) {
+        let mut newer = Self::of(markup);
+        let lost = newer.game.restore(&self.save()).unwrap();
+        (newer, lost)
+    }
+}
+
+fn kept(before: &str, play: &str, after: &str, template: &str) -> String {
+    let (mut newer, lost) = Version::of(before).play(play).update(after);
+    assert_eq!(lost, [""; 0], "{after}");
+    newer.show(template)
+}
+
+#[test]
+fn what_play_changed_is_kept_and_the_rest_follows_the_content() {
+    let content = "script \"struct Stats { hp: int = 10, mp: int = 10 }\"
+        Scene s { field gold int default=10; field gems int default=10; field stats Stats }";
+    let after = content.replace("10", "15");
+    assert_eq!(
+        kept(content, "gold = 5000; stats.hp = 1", &after, "{gold} {gems} {stats.hp} {stats.mp}"),
+        "5000 15 1 15"
+    );
+}
+
+#[test]
+fn values_survive_a_wider_type() {
+    for (before, value, after, shown) in [
+        ("int", "7", "float", "7"),
+        ("int", "7", "int?", "7"),
+        ("int", "7", "float?", "7"),
+        ("float", "3.0", "int", "3"),
+        ("string?", "'a'", "string", "a"),
+        ("ivec2", "ivec2(1, 2)", "vec2", "(1, 2)"),
+        ("list<int>", "[1, 2]", "list<float?>", "[1, 2]"),
+        ("map<string,int>", "{'a': 1}", "map<string,float>", "{'a': 1}"),
+    ] {
+        let scene = |ty| format!("Scene s {{ field x \"{ty}\" }}");
+        let found = kept(&scene(before), &format!("x = {value}"), &scene(after), "{x}");
+        assert!(found.ends_with(shown), "{before} to {after}: {found}");
+    }
+}
+
+#[test]
+fn a_value_that_fits_no_more_is_listed() {
+    for (before, value, after) in
+        [("float", "2.5", "int"), ("int", "9007199254740993", "float"), ("string", "'a'", "int")]
+    {
+        let scene = |ty| format!("Scene s {{ field x {ty} }}");
+        let (_, lost) = Version::of(&scene(before)).play(&format!("x = {value}")).update(&scene(after));
+        assert!(matches!(&lost[..], [loss] if loss.contains("`s.x`")), "{before} to {after}: {lost:?}");
+    }
+}
+
+#[test]
+fn was_reaches_references_words_members_and_states() {
+    let before = "enum Drink water potion
+        script \"struct Stats { strength: int }\"
+        class Item extends=Record
+        Item axe
+        Scene s { field bag list<Item>; field cellar map<Drink,Stats>; state calm; state angry }";
+    let after = "enum Drink water { elixir was=potion }
+        script \"struct Stats { might: float was=strength }\"
+        class Gear extends=Record was=Item
+        Gear hatchet was=\"chopper axe\"
+        Scene s { field bag list<Gear>; field cellar map<Drink,Stats>; state calm; state wild was=angry }";
+    let play = "bag = [axe]; cellar[.potion] = Stats(strength: 4); state = .angry";
+    assert_eq!(kept(before, play, after, "{bag == [hatchet]} {cellar[.elixir].might} {state}"), "true 4 wild");
+}
+
+#[test]
+fn state_stays_with_its_unnamed_object_among_thousands() {
+    let scene = |places: &mut dyn Iterator<Item = i32>, worth: i32| {
+        let chests: String = places.map(|x| format!("Chest {{ position {x} 0 0; worth {worth} }}\n")).collect();
+        format!("class Chest extends=Entity {{ field worth int; field mark int }}\nScene s {{\n{chests}}}")
+    };
+    let played = Version::of(&scene(&mut (0..3000), 1)).play("for it in all(Chest) { it.mark = int(it.position.x) }");
+    let (mut newer, lost) = played.update(&scene(&mut [-1].into_iter().chain((0..3000).rev()), 2));
+    assert_eq!(newer.show("{all(Chest).filter(|it| it.mark != int(it.position.x)).map(|it| it.mark)}"), "[0]");
+    assert_eq!(lost, [""; 0]);
+}
+
+#[test]
+fn what_is_absent_for_one_run_comes_back() {
+    let plain = "enum Gem ruby\nScene s { field gold int; field gems list<Gem> }";
+    let modded = "enum Gem ruby opal\nclass Pet extends=Entity { field name_tag string }
+        Scene s { field gold int; field gems list<Gem>; field mana int; field pet Pet?; Pet cat }";
+    let play = "mana = 9; gems = [.opal, .ruby]; pet = spawn(Pet, name_tag: 'Rex'); cat.name_tag = 'Tom'";
+    let (without, lost) = Version::of(modded).play(play).update(plain);
+    for part in ["s.mana", "s.pet", "s.gems", "Pet", "cat"] {
+        assert!(lost.iter().any(|loss| loss.contains(part)), "{part} is not in {lost:?}");
+    }
+    let (mut again, _) = without.play("gold = 3").update(modded);
+    let shown = again.show("{gold} {mana} {gems} {pet?.name_tag} {cat.name_tag} {count(Pet)}");
+    assert_eq!(shown, "3 9 [.opal, .ruby] Rex Tom 2");
+}
+
+#[test]
+fn a_restore_leaves_the_display_alone() {
+    let mut game = Version::of("Scene s { field gold int }").play("gold = 1");
+    let save = game.save();
+    game = game.play("gold = 2; window.fullscreen = true; window.size = ivec2(333, 222)");
+    game.game.restore(&save).unwrap();
+    assert_eq!(game.show("{gold} {window.fullscreen} {window.size.x}"), "1 true 333");
+}
+
+#[test]
+fn a_shared_list_is_saved_once_and_is_shared_again() {
+    let content = "class Holder extends=Entity { field items list<int> }\nScene s";
+    let play = |count| format!("let all = range(0, 100_000); for _ in 0..{count} {{ spawn(Holder).items = all }}");
+    let [one, many] = [1, 2000].map(|count| Version::of(content).play(&play(count)));
+    assert!(many.save().len() < 2 * one.save().len());
+    let (mut restored, _) = many.update(content);
+    assert_eq!(restored.game.world().hash(), many.game.world().hash());
+    assert_eq!(restored.show("{all(Holder)[1999].items[99_999]}"), "99999");
+}
+
+#[test]
+fn check_since_tells_what_saves_would_lose_and_offers_the_was() {
+    let old = "Game { title Quest; start s; field gold int; field rank float }\nenum Drink water potion
+        class Orc extends=Entity { field flask Drink }\nScene s { Orc boss }\n";
+    let project = Project::with(&[("game.kdl", old)]);
+    project.succeed(&["pack", "--output", "../old.zip"]);
+    let warnings = |content: &str| -> Vec<Value> {
+        project.write("game.kdl", content);
+        let out = project.succeed(&["check", "--since", "../old.zip", "--format", "json"]);
+        let found = out.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        found.filter(|found| found["code"] == "lost-in-saves").collect()
+    };
+    for (from, to, help, mended) in [
+        ("gold int", "coins int", "was=gold", "coins int was=gold"),
+        ("Orc boss", "Orc chief", "was=boss", "Orc chief was=boss"),
+        ("potion", "elixir", "elixir was=potion", "{ elixir was=potion }"),
+        ("rank float", "rank int", "on restored", "rank float?"),
+        ("title Quest", "title Saga", "save_name Quest", "title Saga; save_name Quest"),
+    ] {
+        let found = warnings(&old.replace(from, to));
+        assert!(matches!(&found[..], [it] if it["help"].as_str().unwrap().contains(help)), "{to}: {found:?}");
+        assert_eq!(json!(warnings(&old.replace(from, mended))), json!([]), "{mended}");
+    }
+}
+
+/// A type, two values that markup may give, and one that play gives.
+const TYPES: [(&str, [&str; 2], &str); 8] = [
+    ("int", ["1", "2"], "N"),
+    ("float", ["1.5", "2.5"], "N.25"),
+    ("int?", ["1", "#null"], "N"),
+    ("float?", ["1.5", "#null"], "N.0"),
+    ("string", ["one", "two"], "'tN'"),
+    ("list<int>", ["1 2", "3"], "[N, 4]"),
+    ("list<float>", ["1.5", "3"], "[N.5]"),
+    ("map<string,int>", ["{ a 1 }", "{ b 2 }"], "{'k': N}"),
+];
+
+/// A field or an object. Its number is what it is, whatever it is called.
+#[derive(Clone)]
+struct Named {
+    number: usize,
+    name: String,
+    was: String,
+}
+
+impl Named {
+    fn new(prefix: &str, number: usize) -> Self {
+        Self { number, name: format!("{prefix}{number}"), was: String::new() }
+    }
+
+    fn rename(&mut self, says_so: bool) {
+        if says_so {
+            self.was = format!("{} {}", self.name, self.was).trim().to_owned();
+        }
+        self.name.push('x');
+    }
+
+    fn was(&self) -> String {
+        if self.was.is_empty() { String::new() } else { format!("was=\"{}\"", self.was) }
+    }
+}
+
+/// A class with fields, and a scene of its objects. Those with odd numbers have no names.
+#[derive(Clone)]
+struct Model {
+    /// Each with its place in `TYPES`, and which default it has.
+    fields: Vec<(Named, usize, usize)>,
+    /// Each with its height.
+    objects: Vec<(Named, usize)>,
+    made: usize,
+}
+
+impl Model {
+    fn random(dice: &mut Rng) -> Self {
+        let fields = (0..6).map(|at| (Named::new("f", at), dice.usize(..TYPES.len()), 0)).collect();
+        Self { fields, objects: (0..8).map(|at| (Named::new("o", at), 0)).collect(), made: 10 }
+    }
+
+    fn edit(&mut self, dice: &mut Rng) {
+        let (field, object) = (dice.usize(..self.fields.len()), dice.usize(..self.objects.len()));
+        self.made += 1;
+        match dice.usize(..11) {
+            0 => self.fields[field].2 ^= 1,
+            1 => self.fields[field].1 = dice.usize(..TYPES.len()),
+            2 => self.fields[field].0.rename(dice.usize(..4) > 0),
+            3 => _ = self.fields.remove(field),
+            4 => self.fields.insert(field, (Named::new("f", self.made), dice.usize(..TYPES.len()), 0)),
+            5 => dice.shuffle(&mut self.fields),
+            6 => self.objects[object].1 += 1,
+            7 => self.objects[object].0.rename(dice.usize(..4) > 0),
+            8 => _ = self.objects.remove(object),
+            9 => self.objects.insert(object, (Named::new("o", self.made), 0)),
+            _ => dice.shuffle(&mut self.objects),
+        }
+    }
+
+    fn markup(&self) -> String {
+        let field = |(field, ty, default): &(Named, usize, usize)| {
+            let (ty, defaults, _) = TYPES[*ty];
+            format!("field {} \"{ty}\" {} {{ default {} }}\n", field.name, field.was(), defaults[*default])
+        };
+        let object = |(object, height): &(Named, usize)| {
+            let name = if object.number % 2 == 0 { format!("{} {}", object.name, object.was()) } else { String::new() };
+            format!("Thing {name} {{ number {}; position 0 {height} 0 }}\n", object.number)
+        };
+        let fields: String = self.fields.iter().map(field).collect();
+        let objects: String = self.objects.iter().map(object).collect();
+        format!("class Thing extends=Entity {{\nfield number int\n{fields}}}\nScene s {{\n{objects}}}")
+    }
+}
+
+#[test]
+fn every_value_that_play_changed_is_kept_or_listed() {
+    let (mut were_kept, mut were_listed) = (0, 0);
+    let cell = |object: usize, field: &str| format!("all(Thing).filter(|it| it.number == {object})[0].{field}");
+    for seed in 0..150 {
+        let mut dice = Rng::with_seed(seed);
+        let before = Model::random(&mut dice);
+        let (mut game, mut played) = (Version::of(&before.markup()), Vec::new());
+        for (object, _) in &before.objects {
+            for (field, ty, _) in before.fields.iter().filter(|_| dice.usize(..4) == 0) {
+                let place = cell(object.number, &field.name);
+                game =
+                    game.play(&format!("{place} = {}", TYPES[*ty].2.replace('N', &(100 + played.len()).to_string())));
+                played.push((object, field, game.show(&format!("{{{place}}}"))));
+            }
+        }
+        let mut after = before.clone();
+        (0..dice.usize(1..5)).for_each(|_| after.edit(&mut dice));
+        let (mut restored, lost) = game.update(&after.markup());
+        let what = format!("seed {seed}: {lost:?}\n{}\n{}", before.markup(), after.markup());
+        let is_listed = |name: &str| lost.iter().any(|loss| loss.contains(name));
+        for (object, field, value) in played {
+            let mut holders = Vec::new();
+            let now = after.fields.iter().map(|(now, ..)| now).find(|now| now.number == field.number);
+            for ((holder, _), now) in after.objects.iter().filter_map(|holder| Some((holder, now?))) {
+                if restored.show(&format!("{{{}}}", cell(holder.number, &now.name))) == value {
+                    holders.push(holder.number);
+                }
+            }
+            if holders == [object.number] {
+                were_kept += 1;
+                continue;
+            }
+            assert_eq!(holders, [0; 0], "{value} of {} went to another object, {what}", object.name);
+            let object_title = if object.number % 2 == 0 { format!("`{}`", object.name) } else { "`Thing`".into() };
+            let field_titles = [Some(field), now].into_iter().flatten().map(|it| format!("`Thing.{}`", it.name));
+            assert!(field_titles.chain([object_title]).any(|title| is_listed(&title)), "{value} is gone, {what}");
+            were_listed += 1;
+        }
+    }
+    assert!(were_kept > 1000 && were_listed > 100, "{were_kept} kept, {were_listed} listed");
+}

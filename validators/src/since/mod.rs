@@ -1,0 +1,275 @@
+//! `lost-in-saves`: what the saves and settings of a shipped version would lose under the present content.
+
+mod fields;
+mod samples;
+
+use lindwurm_base::words::nearest;
+use lindwurm_base::{Code, Diagnostic, Name, Place, native};
+use lindwurm_program::migration::{FormerNames, Renames, match_parts, match_top_level};
+use lindwurm_program::{Blueprint, Class, Item, Part, PartSlot, Program, Template};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Both programs must be free of errors. The diagnostics are about places in `new`.
+pub fn losses_since(old: &Program, new: &Program) -> Vec<Diagnostic> {
+    let mut renamed = Renames::of(new).classes;
+    renamed.retain(|&former, _| old.class(former).is_some());
+    let mut comparison =
+        Comparison { old, new, renamed, found: Vec::new(), told: FxHashSet::default(), compared: FxHashSet::default() };
+    comparison.classes();
+    comparison.top_level_objects();
+    comparison.found
+}
+
+struct Comparison<'p> {
+    old: &'p Program,
+    new: &'p Program,
+    /// From classes' old names to their new ones.
+    renamed: FxHashMap<Name, Name>,
+    found: Vec<Diagnostic>,
+    /// What is inherited would otherwise be told of for each heir.
+    told: FxHashSet<Subject>,
+    /// The pairs of an old and a new class whose fields have been compared.
+    compared: FxHashSet<(Name, Name)>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Subject {
+    /// What declares it, and its name.
+    Member(Name, Name),
+    /// By its address in the old program.
+    Part(usize),
+}
+
+/// Something new that may be what is gone, renamed.
+struct Successor<'p> {
+    name: Name,
+    place: Place,
+    was: &'p FormerNames,
+}
+
+/// The only one, or else one whose name is near.
+fn likeliest(gone: Name, mut successors: Vec<Successor>) -> Option<Successor> {
+    if successors.len() > 1 {
+        let guess = nearest(gone.as_str(), successors.iter().map(|successor| successor.name.as_str()))?.word;
+        successors.retain(|successor| successor.name.as_str() == guess);
+    }
+    successors.pop()
+}
+
+/// Points at the likely successor and offers its `was=`. With none, it points at `place`.
+fn gone(message: String, name: Name, successors: Vec<Successor>, place: Place) -> Diagnostic {
+    let successor = likeliest(name, successors);
+    let mut warning = Diagnostic::new(Code::LostInSaves, successor.as_ref().map_or(place, |it| it.place), message);
+    warning.help(match successor {
+        Some(Successor { name: new, was, .. }) if was.is_empty() => {
+            format!("if `{new}` is its new name, add `was={name}` to that")
+        }
+        Some(Successor { name: new, was, .. }) => {
+            let earlier: Vec<_> = was.iter().map(Name::as_str).collect();
+            format!("if `{new}` is its new name, list it first there: `was=\"{name} {}\"`", earlier.join(" "))
+        }
+        None => format!("if it has a new name, add `was={name}` to that"),
+    });
+    warning
+}
+
+fn place_of(item: &Item) -> Place {
+    item.anchor.at(item.span)
+}
+
+/// The engine's items and those that stand for files are not the maker's to rename.
+fn is_written(item: &Item) -> bool {
+    !item.name.is_native() && item.anchor.file().is_some()
+}
+
+impl<'p> Comparison<'p> {
+    /// Where to tell of what has left no trace.
+    fn place_of_game(&self) -> Place {
+        self.new.game.and_then(|game| self.new.item(game)).map(|game| place_of(game)).unwrap_or_default()
+    }
+
+    fn present_class(&self, class: Name) -> Name {
+        self.renamed.get(&class).copied().unwrap_or(class)
+    }
+
+    fn classes(&mut self) {
+        let (old, new) = (self.old, self.new);
+        let mut classes: Vec<_> = old
+            .items()
+            .into_iter()
+            .filter(|item| is_written(item))
+            .filter_map(|item| Blueprint::of_class(old, item.name))
+            .collect();
+        // A loss is told of where it is first met, which should be in the class that declares the thing.
+        classes.sort_by_key(|class| old.ancestry(class.class.key).count());
+        for before in classes {
+            let name = self.present_class(before.class.key);
+            match Blueprint::of_class(new, name).zip(new.item(name)) {
+                Some((after, item)) => {
+                    self.object(&before, &after, item, Some(&after.class.template), place_of(item));
+                    if after.class.is_abstract {
+                        self.unspawnable(&before, "is abstract now", Vec::new(), place_of(item));
+                    }
+                }
+                None => {
+                    self.unspawnable(&before, "is gone", self.successors_of_class(before.class), self.place_of_game())
+                }
+            }
+        }
+    }
+
+    fn successors_of_class(&self, class: &Class) -> Vec<Successor<'p>> {
+        let base = class.base.map(|base| self.present_class(base));
+        let is_new =
+            |other: &&Class| self.old.class(other.key).is_none() && !self.renamed.values().any(|&it| it == other.key);
+        let successor = |item: &'p Item| {
+            let other = Some(&**self.new.class(item.name)?).filter(is_new).filter(|other| other.base == base)?;
+            Some(Successor { name: item.name, place: place_of(item), was: &other.was })
+        };
+        self.new.items().into_iter().filter_map(|item| successor(item)).collect()
+    }
+
+    fn unspawnable(&mut self, class: &Blueprint, why: &str, successors: Vec<Successor>, place: Place) {
+        let name = class.class.key;
+        let can_be_spawned =
+            [native!("Entity"), native!("Component"), native!("View")].iter().any(|&it| self.old.is_a(name, it));
+        if can_be_spawned && !class.class.is_abstract {
+            let message = format!("the class `{name}` {why}, so saves lose the objects of it that were spawned");
+            self.found.push(gone(message, name, successors, place));
+        }
+    }
+
+    fn top_level_objects(&mut self) {
+        let (old, new) = (self.old, self.new);
+        let objects = |program: &'p Program| {
+            program.items().into_iter().filter(|item| is_written(item) && item.object().is_some())
+        };
+        let mut names: Vec<_> = objects(old).chain(objects(new)).map(|item| item.name).collect();
+        names.sort_unstable();
+        names.dedup();
+        let earlier = match_top_level(old, new, &names, &self.renamed);
+        for item in objects(new) {
+            if let Some((before, after)) =
+                earlier.get(&item.name).and_then(|&name| old.object(name)).zip(new.object(item.name))
+            {
+                self.object(&before, &after, item, Some(&after.sites[0].template), place_of(item));
+            }
+        }
+        let kept: FxHashSet<_> = earlier.values().collect();
+        let added: Vec<_> = objects(new).filter(|item| !earlier.contains_key(&item.name)).collect();
+        for before in objects(old).filter(|item| !kept.contains(&item.name)).filter_map(|item| old.object(item.name)) {
+            let (Some(name), class) = (before.sites[0].name, self.present_class(before.class.named)) else { continue };
+            let is = |base| old.is_a(before.class.key, base);
+            let loss = if is(native!("Scene")) {
+                "a save that was made in it begins again in the first scene"
+            } else if is(native!("Action")) || is(native!("Axis")) {
+                "players lose the keys that they chose for it"
+            } else if is(native!("Bus")) {
+                "players lose the volume that they chose for it"
+            } else {
+                "saves and persisted fields lose it wherever they hold it"
+            };
+            if Part::unnamed_position(name).is_some() {
+                let message = format!("an unnamed `{class}` is gone, or too unlike what it was, so {loss}");
+                self.found
+                    .push_mut(Diagnostic::new(Code::LostInSaves, self.place_of_game(), message))
+                    .help(UNNAMED_HELP);
+                continue;
+            }
+            let successor = |item: &&'p std::sync::Arc<Item>| {
+                let after = new.object(item.name).filter(|after| after.class.named == class)?;
+                Some(Successor { name: item.name, place: place_of(item), was: &after.sites[0].was })
+            };
+            let successors =
+                added.iter().filter(|item| Part::unnamed_position(item.name).is_none()).filter_map(successor);
+            self.found.push(gone(
+                format!("`{name}` is gone, so {loss}"),
+                name,
+                successors.collect(),
+                self.place_of_game(),
+            ));
+        }
+    }
+
+    /// `own` is what the text of `item` says of the object, if it says anything.
+    fn object(
+        &mut self,
+        old: &Blueprint<'p>,
+        new: &Blueprint<'p>,
+        item: &'p Item,
+        own: Option<&'p Template>,
+        place: Place,
+    ) {
+        let is_first = self.compared.insert((old.class.key, new.class.key));
+        if is_first {
+            self.fields(old.class, new.class, place);
+        }
+        let changes_parts = |site: &&Part| !(site.template.parts.is_empty() && site.template.removed.is_empty());
+        let is_as_its_class = !old.sites.is_empty() && !old.sites.iter().chain(&new.sites).any(changes_parts);
+        if is_as_its_class && self.present_class(old.class.key) == new.class.key {
+            return;
+        }
+        let (before, after) = (old.parts(), new.parts());
+        let own_site = |part: &Blueprint<'p>| {
+            part.sites
+                .iter()
+                .copied()
+                .find(|&site| own.is_some_and(|own| own.parts.as_ptr_range().contains(&std::ptr::from_ref(site))))
+        };
+        let place_of_part = |part: &Blueprint<'p>| own_site(part).map_or(place, |site| item.anchor.at(site.span));
+        let (mut is_kept, mut added) = (vec![false; before.len()], Vec::new());
+        for (slot, earlier) in after.iter().zip(match_parts(&before, &after, &self.renamed)) {
+            let Some(part) = &slot.blueprint else { continue };
+            match earlier.and_then(|at| Some((at, before[at].blueprint.as_ref()?))) {
+                Some((at, earlier)) => {
+                    is_kept[at] = true;
+                    self.object(earlier, part, item, own_site(part).map(|site| &site.template), place_of_part(part));
+                }
+                None => added
+                    .extend(slot.name.map(|name| (part.class.named, name, place_of_part(part), &part.sites[0].was))),
+            }
+        }
+        let holder = Class::title(old.sites.first().and_then(|site| site.name).unwrap_or(old.class.key));
+        let lost = before.iter().zip(is_kept).filter(|(_, is_kept)| !is_kept).map(|(slot, _)| slot);
+        self.parts_gone(holder, lost, &added, place);
+    }
+
+    /// Each of the `added` parts comes with its class, name, place and former names.
+    fn parts_gone<'s>(
+        &mut self,
+        holder: &str,
+        lost: impl Iterator<Item = &'s PartSlot<'p>>,
+        added: &[(Name, Name, Place, &'p FormerNames)],
+        place: Place,
+    ) where
+        'p: 's,
+    {
+        let mut unnamed = std::collections::BTreeMap::<Name, usize>::new();
+        for (name, part) in lost.filter_map(|slot| Some((slot.name, slot.blueprint.as_ref()?))) {
+            let class = self.present_class(part.class.named);
+            if !self.told.insert(Subject::Part(std::ptr::from_ref(part.sites[0]).addr())) {
+                continue;
+            }
+            let Some(name) = name else {
+                *unnamed.entry(class).or_default() += 1;
+                continue;
+            };
+            let alike = added.iter().filter(|(other, ..)| *other == class);
+            let successors = alike.map(|&(_, name, place, was)| Successor { name, place, was }).collect();
+            self.found.push(gone(
+                format!("`{name}` of `{holder}` is gone, so saves lose its state"),
+                name,
+                successors,
+                place,
+            ));
+        }
+        for (class, count) in unnamed {
+            let message = format!(
+                "saves lose the state of {count} unnamed `{class}` of `{holder}`: gone, or too unlike what was there"
+            );
+            self.found.push_mut(Diagnostic::new(Code::LostInSaves, place, message)).help(UNNAMED_HELP);
+        }
+    }
+}
+
+const UNNAMED_HELP: &str = "an unnamed object is known by a value that sets it apart, or else by its place among its siblings; keep one of those";
