@@ -346,7 +346,7 @@ fn every_field_remembers_that_spawn_gave_it() {
 fn a_rewind_is_exact_in_a_large_world() {
     let content = r#"class Speck extends=Entity
         Scene s { field n int; field rate int default=1; on tick "n += rate" }"#;
-    let spawning = vec!["do for _ in 0..100 { spawn(Speck) }"; 300];
+    let spawning = vec!["do for _ in 0..10 { spawn(Speck) }"; 2100];
     let (_project, mut game) =
         edited(content, &[&spawning[..], &["step 60"]].concat(), &[("default=1", "default=100")]);
     game.send("step 50");

@@ -103,7 +103,7 @@ fn was_reaches_references_words_members_and_states() {
         class Item extends=Record
         Item axe
         Scene s { field bag list<Item>; field cellar map<Drink,Stats>; state calm; state angry }";
-    let after = "enum Drink water { elixir was=potion }
+    let after = "enum Drink water elixir { elixir was=potion }
         script \"struct Stats { might: float was=strength }\"
         class Gear extends=Record was=Item
         Gear hatchet was=\"chopper axe\"
@@ -174,7 +174,7 @@ fn check_since_tells_what_saves_would_lose_and_offers_the_was() {
     for (from, to, help, mended) in [
         ("gold int", "coins int", "was=gold", "coins int was=gold"),
         ("Orc boss", "Orc chief", "was=boss", "Orc chief was=boss"),
-        ("potion", "elixir", "elixir was=potion", "{ elixir was=potion }"),
+        ("potion", "elixir", "elixir was=potion", "elixir { elixir was=potion }"),
         ("rank float", "rank int", "on restored", "rank float?"),
         ("title Quest", "title Saga", "save_name Quest", "title Saga; save_name Quest"),
     ] {

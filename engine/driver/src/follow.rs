@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use lindwurm_base::Name;
@@ -33,8 +34,7 @@ pub struct Follower {
     doubted: BTreeMap<String, Instant>,
     /// New folders to look into once more: what is written before their watch begins gives no notice.
     new_folders: BTreeMap<String, Instant>,
-    /// The files that exist while git changes the project's folders.
-    git_locks: Vec<PathBuf>,
+    folders: Vec<Arc<Path>>,
     checkout: Option<Checkout>,
     last_notice: Option<Instant>,
     holds_removals: bool,
@@ -47,6 +47,7 @@ struct Checkout {
     has_ended: bool,
 }
 
+/// The file that exists while git changes the folder.
 fn git_lock(folder: &Path) -> Option<PathBuf> {
     let git = folder.ancestors().map(|above| above.join(".git")).find(|git| git.exists())?;
     // In a worktree or a submodule it is a file that names the real folder.
@@ -58,7 +59,7 @@ fn git_lock(folder: &Path) -> Option<PathBuf> {
 
 impl Follower {
     pub fn of(mounts: &Mounts) -> Self {
-        Self { git_locks: mounts.folders().filter_map(|folder| git_lock(&folder)).collect(), ..Self::default() }
+        Self { folders: mounts.folders().collect(), ..Self::default() }
     }
 
     /// When this should be asked again even if no notice comes.
@@ -76,7 +77,7 @@ impl Follower {
             self.last_notice = Some(now);
         }
         let ages = || {
-            self.git_locks.iter().filter_map(|lock| lock.metadata().ok()?.modified().ok()).map(|made| made.elapsed())
+            self.folders.iter().filter_map(|folder| git_lock(folder)?.metadata().ok()?.modified().ok()).map(|made| made.elapsed())
         };
         let checkout = match &mut self.checkout {
             None if notices.is_empty() || !ages().any(|age| age.unwrap_or_default() < GIT_PATIENCE) => {
