@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use lindwurm_base::{Anchor, Name};
 use lindwurm_driver::Driver;
-use lindwurm_runtime::{Game, Setup, World};
+use lindwurm_runtime::{Game, Setup};
 use lindwurm_syntax::{Dialect, convert, format, parse};
 use lindwurm_vfs::Encoding;
 
@@ -17,7 +17,7 @@ fn dialect(name: &str) -> Dialect {
 
 fn essence(driver: &Driver) -> u64 {
     assert_eq!(errors(driver), [""; 0]);
-    World::content_hash(&driver.build().unwrap().program)
+    lindwurm_runtime::content_hash(&driver.build().unwrap().program)
 }
 
 fn other_file(name: &str) -> &'static str {

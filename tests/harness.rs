@@ -38,11 +38,11 @@ pub fn errors(driver: &Driver) -> Vec<String> {
 pub fn pass_tests(driver: &mut Driver, what: &str) -> usize {
     assert_eq!(errors(driver), [""; 0], "{what}");
     let mut count = 0;
-    let judge = |result: lindwurm_player::TestResult| {
+    let judge = |result: lindwurm_studio::TestResult| {
         assert_eq!(result.failure.map(|failure| failure.brief()), None, "{} of {what}", result.name);
         count += 1;
     };
-    lindwurm_base::with_deep_stack(|| lindwurm_player::run_tests(driver, "", None, Default::default(), judge)).unwrap();
+    lindwurm_base::with_deep_stack(|| lindwurm_studio::run_tests(driver, "", None, Default::default(), judge)).unwrap();
     count
 }
 

@@ -7,8 +7,9 @@ use lindwurm_base::native;
 use lindwurm_compiler::Compiler;
 use lindwurm_driver::Driver;
 use lindwurm_program::{Reference, Value};
-use lindwurm_runtime::{Game, ObjectId, Setup, World};
+use lindwurm_runtime::{Game, Setup, World};
 use lindwurm_vfs::Memory;
+use lindwurm_vm::ObjectId;
 
 use crate::harness::errors;
 
@@ -134,22 +135,24 @@ fn after_any_edits_the_result_is_that_of_a_clean_compile() {
 fn described(world: &World, id: ObjectId) -> String {
     let path = &mut |reference: &Reference| {
         let Reference::Live(number) = *reference else { unreachable!() };
-        let outward =
-            std::iter::successors(Some(ObjectId(number)), |&inner| world.is_live(inner).then(|| world.parent(inner)));
-        Value::String(outward.map(|object| world.describe(object)).collect::<Vec<_>>().join(" in ").into())
+        let outward = std::iter::successors(Some(ObjectId(number)), |&inner| {
+            world.store.is_live(inner).then(|| world.store.parent(inner))
+        });
+        Value::String(outward.map(|object| world.store.describe(object)).collect::<Vec<_>>().join(" in ").into())
     };
     let fields: Vec<_> =
-        world.fields(id).map(|(name, _, value)| format!("{name}={:?}", value.map_objects(path))).collect();
-    let children: String = world.children(id).into_iter().map(|child| described(world, child)).collect();
-    format!("{} {fields:?} {{\n{children}}}\n", world.describe(id))
+        world.store.fields(id).map(|(name, _, value)| format!("{name}={:?}", value.map_objects(path))).collect();
+    let children: String = world.store.children(id).into_iter().map(|child| described(world, child)).collect();
+    format!("{} {fields:?} {{\n{children}}}\n", world.store.describe(id))
 }
 
 fn everything(game: &Game) -> String {
     let world = game.world();
     world
+        .store
         .all(native!("Object"))
         .into_iter()
-        .filter(|&id| world.parent(id) == ObjectId::NONE)
+        .filter(|&id| world.store.parent(id) == ObjectId::NONE)
         .map(|id| described(world, id))
         .collect()
 }
@@ -281,7 +284,7 @@ fn a_new_default_passes_over_every_object_that_has_a_value_of_its_own() {
     files.write("game.kdl", text(2));
     driver.refresh(&["game.kdl"]);
     let program = driver.build().unwrap().program.clone();
-    assert!(lindwurm_program::Change::between(game.world().program(), &program).reshaped.is_empty());
+    assert!(lindwurm_program::Change::between(game.world().store.program(), &program).reshaped.is_empty());
     game.apply(&program);
     let code = "all(Coin).map(|coin| coin.worth)";
     let worths = driver.snippet(lindwurm_base::Name::new("yard"), code, lindwurm_driver::SnippetKind::Expression);

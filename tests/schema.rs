@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use lindwurm_program::{Callee, ItemKind, Storage};
-use lindwurm_runtime::World;
 
 use crate::harness::{MINIMAL_GAME, compile, in_repository};
 
@@ -28,7 +27,7 @@ fn every_native_function_is_both_declared_and_supplied() {
     }
     // The checker makes `spawn`, and all whose key starts with `#`, by itself.
     assert!(declared.remove("spawn(class)"));
-    let supplied = World::native_keys().chain(lindwurm_vm::library_keys()).map(|key| key.to_string());
+    let supplied = lindwurm_runtime::native_keys().chain(lindwurm_vm::library_keys()).map(|key| key.to_string());
     assert_eq!(supplied.filter(|key| !key.starts_with('#')).collect::<BTreeSet<_>>(), declared);
 }
 
@@ -41,9 +40,17 @@ fn sources(folder: &Path) -> String {
 /// Other fields are read by the schema's own scripts, or go to a shader program by name.
 #[test]
 fn every_native_field_is_read_by_the_engine() {
-    let code = ["engine/driver/src", "engine/runtime/src", "engine/player/src", "validators/src"]
-        .map(|folder| sources(&in_repository(folder)))
-        .concat();
+    let code = [
+        "engine/assets/store",
+        "engine/language/driver",
+        "engine/simulation",
+        "engine/presentation/present",
+        "engine/player",
+        "engine/tools/studio",
+        "validators",
+    ]
+    .map(|folder| sources(&in_repository(folder)))
+    .concat();
     let driver = compile([("game.kdl", MINIMAL_GAME)]);
     let (program, shaders) = (&driver.build().unwrap().program, sources(&in_repository("schema/shaders")));
     let scripts = ["schema/classes", "schema/library"].map(|folder| sources(&in_repository(folder))).concat();

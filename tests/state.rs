@@ -309,7 +309,8 @@ fn stored_data_of_every_version_still_opens() {
     let game = Game::start(&driver.build().unwrap().program, Setup { persisted, ..Setup::default() });
     assert!(
         game.world()
-            .fields(game.world().game())
+            .store
+            .fields(game.world().store.game())
             .any(|(name, _, value)| name.as_str() == "best" && value == Stored::Int(42))
     );
 }

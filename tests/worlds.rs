@@ -207,7 +207,11 @@ fn chosen_keys_are_kept_in_the_settings() {
     let later = lindwurm_runtime::Game::start(program, lindwurm_runtime::Setup { persisted, ..Default::default() });
     let (world, name) = (later.world(), lindwurm_base::Name::new);
     let shown = |object| {
-        world.fields(world.global(name(object)).unwrap()).map(|(_, ty, value)| value.shown(ty)).collect::<Vec<_>>()
+        world
+            .store
+            .fields(world.store.global(name(object)).unwrap())
+            .map(|(_, ty, value)| value.shown(ty))
+            .collect::<Vec<_>>()
     };
     assert_eq!(shown("hop"), ["[.j]", "[]", "[]"]);
     assert_eq!([&shown("walk")[0], &shown("walk")[7]], ["[.a]", "0.5"]);
@@ -249,8 +253,7 @@ fn a_steady_tick_allocates_nothing() {
     assert_eq!(crate::harness::errors(&driver), [""; 0]);
     lindwurm_base::with_deep_stack(|| {
         let build = driver.build().unwrap().clone();
-        let meshes: lindwurm_runtime::Meshes = std::rc::Rc::new(move |name| build.assets.mesh(&build.program, name));
-        let setup = lindwurm_runtime::Setup { meshes: Some(meshes), ..Default::default() };
+        let setup = lindwurm_runtime::Setup { assets: build.simulated_assets(), ..Default::default() };
         let mut game = lindwurm_runtime::Game::start(&driver.build().unwrap().program, setup);
         (0..240).for_each(|_| game.tick());
         let counted = allocation_counter::measure(|| (0..120).for_each(|_| game.tick()));

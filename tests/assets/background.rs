@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 
+use lindwurm_asset_store::Needs;
 use lindwurm_base::Name;
-use lindwurm_driver::{Driver, Needs};
+use lindwurm_driver::Driver;
 use lindwurm_vfs::{Memory, Vfs};
 
 use super::samples;

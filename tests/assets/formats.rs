@@ -1,7 +1,9 @@
 //! What each format is read as.
 
 use glam::{UVec3, Vec3, vec3, vec4};
-use lindwurm_assets::{Bitmap, Cache, Clip, Font, Imported, Layout, Mesh, Moment, Pose, Shape, Texels};
+use lindwurm_assets::{Bitmap, Layout, Mesh, Moment, Pose, Shape, Texels};
+use lindwurm_base::SchemaEnum;
+use lindwurm_decode::{Cache, Clip, Imported, decode_bitmap, decode_font, import_mesh};
 use serde_json::json;
 
 use super::samples::{self, floats};
@@ -16,7 +18,7 @@ pub fn import(name: &str, bytes: &[u8]) -> Result<Imported, String> {
             _ => return None,
         }))
     };
-    Mesh::import(name, &bytes.to_vec().into(), &mut neighbours, &Cache::default()).map_err(|why| why.0)
+    import_mesh(name, &bytes.to_vec().into(), &mut neighbours, &Cache::default()).map_err(|why| why.0)
 }
 
 fn mesh(bytes: impl AsRef<[u8]>) -> Mesh {
@@ -82,7 +84,7 @@ fn missing_normals_are_smooth_across_slight_bends_only() {
 
 #[test]
 fn the_built_in_shapes_tangents_follow_their_pictures() {
-    for mesh in Shape::ALL.map(Shape::mesh) {
+    for mesh in Shape::ALL.iter().map(|shape| shape.mesh()) {
         for triangle in mesh.triangles() {
             let [a, b, _] = triangle.map(|index| mesh.vertices()[index as usize]);
             let right = Vec3::from_slice(&a.tangent);
@@ -174,25 +176,25 @@ fn bytes_of(bitmap: &Bitmap) -> &[[u8; 4]] {
 
 #[test]
 fn dds_is_flat_cube_or_volume() {
-    let cube = Bitmap::decode(&samples::dds_cube()).unwrap();
+    let cube = decode_bitmap(&samples::dds_cube()).unwrap();
     assert_eq!((cube.layout(), &bytes_of(&cube)[79..81]), (Layout::Cube, &[[0, 0, 255, 255], [255, 0, 0, 255]][..]));
     let volume =
-        Bitmap::decode(&samples::dds([1, 1, 2], 1, 0x20_0000, [0x2_0000, 0, 8, 0xff, 0, 0, 0], &[7, 9])).unwrap();
+        decode_bitmap(&samples::dds([1, 1, 2], 1, 0x20_0000, [0x2_0000, 0, 8, 0xff, 0, 0, 0], &[7, 9])).unwrap();
     assert_eq!((volume.layout(), bytes_of(&volume)), (Layout::Volume, &[[7, 7, 7, 255], [9, 9, 9, 255]][..]));
     let packed = samples::dds([1, 1, 0], 1, 0, [0x40, 0, 16, 0xf800, 0x7e0, 0x1f, 0], &[0xe0, 0x07]);
-    assert_eq!(bytes_of(&Bitmap::decode(&packed).unwrap()), [[0, 255, 0, 255]]);
+    assert_eq!(bytes_of(&decode_bitmap(&packed).unwrap()), [[0, 255, 0, 255]]);
     let blocks = [[10, 0, 0, 0, 0, 0, 0, 0], [20, 0, 0, 0, 0, 0, 0, 0]].concat();
-    let uneven = Bitmap::decode(&samples::dds([5, 2, 0], 1, 0, samples::compressed(b"ATI1"), &blocks)).unwrap();
+    let uneven = decode_bitmap(&samples::dds([5, 2, 0], 1, 0, samples::compressed(b"ATI1"), &blocks)).unwrap();
     assert_eq!(bytes_of(&uneven).iter().map(|pixel| pixel[0]).collect::<Vec<_>>(), [10, 10, 10, 10, 20].repeat(2));
     let light = samples::dds([1, 1, 0], 1, 0, [4, 116, 0, 0, 0, 0, 0], &floats(&[9.0, f32::NAN, 0.5, 1.0]));
-    assert!(*Bitmap::decode(&light).unwrap().texels() == Texels::Light(vec![[9.0, 0.0, 0.5]]));
-    assert!(Bitmap::decode(&samples::dds([8192, 8192, 0], 1, 0, samples::compressed(b"DXT5"), &[0; 16])).is_err());
+    assert!(*decode_bitmap(&light).unwrap().texels() == Texels::Light(vec![[9.0, 0.0, 0.5]]));
+    assert!(decode_bitmap(&samples::dds([8192, 8192, 0], 1, 0, samples::compressed(b"DXT5"), &[0; 16])).is_err());
 }
 
 #[test]
 fn every_kind_of_compressed_block_is_expanded() {
     let decoded = |code: &[u8; 4], bytes: &[u8]| {
-        Bitmap::decode(&samples::dds([1, 1, 0], 1, 0, samples::compressed(code), bytes)).unwrap()
+        decode_bitmap(&samples::dds([1, 1, 0], 1, 0, samples::compressed(code), bytes)).unwrap()
     };
     let green = [0xe0, 0x07, 0, 0, 0, 0, 0, 0];
     let level = |value: u8| [value, 0, 0, 0, 0, 0, 0, 0];
@@ -211,7 +213,7 @@ fn every_kind_of_compressed_block_is_expanded() {
 
 #[test]
 fn radiance_keeps_its_brightness_and_a_cut_jpeg_is_refused() {
-    let light = Bitmap::decode(b"#?RGBE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 2\n\x80\x40\0\x84\x80\x40\0\x84").unwrap();
+    let light = decode_bitmap(b"#?RGBE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 2\n\x80\x40\0\x84\x80\x40\0\x84").unwrap();
     assert!(*light.texels() == Texels::Light(vec![[8.0, 4.0, 0.0]; 2]));
     assert_eq!(light.to_cube().size(), UVec3::new(1, 1, 6));
     let mut jpeg = std::io::Cursor::new(Vec::new());
@@ -219,7 +221,7 @@ fn radiance_keeps_its_brightness_and_a_cut_jpeg_is_refused() {
         .write_to(&mut jpeg, image::ImageFormat::Jpeg)
         .unwrap();
     assert!(
-        Bitmap::decode(jpeg.get_ref()).is_ok() && Bitmap::decode(&jpeg.get_ref()[..jpeg.get_ref().len() - 99]).is_err()
+        decode_bitmap(jpeg.get_ref()).is_ok() && decode_bitmap(&jpeg.get_ref()[..jpeg.get_ref().len() - 99]).is_err()
     );
 }
 
@@ -259,9 +261,9 @@ fn an_ogg_with_a_damaged_page_is_refused() {
 #[test]
 fn a_font_is_checked() {
     let font = dejavu::sans::regular();
-    assert_eq!(Font::decode(font).unwrap().family, "DejaVu Sans");
-    assert!(Font::decode(&font[..font.len() / 2]).is_err());
-    assert_eq!(Font::decode(samples::BLOCK_FONT).unwrap().family, "Block");
+    assert_eq!(decode_font(font).unwrap().family, "DejaVu Sans");
+    assert!(decode_font(&font[..font.len() / 2]).is_err());
+    assert_eq!(decode_font(samples::BLOCK_FONT).unwrap().family, "Block");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Damages good files at random. `LINDWURM_FUZZ=0..20000` tries those seeds.
 
-use lindwurm_assets::{Bitmap, Clip, DECODER_FAILED, Moment};
+use lindwurm_assets::Moment;
+use lindwurm_decode::{Clip, DECODER_FAILED, decode_bitmap};
 
 use super::formats::import;
 use super::samples;
@@ -78,7 +79,7 @@ fn damaged_meshes_are_refused_or_sound() {
 fn damaged_material_libraries_do_no_harm() {
     fuzz(&[samples::MTL.into()], |_, bytes| {
         let mut library = |path: &str| (path == "hut.mtl").then(|| Ok(bytes.to_vec().into()));
-        let imported = lindwurm_assets::Mesh::import("", &samples::OBJ.into(), &mut library, &Default::default());
+        let imported = lindwurm_decode::import_mesh("", &samples::OBJ.into(), &mut library, &Default::default());
         assert_eq!(imported.unwrap().mesh.triangles().len(), 5);
         Ok(())
     });
@@ -92,7 +93,7 @@ fn damaged_dds_and_wav_files_are_refused_or_sound() {
     };
     let volume = samples::dds([2, 2, 2], 1, 0x20_0000, [0x41, 0, 16, 0xf00, 0xf0, 0xf, 0xf000], &[0x5a; 16]);
     fuzz(&[samples::dds_cube(), volume, newer(84), newer(95), newer(98)], |_, bytes| {
-        Bitmap::decode(bytes).map(|bitmap| drop(bitmap.to_cube())).map_err(|why| why.0)
+        decode_bitmap(bytes).map(|bitmap| drop(bitmap.to_cube())).map_err(|why| why.0)
     });
     fuzz(&[samples::wav(1, 2, 16, &[3; 40])], |_, bytes| Clip::decode(bytes).map(drop).map_err(|why| why.0));
 }

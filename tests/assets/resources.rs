@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use glam::vec3;
-use lindwurm_assets::{Cache, Mesh};
+use lindwurm_assets::Mesh;
 use lindwurm_base::Name;
+use lindwurm_decode::{Cache, import_mesh};
 use lindwurm_driver::Driver;
 use lindwurm_vfs::Memory;
 
@@ -120,7 +121,7 @@ fn the_cache_is_used_and_rebuilt_when_damaged() {
     let folder = tempfile::tempdir().unwrap();
     let source = format!("{}{}", samples::OBJ, "# padding\n".repeat(30_000));
     let load =
-        || Mesh::import("", &source.clone().into(), &mut |_| None, &Cache::at(folder.path().into())).unwrap().mesh;
+        || import_mesh("", &source.clone().into(), &mut |_| None, &Cache::at(folder.path().into())).unwrap().mesh;
     let first = load();
     let path = folder.path().read_dir().unwrap().next().unwrap().unwrap().path();
     let intact = std::fs::read(&path).unwrap();

@@ -15,7 +15,7 @@ fn name(text: &str) -> Vec<u8> {
 }
 
 pub fn png(pixel: [u8; 4]) -> Vec<u8> {
-    lindwurm_assets::Image::filled(2, 2, pixel).to_png().unwrap()
+    lindwurm_decode::encode_png(&lindwurm_assets::Image::filled(2, 2, pixel)).unwrap()
 }
 
 /// An L, which is concave, and a triangle with another material.

@@ -44,7 +44,7 @@ def megabytes(pid):
 
 
 def bodies():
-    """The same scene as in engine/runtime/examples/bare_physics.rs."""
+    """The same scene as in engine/simulation/physics/examples/bare_physics.rs."""
     example = BINARY.parent / "examples" / "bare_physics"
     if BINARY.parent.name == "release":
         subprocess.run(["cargo", "build", "-q", "--release", "--workspace", "--example", "bare_physics"], check=True)

@@ -1,12 +1,15 @@
-//! Checks of the content as a whole, beyond what types can say. Each is a function of the compiled program, in a file
-//! of its own; none knows the runtime.
+//! Checks of the content as a whole, beyond what types can say. Each is a function of the compiled program and its
+//! assets, in a file of its own; none knows the runtime.
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
 mod authored;
 mod binding_cycles;
 mod containment;
+mod drawing;
+mod extra_files;
 mod game;
+mod objects;
 mod pipeline;
 mod purity;
 mod rules;
@@ -16,12 +19,25 @@ mod unused;
 
 use std::sync::Arc;
 
-use lindwurm_base::{Anchor, Diagnostic, Name};
+use lindwurm_asset_store::Assets;
+use lindwurm_base::{Anchor, Diagnostic, Name, Place};
 use lindwurm_program::{Item, Program};
 
-pub use pipeline::{is_drawing_item, render_graph};
+pub use drawing::Drawing;
+pub use extra_files::{extra_files, missing_extra_files};
+pub use objects::ObjectChecks;
 pub use purity::may_change_the_game;
 pub use since::losses_since;
+
+/// What the checks that need more than a program are given.
+#[derive(Clone, Copy)]
+pub struct Content<'a> {
+    pub program: &'a Program,
+    pub assets: &'a Assets,
+    /// Where a value is written within an object: `["rows", "2"]` is the third value of its field `rows`. It gives the
+    /// deepest place on that path that the markup has.
+    pub place_within: &'a dyn Fn(Place, &[&str]) -> Place,
+}
 
 /// What must change for a check's answer to change, while that answer has no errors.
 #[derive(Clone, Copy, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lindwurm_base::{Code, Diagnostic, Name, Place, name, native};
+use lindwurm_base::{Code, Diagnostic, Name, Place, SchemaEnum, name, native};
 use lindwurm_frame::{
     Blend, BlendFactor, Layers, Pass, PassKind, RenderGraph, ScenePass, Target, TargetFormat, TargetSize,
 };
@@ -116,11 +116,8 @@ fn pass(name: Name, object: &Blueprint, shaders: Shaders) -> Option<Pass> {
     } else if is(native!("InterfacePass")) {
         PassKind::Interface
     } else {
-        let (factors, given) =
-            (object.program.item(native!("BlendFactor"))?.words(), object.value(native!("blend_func")));
-        let factor = |member| {
-            Some(BlendFactor::ALL[factors.iter().position(|&word| given.member(member) == Some(&Value::Word(word)))?])
-        };
+        let given = object.value(native!("blend_func"));
+        let factor = |member| BlendFactor::from_word(Name::existing(given.member(member)?.as_str()?)?);
         let blend = Blend { source: factor(name!("source"))?, destination: factor(name!("destination"))? };
         clears &= blend == Blend::REPLACE;
         let reads = object.value(native!("reads")).items().iter().filter_map(Value::as_global).collect();

@@ -6,12 +6,14 @@ mod code;
 mod diagnostic;
 pub mod limits;
 mod name;
+mod schema_enum;
 mod span;
 pub mod words;
 
 pub use code::{Code, Severity};
 pub use diagnostic::{Diagnostic, Edit, Label};
 pub use name::Name;
+pub use schema_enum::SchemaEnum;
 pub use span::{Anchor, ItemId, Place, Span};
 
 /// How deep markup, scripts, inheritance and containment may nest.

@@ -53,6 +53,11 @@ impl Name {
         Self::new(&[NATIVE_PREFIX, text].concat())
     }
 
+    /// As [`Self::existing`], for what the engine declares.
+    pub fn existing_native(text: &str) -> Option<Self> {
+        Self::existing(&[NATIVE_PREFIX, text].concat())
+    }
+
     pub fn as_str(self) -> &'static str {
         BY_KEY.with(|recent| {
             let slot = &recent[self.0.into_usize() % RECENT];

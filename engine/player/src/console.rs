@@ -1,19 +1,21 @@
 //! The console: one command a line, one JSON answer a line.
 
+mod views;
+
 use std::path::Path;
 
 use lindwurm_base::words::one_of;
 use lindwurm_base::{Name, native};
-use lindwurm_driver::{OutputKind, SnippetKind};
-use lindwurm_program::{Type, Value};
-use lindwurm_runtime::{Input, ObjectId};
+use lindwurm_driver::OutputKind;
+use lindwurm_runtime::Input;
+use lindwurm_vm::ObjectId;
 use serde_json::{Value as Json, json};
 
 use crate::session::Session;
 use crate::storage::write_file;
 use crate::{Stop, terminal, to_json};
 
-pub(crate) const COMMANDS: [&str; 19] = [
+pub const COMMANDS: [&str; 19] = [
     "eval",
     "do",
     "step",
@@ -60,23 +62,14 @@ impl Session<'_> {
         terminal::out(&format!("{answer}\n"));
     }
 
-    /// An expression that may change the game is recorded, or a rewind or a replay would go otherwise.
-    pub fn evaluate(&mut self, code: &str) -> Result<(Value, Type), String> {
-        let function = self.compile(code, SnippetKind::Expression)?;
-        if lindwurm_driver::may_change_the_game(self.world().program(), &function) {
-            self.record_code(code, &function);
-        }
-        Ok((self.call(&function, code)?, function.result.clone()))
-    }
-
     pub fn evaluate_to_json(&mut self, code: &str) -> Result<Json, String> {
         let (value, ty) = self.evaluate(code)?;
-        Ok(to_json(&value, &ty, &|number| self.world().describe(ObjectId(number))))
+        Ok(to_json(&value, &ty, &|number| self.world().store.describe(ObjectId(number))))
     }
 
     pub fn write_screenshot(&mut self, path: &Path, size: (u32, u32)) -> Result<(), Stop> {
         self.driver.check_output(path, OutputKind::Picture).map_err(Stop::Machine)?;
-        let png = self.picture(size)?.to_png().map_err(|error| error.to_string());
+        let png = lindwurm_decode::encode_png(&self.picture(size)?).map_err(|error| error.to_string());
         png.and_then(|png| write_file(path, &png)).map_err(Stop::Machine)
     }
 
@@ -102,7 +95,7 @@ impl Session<'_> {
                 let (x, y) = rest.split_once(' ').unwrap_or((rest, ""));
                 self.give(Input::point([number(x, 0.0, 1.0)?, number(y.trim(), 0.0, 1.0)?]));
             }
-            "views" => return Ok(crate::views::report(self, size)),
+            "views" => return Ok(views::report(self, size)),
             "status" => {
                 let (world, diagnostics) = (self.world(), self.driver.reports());
                 return Ok(
@@ -138,38 +131,28 @@ impl Session<'_> {
         Ok(Json::Null)
     }
 
-    pub fn step_by(&mut self, ticks: u64) {
-        for _ in 0..ticks {
-            if self.wants_to_quit {
-                return;
-            }
-            self.step();
-        }
-    }
-
     /// Runs ticks and gives the milliseconds of each. Copying the world for a rewind waits until after them.
     fn time(&mut self, ticks: usize) -> Vec<f64> {
-        self.history.iter_mut().for_each(|history| history.is_resting = true);
+        if let Some(history) = &mut self.history {
+            history.set_resting(true);
+        }
         let tick = |_| {
             let began = std::time::Instant::now();
             self.step_by(1);
             began.elapsed().as_secs_f64() * 1000.0
         };
         let times = (0..ticks).map(tick).collect();
-        self.history.iter_mut().for_each(|history| history.is_resting = false);
+        if let Some(history) = &mut self.history {
+            history.set_resting(false);
+        }
         times
-    }
-
-    pub fn press(&mut self, action: Name, player: u8) {
-        self.give(Input::Hold { action, player });
-        self.give(Input::Release { action, player });
     }
 
     fn input(&mut self, command: &str, rest: &str) -> Result<(), String> {
         let (players, words): (Vec<_>, Vec<_>) = rest.split_whitespace().partition(|word| word.starts_with("player="));
         let player = players.first().map_or(Ok(1), |word| number(&word["player=".len()..], 1, 16))?;
         let (class, world) = (if command == "tilt" { native!("Axis") } else { native!("Action") }, self.world());
-        let known: Vec<Name> = world.all(class).into_iter().filter_map(|id| world.name(id)).collect();
+        let known: Vec<Name> = world.store.all(class).into_iter().filter_map(|id| world.store.name(id)).collect();
         let written = words.first().copied().unwrap_or("");
         let choices = if known.is_empty() { String::new() } else { format!("; expected {}", one_of(&known)) };
         let action = *known

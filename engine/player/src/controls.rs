@@ -4,7 +4,9 @@ use gilrs::{EventType, GamepadId, Gilrs};
 use glam::Vec2;
 use lindwurm_base::{Name, native};
 use lindwurm_program::Program;
-use lindwurm_runtime::{DeviceInput, Input, MOST_GAMEPADS, columns};
+use lindwurm_runtime::ClickTarget;
+use lindwurm_runtime::input::MOST_GAMEPADS;
+use lindwurm_runtime::{DeviceInput, Input};
 use winit::event::{DeviceEvent, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::keyboard::PhysicalKey;
 use winit::window::{CursorGrabMode, Window};
@@ -12,15 +14,10 @@ use winit::window::{CursorGrabMode, Window};
 use crate::devices::{Devices, button_word, key_word, stick_word};
 use crate::session::Session;
 
-columns! {
-    struct GameColumns for Game { capture_pointer: bool }
-}
-
 /// A touchpad scrolls by pixels; this many are one notch of a wheel.
 const NOTCH: f32 = 40.0;
 
 pub(crate) struct Controls {
-    columns: GameColumns,
     devices: Devices,
     gamepads: Option<Gilrs>,
     /// A gamepad takes the first that is free, and keeps it while others come and go.
@@ -46,9 +43,9 @@ pub(crate) struct Controls {
 /// Gives a key or button to the Action or Axis that listens, if one does, and says so.
 fn is_bound(session: &mut Session, words: Name, word: &str, input: fn(Name) -> DeviceInput) -> bool {
     let world = session.world();
-    let listens = world.is_listening() && !session.is_replaying();
-    let known =
-        Name::existing(word).filter(|word| world.program().item(words).is_some_and(|all| all.words().contains(word)));
+    let listens = world.input().devices.is_listening() && !session.is_replaying();
+    let known = Name::existing(word)
+        .filter(|word| world.store.program().item(words).is_some_and(|all| all.words().contains(word)));
     known.filter(|_| listens).into_iter().for_each(|word| session.give(Input::Device(input(word))));
     listens
 }
@@ -58,7 +55,6 @@ impl Controls {
         let (gamepads, mut seats) = (Gilrs::new().ok(), [None; MOST_GAMEPADS as usize]);
         seats.iter_mut().zip(gamepads.iter().flat_map(Gilrs::gamepads)).for_each(|(seat, (id, _))| *seat = Some(id));
         Self {
-            columns: GameColumns::bind(program),
             devices: Devices::new(program),
             gamepads,
             seats,
@@ -91,17 +87,22 @@ impl Controls {
                 let PhysicalKey::Code(code) = event.physical_key else { return };
                 if !event.repeat {
                     self.key(session, &key_word(code), event.state.is_pressed());
-                } else if session.world().focus_of(1).is_none() && self.devices.key_is_still_down(key_word(code)) {
+                } else if session.world().views().focus_of(1).is_none()
+                    && self.devices.key_is_still_down(key_word(code))
+                {
                     self.pass_on(session);
                 }
             }
             WindowEvent::MouseInput { button, state, .. } => {
                 let world = session.world();
-                if button == MouseButton::Left && state.is_pressed() && !session.is_replaying() && !world.is_listening()
+                if button == MouseButton::Left
+                    && state.is_pressed()
+                    && !session.is_replaying()
+                    && !world.input().devices.is_listening()
                 {
                     let at = if self.is_captured { Some(Vec2::splat(0.5)) } else { self.pointer };
-                    let clicked = at.and_then(|at| session.painter.entity_at(world, at, size.x / size.y));
-                    if let Some(target) = clicked.and_then(|id| world.click_target(id)) {
+                    let clicked = at.and_then(|at| session.presenter.clicked_entity(world, at, size.x / size.y));
+                    if let Some(target) = clicked.and_then(|id| ClickTarget::of(world, id)) {
                         session.give(Input::Click(target));
                     }
                 }
@@ -146,13 +147,11 @@ impl Controls {
         while let Some(event) = self.gamepads.as_mut().and_then(Gilrs::next_event) {
             self.gamepad_event(session, event.id, event.event);
         }
-        crate::views::poll(session);
-        let (world, size) = (session.world(), window.inner_size());
+        crate::menus::repeat_held(session);
+        let size = window.inner_size();
         self.aspect = size.width as f32 / size.height.max(1) as f32;
         self.height = size.height.try_into().unwrap_or(u16::MAX);
-        let captures = self.is_focused
-            && world.get(world.game(), self.columns.capture_pointer)
-            && !session.painter.views.needs_pointer(world);
+        let captures = self.is_focused && crate::menus::captures_pointer(session);
         if std::mem::replace(&mut self.is_captured, captures) != captures {
             // Each platform has only some of the ways; with none, the pointer is hidden and can leave the window.
             let ways = if captures {
@@ -170,13 +169,13 @@ impl Controls {
         let seat = |wanted| self.seats.iter().position(|&seat| seat == wanted);
         let Some(seat) = seat(Some(id)).or_else(|| seat(None)) else { return };
         let number = seat as u8 + 1;
-        let player = session.world().player_of_gamepad(number);
+        let player = session.world().features.controls.player_of_gamepad(&session.world().store, number);
         self.seats[seat] = Some(id);
         match event {
             EventType::ButtonPressed(button, _) | EventType::ButtonReleased(button, _) => {
                 let (word, is_down) = (button_word(button), matches!(event, EventType::ButtonPressed(..)));
                 let is_taken = is_down && is_bound(session, native!("PadButton"), &word, DeviceInput::Button)
-                    || crate::views::take_pad_button(session, player, &word, is_down);
+                    || crate::menus::take_pad_button(session, player, &word, is_down);
                 self.devices.button(number, word, f32::from(is_down && !is_taken));
             }
             EventType::ButtonChanged(
@@ -185,7 +184,7 @@ impl Controls {
                 _,
             ) => self.devices.button(number, button_word(button), depth),
             EventType::AxisChanged(axis, value, _) => {
-                crate::views::note_stick(session, player, &stick_word(axis), value);
+                crate::menus::note_stick(session, player, &stick_word(axis), value);
                 self.devices.stick(number, stick_word(axis), value);
             }
             EventType::Disconnected => {
@@ -208,16 +207,20 @@ impl Controls {
         } else {
             self.pass_pointer_on(session);
             let (world, fetched) = (session.world(), session.fetching.progress());
-            let (known, aspect) = (world.gamepads(), DeviceInput::aspect(self.aspect));
+            let (known, aspect) = (world.input().devices.gamepads(), DeviceInput::aspect(self.aspect));
             let plugged =
                 self.seats.iter().zip(1..).filter(|(seat, number)| seat.is_some() != (known >> (number - 1) & 1 == 1));
             let news = [
                 (motion != Vec2::ZERO).then(|| DeviceInput::motion(motion)),
                 (wheel != 0.0).then(|| DeviceInput::wheel(wheel)),
-                Some(aspect).filter(|aspect| self.aspect > 0.0 && *aspect != DeviceInput::aspect(world.aspect())),
-                (![0, world.window_height()].contains(&self.height)).then_some(DeviceInput::Height(self.height)),
-                Some(DeviceInput::fetched(fetched))
-                    .filter(|news| world.prepared_scene().is_some() && *news != DeviceInput::fetched(world.fetched())),
+                Some(aspect).filter(|aspect| {
+                    self.aspect > 0.0 && *aspect != DeviceInput::aspect(world.input().devices.aspect())
+                }),
+                (![0, world.input().devices.window_height()].contains(&self.height))
+                    .then_some(DeviceInput::Height(self.height)),
+                Some(DeviceInput::fetched(fetched)).filter(|news| {
+                    world.prepared_scene().is_some() && *news != DeviceInput::fetched(world.input().devices.fetched())
+                }),
             ];
             let plugged = plugged.map(|(seat, number)| DeviceInput::Gamepad { number, connected: seat.is_some() });
             news.into_iter().flatten().chain(plugged).for_each(|input| session.give(Input::Device(input)));
@@ -235,7 +238,8 @@ impl Controls {
 
     fn pass_on(&mut self, session: &mut Session) {
         if session.is_replaying() {
-            return self.out_of_step = true;
+            self.out_of_step = true;
+            return;
         }
         let mut inputs =
             if std::mem::take(&mut self.out_of_step) { self.devices.start_over(session.world()) } else { Vec::new() };

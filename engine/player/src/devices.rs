@@ -6,7 +6,8 @@ use gilrs::{Axis, Button};
 use lindwurm_base::words::snake_case;
 use lindwurm_base::{Name, native};
 use lindwurm_program::{Program, Value};
-use lindwurm_runtime::{Column, Input, World, columns};
+use lindwurm_runtime::{Input, World};
+use lindwurm_world::{Column, columns};
 use winit::keyboard::KeyCode;
 
 columns! {
@@ -108,14 +109,16 @@ impl Devices {
         self.tilts.clear();
         // What is still down is not pressed anew, or a key that restores a save would do so again and again.
         let is_down = |input: &Input| matches!(*input, Input::Release { action, player } if self.held.contains(&(action, player)));
-        world.letting_go().into_iter().filter(|input| !is_down(input)).collect()
+        world.input().letting_go().into_iter().filter(|input| !is_down(input)).collect()
     }
 
     /// What has changed since the last call. Called after every event, it loses no tap however short.
     pub fn changes(&mut self, world: &World) -> Vec<Input> {
         let (actions, axes) = self.columns;
-        let names =
-            |id, column, word: &str| world.value(id, column).items().iter().any(|item| item.as_str() == Some(word));
+        let player_of = |gamepad| world.features.controls.player_of_gamepad(&world.store, gamepad);
+        let names = |id, column, word: &str| {
+            world.store.value(id, column).items().iter().any(|item| item.as_str() == Some(word))
+        };
         let key_among = |keys: &BTreeSet<String>, id, player: u8, columns: [Column<Value>; 2]| {
             let column = columns.get(usize::from(player) - 1);
             f32::from(column.is_some_and(|&column| keys.iter().any(|key| names(id, column, key))))
@@ -126,23 +129,22 @@ impl Devices {
             let own = self
                 .buttons
                 .iter()
-                .filter(|((gamepad, word), _)| world.player_of_gamepad(*gamepad) == player && names(id, column, word));
+                .filter(|((gamepad, word), _)| player_of(*gamepad) == player && names(id, column, word));
             own.fold(0.0, |deepest: f32, (_, depth)| deepest.max(*depth))
         };
         let stick = |id, player| {
-            let (wanted, dead) =
-                (world.get(id, axes.stick).map(Name::as_str), world.get(id, axes.dead_zone).clamp(0.0, 0.9));
-            let own = self
-                .sticks
-                .iter()
-                .filter(|((gamepad, word), _)| world.player_of_gamepad(*gamepad) == player && wanted == Some(word));
+            let (wanted, dead) = (
+                world.store.get(id, axes.stick).map(Name::as_str),
+                world.store.get(id, axes.dead_zone).clamp(0.0, 0.9),
+            );
+            let own =
+                self.sticks.iter().filter(|((gamepad, word), _)| player_of(*gamepad) == player && wanted == Some(word));
             own.map(|(_, value)| ((value.abs() - dead).max(0.0) / (1.0 - dead)).copysign(*value)).sum::<f32>()
         };
         let gamepads = self.buttons.keys().chain(self.sticks.keys());
-        let players: BTreeSet<u8> =
-            gamepads.map(|(gamepad, _)| world.player_of_gamepad(*gamepad)).chain([1, 2]).collect();
+        let players: BTreeSet<u8> = gamepads.map(|(gamepad, _)| player_of(*gamepad)).chain([1, 2]).collect();
         let each = |class| {
-            let named = world.each(class).filter_map(|id| Some((id, world.name(id)?)));
+            let named = world.store.each(class).filter_map(|id| Some((id, world.store.name(id)?)));
             named.flat_map(|(id, name)| players.iter().map(move |&player| (id, name, player)))
         };
         let held: BTreeSet<_> = each(native!("Action"))

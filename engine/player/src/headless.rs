@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use lindwurm_audio::Mixer;
 use lindwurm_driver::OutputKind;
 
 use crate::session::Session;
-use crate::sound::Output;
 use crate::storage::write_file;
-use crate::{DEFAULT_SIZE, Inbox, Options, Project, Stop, terminal};
+use crate::{DEFAULT_SIZE, Options, Project, Stop, Tools, terminal};
+use lindwurm_present::Output;
 
 /// What a headless run does, and leaves behind.
 #[derive(Default)]
@@ -19,23 +20,25 @@ pub struct Outputs {
     pub prints: Vec<String>,
 }
 
-pub fn run_headless(project: &Project, options: &Options, outputs: &Outputs) -> Result<(), Stop> {
-    let inbox = options.console.then(|| Inbox::watching(project));
+pub fn run_headless(project: &Project, options: &Options, outputs: &Outputs, tools: Tools) -> Result<(), Stop> {
     // The process ends soon after this, and freeing a large project piece by piece would only delay that.
     let mut driver = std::mem::ManuallyDrop::new(project.compile());
-    Project::require_sound(&driver)?;
+    Project::require_no_errors(&driver)?;
     for (path, kind) in [(&outputs.screenshot, OutputKind::Picture), (&outputs.audio, OutputKind::Sound)] {
         path.iter().try_for_each(|path| driver.check_output(path, kind)).map_err(Stop::Machine)?;
     }
-    let output = if outputs.audio.is_some() { Output::Recorder(Box::default()) } else { Output::Nowhere };
-    let mut session = Session::for_run(project, &mut driver, options, 0, options.console, output)?;
+    let output = if outputs.audio.is_some() { Output::Recorder(Mixer::recorder().into()) } else { Output::Nowhere };
+    let mut session = Session::for_run(project, &mut driver, options, 0, tools.history, output)?;
     let size = options.size.unwrap_or(DEFAULT_SIZE);
     session.step_by(outputs.ticks);
-    if let Some(mut inbox) = inbox {
+    if options.console {
+        let mut inbox = tools.inbox;
         inbox.read_standard_input();
         while !session.wants_to_quit {
             let mail = inbox.collect(session.driver, Duration::from_secs(3600));
-            mail.edit.iter().for_each(|edit| session.take_in(edit));
+            if let Some(edit) = &mail.edit {
+                session.take_in(edit);
+            }
             mail.lines.iter().for_each(|line| session.answer(line, size));
             session.wants_to_quit |= mail.input_ended;
         }

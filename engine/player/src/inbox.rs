@@ -1,19 +1,23 @@
-//! What comes from outside while a command runs: changed files, and lines on standard input.
+//! What comes from outside while a command runs: edits, and lines on standard input.
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use lindwurm_base::Name;
-use lindwurm_driver::{Driver, Follower};
-use lindwurm_vfs::{Notice, Watcher};
-
-use crate::Project;
-use crate::terminal::note;
+use lindwurm_driver::Driver;
 
 enum Message {
-    Notice(Notice),
+    Wake,
     /// `None` at the end of input.
     Line(Option<String>),
+}
+
+/// Has a driver take in the edits of its files.
+pub trait EditSource {
+    /// When it must be asked again, even if it has not woken the inbox.
+    fn deadline(&self) -> Option<Instant>;
+
+    fn take_edit(&mut self, driver: &mut Driver) -> Option<Edit>;
 }
 
 /// An edit that the driver has taken in.
@@ -32,35 +36,21 @@ pub struct Mail {
 pub struct Inbox {
     sender: Sender<Message>,
     receiver: Receiver<Message>,
-    follower: Follower,
-    has_a_game: bool,
-    /// When the driver's workers were set going, while they are.
-    decoding_since: Option<Instant>,
-    _watchers: Vec<Watcher>,
+    pub edits: Option<Box<dyn EditSource>>,
+}
+
+impl Default for Inbox {
+    fn default() -> Self {
+        let (sender, receiver) = channel();
+        Self { sender, receiver, edits: None }
+    }
 }
 
 impl Inbox {
-    /// Must come before the project is read, or an edit in between would be missed.
-    pub fn watching(project: &Project) -> Self {
-        let (sender, receiver) = channel();
-        let notices = sender.clone();
-        let watcher = project.mounts().watch(move |notice| _ = notices.send(Message::Notice(notice)));
-        let watcher = watcher.inspect_err(|why| {
-            note(&format!("warning: edits will not be noticed, as the folder cannot be watched: {why}"))
-        });
-        Self {
-            sender,
-            receiver,
-            follower: Follower::of(project.mounts()),
-            has_a_game: true,
-            decoding_since: None,
-            _watchers: watcher.unwrap_or_default(),
-        }
-    }
-
-    /// With no running game whose state an edit could destroy, none needs to be held back.
-    pub fn without_a_game(self) -> Self {
-        Self { has_a_game: false, ..self }
+    /// Ends the wait of [`Self::collect`], from any thread.
+    pub fn waker(&self) -> impl Fn() + Clone + Send + Sync + use<> {
+        let sender = self.sender.clone();
+        move || _ = sender.send(Message::Wake)
     }
 
     /// Makes Ctrl+C, or a signal to end, count as the end of input, so that saves and recordings are still written.
@@ -86,29 +76,18 @@ impl Inbox {
 
     /// Waits until something comes, for `patience` at most, and has the driver take in the edits among it.
     pub fn collect(&mut self, driver: &mut Driver, patience: Duration) -> Mail {
-        let patience = self
-            .follower
-            .deadline()
-            .map_or(patience, |deadline| patience.min(deadline.saturating_duration_since(Instant::now())));
-        let (mut mail, mut notices) = (Mail::default(), Vec::new());
+        let deadline = self.edits.as_ref().and_then(|edits| edits.deadline());
+        let patience =
+            deadline.map_or(patience, |deadline| patience.min(deadline.saturating_duration_since(Instant::now())));
+        let mut mail = Mail::default();
         for message in self.receiver.recv_timeout(patience).into_iter().chain(self.receiver.try_iter()) {
             match message {
-                Message::Notice(notice) => notices.push(notice),
+                Message::Wake => {}
                 Message::Line(Some(line)) => mail.lines.push(line),
                 Message::Line(None) => mail.input_ended = true,
             }
         }
-        let began = Instant::now();
-        let files = self.follower.files_to_read(driver, notices, began);
-        if !files.is_empty() || driver.has_decoded() {
-            let began = self.decoding_since.filter(|_| files.is_empty()).unwrap_or(began);
-            let assets = if self.has_a_game { self.follower.refresh(driver, &files) } else { driver.refresh(&files) };
-            mail.edit = Some(Edit { began, assets });
-            self.decoding_since = driver.is_decoding().then(|| self.decoding_since.unwrap_or(began));
-        }
-        if self.follower.release_removals(driver, Instant::now()) {
-            mail.edit.get_or_insert(Edit { began, assets: Vec::new() });
-        }
+        mail.edit = self.edits.as_mut().and_then(|edits| edits.take_edit(driver));
         mail
     }
 }

@@ -1,44 +1,50 @@
-//! Plays a game: joins the driver, the runtime, drawing and sound, in a window, headless, or as its Tests.
+//! Plays a game, in a window or headless, with its devices, sound and storage: all that an export needs. The maker's
+//! tools come in through [`Tools`].
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
-mod console;
+pub mod console;
 mod controls;
 mod devices;
-mod fields;
 mod graphics;
 mod headless;
 mod inbox;
 mod json;
 mod measure;
+pub mod menus;
+mod overlay;
 mod painter;
 mod pointing;
 mod project;
 mod recording;
-mod rewind;
-mod scenery;
 mod screens;
 mod session;
-mod sound;
 mod storage;
 pub mod terminal;
-mod testing;
-mod views;
 mod window;
-mod worlds;
 
 use std::path::PathBuf;
 
 pub use graphics::{Graphics, QualityFlag};
 pub use headless::{Outputs, run_headless};
-pub use inbox::Inbox;
+pub use inbox::{Edit, EditSource, Inbox};
 pub use json::to_json;
 pub use measure::rehearse_frames;
+pub use overlay::{Overlay, WindowTool};
 pub use project::Project;
 pub use recording::Recording;
-pub use storage::Identity;
-pub use testing::{TestResult, run_tests};
+pub use session::Session;
+pub use session::rewind::{History, Past, PastEvent, Time};
+pub use storage::{Identity, write_file};
 pub use window::run_in_window;
+
+/// What a maker's command adds to the player. An export has none of it.
+#[derive(Default)]
+pub struct Tools {
+    pub inbox: Inbox,
+    pub history: Option<Box<dyn History>>,
+    pub window: Option<Box<dyn WindowTool>>,
+}
 
 /// Why a command cannot go on. What there is to say has been said unless there is a message.
 #[derive(Debug, PartialEq)]

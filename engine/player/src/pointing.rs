@@ -5,15 +5,18 @@ use lindwurm_base::native;
 use lindwurm_driver::SnippetKind;
 use lindwurm_frame::Camera;
 use lindwurm_program::{Reference, Type, Value, Vector};
-use lindwurm_runtime::{Input, ObjectId, World};
+use lindwurm_runtime::ClickTarget;
+use lindwurm_runtime::input::answers_clicks;
+use lindwurm_runtime::{Input, World};
+use lindwurm_vm::ObjectId;
 
 use crate::devices::Devices;
 use crate::session::Session;
 
 fn can_be_picked(world: &World, entity: ObjectId) -> bool {
     let drawn = [native!("Model"), native!("Sprite"), native!("Rectangle"), native!("Text"), native!("Terrain")];
-    drawn.into_iter().any(|class| world.is_a(entity, class))
-        || world.children(entity).into_iter().any(|child| can_be_picked(world, child))
+    drawn.into_iter().any(|class| world.store.is_a(entity, class))
+        || world.store.children(entity).into_iter().any(|child| can_be_picked(world, child))
 }
 
 impl Session<'_> {
@@ -24,16 +27,15 @@ impl Session<'_> {
         };
         let (id, world) = (ObjectId(number), self.game.world());
         // As with a player's click, the nearest entity at or above it that answers gets it.
-        let answering = world.entity_chain(id).find(|&entity| world.answers_clicks(entity));
-        let target = world
-            .click_target(answering.unwrap_or(id))
-            .filter(|_| world.is_live(id))
+        let answering = world.store.entity_chain(id).find(|&entity| answers_clicks(&world.store, entity));
+        let target = ClickTarget::of(world, answering.unwrap_or(id))
+            .filter(|_| world.store.is_live(id))
             .ok_or_else(|| format!("`{code}` has been despawned"))?;
-        if let Some(hindrance) = world.hindrance(id) {
+        if let Some(hindrance) = world.views().hindrance(id) {
             return Err(format!("`{code}` {hindrance}, so no player could click it"));
-        } else if !self.painter.is_shown(world, id) {
+        } else if !self.presenter.is_shown(world, id) {
             return Err(format!("`{code}` is not visible, so no player could click it"));
-        } else if world.is_a(id, native!("Entity")) && !can_be_picked(world, id) {
+        } else if world.store.is_a(id, native!("Entity")) && !can_be_picked(world, id) {
             return Err(format!("`{code}` has no Model or Sprite, so no player could click it"));
         }
         self.give(Input::Click(target));
@@ -42,18 +44,20 @@ impl Session<'_> {
 
     /// Presses and lets go of the left button where the pointer is.
     pub fn click_at_pointer(&mut self) {
-        let (window, at) = (self.look(), self.world().coming_pointer());
-        if crate::views::click_at(self, at * window) {
+        let (window, at) = (self.look(), self.world().input().coming_pointer());
+        if crate::menus::click_at(self, at * window) {
             return;
         }
         let (world, mut devices) = (self.game.world(), Devices::new(&self.build.program));
-        let entity = self.painter.entity_at(world, at, window.x / window.y);
-        let mut inputs = Vec::from_iter(entity.and_then(|id| world.click_target(id)).map(Input::Click));
+        let entity = self.presenter.clicked_entity(world, at, window.x / window.y);
+        let mut inputs = Vec::from_iter(entity.and_then(|id| ClickTarget::of(world, id)).map(Input::Click));
         for is_down in [true, false] {
             devices.key("mouse_left", is_down);
             inputs.extend(devices.changes(world));
         }
-        inputs.into_iter().for_each(|input| self.give(input));
+        for input in inputs {
+            self.give(input);
+        }
     }
 
     /// Moves the pointer to the entity, view, point of the scene or point of the window that the code gives.
@@ -64,9 +68,11 @@ impl Session<'_> {
             (Value::Vector(at), Type::Vector(Vector::Vec2)) => Some(Vec4::from(at).xy()),
             (Value::Vector(at), Type::Vector(Vector::Vec3)) => self.seen_at(Vec4::from(at).xyz(), window),
             (Value::Object(Reference::Live(number)), _) => match ObjectId(number) {
-                id if !world.is_live(id) => return Err(format!("`{code}` has been despawned")),
-                id if world.is_a(id, native!("Entity")) => self.seen_at(world.matrix(id).translation.into(), window),
-                id => self.painter.views.middle_of(id).map(|pixel| pixel / window),
+                id if !world.store.is_live(id) => return Err(format!("`{code}` has been despawned")),
+                id if world.store.is_a(id, native!("Entity")) => {
+                    self.seen_at(world.store.matrix(id).translation.into(), window)
+                }
+                id => self.presenter.views.middle_of(id).map(|pixel| pixel / window),
             },
             (Value::None, _) => return Err(format!("`{code}` is `none`")),
             _ => return Err(format!("`{code}` is a `{ty}`, and not an entity, a view, a `vec3` or a `vec2`")),
@@ -79,9 +85,10 @@ impl Session<'_> {
     /// Describes the frame of a window such as the game takes itself to have, and gives that one's size.
     fn look(&mut self) -> Vec2 {
         let world = self.game.world();
-        let size = (Vec2::new(world.aspect(), 1.0) * world.window_height() as f32).round();
+        let size =
+            (Vec2::new(world.input().devices.aspect(), 1.0) * world.input().devices.window_height() as f32).round();
         let size = size.clamp(Vec2::ONE, Vec2::splat(16_384.0));
-        self.painter.compose(Some((world, &self.build.assets)), &[], size.as_uvec2().into());
+        self.compose_with(&self.build.assets.clone(), None, size.as_uvec2().into());
         size
     }
 
@@ -89,6 +96,6 @@ impl Session<'_> {
     fn seen_at(&self, point: Vec3, window: Vec2) -> Option<Vec2> {
         let aspect = window.x / window.y;
         let shown = |camera: &Camera| camera.project(point, aspect).filter(|&at| camera.ray(at, aspect).is_some());
-        self.painter.frame.cameras.iter().rev().filter(|camera| camera.is_on_screen()).find_map(shown)
+        self.presenter.frame.cameras.iter().rev().filter(|camera| camera.is_on_screen()).find_map(shown)
     }
 }

@@ -55,7 +55,7 @@ impl Project {
         &self.root
     }
 
-    pub fn mounts(&self) -> &Mounts {
+    pub fn mounts(&self) -> &Arc<Mounts> {
         &self.mounts
     }
 
@@ -72,7 +72,7 @@ impl Project {
     }
 
     /// Shows a driver's diagnostics, and stops if there are errors.
-    pub fn require_sound(driver: &Driver) -> Result<(), Stop> {
+    pub fn require_no_errors(driver: &Driver) -> Result<(), Stop> {
         let reports = driver.reports();
         if let [only] = &reports[..]
             && only.code == Code::NoGame

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use lindwurm_base::words::one_of;
 use lindwurm_base::{Name, native};
 use lindwurm_program::Program;
-use lindwurm_runtime::{ClickTarget, Format, Input, Persisted, SaveError, SlotNews, World};
+use lindwurm_runtime::{ClickTarget, Format, Input, Persisted, SaveError, SlotNews, content_hash};
 use lindwurm_syntax::spell_kdl;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -65,7 +65,7 @@ impl Recording {
 
     /// Notes the content that it is made under.
     pub(crate) fn sign(&mut self, program: &Program) {
-        self.content_hash = World::content_hash(program);
+        self.content_hash = content_hash(program);
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SaveError> {
@@ -77,7 +77,7 @@ impl Recording {
             .map_err(|error| error.to_string())
             .and_then(|bytes| Self::from_bytes(&bytes).map_err(|error| error.to_string()));
         let recording = read.map_err(|why| Stop::Machine(format!("`{}` cannot be replayed: {why}", path.display())))?;
-        if recording.content_hash != World::content_hash(program) {
+        if recording.content_hash != content_hash(program) {
             note(&format!(
                 "warning: the game has changed since `{}` was recorded, so it may go otherwise",
                 path.display()

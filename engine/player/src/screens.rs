@@ -8,7 +8,8 @@ use lindwurm_base::{Name, limit_reached, name, native};
 use lindwurm_frame::{Frame, Output, Quality, RenderGraph};
 use lindwurm_program::{Program, Value};
 use lindwurm_render::{Statistics, WindowRenderer};
-use lindwurm_runtime::{World, columns};
+use lindwurm_runtime::World;
+use lindwurm_world::columns;
 use winit::dpi::LogicalSize;
 use winit::event_loop::ActiveEventLoop;
 use winit::window::{Fullscreen, Window, WindowId};
@@ -105,11 +106,15 @@ impl Screens {
 
     fn wishes(&self, world: &World, output: Output) -> Option<Wishes> {
         let (game, columns) = self.columns;
-        let id = world.global(if let Output::Window(name) = output { name } else { main_window(world.program()) })?;
-        let title = Some(world.get(id, columns.title)).filter(|title| !title.is_empty());
-        let size = world.get(id, columns.size).clamp(IVec4::splat(16), IVec4::splat(8192)).as_uvec4();
-        let title = title.unwrap_or_else(|| world.get(world.game(), game.title));
-        Some(Wishes { title, size: (size.x, size.y), fullscreen: world.get(id, columns.fullscreen) })
+        let id = world.store.global(if let Output::Window(name) = output {
+            name
+        } else {
+            main_window(world.store.program())
+        })?;
+        let title = Some(world.store.get(id, columns.title)).filter(|title| !title.is_empty());
+        let size = world.store.get(id, columns.size).clamp(IVec4::splat(16), IVec4::splat(8192)).as_uvec4();
+        let title = title.unwrap_or_else(|| world.store.get(world.store.game(), game.title));
+        Some(Wishes { title, size: (size.x, size.y), fullscreen: world.store.get(id, columns.fullscreen) })
     }
 
     /// Opens, changes and closes windows as the game has them now.

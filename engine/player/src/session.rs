@@ -1,58 +1,65 @@
 //! One game being played, however it is shown.
 
+mod code;
+mod edits;
 mod fetching;
+pub(crate) mod rewind;
 mod saving;
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
+use lindwurm_asset_store::Assets;
 use lindwurm_assets::Image;
-use lindwurm_base::words::all_of;
+use lindwurm_audio::News;
 use lindwurm_base::{Name, native};
-use lindwurm_driver::{Assets, Build, Driver, OutputKind, Report, SnippetKind};
-use lindwurm_program::code::Function;
-use lindwurm_program::{Class, TICKS_PER_SECOND, Type, Value};
-use lindwurm_runtime::{Applied, Failure, Game, Input, Setup, World};
+use lindwurm_driver::{Build, Driver, OutputKind, Report};
+use lindwurm_present::{Output, Presenter, Sounds};
+use lindwurm_program::TICKS_PER_SECOND;
+use lindwurm_runtime::{Game, Input, Setup, World};
 
-use crate::inbox::Edit;
+use self::rewind::{History, PastEvent, Time};
+use crate::menus::Menus;
+use crate::overlay::{Overlay, error_view};
 use crate::painter::Painter;
 use crate::recording::{Entry, Recording};
-use crate::rewind::{Event, History, Time};
-use crate::sound::{Output, Sounds};
 use crate::storage::Storage;
-use crate::terminal::{note, show, tally, tell_of_limits};
+use crate::terminal::{note, show, tell_of_limits};
 use crate::{Options, Project, Stop};
 
 /// How much of what is done to a game its recording keeps.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Keeping {
+enum Keeping {
     Nothing,
     /// Enough to rewind, and to write a Test.
     Input,
     Everything,
 }
 
-pub(crate) struct Session<'d> {
+pub struct Session<'d> {
     pub driver: &'d mut Driver,
     pub build: Build,
     /// The build's, for what is only seen or heard. In a window they never wait for a decoder.
-    pub assets: Arc<Assets>,
+    pub(crate) assets: Arc<Assets>,
     pub game: Game,
+    pub presenter: Presenter,
     pub painter: Painter,
-    pub sounds: Sounds,
-    pub storage: Storage,
-    pub fetching: fetching::Fetching,
+    pub menus: Menus,
+    pub overlay: Overlay,
+    pub(crate) sounds: Sounds,
+    storage: Storage,
+    pub(crate) fetching: fetching::Fetching,
     /// All that has been done to the game; and, past `played`, what is still to be done again.
-    pub recording: Recording,
-    pub played: usize,
+    pub(crate) recording: Recording,
+    played: usize,
     /// How many ticks this session has run. Unlike the world's count, a restore does not move it.
     pub steps: u64,
     keeping: Keeping,
-    pub history: Option<History>,
+    pub(crate) history: Option<Box<dyn History>>,
     /// While a rewind catches up with the past: what is still to be done again. Nothing is heard, printed or saved then.
-    pub past: Option<VecDeque<(Time, Event)>>,
+    past: Option<VecDeque<(Time, PastEvent)>>,
     last_restored: Weak<serde_bytes::ByteBuf>,
-    /// After a replay the game may know other slots than there are.
+    /// A replay tells the game of the slots that there were then, so it must be told of the present ones afterwards.
     was_replaying: bool,
     pub reloads: u64,
     /// The compile errors, while there are any.
@@ -64,42 +71,26 @@ pub(crate) struct Session<'d> {
     pub wants_to_quit: bool,
 }
 
-fn meshes_of(build: &Build) -> lindwurm_runtime::Meshes {
-    let (program, assets) = (build.program.clone(), build.assets.clone());
-    std::rc::Rc::new(move |name| assets.mesh(&program, name))
-}
-
-fn bitmaps_of(build: &Build) -> lindwurm_runtime::Bitmaps {
-    let (program, assets) = (build.program.clone(), build.assets.clone());
-    std::rc::Rc::new(move |name| assets.bitmap(Name::existing(program.object(name)?.value(native!("file")).as_str()?)?))
-}
-
 fn assets_of(driver: &Driver, build: &Build) -> Arc<Assets> {
     if driver.decodes_in_background() { build.assets.without_waiting().into() } else { build.assets.clone() }
 }
 
 impl<'d> Session<'d> {
-    /// Takes a build into the game.
-    pub fn apply(&mut self, build: &Build) -> Applied {
-        self.game.set_bitmaps(bitmaps_of(build));
-        self.game.set_meshes(meshes_of(build));
-        let (applied, time) = (self.game.apply(&build.program), self.time_now());
-        if let Some(history) = &mut self.history {
-            history.note_edit(time, build, self.game.world());
-        }
-        applied
-    }
-
-    pub fn time_now(&self) -> Time {
+    fn time_now(&self) -> Time {
         Time { steps: self.steps, played: self.played }
     }
 
-    pub fn is_muted(&self) -> bool {
+    fn is_muted(&self) -> bool {
         self.past.is_some()
     }
 
+    /// A session that makes no sound, and has slots of its own that end with it.
+    pub fn isolated(driver: &'d mut Driver, scene: Option<Name>, seed: u64, budget: Option<u64>) -> Result<Self, Stop> {
+        Self::start(driver, Recording::begin(scene, seed), budget, Storage::in_memory(), Output::Nowhere)
+    }
+
     /// The driver must have a build.
-    pub fn start(
+    fn start(
         driver: &'d mut Driver,
         recording: Recording,
         budget: Option<u64>,
@@ -115,12 +106,14 @@ impl<'d> Session<'d> {
             scene,
             budget,
             persisted: recording.persisted.clone(),
-            meshes: Some(meshes_of(&build)),
-            bitmaps: Some(bitmaps_of(&build)),
+            assets: build.simulated_assets(),
         };
         Ok(Self {
             game: Game::start(&build.program, setup),
-            painter: Painter::new(&build.program),
+            presenter: Presenter::new(&build.program),
+            painter: Painter::default(),
+            menus: Menus::new(&build.program),
+            overlay: Overlay::default(),
             sounds: Sounds::new(&build.program, output),
             assets: assets_of(driver, &build),
             fetching: fetching::Fetching::new(driver.decodes_in_background()),
@@ -143,13 +136,13 @@ impl<'d> Session<'d> {
         })
     }
 
-    /// A session as `run` begins it. `seed` counts if the options give none. It can rewind if a maker `is_present`.
-    pub fn for_run(
+    /// A session as `run` begins it. `seed` counts if the options give none.
+    pub(crate) fn for_run(
         project: &Project,
         driver: &'d mut Driver,
         options: &Options,
         seed: u64,
-        is_present: bool,
+        history: Option<Box<dyn History>>,
         output: Output,
     ) -> Result<Self, Stop> {
         let program = &driver.build().ok_or(Stop::Content(None))?.program;
@@ -169,7 +162,7 @@ impl<'d> Session<'d> {
         };
         let mut session = Self::start(driver, recording, None, storage, output)?;
         session.painter.graphics = options.graphics;
-        session.history = (is_present && !project.is_export()).then(History::default);
+        session.history = history;
         if options.record.is_some() {
             session.keeping = Keeping::Everything;
             session.recording.sign(&session.build.program);
@@ -191,25 +184,12 @@ impl<'d> Session<'d> {
     }
 
     /// Notes something that is done to the game. The player has taken over, so what was recorded to follow is dropped.
-    pub fn record(&mut self, entry: Entry) {
+    fn record(&mut self, entry: Entry) {
         self.recording.entries.truncate(self.played);
         self.recording.steps = self.steps;
         if self.keeping != Keeping::Nothing {
             self.recording.entries.push((self.steps, entry));
             self.played += 1;
-        }
-    }
-
-    /// Notes code that is about to run and may change the game.
-    pub fn record_code(&mut self, code: &str, function: &Arc<Function>) {
-        self.note_code(function);
-        self.record(Entry::Do(code.to_owned()));
-    }
-
-    fn note_code(&mut self, function: &Arc<Function>) {
-        let time = self.time_now();
-        if let Some(history) = &mut self.history {
-            history.note_code(time, function);
         }
     }
 
@@ -224,7 +204,7 @@ impl<'d> Session<'d> {
         self.deal_with_outbox();
     }
 
-    pub fn play_what_is_due(&mut self) {
+    fn play_what_is_due(&mut self) {
         self.redo_edits();
         while let Some((_, entry)) =
             self.recording.entries.get(self.played).filter(|(step, _)| *step <= self.steps).cloned()
@@ -250,22 +230,6 @@ impl<'d> Session<'d> {
         }
     }
 
-    fn do_again(&mut self, code: &str) {
-        // Code that is compiled now fits only the present content, and what did not compile in the past did nothing.
-        let function = if self.is_muted() {
-            self.code_of_then().ok_or_else(String::new)
-        } else {
-            self.compile(code, SnippetKind::Statements)
-        };
-        let done = function.and_then(|function| {
-            self.note_code(&function);
-            self.call(&function, code)
-        });
-        if let Some(why) = done.err().filter(|_| !self.is_muted()) {
-            note(&format!("warning: `{code}` cannot be done again: {why}"));
-        }
-    }
-
     pub fn step(&mut self) {
         let (time, is_replaying) = (self.time_now(), self.is_replaying());
         if let Some(history) = &mut self.history {
@@ -275,7 +239,11 @@ impl<'d> Session<'d> {
         self.steps += 1;
         self.recording.steps = self.recording.steps.max(self.steps);
         if !self.is_muted() {
-            self.sounds.tick(self.game.world(), &self.assets);
+            match self.sounds.tick(&self.game.world().store, &self.assets) {
+                Some(News::DeviceLost) => note("warning: the sound device has gone; the game goes on without it"),
+                Some(News::DeviceFound) => note("a sound device has been found"),
+                None => {}
+            }
         }
         self.deal_with_outbox();
         self.meet_requests(is_replaying);
@@ -285,19 +253,33 @@ impl<'d> Session<'d> {
         }
     }
 
+    pub fn step_by(&mut self, ticks: u64) {
+        for _ in 0..ticks {
+            if self.wants_to_quit {
+                return;
+            }
+            self.step();
+        }
+    }
+
+    pub fn press(&mut self, action: Name, player: u8) {
+        self.give(Input::Hold { action, player });
+        self.give(Input::Release { action, player });
+    }
+
     pub fn deal_with_outbox(&mut self) {
         let outbox = self.game.take_outbox();
         if self.is_muted() {
             return;
         }
         if let Some(needs) = self.fetching.follow(self.game.world(), &self.build) {
-            self.sounds.expect(self.game.world(), needs.items());
+            self.sounds.expect(&self.game.world().store, needs.items());
         }
         for what in &outbox.unused_settings {
             note(&format!("warning: a stored setting is kept, and not used: {what}"));
         }
         outbox.printed.iter().for_each(|line| note(line));
-        outbox.sounds.iter().for_each(|request| self.sounds.play(self.game.world(), &self.assets, request));
+        outbox.sounds.iter().for_each(|request| self.sounds.play(&self.game.world().store, &self.assets, request));
         for warning in outbox.warnings() {
             note(&format!("warning: {warning}"));
         }
@@ -311,68 +293,23 @@ impl<'d> Session<'d> {
         }
     }
 
-    pub fn compile(&mut self, code: &str, kind: SnippetKind) -> Result<Arc<Function>, String> {
-        let scene = self.game.world().name(self.game.world().scene()).unwrap_or(native!("Scene"));
-        let briefly = |errors: Vec<Report>| errors.iter().map(Report::brief).collect::<Vec<_>>().join("; ");
-        self.driver.snippet(scene, code, kind).map_err(briefly)
+    /// Describes the frame of a picture, with every asset in it.
+    pub(crate) fn compose(&mut self, size: (u32, u32)) {
+        self.compose_with(&self.build.assets.clone(), error_view(&self.errors), size);
     }
 
-    /// Runs code as if it stood inside the current scene.
-    pub fn run_code(&mut self, code: &str, kind: SnippetKind) -> Result<(Value, Type), String> {
-        let function = self.compile(code, kind)?;
-        self.call(&function, code).map(|value| (value, function.result.clone()))
-    }
-
-    pub fn call(&mut self, function: &Arc<Function>, code: &str) -> Result<Value, String> {
-        let outcome = self.game.evaluate(function);
-        self.deal_with_outbox();
-        outcome.map_err(|failure: Failure| self.driver.report_on_build(&failure.diagnostic(), code).brief())
-    }
-
-    pub fn perform(&mut self, code: &str) -> Result<(), String> {
-        let function = self.compile(code, SnippetKind::Statements)?;
-        self.record_code(code, &function);
-        self.call(&function, code).map(drop)
+    pub(crate) fn compose_with(&mut self, assets: &Assets, errors: Option<lindwurm_ui::View>, size: (u32, u32)) {
+        let overlays: Vec<_> = self.overlay.views.iter().cloned().chain(errors).collect();
+        self.presenter.compose(Some((self.game.world(), assets)), &overlays, size);
+        let frame = &mut self.presenter.frame;
+        frame.lines.extend_from_slice(&self.overlay.lines);
+        frame.wireframe = self.overlay.wireframe;
+        frame.measures = self.overlay.measures_passes;
     }
 
     pub fn picture(&mut self, size: (u32, u32)) -> Result<Image, Stop> {
-        self.painter.compose(Some((self.game.world(), &self.build.assets)), &self.errors, size);
-        self.painter.picture(&self.build.render_graph, size)
-    }
-
-    /// Takes the driver's newest version into the game, or shows why it cannot be.
-    pub fn take_in(&mut self, edit: &Edit) {
-        let Some(build) = self.driver.build().filter(|_| !self.driver.has_errors()).cloned() else {
-            let errors: Vec<_> = self.driver.reports().into_iter().filter(Report::is_error).collect();
-            if errors != self.errors {
-                show(&errors);
-                note(&format!("{}; the last good version runs on", tally(&errors)));
-            }
-            return self.errors = errors;
-        };
-        if !Arc::ptr_eq(&build.assets, &self.build.assets) {
-            self.assets = assets_of(self.driver, &build);
-        }
-        self.fetching.take_in(&build.program);
-        let Applied { items, lost } = self.apply(&build);
-        self.build = build;
-        let was_broken = !std::mem::take(&mut self.errors).is_empty();
-        let changed: Vec<_> =
-            items.iter().map(|&item| Class::title(item)).chain(edit.assets.iter().copied().map(Name::as_str)).collect();
-        if !changed.is_empty() {
-            self.reloads += 1;
-            let lost = if lost.is_empty() { String::new() } else { format!("; not kept: {}", lost.join("; ")) };
-            note(&format!(
-                "reloaded {} in {:.1} ms{lost}",
-                all_of(changed),
-                edit.began.elapsed().as_secs_f64() * 1000.0
-            ));
-        } else if self.driver.is_decoding() {
-            note("decoding assets; the game runs on");
-        } else if was_broken {
-            note("no errors; nothing has changed");
-        }
-        self.deal_with_outbox();
+        self.compose(size);
+        self.painter.picture(&self.presenter.frame, &self.build.render_graph, size)
     }
 
     /// Writes what must outlive the process.

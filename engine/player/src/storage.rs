@@ -28,7 +28,7 @@ enum Place {
     Folder(Box<Folder>),
 }
 
-pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> Result<(), String> {
+pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), String> {
     lindwurm_vfs::write_atomically(path, bytes)
         .map_err(|error| format!("`{}` cannot be written: {error}", path.display()))
 }

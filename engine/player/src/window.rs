@@ -14,25 +14,22 @@ use winit::keyboard::KeyCode;
 use winit::window::WindowId;
 
 use crate::controls::Controls;
-use crate::painter::Painter;
+use crate::overlay::error_view;
 use crate::screens::Screens;
 use crate::session::Session;
-use crate::sound::Output;
 use crate::terminal::{note, show, tally};
-use crate::{DEFAULT_SIZE, Inbox, Options, Project, Stop};
+use crate::{DEFAULT_SIZE, Options, Project, Stop, Tools};
+use lindwurm_present::{Output, Presenter};
 
 const TICK: Duration = Duration::from_nanos(1_000_000_000 / TICKS_PER_SECOND as u64);
 /// When frames take longer than this, the game slows down rather than falling ever further behind.
 const LONGEST_FRAME: Duration = Duration::from_millis(250);
-const RESTART_KEY: KeyCode = KeyCode::F5;
-const REWIND_KEY: KeyCode = KeyCode::F6;
 const FULLSCREEN_KEY: KeyCode = KeyCode::F11;
-const REWIND_SECONDS: f64 = 5.0;
 const FAILURE_SHOWN: Duration = Duration::from_secs(8);
 
 /// A game that starts with errors waits for them to be mended.
 enum Stage<'d> {
-    Waiting(&'d mut Driver, Box<Painter>),
+    Waiting(&'d mut Driver, Box<Presenter>),
     Playing(Box<Session<'d>>),
     Over,
 }
@@ -40,7 +37,7 @@ enum Stage<'d> {
 struct App<'d> {
     options: &'d Options,
     project: &'d Project,
-    inbox: Inbox,
+    tools: Tools,
     stage: Stage<'d>,
     screens: Option<Screens>,
     controls: Controls,
@@ -51,11 +48,10 @@ struct App<'d> {
     outcome: Result<(), Stop>,
 }
 
-pub fn run_in_window(project: &Project, options: &Options) -> Result<(), Stop> {
-    let inbox = Inbox::watching(project);
+pub fn run_in_window(project: &Project, options: &Options, tools: Tools) -> Result<(), Stop> {
     let mut driver = project.compile();
     if driver.diagnostics().any(|diagnostic| diagnostic.code == Code::NoGame) {
-        return Project::require_sound(&driver);
+        return Project::require_no_errors(&driver);
     }
     driver.decode_in_background();
     let no_display = |_| {
@@ -66,16 +62,16 @@ pub fn run_in_window(project: &Project, options: &Options) -> Result<(), Stop> {
     if driver.has_errors() {
         note(&format!("{}; the game starts once they are mended", tally(&driver.reports())));
     }
-    inbox.take_interrupts();
+    tools.inbox.take_interrupts();
     if options.console {
-        inbox.read_standard_input();
+        tools.inbox.read_standard_input();
     }
     let program = driver.compiler().program().clone();
     let mut app = App {
         options,
         project,
-        inbox,
-        stage: Stage::Waiting(&mut driver, Painter::new(&program).into()),
+        tools,
+        stage: Stage::Waiting(&mut driver, Presenter::new(&program).into()),
         screens: None,
         controls: Controls::new(&program),
         ticked_to: Instant::now(),
@@ -87,6 +83,14 @@ pub fn run_in_window(project: &Project, options: &Options) -> Result<(), Stop> {
         Stage::Playing(session) => app.outcome.and(session.finish(options)),
         _ => app.outcome.and(Err(Stop::Content(None))),
     }
+}
+
+fn speakers() -> Output {
+    let (mixer, problem) = lindwurm_audio::Mixer::speakers();
+    if let Some(why) = problem {
+        note(&format!("warning: the game goes on without sound: {why}"));
+    }
+    Output::Speakers(mixer.into())
 }
 
 impl App<'_> {
@@ -104,28 +108,38 @@ impl App<'_> {
                 let seed = SystemTime::now()
                     .duration_since(SystemTime::UNIX_EPOCH)
                     .map_or(0, |since| since.as_micros() as u64);
-                let mut session = Session::for_run(self.project, driver, self.options, seed, true, Output::speakers())?;
+                let session =
+                    Session::for_run(self.project, driver, self.options, seed, self.tools.history.take(), speakers())?;
                 self.ticked_to = Instant::now();
-                session.painter.views.inspector.is_allowed = !self.project.is_export();
                 Stage::Playing(session.into())
             }
             other => other,
         };
-        let (mail, graph, painter) = match &mut self.stage {
-            Stage::Waiting(driver, painter) => {
-                let mail = self.inbox.collect(driver, TICK);
+        let _span = tracing::info_span!("frame").entered();
+        let mail = match &mut self.stage {
+            Stage::Waiting(driver, presenter) => {
+                let mail = self.tools.inbox.collect(driver, TICK);
                 let errors: Vec<_> = driver.reports().into_iter().filter(Report::is_error).collect();
-                mail.edit.iter().for_each(|_| show(&errors));
-                mail.lines.iter().for_each(|_| {
-                    crate::terminal::out("{\"ok\":false,\"error\":\"the game has errors and has not started\"}\n")
-                });
-                painter.compose(None, &errors, size);
-                (mail, Driver::fallback_render_graph(), &mut **painter)
+                if mail.edit.is_some() {
+                    show(&errors);
+                }
+                for _ in &mail.lines {
+                    crate::terminal::out("{\"ok\":false,\"error\":\"the game has errors and has not started\"}\n");
+                }
+                presenter.compose(None, error_view(&errors).as_slice(), size);
+                if let Some(screens) = &mut self.screens {
+                    screens.present(&presenter.frame, &Driver::fallback_render_graph())?;
+                }
+                mail
             }
             Stage::Playing(session) => {
-                let mail = self.inbox.collect(session.driver, Duration::ZERO);
-                mail.edit.iter().for_each(|edit| session.take_in(edit));
-                mail.lines.iter().for_each(|line| session.answer(line, size));
+                let mail = self.tools.inbox.collect(session.driver, Duration::ZERO);
+                if let Some(edit) = &mail.edit {
+                    session.take_in(edit);
+                }
+                for line in &mail.lines {
+                    session.answer(line, size);
+                }
                 self.play(size);
                 let (Stage::Playing(session), Some(screens)) = (&mut self.stage, &mut self.screens) else {
                     return Ok(false);
@@ -133,14 +147,13 @@ impl App<'_> {
                 if session.wants_to_quit {
                     return Ok(false);
                 }
-                screens.follow(event_loop, session.game.world(), &session.painter.frame)?;
-                (mail, session.build.render_graph.clone(), &mut session.painter)
+                screens.follow(event_loop, session.game.world(), &session.presenter.frame)?;
+                let statistics = screens.present(&session.presenter.frame, &session.build.render_graph)?;
+                session.painter.pass_times.clone_from(&statistics.passes);
+                mail
             }
             Stage::Over => return Ok(false),
         };
-        if let Some(screens) = &mut self.screens {
-            painter.pass_times.clone_from(&screens.present(&painter.frame, &graph)?.passes);
-        }
         Ok(!mail.input_ended)
     }
 
@@ -148,7 +161,7 @@ impl App<'_> {
         let (Stage::Playing(session), Some(screens)) = (&mut self.stage, &self.screens) else { return };
         self.controls.poll(session, &screens.main);
         let now = Instant::now();
-        if session.painter.views.holds_time() {
+        if session.overlay.holds_time {
             self.ticked_to = now;
         }
         self.ticked_to = self.ticked_to.max(now.checked_sub(LONGEST_FRAME).unwrap_or(self.ticked_to));
@@ -158,31 +171,39 @@ impl App<'_> {
         }
         if session.fetching.lacks_ground() {
             // The last picture stays, and the window answers, until the new scene can begin.
-            return self.ticked_to = now;
+            self.ticked_to = now;
+            return;
         }
         if session.failures.len() > self.failures.0 {
             self.failures = (session.failures.len(), now);
         }
+        if let Some(tool) = &mut self.tools.window {
+            tool.refresh(session);
+        }
         let newest = &session.failures[session.failures.len().saturating_sub(1)..];
         let shown =
             if session.errors.is_empty() && now < self.failures.1 + FAILURE_SHOWN { newest } else { &session.errors };
-        session.painter.compose(Some((session.game.world(), &session.assets)), shown, size);
+        session.compose_with(&session.assets.clone(), error_view(shown), size);
     }
 
     fn input(&mut self, event: &WindowEvent) {
         let (Stage::Playing(session), Some(screens)) = (&mut self.stage, &self.screens) else { return };
         let pressed = match event {
             WindowEvent::KeyboardInput { event, .. } if event.state.is_pressed() && !event.repeat => {
-                crate::views::unclaimed_key(session, event)
+                crate::menus::unclaimed_key(session, event, self.tools.window.is_some())
             }
             _ => None,
         };
-        match pressed {
-            Some(FULLSCREEN_KEY) => screens.toggle_fullscreen(),
-            Some(RESTART_KEY) if !self.project.is_export() => session.restart(),
-            Some(REWIND_KEY) if session.rewind(REWIND_SECONDS).is_ok() => self.ticked_to = Instant::now(),
-            _ if crate::views::take_event(session, event) => {}
-            _ => self.controls.window_event(session, &screens.main, event),
+        let steps = session.steps;
+        if pressed == Some(FULLSCREEN_KEY) {
+            screens.toggle_fullscreen();
+        } else if self.tools.window.as_mut().is_some_and(|tool| tool.take_event(session, event)) {
+            // The game need not catch up with the time that a rewind took.
+            if session.steps < steps {
+                self.ticked_to = Instant::now();
+            }
+        } else if !crate::menus::take_event(session, event) {
+            self.controls.window_event(session, &screens.main, event);
         }
     }
 

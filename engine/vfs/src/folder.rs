@@ -25,14 +25,14 @@ impl Folder {
     }
 
     /// Follows the path that it was opened by to where that leads now. Says whether there is a folder.
-    pub(crate) fn find_again(&self) -> bool {
+    pub fn find_again(&self) -> bool {
         let Some(root) = self.given.canonicalize().ok().filter(|root| root.is_dir()) else { return false };
         *self.root.write().unwrap_or_else(PoisonError::into_inner) = root.into();
         true
     }
 
     /// All at or below a path but folders and ignored files, in no order. Links are not followed: they could loop.
-    pub(crate) fn entries(&self, start: &str) -> Vec<(String, Metadata)> {
+    pub fn entries(&self, start: &str) -> Vec<(String, Metadata)> {
         let (root, mut entries, mut waiting) = (self.root(), Vec::new(), vec![start.to_owned()]);
         while let Some(path) = waiting.pop() {
             let on_disk = root.join(&path);

@@ -11,7 +11,6 @@ mod pack;
 pub mod path;
 mod reading;
 mod text;
-mod watch;
 
 use std::io;
 use std::path::Path;
@@ -25,7 +24,6 @@ pub use overlay::Overlay;
 pub use pack::{Manifest, Pack, Packed, write_pack};
 pub use reading::{fill_fresh, read_file};
 pub use text::{Encoding, MAX_TEXT_BYTES};
-pub use watch::{Notice, Watcher};
 
 /// Files, named by paths from the project's root with `/` between folders.
 pub trait Vfs: Send + Sync {

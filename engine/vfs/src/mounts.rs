@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use crate::{Folder, Manifest, Notice, Pack, Vfs, Watcher, path};
+use crate::{Folder, Manifest, Pack, Vfs, path};
 
 const KEPT_SIDE_BY_SIDE: [&str; 3] = ["kdl", "xlml", "wurm"];
 
@@ -207,20 +207,13 @@ impl Mounts {
         (0..self.0.len()).rev().find_map(|layer| Some((layer, self.0[layer].folder.as_ref()?.inside(real)?)))
     }
 
-    /// Tells of changes in every mounted folder until the watchers are dropped. `tell` is called on other threads.
-    pub fn watch(&self, tell: impl Fn(Notice) + Clone + Send + Sync + 'static) -> Result<Vec<Watcher>, String> {
-        let tags: Vec<_> = self.0.iter().skip(1).map(Mount::tag).collect();
-        let tell = move |notice: Notice| {
-            let (Notice::Writing(file) | Notice::Changed(file)) = &notice;
-            let again = if matches!(notice, Notice::Writing(_)) { Notice::Writing } else { Notice::Changed };
-            tags.iter().filter_map(|tag| tagged(file, tag)).for_each(|file| tell(again(file)));
-            tell(notice);
-        };
-        self.0
-            .iter()
-            .filter_map(|mount| mount.folder.as_ref())
-            .map(|folder| Watcher::start(folder.clone(), tell.clone()))
-            .collect()
+    pub fn mounted_folders(&self) -> impl Iterator<Item = &Arc<Folder>> {
+        self.0.iter().filter_map(|mount| mount.folder.as_ref())
+    }
+
+    /// The other paths under which a mod's file may be seen.
+    pub fn aliases(&self, file: &str) -> impl Iterator<Item = String> {
+        self.0.iter().skip(1).filter_map(move |mount| tagged(file, &mount.tag()))
     }
 }
 

@@ -4,8 +4,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use lindwurm_asset_store::{Fetch, Needs};
 use lindwurm_base::{Name, native};
-use lindwurm_driver::{Build, Fetch, Needs};
+use lindwurm_driver::Build;
 use lindwurm_program::Program;
 use lindwurm_runtime::World;
 
@@ -46,9 +47,9 @@ impl Fetching {
 
     /// Gives what is needed, if that may have changed.
     pub fn follow(&mut self, world: &World, Build { program, assets, .. }: &Build) -> Option<Needs> {
-        let scene = world.name(world.scene());
+        let scene = world.store.name(world.store.scene());
         let scenes = [program.game, scene, world.prepared_scene()];
-        let roots = scenes.into_iter().flatten().chain(world.near_chunk_classes().iter().copied());
+        let roots = scenes.into_iter().flatten().chain(world.features.chunks.near_classes().iter().copied());
         if roots.clone().eq(self.roots.iter().copied()) {
             return None;
         }

@@ -70,7 +70,7 @@ impl Session<'_> {
         None
     }
 
-    /// `may_differ` is whether the game may know other slots than there are.
+    /// `may_differ` is whether the game's list of slots may be out of date.
     fn tell_news(&mut self, news: Vec<SlotNews>, may_differ: bool) {
         // Only a game that runs against the clock may learn of a failure a few ticks late.
         if !self.driver.decodes_in_background() {

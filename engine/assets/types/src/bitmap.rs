@@ -1,0 +1,95 @@
+//! A texture's pixels.
+
+use glam::UVec3;
+
+use crate::{AssetError, Image};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Layout {
+    Flat,
+    /// Six square layers, in the order and orientation of the GPU's cube maps: +X, −X, +Y, −Y, +Z, −Z.
+    Cube,
+    Volume,
+}
+
+/// In rows from the top, layer after layer.
+#[derive(Clone, PartialEq)]
+pub enum Texels {
+    /// As stored, with straight alpha. Whether they are sRGB depends on what they are used for.
+    Bytes(Vec<[u8; 4]>),
+    /// Linear light of any brightness.
+    Light(Vec<[f32; 3]>),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Bitmap {
+    layout: Layout,
+    size: UVec3,
+    texels: Texels,
+}
+
+impl Bitmap {
+    pub const MAX_TEXELS: u64 = Image::MAX_SIDE as u64 * Image::MAX_SIDE as u64;
+    pub const MAX_VOLUME_SIDE: u32 = 2048;
+
+    pub(crate) fn trusted(layout: Layout, size: UVec3, texels: Texels) -> Self {
+        Self { layout, size, texels }
+    }
+
+    pub fn new(layout: Layout, size: UVec3, texels: Texels) -> Result<Self, AssetError> {
+        let count = match &texels {
+            Texels::Bytes(texels) => texels.len(),
+            Texels::Light(texels) => texels.len(),
+        };
+        let has_shape = match layout {
+            Layout::Flat => size.z == 1,
+            Layout::Cube => size.z == 6 && size.x == size.y,
+            Layout::Volume => true,
+        };
+        if count == 0 || !has_shape || size.as_u64vec3().element_product() != count as u64 {
+            return Err(AssetError(format!("{count} pixels make no texture of {size}")));
+        }
+        Ok(Self { layout, size, texels })
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// Width, height and layers.
+    pub fn size(&self) -> UVec3 {
+        self.size
+    }
+
+    pub fn texels(&self) -> &Texels {
+        &self.texels
+    }
+
+    pub fn bytes(&self) -> usize {
+        match &self.texels {
+            Texels::Bytes(texels) => size_of_val(&texels[..]),
+            Texels::Light(texels) => size_of_val(&texels[..]),
+        }
+    }
+
+    /// OBJ files call both a map of heights and one of normals a bump map. Normals are mostly blue.
+    pub fn looks_like_normals(&self) -> bool {
+        let Texels::Bytes(texels) = &self.texels else { return false };
+        let samples = texels.iter().step_by(texels.len().div_ceil(256));
+        let is_blue = |&&[red, green, blue, _]: &&[u8; 4]| blue > red.max(green).saturating_add(20);
+        2 * samples.clone().filter(is_blue).count() > samples.len()
+    }
+}
+
+impl From<Image> for Bitmap {
+    fn from(image: Image) -> Self {
+        let size = UVec3::new(image.width(), image.height(), 1);
+        Self { layout: Layout::Flat, size, texels: Texels::Bytes(image.into_pixels()) }
+    }
+}
+
+impl std::fmt::Debug for Bitmap {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Bitmap({:?}, {})", self.layout, self.size)
+    }
+}

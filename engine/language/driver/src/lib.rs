@@ -1,0 +1,25 @@
+//! Compiler plus validators as one call, for the command line and the player: a project's files in, and out come its
+//! diagnostics and its last good build.
+//!
+//! This crate's Rust API is internal to Lindwurm.
+
+mod authored;
+mod driver;
+mod files;
+mod locate;
+mod outputs;
+mod render;
+mod report;
+mod shaders;
+mod shipping;
+
+pub use authored::{Address, ValueSource};
+pub use driver::{Build, Driver, compile_content};
+pub use files::{Files, TextFile, is_content, read_text};
+pub use lindwurm_compiler::SnippetKind;
+pub use lindwurm_validators::{losses_since, may_change_the_game};
+pub use locate::{enclosing_game, holds_a_game};
+pub use outputs::OutputKind;
+pub use render::{Style, render_all};
+pub use report::{Fix, Location, Report, Source};
+pub use shipping::Shipment;

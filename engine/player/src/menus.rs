@@ -1,0 +1,64 @@
+//! Hands the window's events and the gamepads to the game's views.
+
+mod clipboard;
+mod keys;
+mod pointer;
+
+use lindwurm_program::Program;
+use lindwurm_runtime::Input;
+use lindwurm_world::columns;
+use winit::event::WindowEvent;
+use winit::keyboard::ModifiersState;
+
+pub use self::keys::{meaning, typed, unclaimed_key};
+pub(crate) use self::keys::{note_stick, repeat_held, take_pad_button};
+pub(crate) use self::pointer::click_at;
+pub use self::pointer::notches;
+use crate::Session;
+
+columns! { struct GameColumns for Game { capture_pointer: bool } }
+
+pub struct Menus {
+    columns: GameColumns,
+    keys: keys::Keys,
+    mouse: pointer::Mouse,
+    clipboard: clipboard::Clipboard,
+}
+
+impl Menus {
+    pub(crate) fn new(program: &Program) -> Self {
+        let columns = GameColumns::bind(program);
+        Self {
+            columns,
+            keys: keys::Keys::default(),
+            mouse: pointer::Mouse::default(),
+            clipboard: clipboard::Clipboard::default(),
+        }
+    }
+
+    pub fn modifiers(&self) -> ModifiersState {
+        self.keys.modifiers
+    }
+}
+
+/// Whether the game has `capture_pointer` set, and no menu or tool needs the pointer.
+pub(crate) fn captures_pointer(session: &Session) -> bool {
+    let (store, views) = (&session.world().store, session.world().views());
+    store.get(store.game(), session.menus.columns.capture_pointer)
+        && !session.overlay.needs_pointer
+        && !views.focus_of(1).is_some_and(|id| views.is_in_menu(id))
+}
+
+/// Says whether a view took the event, which then does not reach the world.
+pub(crate) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
+    match event {
+        WindowEvent::KeyboardInput { .. } | WindowEvent::ModifiersChanged(_) => keys::take_event(session, event),
+        _ => pointer::take_event(session, event),
+    }
+}
+
+fn give(session: &mut Session, input: Option<Input>) {
+    if let Some(input) = input.filter(|_| !session.is_replaying()) {
+        session.give(input);
+    }
+}

@@ -1,0 +1,61 @@
+//! Takes edited content into the game.
+
+use std::sync::Arc;
+
+use lindwurm_base::Name;
+use lindwurm_base::words::all_of;
+use lindwurm_driver::{Build, Report};
+use lindwurm_program::Class;
+use lindwurm_runtime::Applied;
+
+use super::{Session, assets_of};
+use crate::Edit;
+use crate::terminal::{note, show, tally};
+
+impl Session<'_> {
+    /// Takes a build into the game.
+    pub(super) fn apply(&mut self, build: &Build) -> Applied {
+        self.game.set_assets(build.simulated_assets());
+        let (applied, time) = (self.game.apply(&build.program), self.time_now());
+        if let Some(history) = &mut self.history {
+            history.note_edit(time, build, self.game.world());
+        }
+        applied
+    }
+
+    /// Takes the driver's newest version into the game, or shows why it cannot be.
+    pub(crate) fn take_in(&mut self, edit: &Edit) {
+        let Some(build) = self.driver.build().filter(|_| !self.driver.has_errors()).cloned() else {
+            let errors: Vec<_> = self.driver.reports().into_iter().filter(Report::is_error).collect();
+            if errors != self.errors {
+                show(&errors);
+                note(&format!("{}; the last good version runs on", tally(&errors)));
+            }
+            self.errors = errors;
+            return;
+        };
+        if !Arc::ptr_eq(&build.assets, &self.build.assets) {
+            self.assets = assets_of(self.driver, &build);
+        }
+        self.fetching.take_in(&build.program);
+        let Applied { items, lost } = self.apply(&build);
+        self.build = build;
+        let was_broken = !std::mem::take(&mut self.errors).is_empty();
+        let changed: Vec<_> =
+            items.iter().map(|&item| Class::title(item)).chain(edit.assets.iter().copied().map(Name::as_str)).collect();
+        if !changed.is_empty() {
+            self.reloads += 1;
+            let lost = if lost.is_empty() { String::new() } else { format!("; not kept: {}", lost.join("; ")) };
+            note(&format!(
+                "reloaded {} in {:.1} ms{lost}",
+                all_of(changed),
+                edit.began.elapsed().as_secs_f64() * 1000.0
+            ));
+        } else if self.driver.is_decoding() {
+            note("decoding assets; the game runs on");
+        } else if was_broken {
+            note("no errors; nothing has changed");
+        }
+        self.deal_with_outbox();
+    }
+}

@@ -1,0 +1,154 @@
+//! Plays a file while a thread decodes it. Unlike kira's own streams it can wait for that thread, so an offline mix
+//! goes the same way as a device's and is still the same every time.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, sync_channel};
+
+use kira::info::Info;
+use kira::sound::{Sound, SoundData};
+use kira::{Frame, interpolate_frame};
+use lindwurm_decode::Stream;
+
+const BLOCK: usize = 512;
+/// About a second.
+const BLOCKS_AHEAD: usize = 96;
+/// The seconds in which the gain covers most of a change.
+const GLIDE: f32 = 0.004;
+
+struct Block {
+    frames: [Frame; BLOCK],
+    length: usize,
+    /// The number of the first frame in the file.
+    first: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Controls {
+    gain: AtomicU32,
+    position: AtomicU64,
+    is_stopping: AtomicBool,
+    has_ended: AtomicBool,
+}
+
+impl Controls {
+    pub fn set_gain(&self, gain: f32) {
+        self.gain.store(gain.to_bits(), Relaxed);
+    }
+
+    pub fn stop(&self) {
+        self.set_gain(0.0);
+        self.is_stopping.store(true, Relaxed);
+    }
+
+    pub fn position(&self) -> f64 {
+        f64::from_bits(self.position.load(Relaxed))
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.has_ended.load(Relaxed)
+    }
+}
+
+/// Ends with the file, or when nobody listens. Formats seek too roughly for a seamless loop, so it decodes up to a
+/// place; the blocks that are ahead cover that.
+fn decode(stream: &Stream, mut from: usize, loop_from: Option<usize>, blocks: &SyncSender<Block>) -> Option<()> {
+    let mut block = Block { frames: [Frame::ZERO; BLOCK], length: 0, first: from };
+    loop {
+        let (mut reader, mut count) = (stream.reader().ok()?, 0);
+        while let Some(frames) = reader.read().ok().filter(|frames| !frames.is_empty()) {
+            for (number, &frame) in (count..).zip(&frames).skip(from.saturating_sub(count)) {
+                if block.length == BLOCK {
+                    blocks.send(Block { ..block }).ok()?;
+                    (block.length, block.first) = (0, number);
+                }
+                block.frames[block.length] = frame;
+                block.length += 1;
+            }
+            count += frames.len();
+        }
+        match loop_from {
+            Some(start) if start < count => from = start,
+            _ => return blocks.send(block).ok(),
+        }
+    }
+}
+
+pub(crate) struct Streamed {
+    controls: Arc<Controls>,
+    blocks: Receiver<Block>,
+    block: Block,
+    used: usize,
+    /// The output lies between the middle two, `share` of the way.
+    window: [Frame; 4],
+    share: f64,
+    rate: f64,
+    gain: f32,
+    waits: bool,
+}
+
+impl Streamed {
+    pub fn new(stream: Arc<Stream>, from: f64, loop_from: Option<f64>, gain: f32, waits: bool) -> Option<Self> {
+        let (rate, (sender, blocks)) = (f64::from(stream.rate), sync_channel(BLOCKS_AHEAD));
+        let frame = move |seconds: f64| (seconds * rate).round() as usize;
+        let decoder = std::thread::Builder::new().name("music".to_owned());
+        decoder.spawn(move || decode(&stream, frame(from), loop_from.map(frame), &sender)).ok()?;
+        let controls = Controls { gain: gain.to_bits().into(), position: from.to_bits().into(), ..Controls::default() };
+        Some(Self {
+            controls: controls.into(),
+            blocks,
+            block: Block { frames: [Frame::ZERO; BLOCK], length: 0, first: frame(from) },
+            used: 0,
+            window: [Frame::ZERO; 4],
+            share: 3.0,
+            rate,
+            gain: if from > 0.0 { 0.0 } else { gain },
+            waits,
+        })
+    }
+
+    /// There is none at the end, or while the decoder is behind.
+    fn next_frame(&mut self) -> Option<Frame> {
+        while self.used == self.block.length {
+            let next = if self.waits { self.blocks.recv().map_err(TryRecvError::from) } else { self.blocks.try_recv() };
+            self.controls.has_ended.fetch_or(matches!(next, Err(TryRecvError::Disconnected)), Relaxed);
+            (self.block, self.used) = (next.ok()?, 0);
+        }
+        self.used += 1;
+        Some(self.block.frames[self.used - 1])
+    }
+}
+
+impl Sound for Streamed {
+    fn process(&mut self, out: &mut [Frame], dt: f64, _: &Info) {
+        let (wanted, glide) = (f32::from_bits(self.controls.gain.load(Relaxed)), dt as f32 / GLIDE);
+        out.fill(Frame::ZERO);
+        'frames: for out in out {
+            self.gain += (wanted - self.gain) * glide;
+            while self.share >= 1.0 {
+                let Some(next) = self.next_frame() else { break 'frames };
+                (self.window, self.share) = ([self.window[1], self.window[2], self.window[3], next], self.share - 1.0);
+            }
+            let [before, from, to, after] = self.window;
+            *out = interpolate_frame(before, from, to, after, self.share as f32) * self.gain;
+            self.share += self.rate * dt;
+        }
+        self.controls.position.store(((self.block.first + self.used) as f64 / self.rate).to_bits(), Relaxed);
+    }
+
+    fn finished(&self) -> bool {
+        self.controls.has_ended() || self.controls.is_stopping.load(Relaxed) && self.gain < 1e-4
+    }
+}
+
+impl SoundData for Streamed {
+    type Error = Infallible;
+    type Handle = Arc<Controls>;
+
+    fn into_sound(self) -> Result<(Box<dyn Sound>, Arc<Controls>), Infallible> {
+        let controls = self.controls.clone();
+        Ok((Box::new(self), controls))
+    }
+}

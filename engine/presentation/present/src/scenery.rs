@@ -1,0 +1,107 @@
+//! Describes the world as a frame.
+
+mod canvas;
+mod flat;
+mod inputs;
+mod materials;
+mod models;
+mod particles;
+mod pick;
+mod setting;
+mod signs;
+mod terrain;
+
+use std::sync::Arc;
+
+use lindwurm_asset_store::Assets;
+use lindwurm_assets::{Bitmap, Map};
+use lindwurm_base::native;
+use lindwurm_frame::Frame;
+use lindwurm_program::{Program, Value};
+use lindwurm_runtime::World;
+use lindwurm_vm::ObjectId;
+use lindwurm_world::{MatrixReader, Store, columns};
+use rustc_hash::FxHashMap;
+
+use crate::fields::file_of;
+use canvas::Canvas;
+pub(crate) use pick::pick;
+
+columns! {
+    struct EntityColumns for Entity { visible: bool }
+    struct TextureColumns for Texture { file: Value, crisp: bool, repeats: bool, data: bool, size: glam::IVec4 }
+}
+
+pub(crate) struct Scenery {
+    entity: EntityColumns,
+    texture: TextureColumns,
+    setting: setting::Columns,
+    material: materials::Columns,
+    model: models::ModelColumns,
+    flat: flat::Columns,
+
+    added: canvas::Added,
+    collections: inputs::Collections,
+    /// These are kept for their memory.
+    models_by_row: Vec<u32>,
+    sorted: Vec<ObjectId>,
+    /// For each Texture that a camera draws into, the bitmap that stands for the drawing.
+    stand_ins: FxHashMap<ObjectId, Arc<Bitmap>>,
+    signs: signs::Signs,
+    rounded: flat::Rounded,
+    posing: models::Posing,
+    emitters: particles::Emitters,
+    terrain: terrain::TerrainColumns,
+    terrains: terrain::Terrains,
+}
+
+impl Scenery {
+    pub fn new(program: &Program) -> Self {
+        Self {
+            entity: EntityColumns::bind(program),
+            texture: TextureColumns::bind(program),
+            setting: setting::Columns::bind(program),
+            material: materials::Columns::bind(program),
+            model: models::ModelColumns::bind(program),
+            flat: flat::Columns::bind(program),
+            models_by_row: Vec::new(),
+            added: canvas::Added::default(),
+            collections: inputs::Collections::default(),
+            sorted: Vec::new(),
+            stand_ins: FxHashMap::default(),
+            signs: signs::Signs::new(program),
+            rounded: flat::Rounded::default(),
+            posing: models::Posing::default(),
+            emitters: particles::Emitters::new(program),
+            terrain: terrain::TerrainColumns::bind(program),
+            terrains: terrain::Terrains::default(),
+        }
+    }
+
+    /// Whether no entity at or above the object is hidden.
+    pub fn is_visible(&self, store: &Store, id: ObjectId) -> bool {
+        store.entity_chain(id).all(|entity| store.get(entity, self.entity.visible))
+    }
+
+    /// A Texture's picture, with how it is sampled.
+    pub fn map(&self, store: &Store, assets: &Assets, texture: ObjectId) -> Option<Map> {
+        let columns = Some(self.texture).filter(|_| store.is_a(texture, native!("Texture")))?;
+        let bitmap =
+            self.stand_ins.get(&texture).cloned().or_else(|| assets.bitmap(file_of(store, texture, columns.file)?))?;
+        Some(Map { bitmap, crisp: store.get(texture, columns.crisp), repeats: store.get(texture, columns.repeats) })
+    }
+
+    /// The frame must be empty.
+    pub fn fill(&mut self, frame: &mut Frame, world: &World, assets: &Assets) {
+        let matrices = MatrixReader::new(&world.store);
+        self.added.clear();
+        let mut canvas = Canvas { frame, world, store: &world.store, assets, scenery: self };
+        canvas.setting();
+        canvas.models(&matrices);
+        canvas.flat_things(&matrices);
+        // These two depend on where the cameras are.
+        canvas.terrains();
+        canvas.particles();
+        self.collections.forget_unused();
+    }
+}

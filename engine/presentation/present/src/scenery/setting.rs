@@ -1,0 +1,188 @@
+//! What a scene is seen through and in: its cameras, lights, sky and look.
+
+use std::sync::Arc;
+
+use glam::{UVec2, Vec2, Vec4, Vec4Swizzles};
+use lindwurm_assets::{Bitmap, Image};
+use lindwurm_base::{Name, native};
+use lindwurm_frame::{Camera, Fog, Layers, Light, LightKind, Output, Projection, Sky};
+use lindwurm_program::{Program, TICKS_PER_SECOND, Value};
+use lindwurm_vm::{Enum, ObjectId, Ref};
+use lindwurm_world::{Store, columns};
+
+use super::{Canvas, Scenery};
+
+lindwurm_base::schema_enum! { enum ProjectionKind { Perspective, Orthographic } }
+
+columns! {
+    struct SceneColumns for Scene { background: Vec4, ambient: Vec4, fog: Vec2 }
+    struct CameraColumns for Camera {
+        projection: Enum<ProjectionKind>, fov: f32, height: f32, pixels_per_meter: f32, near: f32, far: f32, viewport: Vec4,
+        target: ObjectId, window: ObjectId, layers: Ref,
+    }
+    struct LightColumns for Light { color: Vec4, intensity: f32, shadows: bool }
+    struct SunColumns for DirectionalLight { shadow_distance: f32 }
+    struct PointColumns for PointLight { range: f32 }
+    struct SpotColumns for SpotLight { range: f32, angle: f32, softness: f32 }
+    struct SkyColumns for Sky {
+        map: ObjectId, zenith_color: Vec4, ground_color: Value, brightness: f32, sun_size: f32, clouds: f32,
+    }
+    struct PassColumns for RenderPass { parameters: Value, textures: Value }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Columns {
+    scene: SceneColumns,
+    camera: CameraColumns,
+    light: (LightColumns, SunColumns, PointColumns, SpotColumns),
+    sky: SkyColumns,
+    pass: PassColumns,
+}
+
+impl Columns {
+    pub fn bind(program: &Program) -> Self {
+        Self {
+            scene: SceneColumns::bind(program),
+            camera: CameraColumns::bind(program),
+            light: (
+                LightColumns::bind(program),
+                SunColumns::bind(program),
+                PointColumns::bind(program),
+                SpotColumns::bind(program),
+            ),
+            sky: SkyColumns::bind(program),
+            pass: PassColumns::bind(program),
+        }
+    }
+}
+
+impl Scenery {
+    /// As if it drew into a window.
+    pub fn camera(&self, store: &Store, id: ObjectId) -> Camera {
+        let columns = self.setting.camera;
+        let (height, pixels_per_meter) = (store.get(id, columns.height), store.get(id, columns.pixels_per_meter));
+        let projection = match store.word(id, columns.projection) {
+            ProjectionKind::Perspective => Projection::Perspective,
+            ProjectionKind::Orthographic => Projection::Orthographic { height, pixels_per_meter },
+        };
+        let window = store.name(store.get(id, columns.window)).filter(|name| name.bare() != "window");
+        let layers = store.get(id, columns.layers);
+        let mut matrix = store.matrix(id);
+        // In 2D everything stands in one plane, the camera too unless someone thinks of moving it.
+        let stands_back = if projection == Projection::Perspective { 0.0 } else { 1.0 };
+        matrix.translation += matrix.z_axis.normalize_or_zero() * stands_back;
+        Camera {
+            world: matrix,
+            projection,
+            fov: store.get(id, columns.fov),
+            near: store.get(id, columns.near),
+            far: store.get(id, columns.far) + stands_back,
+            viewport: store.get(id, columns.viewport),
+            output: window.map_or(Output::Screen, Output::Window),
+            layers: Layers::of(layers.list().into_iter().flat_map(|list| &list.words).map(|&layer| layer as i64)),
+        }
+    }
+}
+
+impl Canvas<'_> {
+    /// Visits the visible objects of a class, the oldest first.
+    fn in_order(&mut self, class: Name, mut visit: impl FnMut(&mut Self, ObjectId)) {
+        let mut sorted = std::mem::take(&mut self.scenery.sorted);
+        sorted.extend(self.store.each(class).filter(|&id| self.is_visible(id)));
+        sorted.sort_unstable();
+        sorted.drain(..).for_each(|id| visit(self, id));
+        self.scenery.sorted = sorted;
+    }
+
+    fn first_shown(&self, class: Name) -> Option<ObjectId> {
+        self.store.each(class).filter(|&id| self.is_visible(id)).min()
+    }
+
+    pub(super) fn setting(&mut self) {
+        let (store, scene, columns) = (self.store, self.store.scene(), self.scenery.setting);
+        self.frame.background = store.get(scene, columns.scene.background);
+        self.frame.ambient = store.get(scene, columns.scene.ambient);
+        let fog = store.get(scene, columns.scene.fog);
+        self.frame.fog = (fog != Vec2::ZERO).then_some(Fog { start: fog.x, end: fog.y });
+        self.frame.time = self.world.tick() as f32 / TICKS_PER_SECOND as f32;
+        self.cameras();
+        self.in_order(native!("Light"), |canvas, id| canvas.frame.lights.push(canvas.light(id)));
+        self.frame.sky = self.first_shown(native!("Sky")).map(|id| self.sky(id));
+        self.look();
+        for id in store.each(native!("RenderPass")) {
+            let (begun, kinds) =
+                (self.frame.inputs.begin(), [native!("ScreenPass"), native!("ScenePass"), native!("ShadowPass")]);
+            let base = kinds.into_iter().find(|&kind| store.is_a(id, kind)).unwrap_or(native!("RenderPass"));
+            self.gather(id, &[columns.pass.parameters, columns.pass.textures], base);
+            self.frame.pass_inputs.extend(store.name(id).map(|name| (name, self.frame.inputs.finish(begun))));
+        }
+    }
+
+    fn cameras(&mut self) {
+        self.in_order(native!("Camera"), |canvas, id| {
+            let (store, scenery) = (canvas.store, &canvas.scenery);
+            let (camera, target) = (scenery.camera(store, id), store.get(id, scenery.setting.camera.target));
+            let output = if store.is_live(target) { canvas.camera_texture(target) } else { camera.output };
+            canvas.frame.cameras.push(Camera { output, ..camera });
+        });
+        let drawn = &self.frame.camera_textures;
+        self.scenery.stand_ins.retain(|_, bitmap| drawn.iter().any(|(drawn, _)| Arc::ptr_eq(drawn, bitmap)));
+    }
+
+    fn camera_texture(&mut self, texture: ObjectId) -> Output {
+        let size =
+            self.store.get(texture, self.scenery.texture.size).xy().as_uvec2().clamp(UVec2::ONE, UVec2::splat(8192));
+        let black = || Arc::new(Bitmap::from(Image::filled(size.x, size.y, [0, 0, 0, u8::MAX])));
+        let (stand_in, all) =
+            (self.scenery.stand_ins.entry(texture).or_insert_with(black), &mut self.frame.camera_textures);
+        if stand_in.size().truncate() != size {
+            *stand_in = black();
+        }
+        let number = all.iter().take_while(|(known, _)| !Arc::ptr_eq(known, stand_in)).count();
+        all.extend((number == all.len()).then(|| (stand_in.clone(), size)));
+        Output::Texture(number as u32)
+    }
+
+    fn light(&self, id: ObjectId) -> Light {
+        let (store, (light, sun, point, spot)) = (self.store, self.scenery.setting.light);
+        let kind = if store.is_a(id, native!("SpotLight")) {
+            let (range, angle, softness) =
+                (store.get(id, spot.range), store.get(id, spot.angle), store.get(id, spot.softness));
+            LightKind::Spot { range, angle, softness }
+        } else if store.is_a(id, native!("PointLight")) {
+            LightKind::Point { range: store.get(id, point.range) }
+        } else {
+            let is_sun = store.is_a(id, native!("DirectionalLight"));
+            LightKind::Directional { shadow_distance: if is_sun { store.get(id, sun.shadow_distance) } else { 60.0 } }
+        };
+        let (color, intensity) = (store.get(id, light.color), store.get(id, light.intensity));
+        Light { world: store.matrix(id), kind, color, intensity, shadows: store.get(id, light.shadows) }
+    }
+
+    fn sky(&self, id: ObjectId) -> Sky {
+        let (store, columns) = (self.store, self.scenery.setting.sky);
+        let ground = store.value(id, columns.ground_color);
+        Sky {
+            map: self.scenery.map(store, self.assets, store.get(id, columns.map)),
+            zenith_color: store.get(id, columns.zenith_color),
+            ground_color: if let Value::Vector(color) = ground { color.into() } else { self.frame.background },
+            brightness: store.get(id, columns.brightness),
+            sun_size: store.get(id, columns.sun_size),
+            clouds: store.get(id, columns.clouds),
+        }
+    }
+
+    /// With no PostEffects in the scene, the class's defaults.
+    fn look(&mut self) {
+        let begun = self.frame.inputs.begin();
+        match self.first_shown(native!("PostEffects")) {
+            Some(id) => self.gather(id, &[], native!("Entity")),
+            None => {
+                let fields =
+                    self.store.program().class(native!("PostEffects")).into_iter().flat_map(|class| &class.fields);
+                fields.for_each(|field| self.give(Name::new(field.key.bare()), &field.ty, &field.default));
+            }
+        }
+        self.frame.look = self.frame.inputs.finish(begun);
+    }
+}

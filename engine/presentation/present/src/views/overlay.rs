@@ -1,0 +1,31 @@
+//! The views that are the engine's and not the game's.
+
+use glam::vec2;
+use lindwurm_ui::{Font, Layout, Look, View};
+
+use super::theme::{Theme, Tone};
+
+/// The first of the ids that no object has.
+pub const FIRST_ENGINE_VIEW: u64 = 0xFFFF << 48;
+const TOOLTIP: u64 = FIRST_ENGINE_VIEW + 1;
+/// A tooltip with more characters than this wraps.
+const LONGEST_TIP: usize = 44;
+
+pub fn is_engine_view(id: u64) -> bool {
+    id >= FIRST_ENGINE_VIEW
+}
+
+pub(super) fn tooltip(text: String, font: Font, theme: &Theme) -> View {
+    let width = if text.chars().count() > LONGEST_TIP { 400.0 } else { 0.0 };
+    View {
+        layout: Layout { size: vec2(width, 0.0), padding: vec2(12.0, 7.0), ..Layout::default() },
+        look: Look {
+            color: theme.color(Tone::Surface).with_w(1.0),
+            background: theme.color(Tone::Text),
+            corner_radius: 7.0 * theme.roundness,
+            elevation: 4.0 * theme.depth,
+            ..Look::default()
+        },
+        ..View::label(TOOLTIP, text, font, 18.0)
+    }
+}

@@ -1,0 +1,56 @@
+//! Copies of a game to go back to. They share no string, list or map with the running game, so that the game costs
+//! and goes the same with them as without.
+
+use lindwurm_vm::{Account, DeepCopier};
+
+use crate::{Game, World};
+
+pub struct Checkpoint {
+    world: World,
+    bytes: usize,
+}
+
+/// Takes checkpoints, which share among themselves what has not changed between them.
+pub struct Checkpointer(DeepCopier);
+
+impl Default for Checkpointer {
+    fn default() -> Self {
+        Self(DeepCopier::new(Account::History))
+    }
+}
+
+impl Checkpointer {
+    pub fn take(&mut self, world: &World) -> Checkpoint {
+        let _span = tracing::debug_span!("checkpoint").entered();
+        let world = deep_copy(world, &mut self.0);
+        self.0.forget_outdated();
+        Checkpoint { bytes: world.store.bytes() + world.features.bytes(), world }
+    }
+
+    /// About how much memory the strings, lists and maps of all checkpoints take.
+    pub fn shared_bytes(&self) -> usize {
+        Account::History.bytes()
+    }
+}
+
+impl Checkpoint {
+    /// About how much memory it takes beside its strings, lists and maps.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+fn deep_copy(world: &World, copier: &mut DeepCopier) -> World {
+    World::of_parts(
+        world.store.deep_copy(copier),
+        world.features.clone(),
+        world.state.clone(),
+        world.environment.clone(),
+    )
+}
+
+impl Game {
+    pub fn resume(&mut self, checkpoint: &Checkpoint) {
+        self.replace_world(deep_copy(&checkpoint.world, &mut DeepCopier::new(Account::Scripts)));
+    }
+}

@@ -1,0 +1,147 @@
+//! What views do in the simulation: the focus, editing text, and repeating. Nothing here knows a size or a pixel, so
+//! menus work alike in any window and with none.
+
+mod digest;
+mod editing;
+mod focus;
+mod natives;
+mod navigation;
+mod repeating;
+mod tree;
+
+use lindwurm_base::{native, schema_enum};
+use lindwurm_vm::{Enum, List, ObjectId, Text};
+use lindwurm_world::{Binder, Store, columns};
+
+pub use self::editing::Line;
+pub use self::tree::ViewTree;
+use crate::bindings::Errors;
+use crate::feature::{ClassHooks, Declaration, Feature};
+use crate::run::Run;
+use crate::tick::Phase;
+use crate::{ClickTarget, Input, ViewInput, World};
+
+/// How often lists in lists, and what depends on the focus, are followed up within a tick.
+const MOST_ROUNDS: usize = 8;
+
+schema_enum! { enum Direction { Column, Row } }
+
+columns! {
+    struct ViewColumns for View {
+        visible: bool, enabled: bool, text: String, direction: Enum<Direction>, columns: i64, order: i64, theme: ObjectId,
+        focusable: bool, is_menu: bool, modal: bool, for_player: i64, focused: bool, focus_order: i64,
+    }
+    struct InputColumns for TextInput { max_length: i64, caret: i64, selection_end: i64 }
+    struct RepeaterColumns for Repeater { count: i64 }
+    struct ItemColumns for RepeaterItem { index: i64 }
+    struct ListColumns for List { items: List<Text>, selected: i64, visible_rows: i64, scroll: i64, revealed: i64 }
+    struct GameColumns for Game { theme: ObjectId }
+}
+
+#[derive(Clone)]
+pub struct Views {
+    view: ViewColumns,
+    input: InputColumns,
+    repeater: RepeaterColumns,
+    item: ItemColumns,
+    list: ListColumns,
+    game: GameColumns,
+}
+
+impl Feature for Views {
+    const DECLARATION: Declaration = Declaration {
+        natives: natives::NATIVES,
+        phases: &[(Phase::Input, |run| _ = focus::settle(run))],
+        classes: &[ClassHooks {
+            copies: Some(repeating::copies_with_slot),
+            template_of: Some(|_, _, repeater, _| repeating::pattern_of(repeater).map(|(slot, _)| slot)),
+            reload: Some(repeating::reload_copies),
+            ..ClassHooks::of("Repeater")
+        }],
+        take_input: Some(take_input),
+        after_bindings: Some(|run, _| update(run)),
+        excuses_bindings: Some(repeating::is_in_spare_row),
+        ..Declaration::EMPTY
+    };
+
+    fn bind(binder: &mut Binder) -> Self {
+        let program = binder.program();
+        Self {
+            view: ViewColumns::bind(program),
+            input: InputColumns::bind(program),
+            repeater: RepeaterColumns::bind(program),
+            item: ItemColumns::bind(program),
+            list: ListColumns::bind(program),
+            game: GameColumns::bind(program),
+        }
+    }
+}
+
+impl Views {
+    fn tree<'a>(&'a self, store: &'a Store) -> ViewTree<'a> {
+        ViewTree { store, columns: self }
+    }
+}
+
+impl World {
+    pub fn views(&self) -> ViewTree<'_> {
+        self.features.views.tree(&self.store)
+    }
+}
+
+fn update(run: &mut Run) {
+    for _ in 0..MOST_ROUNDS {
+        let rows_changed = repeating::update(run);
+        let focus_moved = focus::settle(run);
+        if !rows_changed && !focus_moved {
+            break;
+        }
+        evaluate_view_bindings(run, Errors::Report);
+    }
+}
+
+fn evaluate_view_bindings(run: &mut Run, errors: Errors) {
+    let mut views = run.world.store.all(native!("View"));
+    views.retain(|&id| run.world.store.has_started(id));
+    let bindings = run.bindings_of(&views);
+    run.evaluate_each(&bindings, errors);
+}
+
+fn take_input(run: &mut Run, input: &Input) {
+    let Input::View(input) = input else { return };
+    // What came just before may have moved the focus, or changed what is shown.
+    evaluate_view_bindings(run, Errors::Ignore);
+    focus::settle(run);
+    let world = &mut *run.world;
+    let usable = |view: &ClickTarget, class| {
+        view.find(world).filter(|&id| world.store.is_a(id, class) && world.views().can_use(id))
+    };
+    match input {
+        ViewInput::Navigate { key, player } => navigation::navigate(run, *key, *player),
+        ViewInput::Text(text) => {
+            if let Some(id) = world.views().focus_of(1).filter(|&id| world.store.is_a(id, native!("TextInput"))) {
+                editing::type_in(run, id, text);
+            }
+        }
+        ViewInput::Slide { view, parts } => {
+            if let Some(id) = usable(view, native!("View")) {
+                navigation::ask_view(run, id, native!("slide"), Input::share(*parts).min(1.0).to_bits(), |_| ());
+            }
+        }
+        ViewInput::Scroll { view, rows } => {
+            if let Some(id) = usable(view, native!("List")) {
+                let scroll = world.features.views.list.scroll;
+                world.store.set(id, scroll, world.store.get(id, scroll).saturating_add(*rows));
+            }
+        }
+        ViewInput::Focus(view) => {
+            let id = view.as_ref().and_then(|view| usable(view, native!("View")));
+            focus::request(world, id.filter(|&id| world.views().is_focusable(id)));
+        }
+        ViewInput::Caret { view, at, selects } => {
+            if let Some(id) = usable(view, native!("TextInput")) {
+                editing::place_caret(run, id, *at, *selects);
+            }
+        }
+    }
+}

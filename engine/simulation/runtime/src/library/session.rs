@@ -1,0 +1,51 @@
+//! Scenes, saves and `print`.
+
+use lindwurm_vm::{Fault, ObjectId, Outcome, Work};
+
+use crate::Request;
+use crate::native::{Existing, Generic, Native, native_fn};
+
+pub(super) const NATIVES: &[Native] = &[
+    native_fn!("Game.scene", |run, _, _this: ObjectId| -> ObjectId { run.world.store.scene() }),
+    native_fn!("load(Scene)", |run, _, scene: Existing| {
+        let state = &mut run.world.state;
+        match run.world.store.name(scene).filter(|_| state.requests.delay_loading()) {
+            Some(name) => state.requests.push(Request::Load(name))?,
+            None => state.next_scene = Some(scene),
+        }
+    }),
+    native_fn!("prepare(Scene)", |run, frame, scene: Existing| {
+        if run.world.state.prepared_scene != Some(scene) {
+            run.world.prepare(Some(scene));
+            frame.spend(Work::Turns(8 * run.world.store.part_slots(scene).len()));
+        }
+    }),
+    native_fn!("Game.loading_progress", |run, frame, _this: ObjectId| -> f64 {
+        frame.spend(Work::Items(run.world.staged_scene().map_or(0, |scene| run.world.store.part_slots(scene).len())));
+        run.world.loading_progress()
+    }),
+    native_fn!("save(string)", |run, _, slot: String| run.world.state.requests.push(Request::Save(checked(slot)?))?),
+    native_fn!("restore(string)", |run, _, slot: String| {
+        run.world.state.requests.push(Request::Restore(checked(slot)?))?;
+    }),
+    native_fn!("delete_save(string)", |run, _, slot: String| {
+        run.world.state.requests.push(Request::Delete(checked(slot)?))?;
+    }),
+    native_fn!("quit()", |run, _| run.world.state.requests.push(Request::Quit)?),
+    native_fn!("in_preview()", |run, _| -> bool { crate::preview::is_preview(&run.world.store) }),
+    native_fn!("print(T)", |run, frame, value: Generic| {
+        let line = run.machine.arguments(frame).shown(value, run.world)?;
+        frame.spend(Work::Copied(line.len()));
+        run.world.outbox.print(line);
+    }),
+];
+
+/// A slot becomes a file's name, so it can hold nothing that leads out of the folder of saves.
+fn checked(slot: String) -> Outcome<String> {
+    const LONGEST: usize = 64;
+    let is_plain = slot.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, ' ' | '-' | '_'));
+    if !is_plain || !(1..=LONGEST).contains(&slot.chars().count()) {
+        return Err(Fault::new(format!("a slot's name has 1 to {LONGEST} letters, digits, spaces, `-` and `_`")));
+    }
+    Ok(slot)
+}

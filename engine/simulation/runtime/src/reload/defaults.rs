@@ -1,0 +1,100 @@
+//! An edit that changes only what classes give their fields. It is written down each column, past the objects that
+//! have a value of their own, so no other markup is looked at.
+
+use lindwurm_base::Name;
+use lindwurm_program::{Blueprint, Template};
+use lindwurm_vm::ObjectId;
+use lindwurm_world::slot_of;
+
+use super::Reload;
+use crate::World;
+use crate::feature::class_hook;
+
+/// Where, in an object and its parts, markup gives a field a value.
+struct Overrides {
+    own: bool,
+    /// By slot, in order.
+    parts: Vec<(usize, Overrides)>,
+}
+
+impl Overrides {
+    fn of(object: &Blueprint, field: Name) -> Self {
+        let own = object.own_settings().any(|setting| setting.field == field);
+        let has_parts = object.sites.is_empty() || object.sites.iter().any(|site| !site.template.parts.is_empty());
+        let slots = if has_parts { object.parts() } else { Vec::new() };
+        let parts =
+            slots.iter().enumerate().filter_map(|(at, part)| Some((at, Self::of(part.blueprint.as_ref()?, field))));
+        Self { own, parts: parts.filter(|(_, inner)| inner.own || !inner.parts.is_empty()).collect() }
+    }
+
+    /// Marks those objects, by their slots in the world.
+    fn mark(&self, world: &World, id: ObjectId, marks: &mut [bool]) {
+        let store = &world.store;
+        if !store.exists(id) {
+            return;
+        }
+        marks[slot_of(id)] |= self.own;
+        if self.parts.is_empty() {
+            return;
+        }
+        for (slot, inner) in &self.parts {
+            inner.mark(world, store.part_slots(id).get(*slot).copied().unwrap_or(ObjectId::NONE), marks);
+        }
+        if let Some(copies) = class_hook(store.layout(id), |hooks| hooks.copies)
+            && let Some(blueprint) = world.blueprint_of(store.program(), id)
+        {
+            for (copy, template) in copies(world, id, &blueprint) {
+                if let Ok(index) = self.parts.binary_search_by_key(&template, |(slot, _)| *slot) {
+                    self.parts[index].1.mark(world, copy, marks);
+                }
+            }
+        }
+    }
+}
+
+impl Reload<'_> {
+    fn objects_that_set(&self, field: Name) -> Vec<bool> {
+        let (world, program) = (&*self.world, self.new);
+        let mut marks = vec![false; world.store.slot_count()];
+        for item in program.unordered_items().filter(|item| item.sets.contains(&field)) {
+            if let Some((object, id)) = program.object(item.name).zip(world.store.global(item.name)) {
+                Overrides::of(&object, field).mark(world, id, &mut marks);
+            }
+            let holds_parts = |template: &Template| !template.parts.is_empty();
+            let Some(class) = Blueprint::of_class(program, item.name).filter(|it| holds_parts(&it.class.template))
+            else {
+                continue;
+            };
+            let overrides = Overrides::of(&class, field);
+            for table in
+                program.subclasses([item.name]).into_iter().filter_map(|class| world.store.table_of_class(class))
+            {
+                for id in world.store.table(table).objects() {
+                    overrides.mark(world, id, &mut marks);
+                }
+            }
+        }
+        marks
+    }
+
+    pub(super) fn spread_default(&mut self, field: Name) {
+        let edited = self.old_layouts.iter().filter_map(|(&table, old)| {
+            let (new, column) = (self.world.store.table(table).layout(), old.column(field)?);
+            (old.columns[column].authored != new.columns[column].authored).then_some((table, column))
+        });
+        let mut edited: Vec<_> = edited.collect();
+        edited.sort_unstable();
+        let has_its_own = self.objects_that_set(field);
+        for (table, number) in edited {
+            let layout = self.world.store.table(table).layout().clone();
+            let column = &layout.columns[number];
+            for row in 0..self.world.store.table(table).ids().len() {
+                let id = self.world.store.table(table).ids()[row];
+                if id != ObjectId::NONE && !has_its_own[slot_of(id)] && !self.world.store.given(id).contains(number) {
+                    self.world.store.note_write(id, number);
+                    self.world.store.cell_unwatched(id, number).set(column.blank.whole());
+                }
+            }
+        }
+    }
+}

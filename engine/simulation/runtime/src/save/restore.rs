@@ -1,0 +1,94 @@
+//! Going on from a save.
+
+use lindwurm_base::{Name, native, with_deep_stack};
+use lindwurm_program::Value;
+use lindwurm_vm::ObjectId;
+use lindwurm_world::{Binder, Change, Store, Subject, Topic, Watch};
+
+use super::{SaveError, homecoming, settings, snapshot};
+use crate::bindings::Errors;
+use crate::reload::Occasion;
+use crate::run::Run;
+use crate::{Game, World};
+
+/// A field of a top-level object, with its value.
+#[derive(PartialEq)]
+struct DisplaySetting {
+    object: Name,
+    field: Name,
+    value: Value,
+}
+
+/// Lists the Game once a language has been chosen, even if that is the default.
+pub(crate) fn watch_language(binder: &mut Binder) -> Topic {
+    binder.topic(None, &[Watch(Change::Write("Game", &["language"]), Subject::Itself)])
+}
+
+/// How the player has the windows, and the language if `with_language`.
+fn display_settings(store: &Store, with_language: bool) -> Vec<DisplaySetting> {
+    let setting = |(id, field): (ObjectId, Name)| {
+        let column = store.layout(id).column(field).filter(|&column| !store.is_bound(id, column))?;
+        Some(DisplaySetting {
+            object: store.name(id)?,
+            field,
+            value: store.portable(&store.read(id, column), store.field_type(id, column)),
+        })
+    };
+    let of_windows = store.each(native!("Window")).flat_map(|id| [(id, native!("size")), (id, native!("fullscreen"))]);
+    of_windows.chain(with_language.then(|| (store.game(), native!("language")))).filter_map(setting).collect()
+}
+
+/// Gives a restored world what is the player's and not the save's. Says whether that changed anything.
+fn take_the_players_own(world: &mut World, present: &World, persisted: crate::Persisted) -> bool {
+    let has_chosen_a_language = present.store.has_changes(present.environment.language);
+    let all_of = |store: &Store| (settings::values(store), display_settings(store, has_chosen_a_language));
+    let before = all_of(&world.store);
+    settings::take_persisted(world, persisted);
+    let store = &mut world.store;
+    store.forget_changes(world.environment.language);
+    for DisplaySetting { object, field, value } in display_settings(&present.store, has_chosen_a_language) {
+        if let Some(id) = store.global(object)
+            && let Some(column) = store.layout(id).column(field)
+        {
+            store.write(id, column, value);
+        }
+    }
+    before != all_of(store)
+}
+
+impl Game {
+    /// Goes on from a save, and gives what of it could not be kept.
+    ///
+    /// # Errors
+    /// If it cannot be read. Nothing changes then.
+    pub fn restore(&mut self, bytes: &[u8]) -> Result<Vec<String>, SaveError> {
+        let _span = tracing::info_span!("restore").entered();
+        let (saved, is_same_content) = with_deep_stack(|| snapshot::read(bytes, &self.world))?;
+        let unpersisted = settings::unpersisted_fields(&saved.store);
+        let present = self.replace_world(saved);
+        let first_new = self.world.store.next_serial();
+        let occasion = if is_same_content { Occasion::Resume } else { Occasion::Restore };
+        // The saved world has no `script_budget` of the present content yet, and nothing here runs code.
+        let mut run = Run { world: &mut self.world, machine: &mut self.machine };
+        let mut outcome = with_deep_stack(|| run.take_in(present.store.program(), occasion));
+        let world = &mut self.world;
+        if occasion == Occasion::Restore {
+            with_deep_stack(|| homecoming::bring_back(world, &mut outcome, first_new));
+        }
+        world.features.physics.restore_shapes(&mut world.store);
+
+        let mut persisted = present.persisted();
+        settings::adopt_newly_persisted(&world.store, &unpersisted, &mut persisted, &mut outcome.lost);
+        let settings_differ = take_the_players_own(world, &present, persisted);
+        world.outbox = present.outbox;
+        world.state.requests = present.state.requests;
+        world.state.reported = present.state.reported;
+        let lost = std::mem::take(&mut outcome.lost).into_vec();
+        if occasion == Occasion::Restore {
+            self.run(|run| run.settle(outcome));
+        } else if settings_differ {
+            self.run(|run| run.evaluate_bindings(Errors::Report));
+        }
+        Ok(lost)
+    }
+}

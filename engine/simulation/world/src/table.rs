@@ -1,0 +1,132 @@
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::rc::Rc;
+
+use lindwurm_vm::{Cell, CellMut, Flat, ObjectId, Plain, Ref};
+
+use crate::{Column, Layout};
+
+/// The objects of one concrete class, a column for each field. Rows stand in order of creation.
+///
+/// A row that is vacated stays as a gap, so that none moves during a tick; once gaps are half of all, they are
+/// closed, a few rows for each further one that is vacated, so that no tick pays for the whole table.
+#[derive(Clone)]
+pub struct Table {
+    pub(crate) layout: Rc<Layout>,
+    pub(crate) columns: Vec<Flat>,
+    pub(crate) ids: Vec<ObjectId>,
+    gaps: usize,
+    /// While gaps are being closed: the run of them that is moving towards the end.
+    closing: Option<Range<usize>>,
+    /// How many of its objects are alive.
+    pub(crate) live: usize,
+}
+
+/// One field of each row. Unlike its table, this can go to other threads.
+pub struct Values<'a, T>(&'a [u64], PhantomData<fn() -> T>);
+
+impl<T: Plain> Values<'_, T> {
+    #[inline(always)]
+    pub fn at(&self, row: usize) -> T {
+        T::read(Cell::words(&self.0[row * T::WORDS..][..T::WORDS]))
+    }
+}
+
+impl Table {
+    #[inline]
+    pub fn layout(&self) -> &Rc<Layout> {
+        &self.layout
+    }
+
+    /// Each row's object, dormant and dying ones too. A gap has [`ObjectId::NONE`].
+    #[inline]
+    pub fn ids(&self) -> &[ObjectId] {
+        &self.ids
+    }
+
+    pub fn values<T: Plain>(&self, column: Column<T>) -> Values<'_, T> {
+        Values(&self.columns[column.index()].words, PhantomData)
+    }
+
+    /// Each row's string, list or map.
+    pub fn refs<T>(&self, column: Column<T>) -> &[Ref] {
+        &self.columns[column.index()].refs
+    }
+
+    pub(crate) fn new(layout: Rc<Layout>) -> Self {
+        Self {
+            columns: vec![Flat::default(); layout.columns.len()],
+            layout,
+            ids: Vec::new(),
+            gaps: 0,
+            closing: None,
+            live: 0,
+        }
+    }
+
+    /// Adds a row with the class's own values.
+    pub(crate) fn push(&mut self, id: ObjectId) -> usize {
+        for (values, column) in self.columns.iter_mut().zip(&self.layout.columns) {
+            values.push(column.blank.whole());
+        }
+        self.ids.push(id);
+        self.ids.len() - 1
+    }
+
+    pub(crate) fn vacate(&mut self, row: usize) {
+        debug_assert!(self.ids[row] != ObjectId::NONE, "the row is a gap already");
+        self.ids[row] = ObjectId::NONE;
+        self.gaps += 1;
+    }
+
+    #[inline(always)]
+    pub(crate) fn cell(&self, row: usize, column: usize) -> Cell<'_> {
+        self.columns[column].cell(row, self.layout.columns[column].size)
+    }
+
+    #[inline(always)]
+    pub(crate) fn cell_mut(&mut self, row: usize, column: usize) -> CellMut<'_> {
+        self.columns[column].cell_mut(row, self.layout.columns[column].size)
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
+        self.ids.iter().copied().filter(|&id| id != ObjectId::NONE)
+    }
+
+    /// Goes on closing gaps for so many rows, and tells of each object that has a new one. The memory is kept.
+    pub(crate) fn close_gaps(&mut self, rows: usize, mut moved: impl FnMut(ObjectId, usize)) {
+        let Some(run) = self.closing.take().or((self.gaps * 2 > self.ids.len()).then_some(0..0)) else { return };
+        let (end, mut next) = (self.ids.len().min(run.end + rows), run.start);
+        for (values, column) in self.columns.iter_mut().zip(&self.layout.columns) {
+            values.move_down((run.end..end).filter(|&row| self.ids[row] != ObjectId::NONE), run.start, column.size);
+        }
+        for row in run.end..end {
+            let id = std::mem::take(&mut self.ids[row]);
+            if id != ObjectId::NONE {
+                moved(id, next);
+                self.ids[next] = id;
+                next += 1;
+            }
+        }
+        if end < self.ids.len() {
+            self.closing = Some(next..end);
+            return;
+        }
+        for (values, column) in self.columns.iter_mut().zip(&self.layout.columns) {
+            values.resize(next, column.size);
+        }
+        self.ids.truncate(next);
+        self.gaps -= end - next;
+        debug_assert_eq!(self.gaps, self.ids.len() - self.objects().count());
+    }
+
+    /// Keeps these rows, in this order.
+    pub(crate) fn rearrange(&mut self, rows: &[usize]) {
+        for (values, column) in self.columns.iter_mut().zip(&self.layout.columns) {
+            *values = values.picked(rows.iter().copied(), column.size);
+        }
+        self.ids = rows.iter().map(|&row| self.ids[row]).collect();
+        self.gaps = 0;
+        self.closing = None;
+    }
+}

@@ -1,0 +1,157 @@
+//! The `lindwurm` command line: a thin front to the driver and the player.
+//!
+//! This crate's Rust API is internal to Lindwurm.
+
+mod arguments;
+mod check;
+mod explain;
+mod inspect;
+mod markup;
+mod origins;
+mod project;
+mod reference;
+mod schema;
+mod ship;
+mod since;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+use lindwurm_base::words::{counted, printable};
+use lindwurm_player::terminal::{note, note_written, out, output_failure, show, tell_of_limits};
+use lindwurm_player::{Options, Outputs, Project, Stop, Tools};
+use lindwurm_program::DependencyGraph;
+use lindwurm_studio::{Removals, TestResult};
+
+use crate::arguments::{Command, Exported, Format, Graph, Run};
+
+/// The files that `new` writes.
+pub type Starter<'a> = [(&'a Path, &'a [u8])];
+
+pub fn main(starter: &Starter) -> ExitCode {
+    let outcome = lindwurm_base::with_deep_stack(|| match Project::export_file() {
+        Some(file) => {
+            parse().map_or(Ok(()), |Exported { mods, run: flags }| run(&Project::of_export(&file, &mods.paths)?, flags))
+        }
+        None => parse().map_or(Ok(()), |command| obey(command, starter)),
+    });
+    tell_of_limits();
+    let outcome = output_failure().map_or(outcome, |why| Err(Stop::Machine(why.to_owned())));
+    let (status, message) = match outcome {
+        Ok(()) => (0, None),
+        Err(Stop::Content(message)) => (1, message),
+        Err(Stop::Machine(message)) => (2, Some(message)),
+    };
+    message.into_iter().for_each(|message| note(&format!("error: {message}")));
+    ExitCode::from(status)
+}
+
+/// `None` if the help or the version was asked for, and has been printed.
+fn parse<T: Parser>() -> Option<T> {
+    match T::try_parse() {
+        Ok(parsed) => Some(parsed),
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        Err(answer) => {
+            note_written(answer.print());
+            None
+        }
+    }
+}
+
+fn obey(command: Command, starter: &Starter) -> Result<(), Stop> {
+    match command {
+        Command::New { dir } => project::new(&dir, starter),
+        Command::Check(options) => check::check(&options),
+        Command::Run { content, run: flags } => run(&content.project()?, flags),
+        Command::Pack { ship, for_game } => ship::pack(&ship, for_game.as_deref()),
+        Command::Lsp { .. } => match lindwurm_lsp::serve() {
+            lindwurm_lsp::Ending::Orderly => Ok(()),
+            lindwurm_lsp::Ending::Abrupt => Err(Stop::Content(None)),
+        },
+        Command::Export(ship) => ship::export(&ship),
+        Command::Test { content, filter, format, bless, graphics } => {
+            test(&content.project()?, &filter.unwrap_or_default(), format, bless, graphics)
+        }
+        Command::Fmt { dir, check } => markup::format(&dir, check),
+        Command::Convert { file, to } => markup::convert(&file, to),
+        Command::Inspect { file } if lindwurm_vfs::Pack::is_at(&file) => ship::inspect(&file),
+        Command::Inspect { file } => inspect::inspect(&file),
+        Command::Schema { class, content, format } => schema::show(class.as_deref(), &content, format),
+        Command::Explain { code } => explain::explain(code.as_deref()),
+        Command::Graph { graph, quality, content } => {
+            let driver = content.project()?.compile();
+            Project::require_no_errors(&driver)?;
+            driver.build().into_iter().for_each(|build| match graph {
+                Graph::Scene => out(&DependencyGraph::dot(&build.program)),
+                Graph::Render => out(&quality.render_graph_as_dot(build)),
+            });
+            Ok(())
+        }
+    }
+}
+
+fn run(project: &Project, run: Run) -> Result<(), Stop> {
+    let options = Options {
+        scene: run.scene,
+        seed: run.seed,
+        size: run.size,
+        record: run.record,
+        replay: run.replay,
+        console: run.console,
+        player_data: run.player_data || !run.headless,
+        graphics: run.graphics,
+    };
+    let tools = if run.headless && !run.console {
+        Tools::default()
+    } else if project.is_export() {
+        Tools { inbox: lindwurm_studio::watch(project, Removals::HeldBack), ..Tools::default() }
+    } else {
+        lindwurm_studio::tools(project)
+    };
+    if !run.headless {
+        return lindwurm_player::run_in_window(project, &options, tools);
+    }
+    let outputs =
+        Outputs { ticks: run.ticks.unwrap_or(0), screenshot: run.screenshot, audio: run.audio_out, prints: run.print };
+    lindwurm_player::run_headless(project, &options, &outputs, tools)
+}
+
+fn test(
+    project: &Project,
+    filter: &str,
+    format: Format,
+    bless: bool,
+    graphics: lindwurm_player::Graphics,
+) -> Result<(), Stop> {
+    if bless && !project.root().is_dir() {
+        return Err(Stop::Machine("`--bless` cannot write into a pack; give the game's folder".to_owned()));
+    }
+    let mut driver = project.compile();
+    Project::require_no_errors(&driver)?;
+    let (mut passed, mut failed) = (0, 0);
+    lindwurm_studio::run_tests(
+        &mut driver,
+        filter,
+        bless.then(|| project.root()),
+        graphics,
+        |TestResult { name, failure }| {
+            *if failure.is_none() { &mut passed } else { &mut failed } += 1;
+            if format == Format::Json {
+                let message = failure.as_ref().map(|failure| failure.brief());
+                return out(&format!(
+                    "{}\n",
+                    serde_json::json!({ "test": name, "passed": failure.is_none(), "message": message.unwrap_or_default() })
+                ));
+            }
+            out(&format!("{} {}\n", if failure.is_none() { "ok    " } else { "FAILED" }, printable(&name)));
+            show(failure.as_slice());
+        },
+    )?;
+    if passed + failed == 0 && !filter.is_empty() {
+        return Err(Stop::Machine(format!("no Test has `{filter}` in its name")));
+    } else if format == Format::Text {
+        out(&format!("{}: {passed} passed, {failed} failed\n", counted(passed + failed, "test")));
+    }
+    if failed == 0 { Ok(()) } else { Err(Stop::Content(None)) }
+}

@@ -1,0 +1,170 @@
+//! Running a project's Tests.
+
+use lindwurm_base::{Code, Diagnostic, Name, native};
+use lindwurm_driver::{Driver, OutputKind, Report, SnippetKind};
+use lindwurm_program::{Blueprint, Item, ItemKind, TICKS_PER_SECOND, Test, TestAction, Value};
+use lindwurm_runtime::Input;
+
+use lindwurm_decode::{decode_image, encode_png};
+use lindwurm_player::{Graphics, Session, Stop, write_file};
+
+/// The size of a reference picture that is written for the first time.
+const NEW_PICTURE: (u32, u32) = (320, 180);
+/// Adapters differ at edges and in rounding. A pixel differs if a channel does by more than this.
+const CHANNEL_TOLERANCE: u8 = 16;
+const MOST_DIFFERING_SHARE: f64 = 0.005;
+
+pub struct TestResult {
+    pub name: String,
+    /// Why it failed, at the step or the code that did.
+    pub failure: Option<Report>,
+}
+
+/// Runs the Tests whose names hold `filter`, in order of name. With `bless`, the project's folder, reference pictures
+/// are written instead of compared.
+pub fn run_tests(
+    driver: &mut Driver,
+    filter: &str,
+    bless: Option<&std::path::Path>,
+    graphics: Graphics,
+    mut tell: impl FnMut(TestResult),
+) -> Result<(), Stop> {
+    let program = driver.build().ok_or(Stop::Content(None))?.program.clone();
+    for item in program.items() {
+        if let ItemKind::Test(test) = &item.kind
+            && test.title.contains(filter)
+            && !test.is_abstract
+        {
+            let object = Blueprint::of_part(&program, &test.object).ok_or(Stop::Content(None))?;
+            let whole = |field| if let Value::Int(value) = object.value(field) { Some(value as u64) } else { None };
+            let (scene, seed) = (object.value(native!("scene")).as_global(), whole(native!("seed")).unwrap_or(0));
+            let mut session = Session::isolated(driver, scene, seed, whole(native!("script_budget")))?;
+            session.quiet = true;
+            session.painter.graphics = graphics;
+            tell(TestResult { name: test.title.clone(), failure: run_test(&mut session, item, test, bless)? });
+        }
+    }
+    Ok(())
+}
+
+fn run_test(
+    session: &mut Session,
+    item: &Item,
+    test: &Test,
+    bless: Option<&std::path::Path>,
+) -> Result<Option<Report>, Stop> {
+    session.deal_with_outbox();
+    for step in &test.steps {
+        if !session.failures.is_empty() {
+            break;
+        }
+        let outcome = match &step.action {
+            TestAction::LooksLike(path) => looks_like(session, *path, bless)?,
+            action => act(session, action),
+        };
+        if let Some(why) = outcome.err().filter(|_| session.failures.is_empty()) {
+            return Ok(Some(
+                session.driver.report_on_build(&Diagnostic::new(Code::RunTime, item.anchor.at(step.span), why), ""),
+            ));
+        }
+    }
+    Ok(session.failures.first().cloned())
+}
+
+fn act(session: &mut Session, action: &TestAction) -> Result<(), String> {
+    match *action {
+        TestAction::Step(ticks) => {
+            let end = session.steps + ticks;
+            session.step_by(ticks);
+            if session.steps < end {
+                return Err(has_quit(session));
+            }
+        }
+        TestAction::Do(ref code) => session.perform(code)?,
+        TestAction::Expect(ref code) => {
+            until(session, code, 0).map_err(|why| match session.world().input().has_coming_input() {
+                true => format!("{why}; input is still waiting for a `step`"),
+                false => why,
+            })?
+        }
+        TestAction::Until { ref holds, seconds } => {
+            let ticks = (seconds * f64::from(TICKS_PER_SECOND)).round() as u64;
+            until(session, holds, ticks).map_err(|why| format!("within {seconds} s: {why}"))?;
+        }
+        TestAction::Press { action, player } => session.press(action, player),
+        TestAction::Hold { action, player } => session.give(Input::Hold { action, player }),
+        TestAction::Release { action, player } => session.give(Input::Release { action, player }),
+        TestAction::Tilt { axis, value, player } => session.give(Input::tilt(axis, player, value)),
+        TestAction::Click(ref code) => session.click(code)?,
+        TestAction::Point(at) => session.give(Input::point(at)),
+        TestAction::PointAt(ref code) => session.point_at(code)?,
+        TestAction::ClickAtPointer => session.click_at_pointer(),
+        TestAction::LooksLike(_) => {}
+    }
+    Ok(())
+}
+
+fn has_quit(session: &Session) -> String {
+    format!("the game quit in tick {}", session.world().tick())
+}
+
+/// Steps until a condition holds, `ticks` times at most. One that names what only a later scene has may wait for it.
+fn until(session: &mut Session, code: &str, ticks: u64) -> Result<(), String> {
+    let mut compiled = (session.world().store.scene(), session.compile(code, SnippetKind::Expectation));
+    for left in (0..=ticks).rev() {
+        if compiled.0 != session.world().store.scene() {
+            compiled = (session.world().store.scene(), session.compile(code, SnippetKind::Expectation));
+        }
+        let why_not = match &compiled.1 {
+            Ok(function) => session.call(function, code)?.as_str().unwrap_or("").to_owned(),
+            Err(why) => why.clone(),
+        };
+        if why_not.is_empty() {
+            break;
+        } else if left == 0 || !session.failures.is_empty() {
+            return Err(why_not);
+        } else if session.wants_to_quit {
+            return Err(format!("{}; {why_not}", has_quit(session)));
+        }
+        session.step();
+    }
+    Ok(())
+}
+
+fn looks_like(session: &mut Session, path: Name, bless: Option<&std::path::Path>) -> Result<Result<(), String>, Stop> {
+    let reference = session
+        .driver
+        .read(path.as_str())
+        .map_err(|error| error.to_string())
+        .and_then(|bytes| decode_image(&bytes).map_err(|error| error.to_string()));
+    let picture =
+        session.picture(reference.as_ref().map_or(NEW_PICTURE, |reference| (reference.width(), reference.height())))?;
+    let compared = reference.map_err(|why| format!("`{path}` cannot be read: {why}")).and_then(|reference| {
+        let differs =
+            |(a, b): &(&[u8; 4], &[u8; 4])| (0..3).any(|channel| a[channel].abs_diff(b[channel]) > CHANNEL_TOLERANCE);
+        let share = picture.pixels().iter().zip(reference.pixels()).filter(differs).count() as f64
+            / picture.pixels().len() as f64;
+        if share <= MOST_DIFFERING_SHARE {
+            Ok(())
+        } else {
+            Err(format!("{:.1}% of the picture differs from `{path}`", share * 100.0))
+        }
+    });
+    let Some(root) = bless.filter(|_| compared.is_err()) else {
+        return Ok(compared.map_err(|why| format!("{why}; `lindwurm test --bless` writes it anew")));
+    };
+    let file = root.join(path.as_str());
+    // A link among its folders could lead out of the project.
+    if !file.ancestors().find_map(|nearest| nearest.canonicalize().ok()).is_some_and(|real| real.starts_with(root)) {
+        return Ok(Err(format!("`{path}` is a link to outside the project")));
+    }
+    if let Err(why) = session.driver.check_output(&file, OutputKind::Reference) {
+        return Ok(Err(why));
+    }
+    let _ = file.parent().map(std::fs::create_dir_all);
+    encode_png(&picture)
+        .map_err(|error| error.to_string())
+        .and_then(|png| write_file(&file, &png))
+        .map_err(Stop::Machine)
+        .map(Ok)
+}

@@ -1,0 +1,170 @@
+//! Checks of single objects that need more than a `rule` can see: their assets, or the fields of other classes.
+
+mod bindings;
+mod drawing;
+mod sound;
+mod touches;
+mod views;
+mod worlds;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use lindwurm_asset_store::Assets;
+use lindwurm_base::{Code, Diagnostic, Name, Place, Span};
+use lindwurm_program::{Blueprint, Item, ItemKind, Program, Template};
+use rustc_hash::FxHashMap;
+
+use crate::Content;
+
+/// A native class, and what to check of each object of it or of a subclass.
+type Check = (&'static str, fn(&mut Site));
+
+const CHECKS: [&[Check]; 4] = [drawing::ALL, sound::ALL, views::ALL, worlds::ALL];
+
+/// An object where it is declared or changed.
+struct Site<'s, 'p> {
+    pub program: &'p Program,
+    pub assets: &'p Assets,
+    pub object: &'s Blueprint<'p>,
+    /// The objects that enclose it, the outermost first. That one may be a class.
+    pub holders: &'s [Blueprint<'p>],
+    pub item: &'p Item,
+    content: Content<'p>,
+    place: Place,
+    found: &'s mut Vec<Diagnostic>,
+}
+
+impl Site<'_, '_> {
+    /// Reports as far along `path` as the object's own markup goes; see [`Content::place_within`].
+    pub fn report(&mut self, code: Code, path: &[&str], message: impl Into<String>) -> &mut Diagnostic {
+        self.found.push_mut(Diagnostic::new(code, (self.content.place_within)(self.place, path), message))
+    }
+}
+
+#[derive(Default)]
+pub struct ObjectChecks {
+    /// Of each item that has an object to check.
+    answers: BTreeMap<Name, Vec<Diagnostic>>,
+    /// Changed while there were errors.
+    due: Vec<Name>,
+    checked: Program,
+    edited_since: bool,
+    texts: views::Texts,
+    touches: touches::Touches,
+}
+
+impl ObjectChecks {
+    /// Waits while `has_errors`: a broken program has placeholders, and may have cycles.
+    pub fn update(&mut self, content: Content, changed: &[Name], renewed: bool, has_errors: bool) {
+        let program = content.program;
+        self.due.extend(changed);
+        self.edited_since = has_errors;
+        if renewed {
+            self.due.extend(self.answers.keys());
+        }
+        if has_errors {
+            return;
+        }
+        let (due, same_edges) = (std::mem::take(&mut self.due), Arc::ptr_eq(&program.graph, &self.checked.graph));
+        self.texts.update(content, &due);
+        let is_same = |name: Name| {
+            program.item(name).zip(self.checked.item(name)).is_some_and(|(new, old)| new.is_authored_like(old))
+        };
+        let mut affected = program.graph.users(due.iter().copied().filter(|&name| !is_same(name)).collect());
+        self.touches.update(program, &due, &Vec::from_iter(affected.iter().copied()));
+        // With the same classes and bases, an item that had nothing to check has nothing now.
+        affected.retain(|name| !same_edges || self.answers.contains_key(name));
+        affected.extend(due);
+        let mut walk = Walk { content, by_class: FxHashMap::default(), holders: Vec::new(), found: None };
+        for name in affected {
+            program.item(name).into_iter().for_each(|item| walk.item(item));
+            match walk.found.take() {
+                Some(found) => self.answers.insert(name, found),
+                None => self.answers.remove(&name),
+            };
+        }
+        self.checked = program.clone();
+    }
+
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        let wider = self.texts.diagnostics().chain(self.touches.diagnostics());
+        self.answers.values().flatten().chain(wider).filter(|_| !self.edited_since)
+    }
+}
+
+struct Walk<'a> {
+    content: Content<'a>,
+    by_class: FxHashMap<Name, Vec<fn(&mut Site)>>,
+    holders: Vec<Blueprint<'a>>,
+    /// `None` until an object has been checked.
+    found: Option<Vec<Diagnostic>>,
+}
+
+impl<'a> Walk<'a> {
+    fn checks(&mut self, class: Name) -> &[fn(&mut Site)] {
+        let applies = |check: &&Check| self.content.program.is_a(class, Name::native(check.0));
+        // A named class's bindings are checked once, where it is declared.
+        let binds = || self.content.program.class(class).is_some_and(|own| !own.is_named() && bindings::concerns(own));
+        let find = || {
+            let of_bindings = binds().then_some(bindings::check as fn(&mut Site));
+            CHECKS.into_iter().flatten().filter(applies).map(|check| check.1).chain(of_bindings).collect()
+        };
+        self.by_class.entry(class).or_insert_with(find)
+    }
+
+    fn has_work(&mut self, template: &Template) -> bool {
+        template.parts.iter().any(|part| !self.checks(part.class).is_empty() || self.has_work(&part.template))
+    }
+
+    fn item(&mut self, item: &'a Item) {
+        let program = self.content.program;
+        match (&item.kind, program.object(item.name), Blueprint::of_class(program, item.name)) {
+            (ItemKind::Object(part), Some(object), _) => self.object(item, object, part),
+            (ItemKind::Class, _, Some(class)) => {
+                if bindings::concerns(class.class) {
+                    self.check(item, &class, item.span, bindings::check);
+                }
+                self.parts(item, &class.class.template, class);
+            }
+            _ => {}
+        }
+    }
+
+    fn check(&mut self, item: &'a Item, object: &Blueprint<'a>, span: Span, check: fn(&mut Site)) {
+        let (content, place) = (self.content, item.anchor.at(span));
+        let (holders, found) = (&self.holders, self.found.get_or_insert_default());
+        check(&mut Site {
+            program: content.program,
+            assets: content.assets,
+            object,
+            holders,
+            item,
+            content,
+            place,
+            found,
+        });
+    }
+
+    fn object(&mut self, item: &'a Item, object: Blueprint<'a>, part: &'a lindwurm_program::Part) {
+        for check in self.checks(object.class.key).to_vec() {
+            self.check(item, &object, part.span, check);
+        }
+        self.parts(item, &part.template, object);
+    }
+
+    /// The parts that `template` itself declares or changes; inherited ones are checked where they stand.
+    fn parts(&mut self, item: &'a Item, template: &'a Template, holder: Blueprint<'a>) {
+        if !self.has_work(template) {
+            return;
+        }
+        let (own, slots) = (template.parts.as_ptr_range(), holder.parts());
+        self.holders.push(holder);
+        for part in slots.into_iter().filter_map(|slot| slot.blueprint) {
+            if let Some(&site) = part.sites.iter().find(|&&site| own.contains(&std::ptr::from_ref(site))) {
+                self.object(item, part, site);
+            }
+        }
+        self.holders.pop();
+    }
+}

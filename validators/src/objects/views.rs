@@ -1,0 +1,152 @@
+//! Views against the game's fonts and translations.
+
+mod gather;
+mod glyphs;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lindwurm_base::words::{all_of, shortened};
+use lindwurm_base::{Code, Diagnostic, Name, Place, native};
+use lindwurm_program::{Blueprint, Value};
+
+use super::Site;
+use crate::Content;
+use gather::{Gathered, Meaning, Written};
+use glyphs::Glyphs;
+
+pub(super) const ALL: &[super::Check] = &[
+    ("View", coords),
+    ("LegacyConsole", console),
+    ("Repeater", pattern),
+    ("RepeaterItem", stray),
+    ("Dialog", closable),
+];
+
+fn coords(site: &mut Site) {
+    const WORDS: [&str; 4] = ["GUI_CENTERED", "GUI_CENTERED", "GUI_TITLE_WIDTH", "GUI_TITLE_HEIGHT"];
+    let Some(given) = site.object.own_settings().find(|setting| setting.field == native!("coords")) else { return };
+    let coords = given.value.items();
+    if coords.len() != WORDS.len() {
+        site.report(Code::BadValue, &["coords"], "`coords` takes four values: x, y, width and height");
+        return;
+    }
+    for (at, (value, word)) in coords.iter().filter_map(Value::as_str).zip(WORDS).enumerate() {
+        if value != word && !value.parse().is_ok_and(f32::is_finite) {
+            let message = format!("expected a number or `{word}`, not `{}`", shortened(value));
+            site.report(Code::BadValue, &["coords", &at.to_string()], message);
+        }
+    }
+}
+
+fn console(site: &mut Site) {
+    site.report(Code::NoEffect, &[], "Linderdaum's console shows nothing here")
+        .help("remove it; the engine's own console opens with F1");
+}
+
+fn closable(site: &mut Site) {
+    let mut bindings = site.program.ancestry(site.object.class.key).flat_map(|class| &class.behaviour.bindings);
+    let visible = bindings.find(|binding| binding.parts.is_empty() && binding.field == native!("visible"));
+    if visible.is_some_and(|binding| !binding.two_way) {
+        site.report(Code::NotAssignable, &["bind"], "a Dialog closes itself, so its `visible` cannot be bound")
+            .help("write `link visible`, or use a Panel with `modal #true`, which stays until the game hides it");
+    }
+}
+
+fn stray(site: &mut Site) {
+    if site.holders.last().is_some_and(|holder| !site.program.is_a(holder.class.key, native!("Repeater"))) {
+        site.report(Code::Misplaced, &[], "nothing repeats this view").help("put it directly in a Repeater or a List");
+    }
+}
+
+fn pattern(site: &mut Site) {
+    let is_pattern = |part: &Blueprint| site.program.is_a(part.class.key, native!("RepeaterItem"));
+    let patterns = site.object.parts().into_iter().filter_map(|slot| slot.blueprint).filter(is_pattern).count();
+    // A List's own pattern gives way to another.
+    let most = 1 + usize::from(site.program.is_a(site.object.class.key, native!("List")));
+    if patterns == 0 {
+        site.report(Code::MissingValue, &[], "this Repeater has nothing to repeat")
+            .help("put a `RepeaterItem { … }` in it");
+    } else if patterns > most {
+        site.report(Code::Misplaced, &[], "a Repeater repeats one view, and this has several")
+            .help("put them all in one");
+    }
+}
+
+/// Texts depend on every Language and Font, though they name none, so they are checked apart from single objects.
+#[derive(Default)]
+pub(super) struct Texts {
+    /// Of each item that has any.
+    gathered: BTreeMap<Name, Gathered>,
+    glyphs: Glyphs,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// A Language's name and place, and its texts by key.
+type Language = (Name, Place, BTreeMap<String, String>);
+
+impl Texts {
+    pub fn update(&mut self, content: Content, changed: &[Name]) {
+        let (program, mut differs) = (content.program, false);
+        for &name in changed.iter().filter(|name| !name.is_native()) {
+            let new = program.item(name).map(|item| Gathered::of(program, item)).filter(|found| !found.is_empty());
+            differs |= new.is_some() | self.gathered.remove(&name).is_some();
+            self.gathered.extend(new.map(|new| (name, new)));
+        }
+        let fonts = self.gathered.values().flat_map(|found| &found.fonts).filter_map(|&path| content.assets.font(path));
+        if self.glyphs.renew(fonts.collect()) || differs {
+            self.diagnostics.clear();
+            self.judge(content);
+        }
+    }
+
+    pub fn diagnostics(&self) -> std::slice::Iter<'_, Diagnostic> {
+        self.diagnostics.iter()
+    }
+
+    fn languages(&self, content: Content) -> Vec<Language> {
+        let language = |(&name, found): (&Name, &Gathered)| {
+            let place = found.language?;
+            let Value::Map(texts) = content.program.object(name)?.value(native!("texts")) else { return None };
+            let entry = |(key, text): &(Value, Value)| Some((key.as_str()?.to_owned(), text.as_str()?.to_owned()));
+            Some((name, place, texts.iter().filter_map(entry).collect()))
+        };
+        self.gathered.iter().filter_map(language).collect()
+    }
+
+    fn judge(&mut self, content: Content) {
+        let languages = self.languages(content);
+        let keys: BTreeSet<&str> = languages.iter().flat_map(|(.., texts)| texts.keys()).map(String::as_str).collect();
+        for (name, place, texts) in &languages {
+            let lacking: Vec<_> = keys.iter().filter(|&&key| !texts.contains_key(key)).collect();
+            if !lacking.is_empty() {
+                let (place, message) = (
+                    (content.place_within)(*place, &["texts"]),
+                    format!("`{name}` has no text for {}", all_of(lacking)),
+                );
+                self.diagnostics
+                    .push_mut(Diagnostic::new(Code::MissingTranslation, place, message))
+                    .help("add it; until then another language's text is shown");
+            }
+            for (key, text) in texts {
+                self.diagnostics
+                    .extend(self.glyphs.check(text, || (content.place_within)(*place, &["texts", key, "0"])));
+            }
+        }
+        for Written { text, meaning, place, path } in self.gathered.values().flat_map(|found| &found.texts) {
+            let place = || match path {
+                Some((field, index)) => (content.place_within)(*place, &[field.bare(), &index.to_string()]),
+                None => *place,
+            };
+            if *meaning == Meaning::Shown {
+                self.diagnostics.extend(self.glyphs.check(text, place));
+            } else if !keys.contains(&**text) {
+                let message = format!("no Language has a text for `{}`", shortened(text));
+                let warning = self.diagnostics.push_mut(Diagnostic::new(Code::MissingTranslation, place(), message));
+                match lindwurm_base::words::nearest(text, keys.iter().copied()) {
+                    Some(guess) => warning.help(format!("did you mean `{}`?", guess.word)),
+                    None => warning.help("add it to the `texts` of each Language; a view's text that is to begin with `@` is written `@@`"),
+                };
+            }
+        }
+    }
+}
