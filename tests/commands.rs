@@ -40,10 +40,32 @@ fn what_is_missing_gets_one_sentence() {
 }
 
 #[test]
+fn a_screenshot_replaces_an_earlier_one_and_no_picture_of_the_makers() {
+    let project = with_scene("");
+    image::RgbImage::new(2, 2).save(project.root.join("sketch.png")).unwrap();
+    let status = |file| project.run(&["run", "--headless", "--size", "16x16", "--screenshot", file]).status;
+    assert_eq!([status("shot.png"), status("shot.png"), status("sketch.png")], [0, 0, 2]);
+}
+
+#[test]
+fn the_log_times_compiling_and_ticks() {
+    let project = with_scene("");
+    let mut command = project.command(&["run", "--headless", "--ticks", "1"]);
+    command.env("LINDWURM_LOG", "debug");
+    let log = finish(command).err;
+    assert!(
+        ["compile", "validate", "tick"].iter().all(|span| log.contains(span)) && log.contains("time.busy"),
+        "{log}"
+    );
+}
+
+#[test]
 fn a_diagnostic_shows_its_source_and_is_json_too() {
     let project = with_scene("    Entity { on tick \"/* é */ positon.x = 1\" }");
     let expected = "\
-error[unknown-name]: there is no `positon` here
+error[unknown-name]
+
+  × there is no `positon` here
    ╭─[game.kdl:3:31]
  3 │     Entity { on tick \"/* é */ positon.x = 1\" }
    ·                               ───────
@@ -171,7 +193,9 @@ fn the_starter_is_heard_when_it_scores() {
     let project = Project::starter();
     let path = project.outside("heard.wav");
     let mut game = project.console(&["--audio-out", &path]);
-    ["step 30", "tilt ahead 1", "step 60"].into_iter().for_each(|line| _ = game.send(line));
+    for line in ["step 30", "tilt ahead 1", "step 60"] {
+        game.send(line);
+    }
     assert_eq!(game.quit(), 0);
     let samples: Vec<i16> = hound::WavReader::open(path).unwrap().into_samples().map(Result::unwrap).collect();
     let loudest = |part: &[i16]| part.iter().map(|sample| sample.unsigned_abs()).max().unwrap();

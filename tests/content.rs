@@ -95,7 +95,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
             Encoding::Utf8WithBom.encode(&text),
             Encoding::Utf16Le.encode(&text.replace('\n', "\r\n")),
             Encoding::Utf16Be.encode(&text),
-            Encoding::Windows1252.encode(&format!("// café\n{text}")),
+            [b"// caf\xe9\n", text.as_bytes()].concat(),
         ];
         let clean = essence(&compile([(&*name, &text)]));
         for (way, bytes) in ways.iter().enumerate() {

@@ -20,7 +20,9 @@ fn compile_with_mods(files: &[(String, Vec<u8>)]) -> Driver {
     }
     mods.dedup();
     let project = Project::with(&[]);
-    files.iter().for_each(|(name, bytes)| project.write(name, bytes));
+    for (name, bytes) in files {
+        project.write(name, bytes);
+    }
     let mods: Vec<_> = mods.into_iter().map(|name| project.outside(name).into()).collect();
     lindwurm_player::Project::with_mods(&project.root, &mods).unwrap().compile()
 }
@@ -34,7 +36,7 @@ fn check_examples(page: &str, text: &str) -> Vec<String> {
         let (option, code) =
             (|name: &str| info.split(' ').find_map(|word| word.strip_prefix(name)), format!("{code}\n"));
         let bytes = match option("saved=") {
-            Some("windows-1252") => Encoding::Windows1252.encode(&code),
+            Some("windows-1252") => code.chars().map(|letter| u8::try_from(letter).unwrap()).collect(),
             Some(_) => Encoding::Utf16Le.encode(&code).split_off(2),
             None => code.clone().into_bytes(),
         };

@@ -246,7 +246,8 @@ fn symbols_formatting_tokens_and_colours() {
         Editor::unstarted(&[]).start(json!({}), Value::Null)["semanticTokensProvider"]["legend"]["tokenTypes"].take();
     let (mut line, mut column, mut tokens) = (0, 0, Vec::new());
     for token in data.chunks(5) {
-        (line, column) = (line + token[0], if token[0] == 0 { column + token[1] } else { token[1] });
+        line += token[0];
+        column = if token[0] == 0 { column + token[1] } else { token[1] };
         let word: String = text.lines().nth(line).unwrap().chars().skip(column).take(token[2]).collect();
         tokens.push(format!("{word}:{}", legend[token[3]].as_str().unwrap()));
     }

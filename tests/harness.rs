@@ -71,7 +71,9 @@ impl Project {
         let folder = tempfile::tempdir().unwrap();
         let project = Self { root: folder.path().join("my game"), folder };
         std::fs::create_dir(&project.root).unwrap();
-        files.iter().for_each(|(name, text)| project.write(name, text));
+        for (name, text) in files {
+            project.write(name, text);
+        }
         project
     }
 

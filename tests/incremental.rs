@@ -73,7 +73,9 @@ impl Model {
             files: Memory::default(),
             chosen: FILES.map(|(_, template)| vec![0; choices(template).len()]).into(),
         };
-        (0..FILES.len()).for_each(|file| model.write(file));
+        for file in 0..FILES.len() {
+            model.write(file);
+        }
         model
     }
 
@@ -248,7 +250,9 @@ fn in_a_large_project_only_those_who_look_into_a_class_are_asked_about_its_parts
         ("game.kdl", format!("Game {{ start a }}\nScene a {{ {blocks} }}")),
         ("use.wurm", "fn _lid(of: Block8) -> Entity { of.lid }".to_owned()),
     ]);
-    (0..300).for_each(|number| files.write(&format!("{number}.kdl"), block(number, "Entity lid")));
+    for number in 0..300 {
+        files.write(&format!("{number}.kdl"), block(number, "Entity lid"));
+    }
     let mut driver = Driver::with_compiler(Arc::new(files.clone()), Compiler::logging());
     let mut edit = |number: usize, parts: &str| {
         driver.compiler().take_log();

@@ -143,7 +143,9 @@ fn every_way_of_saving_arrives_whole() {
     project.write("game.kdl", GAME.replace("99", "2"));
     game.await_true("bob.worth == 2");
 
-    (0..50).for_each(|n| project.write(&format!("new/folder/{n}.wurm"), format!("const N{n} = {n}")));
+    for n in 0..50 {
+        project.write(&format!("new/folder/{n}.wurm"), format!("const N{n} = {n}"));
+    }
     game.await_true("N0 + N49 == 49");
     std::fs::rename(project.root.join("new"), project.root.join("moved")).unwrap();
     project.write("moved/folder/7.wurm", "const N7 = 70");
@@ -195,7 +197,9 @@ fn check_watch_tells_of_each_edit() {
 fn edited(content: &str, before: &[&str], edits: &[(&str, &str)]) -> (Project, Console) {
     let project = Project::with(&[("game.kdl", &format!("Game {{ start s; script_budget 1000 }}\n{content}\n"))]);
     let mut game = project.console(&[]);
-    before.iter().for_each(|line| drop(game.send(line)));
+    for line in before {
+        drop(game.send(line));
+    }
     reload(&project, &mut game, edits);
     (project, game)
 }
@@ -305,7 +309,9 @@ fn clicks_in_one_tick_reach_their_objects_though_the_first_despawns() {
         Scene s { Coin { worth 1 }; Coin { worth 20 }; Coin { worth 300 } }"#;
     let project = Project::with(&[("game.kdl", content)]);
     let mut game = project.console(&[]);
-    ["click all(Coin)[0]", "click all(Coin)[1]", "step 1"].iter().for_each(|line| drop(game.send(line)));
+    for line in &["click all(Coin)[0]", "click all(Coin)[1]", "step 1"] {
+        drop(game.send(line));
+    }
     assert_eq!(game.eval("game.sum"), json!(21));
 }
 

@@ -136,6 +136,16 @@ fn markup_hides_a_file_only_if_the_mod_says_so() {
 }
 
 #[test]
+fn a_mod_that_removes_what_another_changes_is_named() {
+    let remove = ("b", "y.kdl", "patch camp { remove orc }");
+    for patch in ["patch camp { orc.health 50 }", "patch camp { Orc orc { health 50 } }"] {
+        let found = diagnostics(&[("a", "x.kdl", patch), remove]);
+        assert_eq!(found[0]["message"], "the mods `a` and `b` both change `orc`, which one removes");
+    }
+    assert!(diagnostics(&[remove]).iter().all(|found| found["code"] != "mod-conflict"));
+}
+
+#[test]
 fn two_mods_that_set_one_field_are_both_named() {
     let mods = [("hard", "x.kdl", "patch Orc { health 50 }"), ("easy", "y.kdl", "\npatch Orc { health 1 }")];
     let [warning] = &diagnostics(&mods)[..] else { panic!("{:?}", diagnostics(&mods)) };
@@ -224,8 +234,10 @@ fn written(file: &str, text: &str, slots: &[usize], field: Name, value: Value) -
     let mut driver = compile([(file, Encoding::Utf16Le.encode(text))]);
     let address = Address { root: Name::new("camp"), slots: slots.to_vec() };
     let outcome = driver.write_back(&address, field, &value);
-    let (new, encoding) = Encoding::decode(driver.read(file).unwrap()).unwrap();
-    assert!(encoding == Encoding::Utf16Le && (outcome.is_ok() || new == text));
+    let bytes = driver.read(file).unwrap();
+    let (new, encoding) = Encoding::decode(&bytes);
+    let new = new.into_owned();
+    assert!(encoding == Some(Encoding::Utf16Le) && (outcome.is_ok() || new == text));
     outcome?;
     driver.refresh(&[file]);
     assert_eq!(errors(&driver), [""; 0], "{new}");

@@ -93,7 +93,9 @@ fn exercise(name: &str, text: &str, driver: &mut Driver, game: &mut Option<Game>
     assert!(program.items().iter().all(|item| !item.broken), "no errors, and a placeholder");
     let game = game.get_or_insert_with(|| Game::start(&program, Setup { budget: Some(20_000), ..Setup::default() }));
     game.apply(&program);
-    (0..3).for_each(|_| game.tick());
+    for _ in 0..3 {
+        game.tick();
+    }
     let hash = game.world().hash();
     game.restore(&game.world().to_save().unwrap()).unwrap();
     assert_eq!(game.world().hash(), hash, "a save does not give its state back");
@@ -112,7 +114,7 @@ fn damaged_content_is_reported_and_never_panics() {
             let text = mutate(&mut Rng::with_seed(seed), &original);
             files.write(&name, &text);
             let attempt = std::panic::AssertUnwindSafe(|| {
-                lindwurm_base::with_deep_stack(|| exercise(&name, &text, &mut driver, &mut game))
+                lindwurm_base::with_deep_stack(|| exercise(&name, &text, &mut driver, &mut game));
             });
             let changed: Vec<_> =
                 text.lines().filter(|line| !original.lines().any(|known| known == *line)).take(4).collect();

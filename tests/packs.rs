@@ -92,11 +92,15 @@ fn a_bad_pack_is_refused_with_its_cause() {
     let sized = |size: u32| {
         let mut bytes = zipped(CompressionMethod::Deflated, &[("game.kdl", GAME)]);
         let entry = bytes.windows(4).position(|window| window == b"PK\x01\x02").unwrap();
-        [22, entry + 24].into_iter().for_each(|at| bytes[at..at + 4].copy_from_slice(&size.to_le_bytes()));
+        for at in [22, entry + 24] {
+            bytes[at..at + 4].copy_from_slice(&size.to_le_bytes());
+        }
         bytes
     };
     let mut newer = std::fs::read(in_repository("tests/fixtures/version-1.pack")).unwrap();
-    newer.iter_mut().rev().skip(1).take(1).for_each(|digit| *digit = b'9');
+    for digit in newer.iter_mut().rev().skip(1).take(1) {
+        *digit = b'9';
+    }
     for (bytes, cause) in [
         (stored(&[("../game.kdl", GAME)]), "`../game.kdl` would lie outside"),
         (stored(&[("/tmp/game.kdl", GAME)]), "would lie outside"),
@@ -142,7 +146,9 @@ fn a_pack_depends_only_on_the_games_files() {
     std::fs::File::options().write(true).open(second.root.join("game.kdl")).unwrap().set_modified(old).unwrap();
     first.succeed(&["pack", "--output", "../a.zip"]);
     // Earlier packs in the folder are left out.
-    ["old.zip", "b.zip", "b.zip"].into_iter().for_each(|name| _ = second.succeed(&["pack", "--output", name]));
+    for name in ["old.zip", "b.zip", "b.zip"] {
+        second.succeed(&["pack", "--output", name]);
+    }
     assert_eq!(std::fs::read(first.outside("a.zip")).unwrap(), std::fs::read(second.root.join("b.zip")).unwrap());
     assert_eq!(first.succeed(&["inspect", "../a.zip"]), "{\"kind\":\"pack\",\"files\":2,\"version\":1,\"mods\":[]}\n");
     assert_eq!(title(&first, &["../a.zip"]), "\"Packed\"\n");

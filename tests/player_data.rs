@@ -105,6 +105,8 @@ fn titles_with_the_same_words_do_not_share_a_folder() {
         retitle(title);
         assert_eq!(player(&project, &[]).eval("'{game.best} {game.saves}'"), format!("{} ['s{number}']", number + 1));
     }
+    project.write("game.kdl", GAME.replace("Quest", "Quest!").replacen("start", "save_name quest; start", 1));
+    assert_eq!(player(&project, &[]).eval("game.best"), 2);
 }
 
 #[test]

@@ -38,7 +38,9 @@ fn the_seed_and_the_input_decide_the_state() {
 fn a_tap_between_two_ticks_is_one_press_and_one_release() {
     let project = project();
     let mut game = project.console(&[]);
-    ["hold fire", "release fire", "hold fire", "release fire"].into_iter().for_each(|line| _ = game.send(line));
+    for line in ["hold fire", "release fire", "hold fire", "release fire"] {
+        game.send(line);
+    }
     let counts: Vec<_> = (0..4).map(|_| (game.send("step 1"), game.eval("[game.presses, game.releases]")).1).collect();
     assert_eq!(counts, [json!([1, 0]), json!([2, 1]), json!([2, 2]), json!([2, 2])]);
 }
@@ -108,7 +110,9 @@ fn killing_the_game_while_it_saves_leaves_a_whole_save() {
             game.send(&format!("restore {slot}"));
         }
         game.send(&format!("save {slot}"));
-        (0..200).for_each(|_| game.tell(&format!("save {slot}")));
+        for _ in 0..200 {
+            game.tell(&format!("save {slot}"));
+        }
         std::thread::sleep(std::time::Duration::from_millis(delay));
     }
     project.console(&[]).send(&format!("restore {slot}"));
@@ -118,9 +122,11 @@ fn killing_the_game_while_it_saves_leaves_a_whole_save() {
 fn scripts_save_to_slots_in_the_data_folder_and_nowhere_else() {
     let project = project();
     let mut game = project.console(&["--player-data"]);
-    ["do game.presses = 5; save('First try')", "step 1", "do game.presses = 9; restore('first try')", "step 7"]
-        .into_iter()
-        .for_each(|line| _ = game.send(line));
+    for line in
+        ["do game.presses = 5; save('First try')", "step 1", "do game.presses = 9; restore('first try')", "step 7"]
+    {
+        game.send(line);
+    }
     assert_eq!(game.eval("[game.presses, game.tick_count]"), json!([5, 7]));
     assert!(Path::new(&project.outside("data/lindwurm/game-sparks/slot-first try.save")).is_file());
     for slot in ["../out", "/tmp/out", "a\\\\b", ""] {
@@ -237,7 +243,9 @@ fn a_recording_plays_back_says_if_the_content_changed_and_becomes_a_test() {
     let tape = project.outside("sparks");
     let mut game = project.console(&["--seed", "5", "--record", &tape]);
     play(&mut game, 4);
-    ["tilt steer 0.25", "do game.best = 3", "click again"].into_iter().for_each(|line| _ = game.send(line));
+    for line in ["tilt steer 0.25", "do game.best = 3", "click again"] {
+        game.send(line);
+    }
     let hash = play(&mut game, 4);
     let place = game.eval("all(Spark)[7].position.x");
     assert_eq!(game.quit(), 0);

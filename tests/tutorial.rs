@@ -20,7 +20,9 @@ fn every_step_of_the_tutorial_works() {
             ("kdl", Some(file)) => project.write(file, format!("{body}\n")),
             ("diff", Some(file)) => project.edit(file, &side(body, '-'), &side(body, '+')),
             ("text", None) => {
-                body.lines().for_each(|line| assert!(said.contains(line.trim()), "`{line}` is not in {said}"))
+                for line in body.lines() {
+                    assert!(said.contains(line.trim()), "`{line}` is not in {said}");
+                }
             }
             ("sh", None) => {
                 for line in body.lines() {

@@ -139,6 +139,99 @@ fn what_is_absent_for_one_run_comes_back() {
     assert_eq!(shown, "3 9 [.opal, .ruby] Rex Tom 2");
 }
 
+/// Plays `modded`, saves it under `plain`, plays on there, and restores that under `modded`.
+fn there_and_back(modded: &str, play: &str, plain: &str, meanwhile: &str) -> (Version, Version) {
+    let without = Version::of(modded).play(play).update(plain).0.play(meanwhile);
+    let (again, lost) = without.update(modded);
+    assert_eq!(lost, [""; 0]);
+    (without, again)
+}
+
+#[test]
+fn an_absent_item_leaves_its_slot_empty_and_does_not_turn_into_another() {
+    let content = |gems, items| {
+        format!(
+            "enum Gem {gems}\nscript \"struct Stack {{ gem: Gem, count: int }}\"\nclass Item extends=Record\n{items}
+            Scene s {{ field slots list<Item?>; field belt map<string,Item?>; field bag list<Stack> }}"
+        )
+    };
+    let play = "slots = [gun, axe]; belt = {'a': gun}; bag = [Stack(.opal, 9), Stack(.ruby, 1)]";
+    let (mut without, mut again) = there_and_back(
+        &content("ruby opal", "Item axe; Item gun"),
+        play,
+        &content("ruby", "Item axe"),
+        "slots[1] = none",
+    );
+    let template = "{slots} {belt} {bag.length()} {bag[0].count}";
+    assert_eq!(without.show(template), "[none, none] {'a': none} 1 1");
+    assert_eq!(again.show(template), "[gun, none] {'a': gun} 2 9");
+}
+
+#[test]
+fn the_pieces_of_an_absent_tile_map_or_chunk_come_back() {
+    let class = "class Chest extends=Entity { field gold int }\n";
+    for holder in
+        ["TileMap { legend { c Chest }; rows cc }", "Entity { ChunkLoader }; Chunk { Chest; Chest { position 1 0 0 } }"]
+    {
+        let (modded, plain) = (format!("{class}Scene s {{ {holder} }}"), format!("{class}Scene s"));
+        let played = Version::of(&modded).play("").play("all(Chest)[1].gold = 7; all(Chest)[0].despawn()");
+        let (mut again, _) = played.update(&plain).0.play("").update(&modded);
+        assert_eq!(again.show("{count(Chest)} {all(Chest)[0].gold}"), "1 7", "{holder}");
+    }
+}
+
+#[test]
+fn state_follows_swapped_shifted_and_moved_objects() {
+    let scene = |parts| format!("class Door extends=Entity {{ field n int }}\nScene s {{ {parts} }}");
+    for (after, template, shown) in [
+        ("Door b was=a; Door a was=b", "{a.n} {b.n}", "2 1"),
+        ("Door a; Door b was=a; Door c was=b", "{a.n} {b.n} {c.n}", "0 1 2"),
+        ("Entity wing { Door a; Door b }", "{wing.a.n} {wing.b.n}", "1 2"),
+    ] {
+        assert_eq!(kept(&scene("Door a; Door b"), "a.n = 1; b.n = 2", &scene(after), template), shown);
+        assert_eq!(
+            kept(
+                &scene(after),
+                "for door in all(Door) { door.n = 5 }; all(Door)[0].n = 3",
+                &scene(after),
+                "{all(Door)[0].n}"
+            ),
+            "3"
+        );
+    }
+    let fields = |list| format!("Scene s {{ {list} }}");
+    let swapped = fields("field b int was=a; field a int was=b");
+    assert_eq!(kept(&fields("field a int; field b int"), "a = 1; b = 2", &swapped, "{a} {b}"), "2 1");
+}
+
+#[test]
+fn named_siblings_tell_which_of_several_equals_is_gone() {
+    let scene = |first| {
+        format!(
+            "class Chest extends=Entity {{ field n int }}\nScene s {{ Entity a; {first}\nEntity b; Chest; Entity c; Chest }}"
+        )
+    };
+    let play = "for at in 0..3 { all(Chest)[at].n = at + 1 }";
+    let (mut newer, lost) = Version::of(&scene("Chest")).play(play).update(&scene(""));
+    assert_eq!((newer.show("{all(Chest)[0].n} {all(Chest)[1].n}").as_str(), lost.len()), ("2 3", 1));
+}
+
+#[test]
+fn short_lists_that_share_each_other_are_saved_once() {
+    let ty = "list<".repeat(6) + "int" + &">".repeat(6);
+    let levels: String =
+        (1..=6).map(|level| format!("let l{level} = [{}]\n", vec![format!("l{}", level - 1); 20].join(", "))).collect();
+    let empty = Version::of(&format!("Scene s {{ field tower \"{ty}\" }}"));
+    let size = empty.save().len();
+    assert!(empty.play(&format!("let l0 = 1\n{levels}tower = l6")).save().len() < size + 1000);
+}
+
+#[test]
+fn a_field_that_is_persisted_from_now_on_takes_the_saves_value() {
+    let game = |persist| format!("Game {{ start s; field best int persist=#{persist} }}\nScene s");
+    assert_eq!(kept(&game(false), "game.best = 7", &game(true), "{game.best}"), "7");
+}
+
 #[test]
 fn a_restore_leaves_the_display_alone() {
     let mut game = Version::of("Scene s { field gold int }").play("gold = 1");
@@ -161,7 +254,7 @@ fn a_shared_list_is_saved_once_and_is_shared_again() {
 
 #[test]
 fn check_since_tells_what_saves_would_lose_and_offers_the_was() {
-    let old = "Game { title Quest; start s; field gold int; field rank float }\nenum Drink water potion
+    let old = "Game { title Quest; start s; field gold int; field rank float; field best int persist=#true }\nenum Drink water potion
         class Orc extends=Entity { field flask Drink }\nScene s { Orc boss }\n";
     let project = Project::with(&[("game.kdl", old)]);
     project.succeed(&["pack", "--output", "../old.zip"]);
@@ -175,6 +268,7 @@ fn check_since_tells_what_saves_would_lose_and_offers_the_was() {
         ("gold int", "coins int", "was=gold", "coins int was=gold"),
         ("Orc boss", "Orc chief", "was=boss", "Orc chief was=boss"),
         ("potion", "elixir", "elixir was=potion", "elixir { elixir was=potion }"),
+        ("Orc boss", "Entity camp { Orc chief }", "was=boss", "Entity camp { Orc boss }"),
         ("rank float", "rank int", "on restored", "rank float?"),
         ("title Quest", "title Saga", "save_name Quest", "title Saga; save_name Quest"),
     ] {
@@ -182,6 +276,10 @@ fn check_since_tells_what_saves_would_lose_and_offers_the_was() {
         assert!(matches!(&found[..], [it] if it["help"].as_str().unwrap().contains(help)), "{to}: {found:?}");
         assert_eq!(json!(warnings(&old.replace(from, mended))), json!([]), "{mended}");
     }
+    assert_eq!(warnings(&old.replace(" persist=#true", "")).len(), 1);
+    let with_home =
+        old.replace("flask Drink", "flask Drink; field home Scene").replace("Orc boss", "Orc boss { home s }");
+    assert_eq!(warnings(&with_home)[0]["help"], "give it a default, or make it a `Scene?`");
 }
 
 /// A type, two values that markup may give, and one that play gives.
@@ -287,7 +385,9 @@ fn every_value_that_play_changed_is_kept_or_listed() {
             }
         }
         let mut after = before.clone();
-        (0..dice.usize(1..5)).for_each(|_| after.edit(&mut dice));
+        for _ in 0..dice.usize(1..5) {
+            after.edit(&mut dice);
+        }
         let (mut restored, lost) = game.update(&after.markup());
         let what = format!("seed {seed}: {lost:?}\n{}\n{}", before.markup(), after.markup());
         let is_listed = |name: &str| lost.iter().any(|loss| loss.contains(name));

@@ -215,7 +215,9 @@ fn linderdaums_gui_files_load_and_work() {
     assert_eq!(rects_of(&mut game, "all(Panel)[0]"), [[320.0, 72.0, 640.0, 576.0]]);
     let [x, y, width, height] = rects_of(&mut game, "all(Button)[0]")[0];
     assert!([x, y, height] == [480.0, 360.0, 72.0] && (80.0..120.0).contains(&width));
-    ["click desk.box.one", "click desk.box.two", "step 1"].into_iter().for_each(|line| _ = game.send(line));
+    for line in ["click desk.box.one", "click desk.box.two", "step 1"] {
+        game.send(line);
+    }
     assert_eq!(game.eval("[desk.box.one.checked, desk.box.two.checked]"), json!([false, true]));
 
     let codes = |gui: &str| {

@@ -279,7 +279,9 @@ fn the_inspector_picks_edits_writes_back_remembers_and_steps() {
     display.xdotool("key Return Up Return");
     game.await_true("notes == 4");
 
-    ["Colliders", "Wireframe", "Times", "Pause"].into_iter().for_each(|switch| display.click(&mut game, switch));
+    for switch in ["Colliders", "Wireframe", "Times", "Pause"] {
+        display.click(&mut game, switch);
+    }
     display.xdotool("key Up Return");
     game.await_true("notes == 6");
     let tick = game.status("tick").as_u64().unwrap();

@@ -25,7 +25,9 @@ fn example(name: &str) -> Project {
 }
 
 fn play(game: &mut Console, lines: &[&str]) -> serde_json::Value {
-    lines.iter().for_each(|line| drop(game.send(line)));
+    for line in lines {
+        drop(game.send(line));
+    }
     game.status("hash")
 }
 
@@ -202,7 +204,9 @@ fn chosen_keys_are_kept_in_the_settings() {
     let driver = crate::harness::compile([("game.kdl", content)]);
     let program = &driver.build().unwrap().program;
     let mut game = lindwurm_runtime::Game::start(program, Default::default());
-    (0..2).for_each(|_| game.tick());
+    for _ in 0..2 {
+        game.tick();
+    }
     let persisted = lindwurm_runtime::Persisted::from_bytes(&game.world().persisted().to_bytes().unwrap()).unwrap();
     let later = lindwurm_runtime::Game::start(program, lindwurm_runtime::Setup { persisted, ..Default::default() });
     let (world, name) = (later.world(), lindwurm_base::Name::new);
@@ -255,7 +259,9 @@ fn a_steady_tick_allocates_nothing() {
         let build = driver.build().unwrap().clone();
         let setup = lindwurm_runtime::Setup { assets: build.simulated_assets(), ..Default::default() };
         let mut game = lindwurm_runtime::Game::start(&driver.build().unwrap().program, setup);
-        (0..240).for_each(|_| game.tick());
+        for _ in 0..240 {
+            game.tick();
+        }
         let counted = allocation_counter::measure(|| (0..120).for_each(|_| game.tick()));
         assert!(game.take_outbox().failures.is_empty());
         assert_eq!(counted.count_total, 0);

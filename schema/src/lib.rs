@@ -5,3 +5,15 @@
 
 /// Every file, as its path and its text.
 pub const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+
+#[cfg(test)]
+mod tests {
+    use super::FILES;
+
+    #[test]
+    fn every_shader_that_the_pipeline_names_is_there() {
+        let text = |path: &str| FILES.iter().find(|(file, _)| *file == path).map(|(_, text)| *text);
+        let named: Vec<_> = text("pipeline.kdl").unwrap().split('"').filter(|part| part.ends_with(".wgsl")).collect();
+        assert!(!named.is_empty() && named.iter().all(|path| text(path).is_some()), "{named:?}");
+    }
+}

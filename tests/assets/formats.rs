@@ -136,7 +136,8 @@ fn a_gltf_is_skinned_morphed_and_cross_faded() {
 fn a_mirrored_gltf_node_still_faces_outwards() {
     let (mut document, _) = samples::gltf();
     document["nodes"][0] = json!({ "mesh": 0, "scale": [-2, 1, 1] });
-    (document["skins"], document["animations"]) = (json!([]), json!([]));
+    document["skins"] = json!([]);
+    document["animations"] = json!([]);
     let flag = mesh(document.to_string());
     assert_eq!((faces(&flag).next(), flag.vertices()[0].normal), (Some(Vec3::Z), Vec3::Z));
 }

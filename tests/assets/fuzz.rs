@@ -20,7 +20,9 @@ fn damaged(original: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
             2 => drop(bytes.splice(at..at, original[random.usize(..original.len())..].iter().take(end - at).copied())),
             3 | 4 => {
                 let word = random.choice([0, 1, 2, 255, 0x7fff_ffff, 0x7fc0_0000, u32::MAX]).unwrap();
-                bytes[at & !3..].iter_mut().zip(word.to_le_bytes()).for_each(|(byte, new)| *byte = new);
+                for (byte, new) in bytes[at & !3..].iter_mut().zip(word.to_le_bytes()) {
+                    *byte = new;
+                }
             }
             5 => drop(bytes.splice(digit..=digit, random.choice(WORDS).unwrap().bytes())),
             _ => bytes[digit] = random.u8(b'0'..=b'9'),

@@ -1,7 +1,7 @@
 //! Objects as they are authored, for code to read at compile time. Each is expanded only as far as it is looked at.
 
 use lindwurm_base::{Name, name};
-use lindwurm_program::{Blueprint, Class, Program, Reference};
+use lindwurm_program::{Blueprint, Program, Reference, keys};
 use lindwurm_vm::{Cell, CellMut, Fault, Flat, Host, Machine, NativeFrame, ObjectId, Objects, Outcome, values};
 use rustc_hash::FxHashMap;
 
@@ -41,7 +41,9 @@ impl<'p> Authored<'p> {
     /// Frees what was expanded since the last top-level object that linked code may hold.
     pub fn forget_parts(&mut self) {
         self.objects.truncate(self.globals.values().map(|global| global.0 as usize).max().unwrap_or(0));
-        self.objects.iter_mut().for_each(|object| object.parts = None);
+        for object in &mut self.objects {
+            object.parts = None;
+        }
     }
 
     fn get(&self, object: ObjectId) -> Outcome<&Object<'p>> {
@@ -90,7 +92,7 @@ impl Objects for Authored<'_> {
     fn describe(&self, object: ObjectId) -> String {
         self.name_of(object)
             .or(self.blueprint(object).map(|blueprint| blueprint.class.named))
-            .map_or("", Class::title)
+            .map_or("", keys::title)
             .to_owned()
     }
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 
 use lindwurm_base::{Code, Diagnostic, MAX_NESTING, MAX_OBJECTS, Name};
-use lindwurm_program::{Class, Item, Program, Relation, Use};
+use lindwurm_program::{Item, Program, Relation, Use, keys};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The objects below one of an item, and how deep they go. `None` is past a limit that has been reported.
@@ -26,7 +26,8 @@ impl Containment {
     pub fn update(&mut self, program: &Program, resized: Option<&[Name]>) {
         let stale = resized.filter(|_| self.is_finite()).map(|items| program.graph.built_from(items.to_vec()));
         if stale.is_none() {
-            (self.order, self.extents) = (program.graph.build_order(), FxHashMap::default());
+            self.order = program.graph.build_order();
+            self.extents = FxHashMap::default();
         }
         let groups = self.order.iter().filter(|group| stale.as_ref().is_none_or(|stale| stale.contains(&group[0])));
         self.diagnostics = measure(program, groups, &mut self.extents);
@@ -63,11 +64,7 @@ fn measure<'g>(
         };
         extents.insert(item.name, extent.filter(|_| excess.is_none()));
         let report = |excess| {
-            Diagnostic::new(
-                Code::TooLarge,
-                item.anchor.at(item.span),
-                format!("`{}` {excess}", Class::title(item.name)),
-            )
+            Diagnostic::new(Code::TooLarge, item.anchor.at(item.span), format!("`{}` {excess}", keys::title(item.name)))
         };
         diagnostics.extend(excess.map(report));
     }
@@ -105,6 +102,8 @@ fn cycle(program: &Program, start: &Item, group: &[Name]) -> Option<Diagnostic> 
     let message = format!("`{}` contains itself, in a cycle: {}", start.name, crate::chain(&names));
     let mut error = Diagnostic::new(Code::ContainmentCycle, start.anchor.at(links.first()?.1.span), message);
     error.note(said(&links[0])).help("it would never end; hold one of them in an optional field, or `spawn` it");
-    links[1..].iter().for_each(|link| _ = error.label(link.0.anchor.at(link.1.span), said(link)));
+    for link in &links[1..] {
+        error.label(link.0.anchor.at(link.1.span), said(link));
+    }
     Some(error)
 }

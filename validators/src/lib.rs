@@ -120,3 +120,26 @@ impl Validators {
 fn chain(cycle: &[impl std::fmt::Display]) -> String {
     cycle.iter().chain(cycle.first()).map(|link| format!("`{link}`")).collect::<Vec<_>>().join(" → ")
 }
+
+#[cfg(test)]
+mod tests {
+    use lindwurm_base::Code;
+    use lindwurm_compiler::Compiler;
+
+    use super::*;
+
+    #[test]
+    fn an_answer_goes_when_its_cause_does() {
+        let (mut validators, mut before) = (Validators::default(), Program::default());
+        let mut codes = |b: &str| {
+            let text =
+                format!("Game {{ start s }}\nScene s {{ field a int; field b int; bind a \"b\"; bind b \"{b}\" }}");
+            let program = Compiler::of_texts(&[("game.kdl", &text)]).program().clone();
+            validators.update(&program, &program.differences(&before), false);
+            before = program;
+            validators.diagnostics().map(|found| found.code).collect::<Vec<_>>()
+        };
+        assert_eq!(codes("a"), [Code::BindingCycle]);
+        assert_eq!(codes("1"), []);
+    }
+}

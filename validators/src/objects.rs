@@ -78,7 +78,9 @@ impl ObjectChecks {
         affected.extend(due);
         let mut walk = Walk { content, by_class: FxHashMap::default(), holders: Vec::new(), found: None };
         for name in affected {
-            program.item(name).into_iter().for_each(|item| walk.item(item));
+            if let Some(item) = program.item(name) {
+                walk.item(item);
+            }
             match walk.found.take() {
                 Some(found) => self.answers.insert(name, found),
                 None => self.answers.remove(&name),

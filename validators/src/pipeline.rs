@@ -75,7 +75,9 @@ fn diagnostic(program: &Program, hazard: &Hazard, (when, suspect): (&str, Option
     let message = format!("{when}{}", hazard.message);
     let mut error = Diagnostic::new(Code::RenderGraph, blamed.and_then(place).unwrap_or_default(), message);
     let others = involved().filter(|&name| Some(name) != blamed).filter_map(place);
-    others.for_each(|place| _ = error.label(place, "this is involved"));
+    for place in others {
+        error.label(place, "this is involved");
+    }
     error.help(hazard.help.clone());
     error
 }

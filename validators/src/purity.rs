@@ -17,11 +17,9 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
     classes.sort_by_cached_key(|class| class.key.as_str());
     let mut methods = Methods::default();
     for class in &classes {
-        class
-            .behaviour
-            .methods
-            .iter()
-            .for_each(|method| methods.entry(method.key).or_default().push((class.key, &method.callee)));
+        for method in &class.behaviour.methods {
+            methods.entry(method.key).or_default().push((class.key, &method.callee));
+        }
     }
     let report = |(noun, function): (&str, &Arc<Function>)| {
         let overrides = |class, key| {
@@ -31,7 +29,9 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
         let (here, what, there) = first_change(program, overrides, function)?;
         let mut error = Diagnostic::new(Code::SideEffect, here, format!("{noun} must change nothing, and this {what}"));
         error.help("do that in a handler, and read the result here");
-        there.into_iter().filter(|&there| there != here).for_each(|there| _ = error.label(there, "it happens here"));
+        for there in there.into_iter().filter(|&there| there != here) {
+            error.label(there, "it happens here");
+        }
         Some(error)
     };
     classes.iter().flat_map(|class| class.behaviour.pure_functions()).filter_map(report).collect()

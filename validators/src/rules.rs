@@ -115,9 +115,9 @@ impl Rules {
             }
             let mut classes = FxHashSet::from_iter(new.and_then(|new| new.object()).map(|object| object.class));
             let own = new.and_then(|new| new.object()).map(|object| &object.template);
-            own.or(program.class(name).map(|class| &class.template))
-                .into_iter()
-                .for_each(|own| classes_in(own, &mut classes));
+            if let Some(own) = own.or(program.class(name).map(|class| &class.template)) {
+                classes_in(own, &mut classes);
+            }
             self.classes.insert(name, classes);
             self.due.insert(name);
         }

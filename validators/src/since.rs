@@ -5,16 +5,24 @@ mod samples;
 
 use lindwurm_base::words::nearest;
 use lindwurm_base::{Code, Diagnostic, Name, Place, native};
-use lindwurm_program::migration::{FormerNames, Renames, match_parts, match_top_level};
-use lindwurm_program::{Blueprint, Class, Item, Part, PartSlot, Program, Template};
+use lindwurm_program::migration::{FormerNames, Renames, match_moved, match_parts, match_top_level, written_parts};
+use lindwurm_program::{Blueprint, Class, Item, Part, Program, Template, keys};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Both programs must be free of errors. The diagnostics are about places in `new`.
 pub fn losses_since(old: &Program, new: &Program) -> Vec<Diagnostic> {
     let mut renamed = Renames::of(new).classes;
     renamed.retain(|&former, _| old.class(former).is_some());
-    let mut comparison =
-        Comparison { old, new, renamed, found: Vec::new(), told: FxHashSet::default(), compared: FxHashSet::default() };
+    let mut comparison = Comparison {
+        old,
+        new,
+        renamed,
+        found: Vec::new(),
+        told: FxHashSet::default(),
+        compared: FxHashSet::default(),
+        vanished: Vec::new(),
+        appeared: Vec::new(),
+    };
     comparison.classes();
     comparison.top_level_objects();
     comparison.found
@@ -30,6 +38,29 @@ struct Comparison<'p> {
     told: FxHashSet<Subject>,
     /// The pairs of an old and a new class whose fields have been compared.
     compared: FxHashSet<(Name, Name)>,
+    /// Within the class or top-level object that is being compared.
+    vanished: Vec<Vanished<'p>>,
+    appeared: Vec<Blueprint<'p>>,
+}
+
+/// The parts that one holder has no more.
+struct Vanished<'p> {
+    holder: &'static str,
+    place: Place,
+    /// Each with its name.
+    parts: Vec<(Option<Name>, Blueprint<'p>)>,
+    /// The holder's new parts that have names, each with its class.
+    added: Vec<(Name, Successor<'p>)>,
+}
+
+/// Adds what is written inside each, after them all.
+fn with_inner_parts(mut all: Vec<Blueprint>) -> Vec<Blueprint> {
+    let mut next = 0;
+    while let Some(outer) = all.get(next).cloned() {
+        all.extend(written_parts(&outer).map(|(_, part)| part));
+        next += 1;
+    }
+    all
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -41,6 +72,7 @@ enum Subject {
 }
 
 /// Something new that may be what is gone, renamed.
+#[derive(Clone, Copy)]
 struct Successor<'p> {
     name: Name,
     place: Place,
@@ -106,13 +138,10 @@ impl<'p> Comparison<'p> {
             let name = self.present_class(before.class.key);
             match Blueprint::of_class(new, name).zip(new.item(name)) {
                 Some((after, item)) => {
-                    self.object(&before, &after, item, Some(&after.class.template), place_of(item));
-                    if after.class.is_abstract {
-                        self.unspawnable(&before, "is abstract now", Vec::new(), place_of(item));
-                    }
+                    self.root(&before, &after, item, &after.class.template);
                 }
                 None => {
-                    self.unspawnable(&before, "is gone", self.successors_of_class(before.class), self.place_of_game())
+                    self.class_gone(&before);
                 }
             }
         }
@@ -129,13 +158,31 @@ impl<'p> Comparison<'p> {
         self.new.items().into_iter().filter_map(|item| successor(item)).collect()
     }
 
-    fn unspawnable(&mut self, class: &Blueprint, why: &str, successors: Vec<Successor>, place: Place) {
-        let name = class.class.key;
-        let can_be_spawned =
-            [native!("Entity"), native!("Component"), native!("View")].iter().any(|&it| self.old.is_a(name, it));
-        if can_be_spawned && !class.class.is_abstract {
-            let message = format!("the class `{name}` {why}, so saves lose the objects of it that were spawned");
-            self.found.push(gone(message, name, successors, place));
+    fn can_be_spawned(&self, old: &Class) -> bool {
+        let bases = [native!("Entity"), native!("Component"), native!("View")];
+        old.is_named() && !old.is_abstract && bases.iter().any(|&base| self.old.is_a(old.key, base))
+    }
+
+    fn class_gone(&mut self, old: &Blueprint) {
+        if self.can_be_spawned(old.class) {
+            let name = old.class.key;
+            let message = format!("the class `{name}` is gone, so saves lose the objects of it that were spawned");
+            self.found.push(gone(message, name, self.successors_of_class(old.class), self.place_of_game()));
+        }
+    }
+
+    /// Compares a class or a top-level object, within which an entity may have moved to another holder.
+    fn root(&mut self, old: &Blueprint<'p>, new: &Blueprint<'p>, item: &'p Item, own: &'p Template) {
+        self.object(old, new, item, Some(own), place_of(item));
+        let (vanished, appeared) =
+            (std::mem::take(&mut self.vanished), with_inner_parts(std::mem::take(&mut self.appeared)));
+        let departed = with_inner_parts(
+            vanished.iter().flat_map(|gone| gone.parts.iter().map(|(_, part)| part.clone())).collect(),
+        );
+        let mut moves = match_moved(departed.iter(), appeared.iter(), &self.renamed).into_iter();
+        for mut gone in vanished {
+            gone.parts.retain(|_| moves.next().flatten().is_none());
+            self.parts_gone(gone);
         }
     }
 
@@ -152,7 +199,7 @@ impl<'p> Comparison<'p> {
             if let Some((before, after)) =
                 earlier.get(&item.name).and_then(|&name| old.object(name)).zip(new.object(item.name))
             {
-                self.object(&before, &after, item, Some(&after.sites[0].template), place_of(item));
+                self.root(&before, &after, item, &after.sites[0].template);
             }
         }
         let kept: FxHashSet<_> = earlier.values().collect();
@@ -169,7 +216,7 @@ impl<'p> Comparison<'p> {
             } else {
                 "saves and persisted fields lose it wherever they hold it"
             };
-            if Part::unnamed_position(name).is_some() {
+            if keys::unnamed_position(name).is_some() {
                 let message = format!("an unnamed `{class}` is gone, or too unlike what it was, so {loss}");
                 self.found
                     .push_mut(Diagnostic::new(Code::LostInSaves, self.place_of_game(), message))
@@ -181,7 +228,7 @@ impl<'p> Comparison<'p> {
                 Some(Successor { name: item.name, place: place_of(item), was: &after.sites[0].was })
             };
             let successors =
-                added.iter().filter(|item| Part::unnamed_position(item.name).is_none()).filter_map(successor);
+                added.iter().filter(|item| keys::unnamed_position(item.name).is_none()).filter_map(successor);
             self.found.push(gone(
                 format!("`{name}` is gone, so {loss}"),
                 name,
@@ -225,27 +272,26 @@ impl<'p> Comparison<'p> {
                     is_kept[at] = true;
                     self.object(earlier, part, item, own_site(part).map(|site| &site.template), place_of_part(part));
                 }
-                None => added
-                    .extend(slot.name.map(|name| (part.class.named, name, place_of_part(part), &part.sites[0].was))),
+                None => {
+                    if let Some(name) = slot.name {
+                        added.push((
+                            part.class.named,
+                            Successor { name, place: place_of_part(part), was: &part.sites[0].was },
+                        ));
+                    }
+                    self.appeared.push(part.clone());
+                }
             }
         }
-        let holder = Class::title(old.sites.first().and_then(|site| site.name).unwrap_or(old.class.key));
-        let lost = before.iter().zip(is_kept).filter(|(_, is_kept)| !is_kept).map(|(slot, _)| slot);
-        self.parts_gone(holder, lost, &added, place);
+        let holder = keys::title(old.sites.first().and_then(|site| site.name).unwrap_or(old.class.key));
+        let lost = before.into_iter().zip(is_kept).filter(|(_, is_kept)| !is_kept);
+        let parts = lost.filter_map(|(slot, _)| Some((slot.name, slot.blueprint?))).collect();
+        self.vanished.push(Vanished { holder, place, parts, added });
     }
 
-    /// Each of the `added` parts comes with its class, name, place and former names.
-    fn parts_gone<'s>(
-        &mut self,
-        holder: &str,
-        lost: impl Iterator<Item = &'s PartSlot<'p>>,
-        added: &[(Name, Name, Place, &'p FormerNames)],
-        place: Place,
-    ) where
-        'p: 's,
-    {
+    fn parts_gone(&mut self, Vanished { holder, place, parts, added }: Vanished<'p>) {
         let mut unnamed = std::collections::BTreeMap::<Name, usize>::new();
-        for (name, part) in lost.filter_map(|slot| Some((slot.name, slot.blueprint.as_ref()?))) {
+        for (name, part) in parts {
             let class = self.present_class(part.class.named);
             if !self.told.insert(Subject::Part(std::ptr::from_ref(part.sites[0]).addr())) {
                 continue;
@@ -255,7 +301,7 @@ impl<'p> Comparison<'p> {
                 continue;
             };
             let alike = added.iter().filter(|(other, ..)| *other == class);
-            let successors = alike.map(|&(_, name, place, was)| Successor { name, place, was }).collect();
+            let successors = alike.map(|&(_, successor)| successor).collect();
             self.found.push(gone(
                 format!("`{name}` of `{holder}` is gone, so saves lose its state"),
                 name,

@@ -1,7 +1,7 @@
 //! `unused`: an item that neither the Game nor a Test needs, directly or through others.
 
 use lindwurm_base::{Code, Diagnostic, Name, native};
-use lindwurm_program::{Behaviour, Class, Item, ItemKind, Program, Relation};
+use lindwurm_program::{Behaviour, Item, ItemKind, Program, Relation, keys};
 use rustc_hash::FxHashSet;
 
 fn runs_by_itself(behaviour: &Behaviour) -> bool {
@@ -54,7 +54,7 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
         let mut warning = Diagnostic::new(
             Code::Unused,
             item.anchor.at(item.span),
-            format!("the {noun} `{}` is never used", Class::title(item.name)),
+            format!("the {noun} `{}` is never used", keys::title(item.name)),
         );
         warning.help(if item.kind == ItemKind::Class {
             "use it or remove it"

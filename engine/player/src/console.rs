@@ -89,7 +89,7 @@ impl Session<'_> {
             "click" if rest.is_empty() => self.click_at_pointer(),
             "click" => self.click(rest)?,
             "point" if rest.starts_with(|first: char| first.is_alphabetic() || "_(".contains(first)) => {
-                self.point_at(rest)?
+                self.point_at(rest)?;
             }
             "point" => {
                 let (x, y) = rest.split_once(' ').unwrap_or((rest, ""));

@@ -46,14 +46,18 @@ fn is_bound(session: &mut Session, words: Name, word: &str, input: fn(Name) -> D
     let listens = world.input().devices.is_listening() && !session.is_replaying();
     let known = Name::existing(word)
         .filter(|word| world.store.program().item(words).is_some_and(|all| all.words().contains(word)));
-    known.filter(|_| listens).into_iter().for_each(|word| session.give(Input::Device(input(word))));
+    if let Some(word) = known.filter(|_| listens) {
+        session.give(Input::Device(input(word)));
+    }
     listens
 }
 
 impl Controls {
     pub fn new(program: &Program) -> Self {
         let (gamepads, mut seats) = (Gilrs::new().ok(), [None; MOST_GAMEPADS as usize]);
-        seats.iter_mut().zip(gamepads.iter().flat_map(Gilrs::gamepads)).for_each(|(seat, (id, _))| *seat = Some(id));
+        for (seat, (id, _)) in seats.iter_mut().zip(gamepads.iter().flat_map(Gilrs::gamepads)) {
+            *seat = Some(id);
+        }
         Self {
             devices: Devices::new(program),
             gamepads,
@@ -113,10 +117,13 @@ impl Controls {
                     MouseScrollDelta::LineDelta(_, lines) => lines,
                     MouseScrollDelta::PixelDelta(pixels) => pixels.y as f32 / NOTCH,
                 };
-                (self.wheel, self.scrolled) = (self.wheel + notches, self.scrolled + notches);
+                self.wheel += notches;
+                self.scrolled += notches;
                 if self.scrolled.abs() >= 1.0 {
                     let word = if std::mem::take(&mut self.scrolled) > 0.0 { "wheel_up" } else { "wheel_down" };
-                    [true, false].into_iter().for_each(|is_down| self.key(session, word, is_down));
+                    for is_down in [true, false] {
+                        self.key(session, word, is_down);
+                    }
                 }
             }
             WindowEvent::Focused(is_focused) => {
@@ -223,7 +230,9 @@ impl Controls {
                 }),
             ];
             let plugged = plugged.map(|(seat, number)| DeviceInput::Gamepad { number, connected: seat.is_some() });
-            news.into_iter().flatten().chain(plugged).for_each(|input| session.give(Input::Device(input)));
+            for input in news.into_iter().flatten().chain(plugged) {
+                session.give(Input::Device(input));
+            }
         }
         let before = session.world().tick();
         session.step_by(1);
@@ -245,6 +254,8 @@ impl Controls {
             if std::mem::take(&mut self.out_of_step) { self.devices.start_over(session.world()) } else { Vec::new() };
         inputs.extend(self.devices.changes(session.world()));
         self.pass_pointer_on(session);
-        inputs.into_iter().for_each(|input| session.give(input));
+        for input in inputs {
+            session.give(input);
+        }
     }
 }

@@ -181,7 +181,8 @@ impl Devices {
         );
         changes
             .extend(tilts.iter().filter(|(key, tilt)| self.tilts.get(key) != Some(tilt)).map(|(_, tilt)| tilt.clone()));
-        (self.held, self.tilts) = (held, tilts);
+        self.held = held;
+        self.tilts = tilts;
         changes
     }
 }

@@ -39,7 +39,9 @@ pub fn run_headless(project: &Project, options: &Options, outputs: &Outputs, too
             if let Some(edit) = &mail.edit {
                 session.take_in(edit);
             }
-            mail.lines.iter().for_each(|line| session.answer(line, size));
+            for line in &mail.lines {
+                session.answer(line, size);
+            }
             session.wants_to_quit |= mail.input_ended;
         }
     }

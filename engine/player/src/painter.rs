@@ -22,12 +22,14 @@ pub struct Painter {
 pub(crate) fn cannot_draw(error: RenderError) -> Stop {
     Stop::Machine(match error {
         RenderError::NoAdapter(_) => "there is no GPU adapter to draw with: install a Vulkan or OpenGL driver (Mesa's `mesa-vulkan-drivers` works without a GPU), or try another `--backend`".to_owned(),
-        other => format!("the picture cannot be drawn: {other}"),
+        other @ RenderError::Device(_) => format!("the picture cannot be drawn: {other}"),
     })
 }
 
 pub(crate) fn tell_problems(renderer: &mut Renderer) {
-    renderer.take_problems().iter().for_each(|problem| note(&format!("warning: the GPU refused something: {problem}")));
+    for problem in &renderer.take_problems() {
+        note(&format!("warning: the GPU refused something: {problem}"));
+    }
     crate::terminal::tell_of_limits();
 }
 

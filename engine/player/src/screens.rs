@@ -121,9 +121,9 @@ impl Screens {
     pub fn follow(&mut self, event_loop: &ActiveEventLoop, world: &World, frame: &Frame) -> Result<(), Stop> {
         const MOST_WINDOWS: usize = 8;
         let is_used = |output| output == Output::Screen || frame.cameras.iter().any(|camera| camera.output == output);
-        self.screens
-            .extract_if(.., |screen| !is_used(screen.output))
-            .for_each(|gone| self.renderer.remove_window(gone.output));
+        for gone in self.screens.extract_if(.., |screen| !is_used(screen.output)) {
+            self.renderer.remove_window(gone.output);
+        }
         for output in
             frame.cameras.iter().map(|camera| camera.output).filter(|output| matches!(output, Output::Window(_)))
         {

@@ -278,8 +278,12 @@ impl<'d> Session<'d> {
         for what in &outbox.unused_settings {
             note(&format!("warning: a stored setting is kept, and not used: {what}"));
         }
-        outbox.printed.iter().for_each(|line| note(line));
-        outbox.sounds.iter().for_each(|request| self.sounds.play(&self.game.world().store, &self.assets, request));
+        for line in &outbox.printed {
+            note(line);
+        }
+        for request in &outbox.sounds {
+            self.sounds.play(&self.game.world().store, &self.assets, request);
+        }
         for warning in outbox.warnings() {
             note(&format!("warning: {warning}"));
         }

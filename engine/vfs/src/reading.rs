@@ -36,7 +36,9 @@ pub fn fill_fresh(memory: &mut [u8], mut fill: impl FnMut(&mut [u8]) -> io::Resu
         let ((sender, touched), parts) = (channel(), memory.chunks_mut(PART));
         let touch = move || {
             for part in parts {
-                part.iter_mut().step_by(PAGE).take(PART / PAGE * 3 / 4).for_each(|byte| *byte = 0);
+                for byte in part.iter_mut().step_by(PAGE).take(PART / PAGE * 3 / 4) {
+                    *byte = 0;
+                }
                 let _ = sender.send(part);
             }
         };

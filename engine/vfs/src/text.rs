@@ -1,4 +1,4 @@
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
 pub const MAX_TEXT_BYTES: u64 = 256 << 20;
 
@@ -9,32 +9,23 @@ pub enum Encoding {
     Utf8WithBom,
     Utf16Le,
     Utf16Be,
-    Windows1252,
 }
 
 impl Encoding {
-    /// The text of a file without its BOM, or why it is not text.
-    pub fn decode(bytes: Vec<u8>) -> Result<(String, Self), &'static str> {
-        let (text, encoding) = match encoding_rs::Encoding::for_bom(&bytes) {
-            Some((marked, skip)) => {
-                let encoding = [(UTF_8, Self::Utf8WithBom), (UTF_16LE, Self::Utf16Le), (UTF_16BE, Self::Utf16Be)]
-                    .into_iter()
-                    .find_map(|(known, encoding)| (known == marked).then_some(encoding));
-                let text = marked.decode_without_bom_handling_and_without_replacement(&bytes[skip..]);
-                let damaged = "its bytes are not in the encoding that its byte order mark names";
-                text.map(String::from).zip(encoding).ok_or(damaged)?
-            }
-            None => match String::from_utf8(bytes) {
-                Ok(text) => (text, Self::Utf8),
-                Err(error) => {
-                    (WINDOWS_1252.decode_without_bom_handling(error.as_bytes()).0.into_owned(), Self::Windows1252)
-                }
-            },
+    /// UTF-8, or what a byte order mark says. If some bytes are not that, U+FFFD stands for them and there is no
+    /// encoding: writing the text back would destroy them.
+    pub fn decode(bytes: &[u8]) -> (std::borrow::Cow<'_, str>, Option<Self>) {
+        let (text, used, has_bad_bytes) = UTF_8.decode(bytes);
+        let encoding = if used == UTF_16LE {
+            Self::Utf16Le
+        } else if used == UTF_16BE {
+            Self::Utf16Be
+        } else if bytes.starts_with("\u{feff}".as_bytes()) {
+            Self::Utf8WithBom
+        } else {
+            Self::Utf8
         };
-        if text.contains('\0') {
-            return Err("it holds zero bytes, so it is not text, or is UTF-16 without a byte order mark");
-        }
-        Ok((text, encoding))
+        (text, (!has_bad_bytes).then_some(encoding))
     }
 
     pub fn encode(self, text: &str) -> Vec<u8> {
@@ -44,23 +35,19 @@ impl Encoding {
             Self::Utf8WithBom => format!("\u{feff}{text}").into(),
             Self::Utf16Le => units().flat_map(u16::to_le_bytes).collect(),
             Self::Utf16Be => units().flat_map(u16::to_be_bytes).collect(),
-            Self::Windows1252 => match WINDOWS_1252.encode(text) {
-                (bytes, _, false) => bytes.into_owned(),
-                _ => text.into(),
-            },
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Encoding::{self, *};
+    use super::Encoding;
 
     #[test]
-    fn every_encoding_goes_there_and_back() {
-        for encoding in [Utf8, Utf8WithBom, Utf16Le, Utf16Be, Windows1252] {
-            assert_eq!(Encoding::decode(encoding.encode("café €")), Ok(("café €".into(), encoding)));
+    fn every_encoding_goes_there_and_back_and_no_other_is_guessed() {
+        for encoding in [Encoding::Utf8, Encoding::Utf8WithBom, Encoding::Utf16Le, Encoding::Utf16Be] {
+            assert_eq!(Encoding::decode(&encoding.encode("café €")), ("café €".into(), Some(encoding)));
         }
-        assert!(Encoding::decode(b"G\0a\0".to_vec()).is_err());
+        assert_eq!(Encoding::decode(b"caf\xe9"), ("caf\u{fffd}".into(), None));
     }
 }

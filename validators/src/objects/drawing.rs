@@ -230,9 +230,9 @@ fn material(site: &mut Site) {
     site.gives_only(&programs, &[]);
     if is_surface {
         let from_game = site.game_fields();
-        site.shader(object, native!("program"))
-            .into_iter()
-            .for_each(|program| site.needs(&program, &[object], &from_game));
+        if let Some(program) = site.shader(object, native!("program")) {
+            site.needs(&program, &[object], &from_game);
+        }
     }
 }
 
@@ -277,7 +277,9 @@ fn render_pass(site: &mut Site) {
     let reads = object.value(native!("reads"));
     supplied.extend(reads.items().iter().filter_map(Value::as_global).map(|target| target.bare().to_owned()));
     supplied.extend((0..16).map(|unit| format!("texture{unit}")));
-    programs.iter().for_each(|program| site.needs(program, &[object], &supplied));
+    for program in &programs {
+        site.needs(program, &[object], &supplied);
+    }
 }
 
 fn model(site: &mut Site) {

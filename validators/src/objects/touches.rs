@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use lindwurm_base::{Code, Diagnostic, Name, native};
 use lindwurm_program::code::{Function, Op};
-use lindwurm_program::{Blueprint, Class, Handler, Item, ItemKind, Program, Relation, Template};
+use lindwurm_program::{Blueprint, Class, Handler, Item, ItemKind, Program, Relation, Template, keys};
 use rustc_hash::FxHashSet;
 
 /// An entity as it is authored, or a component with what its entity has.
@@ -37,7 +37,7 @@ fn wanted_other(handler: &Function) -> Name {
     const OTHER: u16 = 1;
     match handler.ops.first() {
         Some(&Op::JumpIs { object: OTHER, class, when, target, .. })
-            if handler.ops.get(if when { 1 } else { target as usize }) == Some(&Op::Return {}) =>
+            if handler.ops.get(if when { 1 } else { target.index() }) == Some(&Op::Return {}) =>
         {
             class
         }
@@ -77,7 +77,7 @@ fn witness(program: &Program, class: Name, test: fn(Seen) -> bool) -> Option<Nam
         (ItemKind::Class, Some(own)) => any_within(&own, &own.class.template, None, &test),
         _ => false,
     };
-    let found = program.item(Class::item_of(class)).filter(shows).or_else(|| program.items().into_iter().find(shows));
+    let found = program.item(keys::item_of(class)).filter(shows).or_else(|| program.items().into_iter().find(shows));
     found.map(|item| item.name)
 }
 
@@ -103,7 +103,7 @@ fn judge(program: &Program, item: &Item) -> Verdict {
         let movers = [native!("Body"), native!("Character")];
         let proofs =
             [solid(own), solid(other), mover(other).or_else(|| mover(own)).or_else(|| spawner_of(program, &movers))];
-        let (own, others) = (Class::title(own), Class::title(other));
+        let (own, others) = (keys::title(own), keys::title(other));
         let (why, help) = match proofs {
             [Some(_), Some(_), Some(_)] => {
                 verdict.witnesses.extend(proofs.into_iter().flatten());

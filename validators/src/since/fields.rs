@@ -2,7 +2,7 @@
 
 use lindwurm_base::{Code, Diagnostic, Name, Place, name, native};
 use lindwurm_program::migration::{Dropped, FormerNames, earlier_field, match_clocks};
-use lindwurm_program::{Class, Field, Program, Storage, Type};
+use lindwurm_program::{Class, Field, Program, Storage, Type, Value, keys};
 
 use super::samples::dropped_between;
 use super::{Comparison, Subject, Successor, gone, likeliest, place_of};
@@ -39,7 +39,7 @@ impl<'p> Comparison<'p> {
         let mut gone_natives = Vec::new();
         for &(owner, field) in before.iter().filter(|(_, field)| field.storage == Storage::Column && !field.read_only) {
             let title =
-                format!("{}.{}", Class::title(if field.key.is_native() { old.key } else { owner.key }), field.key);
+                format!("{}.{}", keys::title(if field.key.is_native() { old.key } else { owner.key }), field.key);
             let subject = Subject::Member(if field.key.is_native() { old.key } else { owner.key }, field.key);
             let heir = origins.iter().position(|&origin| origin == Some(field.key)).map(|at| after[at]);
             match heir {
@@ -68,7 +68,22 @@ impl<'p> Comparison<'p> {
                 }
                 None => {}
                 Some(heir) if is_bound(self.new, new.key, heir.1.key) => self.newly_bound(owner, &title, place),
+                Some(heir) if field.persist && !heir.1.persist => {
+                    let message = format!("`{title}` is not persisted now, so players lose what they have in it");
+                    self.found.push(Diagnostic::new(Code::LostInSaves, place_of_field(heir), message));
+                }
                 Some(heir) => self.retyped(owner, field, heir.1, &title, place_of_field(heir)),
+            }
+        }
+        for (&(owner, field), _) in after.iter().zip(&origins).filter(|(_, origin)| origin.is_none()) {
+            let is_required =
+                matches!(field.ty, Type::Object(_)) && field.default == Value::None && !field.key.is_native();
+            if is_required && self.can_be_spawned(old) && self.told.insert(Subject::Member(owner.key, field.key)) {
+                let message =
+                    format!("`{}` must be given, and spawned objects in saves have no value for it", field.key);
+                self.found
+                    .push_mut(Diagnostic::new(Code::LostInSaves, place_of_field((owner, field)), message))
+                    .help(format!("give it a default, or make it a `{}?`", field.ty));
             }
         }
         if let Some(&base) = gone_natives.first() {
@@ -173,7 +188,7 @@ impl<'p> Comparison<'p> {
                 added.map(|&(name, span)| Successor { name, place: anchor.at(span), was: &none }).collect();
             let message = format!(
                 "`{}` has no state `{state}` now, so objects that were saved in it begin in the first",
-                Class::title(old.key)
+                keys::title(old.key)
             );
             self.found.push(gone(message, state, successors, place));
         }
@@ -192,7 +207,7 @@ impl<'p> Comparison<'p> {
             && self.told.insert(Subject::Member(lost.key, lost.key))
         {
             let message =
-                format!("a timer of `{}` is like none that it has now, so saves lose its count", Class::title(old.key));
+                format!("a timer of `{}` is like none that it has now, so saves lose its count", keys::title(old.key));
             self.found
                 .push_mut(Diagnostic::new(Code::LostInSaves, place, message))
                 .help("edit its duration in one update, and its code in another");

@@ -73,6 +73,17 @@ pub fn import_mesh(file_name: &str, bytes: &Bytes, neighbours: Neighbours, cache
     };
     let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
     let mut linked = Linked::new(stem, neighbours);
+    let read_of_line: Option<fn(&str) -> &str> = match format {
+        MeshFormat::Obj => Some(text::before_comment),
+        MeshFormat::Ase => Some(ase::read_of_line),
+        MeshFormat::Stl => stl::is_text(bytes).then_some(|line| line),
+        MeshFormat::Gltf | MeshFormat::Md3 => None,
+    };
+    if let Some(read) = read_of_line
+        && let Some(warning) = text::check_encoding(bytes, read)?
+    {
+        linked.warn(warning);
+    }
     let mesh = guarded(|| match format {
         MeshFormat::Gltf => gltf::read(bytes, &mut linked),
         MeshFormat::Md3 => md3::read(bytes, &mut linked),

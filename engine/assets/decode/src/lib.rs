@@ -10,13 +10,15 @@ mod font;
 mod import;
 mod picture;
 mod sound;
+#[cfg(test)]
+mod tests;
 
 pub use bytes::Bytes;
 pub use cooked::Cache;
 pub use font::{decode_font, is_font};
 pub use import::{Imported, MeshFormat, Neighbours, import_mesh};
 use lindwurm_assets::{AssetError, refuse};
-pub use picture::{decode_bitmap, decode_image, encode_png, is_picture};
+pub use picture::{decode_bitmap, decode_image, encode_png, is_own_png, is_picture};
 pub use sound::{Clip, Stream, StreamReader};
 
 /// The size of the largest file that is read as an asset.

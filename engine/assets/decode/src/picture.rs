@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use glam::UVec3;
-use image::{DynamicImage, ImageEncoder, ImageFormat, ImageReader, Limits};
+use image::{DynamicImage, ImageFormat, ImageReader, Limits};
 use lindwurm_assets::{AssetError, Bitmap, Image, Layout, Texels, refuse};
 
 use crate::{Result, dds, guarded};
@@ -31,12 +31,23 @@ pub fn decode_image(bytes: &[u8]) -> Result<Image> {
     to_image(decode(bytes)?)
 }
 
+/// The text that marks a PNG file as the engine's.
+const MAKER: (&str, &str) = ("Software", "Lindwurm");
+
 pub fn encode_png(image: &Image) -> Result<Vec<u8>> {
-    let mut png = Vec::new();
-    image::codecs::png::PngEncoder::new(&mut png)
-        .write_image(image.bytes(), image.width(), image.height(), image::ExtendedColorType::Rgba8)
-        .map_err(AssetError::new)?;
-    Ok(png)
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, image.width(), image.height());
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.add_text_chunk(MAKER.0.to_owned(), MAKER.1.to_owned()).map_err(AssetError::new)?;
+    encoder.write_header().and_then(|mut writer| writer.write_image_data(image.bytes())).map_err(AssetError::new)?;
+    Ok(bytes)
+}
+
+/// Whether [`encode_png`] wrote it.
+pub fn is_own_png(file: impl std::io::BufRead + std::io::Seek) -> bool {
+    let Ok(reader) = png::Decoder::new(file).read_info() else { return false };
+    reader.info().uncompressed_latin1_text.iter().any(|text| (&*text.keyword, &*text.text) == MAKER)
 }
 
 fn to_image(decoded: DynamicImage) -> Result<Image> {

@@ -133,7 +133,9 @@ impl Entries {
         if due.is_empty() {
             return due;
         }
-        due.iter().for_each(|key| _ = self.done.remove(key));
+        for key in &due {
+            self.done.remove(key);
+        }
         let (progress, kept) = (Progress::new("reading assets", due.len() as u64), AtomicUsize::new(0));
         let load = |&(path, kind): &FileKey| {
             let entry = if kind == Kind::Shader {
@@ -160,7 +162,9 @@ impl Entries {
         let started = self.start(files);
         // Shaders are text, and take no longer than other text does.
         let mut renewed = self.decode_now(files);
-        started.iter().for_each(|key| self.decoding[key].task.wait_until(deadline));
+        for key in &started {
+            self.decoding[key].task.wait_until(deadline);
+        }
         let arrived: Vec<_> = self.decoding.extract_if(|_, decoding| decoding.task.is_done()).collect();
         for (key, Decoding { task, meanwhile }) in arrived {
             match task.take().filter(|entry| !self.is_outdated(files, key, entry, &meanwhile)) {

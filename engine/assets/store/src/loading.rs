@@ -31,9 +31,12 @@ impl Finder {
     /// Looks from the mesh's folder, then from each folder above it: Quake's paths start at the root of their pack.
     pub fn find(&self, mesh: Name, written: &str) -> Option<Name> {
         let index = || self.files.iter().map(|&file| (file.to_lowercase(), file)).collect();
-        let existing = |file: String| match self.files.binary_search(&file.as_str()).is_ok() {
-            true => Some(Name::new(&file)),
-            false => self.by_lower_case.get_or_init(index).get(&file.to_lowercase()).map(|file| Name::new(file)),
+        let existing = |file: String| {
+            if self.files.binary_search(&file.as_str()).is_ok() {
+                Some(Name::new(&file))
+            } else {
+                self.by_lower_case.get_or_init(index).get(&file.to_lowercase()).map(|file| Name::new(file))
+            }
         };
         let above = |&folder: &&'static str| (!folder.is_empty()).then(|| path::folder(folder));
         let folders = std::iter::successors(Some(path::folder(mesh.as_str())), above);
@@ -83,5 +86,34 @@ impl FileSource {
             }
         };
         asset.map(|asset| (asset, warnings)).map_err(|why| why.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use lindwurm_vfs::Memory;
+
+    use super::*;
+    use crate::slot::{Slot, Source};
+
+    #[test]
+    fn a_mesh_finds_its_files_above_it_in_any_case_and_not_outside() {
+        let finder = Finder::new(vec!["models/Skin.png", "models/orc/orc.obj"]);
+        let find = |written| finder.find(Name::new("models/orc/orc.obj"), written).map(Name::as_str);
+        assert_eq!(
+            [find("skin.PNG"), find("models/Skin.png"), find("../../../Skin.png")],
+            [Some("models/Skin.png"), Some("models/Skin.png"), None]
+        );
+    }
+
+    #[test]
+    fn a_freed_asset_is_read_again_when_it_is_asked_for() {
+        let vfs = Arc::new(Memory::with([("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")]));
+        let mut source = FileSource { vfs, path: Name::new("a.obj"), kind: Kind::Mesh, links: Links::default() };
+        let (asset, _) = source.read(&Finder::default()).unwrap();
+        let slot = Slot::new(Source::File(source), asset);
+        slot.free();
+        assert!(slot.is_freed());
+        assert_eq!(slot.get().and_then(Asset::into_mesh).unwrap().triangles().len(), 1);
     }
 }

@@ -53,7 +53,9 @@ impl Recipe {
 pub(crate) fn make(program: &Program, names: &BTreeSet<Name>, before: &Assets, mut assets: Assets) -> Assets {
     let mut maker =
         Maker { program, before, assets: &mut assets, names, tried: BTreeSet::new(), open: Vec::new(), bytes: 0 };
-    names.iter().for_each(|&name| _ = maker.slot(name));
+    for &name in names {
+        maker.slot(name);
+    }
     assets.slots.retain(|key, _| matches!(key, Key::Generated(_)));
     Assets { shaders: Default::default(), ..assets }
 }

@@ -91,7 +91,9 @@ impl Assets {
 
     /// Frees all others. One that is asked for after all is decoded again.
     pub fn keep_only(&self, needs: &Needs) {
-        self.slots.iter().filter(|(key, _)| !needs.keys.contains(key)).for_each(|(_, slot)| slot.free());
+        for (_, slot) in self.slots.iter().filter(|(key, _)| !needs.keys.contains(key)) {
+            slot.free();
+        }
     }
 
     /// About how much memory those that are held take.

@@ -74,9 +74,10 @@ fn sample(size: UVec2, point: Vec2, texel: impl Fn(usize) -> Vec4) -> Vec4 {
         let (x, y) = ((corner.x + right).rem_euclid(size.x as i32), (corner.y + down).clamp(0, size.y as i32 - 1));
         texel(y as usize * size.x as usize + x as usize)
     };
-    match share == Vec2::ZERO {
-        true => at(0, 0),
-        false => at(0, 0).lerp(at(1, 0), share.x).lerp(at(0, 1).lerp(at(1, 1), share.x), share.y),
+    if share == Vec2::ZERO {
+        at(0, 0)
+    } else {
+        at(0, 0).lerp(at(1, 0), share.x).lerp(at(0, 1).lerp(at(1, 1), share.x), share.y)
     }
 }
 

@@ -91,7 +91,9 @@ impl Mesh {
 
     /// It only holds other models, as a weapon's hand does in Quake.
     pub fn of_joints_alone(mut rig: Rig) -> Result<Self> {
-        rig.frames.iter_mut().for_each(|frame| frame.vertices = vec![[Vec3::ZERO, Vec3::Y]]);
+        for frame in &mut rig.frames {
+            frame.vertices = vec![[Vec3::ZERO, Vec3::Y]];
+        }
         let point = Self::new(vec![Vertex::new(Vec3::ZERO, Vec3::Y, Vec2::ZERO)], vec![[0; 3]])?;
         Ok(Self { rig: Some(rig.into()), has_surface: false, ..point })
     }

@@ -116,7 +116,9 @@ impl Blend {
             sum.0 += joint.position * weight;
             sum.2 += joint.scale * weight;
         }
-        self.morph_weights.iter_mut().zip(morph_weights).for_each(|(sum, value)| *sum += value * weight);
+        for (sum, value) in self.morph_weights.iter_mut().zip(morph_weights) {
+            *sum += value * weight;
+        }
     }
 }
 
@@ -156,9 +158,10 @@ impl Rig {
         blend.morph_weights.resize(self.rest_weights.len(), 0.0);
         blend.frames.clear();
         for &(moment, weight) in counted() {
-            match self.frames.is_empty() {
-                true => self.add_tracks(blend, one, moment, weight / total),
-                false => self.add_frames(blend, moment, weight / total),
+            if self.frames.is_empty() {
+                self.add_tracks(blend, one, moment, weight / total);
+            } else {
+                self.add_frames(blend, moment, weight / total);
             }
         }
         joints.clear();
@@ -180,7 +183,9 @@ impl Rig {
         if let Moment::Clip { clip, seconds } = moment
             && let Some(clip) = self.clips.get(clip)
         {
-            clip.tracks.iter().for_each(|track| track.apply(seconds, joints, morph_weights));
+            for track in &clip.tracks {
+                track.apply(seconds, joints, morph_weights);
+            }
         }
         blend.add(joints, morph_weights, weight);
     }

@@ -38,7 +38,9 @@ impl Assembly {
             self.program.set(name, new.cloned());
             for (item, step) in [(new, 1), (old, -1)] {
                 let files = item.into_iter().flat_map(|item| &item.files);
-                files.filter(|file| file.implicit).for_each(|file| self.count_implicit(file, step));
+                for file in files.filter(|file| file.implicit) {
+                    self.count_implicit(file, step);
+                }
             }
         }
         self.program.game = game;

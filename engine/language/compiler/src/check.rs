@@ -77,7 +77,8 @@ impl<'c, 'db> Checker<'c, 'db> {
     }
 
     fn broken(&mut self, span: Span) -> Typed {
-        (self.incomplete, self.cx.tainted) = (true, true);
+        self.incomplete = true;
+        self.cx.tainted = true;
         Typed::broken(span)
     }
 

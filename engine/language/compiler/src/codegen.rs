@@ -67,7 +67,9 @@ pub(crate) fn generate(source: Source, body: &Typed) -> (Function, bool) {
         body: zero,
         loops: Vec::new(),
     };
-    (0..source.parameters).for_each(|parameter| _ = generator.declare(parameter));
+    for parameter in 0..source.parameters {
+        generator.declare(parameter);
+    }
     generator.result = generator.reserve(source.result.size());
     generator.body = generator.top;
     generator.effect(body);
@@ -89,16 +91,20 @@ impl Generator {
 
     fn symbol(&mut self, symbol: Symbol) -> SymbolIndex {
         self.symbols.push(symbol);
-        self.symbols.len() as SymbolIndex - 1
+        SymbolIndex(self.symbols.len() as u32 - 1)
     }
 
     fn here(&self) -> Target {
-        self.ops.len() as Target
+        Target(self.ops.len() as u32)
     }
 
     fn land(&mut self, jumps: Jumps) {
         let here = self.here();
-        jumps.into_iter().for_each(|jump| self.ops[jump].target_mut().into_iter().for_each(|target| *target = here));
+        for jump in jumps {
+            if let Some(target) = self.ops[jump].target_mut() {
+                *target = here;
+            }
+        }
     }
 
     fn reserve(&mut self, size: Size) -> Slot {
@@ -133,10 +139,17 @@ impl Generator {
         let span = typed.span;
         if let Kind::Let { local, value } = &typed.kind {
             let slot = self.declare(*local);
-            return value.iter().for_each(|value| self.evaluate(value, slot));
+            if let Some(value) = value {
+                self.evaluate(value, slot);
+            }
+            return;
         }
         self.scoped(span, |generator| match &typed.kind {
-            Kind::Block(statements) => statements.iter().for_each(|statement| generator.effect(statement)),
+            Kind::Block(statements) => {
+                for statement in statements {
+                    generator.effect(statement);
+                }
+            }
             Kind::If { branches, otherwise } => generator.choose(branches, otherwise.as_deref(), None),
             Kind::Assign { place, value } => generator.assign(place, value),
             Kind::Push { list, value } => {
@@ -147,7 +160,9 @@ impl Generator {
             Kind::For { counter, from, to, body } => generator.for_loop(*counter, from, to, body, span),
             Kind::Break | Kind::Continue => generator.leave_turn(matches!(typed.kind, Kind::Break), span),
             Kind::Return(value) => {
-                value.iter().for_each(|value| generator.evaluate(value, generator.result));
+                if let Some(value) = value {
+                    generator.evaluate(value, generator.result);
+                }
                 generator.drop_refs(generator.body.refs, generator.top.refs, span);
                 generator.emit(Op::Return {}, span);
             }

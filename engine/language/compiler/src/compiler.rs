@@ -214,10 +214,7 @@ impl Compiler {
             if *file.text(&self.db) != text {
                 file.set_text(&mut self.db).to(text);
             }
-            match is_gone {
-                true => changed |= self.summaries.remove(path.as_str()).is_some(),
-                false => present.push(file),
-            }
+            if is_gone { changed |= self.summaries.remove(path.as_str()).is_some() } else { present.push(file) }
         }
         for (&file, summary) in present.iter().zip(self.each(&present, |db, file| summary(db, file).clone())) {
             let path = file.path(&self.db).as_str();

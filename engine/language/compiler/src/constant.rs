@@ -1,9 +1,9 @@
 //! Working out constants, by running their code.
 
 use lindwurm_base::{Code, Name};
-use lindwurm_program::{Program, Reference, Type, Value};
+use lindwurm_program::{Reference, Type, Value};
 use lindwurm_syntax::script::ast::Expr;
-use lindwurm_vm::{Cell, CellMut, Fault, Host, Machine, NativeFrame, ObjectId, Objects, Outcome};
+use lindwurm_vm::{Machine, NoWorld};
 
 use crate::check::Checker;
 use crate::context::Context;
@@ -40,7 +40,7 @@ pub(crate) fn evaluate(
         }
         other => Value::Object(other.clone()),
     };
-    match Machine::new(BUDGET).evaluate(&mut NoWorld(Program::default()), &function, &[]) {
+    match Machine::new(BUDGET).evaluate(&mut NoWorld::default(), &function, &[]) {
         Ok(value) => return Some((ty, value.map_objects(&mut { global }))),
         Err(failure) => {
             let span = failure.stack.first().map_or(expr.span, |(_, place)| place.span);
@@ -48,63 +48,4 @@ pub(crate) fn evaluate(
         }
     }
     None
-}
-
-/// A constant can name top-level objects, each by the number of its name, and cannot look into them.
-struct NoWorld(Program);
-
-fn no_world<T>() -> Outcome<T> {
-    Err(Fault::new("it depends on the running game"))
-}
-
-impl Objects for NoWorld {
-    fn is_alive(&self, object: ObjectId) -> bool {
-        object != ObjectId::NONE
-    }
-
-    fn describe(&self, object: ObjectId) -> String {
-        Name::from_word(object.0).map_or(String::new(), |name| name.to_string())
-    }
-}
-
-impl Host for NoWorld {
-    fn program(&self) -> &Program {
-        &self.0
-    }
-
-    fn global(&mut self, name: Name) -> Outcome<ObjectId> {
-        Ok(ObjectId(name.to_word()))
-    }
-
-    fn class_of(&self, _: ObjectId) -> Outcome<(usize, Name)> {
-        no_world()
-    }
-
-    fn is_a(&self, _: ObjectId, _: Name) -> bool {
-        false
-    }
-
-    fn field(&mut self, _: ObjectId, _: usize) -> Outcome<Cell<'_>> {
-        no_world()
-    }
-
-    fn field_mut(&mut self, _: ObjectId, _: usize) -> Outcome<CellMut<'_>> {
-        no_world()
-    }
-
-    fn part(&mut self, _: ObjectId, _: usize) -> Outcome<ObjectId> {
-        no_world()
-    }
-
-    fn encloser(&self, _: ObjectId) -> Outcome<ObjectId> {
-        no_world()
-    }
-
-    fn native(&self, _: Name) -> Option<usize> {
-        None
-    }
-
-    fn call_native(&mut self, _: usize, _: &mut Machine, _: &NativeFrame) -> Outcome {
-        no_world()
-    }
 }

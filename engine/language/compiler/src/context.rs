@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use lindwurm_base::words::{is_identifier, shortened, snake_case};
 use lindwurm_base::{Anchor, Code, Diagnostic, Name, Span};
-use lindwurm_program::{Class, FileUse, Relation, Use};
+use lindwurm_program::{FileUse, Relation, Use, keys};
 use lindwurm_syntax::{Reading, Scalar, script};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -74,20 +74,25 @@ impl<'db> Context<'db> {
     }
 
     pub fn read_as(&mut self, scalar: Scalar, reading: Reading) {
-        self.notes.iter_mut().filter(|_| reading == Reading::Code).for_each(|notes| notes.code.push(scalar.span()));
-        self.readings.iter_mut().for_each(|readings| readings.push((scalar.span().start, reading)));
+        for notes in self.notes.iter_mut().filter(|_| reading == Reading::Code) {
+            notes.code.push(scalar.span());
+        }
+        if let Some(readings) = &mut self.readings {
+            readings.push((scalar.span().start, reading));
+        }
     }
 
     /// Notes an edge of the dependency graph to the item that declares `key`.
     pub fn depend(&mut self, key: Name, relation: Relation, span: Span) {
-        let item = Class::item_of(key);
+        let item = keys::item_of(key);
         self.mention_item(span, item);
         let is_new = !self.uses.contains_key(&(item, std::mem::discriminant(&relation)));
         let known = self.uses.entry((item, std::mem::discriminant(&relation))).or_insert(Use { item, relation, span });
         if let (Relation::Contains { count, depth }, Relation::Contains { count: more, depth: other }, false) =
             (&mut known.relation, relation, is_new)
         {
-            (*count, *depth) = (count.saturating_add(more), other.max(*depth));
+            *count = count.saturating_add(more);
+            *depth = other.max(*depth);
         }
     }
 

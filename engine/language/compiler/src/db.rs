@@ -80,7 +80,9 @@ impl Database {
     /// depends on what, and works out again the few that an edit needs. The trees of the `spared` files stay.
     pub fn forget_syntax(&mut self, spared: &[File]) {
         // What is kept is what was asked for last.
-        spared.iter().for_each(|&file| _ = crate::files::parse(self, file));
+        for &file in spared {
+            crate::files::parse(self, file);
+        }
         // The second is as the queries are declared: so many that nothing is forgotten unasked.
         for capacity in [1, 16_777_216] {
             crate::files::keep_at_most(self, capacity.max(spared.len()), capacity);

@@ -266,13 +266,13 @@ query! {
         let mut names = Vec::new();
         match &item.kind {
             ItemKind::Const { ty, value } => {
-                ty.iter().for_each(|ty| names_in_type(ty, &mut names));
+                if let Some(ty) = ty { names_in_type(ty, &mut names); }
                 names_in(value, &mut names);
             }
-            ItemKind::Struct(fields) => fields.iter().for_each(|field| {
+            ItemKind::Struct(fields) => { for field in fields {
                 names_in_type(&field.ty, &mut names);
-                field.default.iter().for_each(|value| names_in(value, &mut names));
-            }),
+                if let Some(value) = &field.default { names_in(value, &mut names); }
+            } }
             _ => {}
         }
         let found = names.into_iter().filter_map(|name| resolve(db, name, is_native_file(found.id.file)));
@@ -282,7 +282,9 @@ query! {
 
 fn names_in_type(ty: &TypeExpr, names: &mut Vec<Name>) {
     names.push(ty.name.name);
-    ty.arguments.iter().for_each(|argument| names_in_type(argument, names));
+    for argument in &ty.arguments {
+        names_in_type(argument, names);
+    }
 }
 
 /// `if` and `match` are refused in constants unread, so they mention nothing.
@@ -309,7 +311,9 @@ fn names_in(expr: &Expr, names: &mut Vec<Name>) {
         | ExprKind::Each(_, of) => vec![of],
         _ => Vec::new(),
     };
-    inner.into_iter().for_each(|inner| names_in(inner, names));
+    for inner in inner {
+        names_in(inner, names);
+    }
 }
 
 /// Whether a struct or constant can be worked out: it does not lead back to itself, or on and on.

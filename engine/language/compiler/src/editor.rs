@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use lindwurm_base::words::{fold, same_word};
 use lindwurm_base::{Anchor, ItemId, Name, Span, with_deep_stack};
-use lindwurm_program::Class;
+use lindwurm_program::keys;
 use salsa::Setter;
 
 pub use self::candidates::{Candidate, Candidates};
@@ -37,7 +37,9 @@ pub struct Probe {
 fn lower_noting(db: &dyn Db, file: File, id: ItemId) -> Notes {
     let mut cx = Context::new(db, Anchor::Item(id));
     cx.notes = Some(Box::default());
-    source(db, ItemKey::new(db, file, id)).iter().for_each(|source| _ = lower(&mut cx, id, source));
+    if let Some(source) = source(db, ItemKey::new(db, file, id)) {
+        lower(&mut cx, id, source);
+    }
     let mut notes = cx.notes.map(|notes| *notes).unwrap_or_default();
     for &(again, original) in patched_item(db, id).iter().flat_map(|patched| &patched.echoes) {
         let same = |mention: &&Mention| mention.span.start <= original.start && original.end <= mention.span.end;
@@ -80,7 +82,9 @@ fn tighten(mention: &mut Mention, text: &str) -> bool {
 
 fn notes_of(db: &dyn Db, file: File) -> Notes {
     let mut notes = Notes::default();
-    parse(db, file).items.values().for_each(|entry| note_item(db, file, entry, &mut notes));
+    for entry in parse(db, file).items.values() {
+        note_item(db, file, entry, &mut notes);
+    }
     let text = file.text(db);
     notes.mentions.retain_mut(|mention| tighten(mention, text));
     notes.mentions.sort_by_key(|mention| (mention.span, mention.is_implied, !mention.declares));
@@ -122,7 +126,7 @@ impl Compiler {
             return Some((symbol.name, Span::default()));
         }
         let declares = |mention: &Mention| mention.symbol == symbol && mention.declares;
-        let home = definition(&self.db, Class::item_of(symbol.owner.unwrap_or(symbol.name))).map(|home| home.id.file);
+        let home = definition(&self.db, keys::item_of(symbol.owner.unwrap_or(symbol.name))).map(|home| home.id.file);
         let at_home = home.and_then(|file| Some((file, self.notes(file).mentions.into_iter().find(declares)?)));
         let found = at_home.or_else(|| self.mentions_of(symbol).into_iter().find(|(_, mention)| declares(mention)));
         found.map(|(file, mention)| (file, mention.span))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use lindwurm_base::words::{nearest, same_word};
 use lindwurm_base::{Anchor, Code, Diagnostic, ItemId, Name, Span};
+use lindwurm_program::keys;
 use lindwurm_syntax::script::{self, ast};
 use lindwurm_syntax::{Language, Node, Text, Tree};
 use lindwurm_vfs::{Origin, path};
@@ -126,8 +127,11 @@ pub(crate) fn parse(db: &dyn Db, file: File) -> Parsed {
     match Language::of_extension(&path::extension(path.as_str())) {
         Some(Language::Markup(dialect)) => {
             let document = lindwurm_syntax::parse(dialect, text, Anchor::File(path));
-            (reader.parsed.diagnostics, reader.parsed.garbled) = (document.diagnostics, document.garbled);
-            document.items.into_iter().for_each(|item| reader.markup(item.tree, item.offset));
+            reader.parsed.diagnostics = document.diagnostics;
+            reader.parsed.garbled = document.garbled;
+            for item in document.items {
+                reader.markup(item.tree, item.offset);
+            }
         }
         _ => reader.script(&Text::plain(&**text), 0),
     }
@@ -142,7 +146,9 @@ pub(crate) fn summary(db: &dyn Db, file: File) -> Summary {
     headings.sort_by_key(|heading| heading.id);
     let mut lost_words = Vec::new();
     if parsed.garbled {
-        headings.iter_mut().for_each(|heading| heading.kind = Kind::Broken);
+        for heading in &mut headings {
+            heading.kind = Kind::Broken;
+        }
         let words: std::collections::BTreeSet<_> = script::words(file.text(db)).take(MOST_WORDS).collect();
         lost_words.extend(words.into_iter().map(Name::new));
     }
@@ -218,7 +224,9 @@ impl Reader {
         }
         for mut diagnostic in diagnostics {
             diagnostic.place.span = diagnostic.place.span.moved(offset);
-            diagnostic.fix.iter_mut().for_each(|edit| edit.span = edit.span.moved(offset));
+            for edit in &mut diagnostic.fix {
+                edit.span = edit.span.moved(offset);
+            }
             self.parsed.diagnostics.push(diagnostic);
         }
     }
@@ -302,14 +310,15 @@ impl Reader {
             reader.name(&format!("{stem}#{number}"))
         };
         let (name, kind, alias) = match own_name {
-            Some(name) if class == "Test" => (Name::new(&format!("{name}#test")), Kind::Test, None),
+            Some(name) if class == "Test" => (keys::tagged(&name.to_string(), "test"), Kind::Test, None),
             None if class == "Test" => (unnamed(self), Kind::Test, None),
             _ if named_by_file && !self.repeats.contains_key(&by_file) => (by_file, Kind::Object, own_name),
             Some(name) => (name, Kind::Object, None),
             None => (unnamed(self), Kind::Object, None),
         };
         let heading = self.add(name, kind, offset, source);
-        (heading.aliases, heading.class) = (alias.into_iter().collect(), Some(Name::new(class)));
+        heading.aliases = alias.into_iter().collect();
+        heading.class = Some(Name::new(class));
     }
 
     /// Reports a top-level node that declares nothing.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use lindwurm_base::{Anchor, ItemId, Name, Place, name, native};
+use lindwurm_program::keys;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::db::{Db, File, ItemKey, query};
@@ -85,7 +86,9 @@ impl Index {
         for (written, patch) in patches {
             let named = index.names.get(&written).map(|all| all[0].name());
             let target = named.or(means_the_game(written).then_some(name!("game")));
-            target.into_iter().for_each(|target| index.patches.entry(target).or_default().push(patch));
+            if let Some(target) = target {
+                index.patches.entry(target).or_default().push(patch);
+            }
         }
         index
     }
@@ -93,7 +96,7 @@ impl Index {
     /// The engine's names and the project's.
     pub fn sorted(&self) -> &(Sorted, Sorted) {
         self.sorted.get_or_init(|| {
-            let visible = |name: &Name| !name.as_str().contains('#') && !name.bare().starts_with("operator_");
+            let visible = |name: &Name| !keys::is_tagged(*name) && !name.bare().starts_with("operator_");
             let mut names: Vec<_> =
                 self.names.iter().filter(|(name, _)| visible(name)).map(|(name, all)| (*name, all[0].kind)).collect();
             names.sort_by_cached_key(|(name, _)| name.as_str());

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use lindwurm_base::words::{same_word, snake_case};
 use lindwurm_base::{Name, Place};
-use lindwurm_program::{Signature, Type, Value};
+use lindwurm_program::{Signature, Type, Value, keys};
 use lindwurm_syntax::script;
 use rustc_hash::FxBuildHasher;
 
@@ -114,7 +114,7 @@ pub(crate) struct MethodSignature {
 
 /// The key of a method once a patch has overridden it. Only `super` reaches it there.
 pub(crate) fn overridden_key(method: Name, layer: usize) -> Name {
-    Name::new(&format!("{method}#{layer}"))
+    keys::tagged(method.bare(), layer)
 }
 
 /// All that one name may mean in a class.

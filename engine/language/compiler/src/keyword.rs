@@ -212,9 +212,10 @@ impl<'t> Keyword<'t> {
         }
         let what = if name == "do" { "the code".to_owned() } else { format!("`{name}`") };
         cx.report(Code::BadKeyword, given.span(), format!("{what} must be one word or string")).help(
-            match self.node.is("on") {
-                true => "put code in quotes, and name a filter's parameter, as in `on press action=fire \"…\"`",
-                false => "put code and text with spaces in quotes",
+            if self.node.is("on") {
+                "put code in quotes, and name a filter's parameter, as in `on press action=fire \"…\"`"
+            } else {
+                "put code and text with spaces in quotes"
             },
         );
         None

@@ -27,6 +27,8 @@ mod paths;
 mod places;
 mod replace;
 mod snippet;
+#[cfg(test)]
+mod tests;
 mod typed;
 mod types;
 mod unit;

@@ -14,7 +14,7 @@ mod values;
 use std::sync::Arc;
 
 use lindwurm_base::{Code, ItemId, Name};
-use lindwurm_program::{Callee, Class, Item, ItemKind, Type};
+use lindwurm_program::{Callee, Class, Item, ItemKind, Type, keys};
 use lindwurm_syntax::script::ast;
 use lindwurm_syntax::{Node, Reading};
 
@@ -51,7 +51,8 @@ pub(crate) fn lower(cx: &mut Context, id: ItemId, source: &Source) -> Option<Ite
     }
     if let Some(mention) = cx.mention_item(source.name_span(), id.name) {
         // An unnamed object has only its class to show.
-        (mention.declares, mention.is_implied) = (true, id.name.as_str().contains('#'));
+        mention.declares = true;
+        mention.is_implied = keys::is_tagged(id.name);
     }
     let mut lowering = Lowering {
         cx,
@@ -65,7 +66,7 @@ pub(crate) fn lower(cx: &mut Context, id: ItemId, source: &Source) -> Option<Ite
         Source::Markup(tree) => (lowering.markup(found.kind, source, tree.root()), doc_of(lowering.cx, tree.root())),
         Source::Script(item) => (lowering.script(source, item), item.doc.clone()),
     };
-    lowering.cx.report_replaced_handlers();
+    lowering.cx.report_overridden();
     let Lowering { cx, classes, objects, sets, .. } = lowering;
     Some(Item {
         name: id.name,
@@ -83,7 +84,7 @@ pub(crate) fn lower(cx: &mut Context, id: ItemId, source: &Source) -> Option<Ite
 }
 
 fn is_first_of_its_name(cx: &mut Context, found: Definition, source: &Source) -> bool {
-    let title = Class::title(found.name());
+    let title = keys::title(found.name());
     let Some(first) = definition(cx.db, found.name()).filter(|first| first.id != found.id) else {
         if !cx.in_schema && found.kind != Kind::Test {
             warn_if_hiding(cx, found, source);

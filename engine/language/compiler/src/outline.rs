@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use lindwurm_base::words::snake_case;
 use lindwurm_base::{Anchor, MAX_NESTING, Name, native};
-use lindwurm_program::{Class, Type};
+use lindwurm_program::{Type, keys};
 use lindwurm_syntax::{Node, Tree};
 use rustc_hash::FxHashMap;
 
@@ -63,8 +63,8 @@ pub(crate) fn objects_in<'t>(node: Node<'t>, outer: Name) -> impl Iterator<Item 
             let number = numbers.entry(stem).or_default();
             *number += 1;
             let is_unique = object.object_name().is_some() && *number == 1;
-            let step = if is_unique { stem.to_owned() } else { format!("{stem}#{number}") };
-            (Class::nested_key(outer, &step.replace('|', "¦")), nature)
+            let step = if is_unique { stem.to_owned() } else { keys::tagged(stem, number).to_string() };
+            (keys::nested(outer, step.replace('|', "¦")), nature)
         });
         (object, nested)
     })
@@ -83,7 +83,7 @@ fn outline_of<'db>(db: &'db dyn Db, key: NameKey<'db>) -> FxHashMap<Name, Declar
     let Some(Source::Markup(tree)) = found.source(db) else { return all };
     let own = match found.kind {
         Kind::Class => Some((item, Nature::Named)),
-        Kind::Object => nature_of(tree.root()).map(|nature| (Class::nested_key(item, ""), nature)),
+        Kind::Object => nature_of(tree.root()).map(|nature| (keys::nested(item, ""), nature)),
         _ => None,
     };
     let mut waiting: Vec<_> = own.map(|own| (tree.root(), own, None)).into_iter().collect();
@@ -102,7 +102,7 @@ pub(crate) fn keep_at_most(db: &mut dyn Db, memos: usize) {
 }
 
 pub(crate) fn declaration(db: &dyn Db, class: Name) -> Option<&Declaration> {
-    outline(db, Class::item_of(class)).get(&class)
+    outline(db, keys::item_of(class)).get(&class)
 }
 
 fn class_called(db: &dyn Db, written: &str, anchor: Anchor) -> Option<Name> {
@@ -270,14 +270,14 @@ query! {
 
 /// The class that an object of this static class has in the running game.
 pub(crate) fn real_class(db: &dyn Db, class: Name) -> Name {
-    if !class.as_str().contains('|') {
+    if !keys::is_nested(class) {
         return class;
     }
     lineage(db, class).classes.iter().copied().find(|&key| *nature(db, key) != Some(Nature::View)).unwrap_or(class)
 }
 
 pub(crate) fn named_class(db: &dyn Db, class: Name) -> Name {
-    lineage(db, class).classes.iter().copied().find(|key| !key.as_str().contains('|')).unwrap_or(class)
+    lineage(db, class).classes.iter().copied().find(|&key| !keys::is_nested(key)).unwrap_or(class)
 }
 
 query! {
@@ -286,7 +286,7 @@ query! {
         let found = definition(db, item)?;
         let Some(Source::Markup(tree)) = found.source(db) else { return None };
         match nature_of(tree.root()) {
-            Some(_) => Some(Class::nested_key(found.name(), "")),
+            Some(_) => Some(keys::nested(found.name(), "")),
             None => class_called(db, tree.root().object_class()?.text(), Anchor::Item(found.id)),
         }
     }

@@ -44,8 +44,16 @@ pub(crate) struct Patched {
     pub spent: Vec<Span>,
     /// Names in patches that are not in the merged tree, each with the name there that it repeats.
     pub echoes: Vec<(Span, Span)>,
-    /// Each named handler that a patch has replaced: its name, where it stood, and where the new one does.
-    replaced_handlers: Vec<(Name, Span, Span)>,
+    overridden: Vec<Overridden>,
+}
+
+/// A handler that a patch has replaced, or something said of a part that it has removed.
+#[derive(PartialEq)]
+struct Overridden {
+    /// What both do, as a message says it.
+    deed: String,
+    old: Span,
+    new: Span,
 }
 
 query! {
@@ -99,7 +107,7 @@ query! {
             layers.push(Layer { start, patch: patch.id, mod_name: Name::new(&origin.mod_name) });
             start = end;
         }
-        (!layers.is_empty()).then(|| Patched { tree: graft.to_tree().into(), layers, spent: merger.spent, echoes: merger.echoes, replaced_handlers: merger.replaced_handlers })
+        (!layers.is_empty()).then(|| Patched { tree: graft.to_tree().into(), layers, spent: merger.spent, echoes: merger.echoes, overridden: merger.overridden })
     }
 }
 
@@ -182,10 +190,10 @@ impl<'db> Context<'db> {
         self.patch_at(a).map(|layer| layer.mod_name) != self.patch_at(b).map(|layer| layer.mod_name)
     }
 
-    pub fn report_replaced_handlers(&mut self) {
-        for &(name, old, new) in self.patched().iter().flat_map(|patched| &patched.replaced_handlers) {
-            if self.one_overrides(old, new) {
-                self.note_rivals(old, new, &format!("have a handler named `{name}`"));
+    pub fn report_overridden(&mut self) {
+        for Overridden { deed, old, new } in self.patched().iter().flat_map(|patched| &patched.overridden) {
+            if self.one_overrides(*old, *new) {
+                self.note_rivals(*old, *new, deed);
             }
         }
     }

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use lindwurm_base::{Anchor, Diagnostic, Name, native, with_deep_stack};
-use lindwurm_program::Class;
 use lindwurm_program::code::Function;
+use lindwurm_program::keys;
 use lindwurm_syntax::Text;
 use rustc_hash::FxHashMap;
 
@@ -42,7 +42,7 @@ impl Compiler {
             let scope = [class_of_object(&self.db, scene).unwrap_or(native!("Scene"))];
             let function = Checker::new(&mut cx, &scope).snippet(&Text::plain(code), kind);
             let with_file = |(asked, found): ((Name, Name), &Found)| {
-                Some((asked, (definition(&self.db, Class::item_of(asked.0))?.id.file, found.clone())))
+                Some((asked, (definition(&self.db, keys::item_of(asked.0))?.id.file, found.clone())))
             };
             let new: Vec<_> =
                 cx.lookups().filter(|(asked, _)| !known.contains_key(asked)).filter_map(with_file).collect();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use lindwurm_base::{Anchor, Diagnostic, ItemId, Name, native};
-use lindwurm_program::{Blueprint, Class, Item, Program, Type, Value};
+use lindwurm_program::{Blueprint, Item, Program, Type, Value, keys};
 use lindwurm_vfs::Origin;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -44,7 +44,7 @@ fn compile<'db>(db: &'db dyn Db, key: ItemKey<'db>) -> Compiled {
     let item = source(db, key).as_ref().and_then(|source| lower(&mut cx, key.id(db), source));
     let classes: FxHashSet<_> = cx.classes_asked().chain(outline(db, key.id(db).name).keys().copied()).collect();
     let looks_into =
-        classes.into_iter().flat_map(|class| &lineage(db, class).classes).map(|&class| Class::item_of(class));
+        classes.into_iter().flat_map(|class| &lineage(db, class).classes).map(|&class| keys::item_of(class));
     Compiled {
         looks_into: looks_into.filter(|item| !item.is_native()).collect(),
         item: item.map(Arc::new),
@@ -82,7 +82,7 @@ query! {
         let game = game(db)?;
         let mut program = Program::default();
         for &class in &lineage(db, (*class_of_object(db, game))?).classes {
-            let found = definition(db, Class::item_of(class))?;
+            let found = definition(db, keys::item_of(class))?;
             program.set(found.name(), compile(db, ItemKey::new(db, found.file, found.id)).item.clone());
         }
         let found = definition(db, game)?;
@@ -127,7 +127,7 @@ pub(crate) fn exports(db: &dyn Db, file: File) -> Vec<Exports> {
         };
         let mut inside: Vec<_> = outline(db, item).iter().map(class).collect();
         inside.sort_by_key(|(key, ..)| key.to_word());
-        let own = inside.iter().find(|(key, ..)| [item, Class::nested_key(item, "")].contains(key));
+        let own = inside.iter().find(|(key, ..)| [item, keys::nested(item, "")].contains(key));
         let own = own.map(|(_, nature, base, known)| {
             Export::Class(*nature, *base, Traits { parts: Vec::new(), ..known.traits.clone() })
         });

@@ -15,9 +15,10 @@ use lindwurm_vfs::{Encoding, MAX_TEXT_BYTES, Memory, Overlay, Vfs};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::files::{Files, TextFile, hidden_by_mod, is_content, read_text};
+use crate::files::{Files, hidden_by_mod, is_content};
 use crate::report::{Location, Report, Reporter, Source};
 use crate::shaders::AssetFiles;
+use crate::text::{NOT_WRITTEN_BACK, TextFile, read_text};
 
 /// A version of the game that has no errors.
 #[derive(Clone)]
@@ -39,7 +40,7 @@ pub struct Driver {
     compiler: Compiler,
     validators: Validators,
     assets: AssetTracker,
-    encodings: FxHashMap<Name, Encoding>,
+    encodings: FxHashMap<Name, Option<Encoding>>,
     file_problems: BTreeMap<Name, Diagnostic>,
     drawing: Drawing,
     checks: ObjectChecks,
@@ -172,6 +173,12 @@ impl Driver {
             edits.extend(is_content(file.as_str()).then(|| (file, text.map(|text| text.text))));
         }
         self.changed_since.extend(self.compiler.update(edits, paths_changed.then(|| self.files.table())));
+        for &file in &files {
+            if let Some(problem) = self.text(file).and_then(|text| text.encoding_problem(file, || self.readings(file)))
+            {
+                self.file_problems.insert(file, problem);
+            }
+        }
         with_deep_stack(|| self.validate(&files, paths_changed))
     }
 
@@ -215,9 +222,11 @@ impl Driver {
             self.compiler.diagnostics().chain(self.validators.diagnostics()).chain(&self.assets.diagnostics);
         let of_content =
             of_content.chain(&self.drawing.diagnostics).chain(self.checks.diagnostics()).chain(&self.missing_extras);
-        self.file_problems
-            .values()
-            .chain(of_content.filter(move |diagnostic| all_read || diagnostic.code == lindwurm_base::Code::Syntax))
+        let is_readable = |file| self.file_problems.get(&file).is_none_or(|problem| !problem.is_error());
+        let stands_alone = move |diagnostic: &Diagnostic| {
+            diagnostic.code == lindwurm_base::Code::Syntax && diagnostic.place.anchor.file().is_none_or(is_readable)
+        };
+        self.file_problems.values().chain(of_content.filter(move |diagnostic| all_read || stands_alone(diagnostic)))
     }
 
     pub fn has_errors(&self) -> bool {
@@ -304,6 +313,7 @@ impl Driver {
     /// Replaces a content file's text where it is kept, in its own encoding. It is not taken in until a refresh.
     pub fn write_text(&self, file: Name, text: &str) -> std::io::Result<()> {
         let encoding = self.encodings.get(&file).ok_or(ErrorKind::NotFound)?;
+        let encoding = encoding.ok_or_else(|| std::io::Error::other(NOT_WRITTEN_BACK))?;
         self.files.vfs().write(file.as_str(), &encoding.encode(text))
     }
 
@@ -313,17 +323,20 @@ impl Driver {
 
     /// Compiles code for the last good build, as if it stood inside `scene`.
     pub fn snippet(&mut self, scene: Name, code: &str, kind: SnippetKind) -> Result<Arc<Function>, Vec<Report>> {
-        let compiler = match self.changed_since.is_empty() {
-            true => &self.compiler,
-            false => self.last_good_compiler.get_or_insert_with(|| {
+        let compiler = if self.changed_since.is_empty() {
+            &self.compiler
+        } else {
+            self.last_good_compiler.get_or_insert_with(|| {
                 let mut compiler = Compiler::default();
-                self.good_units.iter().for_each(|(&file, unit)| compiler.set_origin(file, unit.origin.clone()));
+                for (&file, unit) in &self.good_units {
+                    compiler.set_origin(file, unit.origin.clone());
+                }
                 compiler.update(
                     self.good_units.iter().map(|(&file, unit)| (file, Some(unit.text.clone()))).collect(),
                     Some(self.files.table()),
                 );
                 compiler
-            }),
+            })
         };
         compiler
             .snippet(scene, code, kind)

@@ -1,41 +1,14 @@
 //! The project's files together with the schema's.
 
 use std::collections::BTreeSet;
-use std::io::ErrorKind;
 use std::sync::Arc;
 
 use lindwurm_base::{Anchor, Code, Diagnostic, Name, Span};
 use lindwurm_compiler::{NATIVE_FOLDER, PathTable};
 use lindwurm_syntax::Language;
-use lindwurm_vfs::{Bytes, Encoding, Hidden, MAX_TEXT_BYTES, Origin, Vfs, path};
+use lindwurm_vfs::{Bytes, Hidden, MAX_TEXT_BYTES, Origin, Vfs, path};
 
-#[derive(Clone, Debug)]
-pub struct TextFile {
-    pub text: Arc<str>,
-    pub encoding: Encoding,
-}
-
-/// Reads a text file however it was saved. Beside the text there may be a warning, and instead of it an error.
-pub fn read_text(file: Name, bytes: std::io::Result<Vec<u8>>) -> (Option<TextFile>, Option<Diagnostic>) {
-    let problem =
-        |code, at: usize, message: String| Diagnostic::new(code, Anchor::File(file).at(Span::new(at, at)), message);
-    let unreadable =
-        |code, why: &dyn std::fmt::Display| (None, Some(problem(code, 0, format!("`{file}` cannot be read: {why}"))));
-    let (text, encoding) = match bytes.map(Encoding::decode) {
-        Ok(Ok(decoded)) => decoded,
-        Ok(Err(why)) => return unreadable(Code::UnreadableFile, &why),
-        Err(error) if error.kind() == ErrorKind::FileTooLarge => return unreadable(Code::TooLarge, &error),
-        Err(error) => return unreadable(Code::UnreadableFile, &error),
-    };
-    let warning = (encoding == Encoding::Windows1252).then(|| {
-        let at = text.find(|letter: char| !letter.is_ascii()).unwrap_or(0);
-        let mut warning =
-            problem(Code::Encoding, at, "this file is not UTF-8, so it was read as Windows-1252".to_owned());
-        warning.help("save it as UTF-8");
-        warning
-    });
-    (Some(TextFile { text: text.into(), encoding }), warning)
-}
+use crate::text::{TextFile, read_text};
 
 /// Warns of an asset that replaces an earlier mod's. The compiler judges markup.
 pub(crate) fn hidden_by_mod(file: Name, origin: &Origin) -> Option<Diagnostic> {
@@ -69,6 +42,10 @@ impl Files {
 
     pub fn schema() -> impl Iterator<Item = Name> {
         lindwurm_schema::FILES.iter().map(|(file, _)| Name::new(&path::join(NATIVE_FOLDER, file)))
+    }
+
+    pub fn is_built_in(file: &str) -> bool {
+        path::is_within(file, NATIVE_FOLDER)
     }
 
     pub fn is_known(&self, file: &str) -> bool {
@@ -114,9 +91,10 @@ impl Files {
 
     /// As [`Self::read`], but a pack's stored member is not copied.
     pub fn read_shared(&self, file: &str, limit: u64) -> std::io::Result<Bytes> {
-        match path::is_within(file, NATIVE_FOLDER) {
-            true => self.read(file, limit).map(Bytes::from),
-            false => self.vfs.read_shared(file, limit),
+        if path::is_within(file, NATIVE_FOLDER) {
+            self.read(file, limit).map(Bytes::from)
+        } else {
+            self.vfs.read_shared(file, limit)
         }
     }
 

@@ -1,7 +1,7 @@
 //! Keeps a command's output from landing on one of the maker's files.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::path::Path;
 
 use lindwurm_base::Name;
@@ -28,7 +28,9 @@ impl OutputKind {
         let signature: &[u8] = match self {
             Self::Recording => b"lindwurm recording ",
             Self::Save => b"lindwurm save ",
-            Self::Picture | Self::Reference => b"\x89PNG",
+            Self::Picture | Self::Reference => {
+                return File::open(file).is_ok_and(|file| lindwurm_decode::is_own_png(BufReader::new(file)));
+            }
             Self::Sound => b"RIFF",
             Self::Game => return Manifest::ends_file(file),
         };

@@ -1,11 +1,15 @@
-//! Reports as text for a terminal, with their source drawn by miette.
+//! Reports as text for a terminal, drawn by miette.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Write};
+use std::fmt::{Display, Write};
 use std::io::IsTerminal;
+use std::ops::Range;
 
 use lindwurm_base::words::{counted, printable};
-use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource, SourceCode};
+use miette::{
+    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan,
+    SpanContents,
+};
 
 use crate::{Location, Report};
 
@@ -26,17 +30,15 @@ impl Style {
         let unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         if std::io::stderr().is_terminal() && !unwanted { Self::Coloured } else { Self::Plain }
     }
-
-    fn paint(self, codes: &str, text: &str) -> String {
-        if self == Self::Plain { text.to_owned() } else { format!("\x1b[{codes}m{text}\x1b[0m") }
-    }
 }
 
 /// The first reports in full, and the rest counted by their code.
 pub fn render_all(reports: &[Report], style: Style) -> String {
     let mut out: String = reports.iter().take(MOST_SHOWN).map(|report| report.render(style) + "\n").collect();
     let mut rest = BTreeMap::<&str, usize>::new();
-    reports.iter().skip(MOST_SHOWN).for_each(|report| *rest.entry(report.code.slug()).or_default() += 1);
+    for report in reports.iter().skip(MOST_SHOWN) {
+        *rest.entry(report.code.slug()).or_default() += 1;
+    }
     if !rest.is_empty() {
         let kinds: Vec<_> = rest.iter().map(|(code, count)| format!("{count} {code}")).collect();
         let _ = writeln!(
@@ -51,54 +53,50 @@ pub fn render_all(reports: &[Report], style: Style) -> String {
 
 impl Report {
     pub fn render(&self, style: Style) -> String {
-        let heading = style.paint(
-            if self.is_error() { "1;31" } else { "1;33" },
-            &format!("{}[{}]", self.severity.word(), self.code.slug()),
-        );
-        let mut out = format!("{heading}: {}\n", style.paint("1", &printable(&self.message)));
-        let mut marks: Vec<(&Location, &str)> =
+        let mut marks: Vec<_> =
             self.labels.iter().take(MOST_LABELS).map(|label| (&label.location, label.text.as_str())).collect();
         if marks.first().is_none_or(|(location, _)| **location != self.location) {
             marks.insert(0, (&self.location, ""));
         }
-        while let Some(&(first, _)) = marks.first() {
-            // Marks on one line share a picture.
-            let is_near = |other: &Location| {
-                (other.file, other.line) == (first.file, first.line)
-                    && other.bytes.start.abs_diff(first.bytes.start) < MARGIN
-            };
-            let together: Vec<_> = marks.extract_if(.., |(other, _)| is_near(other)).collect();
-            out += &excerpt(first, &together, self.is_error(), style);
-        }
-        if let Some(help) = &self.help {
-            let _ = writeln!(out, "  {} {}", style.paint("36", "help:"), printable(help));
-        }
-        out
+        let mut lines = MarkedLines::default();
+        let labels = marks.into_iter().filter_map(|(location, text)| {
+            let text = if text.is_empty() { None } else { Some(printable(text)) };
+            Some(LabeledSpan::new_with_span(text, lines.add(location)?))
+        });
+        let drawn = Drawn { report: self, labels: labels.collect(), lines };
+        let theme = match style {
+            Style::Plain => GraphicalTheme::unicode_nocolor(),
+            Style::Coloured => GraphicalTheme::unicode(),
+        };
+        let mut out = String::new();
+        let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(0).with_wrap_lines(false);
+        handler.render_report(&mut out, &drawn).map_or_else(|_| self.brief(), |()| out)
     }
 }
 
-#[derive(Debug)]
-struct Excerpt {
-    source: NamedSource<String>,
+#[derive(Debug, thiserror::Error)]
+#[error("{}", printable(&report.message))]
+struct Drawn<'a> {
+    report: &'a Report,
     labels: Vec<LabeledSpan>,
-    is_error: bool,
+    lines: MarkedLines<'a>,
 }
 
-impl fmt::Display for Excerpt {
-    fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Ok(())
+impl miette::Diagnostic for Drawn<'_> {
+    fn code(&self) -> Option<Box<dyn Display + '_>> {
+        Some(Box::new(format!("{}[{}]", self.report.severity.word(), self.report.code.slug())))
     }
-}
 
-impl std::error::Error for Excerpt {}
-
-impl miette::Diagnostic for Excerpt {
     fn severity(&self) -> Option<miette::Severity> {
-        Some(if self.is_error { miette::Severity::Error } else { miette::Severity::Warning })
+        Some(if self.report.is_error() { miette::Severity::Error } else { miette::Severity::Warning })
+    }
+
+    fn help(&self) -> Option<Box<dyn Display + '_>> {
+        Some(Box::new(printable(self.report.help.as_ref()?)))
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {
-        Some(&self.source)
+        Some(&self.lines)
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
@@ -106,40 +104,89 @@ impl miette::Diagnostic for Excerpt {
     }
 }
 
-/// One line of source with its marks. Miette is given only that line, cleaned and cut to a readable length.
-fn excerpt(first: &Location, marks: &[(&Location, &str)], is_error: bool, style: Style) -> String {
-    let (text, at) = (&*first.text, first.bytes.start);
-    if text.is_empty() {
-        return String::new();
+/// The lines that a report points at, as one source: miette takes only one, and they may lie in several files.
+#[derive(Debug, Default)]
+struct MarkedLines<'a>(Vec<MarkedLine<'a>>);
+
+#[derive(Debug)]
+struct MarkedLine<'a> {
+    /// The first mark on it.
+    location: &'a Location,
+    /// What is shown of it, which for a long line is the part around that mark.
+    bytes: Range<usize>,
+    /// With no control characters, since it goes to a terminal.
+    shown: String,
+    /// Where `shown` starts among the offsets of labels.
+    offset: usize,
+}
+
+impl<'a> MarkedLines<'a> {
+    /// Gives the span of a label for the location, unless that has no text.
+    fn add(&mut self, location: &'a Location) -> Option<Range<usize>> {
+        let (text, at) = (&*location.text, location.bytes.start);
+        if text.is_empty() {
+            return None;
+        }
+        let shows = |line: &MarkedLine| {
+            line.location.file == location.file && (line.bytes.start..=line.bytes.end).contains(&at)
+        };
+        if !self.0.iter().any(shows) {
+            let (least, most) =
+                (text.ceil_char_boundary(at.saturating_sub(MARGIN)), text.floor_char_boundary(at + 2 * MARGIN));
+            let start = text[least..at].rfind(['\n', '\r']).map_or(least, |newline| least + newline + 1);
+            let end = text[at..most].find(['\n', '\r']).map_or(most, |length| at + length);
+            let offset = self.0.last().map_or(0, |last| last.offset + last.shown.len() + 1);
+            self.0.push(MarkedLine { location, bytes: start..end, shown: printable(&text[start..end]) + "\n", offset });
+        }
+        let line = self.0.iter().find(|line| shows(line))?;
+        let offset =
+            |at: usize| line.offset + printable(&line.location.text[line.bytes.start..at.min(line.bytes.end)]).len();
+        Some(offset(at)..offset(location.bytes.end).max(offset(at) + 1))
     }
-    let start = text[..at]
-        .rfind(['\n', '\r'])
-        .map_or(0, |newline| newline + 1)
-        .max(text.ceil_char_boundary(at.saturating_sub(MARGIN)));
-    let end = text[at..]
-        .find(['\n', '\r'])
-        .map_or(text.len(), |length| at + length)
-        .min(text.floor_char_boundary(at + 2 * MARGIN));
-    let offset = |at: usize| first.line - 1 + printable(&text[start..at.clamp(start, end)]).len();
-    let label = |&(location, said): &(&Location, &str)| {
-        let (from, to) = (offset(location.bytes.start), offset(location.bytes.end));
-        LabeledSpan::new(Some(printable(said)).filter(|said| !said.is_empty()), from, (to - from).max(1))
-    };
-    let line = format!("{}{} ", "\n".repeat(first.line - 1), printable(&text[start..end]));
-    let excerpt = Excerpt { source: NamedSource::new("", line), labels: marks.iter().map(label).collect(), is_error };
-    let theme = if style == Style::Plain { GraphicalTheme::unicode_nocolor() } else { GraphicalTheme::unicode() };
-    let mut drawn = String::new();
-    let _ = GraphicalReportHandler::new_themed(theme)
-        .with_context_lines(1)
-        .with_width(400)
-        .render_report(&mut drawn, &excerpt);
-    let mut lines = drawn.lines().skip_while(|line| !line.contains('╭'));
-    let indent = lines.next().and_then(|top| top.find('╭')).unwrap_or(0);
-    let place = first.file.map_or("───".to_owned(), |file| {
-        format!("[{}:{}:{}]", printable(file.as_str()), first.line, first.column)
-    });
-    // Without a line of context miette would show only the marked text; that line is an empty one of ours.
-    lines
-        .skip(usize::from(first.line > 1))
-        .fold(format!("{:indent$}╭─{place}\n", ""), |out, line| out + line.trim_end() + "\n")
+}
+
+impl SourceCode for MarkedLines<'_> {
+    /// A span is always read as its whole line, and one that runs into another line is refused.
+    fn read_span(&self, span: &SourceSpan, _: usize, _: usize) -> Result<Box<dyn SpanContents<'_> + '_>, MietteError> {
+        let holds = |line: &&MarkedLine| {
+            line.offset <= span.offset() && span.offset() + span.len() <= line.offset + line.shown.len()
+        };
+        let MarkedLine { location, shown, offset, .. } = self.0.iter().find(holds).ok_or(MietteError::OutOfBounds)?;
+        let (data, span) = (shown.as_bytes(), (*offset, shown.len()).into());
+        let (line, column) = (location.line - 1, location.column - 1);
+        Ok(Box::new(match location.file {
+            Some(file) => MietteSpanContents::new_named(printable(file.as_str()), data, span, line, column, 1),
+            None => MietteSpanContents::new(data, span, line, column, 1),
+        }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use lindwurm_vfs::Memory;
+
+    use super::*;
+    use crate::Driver;
+
+    fn first_report(files: &[(&str, &str)]) -> String {
+        Driver::open(Arc::new(Memory::with(files.iter().copied()))).reports()[0].render(Style::Plain)
+    }
+
+    #[test]
+    fn labels_in_two_files_each_show_their_own_line() {
+        let shown = first_report(&[("a.kdl", "Game { start s }\nScene s"), ("b.kdl", "\r\rScene s")]);
+        assert!(
+            shown.contains("[a.kdl:2:7]\n 2 │ Scene s\n") && shown.contains("[b.kdl:3:7]\n 3 │ Scene s\n"),
+            "{shown}"
+        );
+    }
+
+    #[test]
+    fn a_long_line_is_cut_and_sends_no_control_character_to_the_terminal() {
+        let padding = "é".repeat(100_000);
+        let shown = first_report(&[("a.xlml", &format!("/* {padding} \x1b[2J */ Object(\"Scen\") /* {padding} */"))]);
+        assert!(shown.len() < 1500 && !shown.contains('\x1b') && shown.contains("[a.xlml:1:100020]"), "{shown}");
+    }
 }

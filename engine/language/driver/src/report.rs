@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use lindwurm_base::words::with_articles;
 use lindwurm_base::{Code, Diagnostic, Name, Place, Severity, Span};
+use line_index::{LineIndex, WideEncoding};
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
@@ -94,12 +95,12 @@ impl Report {
 
 pub(crate) struct Reporter<'a> {
     source: &'a dyn Fn(Place) -> Option<Source>,
-    line_starts: FxHashMap<Option<Name>, Vec<usize>>,
+    lines: FxHashMap<Option<Name>, LineIndex>,
 }
 
 impl<'a> Reporter<'a> {
     pub fn new(source: &'a dyn Fn(Place) -> Option<Source>) -> Self {
-        Self { source, line_starts: FxHashMap::default() }
+        Self { source, lines: FxHashMap::default() }
     }
 
     pub fn all<'d>(&mut self, diagnostics: impl Iterator<Item = &'d Diagnostic>) -> Vec<Report> {
@@ -155,11 +156,14 @@ impl<'a> Reporter<'a> {
         let span = span.range();
         let bytes =
             text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end.max(span.start).min(text.len()));
-        let starts = self.line_starts.entry(file).or_insert_with(|| {
-            let ends = text.match_indices(['\n', '\r']).filter(|(at, _)| !text[*at..].starts_with("\r\n"));
-            std::iter::once(0).chain(ends.map(|(at, _)| at + 1)).collect()
-        });
-        let line = starts.partition_point(|&start| start <= bytes.start);
-        Location { file, line, column: text[starts[line - 1]..bytes.start].chars().count() + 1, bytes, text }
+        let lines = self.lines.entry(file).or_insert_with(|| line_index(&text));
+        let place = lines.line_col((bytes.start as u32).into());
+        let column = lines.to_wide(WideEncoding::Utf32, place).map_or(place.col, |wide| wide.col);
+        Location { file, line: place.line as usize + 1, column: column as usize + 1, bytes, text }
     }
+}
+
+/// A carriage return by itself also ends a line, in markup and for editors.
+pub fn line_index(text: &str) -> LineIndex {
+    LineIndex::new(&text.replace("\r\n", " \n").replace('\r', "\n"))
 }

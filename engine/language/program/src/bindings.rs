@@ -14,7 +14,7 @@ use petgraph::visit::{EdgeFiltered, EdgeRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::code::{Access, Function};
-use crate::{Binding, Class, Program, Storage};
+use crate::{Binding, Class, Program, Storage, keys};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BindingId {
@@ -24,7 +24,7 @@ pub struct BindingId {
 
 impl fmt::Display for BindingId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", Class::title(self.class), self.target)
+        write!(f, "{}.{}", keys::title(self.class), self.target)
     }
 }
 
@@ -105,7 +105,9 @@ impl BindingOrder {
             }
             let mut edges: Vec<_> = edges.into_iter().collect();
             edges.sort_unstable();
-            edges.into_iter().for_each(|(bound, read)| _ = graph.add_edge(reader, bound, read));
+            for (bound, read) in edges {
+                graph.add_edge(reader, bound, read);
+            }
         }
 
         let id = |node: NodeIndex| BindingId { class: graph[node].0.key, target: graph[node].1.target };

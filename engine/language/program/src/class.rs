@@ -4,14 +4,14 @@ use lindwurm_base::{Name, Span};
 use serde::{Deserialize, Serialize};
 
 use crate::migration::FormerNames;
-use crate::{Behaviour, BehaviourOutline, Type, Value};
+use crate::{Behaviour, BehaviourOutline, Type, Value, keys};
 
 /// A metaclass: what it adds to its base. Native and content classes are alike.
 ///
 /// Saves store what is not marked `skip`, so a change here is a change of their format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Class {
-    /// Its name; for the unnamed subclass of an object that declares fields or code, see [`Class::nested_key`].
+    /// Its name; for the unnamed subclass of an object that declares fields or code, see [`keys::nested`].
     pub key: Name,
     pub base: Option<Name>,
     /// The nearest class that has a name.
@@ -43,22 +43,6 @@ pub struct Class {
 }
 
 impl Class {
-    /// The key of an object's own class: the key of what encloses it, then `|`, then its name or its class and number.
-    pub fn nested_key(outer: Name, step: &str) -> Name {
-        Name::new(&format!("{}|{step}", outer.as_str()))
-    }
-
-    /// The name of the item that declares the class with this key.
-    pub fn item_of(key: Name) -> Name {
-        key.as_str().split_once('|').map_or(key, |(item, _)| Name::new(item))
-    }
-
-    /// How messages call the class or item with this key.
-    pub fn title(key: Name) -> &'static str {
-        let last = key.bare().rsplit('|').find(|step| !step.is_empty()).unwrap_or("");
-        last.split('#').next().unwrap_or(last)
-    }
-
     pub fn is_named(&self) -> bool {
         self.key == self.named
     }
@@ -144,7 +128,7 @@ pub struct Part {
 /// Leaves out what depends on the part's position, which includes an unnamed subclass's key.
 impl Hash for Part {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.name, Class::title(self.class), &self.template).hash(state);
+        (self.name, keys::title(self.class), &self.template).hash(state);
     }
 }
 
@@ -159,12 +143,6 @@ impl Part {
             was: FormerNames::default(),
             span: Span::default(),
         }
-    }
-
-    /// The class and file of an unnamed top-level object, and its number among those: it goes by `Class#file#number`.
-    pub fn unnamed_position(item: Name) -> Option<(&'static str, u32)> {
-        let (group, number) = item.as_str().rsplit_once('#').filter(|(group, _)| group.contains('#'))?;
-        Some((group, number.parse().ok()?))
     }
 
     /// Equal, wherever the two stand in their files.

@@ -17,10 +17,31 @@ use crate::{Size, Type, Value};
 pub type Reg = u16;
 /// Where a value starts, in both banks.
 pub type Slot = Size;
-/// An index into [`Function::ops`].
-pub type Target = u32;
-/// An index into [`Function::symbols`].
-pub type SymbolIndex = u32;
+
+/// An index into [`Function::ops`], or once linked, into all of the machine's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target(pub u32);
+
+impl Target {
+    /// For a jump that will be pointed somewhere later.
+    pub const UNKNOWN: Self = Self(u32::MAX);
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// An index into [`Function::symbols`], or once linked, into the machine's table for its kind of symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SymbolIndex(pub u32);
+
+impl SymbolIndex {
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Function {
@@ -142,7 +163,7 @@ impl Function {
     /// The code, one op a line, for people to read.
     pub fn listing(&self) -> Vec<String> {
         let line = |(number, op): (usize, &Op)| {
-            let named = op.symbol().map(|symbol| match &self.symbols[symbol as usize] {
+            let named = op.symbol().map(|symbol| match &self.symbols[symbol.index()] {
                 Symbol::Literal(value, ty) => value.shown(ty),
                 Symbol::Field { field: name, .. }
                 | Symbol::Function(name)
@@ -151,8 +172,12 @@ impl Function {
                 Symbol::Native(call) => call.key.to_string(),
                 Symbol::Path(_) | Symbol::Format(_) => String::new(),
             });
-            let op =
-                format!("{op:?}").replace("Size { words: ", "").replace(", refs: ", "+").replace([',', '{', '}'], "");
+            let op = format!("{op:?}")
+                .replace("Target(", "")
+                .replace("SymbolIndex(", "")
+                .replace("Size { words: ", "")
+                .replace(", refs: ", "+")
+                .replace([',', '{', '}', ')'], "");
             let op = op.replace(": ", "=").split_whitespace().collect::<Vec<_>>().join(" ");
             format!("{number:3} {op}  {}", named.unwrap_or_default()).trim_end().to_owned()
         };

@@ -6,7 +6,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{EdgeFiltered, EdgeRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Class, Program, Relation};
+use crate::{Program, Relation, keys};
 
 /// The scene dependency graph: which item extends, contains or refers to which, and which files they need.
 #[derive(Debug, Default)]
@@ -83,8 +83,7 @@ impl DependencyGraph {
             let _ = writeln!(edges, "    {} -> {} [label={}];", quoted(from), quoted(to), quoted(label));
         };
         for item in program.items().into_iter().filter(|item| own(item.name)) {
-            nodes
-                .insert(item.name.as_str().to_owned(), (format!("{} {}", item.noun(), Class::title(item.name)), "box"));
+            nodes.insert(item.name.as_str().to_owned(), (format!("{} {}", item.noun(), keys::title(item.name)), "box"));
             for used in item
                 .uses
                 .iter()
@@ -107,7 +106,7 @@ impl DependencyGraph {
         let binding_node = |id: &crate::BindingId| format!("bind:{}.{}", id.class.as_str(), id.target);
         for (number, id) in program.bindings.groups.iter().flat_map(|group| &group.bindings).enumerate() {
             nodes.insert(binding_node(id), (format!("{}. bind {id}", number + 1), "ellipse"));
-            edge(Class::item_of(id.class).as_str(), &binding_node(id), "binds");
+            edge(keys::item_of(id.class).as_str(), &binding_node(id), "binds");
         }
         for (reader, read) in &program.bindings.follows {
             edge(&binding_node(reader), &binding_node(read), "follows");

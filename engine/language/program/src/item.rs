@@ -3,7 +3,7 @@ use std::sync::Arc;
 use lindwurm_base::{Anchor, Name, Span};
 
 use crate::code::Function;
-use crate::{Callee, Class, EnumType, Part, Signature, StructType, Type, Value};
+use crate::{Callee, Class, EnumType, Part, Signature, StructType, Type, Value, keys};
 
 /// One top-level declaration, compiled: the unit in which a program is shared and compared.
 #[derive(Clone, Debug, PartialEq)]
@@ -73,7 +73,7 @@ pub struct FileUse {
 
 impl FileUse {
     pub fn object_name(&self) -> Name {
-        Name::new(&format!("{}#{}", self.path.as_str().replace('|', "_"), self.reader))
+        keys::file_object(self.path, self.reader)
     }
 }
 

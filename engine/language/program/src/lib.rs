@@ -11,6 +11,7 @@ mod class;
 pub mod code;
 mod graph;
 mod item;
+pub mod keys;
 mod likeness;
 pub mod migration;
 mod program;

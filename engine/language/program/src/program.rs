@@ -29,8 +29,12 @@ impl Program {
         };
         let (before, after) = (descents(self.item(name)), descents(item.as_ref()));
         if before != after {
-            before.into_iter().for_each(|(base, heir)| _ = self.heirs.entry(base).remove(&heir));
-            after.into_iter().for_each(|(base, heir)| _ = self.heirs.entry(base).insert(heir));
+            for (base, heir) in before {
+                self.heirs.entry(base).remove(&heir);
+            }
+            for (base, heir) in after {
+                self.heirs.entry(base).insert(heir);
+            }
         }
         for class in self.items.get(name).cloned().iter().flat_map(|old| &old.classes) {
             self.classes.set(class.key, None);

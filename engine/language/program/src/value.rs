@@ -111,25 +111,39 @@ impl Value {
         }
     }
 
-    /// Where its string, list or map lies, if others hold that too and it is too long to go through once for each.
+    /// Where its string, list or map lies, if others hold that too and it may be too large to go through once for each.
     pub fn shared_address(&self) -> Option<usize> {
-        let (length, holders, address) = match self {
-            Self::String(text) => (text.len(), Arc::strong_count(text), text.as_ptr().addr()),
-            Self::List(items) => (items.len(), Arc::strong_count(items), items.as_ptr().addr()),
-            Self::Map(entries) => (entries.len(), Arc::strong_count(entries), entries.as_ptr().addr()),
+        let holds_others = |item: &Self| matches!(item, Self::List(_) | Self::Map(_) | Self::Struct(_));
+        let (may_be_large, holders, address) = match self {
+            Self::String(text) => (text.len() >= Self::WORTH_SHARING, Arc::strong_count(text), text.as_ptr().addr()),
+            Self::List(items) => {
+                let may_be_large = items.len() >= Self::WORTH_SHARING || items.iter().any(holds_others);
+                (may_be_large, Arc::strong_count(items), items.as_ptr().addr())
+            }
+            Self::Map(entries) => (!entries.is_empty(), Arc::strong_count(entries), entries.as_ptr().addr()),
             _ => return None,
         };
-        (length >= Self::WORTH_SHARING && holders > 1).then_some(address)
+        (may_be_large && holders > 1).then_some(address)
     }
 
     pub fn visit_objects(&self, visit: &mut impl FnMut(&Reference)) {
         match self {
             Self::Object(reference) => visit(reference),
-            Self::List(items) => items.iter().for_each(|item| item.visit_objects(visit)),
-            Self::Map(entries) => {
-                entries.iter().flat_map(|(key, value)| [key, value]).for_each(|it| it.visit_objects(visit))
+            Self::List(items) => {
+                for item in items.iter() {
+                    item.visit_objects(visit);
+                }
             }
-            Self::Struct(fields) => fields.iter().for_each(|(_, value)| value.visit_objects(visit)),
+            Self::Map(entries) => {
+                for it in entries.iter().flat_map(|(key, value)| [key, value]) {
+                    it.visit_objects(visit);
+                }
+            }
+            Self::Struct(fields) => {
+                for (_, value) in fields.iter() {
+                    value.visit_objects(visit);
+                }
+            }
             _ => {}
         }
     }
@@ -214,12 +228,18 @@ impl Hash for Value {
             Self::Word(name) | Self::Class(name) | Self::Object(Reference::Global(name)) => name.as_str().hash(state),
             Self::Object(Reference::Part { up, path }) => {
                 up.hash(state);
-                path.iter().for_each(|name| name.as_str().hash(state));
+                for name in path.iter() {
+                    name.as_str().hash(state);
+                }
             }
             Self::Object(Reference::Live(number)) => number.hash(state),
             Self::List(items) => items.hash(state),
             Self::Map(entries) => entries.hash(state),
-            Self::Struct(fields) => fields.iter().for_each(|(name, value)| (name.as_str(), value).hash(state)),
+            Self::Struct(fields) => {
+                for (name, value) in fields.iter() {
+                    (name.as_str(), value).hash(state);
+                }
+            }
         }
     }
 }

@@ -39,7 +39,8 @@ pub(crate) fn parse(
     }
     let (second, second_blocks) = reading(true);
     if second_blocks.stray == 0 && second_blocks.unclosed.len() == blocks.unclosed.len() {
-        (document, blocks) = (second, second_blocks);
+        document = second;
+        blocks = second_blocks;
     } else {
         document.garbled = true;
     }
@@ -122,7 +123,8 @@ pub(crate) fn likely_string_end(rest_of_line: &str) -> usize {
     while surplus > 0
         && let Some(shorter) = text.strip_suffix('}')
     {
-        (text, surplus) = (shorter.trim_end(), surplus - 1);
+        text = shorter.trim_end();
+        surplus -= 1;
     }
     text.strip_suffix(" {").unwrap_or(text).len()
 }

@@ -93,7 +93,9 @@ impl Builder {
     pub fn close(&mut self, node: usize, shape: Shape, end: usize) {
         let size = (self.nodes.len() - node) as u32;
         let node = &mut self.nodes[node];
-        (node.size, node.shape, node.end) = (size, shape, end as u32);
+        node.size = size;
+        node.shape = shape;
+        node.end = end as u32;
     }
 
     pub fn property(&mut self, key: ScalarData, value: ScalarData, broken: bool) {

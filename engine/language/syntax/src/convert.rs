@@ -95,7 +95,8 @@ impl Writer<'_> {
                 }
                 self.out += &format!("//{}{}", if line.starts_with("/-") { " " } else { "" }, line.trim_end());
             }
-            (self.read_to, line_is_open) = (self.read_to.max(span.end as usize), false);
+            self.read_to = self.read_to.max(span.end as usize);
+            line_is_open = false;
         }
     }
 
@@ -134,7 +135,8 @@ impl Writer<'_> {
     fn xlml_head(&mut self, node: Node, depth: usize, is_object: bool, in_value: bool, has_children: bool) {
         let name = node.name().text();
         if is_object {
-            return self.out += &format!("Object({})", xlml::quote(name));
+            self.out += &format!("Object({})", xlml::quote(name));
+            return;
         }
         let respelt = pascal_case(name);
         let exact = self.reading(node.name()) == Some(Reading::Exact) || in_value && !node.is_property();

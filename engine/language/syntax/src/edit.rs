@@ -77,7 +77,9 @@ fn edit(
     let newline = if source.contains("\r\n") { "\r\n" } else { "\n" };
     let editor = Editor { source, offset: item.offset, grammar: Grammar::of(dialect, &document), newline };
     let mut text = source.to_owned();
-    splices(&editor, node, holder)?.into_iter().rev().for_each(|(range, new)| text.replace_range(range, &new));
+    for (range, new) in splices(&editor, node, holder)?.into_iter().rev() {
+        text.replace_range(range, &new);
+    }
     Some(text)
 }
 

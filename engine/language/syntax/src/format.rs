@@ -59,7 +59,9 @@ impl Writer {
                     }
                     depth = closed.unwrap_or(depth);
                     opened.extend((piece.kind == Kind::Open).then_some(depth));
-                    (previous, spaced, newlines) = (Some(piece), false, 0);
+                    previous = Some(piece);
+                    spaced = false;
+                    newlines = 0;
                 }
             }
         }

@@ -54,7 +54,9 @@ impl Copy {
             self.arguments.push(argument);
         }
         self.nodes.push(NodeData { name, first_argument, end: node.span().end + shift, ..*node.data() });
-        children.iter().for_each(|child| self.node(child));
+        for child in children {
+            self.node(child);
+        }
         self.nodes[index].size = (self.nodes.len() - index) as u32;
     }
 }

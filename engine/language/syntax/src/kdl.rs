@@ -247,7 +247,8 @@ impl<'a> Parser<'a> {
             }
             self.maybe_slashdashed(|parser| parser.block(start));
             if !switched_off {
-                (shape, end) = (Shape::Block, self.at);
+                shape = Shape::Block;
+                end = self.at;
             }
             if !self.source[..self.at].ends_with('}') {
                 break;

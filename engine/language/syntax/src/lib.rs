@@ -82,3 +82,35 @@ pub fn parse(dialect: Dialect, source: &str, anchor: Anchor) -> Document {
         Dialect::Xlml => blocks::parse(source, dialect, anchor, xlml::read),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(dialect: Dialect, source: &str) -> (Vec<String>, usize) {
+        let document = parse(dialect, source, Anchor::Nowhere);
+        let nodes = document.items.iter().flat_map(|item| item.tree.root().descendants());
+        (nodes.map(|node| node.name().text().to_owned()).collect(), document.diagnostics.len())
+    }
+
+    #[test]
+    fn parsing_goes_on_after_a_broken_line() {
+        let (names, errors) = names(Dialect::Kdl, "Scene s {\n    fog 1 ]\n    ambient 1\n}\nGame");
+        assert!(errors == 1 && names.ends_with(&["ambient".to_owned(), "Game".to_owned()]), "{names:?}");
+    }
+
+    #[test]
+    fn a_tree_stays_equal_when_it_only_moves() {
+        let last = |source| parse(Dialect::Kdl, source, Anchor::Nowhere).items.pop().unwrap();
+        let (first, moved) = (last("Scene s { fog 1 2 }"), last("Game\nScene s { fog 1 2 }"));
+        assert_eq!((first.tree, moved.offset), (moved.tree, 5));
+    }
+
+    #[test]
+    fn formatting_twice_changes_nothing_more() {
+        let formatted =
+            |source: &str| format(Dialect::Kdl, source, &parse(Dialect::Kdl, source, Anchor::Nowhere)).unwrap();
+        let once = formatted("Scene s {\nfog   1 2 // far\n}");
+        assert!(once.contains("\n    fog") && formatted(&once) == once, "{once}");
+    }
+}

@@ -84,9 +84,10 @@ fn string(rest: &str, grammar: Grammar) -> Option<(Kind, usize)> {
     let raw_mark = usize::from(grammar == Grammar::Kdl1 && rest.starts_with('r'));
     let hashes = if grammar == Grammar::Xlml { 0 } else { rest[raw_mark..].bytes().take_while(|&b| b == b'#').count() };
     let quoted = &rest[raw_mark + hashes..];
-    let (kind, quotes) = match quoted.starts_with("\"\"\"") && grammar == Grammar::Kdl2 {
-        true => (Kind::LongString, "\"\"\""),
-        false => (Kind::String, quoted.starts_with('"').then_some("\"")?),
+    let (kind, quotes) = if quoted.starts_with("\"\"\"") && grammar == Grammar::Kdl2 {
+        (Kind::LongString, "\"\"\"")
+    } else {
+        (Kind::String, quoted.starts_with('"').then_some("\"")?)
     };
     let mut at = raw_mark + hashes + quotes.len();
     if raw_mark + hashes > 0 {

@@ -221,9 +221,13 @@ mod tests {
 
         session.perform("menu.open()").unwrap();
         assert!(take_pad_button(session, 2, "down", true) && !take_pad_button(session, 2, "down", false));
-        [0.7, 0.9, 0.5, 0.8, 0.1, 0.8].into_iter().for_each(|tilt| note_stick(session, 1, "left_x", tilt));
+        for tilt in [0.7, 0.9, 0.5, 0.8, 0.1, 0.8] {
+            note_stick(session, 1, "left_x", tilt);
+        }
         holds(session, "menu.two.value == 0.1");
-        session.menus.keys.held.values_mut().for_each(|(_, due)| *due = Instant::now());
+        for (_, due) in session.menus.keys.held.values_mut() {
+            *due = Instant::now();
+        }
         repeat_held(session);
         holds(session, "menu.two.value == 0.15");
         assert!(take_pad_button(session, 1, "east", true));

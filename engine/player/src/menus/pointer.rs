@@ -108,7 +108,8 @@ fn press(session: &mut Session, button: MouseButton) -> bool {
             focus(session, wanted);
         }
         let mouse = &mut session.presenter.views.mouse;
-        (mouse.held, mouse.was_last_used) = (under, true);
+        mouse.held = under;
+        mouse.was_last_used = true;
         drag(session, false);
     }
     under.is_some()

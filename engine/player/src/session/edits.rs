@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lindwurm_base::Name;
 use lindwurm_base::words::all_of;
 use lindwurm_driver::{Build, Report};
-use lindwurm_program::Class;
+use lindwurm_program::keys;
 use lindwurm_runtime::Applied;
 
 use super::{Session, assets_of};
@@ -42,7 +42,7 @@ impl Session<'_> {
         self.build = build;
         let was_broken = !std::mem::take(&mut self.errors).is_empty();
         let changed: Vec<_> =
-            items.iter().map(|&item| Class::title(item)).chain(edit.assets.iter().copied().map(Name::as_str)).collect();
+            items.iter().map(|&item| keys::title(item)).chain(edit.assets.iter().copied().map(Name::as_str)).collect();
         if !changed.is_empty() {
             self.reloads += 1;
             let lost = if lost.is_empty() { String::new() } else { format!("; not kept: {}", lost.join("; ")) };

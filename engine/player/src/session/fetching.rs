@@ -53,7 +53,8 @@ impl Fetching {
         if roots.clone().eq(self.roots.iter().copied()) {
             return None;
         }
-        (self.roots, self.program) = (roots.collect(), program.clone());
+        self.roots = roots.collect();
+        self.program = program.clone();
         let is_new = std::mem::replace(&mut self.scene, scene) != scene;
         let enters = |item| self.roots.contains(&item) || !program.is_a(item, native!("Chunk"));
         let needs = assets.needs(program, &self.roots, enters);

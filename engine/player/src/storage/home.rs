@@ -109,7 +109,11 @@ impl Home {
     pub fn find(data: &Path, identity: Identity) -> Self {
         let name = format!("game-{}", plain(identity.name()));
         // No plain name has a dot.
-        let apart = Self::named(data, &format!("{name}.{:08x}", xxh3_64(identity.name().as_bytes()) as u32), &identity);
+        let hashed =
+            |text: &str| Self::named(data, &format!("{name}.{:08x}", xxh3_64(text.as_bytes()) as u32), &identity);
+        // A `save_name` that is added with the title's words continues the folder that the title had.
+        let of_title = hashed(&identity.title);
+        let apart = if of_title.folder.is_dir() { of_title } else { hashed(identity.name()) };
         let usual = Self::named(data, &name, &identity);
         if apart.folder.is_dir() {
             return apart;

@@ -109,11 +109,12 @@ impl Mixer {
             State::Recording(recorder) => recorder.tick(),
             State::Playing { pulse, .. } if pulse.swap(false, Ordering::Relaxed) => self.since = now,
             State::Playing { .. } if is_overdue => {
-                (self.state, self.connection) = (State::Searching(None), Arc::default());
+                self.state = State::Searching(None);
+                self.connection = Arc::default();
                 return Some(News::DeviceLost);
             }
             State::Searching(search @ None) if is_overdue => {
-                *search = std::thread::Builder::new().spawn(self.open).ok()
+                *search = std::thread::Builder::new().spawn(self.open).ok();
             }
             State::Searching(search) => {
                 let search = search.take_if(|search| search.is_finished())?;

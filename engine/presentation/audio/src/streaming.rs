@@ -62,7 +62,8 @@ fn decode(stream: &Stream, mut from: usize, loop_from: Option<usize>, blocks: &S
             for (number, &frame) in (count..).zip(&frames).skip(from.saturating_sub(count)) {
                 if block.length == BLOCK {
                     blocks.send(Block { ..block }).ok()?;
-                    (block.length, block.first) = (0, number);
+                    block.length = 0;
+                    block.first = number;
                 }
                 block.frames[block.length] = frame;
                 block.length += 1;
@@ -129,7 +130,8 @@ impl Sound for Streamed {
             self.gain += (wanted - self.gain) * glide;
             while self.share >= 1.0 {
                 let Some(next) = self.next_frame() else { break 'frames };
-                (self.window, self.share) = ([self.window[1], self.window[2], self.window[3], next], self.share - 1.0);
+                self.window = [self.window[1], self.window[2], self.window[3], next];
+                self.share -= 1.0;
             }
             let [before, from, to, after] = self.window;
             *out = interpolate_frame(before, from, to, after, self.share as f32) * self.gain;

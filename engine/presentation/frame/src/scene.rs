@@ -87,7 +87,8 @@ impl Frame {
         self.pass_inputs.clear();
         self.interface.quads.clear();
         self.interface.pictures.clear();
-        (self.wireframe, self.measures) = (false, false);
+        self.wireframe = false;
+        self.measures = false;
     }
 }
 

@@ -81,12 +81,14 @@ impl Check<'_> {
         self.program("sky", &scene.sky, Role::Screen);
         self.program("particles", &scene.particles, Role::Effect);
         self.program("lines", &scene.lines, Role::Effect);
-        scene.shadows.into_iter().for_each(|shadows| _ = self.target("shadows", shadows, Holds::Depth));
+        if let Some(shadows) = scene.shadows {
+            self.target("shadows", shadows, Holds::Depth);
+        }
         match scene.depth {
             Some(depth) => self.depth(depth, scene.shadows, size),
             None if scene.clears_depth => {}
             None => {
-                self.report("clear_depth", None, "there is no depth to keep".to_owned(), "name a target in `depth`")
+                self.report("clear_depth", None, "there is no depth to keep".to_owned(), "name a target in `depth`");
             }
         }
         if ![1, 4].contains(&scene.samples) {

@@ -93,9 +93,12 @@ impl Declared {
                 PassKind::Screen { reads, .. } => reads.iter_mut().collect(),
                 PassKind::Shadow { .. } | PassKind::Interface => Vec::new(),
             };
-            others.into_iter().chain(&mut pass.writes).for_each(|name| *name = last(*name));
+            for name in others.into_iter().chain(&mut pass.writes) {
+                *name = last(*name);
+            }
         }
-        (self.targets, self.passes) = (targets, passes);
+        self.targets = targets;
+        self.passes = passes;
         Ok(())
     }
 }

@@ -17,9 +17,9 @@ use lindwurm_asset_store::Assets;
 use lindwurm_assets::{Bitmap, Map};
 use lindwurm_base::native;
 use lindwurm_frame::Frame;
-use lindwurm_program::{Program, Value};
+use lindwurm_program::Program;
 use lindwurm_runtime::World;
-use lindwurm_vm::ObjectId;
+use lindwurm_vm::{ObjectId, Text};
 use lindwurm_world::{MatrixReader, Store, columns};
 use rustc_hash::FxHashMap;
 
@@ -29,7 +29,7 @@ pub(crate) use pick::pick;
 
 columns! {
     struct EntityColumns for Entity { visible: bool }
-    struct TextureColumns for Texture { file: Value, crisp: bool, repeats: bool, data: bool, size: glam::IVec4 }
+    struct TextureColumns for Texture { file: Option<Text>, crisp: bool, repeats: bool, data: bool, size: glam::IVec4 }
 }
 
 pub(crate) struct Scenery {

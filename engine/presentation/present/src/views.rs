@@ -160,7 +160,9 @@ impl Views {
             let (columns, wording) = (&self.columns, &self.wording);
             let mut describer =
                 Describer { world, assets, scenery, columns, wording, shows_focus, sources: Vec::new(), ingredients };
-            shown.into_iter().for_each(|id| describer.roots(id, &frame.cameras, screen, &mut roots));
+            for id in shown {
+                describer.roots(id, &frame.cameras, screen, &mut roots);
+            }
             if !self.mouse.is_real && pixel.is_some() {
                 // With no window there may have been no picture yet to say what the pointer is on.
                 ui.draw(&roots, Pointer::default(), screen, &mut frame.interface);
@@ -176,7 +178,8 @@ impl Views {
                 .resting_on
                 .filter(|_| self.is_tooltip_due(world))
                 .map(|(id, _)| (id, describer.tooltip(id, screen)));
-            (sources, ingredients) = (describer.sources, describer.ingredients);
+            sources = describer.sources;
+            ingredients = describer.ingredients;
         }
         if let Some((id, mut tip)) = tip
             && let Some(rect) = ui.regions().of(id.0).map(|region| region.rect)

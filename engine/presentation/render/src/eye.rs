@@ -71,7 +71,9 @@ impl Eye {
 
     /// Writes where it is and looks, and says what programs need in order to draw for it.
     pub fn describe(&self, view: &mut ViewUniforms) -> Features {
-        (view.view, view.projection, view.view_projection) = (self.view, self.projection, self.projection * self.view);
+        view.view = self.view;
+        view.projection = self.projection;
+        view.view_projection = self.projection * self.view;
         view.eye = self.position;
         view.axes = [self.axes.x_axis, self.axes.y_axis, self.axes.z_axis].map(|axis| axis.extend(0.0));
         Features::default().with(Feature::Orthographic, self.camera.projection != Projection::Perspective)

@@ -74,9 +74,10 @@ impl Gpu {
     }
 
     pub fn stencil_format(&self) -> wgpu::TextureFormat {
-        match self.device.features().contains(wgpu::Features::DEPTH32FLOAT_STENCIL8) {
-            true => wgpu::TextureFormat::Depth32FloatStencil8,
-            false => wgpu::TextureFormat::Depth24PlusStencil8,
+        if self.device.features().contains(wgpu::Features::DEPTH32FLOAT_STENCIL8) {
+            wgpu::TextureFormat::Depth32FloatStencil8
+        } else {
+            wgpu::TextureFormat::Depth24PlusStencil8
         }
     }
 

@@ -102,7 +102,8 @@ impl Pipelines {
         mut variant: Variant,
     ) -> Result<wgpu::RenderPipeline, String> {
         let compiled = self.compiled(gpu, program)?;
-        (variant.features, variant.state.stencil.value) = (variant.features.among(compiled.features), 0);
+        variant.features = variant.features.among(compiled.features);
+        variant.state.stencil.value = 0;
         if let Some(known) = compiled.variants.get(&variant) {
             return known.clone();
         }

@@ -93,7 +93,8 @@ impl Shadows {
                 tiles.push(Tile { view, projection, viewport, eye, texel_metres: width / texels.min_element(), owner });
             }
         }
-        (self.map_size, self.cascade_ends) = (size.as_vec2(), ends);
+        self.map_size = size.as_vec2();
+        self.cascade_ends = ends;
     }
 
     /// Adds their tiles to the lights of `eyes[eye]`, and says what programs need in order to apply them.
@@ -105,11 +106,13 @@ impl Shadows {
                 let (view_projection, corner) = (tile.projection * tile.view, tile.viewport.xy());
                 view.shadow_tiles[next_tile] =
                     TileUniforms { view_projection, corner, texel_metres: tile.texel_metres, padding: 0.0 };
-                (view.shadow_tile_size, view.shadow_texel) = (tile.viewport.zw(), self.map_size.recip());
+                view.shadow_tile_size = tile.viewport.zw();
+                view.shadow_texel = self.map_size.recip();
                 next_tile += 1;
             }
             let light = &mut view.lights[slot];
-            (light.first_tile, light.tile_count) = (first_tile as u32, (next_tile - first_tile) as u32);
+            light.first_tile = first_tile as u32;
+            light.tile_count = (next_tile - first_tile) as u32;
             if let LightKind::Directional { shadow_distance } = frame.lights[index].kind {
                 let next_begins =
                     |at: usize| self.cascade_ends.get(at).filter(|&&end| end < 1.0).map_or(1e20, |end| *end);

@@ -52,9 +52,10 @@ fn local_sphere(frame: &Frame, model: &Model) -> (Vec4, bool) {
     let materials = || frame.submesh_materials[model.materials.clone()].iter().map(|&at| &frame.materials[at as usize]);
     let margin = materials().map(|material| material.margin).fold(0.0, f32::max);
     let (center, radius) = ((low + high) / 2.0, low.distance(high) / 2.0 + margin);
-    match materials().any(|material| material.billboard) {
-        true => (Vec3::ZERO.extend(center.length() + radius), true),
-        false => (center.extend(radius), false),
+    if materials().any(|material| material.billboard) {
+        (Vec3::ZERO.extend(center.length() + radius), true)
+    } else {
+        (center.extend(radius), false)
     }
 }
 
@@ -83,7 +84,7 @@ impl Stage {
         on_all_cores(frame.instances.len(), || {
             let each = (&frame.instances, &mut *spheres, groups).into_par_iter().with_min_len(SHARE);
             each.for_each(|(instance, sphere, group)| {
-                (*sphere, *group) = placed(instance, local[instance.model as usize])
+                (*sphere, *group) = placed(instance, local[instance.model as usize]);
             });
             index.update(spheres);
         });

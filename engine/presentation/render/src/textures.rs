@@ -137,8 +137,10 @@ impl Textures {
             ..Default::default()
         };
         if !sampling.crisp {
-            (descriptor.mag_filter, descriptor.min_filter) = (wgpu::FilterMode::Linear, wgpu::FilterMode::Linear);
-            (descriptor.mipmap_filter, descriptor.anisotropy_clamp) = (wgpu::MipmapFilterMode::Linear, gpu.anisotropy);
+            descriptor.mag_filter = wgpu::FilterMode::Linear;
+            descriptor.min_filter = wgpu::FilterMode::Linear;
+            descriptor.mipmap_filter = wgpu::MipmapFilterMode::Linear;
+            descriptor.anisotropy_clamp = gpu.anisotropy;
         }
         self.samplers.entry(sampling).or_insert_with(|| gpu.device.create_sampler(&descriptor)).clone()
     }

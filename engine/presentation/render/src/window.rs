@@ -80,7 +80,9 @@ impl<W: Handle> WindowRenderer<W> {
         if !outputs.is_empty() {
             self.renderer.draw(frame, schedule, &outputs)?;
         }
-        textures.into_iter().for_each(|texture| self.renderer.gpu.queue.present(texture));
+        for texture in textures {
+            self.renderer.gpu.queue.present(texture);
+        }
         Ok(())
     }
 }

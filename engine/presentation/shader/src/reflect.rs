@@ -203,7 +203,9 @@ impl Interface {
         for (name, ty, offset) in members {
             let name = name.as_deref().unwrap_or("");
             if name.starts_with(crate::legacy::GIVEN) {
-                self.parameters.last_mut().into_iter().for_each(|parameter| parameter.given_at = Some(offset));
+                if let Some(parameter) = self.parameters.last_mut() {
+                    parameter.given_at = Some(offset);
+                }
                 continue;
             }
             let size = module.types[ty].inner.size(module.to_ctx());

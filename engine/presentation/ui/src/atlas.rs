@@ -33,10 +33,9 @@ fn grown(coverage: &[u8], width: usize, radius: f32, margin: usize) -> Vec<u8> {
         let away = (vec2(right as f32, down as f32) - margin as f32).length();
         let loss = ((away - radius).max(0.0) * 255.0) as u8;
         for (row, above) in grown.chunks_mut(wider).skip(down).zip(coverage.chunks(width)) {
-            row[right..]
-                .iter_mut()
-                .zip(above)
-                .for_each(|(pixel, alpha)| *pixel = alpha.saturating_sub(loss).max(*pixel));
+            for (pixel, alpha) in row[right..].iter_mut().zip(above) {
+                *pixel = alpha.saturating_sub(loss).max(*pixel);
+            }
         }
     }
     grown
@@ -95,8 +94,10 @@ impl Atlas {
             let radius = (f32::from_bits(key.font_size_bits) / 16.0).sqrt().max(1.2);
             let margin = radius.ceil() as u32;
             picture.data = grown(&picture.data, place.width as usize, radius, margin as usize);
-            (place.left, place.top) = (place.left - margin as i32, place.top + margin as i32);
-            (place.width, place.height) = (place.width + 2 * margin, place.height + 2 * margin);
+            place.left -= margin as i32;
+            place.top += margin as i32;
+            place.width += 2 * margin;
+            place.height += 2 * margin;
         }
         let slot = self.space.allocate(size2(place.width as i32 + 1, place.height as i32 + 1));
         self.overflowed |= slot.is_none();
@@ -106,7 +107,9 @@ impl Atlas {
         let side = image.width() as usize;
         let rows = image.pixels_mut().chunks_mut(side).skip(corner.y as usize);
         for (row, coverage) in rows.zip(picture.data.chunks(place.width as usize)) {
-            row[corner.x as usize..].iter_mut().zip(coverage).for_each(|(pixel, &alpha)| pixel[3] = alpha);
+            for (pixel, &alpha) in row[corner.x as usize..].iter_mut().zip(coverage) {
+                pixel[3] = alpha;
+            }
         }
         Some(Glyph {
             in_atlas: vec2(corner.x as f32, corner.y as f32),

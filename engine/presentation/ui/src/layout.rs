@@ -52,10 +52,12 @@ impl Tree<'_> {
         style.max_size =
             Size { width: length(room.x), height: if view.layout.scrolls { length(room.y) } else { auto() } };
         if share.x > 0.0 {
-            (style.size.width, style.max_size.width) = (length(pixels(share.x * holder.x)), auto());
+            style.size.width = length(pixels(share.x * holder.x));
+            style.max_size.width = auto();
         }
         if share.y > 0.0 {
-            (style.size.height, style.max_size.height) = (length(pixels(share.y * holder.y)), auto());
+            style.size.height = length(pixels(share.y * holder.y));
+            style.max_size.height = auto();
         }
         let root = self.add(view, style, depth)?;
         let space = Size { width: AvailableSpace::Definite(room.x), height: AvailableSpace::MaxContent };

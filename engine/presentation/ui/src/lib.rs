@@ -139,7 +139,8 @@ impl Ui {
                 break;
             }
         }
-        (interface.size, interface.atlas) = (screen, Some(self.atlas.image()));
+        interface.size = screen;
+        interface.atlas = Some(self.atlas.image());
         if self.scrolled.len() > MOST_SCROLLED {
             self.scrolled.retain(|&id, _| self.regions.of(id).is_some());
         }
@@ -166,11 +167,12 @@ impl Ui {
                 painting.regions.push(Region::new(NO_VIEW, Role::Backing, area, clip));
             }
             let first = painting.regions.len();
-            self.laid
-                .get(&key(root))
-                .into_iter()
-                .for_each(|laid| painting.view(&root.view, &laid.node, corner, around));
-            painting.regions[first..].iter_mut().for_each(|region| region.scale = root.scale);
+            if let Some(laid) = self.laid.get(&key(root)) {
+                painting.view(&root.view, &laid.node, corner, around);
+            }
+            for region in &mut painting.regions[first..] {
+                region.scale = root.scale;
+            }
         }
         painting.focus
     }
@@ -194,7 +196,8 @@ impl Ui {
         let scrolled = self.scrolled.entry(id).or_default();
         let from = (*scrolled * region.scale).min(region.overflow);
         let to = to(from).clamp(0.0, region.overflow);
-        (*scrolled, self.scrollings) = (to / region.scale, self.scrollings + 1);
+        *scrolled = to / region.scale;
+        self.scrollings += 1;
         (to - from).abs() > 0.5
     }
 

@@ -83,11 +83,14 @@ impl Painting<'_> {
         if view.layout.scrolls {
             inside = Surroundings { scroller: Some(view.id), ..around.within(whole) };
         }
-        node.text.iter().for_each(|lines| self.text(view, lines, origin, region, inside));
+        if let Some(lines) = &node.text {
+            self.text(view, lines, origin, region, inside);
+        }
         for (child, inner) in view.children.iter().zip(&node.children) {
-            let at = match child.layout.floating {
-                true => position + ((node.size - inner.size) * child.place.anchor).map(pixels),
-                false => origin + inner.position,
+            let at = if child.layout.floating {
+                position + ((node.size - inner.size) * child.place.anchor).map(pixels)
+            } else {
+                origin + inner.position
             };
             let place =
                 Place { anchor: if child.layout.floating { child.place.anchor } else { Vec2::ZERO }, ..child.place };
@@ -95,7 +98,9 @@ impl Painting<'_> {
         }
 
         let own_bar = (overflow > 0.0).then(|| vec2(scrolled, node.size.y) / node.content_height);
-        look.bar.or(own_bar).into_iter().for_each(|thumb| self.bar(view, whole, thumb.map(unit), overflow, around));
+        if let Some(thumb) = look.bar.or(own_bar) {
+            self.bar(view, whole, thumb.map(unit), overflow, around);
+        }
         if let Some(color) = look.focus {
             self.focus = around.scroller.map(|scroller| (view.id, scroller));
             let (width, reach) = (around.scale.line(2.5), around.scale.line(4.0));

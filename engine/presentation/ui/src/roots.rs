@@ -46,7 +46,8 @@ pub(crate) fn corners(roots: &[Root], sizes: &[Vec2]) -> Vec<Vec2> {
     let corner = |(root, &size): (&Root, &Vec2)| {
         let (mut extent, mut below) = (size, 0.0);
         if let Some(pile) = pile_of(&piles, root) {
-            (extent.y, below) = (piles[pile].1, piles[pile].2);
+            extent.y = piles[pile].1;
+            below = piles[pile].2;
             piles[pile].2 += size.y + gap(root);
         }
         let anchored =

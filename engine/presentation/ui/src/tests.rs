@@ -52,7 +52,8 @@ fn only_a_root_whose_shape_changed_is_laid_out_and_only_new_text_is_shaped() {
     drawn(&mut ui, [menu(), label(4, "1")], SCREEN);
     assert_eq!(ui.work(), Work { layouts: 2, shapings: 4 });
     let mut faded = menu();
-    (faded.look.transparency, faded.children[0].place.offset) = (0.5, Vec2::ONE);
+    faded.look.transparency = 0.5;
+    faded.children[0].place.offset = Vec2::ONE;
     drawn(&mut ui, [faded, label(4, "1")], SCREEN);
     assert_eq!(ui.work(), Work { layouts: 2, shapings: 4 });
     drawn(&mut ui, [menu(), label(4, "2")], SCREEN);

@@ -1,8 +1,9 @@
 //! Finding the markup that a running object was made from.
 
-use lindwurm_program::{Blueprint, Program, Value};
+use lindwurm_program::{Blueprint, PartSlot, Program, Value};
 use lindwurm_vm::ObjectId;
 use lindwurm_world::{Resolver, authored};
+use rustc_hash::FxHashMap;
 
 use crate::World;
 use crate::feature::class_hook;
@@ -38,11 +39,35 @@ impl World {
         let own = parts.binary_search(&id).ok().or_else(|| parts.iter().position(|&part| part == id));
         own.or_else(|| class_hook(self.store.layout(encloser), |hooks| hooks.template_of)?(self, encloser, holder, id))
     }
+}
 
-    /// What a field would hold if play had left it alone.
-    pub(crate) fn authored_value(&self, id: ObjectId, column: usize) -> Value {
-        let blueprint = self.blueprint_of(self.store.program(), id);
-        let value = blueprint.map_or(Value::None, |blueprint| authored(&blueprint, self.store.layout(id), column));
-        Resolver::default().value(&self.store, id, value, self.store.field_type(id, column))
+/// Finds what fields would hold if play had left them alone. It lists each holder's parts once, however many are asked of.
+pub(crate) struct AuthoredValues<'w> {
+    world: &'w World,
+    holders: FxHashMap<ObjectId, Option<(Blueprint<'w>, Vec<PartSlot<'w>>)>>,
+    resolver: Resolver,
+}
+
+impl<'w> AuthoredValues<'w> {
+    pub fn new(world: &'w World) -> Self {
+        Self { world, holders: FxHashMap::default(), resolver: Resolver::default() }
+    }
+
+    pub fn get(&mut self, id: ObjectId, column: usize) -> Value {
+        let store = &self.world.store;
+        let blueprint = self.as_part(id).or_else(|| self.world.blueprint_of(store.program(), id));
+        let value = blueprint.map_or(Value::None, |blueprint| authored(&blueprint, store.layout(id), column));
+        self.resolver.value(store, id, value, store.field_type(id, column))
+    }
+
+    fn as_part(&mut self, id: ObjectId) -> Option<Blueprint<'w>> {
+        let store = &self.world.store;
+        let holder = Some(store.encloser(id)).filter(|&holder| store.exists(holder))?;
+        if !self.holders.contains_key(&holder) {
+            let blueprint = self.as_part(holder).or_else(|| self.world.blueprint_of(store.program(), holder));
+            self.holders.insert(holder, blueprint.map(|blueprint| (blueprint.clone(), blueprint.parts())));
+        }
+        let (blueprint, parts) = self.holders[&holder].as_ref()?;
+        parts.get(self.world.slot_in_encloser(id, blueprint)?)?.blueprint.clone()
     }
 }

@@ -81,6 +81,11 @@ pub(crate) type TemplateCopy = (ObjectId, usize);
 /// A child that was built, which may be dead. Its key stands for the same child in every run.
 pub(crate) type BuiltChild = (u64, ObjectId);
 
+type FindCopies = fn(&World, ObjectId, &Blueprint) -> Vec<TemplateCopy>;
+type FindTemplate = fn(&World, ObjectId, &Blueprint, ObjectId) -> Option<usize>;
+type ReloadCopies = for<'p> fn(&mut Reload<'p>, ObjectId, &Blueprint<'p>, &Blueprint<'p>);
+type BeforeEdit = fn(&mut Reload, ObjectId, usize, &Value, &Value);
+
 /// For a native class whose objects make others, so that edits and saves can reach those. Each takes such an object.
 pub(crate) struct ClassHooks {
     pub class: &'static str,
@@ -88,15 +93,15 @@ pub(crate) struct ClassHooks {
     pub build_children: Option<fn(&mut World, ObjectId, &mut Batch)>,
     pub built_children: Option<fn(&World, ObjectId) -> Vec<BuiltChild>>,
     /// The live copies of its templates. A copy has it as its encloser, and is in none of its slots.
-    pub copies: Option<fn(&World, ObjectId, &Blueprint) -> Vec<TemplateCopy>>,
+    pub copies: Option<FindCopies>,
     /// The slot of the template of one copy, which is the last argument.
-    pub template_of: Option<fn(&World, ObjectId, &Blueprint, ObjectId) -> Option<usize>>,
+    pub template_of: Option<FindTemplate>,
     /// For a class that loads and unloads the entities in it by itself: whether it has them now.
     pub is_loaded: Option<fn(&World, ObjectId) -> bool>,
     /// Takes an edit of its markup, from the first blueprint to the second, into its copies.
-    pub reload: Option<for<'p> fn(&mut Reload<'p>, ObjectId, &Blueprint<'p>, &Blueprint<'p>)>,
+    pub reload: Option<ReloadCopies>,
     /// Before a reload gives one of its columns another value.
-    pub before_edit: Option<fn(&mut Reload, ObjectId, usize, &Value, &Value)>,
+    pub before_edit: Option<BeforeEdit>,
 }
 
 impl ClassHooks {

@@ -19,7 +19,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use lindwurm_base::{Name, native};
-use lindwurm_program::{Blueprint, BoundField, Change, Class, Program};
+use lindwurm_program::{Blueprint, BoundField, Change, Program, keys};
 use lindwurm_vm::{Cell, ObjectId, values};
 use lindwurm_world::{Batch, Layout, Resolver, TableId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -289,7 +289,7 @@ impl<'a> Reload<'a> {
         if let Some((old, new)) = old.as_ref().zip(new) {
             self.root_object(id, old, &new);
         } else {
-            self.lose(format!("the spawned objects of `{}`: there is no such class to spawn now", Class::title(class)));
+            self.lose(format!("the spawned objects of `{}`: there is no such class to spawn now", keys::title(class)));
             self.remove(id, old.as_ref(), Origin::spawned(&self.world.store, id));
         }
     }

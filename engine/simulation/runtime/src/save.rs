@@ -85,13 +85,17 @@ impl World {
     }
 }
 
-/// Differs if anything that a game does or has differs, wherever it stands in its files.
+/// Differs if anything that a game does or has differs, wherever it stands in its files. Code counts by its
+/// source, so a change of the compiler leaves it alone.
 pub fn content_hash(program: &Program) -> u64 {
     let mut hasher = Xxh3Default::new();
     for item in program.items().into_iter().filter(|item| !matches!(item.kind, ItemKind::Test(_))) {
         hasher.write(&postcard::to_stdvec(&(item.name, item.object(), &item.classes)).unwrap_or_default());
+        if let ItemKind::Const(_, value) = &item.kind {
+            hasher.write(&postcard::to_stdvec(value).unwrap_or_default());
+        }
         for function in item.functions() {
-            (function.name.as_str(), function.fingerprint, function.listing()).hash(&mut hasher);
+            (function.name.as_str(), function.fingerprint).hash(&mut hasher);
         }
     }
     hasher.finish()

@@ -31,10 +31,14 @@ impl<'a> Digester<'a> {
                     self.feed(hasher, content, inner);
                 }
             }
-            Type::Struct(shape) => shape.layout().for_each(|(field, at)| self.feed(hasher, cell.at(at), &field.ty)),
+            Type::Struct(shape) => {
+                for (field, at) in shape.layout() {
+                    self.feed(hasher, cell.at(at), &field.ty);
+                }
+            }
             Type::Object(_) => hasher.write_u64((self.number_of)(ObjectId::read(cell))),
             Type::Enum(_) | Type::Class(_) => {
-                hasher.write_u64(xxh3_64(Option::<Name>::read(cell).map_or("", Name::as_str).as_bytes()))
+                hasher.write_u64(xxh3_64(Option::<Name>::read(cell).map_or("", Name::as_str).as_bytes()));
             }
             _ => hasher.write(bytemuck::cast_slice(cell.first(ty.size()).words)),
         }
@@ -46,7 +50,11 @@ impl<'a> Digester<'a> {
         }
         let mut hasher = Xxh3Default::new();
         match ty {
-            Type::List(item) => held.items(item.size()).for_each(|cell| self.feed(&mut hasher, cell, item)),
+            Type::List(item) => {
+                for cell in held.items(item.size()) {
+                    self.feed(&mut hasher, cell, item);
+                }
+            }
             Type::Map(pair) => {
                 for (key, value) in held.map().into_iter().flat_map(|map| map.entries(pair.1.size())) {
                     self.feed(&mut hasher, key.cell(pair.0.size()), &pair.0);

@@ -153,14 +153,14 @@ impl Ref {
         self.0.as_ref().is_some_and(|metered| Rc::strong_count(metered) > 1)
     }
 
-    /// Where it lies, if it is shared and has at least so many bytes, items or entries.
+    /// Where it lies, if it is shared and has at least so many bytes or items. One that holds others may be large anyway.
     pub(crate) fn address_if_shared(&self, least_length: usize) -> Option<usize> {
-        let length = match self.heap()? {
-            Heap::Text(text) => text.len(),
-            Heap::List(list) => list.len,
-            Heap::Map(map) => map.len(),
+        let may_be_large = match self.heap()? {
+            Heap::Text(text) => text.len() >= least_length,
+            Heap::List(list) => list.len >= least_length || !list.refs.is_empty(),
+            Heap::Map(_) => true,
         };
-        self.0.as_ref().filter(|_| self.is_shared() && length >= least_length).map(|metered| Rc::as_ptr(metered).addr())
+        self.0.as_ref().filter(|_| self.is_shared() && may_be_large).map(|metered| Rc::as_ptr(metered).addr())
     }
 
     /// The plain words of a list's items.
@@ -344,8 +344,12 @@ impl Flat {
     pub fn move_down(&mut self, indexes: impl IntoIterator<Item = usize>, to: usize, stride: Size) {
         let (words, refs) = (usize::from(stride.words), usize::from(stride.refs));
         for (from, to) in indexes.into_iter().zip(to..) {
-            (0..words).for_each(|word| self.words[to * words + word] = self.words[from * words + word]);
-            (0..refs).for_each(|one| self.refs.swap(to * refs + one, from * refs + one));
+            for word in 0..words {
+                self.words[to * words + word] = self.words[from * words + word];
+            }
+            for one in 0..refs {
+                self.refs.swap(to * refs + one, from * refs + one);
+            }
         }
     }
 
@@ -358,7 +362,9 @@ impl Flat {
 impl<'a> FromIterator<Cell<'a>> for Flat {
     fn from_iter<I: IntoIterator<Item = Cell<'a>>>(cells: I) -> Self {
         let mut flat = Self::default();
-        cells.into_iter().for_each(|cell| flat.push(cell));
+        for cell in cells {
+            flat.push(cell);
+        }
         flat
     }
 }

@@ -97,7 +97,7 @@ pub(crate) fn fused(ops: &[Op], index: usize, start: u32) -> Option<Instruction>
         [Copy { to, from }, Return {}, ..] => I::CopyReturn { to, from },
         [AddInt { to, a, b }, Return {}, ..] => I::AddIntReturn { to, a, b },
         [AddIntK { to, a, k }, Call { symbol, frame }, ..] => I::AddIntKCall { to, a, k: k.try_into().ok()?, symbol, frame },
-        [Loop { target }, ..] => match *ops.get(target.checked_sub(start)? as usize)? {
+        [Loop { target }, ..] => match *ops.get(target.0.checked_sub(start)? as usize)? {
             JumpLessInt { a, b, when: false, .. } => I::LoopIfLess { a, b, target },
             JumpLessIntK { a, k, when: false, .. } => I::LoopIfLessK { a, k, target },
             _ => return None,

@@ -5,10 +5,11 @@ use glam::Vec4;
 use crate::arguments::{TURNS_OF_A_CALL, lanes, set_lanes};
 use crate::heap::copy;
 use crate::instruction::Instruction as Op;
-use crate::link::{NativeBody, Target, turns_of_ops};
+use crate::link::{Callable, NativeBody, turns_of_ops};
 use crate::machine::{Base, Entry, MAX_CALL_DEPTH, Position, TURNS_OF_A_HANDLER, WINDOW, turns_of_copies};
 use crate::operations::{encloser, find, floor_divide, floor_remainder, push, read, set_vector, shift, span};
 use crate::{Arguments, Cell, CellMut, Fault, Host, Machine, ObjectId, Outcome, Ref, Word, paths};
+use lindwurm_program::code::Target;
 
 /// Why the loop hands back to the machine, which can do what the loop's borrows forbid.
 pub(crate) enum Pause {
@@ -101,7 +102,7 @@ impl Machine {
                     if ($test) == $when {
                         // As a branch, which is predicted, and not as a conditional move, which the next fetch waits for.
                         std::hint::cold_path();
-                        next_op = $target as usize
+                        next_op = $target.index()
                     }
                 };
             }
@@ -112,8 +113,8 @@ impl Machine {
             }
             macro_rules! loop_back {
                 ($target:expr) => {{
-                    spend!(turns_of_ops(next_op.wrapping_sub($target as usize)));
-                    next_op = $target as usize;
+                    spend!(turns_of_ops(next_op.wrapping_sub($target.index())));
+                    next_op = $target.index();
                 }};
             }
             macro_rules! pay_for_copies {
@@ -214,14 +215,14 @@ impl Machine {
                 Op::CopyWords { to, from, count } => words.copy_within(span(from, count), to.into()),
                 Op::CopyPair { to, from } => {
                     let pair: [u64; 2] = *several!(from);
-                    *several!(to) = pair
+                    *several!(to) = pair;
                 }
                 Op::CloneRef { to, from } => reference!(to) = reference!(from).clone(),
                 Op::MoveRef { to, from } => reference!(to) = std::mem::take(&mut reference!(from)),
                 Op::DropRefs { from, count } => {
-                    all_refs[base.refs..][span(from, count)].iter_mut().for_each(|dropped| *dropped = Ref::default())
+                    all_refs[base.refs..][span(from, count)].iter_mut().for_each(|dropped| *dropped = Ref::default());
                 }
-                Op::Literal { to, symbol } => frame!().at(to).set(image.literals[symbol as usize].whole()),
+                Op::Literal { to, symbol } => frame!().at(to).set(image.literals[symbol.index()].whole()),
                 Op::Name { to, name } => word!(to) = name.to_word(),
                 Op::Global { to, name } => word!(to) = or_fail!(host.global(name)).0,
 
@@ -259,9 +260,10 @@ impl Machine {
                 }
                 Op::SetLane { vector, from, lane, integer } => {
                     let mut all = lanes(&words[vector.into()..]);
-                    all[usize::from(lane & 3)] = match integer {
-                        true => or_fail!(crate::library::lane(int!(from))) as u32,
-                        false => (float!(from) as f32).to_bits(),
+                    all[usize::from(lane & 3)] = if integer {
+                        or_fail!(crate::library::lane(int!(from))) as u32
+                    } else {
+                        (float!(from) as f32).to_bits()
                     };
                     set_lanes(&mut words[vector.into()..], all);
                 }
@@ -271,7 +273,7 @@ impl Machine {
                     }
                 }
 
-                Op::Jump { target } => next_op = target as usize,
+                Op::Jump { target } => next_op = target.index(),
                 Op::Loop { target } => loop_back!(target),
                 Op::LoopBelow { counter, end, target } => {
                     word!(counter) = word!(counter).wrapping_add(1);
@@ -293,52 +295,52 @@ impl Machine {
                         host.is_a(object!(object), class) && (!optional || host.is_alive(object!(object))),
                         when,
                         target
-                    )
+                    );
                 }
 
-                Op::Call { symbol, frame } => enter!(symbol as usize, frame),
-                Op::CallNative { symbol, frame } => call_native!(symbol as usize, frame),
+                Op::Call { symbol, frame } => enter!(symbol.index(), frame),
+                Op::CallNative { symbol, frame } => call_native!(symbol.index(), frame),
                 Op::CallPlain { function, frame, lanes } => {
                     spend!(TURNS_OF_A_CALL);
-                    or_fail!(function(several!(frame), lanes))
+                    or_fail!(function(several!(frame), lanes));
                 }
                 Op::CallLeaf { leaf, frame } => call_leaf!(leaf, frame),
                 Op::CallVirtual { symbol, frame } => {
-                    let (site, object) = (symbol as usize, object!(frame.words));
+                    let (site, object) = (symbol.index(), object!(frame.words));
                     match image.virtuals[site].by_class.get(or_fail!(host.class_of(object)).0) {
-                        Some(&Some(Target::Routine(routine))) => enter!(routine, frame),
-                        Some(&Some(Target::Native(native))) => call_native!(native, frame),
-                        Some(&Some(Target::Leaf(leaf))) => call_leaf!(leaf, frame.words),
+                        Some(&Some(Callable::Routine(routine))) => enter!(routine, frame),
+                        Some(&Some(Callable::Native(native))) => call_native!(native, frame),
+                        Some(&Some(Callable::Leaf(leaf))) => call_leaf!(leaf, frame.words),
                         _ => break Ok(Pause::Resolve { site, object }),
                     }
                 }
                 Op::Modify { symbol, path, frame } => {
-                    let (path, native) = (&image.paths[path as usize], &image.natives[symbol as usize]);
+                    let (path, native) = (&image.paths[path.index()], &image.natives[symbol.index()]);
                     fuel = fuel.saturating_sub(or_fail!(paths::modify(path, native, frame!(), frame, host)));
                     pay_for_copies!();
                 }
                 Op::Return {} => leave!(),
 
                 Op::GetField { to, object, symbol, offset, count } => {
-                    let field = or_fail!(host.field(object!(object), symbol as usize));
+                    let field = or_fail!(host.field(object!(object), symbol.index()));
                     copy(&mut words[span(to, count)], &field.words[span(offset, count)]);
                 }
                 Op::SetField { from, object, symbol, offset, count } => {
-                    let field = or_fail!(host.field_mut(object!(object), symbol as usize));
+                    let field = or_fail!(host.field_mut(object!(object), symbol.index()));
                     copy(&mut field.words[span(offset, count)], &words[span(from, count)]);
                 }
                 Op::GetWord { to, object, column } => {
-                    [word!(to)] = *or_fail!(host.plain_field(object!(object), column as usize))
+                    [word!(to)] = *or_fail!(host.plain_field(object!(object), column as usize));
                 }
                 Op::GetPair { to, object, column } => {
-                    *several!(to) = *or_fail!(host.plain_field::<2>(object!(object), column as usize))
+                    *several!(to) = *or_fail!(host.plain_field::<2>(object!(object), column as usize));
                 }
                 Op::SetWord { from, object, column } => {
-                    *or_fail!(host.plain_field_mut(object!(object), column as usize)) = [word!(from)]
+                    *or_fail!(host.plain_field_mut(object!(object), column as usize)) = [word!(from)];
                 }
                 Op::SetPair { from, object, column } => {
                     let pair: [u64; 2] = *several!(from);
-                    *or_fail!(host.plain_field_mut(object!(object), column as usize)) = pair
+                    *or_fail!(host.plain_field_mut(object!(object), column as usize)) = pair;
                 }
                 Op::Part { to, object, index } => word!(to) = or_fail!(host.part(object!(object), index as usize)).0,
                 Op::Encloser { to, object, class } => word!(to) = encloser(host, object!(object), class).0,
@@ -346,28 +348,28 @@ impl Machine {
                 Op::Length { to, list } => word!(to) = reference!(list).list_len() as u64,
                 Op::GetItem { to, list, index, stride, offset } => word!(to) = item!(list, index, stride, offset),
                 Op::SetItem { from, list, index, stride, offset } => {
-                    set_item!(list, index, stride, offset, word!(from))
+                    set_item!(list, index, stride, offset, word!(from));
                 }
                 Op::Push { list, from, size } => {
                     or_fail!(push(frame!(), list, from, size));
                     pay_for_copies!();
                 }
                 Op::Find { to, map, key, key_words, stride, flagged } => {
-                    find(frame!(), to, map, key, key_words, stride, flagged)
+                    find(frame!(), to, map, key, key_words, stride, flagged);
                 }
-                Op::Load { to, path } => or_fail!(paths::load(&image.paths[path as usize], frame!(), to, host)),
+                Op::Load { to, path } => or_fail!(paths::load(&image.paths[path.index()], frame!(), to, host)),
                 Op::Store { from, path } => {
-                    or_fail!(paths::store(&image.paths[path as usize], frame!(), from, host));
+                    or_fail!(paths::store(&image.paths[path.index()], frame!(), from, host));
                     pay_for_copies!();
                 }
                 Op::Format { to, symbol } => {
                     fuel = fuel.saturating_sub(or_fail!(paths::format(
-                        &image.formats[symbol as usize],
+                        &image.formats[symbol.index()],
                         frame!(),
                         to,
                         spelling,
                         host
-                    )))
+                    )));
                 }
 
                 Op::MulAdd { t, a, b, to, c } => word!(to) = (then!(t, float!(a) * float!(b)) + float!(c)).to_bits(),
@@ -377,16 +379,16 @@ impl Machine {
                     word!(to) = (float!(c) - product).to_bits();
                 }
                 Op::AddProducts { t, a, b, u, c, d, to } => {
-                    word!(to) = (then!(t, float!(a) * float!(b)) + then!(u, float!(c) * float!(d))).to_bits()
+                    word!(to) = (then!(t, float!(a) * float!(b)) + then!(u, float!(c) * float!(d))).to_bits();
                 }
                 Op::SubProducts { t, a, b, u, c, d, to } => {
-                    word!(to) = (then!(t, float!(a) * float!(b)) - then!(u, float!(c) * float!(d))).to_bits()
+                    word!(to) = (then!(t, float!(a) * float!(b)) - then!(u, float!(c) * float!(d))).to_bits();
                 }
                 Op::JumpBelowK { t, k, a, when, target } => jump!(then!(t, k.into()) > float!(a), when, target),
                 Op::JumpAtMostK { t, k, a, when, target } => jump!(then!(t, k.into()) >= float!(a), when, target),
                 Op::JumpAboveK { t, k, a, when, target } => jump!(then!(t, k.into()) < float!(a), when, target),
                 Op::Constants { to, bits, next } => {
-                    (word!(to), word!(to.wrapping_add(1)), next_op) = (bits, next.into(), next_op + 1)
+                    (word!(to), word!(to.wrapping_add(1)), next_op) = (bits, next.into(), next_op + 1);
                 }
                 Op::Copies { to, from, then_to, then_from } => {
                     word!(to) = word!(from);
@@ -394,31 +396,31 @@ impl Machine {
                 }
                 Op::LoopIfLess { a, b, target } => {
                     loop_back!(target);
-                    jump!(int!(a) < int!(b), true, next_op + 1);
+                    jump!(int!(a) < int!(b), true, Target(next_op as u32 + 1));
                 }
                 Op::LoopIfLessK { a, k, target } => {
                     loop_back!(target);
-                    jump!(int!(a) < k, true, next_op + 1);
+                    jump!(int!(a) < k, true, Target(next_op as u32 + 1));
                 }
                 Op::CopyReturn { to, from } => {
                     word!(to) = word!(from);
-                    leave!()
+                    leave!();
                 }
                 Op::AddIntReturn { to, a, b } => {
                     checked!(to, int!(a).checked_add(int!(b)));
-                    leave!()
+                    leave!();
                 }
                 Op::AddIntKCall { to, a, k, symbol, frame } => {
                     checked!(to, int!(a).checked_add(k.into()));
                     next_op += 1;
-                    enter!(symbol as usize, frame)
+                    enter!(symbol.index(), frame);
                 }
                 Op::GetItemAddK { t, list, index, stride, offset, to, k } => {
-                    word!(to) = (then!(t, f64::from_bits(item!(list, index, stride, offset))) + f64::from(k)).to_bits()
+                    word!(to) = (then!(t, f64::from_bits(item!(list, index, stride, offset))) + f64::from(k)).to_bits();
                 }
                 Op::AddSetItem { to, a, b, list, index, stride, offset } => {
                     let sum = then!(to, float!(a) + float!(b));
-                    set_item!(list, index, stride, offset, sum.to_bits())
+                    set_item!(list, index, stride, offset, sum.to_bits());
                 }
             }
         };

@@ -13,6 +13,7 @@ mod library;
 mod link;
 mod machine;
 mod map;
+mod no_world;
 mod operations;
 mod paths;
 mod plain;
@@ -34,3 +35,4 @@ pub use typed::{Declared, Enum, List, Mismatch, SchemaType, Text, TextMap, check
 // For `schema_struct!`.
 #[doc(hidden)]
 pub use lindwurm_program::{Size, Type};
+pub use no_world::NoWorld;

@@ -71,11 +71,11 @@ pub(crate) enum NativeBody {
 pub(crate) struct Virtual {
     method: Name,
     native: Arc<NativeCall>,
-    pub by_class: Vec<Option<Target>>,
+    pub by_class: Vec<Option<Callable>>,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Target {
+pub(crate) enum Callable {
     Routine(usize),
     Native(usize),
     Leaf(u32),
@@ -88,7 +88,7 @@ enum Linked {
 
 fn added<T>(table: &mut Vec<T>, entry: T) -> SymbolIndex {
     table.push(entry);
-    table.len() as SymbolIndex - 1
+    SymbolIndex(table.len() as u32 - 1)
 }
 
 impl Image {
@@ -104,7 +104,7 @@ impl Image {
         *self.by_address.entry(Arc::as_ptr(function)).or_insert_with(|| {
             let turns = turns_of_ops(function.ops.len());
             added(&mut self.routines, Routine { function: function.clone(), start: None, frame: function.frame, turns })
-                as usize
+                .index()
         })
     }
 
@@ -128,7 +128,7 @@ impl Image {
         let ops: Vec<Op> =
             function.ops.iter().map(|&op| self.op(op, start, &function, host)).collect::<Outcome<_>>()?;
         for (index, &op) in ops.iter().enumerate() {
-            let symbol = function.ops[index].symbol().map(|symbol| &function.symbols[symbol as usize]);
+            let symbol = function.ops[index].symbol().map(|symbol| &function.symbols[symbol.index()]);
             self.ops.push(fused(&ops, index, start).unwrap_or_else(|| self.narrowed(op, symbol)));
         }
         self.routines[routine].start = Some(start);
@@ -140,21 +140,21 @@ impl Image {
     fn narrowed(&self, op: Op, symbol: Option<&Symbol>) -> Instruction {
         let field = if let Some(Symbol::Field { size, .. }) = symbol { size.words } else { 0 };
         match op {
-            Op::GetField { to, object, symbol: column, count: 1, .. } if field == 1 => {
+            Op::GetField { to, object, symbol: SymbolIndex(column), count: 1, .. } if field == 1 => {
                 Instruction::GetWord { to, object, column }
             }
-            Op::GetField { to, object, symbol: column, count: 2, .. } if field == 2 => {
+            Op::GetField { to, object, symbol: SymbolIndex(column), count: 2, .. } if field == 2 => {
                 Instruction::GetPair { to, object, column }
             }
-            Op::SetField { from, object, symbol: column, count: 1, .. } if field == 1 => {
+            Op::SetField { from, object, symbol: SymbolIndex(column), count: 1, .. } if field == 1 => {
                 Instruction::SetWord { from, object, column }
             }
-            Op::SetField { from, object, symbol: column, count: 2, .. } if field == 2 => {
+            Op::SetField { from, object, symbol: SymbolIndex(column), count: 2, .. } if field == 2 => {
                 Instruction::SetPair { from, object, column }
             }
             Op::CopyWords { to, from, count: 2 } => Instruction::CopyPair { to, from },
             Op::CallNative { symbol, frame } => {
-                let native = &self.natives[symbol as usize];
+                let native = &self.natives[symbol.index()];
                 let lanes = if let Type::Vector(vector) = native.call.result { vector.lanes().len() as u8 } else { 4 };
                 match native.body {
                     NativeBody::Plain(function) => Instruction::CallPlain { function, frame: frame.words, lanes },
@@ -168,13 +168,13 @@ impl Image {
 
     fn op(&mut self, mut op: Op, start: u32, function: &Function, host: &mut impl Host) -> Outcome<Op> {
         if let Some(target) = op.target_mut() {
-            *target += start;
+            target.0 += start;
         }
-        match &mut op {
-            &mut Op::Name { to, name } => return Ok(Op::Constant { to, bits: name.to_word() }),
-            &mut Op::Global { to, name } => return Ok(Op::Constant { to, bits: host.global(name)?.0 }),
-            &mut Op::Call { symbol, frame } => {
-                let target = match &function.symbols[symbol as usize] {
+        match op {
+            Op::Name { to, name } => return Ok(Op::Constant { to, bits: name.to_word() }),
+            Op::Global { to, name } => return Ok(Op::Constant { to, bits: host.global(name)?.0 }),
+            Op::Call { symbol, frame } => {
+                let target = match &function.symbols[symbol.index()] {
                     Symbol::Exact { class, method } => self.method(*class, *method, None, host)?,
                     Symbol::Function(name) => Linked::Routine(
                         self.routine(host.program().function(*name).ok_or_else(|| Fault::unlinked(*name))?),
@@ -182,29 +182,20 @@ impl Image {
                     _ => return Err(Fault::unlinked(function.name)),
                 };
                 return Ok(match target {
-                    Linked::Routine(routine) => Op::Call { symbol: routine as SymbolIndex, frame },
-                    Linked::Native(native) => Op::CallNative { symbol: native as SymbolIndex, frame },
+                    Linked::Routine(routine) => Op::Call { symbol: SymbolIndex(routine as u32), frame },
+                    Linked::Native(native) => Op::CallNative { symbol: SymbolIndex(native as u32), frame },
                 });
             }
-            Op::Modify { symbol, path, .. } => {
-                *symbol = self.symbol(*symbol, function, host)?;
-                *path = self.symbol(*path, function, host)?;
-            }
-            Op::Literal { symbol, .. }
-            | Op::CallVirtual { symbol, .. }
-            | Op::CallNative { symbol, .. }
-            | Op::GetField { symbol, .. }
-            | Op::SetField { symbol, .. }
-            | Op::Format { symbol, .. }
-            | Op::Load { path: symbol, .. }
-            | Op::Store { path: symbol, .. } => *symbol = self.symbol(*symbol, function, host)?,
             _ => {}
+        }
+        for symbol in op.symbols_mut() {
+            *symbol = self.symbol(*symbol, function, host)?;
         }
         Ok(op)
     }
 
     fn symbol(&mut self, index: SymbolIndex, function: &Function, host: &mut impl Host) -> Outcome<SymbolIndex> {
-        Ok(match &function.symbols[index as usize] {
+        Ok(match &function.symbols[index.index()] {
             Symbol::Literal(value, ty) => {
                 let mut resolve = |reference: &Reference| match reference {
                     Reference::Global(name) => host.global(*name).unwrap_or(ObjectId::NONE),
@@ -213,7 +204,7 @@ impl Image {
                 added(&mut self.literals, values::flatten(ty, value, &mut resolve))
             }
             &Symbol::Field { class, field, .. } => {
-                host.program().column(class, field).ok_or_else(|| Fault::unlinked(field))? as SymbolIndex
+                SymbolIndex(host.program().column(class, field).ok_or_else(|| Fault::unlinked(field))? as u32)
             }
             Symbol::Virtual { method, native } => {
                 added(&mut self.virtuals, Virtual { method: *method, native: native.clone(), by_class: Vec::new() })
@@ -221,7 +212,7 @@ impl Image {
             Symbol::Native(call) => self.native(call.clone(), host),
             Symbol::Path(path) => {
                 let column = path.field.map(|(_, field)| self.symbol(field, function, host)).transpose()?;
-                added(&mut self.paths, (path.clone(), column.unwrap_or(0) as usize))
+                added(&mut self.paths, (path.clone(), column.map_or(0, SymbolIndex::index)))
             }
             Symbol::Format(pieces) => added(&mut self.formats, pieces.clone()),
             Symbol::Function(name) | Symbol::Exact { method: name, .. } => return Err(Fault::unlinked(*name)),
@@ -259,7 +250,7 @@ impl Image {
                     NativeCall { key, parameters, result: method.signature.result.clone() }
                 };
                 let call = types.map_or_else(declared, |types| NativeCall { key, ..types.clone() });
-                Linked::Native(self.native(Arc::new(call), host) as usize)
+                Linked::Native(self.native(Arc::new(call), host).index())
             }
         })
     }
@@ -269,13 +260,97 @@ impl Image {
         let (number, class) = host.class_of(object)?;
         let (method, types) = (self.virtuals[site].method, self.virtuals[site].native.clone());
         let target = match self.method(class, method, Some(&types), host)? {
-            Linked::Routine(routine) => Target::Routine(routine),
-            Linked::Native(native) if let NativeBody::Leaf(leaf) = self.natives[native].body => Target::Leaf(leaf),
-            Linked::Native(native) => Target::Native(native),
+            Linked::Routine(routine) => Callable::Routine(routine),
+            Linked::Native(native) if let NativeBody::Leaf(leaf) = self.natives[native].body => Callable::Leaf(leaf),
+            Linked::Native(native) => Callable::Native(native),
         };
         let by_class = &mut self.virtuals[site].by_class;
         by_class.resize(by_class.len().max(number + 1), None);
         by_class[number] = Some(target);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use lindwurm_base::{Anchor, Span};
+    use lindwurm_program::Value;
+    use lindwurm_program::code::{Effects, Target};
+
+    use super::*;
+    use crate::{Machine, NoWorld};
+
+    const REGISTERS: u16 = 4;
+
+    /// Arithmetic and jumps forwards, among so few registers that many pairs of ops are fused. Its result is register 0.
+    fn random_ops(random: &mut fastrand::Rng) -> Vec<Op> {
+        let constant =
+            |random: &mut fastrand::Rng, to| Op::Constant { to, bits: (f64::from(random.i8(-9..9)) / 4.0).to_bits() };
+        let mut ops: Vec<_> = (0..REGISTERS).map(|to| constant(random, to)).collect();
+        let end = 16;
+        for at in u32::from(REGISTERS)..end {
+            let [to, a, b] = [(); 3].map(|()| random.u16(..REGISTERS));
+            let (when, target) = (random.bool(), Target(random.u32(at + 1..=end)));
+            ops.push(match random.u8(..8) {
+                0 => constant(random, to),
+                1 => Op::Copy { to, from: a },
+                2 => Op::AddFloat { to, a, b },
+                3 => Op::SubFloat { to, a, b },
+                4 | 5 => Op::MulFloat { to, a, b },
+                6 => Op::JumpLessFloat { a, b, when, target },
+                _ => Op::JumpAtMostFloat { a, b, when, target },
+            });
+        }
+        ops.push(Op::Return {});
+        ops
+    }
+
+    fn run_unlinked(ops: &[Op]) -> f64 {
+        let (mut registers, mut next) = ([0.0; REGISTERS as usize], 0);
+        loop {
+            let read = |register: u16| registers[usize::from(register)];
+            next += 1;
+            let (to, value) = match ops[next - 1] {
+                Op::Constant { to, bits } => (to, f64::from_bits(bits)),
+                Op::Copy { to, from } => (to, read(from)),
+                Op::AddFloat { to, a, b } => (to, read(a) + read(b)),
+                Op::SubFloat { to, a, b } => (to, read(a) - read(b)),
+                Op::MulFloat { to, a, b } => (to, read(a) * read(b)),
+                Op::JumpLessFloat { a, b, when, target } if (read(a) < read(b)) == when => {
+                    next = target.index();
+                    continue;
+                }
+                Op::JumpAtMostFloat { a, b, when, target } if (read(a) <= read(b)) == when => {
+                    next = target.index();
+                    continue;
+                }
+                Op::Return {} => return registers[0],
+                _ => continue,
+            };
+            registers[usize::from(to)] = value;
+        }
+    }
+
+    #[test]
+    fn linked_and_fused_code_does_what_its_ops_say() {
+        // One machine links them all, so each lies at another address.
+        let (mut random, mut machine) = (fastrand::Rng::with_seed(1), Machine::new(1000));
+        for _ in 0..3000 {
+            let ops = random_ops(&mut random);
+            let function = Arc::new(Function {
+                name: Name::new("random"),
+                anchor: Anchor::Nowhere,
+                fingerprint: 0,
+                parameters: Size::ZERO,
+                result: Type::Float,
+                frame: Size { words: REGISTERS, refs: 0 },
+                spans: vec![Span::default(); ops.len()],
+                ops,
+                symbols: Vec::new(),
+                effects: Effects::default(),
+            });
+            let result = machine.evaluate(&mut NoWorld::default(), &function, &[]).ok();
+            assert_eq!(result, Some(Value::Float(run_unlinked(&function.ops))), "{:#?}", function.listing());
+        }
     }
 }

@@ -135,3 +135,37 @@ impl PartialEq for Key {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_map_keeps_values_and_order_through_any_adding_and_removing() {
+        for seed in 0..50 {
+            let (mut random, mut map, mut model) =
+                (fastrand::Rng::with_seed(seed), Map::default(), Vec::<(usize, u64)>::new());
+            // The same strings are used again and again, so what they remember of their places goes out of date.
+            let key = |number| {
+                if seed % 2 == 0 { Key::Plain([number, 0]) } else { Key::Text(Ref::from_text(format!("k{number}"))) }
+            };
+            let keys: Vec<_> = (0..40).map(key).collect();
+            for value in 0..400 {
+                let key = random.usize(..keys.len());
+                if random.bool() {
+                    map.remove(&keys[key], Size::WORD);
+                    model.retain(|entry| entry.0 != key);
+                } else {
+                    map.entry(keys[key].clone(), Size::WORD).words[0] = value;
+                    match model.iter_mut().find(|entry| entry.0 == key) {
+                        Some(entry) => entry.1 = value,
+                        None => model.push((key, value)),
+                    }
+                }
+                let entries = map.entries(Size::WORD).map(|(key, cell)| (key, cell.words[0]));
+                assert!(entries.eq(model.iter().map(|&(key, value)| (&keys[key], value))), "seed {seed}");
+                assert_eq!(map.len(), model.len());
+            }
+        }
+    }
+}

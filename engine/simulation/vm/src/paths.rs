@@ -96,9 +96,10 @@ fn follow_mut<'a>(mut cell: CellMut<'a>, path: &Path, keys: &[Key], may_add: boo
             holder.items_mut().cell_mut(index, step.stride)
         } else {
             let map = holder.map_mut();
-            let index = match may_add && number + 1 == keys.len() && path.is_item {
-                true => map.find_or_add(key, step.stride)?,
-                false => map.find(key).ok_or_else(|| missing_key(step, key))?,
+            let index = if may_add && number + 1 == keys.len() && path.is_item {
+                map.find_or_add(key, step.stride)?
+            } else {
+                map.find(key).ok_or_else(|| missing_key(step, key))?
             };
             map.values.cell_mut(index, step.stride)
         };
@@ -119,7 +120,9 @@ struct Carried(SmallVec<[u64; 8]>, SmallVec<[Ref; 2]>);
 impl Carried {
     fn put(self, cell: CellMut) {
         cell.words[..self.0.len()].copy_from_slice(&self.0);
-        cell.refs.iter_mut().zip(self.1).for_each(|(to, value)| *to = value);
+        for (to, value) in cell.refs.iter_mut().zip(self.1) {
+            *to = value;
+        }
     }
 }
 

@@ -51,7 +51,7 @@ macro_rules! fits_optional {
     )*};
 }
 
-fits_optional!(bool, i64, f32, f64, Vec2, Vec3, Vec4);
+fits_optional!(Text, bool, i64, f32, f64, Vec2, Vec3, Vec4);
 
 /// [`ObjectId::NONE`] stands for `none`.
 impl SchemaType for ObjectId {
@@ -69,7 +69,7 @@ impl SchemaType for Option<Name> {
 
 impl SchemaType for Ref {
     fn fits(ty: &Type) -> bool {
-        matches!(ty.without_optional(), Type::String | Type::Path | Type::List(_) | Type::Map(_))
+        matches!(ty, Type::String | Type::Path | Type::List(_) | Type::Map(_))
     }
 }
 
@@ -117,6 +117,19 @@ impl Word for Text {
 
     fn write(self, cell: CellMut) {
         self.0.write(cell);
+    }
+}
+
+impl Word for Option<Text> {
+    const SIZE: Size = Size { words: 1, refs: 1 };
+
+    fn read(cell: Cell) -> Self {
+        bool::read(cell).then(|| Text::read(cell))
+    }
+
+    fn write(self, mut cell: CellMut) {
+        self.is_some().write(cell.again());
+        self.unwrap_or_default().write(cell);
     }
 }
 

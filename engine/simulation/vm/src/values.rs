@@ -114,7 +114,7 @@ impl Writer {
                 }
             }
             (_, Type::String | Type::Path | Type::List(_) | Type::Map(_)) => {
-                cell.refs[0] = self.held(value, ty, resolve)
+                cell.refs[0] = self.held(value, ty, resolve);
             }
             _ => cell.clear(ty.size()),
         }
@@ -128,7 +128,9 @@ impl Writer {
             (Value::String(text), Type::String | Type::Path) if !text.is_empty() => Ref::from_text(&**text),
             (Value::List(items), Type::List(item)) if !items.is_empty() => {
                 let (mut list, stride) = (Flat::default(), item.size());
-                items.iter().for_each(|value| self.write(list.push_blank(stride), item, value, resolve));
+                for value in items.iter() {
+                    self.write(list.push_blank(stride), item, value, resolve);
+                }
                 Ref::from_list(list)
             }
             (Value::Map(entries), Type::Map(pair)) => {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use lindwurm_base::Name;
-use lindwurm_program::{Class, Program};
+use lindwurm_program::{Program, keys};
 use lindwurm_vm::{DeepCopier, Fault, ObjectId, Objects, Outcome};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -281,7 +281,7 @@ impl Store {
         if !self.exists(id) {
             return "a dead object".to_owned();
         }
-        Class::title(self.links(id).name.unwrap_or(self.layout(id).class.named)).to_owned()
+        keys::title(self.links(id).name.unwrap_or(self.layout(id).class.named)).to_owned()
     }
 
     #[inline]

@@ -224,3 +224,19 @@ pub(crate) enum Graph {
     Render,
     Scene,
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn the_arguments_are_consistent_and_an_export_takes_those_of_run() {
+        Command::command().debug_assert();
+        let Exported { run, mods } =
+            Exported::try_parse_from(["game", "--headless", "--size", "64x32", "--mod", "m"]).unwrap();
+        assert_eq!((run.size, mods.paths.len()), (Some((64, 32)), 1));
+        assert!(Exported::try_parse_from(["game", "--size", "0x32"]).is_err());
+    }
+}

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use lindwurm_base::words::{counted, printable, shortened};
 use lindwurm_base::{Code, Name};
-use lindwurm_driver::{Driver, Fix};
+use lindwurm_driver::{Driver, Fix, NOT_WRITTEN_BACK};
 use lindwurm_player::terminal::{note, out, show, tally};
 use lindwurm_player::{Project, Stop};
 
@@ -60,9 +60,17 @@ fn fix(project: &Project, driver: &mut Driver) -> Result<(), Stop> {
     for _ in 0..MOST_ROUNDS {
         let mut by_file = BTreeMap::<Name, Vec<Fix>>::new();
         for fix in driver.reports().into_iter().flat_map(|report| report.fix) {
-            fix.location.file.into_iter().for_each(|file| by_file.entry(file).or_default().push(fix.clone()));
+            if let Some(file) = fix.location.file {
+                by_file.entry(file).or_default().push(fix.clone());
+            }
         }
-        by_file.retain(|file, _| project.mounts().on_disk(file.as_str()).is_some());
+        by_file.retain(|&file, _| {
+            let is_whole = driver.text(file).is_some_and(|text| text.encoding.is_some());
+            if !is_whole {
+                note(&format!("warning: `{file}` is not mended: {NOT_WRITTEN_BACK}"));
+            }
+            is_whole && project.mounts().on_disk(file.as_str()).is_some()
+        });
         for (&file, fixes) in &mut by_file {
             let Some(original) = driver.text(file) else { continue };
             fixes.sort_by_key(|fix| fix.location.bytes.start);

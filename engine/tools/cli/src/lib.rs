@@ -6,6 +6,7 @@ mod arguments;
 mod check;
 mod explain;
 mod inspect;
+mod logging;
 mod markup;
 mod origins;
 mod project;
@@ -30,12 +31,7 @@ use crate::arguments::{Command, Exported, Format, Graph, Run};
 pub type Starter<'a> = [(&'a Path, &'a [u8])];
 
 pub fn main(starter: &Starter) -> ExitCode {
-    let outcome = lindwurm_base::with_deep_stack(|| match Project::export_file() {
-        Some(file) => {
-            parse().map_or(Ok(()), |Exported { mods, run: flags }| run(&Project::of_export(&file, &mods.paths)?, flags))
-        }
-        None => parse().map_or(Ok(()), |command| obey(command, starter)),
-    });
+    let outcome = logging::start().and_then(|()| lindwurm_base::with_deep_stack(|| obey_arguments(starter)));
     tell_of_limits();
     let outcome = output_failure().map_or(outcome, |why| Err(Stop::Machine(why.to_owned())));
     let (status, message) = match outcome {
@@ -43,8 +39,19 @@ pub fn main(starter: &Starter) -> ExitCode {
         Err(Stop::Content(message)) => (1, message),
         Err(Stop::Machine(message)) => (2, Some(message)),
     };
-    message.into_iter().for_each(|message| note(&format!("error: {message}")));
+    if let Some(message) = message {
+        note(&format!("error: {message}"));
+    }
     ExitCode::from(status)
+}
+
+fn obey_arguments(starter: &Starter) -> Result<(), Stop> {
+    match Project::export_file() {
+        Some(file) => {
+            parse().map_or(Ok(()), |Exported { mods, run: flags }| run(&Project::of_export(&file, &mods.paths)?, flags))
+        }
+        None => parse().map_or(Ok(()), |command| obey(command, starter)),
+    }
 }
 
 /// `None` if the help or the version was asked for, and has been printed.
@@ -82,10 +89,12 @@ fn obey(command: Command, starter: &Starter) -> Result<(), Stop> {
         Command::Graph { graph, quality, content } => {
             let driver = content.project()?.compile();
             Project::require_no_errors(&driver)?;
-            driver.build().into_iter().for_each(|build| match graph {
-                Graph::Scene => out(&DependencyGraph::dot(&build.program)),
-                Graph::Render => out(&quality.render_graph_as_dot(build)),
-            });
+            if let Some(build) = driver.build() {
+                match graph {
+                    Graph::Scene => out(&DependencyGraph::dot(&build.program)),
+                    Graph::Render => out(&quality.render_graph_as_dot(build)),
+                }
+            }
             Ok(())
         }
     }

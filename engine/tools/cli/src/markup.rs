@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use lindwurm_base::{Anchor, Name};
-use lindwurm_driver::{Driver, enclosing_game};
+use lindwurm_driver::{Driver, NOT_WRITTEN_BACK, enclosing_game};
 use lindwurm_player::terminal::{note, out};
 use lindwurm_player::{Project, Recording, Stop};
 use lindwurm_syntax::{Dialect, Readings};
@@ -42,7 +42,10 @@ fn format_file(path: &Path, dialect: Dialect, bytes: Vec<u8>, only_check: bool) 
     let (file, document) = parse(path, dialect, bytes)?;
     match lindwurm_syntax::format(dialect, &file.text, &document) {
         Some(formatted) if formatted == *file.text => return Ok(()),
-        Some(formatted) if !only_check => return write(path, &file.encoding.encode(&formatted)),
+        Some(formatted) if !only_check => match file.encoding {
+            Some(encoding) => return write(path, &encoding.encode(&formatted)),
+            None => note(&format!("error: `{}` is left as it is: {NOT_WRITTEN_BACK}", path.display())),
+        },
         Some(_) => note(&format!("`{}` is not formatted", path.display())),
         None => note(&format!("error: `{}` is left as it is: formatting would change what it means", path.display())),
     }

@@ -39,10 +39,12 @@ pub(crate) fn dialect_of(path: &Path) -> Option<Dialect> {
 pub(crate) fn parse(path: &Path, dialect: Dialect, bytes: Vec<u8>) -> Result<(TextFile, Document), Stop> {
     let name = Name::new(&path.to_string_lossy());
     let (file, problem) = read_text(name, Ok(bytes));
+    let problem = problem.or_else(|| file.as_ref()?.encoding_problem(name, Default::default));
     let text = file.as_ref().map(|file| file.text.clone()).unwrap_or_default();
     let document = lindwurm_syntax::parse(dialect, &text, Anchor::File(name));
     show(&Report::all_in(name, &text, problem.iter().chain(&document.diagnostics)));
-    file.filter(|_| document.diagnostics.is_empty()).map(|file| (file, document)).ok_or(Stop::Content(None))
+    let is_sound = document.diagnostics.is_empty() && problem.is_none_or(|problem| !problem.is_error());
+    file.filter(|_| is_sound).map(|file| (file, document)).ok_or(Stop::Content(None))
 }
 
 pub(crate) fn new(folder: &Path, starter: &Starter) -> Result<(), Stop> {

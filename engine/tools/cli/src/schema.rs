@@ -9,7 +9,7 @@ use lindwurm_player::terminal::out;
 use lindwurm_player::{Project, Stop, to_json};
 use lindwurm_program::code::Function;
 use lindwurm_program::{
-    Blueprint, Class, Field, Item, ItemKind, Method, Program, Signature, Storage, StructType, Template, Value,
+    Blueprint, Class, Field, Item, ItemKind, Method, Program, Signature, Storage, StructType, Template, Value, keys,
 };
 use lindwurm_syntax::spell_xlml;
 use serde_json::{Value as Json, json};
@@ -91,7 +91,7 @@ fn methods<'p>(program: &'p Program, class: &Class) -> Vec<(Name, &'p Method)> {
         .flat_map(|base| base.behaviour.methods.iter().map(|method| (base.key, method)));
     all.filter(|(_, method)| {
         // With `#` it is one that a patch has overridden.
-        !method.key.as_str().contains('#')
+        !keys::is_tagged(method.key)
             && program.method(class.key, method.key).is_some_and(|nearest| std::ptr::eq(nearest, *method))
     })
     .collect()
@@ -235,7 +235,7 @@ fn template(program: &Program, class: Name, template: &Template) -> Vec<String> 
         let name = part.name.map(|name| format!("ID {}", spell_xlml(name.as_str())));
         section(
             "Object",
-            Class::title(program.class(part.class).map_or(part.class, |class| class.named)),
+            keys::title(program.class(part.class).map_or(part.class, |class| class.named)),
             name.into_iter().chain(self::template(program, part.class, &part.template)),
         )
     });

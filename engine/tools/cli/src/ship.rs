@@ -138,7 +138,8 @@ pub(crate) fn inspect(path: &Path) -> Result<(), Stop> {
         .map_err(|cause| Project::unmountable(lindwurm_vfs::MountError { path: path.into(), cause }))?;
     let mut facts = serde_json::json!({ "kind": "pack", "files": pack.list("").len() });
     if let Some(manifest) = pack.manifest {
-        (facts["version"], facts["mods"]) = (manifest.version.into(), manifest.mods.into());
+        facts["version"] = manifest.version.into();
+        facts["mods"] = manifest.mods.into();
     }
     out(&format!("{facts}\n"));
     Ok(())

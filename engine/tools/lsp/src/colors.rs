@@ -24,9 +24,10 @@ pub(crate) fn spellings(subject: &mut Subject, params: &Json) -> Answer {
     let channels = channels[..if color.alpha < 1.0 { 4 } else { 3 }].iter().map(|channel| channel.clamp(0.0, 1.0));
     let numbers: Vec<_> = channels.clone().map(|channel| ((channel * 1000.0).round() / 1000.0).to_string()).collect();
     let hex: String = channels.map(|channel| format!("{:02x}", (channel * 255.0).round() as u8)).collect();
-    let mut forms = match written.contains('(') {
-        true => vec![format!("color({})", numbers.join(", ")), format!("color('#{hex}')")],
-        false => vec![numbers.join(" "), format!("\"#{hex}\"")],
+    let mut forms = if written.contains('(') {
+        vec![format!("color({})", numbers.join(", ")), format!("color('#{hex}')")]
+    } else {
+        vec![numbers.join(" "), format!("\"#{hex}\"")]
     };
     if written.contains('#') || before.ends_with('=') && !written.contains(' ') {
         forms.reverse();

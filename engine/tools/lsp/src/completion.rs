@@ -29,9 +29,10 @@ pub(crate) fn complete(subject: &mut Subject, params: &Json) -> Answer {
     let may_be_code = is_script
         || string.is_some()
         || script::words(lead).last().is_some_and(|word| word.eq_ignore_ascii_case("click"));
-    let found = match typing.is_outermost() {
-        true => Some(subject.project.driver.compiler().top_level_candidates(subject.file, typed)),
-        false => typing.probe(subject, typed, |probe| probe.candidates.filter(|found| may_be_code || !found.is_script)),
+    let found = if typing.is_outermost() {
+        Some(subject.project.driver.compiler().top_level_candidates(subject.file, typed))
+    } else {
+        typing.probe(subject, typed, |probe| probe.candidates.filter(|found| may_be_code || !found.is_script))
     };
     let Candidates { all, is_incomplete, .. } = found.unwrap_or_default();
 

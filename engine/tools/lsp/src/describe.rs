@@ -1,7 +1,7 @@
 //! A symbol's declaration and doc, in words.
 
 use lindwurm_compiler::{Mention, Sort, Symbol};
-use lindwurm_program::{Class, Field, ItemKind, Program, StructType};
+use lindwurm_program::{Field, ItemKind, Program, StructType, keys};
 
 const KEYWORDS: [(&str, &str); 39] = [
     ("class", "Declares a type, a prefab and a home for code in one: `class NAME extends=BASE { … }`."),
@@ -68,14 +68,14 @@ fn members(shape: &StructType) -> String {
 /// As it would be declared, in short.
 pub(crate) fn heading(program: &Program, mention: &Mention) -> String {
     let Symbol { sort, owner, name } = mention.symbol;
-    let (title, ty) = (Class::title(name), mention.ty.as_ref().map_or(String::new(), |ty| format!(": {ty}")));
+    let (title, ty) = (keys::title(name), mention.ty.as_ref().map_or(String::new(), |ty| format!(": {ty}")));
     match (sort, owner, program.item(name).map(|item| &item.kind)) {
         (Sort::Local(_) | Sort::Parameter | Sort::Keyword | Sort::Primitive | Sort::File, ..) => format!("{name}{ty}"),
         (Sort::Method, Some(class), _) => {
             let signature = program.method(class, name).map_or(String::new(), |method| method.signature.to_string());
-            format!("fn {}.{name}{signature}", Class::title(class))
+            format!("fn {}.{name}{signature}", keys::title(class))
         }
-        (_, Some(owner), _) => format!("{}.{name}{ty}", Class::title(owner)),
+        (_, Some(owner), _) => format!("{}.{name}{ty}", keys::title(owner)),
         (_, None, Some(ItemKind::Class)) => {
             let base = program.class(name).and_then(|class| class.base);
             format!("class {title}{}", base.map_or(String::new(), |base| format!(" extends {base}")))

@@ -72,10 +72,9 @@ pub(crate) fn publish(project: &mut Project, edited: &[String], open: &BTreeMap<
     due.dedup();
     for uri in due {
         let mut params = json!({ "uri": uri, "diagnostics": now.get(uri).map_or(&[][..], Vec::as_slice) });
-        open.get(uri)
-            .and_then(|document| document.version)
-            .into_iter()
-            .for_each(|version| params["version"] = version.into());
+        if let Some(version) = open.get(uri).and_then(|document| document.version) {
+            params["version"] = version.into();
+        }
         notify("textDocument/publishDiagnostics", params);
     }
     project.published = now;

@@ -4,7 +4,7 @@ use lindwurm_base::words::shortened;
 use lindwurm_base::{Name, Span};
 use lindwurm_compiler::Mention;
 use lindwurm_driver::{Address, Driver, ValueSource};
-use lindwurm_program::{Class, Field, Storage};
+use lindwurm_program::{Field, Storage, keys};
 use serde_json::{Value as Json, json};
 
 use crate::describe;
@@ -95,7 +95,7 @@ fn inheritance(driver: &Driver, file: Name, mention: &Mention, field: &Field) ->
         format!(
             "{lead} {}, from {}{place}{by}.",
             as_code(&source.value.shown(&field.ty)),
-            as_code(Class::title(source.item))
+            as_code(keys::title(source.item))
         )
     };
     match sources.iter().position(is_here) {

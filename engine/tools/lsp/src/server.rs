@@ -47,7 +47,7 @@ pub fn serve() -> Ending {
                 respond(request.id, Err(Refusal(ErrorCode::RequestCanceled, "it was cancelled".to_owned())));
             }
             (Event::Message(Message::Request(request)), _) => {
-                respond(request.id.clone(), state.answer(request, &sender))
+                respond(request.id.clone(), state.answer(request, &sender));
             }
             (Event::Message(Message::Notification(Notification { method, .. })), _) if method == "exit" => {
                 return state.ending();
@@ -60,7 +60,7 @@ pub fn serve() -> Ending {
                 }
             }
             (Event::Disk(project, notice), State::Running(workspace)) => {
-                workspace.projects[project].notices.push(notice)
+                workspace.projects[project].notices.push(notice);
             }
             (Event::Garbage(why), _) => transport::refuse_garbage(&why),
             _ => {}
@@ -171,7 +171,9 @@ fn take_in(workspace: &mut Workspace, Notification { method, mut params }: Notif
         "textDocument/didSave" => workspace.rehome_strays(),
         "textDocument/didClose" => _ = workspace.close(&uri),
         "workspace/didChangeWatchedFiles" => {
-            uris(&params["changes"]).iter().for_each(|uri| workspace.changed_on_disk(uri))
+            for uri in &uris(&params["changes"]) {
+                workspace.changed_on_disk(uri);
+            }
         }
         "workspace/didChangeWorkspaceFolders" => {
             workspace.change_folders(&uris(&params["event"]["added"]), &uris(&params["event"]["removed"]));

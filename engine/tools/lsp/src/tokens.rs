@@ -46,7 +46,9 @@ struct Canvas(Vec<Option<(Token, u8)>>);
 
 impl Canvas {
     fn paint(&mut self, span: Span, token: Option<(Token, u8)>) {
-        self.0.get_mut(span.range()).into_iter().for_each(|bytes| bytes.fill(token));
+        if let Some(bytes) = self.0.get_mut(span.range()) {
+            bytes.fill(token);
+        }
     }
 
     fn lexemes(&mut self, lexemes: Vec<(Span, Lexeme)>, offset: u32) {
@@ -125,7 +127,9 @@ pub(crate) fn semantic(subject: &mut Subject, params: &Json) -> Answer {
     for (at, letter) in subject.text[..asked.end].char_indices() {
         // No token spans lines, which few clients could show.
         if matches!(letter, '\n' | '\r') {
-            (line, column, running) = (line + u32::from(!subject.text[at..].starts_with("\r\n")), 0, None);
+            line += u32::from(!subject.text[at..].starts_with("\r\n"));
+            column = 0;
+            running = None;
             continue;
         }
         let (token, width) = (canvas.0[at].filter(|_| at >= asked.start), subject.client.encoding.width(letter));
@@ -138,7 +142,8 @@ pub(crate) fn semantic(subject: &mut Subject, params: &Json) -> Answer {
             }
             (None, _) => {}
         }
-        (running, column) = (token, column + width);
+        running = token;
+        column += width;
     }
     Ok(json!({ "data": data }))
 }

@@ -159,7 +159,7 @@ fn open_at(text: &str, language: Language) -> Option<Vec<Open>> {
                 .last()
                 .is_some_and(|open| open.closer.starts_with(letter) && !matches!(open.kind, Kind::String { .. })) =>
             {
-                _ = open.pop()
+                _ = open.pop();
             }
             '{' => opened = Some((if in_code { Kind::Bracket } else { Kind::Block }, "}".to_owned())),
             _ if top == Some(Kind::Quote) => {}
@@ -173,14 +173,15 @@ fn open_at(text: &str, language: Language) -> Option<Vec<Open>> {
             '(' | '[' if in_code => opened = Some((Kind::Bracket, if letter == '(' { ")" } else { "]" }.to_owned())),
             '(' if is_xlml => opened = Some((Kind::Block, ")".to_owned())),
             '#' if is_xlml && !in_code && rest.starts_with("##") => {
-                (length, opened) = (2, Some((Kind::String { escapes: false, is_long: true }, " ##".to_owned())));
+                length = 2;
+                opened = Some((Kind::String { escapes: false, is_long: true }, " ##".to_owned()));
             }
             '"' if !in_code => {
                 let hashes = &text[text[..at].trim_end_matches('#').len()..at];
                 let (hashes, is_long) = (if is_xlml { "" } else { hashes }, !is_xlml && rest.starts_with("\"\"\""));
                 let closer = format!("{}{hashes}", if is_long { "\n\"\"\"" } else { "\"" });
-                (length, opened) =
-                    (if is_long { 3 } else { 1 }, Some((Kind::String { escapes: hashes.is_empty(), is_long }, closer)));
+                length = if is_long { 3 } else { 1 };
+                opened = Some((Kind::String { escapes: hashes.is_empty(), is_long }, closer));
             }
             _ => {}
         }

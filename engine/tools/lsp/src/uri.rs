@@ -2,26 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-
-const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+use url::Url;
 
 pub(crate) fn to_path(uri: &str) -> Option<PathBuf> {
-    let rest = uri.get(5..).filter(|_| uri[..5].eq_ignore_ascii_case("file:"))?;
-    let rest = rest.strip_prefix("//localhost").or(rest.strip_prefix("//")).unwrap_or(rest);
-    let path = percent_decode_str(rest).decode_utf8().ok()?;
-    match path.strip_prefix('/') {
-        Some(with_drive) if cfg!(windows) => Some(with_drive.into()),
-        Some(_) => Some(path.into_owned().into()),
-        None => cfg!(windows).then(|| format!("//{path}").into()),
-    }
+    Url::parse(uri).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()
 }
 
+/// `path` must be absolute.
 pub(crate) fn from_path(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    let path =
-        if cfg!(windows) { format!("/{}", path.trim_start_matches(r"\\?\").replace('\\', "/")) } else { path.into() };
-    format!("file://{}", utf8_percent_encode(&path, ENCODED))
+    Url::from_file_path(path).map(String::from).unwrap_or_default()
 }
 
 /// A path with the links among its folders resolved. The file, and its nearest folders, need not exist.

@@ -113,7 +113,9 @@ impl Workspace {
         for folder in removed.iter().filter_map(|uri| uri::to_path(uri)) {
             self.folders.retain(|known| *known != folder);
             let unused = self.project_at(&folder).filter(|&number| self.projects[number].uris.is_empty());
-            unused.into_iter().for_each(|number| self.retire(number));
+            if let Some(number) = unused {
+                self.retire(number);
+            }
         }
         self.folders.extend(added.iter().filter_map(|uri| uri::to_path(uri)));
         self.open_folders();
@@ -137,7 +139,7 @@ impl Workspace {
         let mounts = Mounts::open(game, mods)
             .map(std::sync::Arc::new)
             .inspect_err(|error| {
-                transport::warn(&format!("`{}` cannot be opened: {}", error.path.display(), error.cause))
+                transport::warn(&format!("`{}` cannot be opened: {}", error.path.display(), error.cause));
             })
             .ok()?;
         let (number, events) = (self.projects.len(), self.events.clone());

@@ -124,3 +124,26 @@ impl History for Checkpoints {
         Some(Past { time: start.time, checkpoint: &start.checkpoint, events: std::mem::take(&mut start.events) })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use lindwurm_driver::Driver;
+    use lindwurm_runtime::{Game, Setup};
+    use lindwurm_vfs::Memory;
+
+    use super::*;
+
+    #[test]
+    fn checkpoints_reach_back_a_minute_and_no_further() {
+        let driver = Driver::open(Arc::new(Memory::with([("game.kdl", "Game { start s }\nScene s")])));
+        let (game, mut checkpoints) =
+            (Game::start(&driver.build().unwrap().program, Setup::default()), Checkpoints::default());
+        for steps in 0..=3 * REACH {
+            checkpoints.offer(Time { steps, played: 0 }, game.world());
+        }
+        assert!(checkpoints.stretches.len() <= MOST_CHECKPOINTS + 1);
+        let wanted = 3 * REACH - 500;
+        assert!((wanted - checkpoints.interval..=wanted).contains(&checkpoints.go_back(wanted).unwrap().time.steps));
+        assert_eq!(checkpoints.go_back(0).unwrap().time.steps, 2 * REACH);
+    }
+}

@@ -129,7 +129,9 @@ impl Inspector {
         let views = &session.presenter.views;
         let under = views.ui.iter().zip(views.mouse.pixel).flat_map(|(ui, pixel)| ui.regions().under(pixel));
         let list = under.into_iter().find_map(|region| panels::LISTS.iter().position(|&id| id == region.id));
-        list.into_iter().for_each(|list| self.scrolled[list] += notches * NOTCH);
+        if let Some(list) = list {
+            self.scrolled[list] += notches * NOTCH;
+        }
         list.is_some()
     }
 

@@ -82,10 +82,13 @@ fn act(session: &mut Session, action: &TestAction) -> Result<(), String> {
         }
         TestAction::Do(ref code) => session.perform(code)?,
         TestAction::Expect(ref code) => {
-            until(session, code, 0).map_err(|why| match session.world().input().has_coming_input() {
-                true => format!("{why}; input is still waiting for a `step`"),
-                false => why,
-            })?
+            until(session, code, 0).map_err(|why| {
+                if session.world().input().has_coming_input() {
+                    format!("{why}; input is still waiting for a `step`")
+                } else {
+                    why
+                }
+            })?;
         }
         TestAction::Until { ref holds, seconds } => {
             let ticks = (seconds * f64::from(TICKS_PER_SECOND)).round() as u64;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use lindwurm_base::Name;
-use lindwurm_driver::{Driver, is_content};
+use lindwurm_driver::{Driver, Files, is_content};
 use lindwurm_vfs::{Mounts, path};
 
 use crate::Notice;
@@ -146,7 +146,12 @@ impl Follower {
             if !present.contains(path) && files.known_within(path).is_empty() {
                 self.new_folders.insert(path.clone(), now + WATCH_DELAY);
             }
-            gone.extend(files.known_within(path).into_iter().filter(|file| !present.contains(*file)));
+            gone.extend(
+                files
+                    .known_within(path)
+                    .into_iter()
+                    .filter(|file| !present.contains(*file) && !Files::is_built_in(file)),
+            );
             for file in present {
                 if files.is_known(&file) && files.read(&file, 0).is_ok() {
                     self.doubted.entry(file).or_insert(now + GRACE);
@@ -170,5 +175,29 @@ impl Follower {
         };
         ready.extend(self.doubted.extract_if(.., is_due).map(|(file, _)| file));
         ready.into_iter().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use lindwurm_vfs::Memory;
+
+    use super::*;
+
+    #[test]
+    fn a_finished_write_counts_at_once_and_an_unfinished_one_after_its_grace() {
+        let driver = Driver::open(Arc::new(Memory::with([("a.kdl", "Scene a"), ("b.kdl", "Scene b")])));
+        let (mut follower, now) = (Follower::default(), Instant::now());
+        let notices = vec![Notice::Changed("a.kdl".into()), Notice::Writing("b.kdl".into())];
+        assert_eq!(follower.files_to_read(&driver, notices, now), ["a.kdl"]);
+        assert_eq!(follower.files_to_read(&driver, Vec::new(), now + GRACE), ["b.kdl"]);
+    }
+
+    #[test]
+    fn a_change_of_the_whole_folder_is_none_of_the_engines_files() {
+        let driver = Driver::open(Arc::new(Memory::with([("a.kdl", "Scene a")])));
+        let (mut follower, now) = (Follower::default(), Instant::now());
+        assert_eq!(follower.files_to_read(&driver, vec![Notice::Changed(String::new())], now), ["a.kdl"]);
+        assert_eq!(follower.files_to_read(&driver, Vec::new(), now + GRACE), [""; 0]);
     }
 }

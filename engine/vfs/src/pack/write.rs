@@ -40,9 +40,10 @@ pub fn write_pack(mounts: &Mounts, wanted: impl Fn(&str) -> bool, out: impl Writ
                 return Err(unfit(&"Windows would take its name for a path; rename it"));
             }
             let bytes = mount.files.read_shared(&file, LARGEST_MEMBER).map_err(|why| unfit(&why))?;
-            let options = match STORED.contains(&path::extension(&file).as_str()) {
-                true => options.compression_method(CompressionMethod::Stored).with_alignment(ALIGNMENT),
-                false => options.compression_method(CompressionMethod::Deflated),
+            let options = if STORED.contains(&path::extension(&file).as_str()) {
+                options.compression_method(CompressionMethod::Stored).with_alignment(ALIGNMENT)
+            } else {
+                options.compression_method(CompressionMethod::Deflated)
             };
             zip.start_file(path::join(&folder, &file), options)?;
             zip.write_all(&bytes)?;

@@ -7,9 +7,12 @@ use zip::{CompressionMethod, ZipArchive};
 use super::{A_LINK, Content, Decompress, ENCRYPTED, Listing, MOST_MEMBERS, Member, damaged, slice};
 
 pub(super) fn list(map: &Bytes) -> io::Result<Listing> {
-    let mut archive = ZipArchive::new(Cursor::new(map.clone())).map_err(|why| match map.starts_with(b"PK") {
-        true => damaged(format!("it is damaged or cut short ({why})")),
-        false => damaged("it is not a ZIP or RAR pack"),
+    let mut archive = ZipArchive::new(Cursor::new(map.clone())).map_err(|why| {
+        if map.starts_with(b"PK") {
+            damaged(format!("it is damaged or cut short ({why})"))
+        } else {
+            damaged("it is not a ZIP or RAR pack")
+        }
     })?;
     if archive.len() > MOST_MEMBERS {
         return Err(damaged(format!("it has more than {MOST_MEMBERS} members")));

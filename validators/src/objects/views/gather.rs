@@ -41,7 +41,9 @@ impl Gathered {
             (ItemKind::Class, Some(class)) => found.template(program, item, (class.key, class.span), &class.template),
             _ => {}
         }
-        item.functions().into_iter().for_each(|function| found.code(function));
+        for function in item.functions() {
+            found.code(function);
+        }
         found
     }
 
@@ -76,7 +78,9 @@ impl Gathered {
                 });
             }
         }
-        template.parts.iter().for_each(|part| self.part(program, item, part));
+        for part in &template.parts {
+            self.part(program, item, part);
+        }
     }
 
     /// The keys that are written out as the first argument of `tr`.
@@ -84,13 +88,13 @@ impl Gathered {
         let ops = || function.ops.iter().zip(&function.spans);
         for (op, call) in ops() {
             let Op::Call { symbol, frame } = *op else { continue };
-            if function.symbols[symbol as usize] != Symbol::Function(native!("tr")) {
+            if function.symbols[symbol.index()] != Symbol::Function(native!("tr")) {
                 continue;
             }
             for (op, span) in ops().filter(|(_, span)| call.range().contains(&span.range().start)) {
                 if let Op::Literal { to, symbol } = *op
                     && to == frame
-                    && let Symbol::Literal(Value::String(key), _) = &function.symbols[symbol as usize]
+                    && let Symbol::Literal(Value::String(key), _) = &function.symbols[symbol.index()]
                 {
                     let place = function.anchor.at(*span);
                     self.texts.push(Written { text: key.clone(), meaning: Meaning::Key, place, path: None });

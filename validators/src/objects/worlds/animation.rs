@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lindwurm_assets::Mesh;
 use lindwurm_base::words::{counted, printable};
 use lindwurm_base::{Code, Name, native};
-use lindwurm_program::{Blueprint, Class, Reference, Storage, Type, Value, Vector};
+use lindwurm_program::{Blueprint, Reference, Storage, Type, Value, Vector, keys};
 
 use super::{Site, component, is_a, is_bound};
 
@@ -40,7 +40,7 @@ fn channel(site: &mut Site, subject: Option<Blueprint>) -> Option<(usize, bool)>
     let mut steps = path.split('.');
     let refuse = |site: &mut Site, message: String| _ = site.report(Code::BadAnimation, &["animates", "0"], message);
     while let Some(step) = steps.next() {
-        let (slots, title) = (object.parts(), Class::title(object.class.named));
+        let (slots, title) = (object.parts(), keys::title(object.class.named));
         let Some(field) = object.program.fields(object.class.key).filter(|field| field.key.bare() == step).last()
         else {
             if let Some(part) = slots.iter().find(|slot| slot.name.is_some_and(|name| name.bare() == step)) {
@@ -77,14 +77,14 @@ fn channel(site: &mut Site, subject: Option<Blueprint>) -> Option<(usize, bool)>
         match (steps.next(), steps.next()) {
             _ if is_fixed => refuse(site, format!("`{step}` of `{title}` is read-only")),
             _ if is_bound(&object, field.key) => {
-                refuse(site, format!("`{step}` of `{title}` is bound, so nothing else can set it"))
+                refuse(site, format!("`{step}` of `{title}` is bound, so nothing else can set it"));
             }
             (None, _) => {
                 return Some((lanes.len().max(1), *field.ty.without_optional() == Type::Vector(Vector::Color)));
             }
             (Some(lane), None) if lanes.contains(&lane) => return Some((1, false)),
             (Some(lane), _) => {
-                refuse(site, format!("`{step}` is a `{}`, which has no `{}`", field.ty, printable(lane)))
+                refuse(site, format!("`{step}` is a `{}`, which has no `{}`", field.ty, printable(lane)));
             }
         }
         return None;

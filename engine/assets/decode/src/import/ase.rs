@@ -88,7 +88,7 @@ impl Object {
                 face.smoothing = groups.fold(0, |mask, group| mask | 1 << (group % 32));
             }
             "MESH_MTLID" if let Some(face) = self.faces.last_mut() => {
-                face.submaterial = statement.index(0).unwrap_or(0)
+                face.submaterial = statement.index(0).unwrap_or(0);
             }
             "MESH_TFACE" if let Some(face) = self.faces.get_mut(statement.index(0)?) => face.uvs = Some(indices()?),
             "MESH_CFACE" if let Some(face) = self.faces.get_mut(statement.index(0)?) => face.colors = Some(indices()?),
@@ -151,4 +151,9 @@ impl Object {
         }
         Ok(())
     }
+}
+
+/// The exporter writes its date and the scene's path in the author's language, and nothing reads those.
+pub(super) fn read_of_line(line: &str) -> &str {
+    if ["*NODE_NAME", "*MATERIAL_NAME", "*BITMAP"].iter().any(|keyword| line.contains(keyword)) { line } else { "" }
 }

@@ -30,7 +30,9 @@ impl Cooked for Draft {
         put(bytemuck::cast_slice(triangles));
         put(self.library.as_bytes());
         put(bytemuck::cast_slice(&runs.iter().map(|run| [run.triangles.start, run.triangles.end]).collect::<Vec<_>>()));
-        runs.iter().flat_map(|run| [&run.name, &run.material]).for_each(|text| put(text.as_bytes()));
+        for text in runs.iter().flat_map(|run| [&run.name, &run.material]) {
+            put(text.as_bytes());
+        }
     }
 
     fn from_arrays(arrays: &mut Arrays) -> Option<Self> {

@@ -55,7 +55,8 @@ pub(super) fn read(bytes: &Bytes, linked: &mut Linked) -> Result<Mesh> {
             entry.insert(read.map_err(|why| why.within(format!("mesh {mesh}")))?);
         }
         for primitive in &meshes[&mesh.value()] {
-            (triangles, vertices) = (triangles + primitive.triangles.len(), vertices + primitive.vertices.len());
+            triangles += primitive.triangles.len();
+            vertices += primitive.vertices.len();
         }
         Mesh::within_limits(triangles, vertices)?;
     }

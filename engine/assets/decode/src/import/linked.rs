@@ -58,12 +58,12 @@ impl<'a> Linked<'a> {
     pub fn picture(&mut self, written: &str) -> Option<Arc<Bitmap>> {
         self.picture_from(written, |linked| {
             let name = written.rsplit(['/', '\\']).next().unwrap_or(written);
-            let stem = &written[..written.len() - name.rfind('.').map_or(0, |dot| name.len() - dot)];
-            let others = PICTURE_EXTENSIONS.map(|extension| format!("{stem}.{extension}"));
-            [written.to_owned(), format!("textures/{name}")]
-                .into_iter()
-                .chain(others)
-                .find_map(|path| linked.find(&path))
+            let mut paths = vec![written.to_owned(), format!("textures/{name}")];
+            for path in paths.clone() {
+                let stem = &path[..path.len() - name.rfind('.').map_or(0, |dot| name.len() - dot)];
+                paths.extend(PICTURE_EXTENSIONS.map(|extension| format!("{stem}.{extension}")));
+            }
+            paths.iter().find_map(|path| linked.find(path))
         })
     }
 
@@ -76,9 +76,10 @@ impl<'a> Linked<'a> {
         if let Some(known) = self.pictures.get(name) {
             return known.clone();
         }
-        let decoded = match self.texels < MOST_TEXELS {
-            true => read(self).map(|bytes| crate::decode_bitmap(&bytes?).map_err(|why| why.0)),
-            false => Some(Err(format!("a mesh's pictures may have {} million pixels in all", MOST_TEXELS / 1_000_000))),
+        let decoded = if self.texels < MOST_TEXELS {
+            read(self).map(|bytes| crate::decode_bitmap(&bytes?).map_err(|why| why.0))
+        } else {
+            Some(Err(format!("a mesh's pictures may have {} million pixels in all", MOST_TEXELS / 1_000_000)))
         };
         let (mut bitmap, shown) = (None, quoted(name));
         match decoded {

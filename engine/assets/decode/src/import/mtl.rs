@@ -54,7 +54,11 @@ fn find_libraries(line: &str, linked: &mut Linked) -> Vec<(String, String)> {
     let own_name = format!("{}.mtl", linked.stem);
     let mut read = |name: &str| {
         let folder = name.rfind(['/', '\\']).map_or("", |slash| &name[..=slash]);
-        Some((folder.to_owned(), text::decode(&linked.find(name)?.ok()?).into_owned()))
+        let bytes = linked.find(name)?.ok()?;
+        if let Some(problem) = text::check_encoding(&bytes, text::before_comment).unwrap_or_else(|why| Some(why.0)) {
+            linked.warn(format!("in {}, {problem}", quoted(name)));
+        }
+        Some((folder.to_owned(), text::decode(&bytes).into_owned()))
     };
     let mut found: Vec<_> = read(line.trim_matches('"')).into_iter().collect();
     if found.is_empty() {

@@ -81,12 +81,17 @@ impl Facets {
     }
 }
 
+pub(super) fn is_text(bytes: &[u8]) -> bool {
+    let start = text::decode(&bytes[..bytes.len().min(512)]).to_ascii_lowercase();
+    !is_exactly_binary(bytes) && !start.contains('\0') && (start.contains("solid") || start.contains("facet"))
+}
+
 pub(super) fn read(bytes: &[u8]) -> Result<Draft> {
     let mut facets = Facets::default();
-    let start = text::decode(&bytes[..bytes.len().min(512)]).to_ascii_lowercase();
-    match is_exactly_binary(bytes) || start.contains('\0') || !(start.contains("solid") || start.contains("facet")) {
-        true => facets.binary(bytes)?,
-        false => facets.text(&text::decode(bytes))?,
+    if is_text(bytes) {
+        facets.text(&text::decode(bytes))?;
+    } else {
+        facets.binary(bytes)?;
     }
     Ok(Draft { welded: facets.soup.weld()?, library: String::new() })
 }

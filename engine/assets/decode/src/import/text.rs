@@ -5,12 +5,31 @@ use std::borrow::Cow;
 use glam::Vec3;
 
 use crate::Result;
-use lindwurm_assets::AssetError;
+use lindwurm_assets::{AssetError, refuse};
+use lindwurm_vfs::Encoding;
 
-/// UTF-8, UTF-16 with a byte order mark, or else Windows-1252.
+/// U+FFFD stands for bytes that are not UTF-8; see [`check_encoding`].
 pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let is_utf8 = std::str::from_utf8(bytes).is_ok();
-    if is_utf8 { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 }.decode(bytes).0
+    Encoding::decode(bytes).0
+}
+
+/// Refuses bytes that are not UTF-8 in the part of a line that is `read`: two names could come out alike. Gives a warning
+/// of those in the rest.
+pub(super) fn check_encoding(bytes: &[u8], read: fn(&str) -> &str) -> Result<Option<String>> {
+    let (text, None) = Encoding::decode(bytes) else { return Ok(None) };
+    let mut warning = None;
+    for (number, line) in lines(&text).filter(|(_, line)| line.contains(char::REPLACEMENT_CHARACTER)) {
+        if read(line).contains(char::REPLACEMENT_CHARACTER) {
+            refuse!("line {number}: {} is not UTF-8; save the file as UTF-8", quoted(line));
+        }
+        warning.get_or_insert_with(|| format!("the comment in line {number} is not UTF-8"));
+    }
+    Ok(warning)
+}
+
+/// Of OBJ and MTL.
+pub(super) fn before_comment(line: &str) -> &str {
+    if line.starts_with('#') { "" } else { line.split(" #").next().unwrap_or(line) }
 }
 
 /// Each trimmed line with its number, whichever way lines end.

@@ -49,9 +49,9 @@ fn whole_pages(bytes: &[u8]) -> Result<()> {
         let lengths = file.take(header[26].into())?;
         let content = file.take(lengths.iter().map(|&length| usize::from(length)).sum())?;
         let mut checksum = Crc32::new(0);
-        [&header[..22], &[0; 4], &header[26..], lengths, content]
-            .iter()
-            .for_each(|part| checksum.process_buf_bytes(part));
+        for part in &[&header[..22], &[0; 4], &header[26..], lengths, content] {
+            checksum.process_buf_bytes(part);
+        }
         if checksum.crc().to_le_bytes() != header[22..26] {
             refuse!("it is damaged: the page at byte {start} does not match its checksum");
         }

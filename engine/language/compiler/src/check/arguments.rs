@@ -109,7 +109,7 @@ impl Variables {
                 }
             }
             (Type::Class(class), Type::Class(found)) if *class == class_variable() => {
-                self.learn(db, &Type::Variable(TypeVariable::T), &Type::Object(*found))
+                self.learn(db, &Type::Variable(TypeVariable::T), &Type::Object(*found));
             }
             (Type::Optional(inner), _) => self.learn(db, inner, found.without_optional()),
             (Type::List(item) | Type::Each(item), Type::List(found)) => self.learn(db, item, found),
@@ -196,7 +196,7 @@ impl Checker<'_, '_> {
         for (number, signature) in signatures.iter().enumerate() {
             match place_arguments(signature, &supplied, call) {
                 Ok(places) => {
-                    candidates.push(Candidate { number, signature, places, variables: Variables::default(), cost: 0 })
+                    candidates.push(Candidate { number, signature, places, variables: Variables::default(), cost: 0 });
                 }
                 Err(this) => misfit = misfit.or(Some(this)),
             }
@@ -230,10 +230,10 @@ impl Checker<'_, '_> {
                 match only.flatten().filter(|wanted| !converts(self.cx.db, &value.ty, wanted)) {
                     _ if value.ty.is_broken() => {}
                     Some(wanted) => {
-                        _ = self.convert_or_report(value, &wanted, written[number].map(|argument| &argument.value))
+                        _ = self.convert_or_report(value, &wanted, written[number].map(|argument| &argument.value));
                     }
                     None if value.ty.is_optional() => {
-                        _ = self.may_be_none(written[number].map(|argument| &argument.value), value.span)
+                        _ = self.may_be_none(written[number].map(|argument| &argument.value), value.span);
                     }
                     None => {
                         _ = self.error(
@@ -241,7 +241,7 @@ impl Checker<'_, '_> {
                             value.span,
                             format!("`{}` cannot take a `{}` here", call.name.name, value.ty),
                             listed(),
-                        )
+                        );
                     }
                 }
                 let unchecked = written[number + 1..].iter().flatten().count();
@@ -252,9 +252,10 @@ impl Checker<'_, '_> {
         let best = candidates.into_iter().min_by_key(|candidate| candidate.cost)?;
         // Arguments are evaluated as they are written, whatever the order of the parameters and whatever they change.
         let lent = best.signature.parameters.iter().filter(|parameter| parameter.inout).count();
-        let order = match best.places.is_sorted() && self.locals.writes == writes && lent < 2 {
-            true => Order::InPlace,
-            false => Order::Beforehand,
+        let order = if best.places.is_sorted() && self.locals.writes == writes && lent < 2 {
+            Order::InPlace
+        } else {
+            Order::Beforehand
         };
         self.complete(best, values, &written, (before, order), call)
     }
@@ -281,9 +282,10 @@ impl Checker<'_, '_> {
         let each = candidates.iter().find(|candidate| matches!(parameter(candidate), Type::Each(_)));
         match (&argument.value.kind, each, values.first_mut()) {
             (ExprKind::Each(item, body), Some(candidate), Some(list)) => {
-                *list = match candidate.signature.parameters[0].inout {
-                    true => self.steadied(list.clone(), true, before),
-                    false => self.hold(list.clone(), before),
+                *list = if candidate.signature.parameters[0].inout {
+                    self.steadied(list.clone(), true, before)
+                } else {
+                    self.hold(list.clone(), before)
                 };
                 let is_test = parameter(candidate) == Type::Each(Type::Bool.into());
                 let settles = match call.name.name.bare() {
@@ -335,7 +337,9 @@ impl Checker<'_, '_> {
         call: Call,
     ) -> Option<Matched> {
         let parameters = &best.signature.parameters;
-        call.expected.into_iter().for_each(|expected| best.aim_at(self.cx.db, expected, &values));
+        if let Some(expected) = call.expected {
+            best.aim_at(self.cx.db, expected, &values);
+        }
         let Some(result) = best.variables.apply(&best.signature.result) else {
             let help = format!("write it as in `let x: float? = {}(…)`", call.name.name);
             self.error(

@@ -196,7 +196,9 @@ impl Checker<'_, '_> {
         };
         let place = if let Access::Bound(by) = field.access { member_place(db, by, "bind", name) } else { None };
         let error = self.cx.report(Code::NotAssignable, span, message).help(help);
-        place.into_iter().for_each(|place| _ = error.label(place, "bound here"));
+        if let Some(place) = place {
+            error.label(place, "bound here");
+        }
         self.incomplete = true;
         false
     }

@@ -104,7 +104,7 @@ impl Checker<'_, '_> {
         match other {
             _ if let Some(meant) = habit(name.as_str()) => _ = error.rewrite(meant),
             None if matches!(name.as_str(), "wait" | "sleep" | "delay") => {
-                _ = error.help("code never waits; use `after SECONDS \"code\"`, or `wait` in a state's `steps`")
+                _ = error.help("code never waits; use `after SECONDS \"code\"`, or `wait` in a state's `steps`");
             }
             None if name.as_str() == "Some" => _ = error.help("a value serves as an optional as it is"),
             Some(ItemKind::Class) => _ = error.help(format!("`{name}` is a class; write `spawn({name})`")),

@@ -123,7 +123,9 @@ impl Checker<'_, '_> {
             Type::Bool => Some(vec![Value::Bool(true), Value::Bool(false)]),
             _ => None,
         };
-        missing.iter_mut().filter(|_| value.ty.is_optional()).for_each(|missing| missing.push(Value::None));
+        for missing in missing.iter_mut().filter(|_| value.ty.is_optional()) {
+            missing.push(Value::None);
+        }
         let mut has_broken_pattern = value.ty.is_broken();
         for arm in arms {
             if all.otherwise.is_some() {

@@ -189,7 +189,9 @@ impl Checker<'_, '_> {
             };
             statements.push(Typed::choice(passes.not(), Kind::Return(None).of(Type::Never, span), None, Type::Unit));
         }
-        parameters.iter().zip(ids).for_each(|(parameter, id)| self.locals.reveal(id, parameter.name));
+        for (parameter, id) in parameters.iter().zip(ids) {
+            self.locals.reveal(id, parameter.name);
+        }
         self.incomplete |= parameters.iter().any(|parameter| parameter.ty.is_broken());
         let body = script::parse_statements(code, self.cx.anchor, &mut self.cx.diagnostics);
         let body = self.block(&body, Purpose::Effect);
@@ -232,7 +234,9 @@ impl Checker<'_, '_> {
                 && before.iter().all(|one| matches!(one.kind, ast::StatementKind::Let { otherwise: None, .. }))
             {
                 self.cx.diagnostics.append(&mut errors);
-                before.iter().for_each(|statement| self.statement(statement, &mut lets));
+                for statement in before {
+                    self.statement(statement, &mut lets);
+                }
                 return (lets, expr.clone());
             }
         }

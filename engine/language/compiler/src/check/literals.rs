@@ -34,9 +34,12 @@ fn parse_format(written: &str) -> Option<Format> {
     let (mut format, mut letters) = (Format::default(), written.chars());
     let (first, mut rest) = (letters.next(), written);
     if let Some((_, side)) = align(letters.clone().next()) {
-        (format.fill, format.align, rest) = (first, Some(side), &letters.as_str()[1..]);
+        format.fill = first;
+        format.align = Some(side);
+        rest = &letters.as_str()[1..];
     } else if let Some((_, side)) = align(first) {
-        (format.align, rest) = (Some(side), letters.as_str());
+        format.align = Some(side);
+        rest = letters.as_str();
     }
     format.plus = rest.starts_with('+');
     rest = rest.strip_prefix('+').unwrap_or(rest).trim_end_matches(['f', 'd']);

@@ -126,7 +126,9 @@ impl Checker<'_, '_> {
             }
             Type::Object(class) => {
                 let found = self.cx.member(class, name.name);
-                found.value().into_iter().for_each(|member| _ = self.cx.mention_member(name.span, class, word, member));
+                if let Some(member) = found.value() {
+                    self.cx.mention_member(name.span, class, word, member);
+                }
                 let is_foreign_scene = || {
                     lineage(db, class).classes.contains(&native!("Scene"))
                         && !self.scope.iter().any(|&own| lineage(db, own).classes.contains(&class))
@@ -187,10 +189,10 @@ impl Checker<'_, '_> {
         let error = self.cx.report(Code::UnknownField, name.span, format!("`{shown}` has no field `{word}`"));
         match (&of.ty, word) {
             (Type::List(_) | Type::String | Type::Map(_), "length" | "size" | "count" | "len") => {
-                _ = error.rewrite("len()")
+                _ = error.rewrite("len()");
             }
             (Type::Vector(Vector::Quat), _) => {
-                _ = error.help("a rotation's pitch, yaw and roll are `.euler().x`, `.y` and `.z`")
+                _ = error.help("a rotation's pitch, yaw and roll are `.euler().x`, `.y` and `.z`");
             }
             _ if is_method => _ = error.help(format!("it is a method: write `{word}()`")),
             _ if let Some(help) = scene => _ = error.help(help),

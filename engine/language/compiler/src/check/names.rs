@@ -192,7 +192,7 @@ impl Checker<'_, '_> {
             }
             (_, Some(kind)) => error.message = format!("`{word}` is {}, not a value", kind.noun()),
             ("self" | "super", _) => {
-                _ = error.help("only code inside a class or object has one; `super` is used as `super.method()`")
+                _ = error.help("only code inside a class or object has one; `super` is used as `super.method()`");
             }
             ("dt", _) => _ = error.help("`dt` is the parameter of `on tick`; elsewhere write `DT`"),
             ("Math" | "math" | "Mathf", _) => _ = error.help("the maths functions stand alone: `sqrt(x)`"),
@@ -203,7 +203,7 @@ impl Checker<'_, '_> {
                 _ = error.help(
                     "a part within another is named through its holders, which need names, as in `menu.play`; \
                      a new variable is declared with `let` or `var`, and a field with `field`",
-                )
+                );
             }
             _ => _ = error.help("a new variable is declared with `let` or `var`, and a field with `field`"),
         }

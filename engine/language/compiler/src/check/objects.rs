@@ -159,9 +159,10 @@ impl Checker<'_, '_> {
                         *member == Member::Broken,
                         Code::NotAssignable,
                         name.span,
-                        match settings.iter().any(|(known, _)| known.key.bare() == name.name.as_str()) {
-                            true => format!("`{}` is given twice", name.name),
-                            false => format!("`{}` is not a field that `spawn` can set", name.name),
+                        if settings.iter().any(|(known, _)| known.key.bare() == name.name.as_str()) {
+                            format!("`{}` is given twice", name.name)
+                        } else {
+                            format!("`{}` is not a field that `spawn` can set", name.name)
                         },
                     );
                     self.incomplete = true;

@@ -83,9 +83,8 @@ impl Checker<'_, '_> {
         expected: Option<&Type>,
     ) -> (Typed, Typed) {
         let takes_none = matches!(operator, Binary::Equal | Binary::NotEqual | Binary::OrElse | Binary::In);
-        let side = |checker: &mut Self, expr, expected: Option<&Type>| match takes_none {
-            true => checker.value(expr, expected),
-            false => checker.present_value(expr, expected),
+        let side = |checker: &mut Self, expr, expected: Option<&Type>| {
+            if takes_none { checker.value(expr, expected) } else { checker.present_value(expr, expected) }
         };
         if needs_context(left) && !needs_context(right) {
             let right = side(self, right, None);

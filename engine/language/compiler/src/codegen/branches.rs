@@ -1,7 +1,7 @@
 //! Conditions, `if` and loops. A comparison and its branch are one op.
 
 use lindwurm_base::Span;
-use lindwurm_program::code::{Op, Reg, Slot};
+use lindwurm_program::code::{Op, Reg, Slot, Target};
 use lindwurm_program::{Size, Type, Value};
 use lindwurm_syntax::script::ast::Binary;
 
@@ -11,7 +11,7 @@ use crate::typed::{Kind, LocalId, Typed};
 impl Generator {
     /// Jumps when the condition equals `when`, and otherwise goes on.
     fn branch(&mut self, condition: &Typed, when: bool) -> Jumps {
-        let (span, target) = (condition.span, 0);
+        let (span, target) = (condition.span, Target::UNKNOWN);
         match &condition.kind {
             Kind::Literal(Value::Bool(value)) if *value == when => return vec![self.emit(Op::Jump { target }, span)],
             Kind::Literal(Value::Bool(_)) => return Vec::new(),
@@ -20,9 +20,9 @@ impl Generator {
                 let decides = matches!(condition.kind, Kind::Or(..));
                 let (early, mut jumps) = (self.branch(left, decides), self.branch(right, when));
                 if decides == when {
-                    jumps.extend(early)
+                    jumps.extend(early);
                 } else {
-                    self.land(early)
+                    self.land(early);
                 }
                 return jumps;
             }
@@ -54,7 +54,7 @@ impl Generator {
 
     fn comparison(&mut self, operator: Binary, left: &Typed, right: &Typed, when: bool) -> Op {
         use Binary::*;
-        let (a, target) = (self.word(left), 0);
+        let (a, target) = (self.word(left), Target::UNKNOWN);
         match (operator, &right.kind) {
             (Equal, &Kind::Literal(Value::Int(k))) => return Op::JumpSameK { a, k, when, target },
             (Less | GreaterOrEqual, &Kind::Literal(Value::Int(k))) => {
@@ -95,11 +95,13 @@ impl Generator {
             let next = self.branch(condition, false);
             body(self, then);
             if then.ty != Type::Never && (otherwise.is_some() || number + 1 < branches.len()) {
-                done.push(self.emit(Op::Jump { target: 0 }, then.span));
+                done.push(self.emit(Op::Jump { target: Target::UNKNOWN }, then.span));
             }
             self.land(next);
         }
-        otherwise.into_iter().for_each(|otherwise| body(self, otherwise));
+        if let Some(otherwise) = otherwise {
+            body(self, otherwise);
+        }
         self.land(done);
     }
 
@@ -127,7 +129,7 @@ impl Generator {
         self.evaluate(from, counter);
         self.evaluate(to, end);
         let (counter, end) = (counter.words, end.words);
-        let empty = self.emit(Op::JumpLessInt { a: counter, b: end, when: false, target: 0 }, span);
+        let empty = self.emit(Op::JumpLessInt { a: counter, b: end, when: false, target: Target::UNKNOWN }, span);
         self.turn(Op::LoopBelow { counter, end, target: self.here() }, span, |generator| {
             generator.effect(body);
             vec![empty]
@@ -136,7 +138,7 @@ impl Generator {
 
     pub fn leave_turn(&mut self, breaks: bool, span: Span) {
         self.drop_refs(self.loops.last().map_or(self.top.refs, |innermost| innermost.base.refs), self.top.refs, span);
-        let jump = self.emit(Op::Jump { target: 0 }, span);
+        let jump = self.emit(Op::Jump { target: Target::UNKNOWN }, span);
         if let Some(innermost) = self.loops.last_mut() {
             if breaks { &mut innermost.breaks } else { &mut innermost.continues }.push(jump);
         }

@@ -33,9 +33,9 @@ impl Generator {
         let lent: Vec<_> = lent.into_iter().zip(slots.clone()).filter_map(|(path, slot)| Some((path?, slot))).collect();
         for (path, slot) in &lent {
             if is_in_frame(path) {
-                self.transfer(*slot, path.offset, path.size, span)
+                self.transfer(*slot, path.offset, path.size, span);
             } else {
-                self.load(path, *slot, span)
+                self.load(path, *slot, span);
             }
         }
         let (result, symbol) = (self.reserve(whole.ty.size()), self.symbol(target.clone()));
@@ -52,7 +52,9 @@ impl Generator {
                 self.require_finite(slot, &value.ty, value.span);
             }
         }
-        lent.iter().for_each(|(path, slot)| self.store(path, *slot, span));
+        for (path, slot) in &lent {
+            self.store(path, *slot, span);
+        }
         self.drop_refs(frame.refs, result.refs, span);
         result
     }

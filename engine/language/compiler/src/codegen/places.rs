@@ -54,7 +54,7 @@ impl Generator {
         match (path.field, &path.steps[..]) {
             (None, []) => self.copy(to, path.offset, path.size, span),
             (Some((object, symbol)), []) if is_plain => {
-                _ = self.emit(Op::GetField { to: to.words, object, symbol, offset, count }, span)
+                _ = self.emit(Op::GetField { to: to.words, object, symbol, offset, count }, span);
             }
             (None, [PathStep { through, key, key_type: None, stride }])
                 if is_plain && (1..=FEW_WORDS).contains(&count) =>
@@ -85,7 +85,7 @@ impl Generator {
         match (path.field, &path.steps[..]) {
             (None, []) => self.transfer(path.offset, from, path.size, span),
             (Some((object, symbol)), []) if is_plain => {
-                _ = self.emit(Op::SetField { from: from.words, object, symbol, offset, count }, span)
+                _ = self.emit(Op::SetField { from: from.words, object, symbol, offset, count }, span);
             }
             (None, [PathStep { through, key, key_type: None, stride }])
                 if is_plain && (1..=FEW_WORDS).contains(&count) =>

@@ -69,12 +69,16 @@ impl Generator {
 
     pub fn copy(&mut self, to: Slot, from: Slot, size: Size, span: Span) {
         self.copy_words(to.words, from.words, size.words, span);
-        (0..size.refs).for_each(|one| _ = self.emit(Op::CloneRef { to: to.refs + one, from: from.refs + one }, span));
+        for one in 0..size.refs {
+            self.emit(Op::CloneRef { to: to.refs + one, from: from.refs + one }, span);
+        }
     }
 
     pub fn transfer(&mut self, to: Slot, from: Slot, size: Size, span: Span) {
         self.copy_words(to.words, from.words, size.words, span);
-        (0..size.refs).for_each(|one| _ = self.emit(Op::MoveRef { to: to.refs + one, from: from.refs + one }, span));
+        for one in 0..size.refs {
+            self.emit(Op::MoveRef { to: to.refs + one, from: from.refs + one }, span);
+        }
     }
 
     /// Puts a value into registers that it does not itself read.
@@ -91,11 +95,11 @@ impl Generator {
                 generator.load(&place, to, span);
             }
             Kind::Part { object, index } => {
-                generator.unary(object, span, |object| Op::Part { to: to.words, object: object.words, index: *index })
+                generator.unary(object, span, |object| Op::Part { to: to.words, object: object.words, index: *index });
             }
             Kind::Encloser(object) => {
                 let class = if let Type::Object(class) = typed.ty { Some(class) } else { None };
-                generator.unary(object, span, |object| Op::Encloser { to: to.words, object: object.words, class })
+                generator.unary(object, span, |object| Op::Encloser { to: to.words, object: object.words, class });
             }
             Kind::Lane { of, lane } => generator.unary(of, span, |of| Op::Lane {
                 to: to.words,
@@ -118,17 +122,19 @@ impl Generator {
             Kind::Format(pieces) => generator.format(pieces, to, span),
             Kind::Arithmetic(operator, left, right) => generator.arithmetic(*operator, left, right, to.words, typed),
             Kind::Compare(..) | Kind::Not(_) | Kind::And(..) | Kind::Or(..) | Kind::Is(..) | Kind::Unwrap { .. } => {
-                generator.truth(typed, to.words)
+                generator.truth(typed, to.words);
             }
             Kind::Block(statements)
                 if size != Size::ZERO
                     && let Some((last, others)) = statements.split_last() =>
             {
-                others.iter().for_each(|statement| generator.effect(statement));
+                for statement in others {
+                    generator.effect(statement);
+                }
                 generator.evaluate(last, to);
             }
             Kind::If { branches, otherwise } if size != Size::ZERO => {
-                generator.choose(branches, otherwise.as_deref(), Some(to))
+                generator.choose(branches, otherwise.as_deref(), Some(to));
             }
             _ => generator.effect(typed),
         });
@@ -153,7 +159,9 @@ impl Generator {
                 if ty.size().words <= 3 && ty.size().refs == 0 =>
             {
                 let words = lindwurm_vm::values::flatten(ty, value, &mut lindwurm_vm::values::live).words;
-                words.into_iter().zip(to.words..).for_each(|(bits, to)| _ = self.emit(Op::Constant { to, bits }, span));
+                for (bits, to) in words.into_iter().zip(to.words..) {
+                    self.emit(Op::Constant { to, bits }, span);
+                }
             }
             _ => {
                 let symbol = self.symbol(Symbol::Literal(value.clone(), ty.clone()));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use lindwurm_base::words::{camel_case, fold};
 use lindwurm_base::{Name, native};
-use lindwurm_program::{Type, Vector};
+use lindwurm_program::{Type, Vector, keys};
 use lindwurm_syntax::script;
 use lindwurm_vfs::path;
 use rustc_hash::FxHashSet;
@@ -49,7 +49,8 @@ pub struct Candidates {
 pub(super) fn gather(db: &dyn Db, file: Name, is_in_mod: bool, wanted: &[Wanted], typed: &str) -> Candidates {
     let mut list = List { db, file, typed: typed.to_owned(), found: Candidates::default(), suffix: "", is_node: false };
     for wanted in wanted {
-        (list.suffix, list.is_node) = ("", false);
+        list.suffix = "";
+        list.is_node = false;
         list.wanted(wanted, is_in_mod);
     }
     let mut seen = FxHashSet::default();
@@ -73,7 +74,9 @@ impl List<'_> {
     }
 
     fn plain(&mut self, sort: Sort, words: impl IntoIterator<Item = impl AsRef<str>>) {
-        words.into_iter().for_each(|word| _ = self.add(Symbol::alone(sort, Name::new(word.as_ref())), ""));
+        for word in words {
+            self.add(Symbol::alone(sort, Name::new(word.as_ref())), "");
+        }
     }
 
     fn is(&self, class: Name, base: Name) -> bool {
@@ -137,14 +140,14 @@ impl List<'_> {
                 Member::Const(ty, _) => ty.to_string(),
                 _ => String::new(),
             };
-            Symbol::of_member(self.db, class, key, member).into_iter().for_each(|symbol| _ = self.add(symbol, &detail));
+            if let Some(symbol) = Symbol::of_member(self.db, class, key, member) {
+                self.add(symbol, &detail);
+            }
         }
     }
 
     fn methods(&mut self, class: Name) {
-        for method in
-            interface(self.db, class).methods.values().rev().filter(|method| !method.key.as_str().contains('#'))
-        {
+        for method in interface(self.db, class).methods.values().rev().filter(|method| !keys::is_tagged(method.key)) {
             self.add(
                 Symbol::of_method(self.db, method),
                 method.signature.as_ref().map_or(String::new(), ToString::to_string),
@@ -163,14 +166,16 @@ impl List<'_> {
 
     fn within(&mut self, ty: &Type) {
         match ty.without_optional() {
-            Type::Enum(shape) => shape
-                .words
-                .iter()
-                .for_each(|&word| _ = self.add(Symbol::within(Sort::Word, shape.name, word), shape.name)),
-            Type::Struct(shape) => shape
-                .fields
-                .iter()
-                .for_each(|field| _ = self.add(Symbol::within(Sort::Member, shape.name, field.name), &field.ty)),
+            Type::Enum(shape) => {
+                for &word in &shape.words {
+                    self.add(Symbol::within(Sort::Word, shape.name, word), shape.name);
+                }
+            }
+            Type::Struct(shape) => {
+                for field in &shape.fields {
+                    self.add(Symbol::within(Sort::Member, shape.name, field.name), &field.ty);
+                }
+            }
             Type::Vector(vector) if *vector != Vector::Quat => self.plain(Sort::Member, vector.lanes()),
             _ => {}
         }
@@ -204,8 +209,8 @@ impl List<'_> {
                     && (to.is_empty() || to.iter().any(|&receiver| list.is(*class, receiver)))
             }),
             &Wanted::Setting(class, position) => {
-                (self.suffix, self.is_node) =
-                    (if position == Position::Property { "=" } else { "" }, position == Position::Line);
+                self.suffix = if position == Position::Property { "=" } else { "" };
+                self.is_node = position == Position::Line;
                 self.members(class, |member| match member {
                     Member::Field(field) if position == Position::Bound => {
                         !field.computed && !matches!(field.access, Access::ReadOnly | Access::Authored | Access::State)
@@ -231,11 +236,13 @@ impl List<'_> {
                 self.plain(Sort::Keyword, words);
             }
             Wanted::Arguments(words, is_property) => {
-                (self.suffix, self.is_node) = (if *is_property { "=" } else { "" }, true);
+                self.suffix = if *is_property { "=" } else { "" };
+                self.is_node = true;
                 self.plain(Sort::Keyword, words);
             }
             Wanted::Members(ty, is_property) => {
-                (self.suffix, self.is_node) = (if *is_property { "=" } else { "" }, true);
+                self.suffix = if *is_property { "=" } else { "" };
+                self.is_node = true;
                 self.within(ty);
             }
             Wanted::Value { ty, scope, reader } => self.value(ty, scope, *reader),
@@ -247,20 +254,26 @@ impl List<'_> {
                         .into_iter()
                         .chain(Vector::ALL.map(Vector::word)),
                 );
-                own.iter().for_each(|ty| {
+                for ty in own {
                     if let Type::Struct(shape) = ty {
-                        _ = self.add(Symbol::of_struct(shape), "")
+                        _ = self.add(Symbol::of_struct(shape), "");
                     }
-                });
+                }
                 self.items(&[Kind::Class, Kind::Enum, Kind::Struct], |_, _| true);
             }
             Wanted::Name { scope, locals, expected } => self.name(scope, locals, expected.as_ref()),
             Wanted::Reach(ty) => self.reach(ty),
-            Wanted::Methods(class) => class.iter().for_each(|&class| self.methods(class)),
+            Wanted::Methods(class) => {
+                if let Some(&class) = class {
+                    self.methods(class);
+                }
+            }
             Wanted::Words(ty) => self.within(ty),
             Wanted::Labels(labels) => {
                 self.suffix = ": ";
-                labels.iter().for_each(|(symbol, ty)| _ = self.add(*symbol, ty));
+                for (symbol, ty) in labels {
+                    self.add(*symbol, ty);
+                }
             }
         }
     }
@@ -274,7 +287,9 @@ impl List<'_> {
             Type::Path => self.files(reader),
             Type::Object(wanted) => {
                 let fits = |member: &Member| matches!(member, Member::Part(part) if part.class.is_some_and(|class| lineage(db, class).classes.contains(&wanted)));
-                scope.iter().rev().for_each(|&class| self.members(class, fits));
+                for &class in scope.iter().rev() {
+                    self.members(class, fits);
+                }
                 let named =
                     objects_of(db, wanted).iter().copied().filter(|name| !name.bare().contains(['#', '.'])).collect();
                 for name in self.narrowed(named, |&name| name) {
@@ -307,9 +322,13 @@ impl List<'_> {
         if let Some(ty @ Type::Enum(_)) = expected.map(Type::without_optional) {
             let before = self.found.all.len();
             self.within(ty);
-            self.found.all[before..].iter_mut().for_each(|word| word.label.insert(0, '.'));
+            for word in &mut self.found.all[before..] {
+                word.label.insert(0, '.');
+            }
         }
-        locals.iter().for_each(|(name, ty)| _ = self.add(Symbol::alone(Sort::Local(0), *name), ty));
+        for (name, ty) in locals {
+            self.add(Symbol::alone(Sort::Local(0), *name), ty);
+        }
         for &class in scope.iter().rev() {
             self.members(class, |_| true);
             self.methods(class);

@@ -174,11 +174,15 @@ impl Context<'_> {
 
     /// Makes the mention that was just noted a declaration.
     pub fn declared(mention: Option<&mut Mention>) {
-        mention.into_iter().for_each(|mention| mention.declares = true);
+        if let Some(mention) = mention {
+            mention.declares = true;
+        }
     }
 
     pub fn note_color(&mut self, span: Span, color: [f32; 4]) {
-        self.notes.iter_mut().for_each(|notes| notes.colors.push((span, color)));
+        if let Some(notes) = &mut self.notes {
+            notes.colors.push((span, color));
+        }
     }
 
     pub fn is_at_cursor(&self, written: &str) -> bool {

@@ -1,5 +1,5 @@
 use lindwurm_base::{Name, Span};
-use lindwurm_program::{Class, StructType, Type};
+use lindwurm_program::{StructType, Type, keys};
 
 use crate::db::Db;
 use crate::files::Kind;
@@ -106,7 +106,7 @@ impl Symbol {
     }
 
     pub(crate) fn of_method(db: &dyn Db, method: &MethodSignature) -> Self {
-        let key = Name::new(method.key.as_str().split('#').next().unwrap_or(""));
+        let key = Name::new(keys::untagged(method.key.as_str()));
         Self::inherited(db, Sort::Method, method.owner, key, |known| known.methods.contains_key(&key))
     }
 
@@ -116,7 +116,7 @@ impl Symbol {
 
     /// What owns a method's parameters.
     pub(crate) fn callee(class: Name, method: Name) -> Name {
-        Name::new(&format!("{}.{method}", Class::title(class)))
+        Name::new(&format!("{}.{method}", keys::title(class)))
     }
 
     /// Whether the engine declares it.

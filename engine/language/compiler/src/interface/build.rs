@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lindwurm_base::words::{fold, is_identifier, nearest};
 use lindwurm_base::{Code, Name, Span, name};
-use lindwurm_program::{Class, EnumType, Signature, Type};
+use lindwurm_program::{EnumType, Signature, Type, keys};
 use lindwurm_syntax::Node;
 use lindwurm_syntax::script::{self, ast};
 use rustc_hash::FxHashMap;
@@ -37,13 +37,17 @@ pub(crate) fn build<'t>(cx: &mut Context, class: Name, declared: &'t Declaration
     let folded =
         inherited.members.keys().filter(|key| !key.is_native()).map(|&key| (fold(key.as_str()), (key, None))).collect();
     let built = Built { interface: inherited, fields: Vec::new(), methods: Vec::new() };
-    cx.notes.iter_mut().for_each(|notes| notes.class = Some(class));
+    if let Some(notes) = &mut cx.notes {
+        notes.class = Some(class);
+    }
     let mut builder = Builder { cx, class, node: declared.node(), built, folded };
     builder.attributes(declared.nature);
     let functions = builder.scripts();
     builder.fields();
     builder.states();
-    functions.into_iter().for_each(|function| builder.method(function));
+    for function in functions {
+        builder.method(function);
+    }
     builder.parts(declared, lineage.base());
     builder.values();
     builder.built
@@ -88,8 +92,8 @@ impl<'t> Builder<'_, '_, 't> {
                     _ = cx.report(
                         Code::Misplaced,
                         node.head_span(),
-                        format!("`requires` joins two components, and `{}` is not one", Class::title(other)),
-                    )
+                        format!("`requires` joins two components, and `{}` is not one", keys::title(other)),
+                    );
                 }
                 None => interface.traits.requires.push(required),
             }
@@ -98,7 +102,7 @@ impl<'t> Builder<'_, '_, 't> {
 
     /// Adds a member unless its name is taken.
     fn declare(&mut self, key: Name, span: Span, member: Member) -> bool {
-        let (db, title) = (self.cx.db, Class::title(self.class));
+        let (db, title) = (self.cx.db, keys::title(self.class));
         if let Some(&(taken, here)) = self.folded.get(&fold(key.as_str())) {
             let inherited = match self.built.interface.members.get(&taken) {
                 Some(Member::Broken) => None,
@@ -107,10 +111,12 @@ impl<'t> Builder<'_, '_, 't> {
             };
             let earlier = here.map(|span| self.cx.anchor.at(span)).or(inherited);
             let error = self.cx.report(Code::DuplicateName, span, format!("`{title}` already has a member `{taken}`"));
-            earlier.into_iter().for_each(|place| _ = error.label(place, "declared here"));
+            if let Some(place) = earlier {
+                error.label(place, "declared here");
+            }
             match member {
                 Member::Field(_) if here.is_none() => {
-                    _ = error.help(format!("to give an inherited field another value, write `{taken} VALUE`"))
+                    _ = error.help(format!("to give an inherited field another value, write `{taken} VALUE`"));
                 }
                 Member::Part(_) => _ = error.help("give each of them a name of its own"),
                 _ => {}
@@ -151,7 +157,7 @@ impl<'t> Builder<'_, '_, 't> {
                         continue;
                     }
                     ast::ItemKind::Struct(fields) => {
-                        let full_name = Name::new(&format!("{}.{}", Class::title(self.class), name.name));
+                        let full_name = Name::new(&format!("{}.{}", keys::title(self.class), name.name));
                         Member::Struct(read_struct(self.cx, full_name, name.span, fields, &scope))
                     }
                     ast::ItemKind::Const { ty, value } => {
@@ -209,10 +215,10 @@ impl<'t> Builder<'_, '_, 't> {
             declared.ty.any(&mut |ty| matches!(ty, Type::Int | Type::Float | Type::Vector(_) | Type::Error));
         match (range, keyword.get("max").or(keyword.get("min"))) {
             (_, Some(given)) if !is_numeric => {
-                _ = cx.report(Code::BadKeyword, given.span(), format!("a `{}` has no `min` or `max`", declared.ty))
+                _ = cx.report(Code::BadKeyword, given.span(), format!("a `{}` has no `min` or `max`", declared.ty));
             }
             ((Some(min), Some(max)), Some(given)) if min > max => {
-                _ = cx.report(Code::OutOfRange, given.span(), format!("`max` is below the `min` of {min}"))
+                _ = cx.report(Code::OutOfRange, given.span(), format!("`max` is below the `min` of {min}"));
             }
             _ => {}
         }
@@ -284,7 +290,7 @@ impl<'t> Builder<'_, '_, 't> {
             _ => self.class,
         };
         let ty = Type::Enum(Arc::new(EnumType {
-            name: Name::new(&format!("{}.state", Class::title(owner))),
+            name: Name::new(&format!("{}.state", keys::title(owner))),
             words: interface.states.clone(),
             former_words: interface.former_states.clone(),
         }));
@@ -313,19 +319,24 @@ impl<'t> Builder<'_, '_, 't> {
                 let place = place(cx, earlier);
                 let error =
                     cx.report(Code::DuplicateName, name.span, format!("the method `{}` is declared twice", name.name));
-                return place.into_iter().for_each(|place| _ = error.label(place, "first declared here"));
+                if let Some(place) = place {
+                    error.label(place, "first declared here");
+                }
+                return;
             }
             (Some(base), Some(_)) => {
                 key = base.key;
                 if let Some(wanted) = base.signature.as_ref().filter(|wanted| !same_types(wanted, &signature)) {
-                    let (place, owner) = (place(cx, base), Class::title(base.owner));
+                    let (place, owner) = (place(cx, base), keys::title(base.owner));
                     let error = cx.report(
                         Code::BadOverride,
                         name.span,
                         format!("`{0}{signature}` does not match `{0}{wanted}` of `{owner}`", name.name),
                     );
                     error.help("an override takes and gives the same types as what it overrides");
-                    place.into_iter().for_each(|place| _ = error.label(place, "overridden here"));
+                    if let Some(place) = place {
+                        error.label(place, "overridden here");
+                    }
                 }
             }
             (Some(base), None) if base.key.is_native() && !cx.in_schema => {
@@ -334,16 +345,18 @@ impl<'t> Builder<'_, '_, 't> {
                     .help("write `override fn` if the engine's calls should reach it");
             }
             (Some(base), None) => {
-                let (place, owner) = (place(cx, base), Class::title(base.owner));
+                let (place, owner) = (place(cx, base), keys::title(base.owner));
                 key = base.key;
                 let error =
                     cx.report(Code::BadOverride, name.span, format!("`{owner}` already has a method `{}`", name.name));
                 error.help("write `override fn` to replace it").edit(function.keyword.at_start(), "override ");
-                place.into_iter().for_each(|place| _ = error.label(place, "declared here"));
+                if let Some(place) = place {
+                    error.label(place, "declared here");
+                }
             }
             (None, Some(_)) => {
                 let message =
-                    format!("no base of `{}` has a method `{}` to override", Class::title(self.class), name.name);
+                    format!("no base of `{}` has a method `{}` to override", keys::title(self.class), name.name);
                 let error = cx.report_unless(interface.traits.is_open, Code::BadOverride, name.span, message);
                 if !error.suggest(name.name.as_str(), interface.methods.keys().map(|key| key.bare())) {
                     error.help("remove `override` to declare a new method");
@@ -392,7 +405,8 @@ impl<'t> Builder<'_, '_, 't> {
             parts[index as usize] = Some(part);
             let span = object.object_name().or(object.object_class()).unwrap_or(object.name()).span();
             if let Some(mention) = self.cx.mention_member(span, self.class, "", &Member::Part(part)) {
-                (mention.declares, mention.is_implied) = (head.refines.is_none(), object.object_name().is_none());
+                mention.declares = head.refines.is_none();
+                mention.is_implied = object.object_name().is_none();
             }
             // A misspelt component would have gone by a name that is now missing.
             self.built.interface.traits.is_open |= head.written.is_none() && head.name.is_none();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lindwurm_base::words::{one_of, same_word, shortened, snake_case};
 use lindwurm_base::{Code, Name, Span, native};
 use lindwurm_program::code::Function;
-use lindwurm_program::{Class, Handler, Relation, Rule, Seconds, Storage, StructType, Timer, Type, Vector};
+use lindwurm_program::{Class, Handler, Relation, Rule, Seconds, Storage, StructType, Timer, Type, Vector, keys};
 use lindwurm_syntax::{Form, Node, Reading, Scalar, Text};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -54,7 +54,7 @@ impl Lowering<'_, '_> {
     /// What a call stack calls a piece of a class's code.
     pub fn title(&self, class: &Class, state: Option<Name>, what: &str) -> Name {
         let state = state.map_or(String::new(), |state| format!(" in state {state}"));
-        Name::new(&format!("`{what}` of {}{state}", Class::title(class.key)))
+        Name::new(&format!("`{what}` of {}{state}", keys::title(class.key)))
     }
 
     pub fn expression(&mut self, name: Name, code: &Text, ty: &Type) -> Arc<Function> {

@@ -80,9 +80,9 @@ impl Lowering<'_, '_> {
             let found = word.map(|word| (word, self.cx.markup_member(holder, word.name.as_str())));
             if let Some((word, member)) = found {
                 self.cx.want(word.name.as_str(), || Wanted::Setting(holder, Position::Bound));
-                member
-                    .into_iter()
-                    .for_each(|member| _ = self.cx.mention_member(word.span, holder, word.name.as_str(), member));
+                if let Some(member) = member {
+                    self.cx.mention_member(word.span, holder, word.name.as_str(), member);
+                }
             }
             match found {
                 Some((_, Some(Member::Part(part)))) => {
@@ -145,9 +145,10 @@ impl Lowering<'_, '_> {
             self.cx.note_rivals(first.span, span, &format!("bind `{name}`"));
         }
         let title = self.title(class, None, &format!("bind {name}"));
-        let function = match target.members.is_empty() {
-            true => self.expression(title, code, &target.field.ty),
-            false => Checker::new(self.cx, &self.scope).member_binding(title, code, target),
+        let function = if target.members.is_empty() {
+            self.expression(title, code, &target.field.ty)
+        } else {
+            Checker::new(self.cx, &self.scope).member_binding(title, code, target)
         };
         class.behaviour.bindings.push(Binding {
             target: name,

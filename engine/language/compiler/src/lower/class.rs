@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lindwurm_base::{Code, MAX_NESTING, Name, name, native};
 use lindwurm_program::migration::FormerNames;
-use lindwurm_program::{Behaviour, Class, Field, Method, Relation, Storage, Template, Type, Value};
+use lindwurm_program::{Behaviour, Class, Field, Method, Relation, Storage, Template, Type, Value, keys};
 use lindwurm_syntax::Node;
 
 use super::{Lowering, Values, doc_of};
@@ -62,7 +62,7 @@ impl Lowering<'_, '_> {
                         Code::TooLarge,
                         span,
                         format!("`{}` has more than {MAX_NESTING} bases", self.item),
-                    )
+                    );
                 }
                 _ if base == native!("Test") => _ = self.cx.report(Code::Misplaced, span, "no class can extend `Test`"),
                 _ => self.cx.depend(base, Relation::Extends, span),
@@ -109,7 +109,7 @@ impl Lowering<'_, '_> {
             class.fields.push(Field { doc, ..hidden_field(state.key, state.ty.clone(), Storage::Column) });
         }
         for (method, signature, item) in built.methods {
-            let name = Name::new(&format!("{}.{}", Class::title(key), item.name.name));
+            let name = Name::new(&format!("{}.{}", keys::title(key), item.name.name));
             let callee = self.callee(name, name, &signature, &item);
             class.behaviour.methods.extend(callee.map(|callee| Method {
                 key: method,

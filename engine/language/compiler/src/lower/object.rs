@@ -2,7 +2,7 @@
 
 use lindwurm_base::words::{all_of, one_of, shortened};
 use lindwurm_base::{Code, Name, Span, native};
-use lindwurm_program::{Class, Part, Relation};
+use lindwurm_program::{Part, Relation, keys};
 use lindwurm_syntax::{Node, Reading};
 
 use super::Lowering;
@@ -17,7 +17,7 @@ use crate::outline::{Head, Nature, is_a, lineage, named_class, nature_of, object
 impl Lowering<'_, '_> {
     pub fn top_level_object(&mut self, node: Node) -> Option<Part> {
         let head = Head::of(self.cx.db, self.cx.anchor, node, None, &[]);
-        let nested = nature_of(node).map(|nature| (Class::nested_key(self.item, ""), nature));
+        let nested = nature_of(node).map(|nature| (keys::nested(self.item, ""), nature));
         let base = ["Entity", "Component", "View"]
             .into_iter()
             .find(|base| head.written.is_some_and(|class| self.is_surely(class, Name::native(base))));
@@ -150,9 +150,9 @@ impl Lowering<'_, '_> {
             );
             let error = self.cx.report(Code::MissingValue, span, message);
             error.help(format!("add `{first} …` to it"));
-            place.into_iter().for_each(|place| {
-                _ = error.label(place, "required here; a `default=` or a `?` would make it optional")
-            });
+            if let Some(place) = place {
+                _ = error.label(place, "required here; a `default=` or a `?` would make it optional");
+            }
         }
     }
 

@@ -131,7 +131,9 @@ impl Values<'_, '_> {
                 span,
                 format!("`{subject}` takes a `{wanted}`, and `{text}` is {is_instead}"),
             );
-            place.into_iter().for_each(|place| _ = error.label(place, "declared here"));
+            if let Some(place) = place {
+                error.label(place, "declared here");
+            }
             return;
         }
         let fits = |class: Option<Name>| class.is_some_and(|class| lineage(db, class).classes.contains(&wanted));
@@ -182,7 +184,7 @@ impl Values<'_, '_> {
                     Code::TypeMismatch,
                     found.span(),
                     format!("`{subject}` takes a `{wanted}`, and `{path}` does not hold one"),
-                )
+                );
             }
         }
         None

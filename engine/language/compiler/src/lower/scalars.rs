@@ -22,7 +22,9 @@ pub(super) fn mismatch<'c>(cx: &'c mut Context, found: Scalar, subject: &str, wa
 /// With no value at all, it is true.
 pub(crate) fn read_bool(cx: &mut Context, given: &Given, subject: &str) -> Option<bool> {
     let Some(&found) = given.arguments.first() else {
-        given.node.into_iter().for_each(|node| cx.read_as(node.name(), Reading::Flag));
+        if let Some(node) = given.node {
+            cx.read_as(node.name(), Reading::Flag);
+        }
         return Some(true);
     };
     cx.want(found.text(), || Wanted::Value { ty: lindwurm_program::Type::Bool, scope: Vec::new(), reader: None });
@@ -55,7 +57,7 @@ fn read_number(cx: &mut Context, found: Scalar, subject: &str, wanted: &str) -> 
         Some(guess) if is_thousands => _ = error.help(format!("write `{guess}` or `{}`", text.replace(',', ""))),
         Some(guess) => _ = error.rewrite(guess),
         None if found.form() == Form::Quoted && text.contains(['*', '+', '(', '/']) => {
-            _ = error.help("to compute a field, `bind` it")
+            _ = error.help("to compute a field, `bind` it");
         }
         None if text.split_whitespace().count() > 1 => _ = error.help("write the numbers without quotes"),
         None => {}

@@ -2,7 +2,7 @@
 
 use lindwurm_base::words::{same_word, shortened};
 use lindwurm_base::{Code, Name, Place, Span};
-use lindwurm_program::{Class, Part, Setting, Template, Type, Value};
+use lindwurm_program::{Part, Setting, Template, Type, Value, keys};
 use lindwurm_syntax::{Node, Reading};
 
 use super::{Lowering, Values};
@@ -86,7 +86,9 @@ impl Lowering<'_, '_> {
         let real = real_class(self.cx.db, draft.class);
         let member = self.cx.markup_member(real, word).filter(|member| !matches!(member, Member::Part(_)));
         let member = member.or_else(|| self.cx.markup_member(draft.class, word));
-        member.into_iter().for_each(|member| self.cx.mention_setting(span, draft.class, word, member));
+        if let Some(member) = member {
+            self.cx.mention_setting(span, draft.class, word, member);
+        }
         self.cx.want(word, || match () {
             () if name.node.is_property() => Wanted::Setting(draft.class, Position::Property),
             () => Wanted::Setting(draft.class, if depth > 0 { Position::AfterPart } else { Position::Line }),
@@ -106,7 +108,7 @@ impl Lowering<'_, '_> {
             }
             Some(Member::Broken) => self.cx.tainted = true,
             Some(Member::Const(..) | Member::Struct(_)) => {
-                _ = self.cx.report(Code::NotAssignable, span, format!("`{word}` is not a field"))
+                _ = self.cx.report(Code::NotAssignable, span, format!("`{word}` is not a field"));
             }
             None => self.unknown_field(draft.class, name.node, word, span),
         }
@@ -129,13 +131,15 @@ impl Lowering<'_, '_> {
                     format!("`{name}` is bound, so this value would never be seen"),
                 );
                 error.help("remove it, or `bind` the field anew");
-                place.into_iter().for_each(|place| _ = error.label(place, "bound here"));
+                if let Some(place) = place {
+                    error.label(place, "bound here");
+                }
             }
             Access::State => {
                 _ = self
                     .cx
                     .report(Code::NotAssignable, span, "`state` cannot be set in markup")
-                    .help("the first state is the initial one")
+                    .help("the first state is the initial one");
             }
             access if access == Access::ReadOnly || field.computed => {
                 self.cx.report(
@@ -285,7 +289,7 @@ impl Lowering<'_, '_> {
         let nearest =
             rivals().filter(|&other| self.cx.layer_at(other) > 0).min_by_key(|other| other.start.abs_diff(span.start));
         if let Some(other) = nearest {
-            let owner = draft.head.as_ref().and_then(|head| head.name).map_or(Class::title(draft.class), Name::bare);
+            let owner = draft.head.as_ref().and_then(|head| head.name).map_or(keys::title(draft.class), Name::bare);
             self.cx.note_rivals(other, span, &format!("set `{}` of `{owner}`", setting.field));
         }
         // What a patch overrides stays before it, to tell where a value came from.
@@ -377,7 +381,7 @@ impl Lowering<'_, '_> {
             .classes
             .iter()
             .filter(|base| base.bare() != "Object")
-            .map(|&base| Class::title(base))
+            .map(|&base| keys::title(base))
             .collect();
         let follows = known.traits.is_open
             && !guess.is_some_and(|guess| keywords.clone().any(|keyword| keyword == guess))
@@ -391,31 +395,35 @@ impl Lowering<'_, '_> {
         error.note(format!("not a field of {}", lindwurm_base::words::one_of(bases)));
         match (in_part, as_class) {
             _ if matches!(word, "var" | "let") => {
-                _ = error.help("what an object keeps is a field: `field NAME TYPE default=VALUE`")
+                _ = error.help("what an object keeps is a field: `field NAME TYPE default=VALUE`");
             }
             _ if matches!(word, "color" | "colour") && known.loosely("tint").is_some() => {
-                _ = error.help("did you mean `tint`?")
+                _ = error.help("did you mean `tint`?");
             }
             _ if known.methods.keys().any(|key| key.bare() == word) => {
-                _ = error.help(format!("`{word}` is a method; call it from code, as in `on start \"{word}(…)\"`"))
+                _ = error.help(format!("`{word}` is a method; call it from code, as in `on start \"{word}(…)\"`"));
             }
             _ if matches!(word, "wait" | "until" | "do") => {
-                _ = error.help(format!("`{word}` belongs in a state's `steps`"))
+                _ = error.help(format!("`{word}` belongs in a state's `steps`"));
             }
             (_, Some(class)) if node.name().text() != word => {
-                _ = error.help(format!("it has no `{class}` to reach into; add one"))
+                _ = error.help(format!("it has no `{class}` to reach into; add one"));
             }
             (Some(part), _) => _ = error.help(format!("its part `{part}` has one: write `{part}.{word}`")),
             (_, Some(class)) if node.dialect() == lindwurm_syntax::Dialect::Kdl => {
-                _ = error.help(format!("an object's class is capitalised: write `{class}`"))
+                _ = error.help(format!("an object's class is capitalised: write `{class}`"));
             }
             (_, Some(class)) => _ = error.help(format!("an object is written `Object(\"{class}\")`")),
             _ if error.suggest(word, settable.map(|(key, _)| key.bare()).chain(keywords)) => {
-                place.into_iter().for_each(|place| _ = error.label(place, "declared here"));
+                if let Some(place) = place {
+                    error.label(place, "declared here");
+                }
             }
             _ => {
-                _ = error
-                    .help(format!("declare it with `field {} TYPE`, or see `lindwurm schema {title}`", shortened(word)))
+                _ = error.help(format!(
+                    "declare it with `field {} TYPE`, or see `lindwurm schema {title}`",
+                    shortened(word)
+                ));
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use lindwurm_base::words::{is_identifier, same_word, shortened};
 use lindwurm_base::{Code, Name, Span, name};
-use lindwurm_program::{Class, Goto, Sequence, Step, Type};
+use lindwurm_program::{Class, Goto, Sequence, Step, Type, keys};
 use lindwurm_syntax::{Node, Reading, Scalar};
 
 use super::Lowering;
@@ -91,10 +91,14 @@ impl Lowering<'_, '_> {
     fn target(&mut self, class: &Class, written: Scalar) -> Option<Name> {
         self.cx.read_as(written, Reading::Text);
         let found = class.states.iter().copied().find(|state| same_word(state.as_str(), written.text()));
-        found.into_iter().for_each(|state| self.mention_state(class.key, state, written.span(), false));
-        self.states_of(class.key).into_iter().for_each(|states| self.cx.want(written.text(), || Wanted::Words(states)));
+        if let Some(state) = found {
+            self.mention_state(class.key, state, written.span(), false);
+        }
+        if let Some(states) = self.states_of(class.key) {
+            self.cx.want(written.text(), || Wanted::Words(states));
+        }
         if found.is_none() {
-            let message = format!("`{}` has no state `{}`", Class::title(class.key), shortened(written.text()));
+            let message = format!("`{}` has no state `{}`", keys::title(class.key), shortened(written.text()));
             self.cx
                 .report_unless(
                     lineage(self.cx.db, class.key).flaw.is_some(),

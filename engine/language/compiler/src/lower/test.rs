@@ -82,7 +82,7 @@ impl Lowering<'_, '_> {
             match keyword::which(child, &STEPS) {
                 Some(word) => steps.push((word, child)),
                 None if !child.is_object() && self.cx.markup_member(native!("Test"), child.name().text()).is_some() => {
-                    self.setting(&mut draft, child, 0)
+                    self.setting(&mut draft, child, 0);
                 }
                 None => self.stranger(child, "a Test", &[&STEPS[..], &["scene", "script_budget", "seed"]].concat()),
             }

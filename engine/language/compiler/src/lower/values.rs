@@ -45,12 +45,22 @@ impl<'c, 'db> Values<'c, 'db> {
         }
         let child = given.children().next();
         match ty {
-            Type::Optional(_) => given.arguments.iter().for_each(|word| self.cx.want(word.text(), || Wanted::Null)),
-            Type::Struct(_) => given.children().for_each(|child| {
-                self.cx.want(child.name().text(), || Wanted::Members(ty.clone(), child.is_property()))
-            }),
+            Type::Optional(_) => {
+                for word in &given.arguments {
+                    self.cx.want(word.text(), || Wanted::Null);
+                }
+            }
+            Type::Struct(_) => {
+                for child in given.children() {
+                    self.cx.want(child.name().text(), || Wanted::Members(ty.clone(), child.is_property()));
+                }
+            }
             // Nothing is offered for a number, and the cursor is known not to be a property.
-            Type::Vector(_) => given.arguments.iter().for_each(|&word| self.want(word, ty)),
+            Type::Vector(_) => {
+                for &word in &given.arguments {
+                    self.want(word, ty);
+                }
+            }
             _ => {}
         }
         match ty {
@@ -156,7 +166,9 @@ impl<'c, 'db> Values<'c, 'db> {
         };
         let place = member_place(self.cx.db, field.owner, "field", field.key);
         let error = self.cx.report(Code::OutOfRange, span, format!("`{}` must be {limit}, not {value}", field.key));
-        place.into_iter().for_each(|place| _ = error.label(place, "its range is declared here"));
+        if let Some(place) = place {
+            error.label(place, "its range is declared here");
+        }
         false
     }
 
@@ -186,9 +198,12 @@ impl<'c, 'db> Values<'c, 'db> {
             }
             return color;
         }
-        let read = |values: &mut Self, word: &Scalar| match vector.is_integer() {
-            true => read_int(values.cx, *word, subject).map(|value| value as f64),
-            false => read_float(values.cx, *word, subject),
+        let read = |values: &mut Self, word: &Scalar| {
+            if vector.is_integer() {
+                read_int(values.cx, *word, subject).map(|value| value as f64)
+            } else {
+                read_float(values.cx, *word, subject)
+            }
         };
         let numbers: Vec<f64> = words
             .iter()

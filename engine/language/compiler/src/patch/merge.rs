@@ -2,11 +2,11 @@
 //! are both kept here; lowering knows which fields they mean, and lets the later one win.
 
 use lindwurm_base::words::{fold, same_word, snake_case};
-use lindwurm_base::{Name, Span, native};
+use lindwurm_base::{Span, native};
 use lindwurm_syntax::{Graft, Node, Scalar};
 use rustc_hash::FxHashMap;
 
-use super::classes_of;
+use super::{Overridden, classes_of};
 use crate::db::Db;
 use crate::keyword::{self, IN_CLASS, children_called};
 
@@ -23,12 +23,12 @@ pub(super) struct Merger<'db> {
     db: &'db dyn Db,
     pub spent: Vec<Span>,
     pub echoes: Vec<(Span, Span)>,
-    pub replaced_handlers: Vec<(Name, Span, Span)>,
+    pub overridden: Vec<Overridden>,
 }
 
 impl<'db> Merger<'db> {
     pub fn new(db: &'db dyn Db) -> Self {
-        Self { db, spent: Vec::new(), echoes: Vec::new(), replaced_handlers: Vec::new() }
+        Self { db, spent: Vec::new(), echoes: Vec::new(), overridden: Vec::new() }
     }
 
     fn key(&self, node: Node) -> Option<Key> {
@@ -45,6 +45,10 @@ impl<'db> Merger<'db> {
     pub fn merge<'t>(&mut self, base: &mut Graft<'t>, patch: Graft<'t>) {
         let removals = children_called(patch.node, "remove").filter_map(keyword::name_of);
         for name in removals.filter(|_| !patch.node.is("state")) {
+            let of_patches = base.children.iter().filter(|child| self.is_about(child.node, name.text()));
+            let olds: Vec<_> = of_patches.filter_map(last_patched).collect();
+            let (deed, new) = (format!("change `{}`, which one removes", name.text()), name.span().moved(patch.shift));
+            self.overridden.extend(olds.into_iter().map(|old| Overridden { deed: deed.clone(), old, new }));
             if self.remove(base, name.text()) {
                 self.spent.push(name.span().moved(patch.shift));
             }
@@ -54,7 +58,8 @@ impl<'db> Merger<'db> {
             for name in patch.node.children().chain(in_states).filter_map(handler_name) {
                 let new = name.span().moved(patch.shift);
                 let replaced = remove_handlers(base, name.text()).into_iter();
-                self.replaced_handlers.extend(replaced.map(|old| (Name::new(name.text()), old, new)));
+                let deed = format!("have a handler named `{}`", name.text());
+                self.overridden.extend(replaced.map(|old| Overridden { deed: deed.clone(), old, new }));
             }
         }
         if children_called(patch.node, "doc").next().is_some() {
@@ -73,6 +78,12 @@ impl<'db> Merger<'db> {
                 None => base.children.push(child),
             }
         }
+    }
+
+    /// Whether the node is this part, or reaches into it.
+    fn is_about(&self, node: Node, part: &str) -> bool {
+        self.key(node) == Some(Key::Part(part.to_owned()))
+            || part_reached_by(node).is_some_and(|reached| same_word(reached, part))
     }
 
     fn may_refine(&self, own: Node, patch: Node) -> bool {
@@ -104,6 +115,18 @@ impl<'db> Merger<'db> {
         }
         handlers + parts > 0
     }
+}
+
+/// Where a patch has last said something in or below a node.
+fn last_patched(graft: &Graft) -> Option<Span> {
+    let own = (graft.shift > 0).then(|| graft.node.name().span().moved(graft.shift));
+    graft
+        .children
+        .iter()
+        .filter(|child| child.shift != graft.shift || own.is_none())
+        .filter_map(last_patched)
+        .chain(own)
+        .max()
 }
 
 fn handler_name(node: Node<'_>) -> Option<Scalar<'_>> {

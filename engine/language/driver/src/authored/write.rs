@@ -1,7 +1,7 @@
 //! Writes a changed value back into markup.
 
 use lindwurm_base::{Name, Place};
-use lindwurm_program::{Reference, Type, Value, Vector};
+use lindwurm_program::{Reference, Type, Value, Vector, keys};
 use lindwurm_syntax::{Dialect, Language, Literal, add_setting, replace_value};
 use lindwurm_vfs::{Encoding, path};
 
@@ -40,8 +40,7 @@ impl Driver {
             Change::Add(parts) => add_setting(dialect, &old, at, &[parts, vec![field.bare()]].concat(), &literal),
         };
         let new = new.ok_or_else(|| format!("`{file}` has no place for it"))?;
-        let on_disk = self.read(file.as_str()).ok().and_then(|bytes| Encoding::decode(bytes).ok());
-        if on_disk.is_none_or(|(text, _)| text != *old) {
+        if !self.read(file.as_str()).is_ok_and(|bytes| *Encoding::decode(&bytes).0 == *old) {
             return Err(format!("`{file}` has changed since it was read"));
         } else if let Some(error) = self.first_error_with(file, &new) {
             return Err(error);
@@ -92,17 +91,16 @@ fn literal(value: &Value, ty: &Type) -> Result<Literal, String> {
         (Value::Vector(_) | Value::IVector(_), Type::Vector(vector)) => numbers(value.lanes_shown(*vector)),
         (Value::Word(name) | Value::Class(name), _) => Literal::Word(name.to_string()),
         // What stands for an asset is named by its path, and then `#` and its class.
-        (Value::Object(Reference::Global(name)), _) => {
-            Literal::Word(name.bare().rsplit_once('#').map_or(name.bare(), |(path, _)| path).to_owned())
-        }
+        (Value::Object(Reference::Global(name)), _) => Literal::Word(keys::path_of(*name).to_owned()),
         (Value::Object(Reference::Part { path, .. }), _) if !path.is_empty() => {
             Literal::Word(path.iter().map(|name| name.as_str()).collect::<Vec<_>>().join("."))
         }
         (Value::List(items), Type::List(item)) => {
             let items: Vec<_> = items.iter().map(|value| literal(value, item)).collect::<Result<_, _>>()?;
-            match items.iter().all(is_word) {
-                true => Literal::Row(items),
-                false => Literal::Block(items.into_iter().map(|item| ("-".to_owned(), item)).collect()),
+            if items.iter().all(is_word) {
+                Literal::Row(items)
+            } else {
+                Literal::Block(items.into_iter().map(|item| ("-".to_owned(), item)).collect())
             }
         }
         (Value::Map(entries), Type::Map(pair)) => {

@@ -1,6 +1,7 @@
 //! The ops of typed register code.
 
 use lindwurm_base::Name;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Reg, Slot, SymbolIndex, Target};
 use crate::Size;
@@ -102,11 +103,46 @@ macro_rules! with_ops {
     };
 }
 
+/// What linking must do to an op is found from its operands' types, so a new op cannot be forgotten there.
+trait Operand {
+    fn as_target(&mut self) -> Option<&mut Target> {
+        None
+    }
+
+    fn as_symbol(&mut self) -> Option<&mut SymbolIndex> {
+        None
+    }
+}
+
+impl Operand for Target {
+    fn as_target(&mut self) -> Option<&mut Target> {
+        Some(self)
+    }
+}
+
+impl Operand for SymbolIndex {
+    fn as_symbol(&mut self) -> Option<&mut SymbolIndex> {
+        Some(self)
+    }
+}
+
+macro_rules! plain_operands {
+    ($($ty:ty),*) => { $(impl Operand for $ty {})* };
+}
+
+plain_operands!(bool, u8, u16, u32, u64, i64, f64, Name, Option<Name>, Size);
+
 macro_rules! ops {
-    ({} $($op:tt)*) => {
+    ({} $($(#[$doc:meta])* $op:ident { $($field:ident: $ty:ty),* },)*) => {
         /// A conditional jump is taken when its test equals `when`. Ops whose name ends in `K` have a constant operand.
         #[derive(Clone, Copy, Debug, PartialEq)]
-        pub enum Op { $($op)* }
+        pub enum Op { $($(#[$doc])* $op { $($field: $ty),* },)* }
+
+        impl Op {
+            fn operands(&mut self) -> SmallVec<[&mut dyn Operand; 6]> {
+                match self { $(Self::$op { $($field),* } => smallvec![$($field as &mut dyn Operand),*],)* }
+            }
+        }
     };
 }
 
@@ -114,35 +150,15 @@ with_ops!(ops! {});
 
 impl Op {
     pub fn target_mut(&mut self) -> Option<&mut Target> {
-        match self {
-            Self::Jump { target }
-            | Self::Loop { target }
-            | Self::LoopBelow { target, .. }
-            | Self::JumpSet { target, .. }
-            | Self::JumpSame { target, .. }
-            | Self::JumpSameK { target, .. }
-            | Self::JumpLessInt { target, .. }
-            | Self::JumpLessIntK { target, .. }
-            | Self::JumpEqualFloat { target, .. }
-            | Self::JumpLessFloat { target, .. }
-            | Self::JumpAtMostFloat { target, .. }
-            | Self::JumpAlive { target, .. }
-            | Self::JumpIs { target, .. } => Some(target),
-            _ => None,
-        }
+        self.operands().into_iter().find_map(Operand::as_target)
     }
 
-    pub fn symbol(&self) -> Option<SymbolIndex> {
-        match *self {
-            Self::Literal { symbol, .. }
-            | Self::Call { symbol, .. }
-            | Self::CallVirtual { symbol, .. }
-            | Self::CallNative { symbol, .. }
-            | Self::Modify { symbol, .. }
-            | Self::GetField { symbol, .. }
-            | Self::SetField { symbol, .. }
-            | Self::Format { symbol, .. } => Some(symbol),
-            _ => None,
-        }
+    pub fn symbols_mut(&mut self) -> impl Iterator<Item = &mut SymbolIndex> {
+        self.operands().into_iter().filter_map(Operand::as_symbol)
+    }
+
+    /// Its first.
+    pub fn symbol(mut self) -> Option<SymbolIndex> {
+        self.symbols_mut().next().copied()
     }
 }

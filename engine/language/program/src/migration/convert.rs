@@ -5,7 +5,7 @@ use std::fmt;
 use lindwurm_base::Name;
 use rustc_hash::FxHashMap;
 
-use crate::{Class, Reference, StructField, StructType, Type, Value, Vector};
+use crate::{Reference, StructField, StructType, Type, Value, Vector, keys};
 
 /// Tells what the classes and objects that a value names are now.
 pub trait Referents {
@@ -40,7 +40,7 @@ impl fmt::Display for Dropped {
         match self {
             Self::Word { of, word } => write!(f, "`{of}` has no word `{word}` now"),
             Self::Member { of, member } => write!(f, "`{of}` has no member `{member}` now"),
-            Self::Class(class) => write!(f, "the class `{}` is gone, or extends another now", Class::title(*class)),
+            Self::Class(class) => write!(f, "the class `{}` is gone, or extends another now", keys::title(*class)),
             Self::Object => f.write_str("it is gone, or of another class now"),
             Self::Digits => f.write_str("a float has too few digits for it"),
             Self::Value(ty) => write!(f, "its type is `{ty}` now"),
@@ -63,7 +63,8 @@ impl Conversion {
     }
 }
 
-/// Structs are matched by their members' names, and enums by their words. What does not fit is left out of a list or map.
+/// Structs are matched by their members' names, and enums by their words. What does not fit is left out of a list or
+/// map, or is `none` there if it may be.
 pub struct Converter<R> {
     referents: R,
     /// By the address of a shared list or map, which is held so that no other gets that address.
@@ -99,6 +100,16 @@ impl<R: Referents> Converter<R> {
         conversion.value
     }
 
+    fn item(&mut self, value: &Value, from: Option<&Type>, to: &Type, dropped: &mut Vec<Dropped>) -> Option<Value> {
+        let converted = self.part(value, from, to, dropped).filter(|_| !has_lost_its_kind(value, to));
+        converted.or_else(|| to.is_optional().then_some(Value::None))
+    }
+
+    /// Whether nothing of an item of a list or map can stay.
+    fn is_left_out(&mut self, item: &Value, ty: &Type) -> bool {
+        self.convert(item, None, ty).value.is_none() || has_lost_its_kind(item, ty)
+    }
+
     fn unshared(&mut self, value: &Value, from: Option<&Type>, to: &Type, dropped: &mut Vec<Dropped>) -> Option<Value> {
         if *value == Value::None && (to.is_optional() || from == Some(to)) {
             return Some(Value::None);
@@ -107,13 +118,13 @@ impl<R: Referents> Converter<R> {
         let converted = match (value, to.without_optional()) {
             (Value::List(items), Type::List(item)) => {
                 let from = if let Some(Type::List(from)) = from { Some(&**from) } else { None };
-                Ok(Value::List(items.iter().filter_map(|value| self.part(value, from, item, dropped)).collect()))
+                Ok(Value::List(items.iter().filter_map(|value| self.item(value, from, item, dropped)).collect()))
             }
             (Value::Map(entries), Type::Map(pair)) => {
                 let from = if let Some(Type::Map(from)) = from { Some(&**from) } else { None };
                 let entry = |(key, value): &(Value, Value)| {
                     let key = self.part(key, from.map(|from| &from.0), &pair.0, dropped)?;
-                    Some((key, self.part(value, from.map(|from| &from.1), &pair.1, dropped)?))
+                    Some((key, self.item(value, from.map(|from| &from.1), &pair.1, dropped)?))
                 };
                 Ok(Value::Map(entries.iter().filter_map(entry).collect()))
             }
@@ -188,8 +199,15 @@ impl<R: Referents> Converter<R> {
             (Value::List(now), Value::List(before), Type::List(item)) => {
                 let mut items = now.to_vec();
                 for (at, old) in before.iter().enumerate() {
-                    if self.convert(old, None, item).value.is_none() {
-                        items.insert(at.min(items.len()), old.clone());
+                    if !self.is_left_out(old, item) {
+                        continue;
+                    }
+                    // Where `none` stood in for it, it takes that slot, or else another that is free.
+                    let is_free = |slot: &usize| item.is_optional() && items.get(*slot) == Some(&Value::None);
+                    match std::iter::once(at).chain(0..now.len()).find(is_free) {
+                        Some(slot) => items[slot] = old.clone(),
+                        None if item.is_optional() => items.push(old.clone()),
+                        None => items.insert(at.min(items.len()), old.clone()),
                     }
                 }
                 Value::List(items.into())
@@ -201,9 +219,11 @@ impl<R: Referents> Converter<R> {
                     if fitted_key.value.is_some() && fitted.dropped.is_empty() {
                         continue;
                     }
+                    let is_left_out = self.is_left_out(old, &pair.1);
                     match entries[..now.len()].iter_mut().find(|(known, _)| known == key) {
+                        Some((_, value @ Value::None)) if is_left_out => *value = old.clone(),
                         Some((_, value)) => *value = self.with_leftovers(value, old, &pair.1),
-                        None if fitted_key.value.is_some() && fitted.value.is_some() => {}
+                        None if fitted_key.value.is_some() && !is_left_out => {}
                         None => entries.push((key.clone(), old.clone())),
                     }
                 }
@@ -229,6 +249,15 @@ impl StructField {
     pub fn among<'m>(&self, members: &'m [(Name, Value)]) -> Option<&'m (Name, Value)> {
         std::iter::once(self.name).chain(self.was.iter()).find_map(|name| members.iter().find(|(own, _)| *own == name))
     }
+}
+
+/// Whether it is a struct with a word that is gone. With another word in its place, a stack of opals would be rubies.
+fn has_lost_its_kind(item: &Value, ty: &Type) -> bool {
+    let (Value::Struct(members), Type::Struct(shape)) = (item, ty.without_optional()) else { return false };
+    shape.fields.iter().any(|field| match (field.among(members), &field.ty) {
+        (Some(&(_, Value::Word(word))), Type::Enum(words)) => words.present_word(word).is_none(),
+        _ => false,
+    })
 }
 
 fn note(dropped: &mut Vec<Dropped>, reason: Dropped) {

@@ -67,10 +67,13 @@ pub fn earlier_field<'a>(
     new: impl Iterator<Item = &'a Field> + Clone,
 ) -> Option<Name> {
     // A `was=` counts once. An old field of the same name that lists it has followed it already.
+    let claim = |field: &Field| {
+        let is_fresh = |former: Name| old(field.key).is_none_or(|same| !same.was.contains(former));
+        field.was.iter().find(|&former| old(former).is_some() && is_fresh(former))
+    };
     let renamed_from = |field: &Field| {
-        let is_free = |former: Name| new.clone().all(|other| other.key != former);
-        let is_due = |former: Name| old(field.key).is_none_or(|same| !same.was.contains(former) && is_free(former));
-        field.was.iter().find(|&former| old(former).is_some() && is_due(former))
+        let has_no_namesake = old(field.key).is_none() || new.clone().any(|other| claim(other) == Some(field.key));
+        claim(field).filter(|&former| has_no_namesake || new.clone().all(|other| other.key != former))
     };
     let is_claimed =
         || new.clone().any(|other| other.was.contains(field.key) && renamed_from(other) == Some(field.key));

@@ -13,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Blueprint, Class, Part, PartSlot, Program, Storage, Value};
+use crate::{Blueprint, Class, Part, PartSlot, Program, Storage, Value, keys};
 
 /// An object as its markup has it.
 pub struct Sibling<'p> {
@@ -120,11 +120,11 @@ pub fn match_top_level(
 ) -> FxHashMap<Name, Name> {
     fn objects<'p>(program: &'p Program, names: &[Name]) -> (Vec<Name>, Vec<Option<Sibling<'p>>>) {
         let sibling = |&name: &Name| {
-            let known_as = Some(name).filter(|&name| Part::unnamed_position(name).is_none());
+            let known_as = Some(name).filter(|&name| keys::unnamed_position(name).is_none());
             Some((name, Some(Sibling::of(known_as, &program.object(name)?))))
         };
         let mut all: Vec<_> = names.iter().filter(|&&name| Some(name) != program.game).filter_map(sibling).collect();
-        all.sort_by_cached_key(|&(name, _)| (Part::unnamed_position(name), name));
+        all.sort_by_cached_key(|&(name, _)| (keys::unnamed_position(name), name));
         all.into_iter().unzip()
     }
     let ((old_names, before), (new_names, after)) = (objects(old, names), objects(new, names));
@@ -206,9 +206,19 @@ impl<'a, 'o, 'n> Matching<'a, 'o, 'n> {
     fn by_name(&mut self) {
         let named: FxHashMap<_, _> = filled(self.old).filter_map(|(at, old)| Some((old.name?, at))).collect();
         let namesake = |sibling: &Sibling| named.get(&sibling.name?).copied();
-        // A renamed object goes first, since another may have taken its old name.
-        for (at, sibling) in filled(self.new).filter(|(_, sibling)| namesake(sibling).is_none()) {
-            if let Some(&earlier) = sibling.former_names().find_map(|former| named.get(&former)) {
+        // A `was=` counts once. An old object of the same name that lists it has followed it already.
+        let old = self.old;
+        let claim = |sibling: &Sibling| {
+            let same = namesake(sibling).and_then(|at| old[at].as_ref());
+            let is_fresh = |former: &Name| same.is_none_or(|same| same.former_names().all(|known| known != *former));
+            sibling.former_names().filter(is_fresh).find_map(|former| named.get(&former).copied())
+        };
+        let claimed: FxHashSet<_> = filled(self.new).filter_map(|(_, sibling)| claim(sibling)).collect();
+        // A renamed object goes first, since another may have taken its old name, as when names are swapped or shifted.
+        for (at, sibling) in filled(self.new) {
+            if let Some(earlier) =
+                claim(sibling).filter(|_| namesake(sibling).is_none_or(|same| claimed.contains(&same)))
+            {
                 self.pair(earlier, at);
             }
         }
@@ -228,8 +238,15 @@ impl<'a, 'o, 'n> Matching<'a, 'o, 'n> {
         let key = |(at, sibling): (usize, &Sibling)| {
             sibling.name.is_none().then(|| (at, (self.class(sibling), sibling.all_that_is_said())))
         };
-        let old: Vec<_> = self.open_old().filter_map(key).collect();
-        let new: Vec<_> = self.open_new().filter_map(key).collect();
+        let mut old: Vec<_> = self.open_old().filter_map(key).collect();
+        let mut new: Vec<_> = self.open_new().filter_map(key).collect();
+        if old.len() != new.len() {
+            // One of several equals may have come or gone, and the named siblings around them tell which.
+            let [old_keys, new_keys] = [&old, &new].map(|keys| keys.iter().copied().collect::<FxHashMap<_, _>>());
+            self.by_gap(|at| old_keys.get(&at).copied(), |at| new_keys.get(&at).copied());
+            old.retain(|&(at, _)| !self.taken[at]);
+            new.retain(|&(at, _)| self.found[at].is_none());
+        }
         // Among equals, only the place tells. So those that kept theirs go first, counted from either end.
         let is_same = |(old, new): &(&(usize, _), &(usize, _))| old.1 == new.1;
         let mut in_place: Vec<_> = old.iter().zip(&new).take_while(is_same).collect();
@@ -295,21 +312,30 @@ impl<'a, 'o, 'n> Matching<'a, 'o, 'n> {
 
     /// Pairs the unnamed objects of a class that stand after the same known sibling, if they are as many as before.
     fn by_place(&mut self) {
-        let mut gaps = FxHashMap::<(Name, Option<usize>), [Vec<usize>; 2]>::default();
+        let classes = |slots: &[Option<Sibling>]| -> Vec<_> {
+            slots.iter().map(|slot| slot.as_ref().filter(|it| it.name.is_none()).map(|it| self.class(it))).collect()
+        };
+        let (old, new) = (classes(self.old), classes(self.new));
+        self.by_gap(|at| old[at], |at| new[at]);
+    }
+
+    /// Pairs those of one key that stand after the same known sibling, if they are as many as before.
+    fn by_gap<K: Eq + Hash>(&mut self, old_key: impl Fn(usize) -> Option<K>, new_key: impl Fn(usize) -> Option<K>) {
+        let mut gaps = FxHashMap::<(K, Option<usize>), [Vec<usize>; 2]>::default();
         let mut after = None;
-        for (at, old) in filled(self.old) {
+        for (at, _) in filled(self.old) {
             if self.taken[at] {
                 after = Some(at);
-            } else if old.name.is_none() {
-                gaps.entry((self.class(old), after)).or_default()[0].push(at);
+            } else if let Some(key) = old_key(at) {
+                gaps.entry((key, after)).or_default()[0].push(at);
             }
         }
         after = None;
-        for (at, new) in filled(self.new) {
+        for (at, _) in filled(self.new) {
             if self.found[at].is_some() {
                 after = self.found[at];
-            } else if new.name.is_none() {
-                gaps.entry((self.class(new), after)).or_default()[1].push(at);
+            } else if let Some(key) = new_key(at) {
+                gaps.entry((key, after)).or_default()[1].push(at);
             }
         }
         for [old, new] in gaps.into_values().filter(|[old, new]| old.len() == new.len()) {

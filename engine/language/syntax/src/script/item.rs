@@ -160,9 +160,10 @@ impl Parser<'_> {
         }
         let name = if may_be_self { self.word()? } else { self.new_name()? };
         if !self.eat(":") {
-            let help = match self.is_word_at(self.next) {
-                true => format!("write `{}: {}`", self.spelling(), name.name),
-                false => format!("write it as in `{}: int`", name.name),
+            let help = if self.is_word_at(self.next) {
+                format!("write `{}: {}`", self.spelling(), name.name)
+            } else {
+                format!("write it as in `{}: int`", name.name)
             };
             self.error(name.span, "a name comes first here, and then `:` and its type").help(help);
             return None;

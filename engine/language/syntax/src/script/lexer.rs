@@ -92,13 +92,10 @@ impl<'s> Lexer<'s> {
         }) > 0;
         let length = self.at - outermost.start;
         self.at = outermost.start;
-        match in_value {
-            true => {
-                self.mistake(length, "a `{` in this string is never closed", Hint::Say("write `{{` for a plain brace"))
-            }
-            false => {
-                self.mistake(length, "this string is never closed", Hint::Say("end it with the quote that began it"))
-            }
+        if in_value {
+            self.mistake(length, "a `{` in this string is never closed", Hint::Say("write `{{` for a plain brace"));
+        } else {
+            self.mistake(length, "this string is never closed", Hint::Say("end it with the quote that began it"));
         }
     }
 
@@ -128,7 +125,7 @@ impl<'s> Lexer<'s> {
                 self.string_text(first);
             }
             ':' if in_value => {
-                self.push(Token::Format, self.length_while(|letter| !matches!(letter, '}' | '\n' | '\r')))
+                self.push(Token::Format, self.length_while(|letter| !matches!(letter, '}' | '\n' | '\r')));
             }
             '}' if in_value => {
                 self.push(Token::ValueEnd, 1);
@@ -202,12 +199,16 @@ impl<'s> Lexer<'s> {
         match Number::from_kdl(written) {
             // Sixteen hex digits spell a bit pattern.
             Some(Number::Int(value)) if written.starts_with("0x") && value >> 64 == 0 => {
-                self.push(Token::Int((value as i64).into()), length)
+                self.push(Token::Int((value as i64).into()), length);
             }
             Some(Number::Int(value)) => self.push(Token::Int(value), length),
             Some(Number::Float(value)) if value.is_finite() => self.push(Token::Float(value), length),
             _ => {
-                self.mistake(length, "this is not a number", Hint::Say("numbers look like `3`, `2.5`, `1e6` or `0xff`"))
+                self.mistake(
+                    length,
+                    "this is not a number",
+                    Hint::Say("numbers look like `3`, `2.5`, `1e6` or `0xff`"),
+                );
             }
         }
     }

@@ -154,7 +154,9 @@ impl Canvas<'_> {
             .into_iter()
             .filter_map(|(axis, flip)| store.get(id, flip).then_some(axis))
         {
-            (corner[axis], extent[axis], pivot[axis]) = (corner[axis] + extent[axis], -extent[axis], 1.0 - pivot[axis]);
+            corner[axis] += extent[axis];
+            extent[axis] = -extent[axis];
+            pivot[axis] = 1.0 - pivot[axis];
         }
         let given = Some(store.get(id, columns.size)).filter(|size| *size != Vec2::ZERO);
         let size = given.unwrap_or(pixels * cell / store.get(id, columns.pixels_per_meter));

@@ -37,7 +37,8 @@ impl Collections {
         let (known, value, is_used) =
             self.read.entry((id, column.index())).or_insert((Ref::default(), Value::None, true));
         if !known.is_same(&held) {
-            (*known, *value) = (held, store.value(id, column));
+            *known = held;
+            *value = store.value(id, column);
         }
         *is_used = true;
         value.clone()
@@ -60,7 +61,7 @@ impl Canvas<'_> {
         match (value, ty.without_optional()) {
             (Value::Bool(is_on), _) => inputs.push_numbers(name, [f32::from(*is_on)], false),
             (Value::Int(_) | Value::Float(_), _) => {
-                inputs.push_numbers(name, value.as_float().map(|it| it as f32), false)
+                inputs.push_numbers(name, value.as_float().map(|it| it as f32), false);
             }
             (Value::Vector(lanes), Type::Vector(vector)) => {
                 inputs.push_numbers(name, lanes[..vector.lanes().len()].iter().copied(), *vector == Vector::Color);
@@ -69,7 +70,7 @@ impl Canvas<'_> {
                 inputs.push_numbers(name, lanes[..vector.lanes().len()].iter().map(|&it| it as f32), false);
             }
             (Value::List(items), _) => {
-                inputs.push_numbers(name, items.iter().filter_map(Value::as_float).map(|it| it as f32), false)
+                inputs.push_numbers(name, items.iter().filter_map(Value::as_float).map(|it| it as f32), false);
             }
             _ => {
                 if let Some(map) = self.scenery.map(self.store, self.assets, object(value)) {
@@ -87,10 +88,9 @@ impl Canvas<'_> {
         for &column in maps {
             for (name, value) in entries(&self.collection(id, column)) {
                 // A name that has never been seen is in no program.
-                name.as_str()
-                    .and_then(Name::existing)
-                    .into_iter()
-                    .for_each(|name| self.give(name, &Type::Float, value));
+                if let Some(name) = name.as_str().and_then(Name::existing) {
+                    self.give(name, &Type::Float, value);
+                }
             }
         }
         for (key, ty, value) in self.store.fields_from(id, self.store.program().columns(base).count()) {

@@ -11,7 +11,7 @@ use lindwurm_frame::{
     Blend, BlendFactor, Comparison, Material, MaterialMap, PassState, Shading, Stencil, StencilAction, SurfacePass,
 };
 use lindwurm_program::{Program, Value};
-use lindwurm_vm::{Enum, ObjectId, schema_struct};
+use lindwurm_vm::{Enum, ObjectId, Text, schema_struct};
 use lindwurm_world::columns;
 
 use super::Canvas;
@@ -36,11 +36,11 @@ columns! {
         parameters: Value, textures: Value,
     }
     struct SurfaceColumns for Surface {
-        program: Value, images: Value, defines: Value, uniforms: Value, blend_func: BlendFunc, depth_test: bool,
+        program: Option<Text>, images: Value, defines: Value, uniforms: Value, blend_func: BlendFunc, depth_test: bool,
         depth_compare: Enum<Comparison>, depth_writes: bool, color_writes: bool, backfacing: bool, stencil: StencilSettings, margin: f32,
     }
     struct PassColumns for SurfacePass {
-        program: Value, parameters: Value, textures: Value, blend_func: BlendFunc, depth_test: bool,
+        program: Option<Text>, parameters: Value, textures: Value, blend_func: BlendFunc, depth_test: bool,
         depth_compare: Enum<Comparison>, depth_writes: bool, color_writes: bool, backface_culling: bool, backfacing: bool,
         stencil: StencilSettings, wireframe: bool, rendering_order: i64,
     }
@@ -188,13 +188,17 @@ impl Canvas<'_> {
         let (store, columns) = (self.store, self.scenery.material.surface);
         for (unit, texture) in entries(&self.collection(surface, columns.images)) {
             let name = unit.as_float().and_then(|unit| Name::existing(UNITS.get(unit as usize)?));
-            name.into_iter().for_each(|name| self.give(name, &lindwurm_program::Type::Float, texture));
+            if let Some(name) = name {
+                self.give(name, &lindwurm_program::Type::Float, texture);
+            }
         }
         for name in
             self.collection(surface, columns.uniforms).items().iter().filter_map(|name| Name::existing(name.as_str()?))
         {
             let field = store.fields(store.game()).find(|(key, ..)| same_word(key.bare(), name.as_str()));
-            field.into_iter().for_each(|(_, ty, value)| self.give(name, ty, &value));
+            if let Some((_, ty, value)) = field {
+                self.give(name, ty, &value);
+            }
         }
     }
 

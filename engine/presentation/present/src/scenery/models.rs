@@ -149,8 +149,9 @@ impl Canvas<'_> {
         let number = self.mesh(key.mesh).map(|mesh| self.add_model(&mesh, chosen));
         if let Some(model) = number.map(|number| &mut self.frame.models[number as usize]) {
             let [near, far] = key.distances.map(f32::from_bits);
-            (model.casts_shadow, model.receives_shadow, model.layer) =
-                (key.casts_shadow, key.receives_shadow, key.layer);
+            model.casts_shadow = key.casts_shadow;
+            model.receives_shadow = key.receives_shadow;
+            model.layer = key.layer;
             model.distances = Vec2::new(near, if far > 0.0 { far } else { f32::INFINITY });
         }
         self.scenery.added.models.insert(key, number);

@@ -90,7 +90,9 @@ impl Canvas<'_> {
         let mut sorted = std::mem::take(&mut self.scenery.sorted);
         sorted.extend(self.store.each(class).filter(|&id| self.is_visible(id)));
         sorted.sort_unstable();
-        sorted.drain(..).for_each(|id| visit(self, id));
+        for id in sorted.drain(..) {
+            visit(self, id);
+        }
         self.scenery.sorted = sorted;
     }
 
@@ -180,7 +182,9 @@ impl Canvas<'_> {
             None => {
                 let fields =
                     self.store.program().class(native!("PostEffects")).into_iter().flat_map(|class| &class.fields);
-                fields.for_each(|field| self.give(Name::new(field.key.bare()), &field.ty, &field.default));
+                for field in fields {
+                    self.give(Name::new(field.key.bare()), &field.ty, &field.default);
+                }
             }
         }
         self.frame.look = self.frame.inputs.finish(begun);

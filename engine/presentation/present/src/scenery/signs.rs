@@ -5,15 +5,15 @@ use std::sync::Arc;
 use lindwurm_asset_store::Assets;
 use lindwurm_assets::Bitmap;
 use lindwurm_base::native;
-use lindwurm_program::{Program, Value};
+use lindwurm_program::Program;
 use lindwurm_ui::{Font, FontFile, Lettering, SignStyle};
-use lindwurm_vm::ObjectId;
+use lindwurm_vm::{ObjectId, Text};
 use lindwurm_world::{Store, columns};
 use rustc_hash::FxHashMap;
 
 use crate::fields::file_of;
 
-columns! { struct FontColumns for Font { file: Value } }
+columns! { struct FontColumns for Font { file: Option<Text> } }
 
 /// A picture, and whether this frame has shown it.
 type Sign = (Option<Arc<Bitmap>>, bool);

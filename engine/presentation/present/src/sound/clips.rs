@@ -5,7 +5,7 @@ use lindwurm_assets::{Note, read_melody};
 use lindwurm_audio::{Clip, Synth, Wave};
 use lindwurm_base::{Name, native};
 use lindwurm_program::{Program, Value};
-use lindwurm_vm::{Enum, ObjectId};
+use lindwurm_vm::{Enum, ObjectId, Text};
 use lindwurm_world::{Store, columns};
 use rustc_hash::FxHashMap;
 
@@ -21,7 +21,7 @@ const SECONDS_MADE_AHEAD: f32 = 300.0;
 
 columns! {
     struct SynthColumns for Sound {
-        file: Value, wave: Enum<Wave>, notes: Value, melody: Value, seconds: f32, tempo: f32, attack: f32, decay: f32,
+        file: Option<Text>, wave: Enum<Wave>, notes: Value, melody: Value, seconds: f32, tempo: f32, attack: f32, decay: f32,
         sustain: f32, fade: f32, slide: f32, vibrato: f32, vibrato_rate: f32, noise: f32,
     }
 }

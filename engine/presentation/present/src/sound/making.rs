@@ -49,7 +49,8 @@ impl<S: Score> Making<S> {
             (score, clip)
         };
         if is_made_at_once {
-            (self.made, self.next) = (Some(make()), None);
+            self.made = Some(make());
+            self.next = None;
         } else if self.next.is_none() {
             self.next = Some(Task::spawn(make));
         }

@@ -5,7 +5,7 @@ use std::f32::consts::FRAC_PI_2;
 use lindwurm_audio::{Clip, Mix, Source, TICK_SECONDS, Voice, layered};
 use lindwurm_base::{Name, limit_reached, native};
 use lindwurm_program::{Program, Reference, Value};
-use lindwurm_vm::ObjectId;
+use lindwurm_vm::{ObjectId, Text};
 use lindwurm_world::columns;
 
 use super::Stage;
@@ -18,7 +18,7 @@ const MOST_PIECES: usize = 16;
 columns! {
     struct JukeboxColumns for Jukebox { music: ObjectId, paused: bool }
     struct MusicColumns for Music {
-        file: Value, layers: Value, volume: f32, bus: ObjectId, loops: bool, loop_start: f32, crossfade: f32,
+        file: Option<Text>, layers: Value, volume: f32, bus: ObjectId, loops: bool, loop_start: f32, crossfade: f32,
     }
 }
 
@@ -109,9 +109,10 @@ impl Jukeboxes {
             if wanted != Some(music) && (piece.level == 0.0 || piece.has_ended) {
                 return false;
             }
-            match jukebox.is_some_and(|jukebox| store.get(jukebox, self.jukebox.paused)) {
-                true => piece.hush(),
-                false => piece.sound(stage, columns, music),
+            if jukebox.is_some_and(|jukebox| store.get(jukebox, self.jukebox.paused)) {
+                piece.hush();
+            } else {
+                piece.sound(stage, columns, music);
             }
             true
         });
@@ -121,7 +122,8 @@ impl Jukeboxes {
 impl Piece {
     fn hush(&mut self) {
         if let Some(Sounding { voice, .. }) = self.sounding.take() {
-            (self.place, self.has_ended) = (voice.position(), voice.has_ended());
+            self.place = voice.position();
+            self.has_ended = voice.has_ended();
         }
     }
 

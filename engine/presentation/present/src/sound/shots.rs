@@ -80,7 +80,8 @@ impl Shots {
         for (shot, mix) in waiting.into_iter().filter(|(shot, _)| stage.store.is_live(shot.sound)) {
             self.start(stage, shot, mix);
         }
-        (self.started_promptly, self.ticks) = (0, self.ticks + 1);
+        self.started_promptly = 0;
+        self.ticks += 1;
     }
 
     /// Where there is no room, it takes the place of the weakest voice if it is stronger than that.
@@ -105,7 +106,7 @@ impl Shots {
                 self.playing.iter().enumerate().filter(|(_, (other, _))| !is_crowded || other.sound == shot.sound);
             match rivals.map(|(index, rival)| (index, strength(rival))).min_by(|a, b| a.1.total_cmp(&b.1)) {
                 Some((weakest, strength)) if strength < mix.gain.min(Mix::LOUDEST) => {
-                    drop(self.playing.remove(weakest))
+                    drop(self.playing.remove(weakest));
                 }
                 _ => return,
             }

@@ -134,7 +134,8 @@ impl Describer<'_> {
         let is_enabled = world.views().chain(id).skip(1).all(|view| world.store.get(view, columns.enabled));
         let around = Around { theme, depth: 0, on_accent: false, is_enabled, is_decoration: followed.is_some() };
         let mut root = Root::new(self.view(id, around), screen);
-        (root.scale, root.shade) = (root.scale * theme.scale, world.views().is_modal(id).then_some(theme.shade));
+        root.scale *= theme.scale;
+        root.shade = world.views().is_modal(id).then_some(theme.shade);
         let camera = camera.map(|camera| self.scenery.camera(&world.store, camera));
         let Some(entity) = followed else {
             return roots.push(Root { area: camera.map_or(root.area, |camera| area_of(&camera, screen)), ..root });

@@ -108,7 +108,8 @@ fn stage(frame: &mut Frame, (middle, reach): (Vec3, Vec2), turned: f32, size: UV
     let world = Affine3A::from_rotation_translation(rotation, middle + rotation * Vec3::Z * distance);
     frame.cameras.clear();
     frame.cameras.push(Camera { world, fov: FOV, near: distance / 20.0, far: distance * 4.0, ..Camera::default() });
-    (frame.background, frame.ambient) = (Vec4::ZERO, Vec4::new(0.45, 0.47, 0.55, 1.0));
+    frame.background = Vec4::ZERO;
+    frame.ambient = Vec4::new(0.45, 0.47, 0.55, 1.0);
     for (pitch, yaw, color, intensity) in
         [(-40.0, -35.0, [1.0, 0.96, 0.9], 0.95), (-15.0, 140.0, [0.6, 0.72, 1.0], 0.7)]
     {

@@ -31,7 +31,8 @@ pub(super) struct Still {
 }
 
 fn copy(from: &Interface, to: &mut Interface) {
-    (to.size, to.atlas) = (from.size, from.atlas.clone());
+    to.size = from.size;
+    to.atlas = from.atlas.clone();
     to.quads.clone_from(&from.quads);
     to.pictures.clone_from(&from.pictures);
 }
@@ -39,12 +40,15 @@ fn copy(from: &Interface, to: &mut Interface) {
 impl Still {
     /// Also lets go of the atlas, which can then be added to in place.
     pub fn forget(&mut self) {
-        (self.digest, self.interface.atlas) = (None, None);
+        self.digest = None;
+        self.interface.atlas = None;
     }
 
     pub fn keep(&mut self, digest: u64, store: &Store, frame: &Frame, ingredients: Ingredients) {
         if frame.interface.pictures.iter().all(|picture| matches!(picture, Picture::Still(_))) {
-            (self.digest, self.program, self.ingredients) = (Some(digest), store.program().clone(), ingredients);
+            self.digest = Some(digest);
+            self.program = store.program().clone();
+            self.ingredients = ingredients;
             self.cameras.clone_from(&frame.cameras);
             copy(&frame.interface, &mut self.interface);
         }

@@ -6,7 +6,7 @@ use lindwurm_asset_store::Assets;
 use lindwurm_base::native;
 use lindwurm_program::{Program, Value};
 use lindwurm_ui::{Font, FontFile, Ui};
-use lindwurm_vm::ObjectId;
+use lindwurm_vm::{ObjectId, Text};
 use lindwurm_world::{Store, columns};
 use rustc_hash::FxHashMap;
 
@@ -16,7 +16,7 @@ use crate::fields::file_of;
 columns! {
     struct GameColumns for Game { language: ObjectId }
     struct LanguageColumns for Language { texts: Value, font: ObjectId }
-    struct FontColumns for Font { file: Value }
+    struct FontColumns for Font { file: Option<Text> }
 }
 
 pub(super) struct Wording {

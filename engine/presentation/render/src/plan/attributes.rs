@@ -125,7 +125,8 @@ mod tests {
         let mut things: Vec<_> = (0..20_000).map(|number| number as f32).collect();
         assert_eq!([frame(&things), frame(&things), frame(&things[..9])], [98, 0, 0]);
         // The first of these lies across two pages.
-        (things[204], things[19_999]) = (-1.0, -1.0);
+        things[204] = -1.0;
+        things[19_999] = -1.0;
         assert_eq!(frame(&things), 3);
     }
 }

@@ -55,7 +55,9 @@ impl<'a> Given<'a> {
             let number = if decodes && is_color && at < 3 { linear(Vec4::splat(lane(at))).x } else { lane(at) };
             *word = if parameter.is_integer { number as i32 as u32 } else { number.to_bits() };
         }
-        parameter.given_at.into_iter().for_each(|flag| block[flag as usize / 4] = 1_f32.to_bits());
+        if let Some(flag) = parameter.given_at {
+            block[flag as usize / 4] = 1_f32.to_bits();
+        }
     }
 }
 
@@ -68,10 +70,9 @@ impl Planner<'_> {
             given.material.map_or(0, |it| self.plan.push_uniforms(bytemuck::bytes_of(&material_uniforms(it))));
         let parameters = interface.block.map(|(binding, bytes)| {
             let block = &mut [0; MAX_PARAMETER_BYTES as usize / 4][..bytes as usize / 4];
-            interface
-                .parameters
-                .iter()
-                .for_each(|parameter| given.write(&self.frame.inputs, parameter, decodes, block));
+            for parameter in &interface.parameters {
+                given.write(&self.frame.inputs, parameter, decodes, block);
+            }
             entries.push((binding, Resource::Uniforms(bytes)));
             self.plan.push_uniforms(bytemuck::cast_slice(block))
         });

@@ -75,7 +75,8 @@ impl Planner<'_> {
             || opacity > Some(Opacity::Solid) && !has_crisp_holes;
         let is_legacy = self.frame.passes[pass].program.as_ref().is_some_and(|it| it.language == Language::LegacyGlsl);
         if state.blend == Blend::REPLACE && !is_legacy && (shows_through || group.fades) {
-            (state.blend, state.depth_writes) = (Blend::ALPHA, false);
+            state.blend = Blend::ALPHA;
+            state.depth_writes = false;
         }
         state.front_is_clockwise ^= group.mirrored;
         state.wireframe |= self.frame.wireframe;

@@ -135,10 +135,12 @@ impl<'a> Planner<'a> {
     /// What every view knows of the frame.
     pub fn view_uniforms(&self) -> (ViewUniforms, Features) {
         let (frame, mut view) = (self.frame, ViewUniforms::zeroed());
-        (view.time, view.ambient) = (frame.time, linear(frame.ambient));
+        view.time = frame.time;
+        view.ambient = linear(frame.ambient);
         view.background = linear(frame.background).extend(frame.background.w.clamp(0.0, 1.0));
         if let Some(fog) = frame.fog {
-            (view.fog_start, view.fog_per_metre) = (fog.start, (fog.end - fog.start).max(1e-3).recip());
+            view.fog_start = fog.start;
+            view.fog_per_metre = (fog.end - fog.start).max(1e-3).recip();
         }
         let Some(sky) = &frame.sky else { return (view, Features::default()) };
         let sun_radius = Vec4::X * sky.sun_size.to_radians() / 2.0;
@@ -155,7 +157,8 @@ impl<'a> Planner<'a> {
         viewport: Vec4,
         shadow_map: Option<&Attachment>,
     ) -> ViewSlot {
-        (uniforms.corner, uniforms.size) = (viewport.xy(), viewport.zw());
+        uniforms.corner = viewport.xy();
+        uniforms.size = viewport.zw();
         self.push_view_as_is(uniforms, viewport, shadow_map)
     }
 
@@ -230,8 +233,10 @@ impl<'a> Planner<'a> {
             }
         }
         let bound = self.bind(&pass.program, &given)?;
-        if pass.writes.is_some_and(|name| reads.contains(&name)) {
-            self.side(pass.writes).into_iter().for_each(|side| *side = side.other());
+        if pass.writes.is_some_and(|name| reads.contains(&name))
+            && let Some(side) = self.side(pass.writes)
+        {
+            *side = side.other();
         }
         let (target, (mut uniforms, mut features)) = (self.attachment(pass.writes), self.view_uniforms());
         if let Some(eye) = eye {
@@ -260,7 +265,8 @@ impl<'a> Planner<'a> {
         let mut uniforms = self.view_uniforms().0;
         for tile in &shadows.tiles {
             eyes[tile.eye].describe(&mut uniforms);
-            (uniforms.view, uniforms.projection) = (tile.view, tile.projection);
+            uniforms.view = tile.view;
+            uniforms.projection = tile.projection;
             uniforms.view_projection = tile.projection * tile.view;
             let view = self.push_view(&mut uniforms, in_pixels(tile.viewport, target.size), None);
             let scope = Scope { pass, view, formats, features: Features::default() };

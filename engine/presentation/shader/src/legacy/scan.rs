@@ -192,7 +192,9 @@ impl<'a> Scanned<'a> {
             }
             self.write(ty, &format!("{} ", ty.text));
             self.write(name, name.text);
-            suffix.iter().for_each(|&token| self.write(token, token.text));
+            for &token in suffix {
+                self.write(token, token.text);
+            }
             self.body.push(';');
         }
         Ok(())

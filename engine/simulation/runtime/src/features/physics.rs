@@ -26,7 +26,7 @@ impl Feature for Physics {
         before_removal: Some(end_contacts_and_joints),
         scene_left: Some(|world| world.features.physics.clear(&mut world.store)),
         assets_changed: Some(|world| {
-            world.features.physics.set_assets(&mut world.store, world.environment.assets.clone())
+            world.features.physics.set_assets(&mut world.store, world.environment.assets.clone());
         }),
         ..Declaration::EMPTY
     };

@@ -1,7 +1,7 @@
 //! An object's fields and methods, by name.
 
 use lindwurm_base::{Name, native};
-use lindwurm_program::{Storage, Type, Value};
+use lindwurm_program::{Storage, Type, Value, keys};
 use lindwurm_vm::{Host, List, NativeFrame, ObjectId, Ref, Text, Work, values};
 use lindwurm_world::Store;
 use rustc_hash::FxHashSet;
@@ -22,7 +22,7 @@ pub(super) const NATIVES: &[Native] = &[
         let classes = store.program().lineage(store.layout(this).class.key);
         let keys = classes.into_iter().flat_map(|class| &class.behaviour.methods).map(|method| method.key);
         // A mod's patch keeps the method that it overrides under a key with a `#`.
-        names(frame, keys.filter(|key| !key.as_str().contains('#')))
+        names(frame, keys.filter(|&key| !keys::is_tagged(key)))
     }),
     native_fn!("Object.field_type", |run, frame, this: Existing, name: Text| -> AnyValue {
         let store = &run.world.store;

@@ -1,6 +1,6 @@
 //! Timers and `steps` that go on through an edit.
 
-use lindwurm_program::{Class, Seconds, Step};
+use lindwurm_program::{Seconds, Step, keys};
 use lindwurm_vm::{ObjectId, Word};
 use lindwurm_world::{Layout, Selection, Store};
 
@@ -32,7 +32,7 @@ impl Reload<'_> {
         match (steps_of(&plan.old, from), steps_of(&plan.new, to)) {
             (Some(before), Some(after)) => clock.step = moved_step(clock.step as usize, before, after) as u32,
             (None, Some(_)) if clock.step > 0 => {
-                let class = Class::title(plan.new.class.key);
+                let class = keys::title(plan.new.class.key);
                 self.outcome.lost.add(format!("the place in the `steps` of `{class}`: they go on by their number"));
             }
             _ => {}

@@ -1,7 +1,7 @@
 //! Takes one object's fields into its new class.
 
 use lindwurm_base::Name;
-use lindwurm_program::{Blueprint, Class, Storage, Type, Value};
+use lindwurm_program::{Blueprint, Storage, Type, Value, keys};
 use lindwurm_vm::{ObjectId, Word};
 use lindwurm_world::{Layout, TableId, authored};
 
@@ -51,7 +51,7 @@ impl Reload<'_> {
     fn new_field(&mut self, id: ObjectId, new: &Blueprint, layout: &Layout, column: usize) {
         let (value, field) = (authored(new, layout, column), &layout.columns[column].field);
         if value == Value::None && matches!(field.ty, Type::Object(_) | Type::Class(_)) {
-            let (class, key) = (Class::title(new.class.key), field.key);
+            let (class, key) = (keys::title(new.class.key), field.key);
             self.outcome
                 .lost
                 .add(format!("a whole `{class}`: those that were spawned have nothing in the new field `{key}`"));
@@ -82,7 +82,7 @@ impl Reload<'_> {
                 && let Some(blueprint) = world.blueprint_of(self.new, part)
                 && world.store.read(part, column) != authored(&blueprint, world.store.layout(part), column)
             {
-                let class = Class::title(world.store.layout(holder).class.key);
+                let class = keys::title(world.store.layout(holder).class.key);
                 self.outcome.lost.add(format!("the values of `{class}.{}`: it is bound now", bound.target));
                 let value = world.store.portable(&world.store.read(part, column), world.store.field_type(part, column));
                 self.outcome.set_aside.add_value(part, bound.field, value, None);
@@ -104,7 +104,7 @@ impl Reload<'_> {
         }
         self.outcome.reentering.push(id);
         if let Some(state) = state {
-            let title = Class::title(class.key);
+            let title = keys::title(class.key);
             self.outcome.lost.add(format!("the state `{state}` of `{title}`: there is no such state now"));
             if self.occasion == Occasion::Restore {
                 let stand_in = self.world.store.read(id, column);

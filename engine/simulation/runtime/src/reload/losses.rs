@@ -1,6 +1,6 @@
 //! The list of what could not be kept.
 
-use lindwurm_program::Class;
+use lindwurm_program::keys;
 use lindwurm_program::migration::Dropped;
 use lindwurm_world::Layout;
 use rustc_hash::FxHashSet;
@@ -39,5 +39,5 @@ impl Losses {
 }
 
 fn field_title(layout: &Layout, column: usize) -> String {
-    format!("{}.{}", Class::title(layout.class.key), layout.columns[column].field.key)
+    format!("{}.{}", keys::title(layout.class.key), layout.columns[column].field.key)
 }

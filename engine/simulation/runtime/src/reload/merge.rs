@@ -169,6 +169,7 @@ impl Reload<'_> {
         let mut for_native = leaving(&self.removed_globals);
         let mut for_own = leaving(if sets_aside { &self.removed } else { &self.removed_globals });
         let (mut tables, mut updates): (Vec<_>, _) = (world.store.all_tables().collect(), Vec::new());
+        let mut authored = crate::blueprints::AuthoredValues::new(world);
         tables.sort_unstable();
         for table in tables.into_iter().map(|table| world.store.table(table)) {
             for (column, layout) in table.layout().columns.iter().enumerate() {
@@ -184,7 +185,7 @@ impl Reload<'_> {
                     let old = self.reader.read(world.store.cell(id, column), ty, &world.store);
                     let conversion = converter.convert(&old, Some(ty), ty);
                     if !conversion.dropped.is_empty() || may_rename && conversion.value.as_ref() != Some(&old) {
-                        let fallback = || if ty.is_optional() { Value::None } else { world.authored_value(id, column) };
+                        let fallback = || if ty.is_optional() { Value::None } else { authored.get(id, column) };
                         let new = conversion.value.unwrap_or_else(fallback);
                         updates.push(Update {
                             id,
@@ -198,6 +199,7 @@ impl Reload<'_> {
                 }
             }
         }
+        drop(authored);
         self.apply(updates);
     }
 

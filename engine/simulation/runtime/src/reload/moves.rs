@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use lindwurm_base::Name;
 use lindwurm_program::migration::{match_moved, written_parts};
-use lindwurm_program::{Blueprint, Class};
+use lindwurm_program::{Blueprint, keys};
 use lindwurm_vm::{ObjectId, Objects};
 use lindwurm_world::{Life, Store, authored};
 use rustc_hash::FxHashSet;
@@ -161,7 +161,7 @@ impl<'a> Reload<'a> {
         let mut counts = BTreeMap::<_, usize>::new();
         for OldPart { id, holder, holder_title, blueprint } in std::mem::take(&mut self.departures) {
             let class = blueprint.class.named;
-            let title = Class::title(blueprint.sites[0].name.unwrap_or(class));
+            let title = keys::title(blueprint.sites[0].name.unwrap_or(class));
             if self.world.store.exists(id) {
                 *counts.entry((title, holder_title)).or_default() += 1;
             } else if arrived.contains(self.change.renamed.get(&class).unwrap_or(&class)) {

@@ -2,7 +2,7 @@
 
 use lindwurm_base::Name;
 use lindwurm_program::migration::match_parts;
-use lindwurm_program::{Blueprint, Class, Part, PartSlot, Template};
+use lindwurm_program::{Blueprint, Part, PartSlot, Template, keys};
 use lindwurm_vm::{ObjectId, Objects};
 use lindwurm_world::{Life, Role, authored};
 use rustc_hash::FxHashSet;
@@ -126,7 +126,7 @@ impl<'a> Reload<'a> {
             });
         }
         self.world.store.set_part_slots(id, parts);
-        let holder_title = Class::title(old.sites.first().and_then(|site| site.name).unwrap_or(old.class.key));
+        let holder_title = keys::title(old.sites.first().and_then(|site| site.name).unwrap_or(old.class.key));
         for (part, slot) in left.into_iter().zip(before) {
             if let Some(blueprint) = slot.blueprint.filter(|_| part != ObjectId::NONE) {
                 self.departures.push(OldPart { id: part, holder: id, holder_title, blueprint });

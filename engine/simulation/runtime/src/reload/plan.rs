@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use lindwurm_base::name;
 use lindwurm_program::migration::{earlier_field, match_clocks};
-use lindwurm_program::{Class, Program, Storage};
+use lindwurm_program::{Program, Storage, keys};
 use lindwurm_vm::{ObjectId, values};
 use lindwurm_world::{Bound, Layout, TableId};
 
@@ -78,7 +78,7 @@ impl Reload<'_> {
         let plan = Rc::new(Plan::between(old, self.world.store.table(to).layout().clone(), self.new));
         self.report_dropped_columns(from, &plan);
         let new_name = |base| self.change.renamed.get(&base).copied().unwrap_or(base);
-        let is_unnamed = |base| Class::item_of(base) != base;
+        let is_unnamed = |base| keys::item_of(base) != base;
         self.lineage_changed |=
             plan.old.ancestry.iter().any(|&(base, _)| !is_unnamed(base) && !plan.new.is_a(new_name(base)));
         self.plans.insert((from, to), plan.clone());
@@ -94,7 +94,7 @@ impl Reload<'_> {
                 |id| world.store.parent(id) == ObjectId::NONE && world.store.name(id).is_some_and(|it| it.is_native());
             if column.field.storage != Storage::Column {
                 if plan.has_new_clocks() {
-                    let class = Class::title(plan.old.class.key);
+                    let class = keys::title(plan.old.class.key);
                     self.outcome.lost.add(format!("the count of a timer of `{class}`: no timer is like it now"));
                 }
             } else if column.field.key.is_native()

@@ -1,7 +1,7 @@
 //! Top-level objects, as authored before and after.
 
 use lindwurm_base::Name;
-use lindwurm_program::Class;
+use lindwurm_program::keys;
 use lindwurm_program::migration::match_top_level;
 use lindwurm_vm::ObjectId;
 use lindwurm_world::Role;
@@ -45,7 +45,7 @@ impl Reload<'_> {
 
     fn remove_top_level(&mut self, name: Name, id: ObjectId) {
         let (before, layout) = (self.old.object(name), self.world.store.layout(id).clone());
-        let title = Class::title(name);
+        let title = keys::title(name);
         if id == self.world.store.scene() {
             self.outcome.lost.add(format!("the scene `{title}` with all that was in it: it is not there now"));
         } else if layout.role != Role::Scene && self.world.store.is_modified(id) {

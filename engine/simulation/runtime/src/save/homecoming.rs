@@ -4,13 +4,14 @@ use std::collections::VecDeque;
 
 use lindwurm_base::Name;
 use lindwurm_program::migration::Renames;
-use lindwurm_program::{Blueprint, Class, Program, Reference, Storage, Type, Value};
+use lindwurm_program::{Blueprint, Class, Program, Reference, Storage, Type, Value, keys};
 use lindwurm_vm::{ObjectId, Objects, values};
 use lindwurm_world::{Batch, Numbering, Role, Serial};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::set_aside::{AbsentObject, Origin, PartIdentity, Progress, SetAside, by_serial, offer_all};
 use crate::World;
+use crate::blueprints::AuthoredValues;
 use crate::feature::class_hook;
 use crate::reload::{Losses, Outcome};
 
@@ -176,7 +177,7 @@ impl<'a> Homecoming<'a> {
                 && let Some(&holder) = self.ids.get(&holder)
                 && new_classes.contains(&(holder, self.present_class(class)))
             {
-                let title = Class::title(if let PartIdentity::Name(name) = identity { name } else { class });
+                let title = keys::title(if let PartIdentity::Name(name) = identity { name } else { class });
                 let holder = self.world.store.describe(holder);
                 lost.add(format!("`{title}` of `{holder}`, which was set aside: no object is like it now"));
             }
@@ -201,11 +202,11 @@ impl<'a> Homecoming<'a> {
     }
 
     /// The column that a value which was set aside can go into.
-    fn column_for(&self, id: ObjectId, field: Name) -> Option<usize> {
+    fn column_for(&self, id: ObjectId, field: Name, authored: &mut AuthoredValues) -> Option<usize> {
         let (store, layout) = (&self.world.store, self.world.store.layout(id));
         // A `was=` that comes a version late still finds the value, unless play has given the field another.
         let renamed = || layout.columns.iter().position(|column| column.field.was.contains(field));
-        let is_as_authored = |&column: &usize| store.read(id, column) == self.world.authored_value(id, column);
+        let is_as_authored = |&column: &usize| store.read(id, column) == authored.get(id, column);
         layout.column(field).or_else(|| renamed().filter(is_as_authored)).filter(|&column| !store.is_bound(id, column))
     }
 
@@ -214,10 +215,11 @@ impl<'a> Homecoming<'a> {
         // Held twice, a value counts as shared, and is converted once.
         let values = earlier.values.clone();
         let mut converter = self.world.store.converter(Numbering::Serials(&self.ids));
-        let mut writes = Vec::new();
+        let (mut writes, mut authored) = (Vec::new(), AuthoredValues::new(self.world));
         for absent in &earlier.fields {
             let (value, id) = (&values[absent.value], self.ids.get(&absent.object).copied());
-            let Some((id, column)) = id.and_then(|id| Some((id, self.column_for(id, absent.field)?))) else {
+            let Some((id, column)) = id.and_then(|id| Some((id, self.column_for(id, absent.field, &mut authored)?)))
+            else {
                 left.add(self.renumbered(absent.object), absent.field, self.with_new_numbers(value), None);
                 continue;
             };
@@ -236,10 +238,10 @@ impl<'a> Homecoming<'a> {
                 (conversion.value, conversion.dropped.is_empty())
             };
             // A played value that equals the authored one must stay known as played.
-            let looks_unplayed = absent.stand_in.is_some() && fitting == Some(self.world.authored_value(id, column));
+            let looks_unplayed = absent.stand_in.is_some() && fitting == Some(authored.get(id, column));
             writes.push((id, column, fitting, (!is_whole || looks_unplayed).then_some(absent)));
         }
-        drop(converter);
+        drop((converter, authored));
         let mut writer = values::Writer::default();
         for (id, column, fitting, unfinished) in writes {
             let store = &mut self.world.store;

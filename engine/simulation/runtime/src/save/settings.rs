@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use lindwurm_base::{Name, native};
 use lindwurm_program::migration::{Sibling, match_siblings};
-use lindwurm_program::{Class, Part, Program, Reference, Type, Value};
+use lindwurm_program::{Program, Reference, Type, Value, keys};
 use lindwurm_vm::ObjectId;
 use lindwurm_world::{Numbering, Store, authored};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -195,9 +195,9 @@ fn unnamed_of_classes(program: &Program, classes: &FxHashSet<Name>) -> Vec<Unnam
         let object = program.object(name).filter(|it| classes.contains(&it.class.named))?;
         Some(Unnamed { name, class: object.class.named, object: object.sites[0].clone() })
     };
-    let names = program.unordered_items().map(|item| item.name).filter(|&name| Part::unnamed_position(name).is_some());
+    let names = program.unordered_items().map(|item| item.name).filter(|&name| keys::unnamed_position(name).is_some());
     let mut all: Vec<_> = names.filter_map(describe).collect();
-    all.sort_by_key(|unnamed| Part::unnamed_position(unnamed.name));
+    all.sort_by_key(|unnamed| keys::unnamed_position(unnamed.name));
     all
 }
 
@@ -212,7 +212,7 @@ fn unnamed_objects(program: &Program, persisted: &Persisted) -> Vec<Unnamed> {
         });
     }
     let present =
-        named.iter().filter(|&&name| Part::unnamed_position(name).is_some()).filter_map(|&name| program.object(name));
+        named.iter().filter(|&&name| keys::unnamed_position(name).is_some()).filter_map(|&name| program.object(name));
     let classes: FxHashSet<_> = present.map(|object| object.class.named).collect();
     let mut all = if classes.is_empty() { Vec::new() } else { unnamed_of_classes(program, &classes) };
     all.extend(
@@ -234,7 +234,7 @@ fn follow_unnamed(program: &Program, persisted: &mut Persisted) {
     let present = unnamed_of_classes(program, &classes);
     let absent_name = |old: &Unnamed| {
         let said = postcard::to_stdvec(&old.object.template).map_or(0, |bytes| xxh3_64(&bytes));
-        Name::new(&format!("{}#absent {said:016x}", Class::title(old.class)))
+        keys::tagged(keys::title(old.class), format_args!("absent {said:016x}"))
     };
     let mut names: FxHashMap<_, _> = persisted.unnamed.iter().map(|old| (old.name, absent_name(old))).collect();
     for (now, earlier) in

@@ -251,7 +251,7 @@ fn fill(
     let id_of = |serial: Serial| ids.get(&serial).copied().unwrap_or(serial.dead_id());
     let id_of_number = |number| id_of(Serial(number));
     let mut unpacker = Unpacker::new(shared, &id_of_number);
-    for saved in objects.iter() {
+    for saved in objects {
         let id = id_of(saved.serial);
         let links = SavedLinks {
             name: saved.name,

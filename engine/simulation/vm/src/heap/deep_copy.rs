@@ -35,8 +35,16 @@ impl DeepCopier {
         let mut heap = original.heap.clone();
         match &mut heap {
             Heap::Text(_) => {}
-            Heap::List(list) => list.refs.iter_mut().for_each(|inner| self.detach(inner)),
-            Heap::Map(map) => map.refs_mut().for_each(|inner| self.detach(inner)),
+            Heap::List(list) => {
+                for inner in &mut list.refs {
+                    self.detach(inner);
+                }
+            }
+            Heap::Map(map) => {
+                for inner in map.refs_mut() {
+                    self.detach(inner);
+                }
+            }
         }
         let copy = Ref(Some(Rc::new(Metered::new(heap, self.account))));
         if is_shared || original.bytes >= WORTH_REMEMBERING {

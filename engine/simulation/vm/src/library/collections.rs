@@ -69,7 +69,9 @@ pub(super) const ALL: Table = &[
     }),
     ("remove_at(list,int)", |a, _| {
         let (at, list) = (index(a, 1, len(a))?, a.get::<Ref>(0));
-        list.list().into_iter().for_each(|list| a.result.set(list.cell(at, a.native.stride)));
+        if let Some(list) = list.list() {
+            a.result.set(list.cell(at, a.native.stride));
+        }
         drop(list);
         a.spend(Work::Copied(8 * (len(a) - at)));
         changing(a, 0, |list, a| list.remove(at, a.stride()))
@@ -83,8 +85,12 @@ pub(super) const ALL: Table = &[
         let (i, j) = (index(a, 1, len(a))?, index(a, 2, len(a))?);
         changing(a, 0, |list, a| {
             let (words, refs) = (usize::from(a.stride().words), usize::from(a.stride().refs));
-            (0..words).for_each(|word| list.words.swap(i * words + word, j * words + word));
-            (0..refs).for_each(|one| list.refs.swap(i * refs + one, j * refs + one));
+            for word in 0..words {
+                list.words.swap(i * words + word, j * words + word);
+            }
+            for one in 0..refs {
+                list.refs.swap(i * refs + one, j * refs + one);
+            }
         })
     }),
     ("clear(list)", clear),

@@ -79,9 +79,10 @@ pub(super) const ALL: Table = &[
 ];
 
 fn length(arguments: &Arguments) -> usize {
-    match arguments.cell(0).refs[0].is_ascii() {
-        true => arguments.text(0).len(),
-        false => arguments.whole_text(0, Work::Copied).chars().count(),
+    if arguments.cell(0).refs[0].is_ascii() {
+        arguments.text(0).len()
+    } else {
+        arguments.whole_text(0, Work::Copied).chars().count()
     }
 }
 

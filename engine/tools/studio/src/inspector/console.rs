@@ -57,12 +57,14 @@ impl Console {
     }
 
     fn recall(&mut self, at: usize, draft: String) {
-        (self.line, self.recalled) = (Line::from(self.history[at].clone()), Some((at, draft)));
+        self.line = Line::from(self.history[at].clone());
+        self.recalled = Some((at, draft));
     }
 
     pub fn edit(&mut self, world: &World, id: ObjectId, field: Name) {
         let Some((ty, value)) = objects::value_of(world, id, field) else { return };
-        (self.line, self.editing) = (Line::from(objects::as_code(world, &value, &ty, LONGEST_LINE)), Some((id, field)));
+        self.line = Line::from(objects::as_code(world, &value, &ty, LONGEST_LINE));
+        self.editing = Some((id, field));
         self.line.take(MenuKey::SelectAll, LONGEST_LINE);
     }
 
@@ -97,7 +99,8 @@ impl Console {
             return self
                 .tell(set.and_then(|told| if writes { objects::write_back(session, id, field) } else { Ok(told) }));
         }
-        (self.line, self.recalled) = (Line::default(), None);
+        self.line = Line::default();
+        self.recalled = None;
         self.history.retain(|earlier| *earlier != line);
         self.history.push_front(line.clone());
         self.history.truncate(MOST_REMEMBERED);

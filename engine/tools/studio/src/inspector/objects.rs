@@ -71,7 +71,8 @@ impl Inspector {
             }
         }
         let row = self.tree(world).iter().position(|&(_, listed)| listed == id).unwrap_or(0);
-        (self.picked, self.scrolled) = (Some(id), [row as f32 - 5.0, 0.0]);
+        self.picked = Some(id);
+        self.scrolled = [row as f32 - 5.0, 0.0];
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use glam::{Vec2, vec2};
-use lindwurm_program::Class;
+use lindwurm_program::keys;
 use lindwurm_runtime::World;
 use lindwurm_ui::{Anchor, Selection, View};
 use lindwurm_vm::ObjectId;
@@ -29,7 +29,7 @@ fn in_sight(scrolled: &mut f32, count: usize) -> (Range<usize>, Option<Vec2>) {
 }
 
 fn class_name(world: &World, id: ObjectId) -> &'static str {
-    world.store.program().class(world.store.layout(id).class.key).map_or("", |class| Class::title(class.named))
+    world.store.program().class(world.store.layout(id).class.key).map_or("", |class| keys::title(class.named))
 }
 
 impl Inspector {
@@ -139,7 +139,8 @@ impl Inspector {
         let hint = editing.map(|_| label("Enter sets it, Ctrl+Enter also writes it", MUTED, 0.0));
         rows.push(row([label(prompt, CHANGED, 0.0), input].into_iter().chain(hint).collect()));
         let mut view = panel(CONSOLE, Anchor::Bottom, Vec2::ZERO, 0.0, rows);
-        (view.layout.share.x, view.layout.gap) = (0.988, 3.0);
+        view.layout.share.x = 0.988;
+        view.layout.gap = 3.0;
         view
     }
 }

@@ -44,7 +44,8 @@ impl Buttons {
 
     pub fn switch(&mut self, name: &str, command: Command, is_on: bool) -> View {
         let mut view = label(name, TEXT, 0.0);
-        (view.layout.padding, view.look.background) = (vec2(9.0, 3.0), if is_on { ACCENT } else { CONTROL });
+        view.layout.padding = vec2(9.0, 3.0);
+        view.look.background = if is_on { ACCENT } else { CONTROL };
         self.add(name.to_owned(), command, view)
     }
 }
@@ -52,7 +53,9 @@ impl Buttons {
 /// One line, cut off at its width unless that is zero.
 pub(super) fn label(text: impl Into<String>, color: Vec4, width: f32) -> View {
     let mut view = View::label(PLAIN, text, Font::Mono, 15.0);
-    (view.text.one_line, view.look.color, view.layout.size.x) = (true, color, width);
+    view.text.one_line = true;
+    view.look.color = color;
+    view.layout.size.x = width;
     view
 }
 

@@ -90,7 +90,7 @@ impl Material {
                 "MATERIAL_SELFILLUM" => material.self_illumination = share()?,
                 "MATERIAL_TWOSIDED" => material.two_sided = true,
                 "SUBMATERIAL" if statement.opens && is_main => {
-                    material.submaterials.push(Self::read(statements, false)?)
+                    material.submaterials.push(Self::read(statements, false)?);
                 }
                 keyword if statement.opens && keyword.starts_with("MAP_") => {
                     material.maps.insert(keyword.to_owned(), MapSource::read(statements)?);

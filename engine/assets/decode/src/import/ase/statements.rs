@@ -98,7 +98,8 @@ impl<'a> Statements<'a> {
                     let (keyword, arguments) = split_word(self.until_mark().trim_ascii());
                     let opens = self.rest.starts_with('{');
                     if opens {
-                        (self.rest, self.depth) = (&self.rest[1..], self.depth + 1);
+                        self.rest = &self.rest[1..];
+                        self.depth += 1;
                     }
                     visit(self, Statement { keyword, arguments, opens })?;
                 }

@@ -89,13 +89,15 @@ fn component(kind: ComponentType, normalized: bool, bytes: &[u8]) -> f64 {
 impl Document {
     pub fn open(bytes: &Bytes, linked: &mut Linked) -> Result<Self> {
         let (json, mut binary) = chunks(bytes)?;
+        text::check_encoding(json, |line| line)?;
         let json = text::decode(json);
         let json = json.trim_end_matches('\0');
         let root: Root = json::deserialize::from_str(json).map_err(|why| {
             let whole: Option<json::Value> = json::deserialize::from_str(json).ok();
-            match whole.is_some_and(|whole| whole["nodes"].is_object() || whole["meshes"].is_object()) {
-                true => AssetError::new("it is glTF 1, and only glTF 2 is read"),
-                false => AssetError(format!("not a readable glTF file: {why}")),
+            if whole.is_some_and(|whole| whole["nodes"].is_object() || whole["meshes"].is_object()) {
+                AssetError::new("it is glTF 1, and only glTF 2 is read")
+            } else {
+                AssetError(format!("not a readable glTF file: {why}"))
             }
         })?;
         if let Some(unknown) = root.extensions_required.iter().find(|name| !EXTENSIONS.contains(&name.as_str())) {

@@ -31,7 +31,8 @@ pub(super) fn read(document: &Document, mesh: &json::Mesh, linked: &mut Linked) 
             linked.warn("its points and lines are left out".to_owned());
             continue;
         };
-        (triangles, vertices) = (triangles + primitive.triangles.len(), vertices + primitive.vertices.len());
+        triangles += primitive.triangles.len();
+        vertices += primitive.vertices.len();
         Mesh::within_limits(triangles, vertices)?;
         primitives.push(primitive);
     }

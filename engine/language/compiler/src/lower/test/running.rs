@@ -2,7 +2,7 @@
 
 use lindwurm_base::words::shortened;
 use lindwurm_base::{Anchor, Code, Name};
-use lindwurm_program::{Relation, TestStep, Type, Value};
+use lindwurm_program::{Relation, TestStep, Type, Value, keys};
 use lindwurm_syntax::{Node, Reading};
 
 use super::{MOST_STEPS, STEPS, Whereabouts};
@@ -115,7 +115,7 @@ impl Lowering<'_, '_> {
         };
         self.cx.read_as(written, Reading::Text);
         let (db, shown) = (self.cx.db, shortened(written.text()));
-        let name = Name::new(&format!("{}#test", written.text()));
+        let name = keys::tagged(written.text(), "test");
         let Some((found, tree)) = shared_steps(db, name) else {
             let help = match definition(db, name) {
                 Some(_) => "only a Test with `abstract=#true` can be run by others".to_owned(),

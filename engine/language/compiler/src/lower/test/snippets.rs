@@ -1,7 +1,7 @@
 //! A Test's code. It runs in whichever scene is current, so here it is only checked.
 
 use lindwurm_base::{Code, Name, native};
-use lindwurm_program::{Class, Relation, Snippet, Type};
+use lindwurm_program::{Relation, Snippet, Type, keys};
 use lindwurm_syntax::{Text, script};
 
 use super::Whereabouts;
@@ -32,7 +32,7 @@ impl Lowering<'_, '_> {
         let takes_notes = self.cx.notes.is_some();
         let attempt = |scene: Name| {
             let (mut cx, scope) =
-                (Context::new(db, anchor), [class_of_object(db, scene).unwrap_or(Class::nested_key(scene, ""))]);
+                (Context::new(db, anchor), [class_of_object(db, scene).unwrap_or(keys::nested(scene, ""))]);
             cx.notes = takes_notes.then(Box::default);
             let ty = Checker::new(&mut cx, &scope).snippet(code, kind).result.clone();
             (scene, cx, ty)
@@ -52,10 +52,14 @@ impl Lowering<'_, '_> {
         let (scene, mut checked, ty) = outcome;
         whereabouts.scene = Some(scene);
         self.cx.share_lookups(&checked);
-        self.cx.notes.iter_mut().zip(checked.notes.take()).for_each(|(notes, more)| notes.absorb(*more, Some));
+        for (notes, more) in self.cx.notes.iter_mut().zip(checked.notes.take()) {
+            notes.absorb(*more, Some);
+        }
         let is_sound = checked.error_count() == 0;
         self.cx.diagnostics.append(&mut checked.diagnostics);
-        checked.take_uses().into_iter().for_each(|used| self.cx.depend(used.item, Relation::Refers, used.span));
+        for used in checked.take_uses() {
+            self.cx.depend(used.item, Relation::Refers, used.span);
+        }
         is_sound.then_some(ty)
     }
 }

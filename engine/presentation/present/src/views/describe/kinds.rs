@@ -23,18 +23,21 @@ impl Describer<'_> {
         };
         if world.store.is_a(id, native!("Preview")) {
             self.sources.push(PictureSource::Preview(id));
-            return view.look.picture = Some(picture);
+            view.look.picture = Some(picture);
+            return;
         }
         let (is_image, tint) = (world.store.is_a(id, native!("Image")), self.vector(id, columns.view.color));
         let texture = world.store.get(id, columns.view.texture);
         let map = self.scenery.map(&world.store, self.assets, texture);
         self.ingredients.textures.extend(world.store.is_live(texture).then(|| (texture, map.clone())));
         let Some(map) = map else {
-            return view.look.background = tint.filter(|_| is_image).unwrap_or(view.look.background);
+            view.look.background = tint.filter(|_| is_image).unwrap_or(view.look.background);
+            return;
         };
         picture.size = map.bitmap.size().truncate().as_vec2();
         if is_image {
-            (picture.region, picture.tint) = (world.store.get(id, columns.image.region), tint.unwrap_or(Vec4::ONE));
+            picture.region = world.store.get(id, columns.image.region);
+            picture.tint = tint.unwrap_or(Vec4::ONE);
             picture.fit = match world.store.word(id, columns.image.fit) {
                 ImageFit::Contain => Fit::Contain,
                 ImageFit::Cover => Fit::Cover,

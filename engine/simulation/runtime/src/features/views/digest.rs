@@ -32,7 +32,7 @@ impl ViewTree<'_> {
                     }
                     (Type::List(_), [list]) => list.list_len().hash(hasher),
                     _ if column.holds_objects && cell.words.len() == 1 => {
-                        self.digest_entity(ObjectId::read(cell), hasher)
+                        self.digest_entity(ObjectId::read(cell), hasher);
                     }
                     _ => {}
                 }
