@@ -264,7 +264,7 @@ impl List<'_> {
             Wanted::Name { scope, locals, expected } => self.name(scope, locals, expected.as_ref()),
             Wanted::Reach(ty) => self.reach(ty),
             Wanted::Methods(class) => {
-                if let Some(&class) = class {
+                if let Some(class) = *class {
                     self.methods(class);
                 }
             }
