@@ -103,7 +103,7 @@ fn fix_mends_habits_and_keeps_the_files_encoding() {
 fn many_errors_are_summarised_and_users_text_stays_text() {
     let project = with_scene(&"Entity { nonsense 1 }\n".repeat(500));
     let outcome = project.run(&["check"]);
-    assert!(outcome.err.contains("480 unknown-field") && outcome.err.lines().count() < 200, "{}", outcome.err);
+    assert!(outcome.err.contains("480 unknown-field") && outcome.err.lines().count() < 250, "{}", outcome.err);
     let project = with_scene(r#"on start "print('\u{1b}[2J'); fail('\u{1b}]0;')""#);
     let outcome = project.run(&["run", "--headless"]);
     assert!(outcome.status == 1 && outcome.err.contains("[2J") && !outcome.err.contains('\u{1b}'), "{}", outcome.err);

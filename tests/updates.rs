@@ -162,7 +162,7 @@ fn an_absent_item_leaves_its_slot_empty_and_does_not_turn_into_another() {
         &content("ruby", "Item axe"),
         "slots[1] = none",
     );
-    let template = "{slots} {belt} {bag.length()} {bag[0].count}";
+    let template = "{slots} {belt} {bag.len()} {bag[0].count}";
     assert_eq!(without.show(template), "[none, none] {'a': none} 1 1");
     assert_eq!(again.show(template), "[gun, none] {'a': gun} 2 9");
 }

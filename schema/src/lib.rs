@@ -14,6 +14,6 @@ mod tests {
     fn every_shader_that_the_pipeline_names_is_there() {
         let text = |path: &str| FILES.iter().find(|(file, _)| *file == path).map(|(_, text)| *text);
         let named: Vec<_> = text("pipeline.kdl").unwrap().split('"').filter(|part| part.ends_with(".wgsl")).collect();
-        assert!(!named.is_empty() && named.iter().all(|path| text(path).is_some()), "{named:?}");
+        assert!(!named.is_empty() && named.iter().all(|path| text(&path["builtin/".len()..]).is_some()), "{named:?}");
     }
 }

@@ -80,24 +80,33 @@ impl<'p> Sibling<'p> {
 
     /// What may have stayed the same through an edit: each value and each lane, all but one of them, and all that is
     /// `common` to both versions.
-    fn clues(&self, common: &FxHashSet<u64>) -> Vec<u64> {
+    fn clues(&self, common: &FxHashSet<u64>) -> Vec<(u64, Evidence)> {
         let marks = self.marks();
         let total = sum(marks.iter().flatten().copied());
-        let mut clues = vec![total, sum(marks.iter().flatten().copied().filter(|mark| common.contains(mark)))];
-        for lanes in &marks {
-            let value = sum(lanes.iter().copied());
-            clues.extend([value, total.wrapping_sub(value)]);
+        let shared = sum(marks.iter().flatten().copied().filter(|mark| common.contains(mark)));
+        let mut clues = vec![(total, Evidence::Whole), (shared, Evidence::Whole)];
+        for (number, lanes) in marks.iter().enumerate() {
+            let (value, own) = (sum(lanes.iter().copied()), Evidence::Value(number));
+            clues.extend([(value, own), (total.wrapping_sub(value), Evidence::Whole)]);
             for &lane in lanes {
-                clues.extend([lane, value.wrapping_sub(lane), total.wrapping_sub(lane)]);
+                clues.extend([(lane, own), (value.wrapping_sub(lane), own)]);
+                clues.push((total.wrapping_sub(lane), Evidence::Whole));
             }
         }
         // Zero stands for the class alone, which is not enough to take a named object for an unnamed one.
-        clues.push(0);
-        clues.retain(|&clue| clue != 0 || self.name.is_none());
+        clues.push((0, Evidence::Whole));
+        clues.retain(|&(clue, _)| clue != 0 || self.name.is_none());
         clues.sort_unstable();
-        clues.dedup();
+        clues.dedup_by_key(|(clue, _)| *clue);
         clues
     }
+}
+
+/// What a clue rests on. Each has one vote, so that a vector's many clues do not outvote a number.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Evidence {
+    Value(usize),
+    Whole,
 }
 
 /// For each new slot, the old one that it continues. `renamed` leads from classes' old names to their new ones.
@@ -273,14 +282,15 @@ impl<'a, 'o, 'n> Matching<'a, 'o, 'n> {
         let marks_of = |sibling: &Sibling| sibling.marks().into_iter().flatten();
         let old_marks: FxHashSet<u64> = self.open_old().flat_map(|(_, old)| marks_of(old)).collect();
         let common = self.open_new().flat_map(|(_, new)| marks_of(new)).filter(|it| old_marks.contains(it)).collect();
-        let mut holders = FxHashMap::<(Name, u64), [SmallVec<[usize; 2]>; 2]>::default();
+        let mut holders = FxHashMap::<(Name, u64), [SmallVec<[(usize, Evidence); 2]>; 2]>::default();
         for (_, new) in self.open_new() {
-            holders.extend(new.clues(&common).into_iter().map(|clue| ((self.class(new), clue), Default::default())));
+            holders
+                .extend(new.clues(&common).into_iter().map(|(clue, _)| ((self.class(new), clue), Default::default())));
         }
         let mut count = |side: usize, at: usize, sibling: &Sibling| {
-            for clue in sibling.clues(&common) {
+            for (clue, evidence) in sibling.clues(&common) {
                 if let Some(holders) = holders.get_mut(&(self.class(sibling), clue)).filter(|it| it[side].len() < 2) {
-                    holders[side].push(at);
+                    holders[side].push((at, evidence));
                 }
             }
         };
@@ -293,10 +303,12 @@ impl<'a, 'o, 'n> Matching<'a, 'o, 'n> {
         let is_named = |slot: &Option<Sibling>| slot.as_ref().is_some_and(|sibling| sibling.name.is_some());
         let mut votes = FxHashMap::<(usize, usize), usize>::default();
         let (mut of_old, mut of_new) = (vec![0; self.old.len()], vec![0; self.new.len()]);
+        let mut counted = FxHashSet::default();
         for [old, new] in holders.values() {
-            if let (&[old], &[new]) = (&old[..], &new[..])
+            if let (&[(old, _)], &[(new, evidence)]) = (&old[..], &new[..])
                 && !self.taken[old]
                 && !(is_named(&self.old[old]) && is_named(&self.new[new]))
+                && counted.insert((old, new, evidence))
             {
                 *votes.entry((old, new)).or_default() += 1;
                 of_old[old] += 1;

@@ -59,6 +59,10 @@ impl<'a> Reload<'a> {
 
     /// Removes a child that its holder has built. A restore sets it aside if play has done anything to it.
     pub fn remove_built(&mut self, holder: ObjectId, (key, child): BuiltChild) {
+        // A save has `none` in place of one that was despawned.
+        if child == ObjectId::NONE && self.occasion == Occasion::Restore {
+            return self.outcome.set_aside.add_despawned(child, Origin::built(holder, key));
+        }
         let store = &self.world.store;
         let origin = (!store.exists(child) || is_played(store, child)).then(|| Origin::built(holder, key));
         let blueprint = if store.exists(child) { self.class_blueprint(child) } else { None };

@@ -98,7 +98,9 @@ impl<'a> Homecoming<'a> {
         }
         // Or its chunk would take it for spare.
         store.set_modified(id, true);
-        self.ids.insert(absent.serial, id);
+        if absent.serial != Serial::NONE {
+            self.ids.insert(absent.serial, id);
+        }
         true
     }
 
