@@ -1,60 +1,11 @@
 #!/usr/bin/env bash
-# Sets up what is missing, and then plays, tests or measures Lindwurm.
+# Sets up what is missing, and then plays, tests, measures or ships Lindwurm.
 set -euo pipefail
 here=$PWD
 cd "$(dirname "${BASH_SOURCE[0]}")"
-
-# Debian's names, each with a command that succeeds if the thing is there under any name.
-to_build=(
-    "build-essential:command -v cc"
-    "pkg-config:command -v pkg-config"
-    "libasound2-dev:pkg-config --exists alsa"
-    "libudev-dev:pkg-config --exists libudev"
-)
-to_draw=(
-    "libvulkan1:has_library libvulkan.so.1"
-    "mesa-vulkan-drivers:compgen -G '/usr/share/vulkan/icd.d/*.json' || compgen -G '/etc/vulkan/icd.d/*.json'"
-)
-for_a_window=(
-    "libx11-xcb1:has_library libX11-xcb.so.1"
-    "libxcursor1:has_library libXcursor.so.1"
-    "libxi6:has_library libXi.so.6"
-    "libxkbcommon-x11-0:has_library libxkbcommon-x11.so.0"
-)
-to_test=(
-    "xvfb:command -v Xvfb"
-    "xdotool:command -v xdotool"
-    "libegl1:has_library libEGL.so.1"
-    "libgl1-mesa-dri:compgen -G '/usr/lib*/dri/*_dri.so' || compgen -G '/usr/lib/*/dri/*_dri.so'"
-)
-
-to_compare=(
-    "python3:command -v python3"
-    "lua5.4:command -v lua5.4"
-    "luajit:command -v luajit"
-    "godot3:command -v godot3"
-    "godot3-server:command -v godot3-server"
-)
-
-has_library() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -F "$1"; }
-has_display() { [[ $(uname) != Linux || -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]]; }
-
-need() {
-    [[ $(uname) == Linux ]] || return 0
-    local missing=() root=() wanted
-    for wanted in "$@"; do
-        eval "${wanted#*:}" >/dev/null 2>&1 || missing+=("${wanted%%:*}")
-    done
-    ((${#missing[@]})) || return 0
-    echo "These system packages are missing: ${missing[*]}" >&2
-    ((EUID == 0)) || root=(sudo)
-    if ! command -v apt-get >/dev/null || { ((EUID != 0)) && ! command -v sudo >/dev/null; }; then
-        echo "Install them, or your system's packages for the same things, and run this again." >&2
-        exit 2
-    fi
-    "${root[@]}" apt-get update -qq
-    "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
-}
+target=${CARGO_TARGET_DIR:-$PWD/target}
+# shellcheck source=.ci/setup.sh
+source .ci/setup.sh
 
 play() {
     local game=content/starter
@@ -67,31 +18,154 @@ play() {
         exec cargo run --locked -- run "$game" "$@"
     fi
     need "${to_build[@]}" "${to_draw[@]}"
-    local picture=${CARGO_TARGET_DIR:-$PWD/target}/screenshot.png
+    local picture=$target/screenshot.png
     echo "There is no display, so the game plays headless for a second." >&2
     cargo run --locked -- run "$game" --headless --ticks 60 --screenshot "$picture" "$@"
     echo "Its picture is in $picture" >&2
 }
 
-run_tests() {
-    need "${to_build[@]}" "${to_draw[@]}" "${for_a_window[@]}" "${to_test[@]}"
+# Clippy is the type check too. Nothing is linked, so other systems' C code need not be compiled.
+check_target() (
+    use_rust_for "$1"
+    export "CC_${1//-/_}=$PWD/.ci/no-compiler" "AR_${1//-/_}=$PWD/.ci/no-compiler"
+    cargo clippy --locked --target "$1" "${@:2}" -- -D warnings
+)
+
+lint() {
+    need "${to_build[@]}" "${to_check[@]}"
     cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
     cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
     cargo fmt --all --check
-    # Clippy is the type check too.
+    shellcheck --external-sources x .ci/run .ci/no-compiler
+    from_conda lint actionlint
+    "$tools/lint/bin/actionlint" .github/workflows/*.yml
+    need_node_modules
+    npm run --prefix engine/web --silent check
     cargo clippy --locked --workspace --all-targets -- -D warnings
-    cargo test --locked --workspace "$@"
+    check_target wasm32-unknown-unknown -p lindwurm-web -p lindwurm-playground
+    check_target x86_64-pc-windows-msvc -p lindwurm -p lindwurm-desktop
+    check_target aarch64-apple-darwin -p lindwurm -p lindwurm-desktop
+}
+
+run_tests() {
+    need "${to_build[@]}" "${to_draw[@]}" "${for_a_window[@]}" "${to_test[@]}"
+    lint
+    if [[ ${1:-} != --all ]]; then
+        exec cargo test --locked --workspace "$@"
+    fi
+    need "${to_play_exports[@]}"
+    players linux windows
+    playground
+    cargo test --locked --workspace -- --include-ignored
+    LINDWURM=$target/debug/lindwurm PLAYGROUND=$target/playground npm test --prefix engine/web
 }
 
 bench() {
     need "${to_build[@]}" "${to_draw[@]}" "${for_a_window[@]}" "${to_test[@]}" "${to_compare[@]}"
     cargo build --locked --release
     local name names=("$@")
-    (($#)) || mapfile -t names < <(basename -s .py tests/bench/*.py)
+    (($#)) || mapfile -t names < <(basename -s .py tests/bench/*.py && echo web)
     for name in "${names[@]}"; do
         echo "== $name"
-        python3 -B "tests/bench/$name.py" "${CARGO_TARGET_DIR:-target}/release/lindwurm"
+        if [[ $name == web ]]; then
+            need "chromium:command -v chromium"
+            playground
+            LINDWURM=$target/release/lindwurm PLAYGROUND=$target/playground npm run --prefix engine/web --silent bench
+        else
+            python3 -B "tests/bench/$name.py" "$target/release/lindwurm"
+        fi
     done
+}
+
+own_system() {
+    case $(uname) in
+        Linux) echo linux ;;
+        Darwin) echo macos ;;
+        *) echo windows ;;
+    esac
+}
+
+# Builds a program for a desktop system, and copies it: `build_program SYSTEM PACKAGE PROGRAM FOLDER`.
+build_program() (
+    local triple ending='' flags=()
+    case $1:$(own_system) in
+        linux:linux)
+            triple=x86_64-unknown-linux-gnu
+            need "${to_build[@]}"
+            use_old_linux
+            ;;
+        macos:macos)
+            triple=aarch64-apple-darwin
+            use_rust_for $triple
+            ;;
+        windows:windows) triple=x86_64-pc-windows-msvc ending=.exe ;;
+        windows:linux)
+            triple=x86_64-pc-windows-gnu ending=.exe
+            need "${to_build[@]}" "gcc-mingw-w64-x86-64:command -v x86_64-w64-mingw32-gcc"
+            use_rust_for $triple
+            if ! rust_has $triple; then
+                export RUSTC_BOOTSTRAP=1
+                flags=("-Zbuild-std=std,panic_unwind")
+            fi
+            ;;
+        *)
+            echo "A $1 program cannot be built on this system. A release archive has all the players." >&2
+            exit 2
+            ;;
+    esac
+    cargo build --locked --release --target $triple -p "$2" --bin "$3" ${flags[@]+"${flags[@]}"}
+    mkdir -p "$4"
+    cp "${CARGO_TARGET_DIR:-$target}/$triple/release/$3$ending" "$4"
+)
+
+# Builds a crate for the web, and leaves its wasm and JavaScript in `$target/bindings/CRATE`.
+build_wasm() (
+    need "${to_build[@]}"
+    need_wasm_bindgen
+    need_node_modules
+    from_conda binaryen binaryen
+    use_rust_for wasm32-unknown-unknown
+    cargo build --locked --profile web --target wasm32-unknown-unknown -p "$1"
+    local built=${CARGO_TARGET_DIR:-$target}/wasm32-unknown-unknown/web/${1//-/_}.wasm out=$target/bindings/$1
+    [[ ! $out/package.json -nt $built ]] || return 0
+    "$tools/bin/wasm-bindgen" --target web --no-typescript --out-name engine --out-dir "$out" "$built"
+    "$tools/binaryen/bin/wasm-opt" -O1 --all-features "$out/engine_bg.wasm" -o "$out/engine_bg.wasm"
+    echo '{ "type": "module" }' >"$out/package.json"
+)
+
+players() {
+    local system systems=("$@")
+    (($#)) || systems=("$(own_system)")
+    (($#)) || [[ $(own_system) != linux ]] || systems=(linux windows web)
+    for system in "${systems[@]}"; do
+        if [[ $system == web ]]; then
+            build_wasm lindwurm-web
+            npm run --prefix engine/web --silent build player "$target/bindings/lindwurm-web" "$target/players/web"
+        else
+            build_program "$system" lindwurm-desktop player "$target/players/$system"
+        fi
+    done
+    echo "The players are in $target/players" >&2
+}
+
+playground() {
+    players web
+    build_wasm lindwurm-playground
+    npm run --prefix engine/web --silent build playground "$target/bindings/lindwurm-playground" "$target/playground" \
+        "$target/players/web"
+    echo "The site is in $target/playground; \`python3 -m http.server\` in that folder serves it" >&2
+}
+
+# The archive also gets the players that other machines have built into the same folder.
+dist() {
+    players "$@"
+    local name
+    name=lindwurm-$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(own_system)
+    rm -rf "$target/dist/$name"
+    build_program "$(own_system)" lindwurm lindwurm "$target/dist/$name"
+    cp -R "$target/players" content docs README.md LICENSE "$target/dist/$name"
+    (cd "$target/dist" && tar -czf "$name.tar.gz" "$name")
+    echo "The release is $target/dist/$name.tar.gz" >&2
 }
 
 command -v cargo >/dev/null || { echo "Install Rust first: https://rustup.rs" >&2; exit 2; }
@@ -99,5 +173,13 @@ case ${1:-} in
     play) play "${@:2}" ;;
     test) run_tests "${@:2}" ;;
     bench) bench "${@:2}" ;;
-    *) echo "usage: ./x play [GAME] [FLAGS] | ./x test [FILTER] | ./x bench [NAME…]" >&2; exit 2 ;;
+    lint) lint ;;
+    players) players "${@:2}" ;;
+    playground) playground ;;
+    dist) dist "${@:2}" ;;
+    *)
+        echo "usage: ./x play [GAME] [FLAGS] | test [FILTER | --all] | lint | bench [NAME…]" >&2
+        echo "       ./x players [SYSTEM…] | dist [SYSTEM…] | playground" >&2
+        exit 2
+        ;;
 esac

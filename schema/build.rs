@@ -13,9 +13,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     paths.retain(|path| [".kdl", ".wurm", ".wgsl"].iter().any(|extension| path.ends_with(extension)));
     paths.sort();
-    let mut list = String::new();
+    let (mut list, mut all) = (String::new(), String::new());
     for path in paths {
+        all.extend(std::fs::read_to_string(&path)?.lines());
         writeln!(list, "({path:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/{path}\"))),")?;
     }
+    println!("cargo::rerun-if-changed=pipeline.kdl");
+    println!("cargo::rustc-env=SCHEMA_HASH={:016x}", xxhash_rust::xxh3::xxh3_64(all.as_bytes()));
     Ok(std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("files.rs"), format!("&[{list}]"))?)
 }

@@ -107,6 +107,7 @@ impl Project {
         let mut command = Command::new(env!("CARGO_BIN_EXE_lindwurm"));
         command.args(arguments).current_dir(&self.root).stdin(Stdio::null());
         command.env("XDG_DATA_HOME", self.outside("data")).env("XDG_RUNTIME_DIR", self.outside(""));
+        command.env("LINDWURM_PLAYERS", self.outside("players"));
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
         command
     }

@@ -43,3 +43,17 @@ fn each_is_an_error_that_names_its_cause() {
         assert!(failure(code).contains(cause), "{code}: {}", failure(code));
     }
 }
+
+#[test]
+fn a_tick_budget_stops_a_crowd_whose_members_each_keep_to_their_own() {
+    let markup = r#"Game { start s; field turns int }
+        class Idler extends=Entity { on tick "for _ in 0..1000 { game.turns += 1 }" }
+        Scene s { on start "for _ in 0..50 { spawn(Idler) }" }"#;
+    let driver = crate::harness::compile([("game.kdl", markup)]);
+    for (tick_budget, failures) in [(None, 0), (Some(10_000), 1)] {
+        let setup = lindwurm_runtime::Setup { budget: Some(5000), tick_budget, ..Default::default() };
+        let mut game = lindwurm_runtime::Game::start(&driver.build().unwrap().program, setup);
+        game.tick();
+        assert_eq!(game.take_outbox().failures.len(), failures);
+    }
+}

@@ -2,6 +2,7 @@
 
 mod allocations;
 mod crowds;
+mod fidelity;
 mod flat;
 mod live;
 mod look;

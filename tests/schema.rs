@@ -46,6 +46,7 @@ fn every_native_field_is_read_by_the_engine() {
         "engine/simulation",
         "engine/presentation/present",
         "engine/player",
+        "engine/tools/export",
         "engine/tools/studio",
         "validators",
     ]

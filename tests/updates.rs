@@ -175,7 +175,8 @@ fn the_pieces_of_an_absent_tile_map_or_chunk_come_back() {
     {
         let (modded, plain) = (format!("{class}Scene s {{ {holder} }}"), format!("{class}Scene s"));
         let played = Version::of(&modded).play("").play("all(Chest)[1].gold = 7; all(Chest)[0].despawn()");
-        let (mut again, _) = played.update(&plain).0.play("").update(&modded);
+        // A chunk that the save lacks streams in with the next tick.
+        let mut again = played.update(&plain).0.play("").update(&modded).0.play("");
         assert_eq!(again.show("{count(Chest)} {all(Chest)[0].gold}"), "1 7", "{holder}");
     }
 }

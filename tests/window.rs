@@ -196,7 +196,7 @@ fn the_settings_are_changed_with_mouse_and_keys_and_kept_after_quitting() {
     display.xdotool("key Down Left Left");
     game.await_true("effects_bus.player_volume == 0.9 and menu.tabs.sound.effects.focused");
 
-    display.xdotool("key Next Down Return");
+    display.xdotool("key Next Next Down Return");
     game.await_true("game.listening");
     display.xdotool("key j");
     game.await_true("jump.key == [.j] and not game.listening");
@@ -314,4 +314,77 @@ fn the_makers_keys_give_way_to_the_game_and_do_nothing_in_an_export() {
     display.xdotool("key F5 F7 space");
     game.await_true("game.presses == 1");
     assert_eq!((game.eval("game.starts"), game.ask("rewind 1")["ok"].take()), (1.into(), false.into()));
+}
+
+#[test]
+fn a_tap_between_two_ticks_reaches_an_axis_and_a_key_from_elsewhere_presses_nothing() {
+    let markup = r#"Game { title "Taps"; start a; field steps int; field presses int; time_scale 0.1 }
+        Axis walk { positive d }
+        Action map { key tab }
+        Scene a { on tick "if walk.value > 0 { game.steps += 1 }"; on press "game.presses += 1" }"#;
+    let (display, _project, mut game) = in_focus(markup, "Taps");
+    display.xdotool("key --delay 0 d");
+    game.await_true("game.steps > 0 and walk.value == 0");
+
+    let other_project = Project::with(&[("game.kdl", &markup.replace("Taps", "Other"))]);
+    let mut other = display.play(&other_project);
+    display.focus("Other");
+    display.xdotool("keydown Tab keydown d");
+    other.await_true("game.presses == 1");
+    display.focus("Taps");
+    game.await_true("walk.value == 1");
+    assert_eq!(game.eval("game.presses"), 0);
+}
+
+#[test]
+fn a_captured_mouse_moves_as_far_as_a_free_one() {
+    let markup = r#"Game { title "Look"; start a; field total vec2; on tick "total += pointer_motion" }; Scene a"#;
+    let (display, _project, mut game) = in_focus(markup, "Look");
+    display.xdotool("mousemove 190 150 mousemove 200 150");
+    game.await_true("game.pointer == vec2(0.5)");
+    game.send("do game.capture_pointer = true");
+    game.send("do game.total = vec2(0)");
+    // Further than the window is wide.
+    for step in 1..=20 {
+        display.xdotool("mousemove_relative 30 0");
+        game.await_true(&format!("game.total == vec2({}, 0)", 30 * step));
+    }
+}
+
+#[test]
+fn shortcuts_and_labels_follow_the_layout() {
+    let markup = r#"Game { title "Layout"; start a }
+        Action ahead { key w }
+        Scene a { Panel form { TextInput who { text "abc" } } }"#;
+    let (display, project) = (Display::start(), Project::with(&[("game.kdl", markup)]));
+    let set_layout = |layout| {
+        // A key must have come from the stand-in keyboard before a layout holds for it.
+        display.xdotool("key 50");
+        assert!(Command::new("setxkbmap").args(["-display", &display.name, layout]).status().unwrap().success());
+    };
+    set_layout("fr");
+    let mut game = display.play(&project);
+    display.focus("Layout");
+    game.await_true("ahead.label() == 'Z' and form.who.focused");
+    set_layout("ru");
+    // Control, and the key that is A on a US keyboard; then Backspace.
+    display.xdotool("keydown 37 key 38 keyup 37 key 22");
+    game.await_true("form.who.text == ''");
+}
+
+#[test]
+fn the_picture_settings_change_in_a_running_game_and_are_kept() {
+    let (display, project) = (Display::start(), Project::starter());
+    let mut game = display.play(&project);
+    for change in
+        ["quality = .high", "render_scale = 0.5", "anti_aliasing = .best", "vsync = false", "frame_limit = 30"]
+    {
+        game.send(&format!("do game.{change}"));
+        let tick = game.eval("game.tick_count");
+        game.await_true(&format!("game.tick_count > {tick} + 5"));
+    }
+    assert!(!game.log().contains("GPU"), "{}", game.log());
+    assert_eq!(game.quit(), 0);
+    let kept = "'{game.quality} {game.render_scale} {game.anti_aliasing} {game.vsync} {game.frame_limit}'";
+    assert_eq!(display.play(&project).eval(kept), "high 0.5 best false 30");
 }

@@ -140,6 +140,11 @@ fn ambient_light(at: Shaded, uv: vec2f) -> vec3f {
     return diffuse;
 }
 
+// OpenGL 3.3 and WebGL lack `firstTrailingBit`, so the bit's number is read from a float's exponent.
+fn lowest_bit(bits: u32) -> u32 {
+    return (bitcast<u32>(f32(bits & (~bits + 1u))) >> 23u) - 127u;
+}
+
 fn lamp_light(at: Shaded, pixel: vec2f) -> vec3f {
     let part = min(vec2u(max(pixel - view.corner, vec2f(0.0)) / view.size * 16.0), vec2u(15u));
     let pair = view.light_masks[part.y * 8u + part.x / 2u];
@@ -147,7 +152,7 @@ fn lamp_light(at: Shaded, pixel: vec2f) -> vec3f {
     var light = vec3f(0.0);
     while (mask.x | mask.y) != 0u {
         let low = mask.x != 0u;
-        let lamp = view.lights[select(32u + firstTrailingBit(mask.y), firstTrailingBit(mask.x), low)];
+        let lamp = view.lights[select(32u + lowest_bit(mask.y), lowest_bit(mask.x), low)];
         mask &= mask - select(vec2u(0u, 1u), vec2u(1u, 0u), low);
 
         let offset = select(lamp.position - at.position, -lamp.direction, lamp.inverse_range == 0.0);

@@ -6,6 +6,9 @@
 /// Every file, as its path and its text.
 pub const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
 
+/// A player that has these bytes in its file understands the same content as this build does.
+pub const STAMP: &str = concat!("lindwurm ", env!("CARGO_PKG_VERSION"), " schema ", env!("SCHEMA_HASH"));
+
 #[cfg(test)]
 mod tests {
     use super::FILES;

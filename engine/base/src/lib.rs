@@ -24,8 +24,12 @@ pub const MAX_OBJECTS: usize = 10_000_000;
 
 /// Runs `work` on a stack that is large enough for anything within [`MAX_NESTING`].
 pub fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(DEEP_STACK / 2, DEEP_STACK, work)
+    // A page gets its whole stack when it is linked.
+    if cfg!(target_arch = "wasm32") { work() } else { stacker::maybe_grow(DEEP_STACK / 2, DEEP_STACK, work) }
 }
 
 /// The stack size for threads that parse, check or run content.
 pub const DEEP_STACK: usize = 128 << 20;
+
+/// A web page has only the one thread, which can neither sleep nor wait.
+pub const HAS_THREADS: bool = !cfg!(target_arch = "wasm32");

@@ -137,7 +137,7 @@ impl Session<'_> {
             history.set_resting(true);
         }
         let tick = |_| {
-            let began = std::time::Instant::now();
+            let began = web_time::Instant::now();
             self.step_by(1);
             began.elapsed().as_secs_f64() * 1000.0
         };

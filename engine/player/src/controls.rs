@@ -1,39 +1,41 @@
 //! Turns the window's events and the gamepads into the game's input.
 
-use gilrs::{EventType, GamepadId, Gilrs};
-use glam::Vec2;
+mod gamepads;
+mod labels;
+mod mouse;
+mod touch;
+
+use std::sync::Arc;
+
+use glam::{Vec2, Vec4};
 use lindwurm_base::{Name, native};
 use lindwurm_program::Program;
-use lindwurm_runtime::ClickTarget;
-use lindwurm_runtime::input::MOST_GAMEPADS;
-use lindwurm_runtime::{DeviceInput, Input};
-use winit::event::{DeviceEvent, MouseButton, MouseScrollDelta, WindowEvent};
-use winit::keyboard::PhysicalKey;
-use winit::window::{CursorGrabMode, Window};
+use lindwurm_runtime::{ClickTarget, DeviceInput, Input};
+use winit::event::{DeviceEvent, KeyEvent, MouseButton, Touch, WindowEvent};
+use winit::keyboard::{Key, PhysicalKey};
+use winit::window::Window;
 
-use crate::devices::{Devices, button_word, key_word, stick_word};
+use self::gamepads::Gamepads;
+use self::labels::Labels;
+use self::mouse::Mouse;
+use self::touch::Fingers;
+use crate::devices::{Devices, key_word};
 use crate::session::Session;
-
-/// A touchpad scrolls by pixels; this many are one notch of a wheel.
-const NOTCH: f32 = 40.0;
+use crate::{Host, menus};
 
 pub(crate) struct Controls {
+    window: Arc<Window>,
     devices: Devices,
-    gamepads: Option<Gilrs>,
-    /// A gamepad takes the first that is free, and keeps it while others come and go.
-    seats: [Option<GamepadId>; MOST_GAMEPADS as usize],
-    /// In 0..1 from the window's top left.
-    pointer: Option<Vec2>,
-    pointer_moved: bool,
-    /// Since the last tick.
-    motion: Vec2,
-    wheel: f32,
-    /// What a touchpad has scrolled towards its next notch.
-    scrolled: f32,
-    aspect: f32,
-    height: u16,
+    gamepads: Gamepads,
+    mouse: Mouse,
+    fingers: Fingers,
+    labels: Labels,
+    /// The layout may have changed.
+    needs_labels: bool,
+    pub uses_touch: bool,
+    /// Where the text field is that input methods are on for.
+    typing_at: Option<Vec4>,
     is_focused: bool,
-    is_captured: bool,
     /// An edit may have bound what is held to something else.
     reloads: u64,
     /// The game's idea of what is held may not be the devices'.
@@ -53,24 +55,18 @@ fn is_bound(session: &mut Session, words: Name, word: &str, input: fn(Name) -> D
 }
 
 impl Controls {
-    pub fn new(program: &Program) -> Self {
-        let (gamepads, mut seats) = (Gilrs::new().ok(), [None; MOST_GAMEPADS as usize]);
-        for (seat, (id, _)) in seats.iter_mut().zip(gamepads.iter().flat_map(Gilrs::gamepads)) {
-            *seat = Some(id);
-        }
+    pub fn new(program: &Program, window: Arc<Window>) -> Self {
         Self {
+            window,
             devices: Devices::new(program),
-            gamepads,
-            seats,
-            pointer: None,
-            pointer_moved: false,
-            motion: Vec2::ZERO,
-            wheel: 0.0,
-            scrolled: 0.0,
-            aspect: 0.0,
-            height: 0,
+            gamepads: Gamepads::new(),
+            mouse: Mouse::default(),
+            fingers: Fingers::new(program),
+            labels: Labels::default(),
+            needs_labels: true,
+            uses_touch: false,
+            typing_at: None,
             is_focused: true,
-            is_captured: false,
             reloads: 0,
             out_of_step: false,
         }
@@ -83,164 +79,163 @@ impl Controls {
         }
     }
 
+    /// Gives the mouse's events that it stands for.
+    pub fn touch(&mut self, session: &mut Session, touch: &Touch) -> impl Iterator<Item = WindowEvent> + use<> {
+        self.uses_touch = true;
+        let events = self.fingers.take(session, touch);
+        self.pass_on(session);
+        events.into_iter()
+    }
+
     /// An event that no view took.
-    pub fn window_event(&mut self, session: &mut Session, window: &Window, event: &WindowEvent) {
-        let size = Vec2::from(<[f32; 2]>::from(window.inner_size()));
+    pub fn window_event(&mut self, session: &mut Session, event: &WindowEvent) {
         match *event {
-            WindowEvent::KeyboardInput { ref event, .. } => {
-                let PhysicalKey::Code(code) = event.physical_key else { return };
-                if !event.repeat {
-                    self.key(session, &key_word(code), event.state.is_pressed());
-                } else if session.world().views().focus_of(1).is_none()
-                    && self.devices.key_is_still_down(key_word(code))
-                {
-                    self.pass_on(session);
-                }
-            }
+            WindowEvent::KeyboardInput { ref event, is_synthetic, .. } => self.key_event(session, event, is_synthetic),
             WindowEvent::MouseInput { button, state, .. } => {
-                let world = session.world();
-                if button == MouseButton::Left
-                    && state.is_pressed()
-                    && !session.is_replaying()
-                    && !world.input().devices.is_listening()
-                {
-                    let at = if self.is_captured { Some(Vec2::splat(0.5)) } else { self.pointer };
-                    let clicked = at.and_then(|at| session.presenter.clicked_entity(world, at, size.x / size.y));
-                    if let Some(target) = clicked.and_then(|id| ClickTarget::of(world, id)) {
-                        session.give(Input::Click(target));
-                    }
+                if button == MouseButton::Left && state.is_pressed() {
+                    self.click(session);
                 }
                 self.key(session, &format!("mouse_{button:?}").to_lowercase(), state.is_pressed());
             }
             WindowEvent::MouseWheel { delta, .. } => {
-                let notches = match delta {
-                    MouseScrollDelta::LineDelta(_, lines) => lines,
-                    MouseScrollDelta::PixelDelta(pixels) => pixels.y as f32 / NOTCH,
-                };
-                self.wheel += notches;
-                self.scrolled += notches;
-                if self.scrolled.abs() >= 1.0 {
-                    let word = if std::mem::take(&mut self.scrolled) > 0.0 { "wheel_up" } else { "wheel_down" };
-                    for is_down in [true, false] {
-                        self.key(session, word, is_down);
-                    }
+                if let Some(word) = self.mouse.turn_wheel(delta) {
+                    self.key(session, word, true);
+                    self.key(session, word, false);
                 }
             }
             WindowEvent::Focused(is_focused) => {
                 self.is_focused = is_focused;
+                self.needs_labels |= is_focused;
                 if !is_focused {
                     self.devices.release_keys();
                     self.pass_on(session);
                 }
             }
-            WindowEvent::CursorMoved { position, .. } if !self.is_captured => {
-                let at = Vec2::new(position.x as f32, position.y as f32) / size;
-                self.motion += self.pointer.replace(at).map_or(Vec2::ZERO, |before| (at - before) * size);
-                self.pointer_moved = true;
+            WindowEvent::CursorMoved { position, .. } => {
+                self.mouse.move_to(&self.window, Vec2::new(position.x as f32, position.y as f32));
             }
-            WindowEvent::CursorLeft { .. } => self.pointer = None,
+            WindowEvent::CursorLeft { .. } => self.mouse.leave(),
             _ => {}
         }
     }
 
+    /// `is_synthetic` is for a key that was already down when the window got the keyboard.
+    fn key_event(&mut self, session: &mut Session, event: &KeyEvent, is_synthetic: bool) {
+        let (PhysicalKey::Code(code), is_down) = (event.physical_key, event.state.is_pressed()) else { return };
+        if is_down && (event.repeat || is_synthetic) {
+            if session.world().views().focus_of(1).is_none() && self.devices.key_is_still_down(key_word(code)) {
+                self.pass_on(session);
+            }
+            return;
+        }
+        if let Key::Character(text) = &event.logical_key
+            && let Ok(character) = text.parse()
+            && is_down
+            && session.menus.modifiers().is_empty()
+        {
+            self.labels.learn(code, character);
+        }
+        self.uses_touch &= !is_down;
+        self.key(session, &key_word(code), is_down);
+    }
+
+    fn click(&mut self, session: &mut Session) {
+        if self.mouse.is_captured() {
+            // A browser lets the player free the pointer with Escape, and gives it back only on a click.
+            self.mouse.capture(&self.window, true);
+        }
+        let world = session.world();
+        if session.is_replaying() || world.input().devices.is_listening() {
+            return;
+        }
+        let clicked =
+            self.mouse.place(&self.window).and_then(|at| session.presenter.clicked_entity(world, at, self.aspect()));
+        if let Some(target) = clicked.and_then(|id| ClickTarget::of(world, id)) {
+            session.give(Input::Click(target));
+        }
+    }
+
+    fn aspect(&self) -> f32 {
+        let size = self.window.inner_size();
+        size.width as f32 / size.height.max(1) as f32
+    }
+
     pub fn device_event(&mut self, event: &DeviceEvent) {
-        if let (DeviceEvent::MouseMotion { delta: (x, y) }, true) = (event, self.is_captured) {
-            self.motion += Vec2::new(*x as f32, *y as f32);
+        if let (DeviceEvent::MouseMotion { delta: (x, y) }, false) = (event, self.uses_touch) {
+            self.mouse.move_device(Vec2::new(*x as f32, *y as f32));
         }
     }
 
     /// Once a frame, before its ticks.
-    pub fn poll(&mut self, session: &mut Session, window: &Window) {
-        while let Some(event) = self.gamepads.as_mut().and_then(Gilrs::next_event) {
-            self.gamepad_event(session, event.id, event.event);
+    pub fn poll(&mut self, session: &mut Session, host: &mut dyn Host) {
+        while self.gamepads.take_event(session, &mut self.devices) {
+            self.pass_on(session);
         }
-        crate::menus::repeat_held(session);
-        let size = window.inner_size();
-        self.aspect = size.width as f32 / size.height.max(1) as f32;
-        self.height = size.height.try_into().unwrap_or(u16::MAX);
-        let captures = self.is_focused && crate::menus::captures_pointer(session);
-        if std::mem::replace(&mut self.is_captured, captures) != captures {
-            // Each platform has only some of the ways; with none, the pointer is hidden and can leave the window.
-            let ways = if captures {
-                &[CursorGrabMode::Locked, CursorGrabMode::Confined][..]
-            } else {
-                &[CursorGrabMode::None]
-            };
-            ways.iter().find(|&&way| window.set_cursor_grab(way).is_ok());
-            window.set_cursor_visible(!captures);
-            self.pointer = None;
+        self.uses_touch &= !std::mem::take(&mut self.gamepads.was_used);
+        menus::repeat_held(session);
+        let captures = self.is_focused && !self.uses_touch && menus::captures_pointer(session);
+        if captures != self.mouse.is_captured() {
+            self.mouse.capture(&self.window, captures);
         }
-    }
-
-    fn gamepad_event(&mut self, session: &mut Session, id: GamepadId, event: EventType) {
-        let seat = |wanted| self.seats.iter().position(|&seat| seat == wanted);
-        let Some(seat) = seat(Some(id)).or_else(|| seat(None)) else { return };
-        let number = seat as u8 + 1;
-        let player = session.world().features.controls.player_of_gamepad(&session.world().store, number);
-        self.seats[seat] = Some(id);
-        match event {
-            EventType::ButtonPressed(button, _) | EventType::ButtonReleased(button, _) => {
-                let (word, is_down) = (button_word(button), matches!(event, EventType::ButtonPressed(..)));
-                let is_taken = is_down && is_bound(session, native!("PadButton"), &word, DeviceInput::Button)
-                    || crate::menus::take_pad_button(session, player, &word, is_down);
-                self.devices.button(number, word, f32::from(is_down && !is_taken));
-            }
-            EventType::ButtonChanged(
-                button @ (gilrs::Button::LeftTrigger2 | gilrs::Button::RightTrigger2),
-                depth,
-                _,
-            ) => self.devices.button(number, button_word(button), depth),
-            EventType::AxisChanged(axis, value, _) => {
-                crate::menus::note_stick(session, player, &stick_word(axis), value);
-                self.devices.stick(number, stick_word(axis), value);
-            }
-            EventType::Disconnected => {
-                self.seats[seat] = None;
-                self.devices.unplug(number);
-            }
-            _ => return,
+        if std::mem::take(&mut self.needs_labels) {
+            self.labels.read(host);
         }
-        self.pass_on(session);
+        let regions = session.presenter.views.ui.as_ref().map(lindwurm_ui::Ui::regions);
+        let field = menus::text_field(session).and_then(|field| Some(regions?.of(field.0)?.rect));
+        if std::mem::replace(&mut self.typing_at, field) != field {
+            host.set_typing(&self.window, field);
+        }
     }
 
     /// Runs one tick with the input that has come.
     pub fn step(&mut self, session: &mut Session) {
-        if self.out_of_step | (std::mem::replace(&mut self.reloads, session.reloads) != session.reloads) {
+        let is_edited = std::mem::replace(&mut self.reloads, session.reloads) != session.reloads;
+        if self.out_of_step || is_edited || self.fingers.are_on_controls() {
             self.pass_on(session);
         }
-        let (motion, wheel) = (std::mem::take(&mut self.motion), std::mem::take(&mut self.wheel));
+        let (motion, wheel) = (std::mem::take(&mut self.mouse.motion), std::mem::take(&mut self.mouse.wheel));
         if session.is_replaying() {
             self.out_of_step = true;
         } else {
             self.pass_pointer_on(session);
-            let (world, fetched) = (session.world(), session.fetching.progress());
-            let (known, aspect) = (world.input().devices.gamepads(), DeviceInput::aspect(self.aspect));
-            let plugged =
-                self.seats.iter().zip(1..).filter(|(seat, number)| seat.is_some() != (known >> (number - 1) & 1 == 1));
-            let news = [
+            let moves = [
                 (motion != Vec2::ZERO).then(|| DeviceInput::motion(motion)),
                 (wheel != 0.0).then(|| DeviceInput::wheel(wheel)),
-                Some(aspect).filter(|aspect| {
-                    self.aspect > 0.0 && *aspect != DeviceInput::aspect(world.input().devices.aspect())
-                }),
-                (![0, world.input().devices.window_height()].contains(&self.height))
-                    .then_some(DeviceInput::Height(self.height)),
-                Some(DeviceInput::fetched(fetched)).filter(|news| {
-                    world.prepared_scene().is_some() && *news != DeviceInput::fetched(world.input().devices.fetched())
-                }),
             ];
-            let plugged = plugged.map(|(seat, number)| DeviceInput::Gamepad { number, connected: seat.is_some() });
-            for input in news.into_iter().flatten().chain(plugged) {
+            for input in moves.into_iter().flatten().chain(self.news(session)) {
                 session.give(Input::Device(input));
             }
         }
         let before = session.world().tick();
         session.step_by(1);
         self.out_of_step |= session.world().tick() != before + 1;
+        if self.devices.forget_taps() {
+            self.pass_on(session);
+        }
+    }
+
+    /// In what the window and the devices differ from the game's idea of them.
+    fn news(&self, session: &Session) -> Vec<DeviceInput> {
+        let (known, size) = (&session.world().input().devices, self.window.inner_size());
+        let (aspect, height) =
+            (size.width as f32 / size.height.max(1) as f32, size.height.try_into().unwrap_or(u16::MAX));
+        let differing = |now: DeviceInput, before: DeviceInput| (now != before).then_some(now);
+        let news = [
+            differing(DeviceInput::aspect(aspect), DeviceInput::aspect(known.aspect())).filter(|_| aspect > 0.0),
+            differing(DeviceInput::Height(height), DeviceInput::Height(known.window_height())).filter(|_| height > 0),
+            differing(DeviceInput::Touch(self.uses_touch), DeviceInput::Touch(known.uses_touch)),
+            differing(DeviceInput::fetched(session.fetching.progress()), DeviceInput::fetched(known.fetched()))
+                .filter(|_| session.world().prepared_scene().is_some()),
+        ];
+        news.into_iter()
+            .flatten()
+            .chain(self.gamepads.news(known.gamepads()))
+            .chain(self.labels.news(&known.key_labels))
+            .collect()
     }
 
     fn pass_pointer_on(&mut self, session: &mut Session) {
-        if let Some(at) = self.pointer.filter(|_| std::mem::take(&mut self.pointer_moved)) {
+        if let Some(at) = self.mouse.take_move(&self.window) {
             session.give(Input::point(at.into()));
         }
     }
@@ -250,6 +245,7 @@ impl Controls {
             self.out_of_step = true;
             return;
         }
+        self.devices.touched = self.fingers.touched(session);
         let mut inputs =
             if std::mem::take(&mut self.out_of_step) { self.devices.start_over(session.world()) } else { Vec::new() };
         inputs.extend(self.devices.changes(session.world()));

@@ -7,6 +7,7 @@ use lindwurm_base::words::snake_case;
 use lindwurm_base::{Name, native};
 use lindwurm_program::{Program, Value};
 use lindwurm_runtime::{Input, World};
+use lindwurm_vm::ObjectId;
 use lindwurm_world::{Column, columns};
 use winit::keyboard::KeyCode;
 
@@ -17,9 +18,6 @@ columns! {
         stick: Option<Name>, dead_zone: f32,
     }
 }
-
-/// How far a trigger must be pulled to count as a button.
-const PRESSED: f32 = 0.5;
 
 /// The schema's word for a physical key.
 pub(crate) fn key_word(code: KeyCode) -> String {
@@ -45,18 +43,36 @@ pub(crate) fn stick_word(axis: Axis) -> String {
     snake_case(&format!("{axis:?}").replace("Stick", ""))
 }
 
+/// A stick's tilt along one of its axes. The dead zone is round, so that a slight diagonal does not snap to an axis.
+fn past_dead_zone(along: f32, across: f32, dead: f32) -> f32 {
+    let reach = along.hypot(across);
+    if reach <= dead { 0.0 } else { along / reach * ((reach - dead) / (1.0 - dead)).min(1.0) }
+}
+
 /// What is down and tilted, by the schema's words. Gamepads go by their numbers, from 1.
 pub(crate) struct Devices {
     columns: (ActionColumns, AxisColumns),
     keys: BTreeSet<String>,
-    /// Down since a view had them. They tilt Axes, and press no Action.
+    /// Down since a view or another window had them. They tilt Axes, and press no Action.
     left_over: BTreeSet<String>,
-    /// Each with how far it is pressed.
-    buttons: BTreeMap<(u8, String), f32>,
+    buttons: BTreeSet<(u8, String)>,
+    /// Pressed since the last tick. They tilt Axes for the next, even if they are up again by then.
+    tapped_keys: BTreeSet<String>,
+    tapped_buttons: BTreeSet<(u8, String)>,
+    /// How far each is pulled.
+    triggers: BTreeMap<(u8, String), f32>,
     sticks: BTreeMap<(u8, String), f32>,
+    /// What the controls on a touch screen give player 1.
+    pub touched: Touched,
     /// What the game was last told.
     held: BTreeSet<(Name, u8)>,
     tilts: BTreeMap<(Name, u8), Input>,
+}
+
+#[derive(Default)]
+pub(crate) struct Touched {
+    pub actions: Vec<ObjectId>,
+    pub axes: Vec<(ObjectId, f32)>,
 }
 
 impl Devices {
@@ -65,20 +81,25 @@ impl Devices {
             columns: (ActionColumns::bind(program), AxisColumns::bind(program)),
             keys: BTreeSet::new(),
             left_over: BTreeSet::new(),
-            buttons: BTreeMap::new(),
+            buttons: BTreeSet::new(),
+            tapped_keys: BTreeSet::new(),
+            tapped_buttons: BTreeSet::new(),
+            triggers: BTreeMap::new(),
             sticks: BTreeMap::new(),
+            touched: Touched::default(),
             held: BTreeSet::new(),
             tilts: BTreeMap::new(),
         }
     }
 
     pub fn key(&mut self, word: &str, is_down: bool) {
-        self.left_over.remove(word);
-        if is_down {
-            self.keys.insert(word.to_owned())
-        } else {
-            self.keys.remove(word)
-        };
+        if !is_down {
+            self.left_over.remove(word);
+            self.keys.remove(word);
+        } else if !self.left_over.contains(word) {
+            self.keys.insert(word.to_owned());
+            self.tapped_keys.insert(word.to_owned());
+        }
     }
 
     /// Says whether that is news.
@@ -91,8 +112,17 @@ impl Devices {
         self.keys.clear();
     }
 
-    pub fn button(&mut self, gamepad: u8, word: String, depth: f32) {
-        self.buttons.insert((gamepad, word), depth);
+    pub fn button(&mut self, gamepad: u8, word: String, is_down: bool) {
+        if is_down {
+            self.buttons.insert((gamepad, word.clone()));
+            self.tapped_buttons.insert((gamepad, word));
+        } else {
+            self.buttons.remove(&(gamepad, word));
+        }
+    }
+
+    pub fn trigger(&mut self, gamepad: u8, word: String, depth: f32) {
+        self.triggers.insert((gamepad, word), depth);
     }
 
     pub fn stick(&mut self, gamepad: u8, word: String, value: f32) {
@@ -100,8 +130,17 @@ impl Devices {
     }
 
     pub fn unplug(&mut self, gamepad: u8) {
-        self.buttons.retain(|(whose, _), _| *whose != gamepad);
+        self.buttons.retain(|(whose, _)| *whose != gamepad);
+        self.triggers.retain(|(whose, _), _| *whose != gamepad);
         self.sticks.retain(|(whose, _), _| *whose != gamepad);
+    }
+
+    /// Due after each tick. Says whether there were any.
+    pub fn forget_taps(&mut self) -> bool {
+        let had_some = !(self.tapped_keys.is_empty() && self.tapped_buttons.is_empty());
+        self.tapped_keys.clear();
+        self.tapped_buttons.clear();
+        had_some
     }
 
     /// The input that makes the game let go of all that is not down, after its past or a save has been in charge.
@@ -123,25 +162,30 @@ impl Devices {
             let column = columns.get(usize::from(player) - 1);
             f32::from(column.is_some_and(|&column| keys.iter().any(|key| names(id, column, key))))
         };
-        let steering = &self.keys | &self.left_over;
+        let steering = &(&self.keys | &self.left_over) | &self.tapped_keys;
         let key = |id, player, columns| key_among(&steering, id, player, columns);
+        let is_for = |(gamepad, word): &(u8, String), id, player, column| {
+            player_of(*gamepad) == player && names(id, column, word)
+        };
         let button = |id, player, column| {
-            let own = self
-                .buttons
-                .iter()
-                .filter(|((gamepad, word), _)| player_of(*gamepad) == player && names(id, column, word));
-            own.fold(0.0, |deepest: f32, (_, depth)| deepest.max(*depth))
+            let digital = self.buttons.union(&self.tapped_buttons).filter(|button| !self.triggers.contains_key(button));
+            let all = digital.map(|button| (button, &1.0)).chain(&self.triggers);
+            all.filter(|(button, _)| is_for(button, id, player, column))
+                .fold(0.0, |deepest: f32, (_, depth)| deepest.max(*depth))
         };
         let stick = |id, player| {
-            let (wanted, dead) = (
-                world.store.get(id, axes.stick).map(Name::as_str),
-                world.store.get(id, axes.dead_zone).clamp(0.0, 0.9),
-            );
-            let own =
-                self.sticks.iter().filter(|((gamepad, word), _)| player_of(*gamepad) == player && wanted == Some(word));
-            own.map(|(_, value)| ((value.abs() - dead).max(0.0) / (1.0 - dead)).copysign(*value)).sum::<f32>()
+            let Some(wanted) = world.store.get(id, axes.stick).map(Name::as_str) else { return 0.0 };
+            let dead = world.store.get(id, axes.dead_zone).clamp(0.0, 0.9);
+            let other = if wanted.ends_with("_x") { wanted.replace("_x", "_y") } else { wanted.replace("_y", "_x") };
+            let across = |gamepad: u8| self.sticks.get(&(gamepad, other.clone())).copied().unwrap_or(0.0);
+            let own = self.sticks.iter().filter(|((gamepad, word), _)| player_of(*gamepad) == player && wanted == word);
+            own.map(|((gamepad, _), &along)| past_dead_zone(along, across(*gamepad), dead)).sum::<f32>()
         };
-        let gamepads = self.buttons.keys().chain(self.sticks.keys());
+        let finger = |id, player| {
+            let own = self.touched.axes.iter().filter(|&&(axis, _)| axis == id && player == 1);
+            own.map(|(_, value)| value).sum::<f32>()
+        };
+        let gamepads = self.buttons.union(&self.tapped_buttons).chain(self.triggers.keys()).chain(self.sticks.keys());
         let players: BTreeSet<u8> = gamepads.map(|(gamepad, _)| player_of(*gamepad)).chain([1, 2]).collect();
         let each = |class| {
             let named = world.store.each(class).filter_map(|id| Some((id, world.store.name(id)?)));
@@ -149,8 +193,9 @@ impl Devices {
         };
         let held: BTreeSet<_> = each(native!("Action"))
             .filter(|&(id, _, player)| {
-                let key = key_among(&self.keys, id, player, [actions.key, actions.player2_key]);
-                key.max(button(id, player, actions.button)) >= PRESSED
+                key_among(&self.keys, id, player, [actions.key, actions.player2_key]) > 0.0
+                    || self.buttons.iter().any(|button| is_for(button, id, player, actions.button))
+                    || player == 1 && self.touched.actions.contains(&id)
             })
             .map(|(_, name, player)| (name, player))
             .collect();
@@ -166,7 +211,7 @@ impl Devices {
                     player,
                     axes.negative_button,
                 ));
-                let value = up - down + stick(id, player);
+                let value = up - down + stick(id, player) + finger(id, player);
                 (value != 0.0).then(|| ((axis, player), Input::tilt(axis, player, value.into())))
             })
             .collect();
@@ -249,13 +294,29 @@ mod tests {
         devices.key(&key_word(KeyCode::Numpad0), true);
         devices.key("w", true);
         assert_eq!(devices.changes(world), [Input::Hold { action, player: 2 }, Input::tilt(axis, 1, 1.0)]);
-        devices.button(2, "south".into(), 1.0);
-        devices.button(1, "left_trigger".into(), 0.25);
+        devices.button(2, "south".into(), true);
+        devices.trigger(1, "left_trigger".into(), 0.25);
         devices.stick(2, "left_y".into(), 0.1);
         assert_eq!(devices.changes(world), [Input::Hold { action, player: 3 }, Input::tilt(axis, 2, -0.25)]);
         devices.stick(2, "left_y".into(), -0.6);
         assert_eq!(devices.changes(world), [Input::tilt(axis, 3, -0.5)]);
         devices.unplug(2);
         assert_eq!(devices.changes(world), [Input::Release { action, player: 3 }, Input::tilt(axis, 3, 0.0)]);
+
+        devices.key("w", false);
+        assert_eq!(devices.changes(world), [], "a tap lasts until a tick has seen it");
+        devices.forget_taps();
+        assert_eq!(devices.changes(world), [Input::tilt(axis, 1, 0.0)]);
+        devices.key_is_still_down("space".into());
+        devices.key("space", true);
+        assert_eq!(devices.changes(world), [], "a key that went down elsewhere presses nothing");
+    }
+
+    #[test]
+    fn the_dead_zone_is_round() {
+        assert_eq!(past_dead_zone(0.1, 0.1, 0.2), 0.0);
+        assert!((past_dead_zone(0.1, 0.995, 0.2) - 0.1).abs() < 1e-3);
+        assert!(past_dead_zone(0.18, 0.18, 0.2) > 0.0);
+        assert!((past_dead_zone(1.0, 1.0, 0.2) - 0.5_f32.sqrt()).abs() < 1e-6);
     }
 }

@@ -1,10 +1,11 @@
 //! What comes from outside while a command runs: edits, and lines on standard input.
 
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use lindwurm_base::Name;
 use lindwurm_driver::Driver;
+use web_time::Instant;
 
 enum Message {
     Wake,
@@ -53,16 +54,10 @@ impl Inbox {
         move || _ = sender.send(Message::Wake)
     }
 
-    /// Makes Ctrl+C, or a signal to end, count as the end of input, so that saves and recordings are still written.
-    /// A second one ends the process at once.
-    pub fn take_interrupts(&self) {
-        const INTERRUPTED: i32 = 130;
-        let mut sender = Some(self.sender.clone());
-        // Without a handler, the first one ends the process.
-        let _ = ctrlc::set_handler(move || match sender.take() {
-            Some(sender) => _ = sender.send(Message::Line(None)),
-            None => std::process::exit(INTERRUPTED),
-        });
+    /// Ends the input from any thread, and so the game, which still writes its saves and recording.
+    pub fn closer(&self) -> impl Fn() + Clone + Send + Sync + use<> {
+        let sender = self.sender.clone();
+        move || _ = sender.send(Message::Line(None))
     }
 
     pub fn read_standard_input(&self) {
@@ -80,7 +75,8 @@ impl Inbox {
         let patience =
             deadline.map_or(patience, |deadline| patience.min(deadline.saturating_duration_since(Instant::now())));
         let mut mail = Mail::default();
-        for message in self.receiver.recv_timeout(patience).into_iter().chain(self.receiver.try_iter()) {
+        let first = if patience.is_zero() { None } else { self.receiver.recv_timeout(patience).ok() };
+        for message in first.into_iter().chain(self.receiver.try_iter()) {
             match message {
                 Message::Wake => {}
                 Message::Line(Some(line)) => mail.lines.push(line),

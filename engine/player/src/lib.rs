@@ -3,11 +3,13 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+mod clock;
 pub mod console;
 mod controls;
 mod devices;
 mod graphics;
 mod headless;
+mod host;
 mod inbox;
 mod json;
 mod measure;
@@ -21,12 +23,14 @@ mod screens;
 mod session;
 mod storage;
 pub mod terminal;
+mod watchdog;
 mod window;
 
 use std::path::PathBuf;
 
 pub use graphics::{Graphics, QualityFlag};
 pub use headless::{Outputs, run_headless};
+pub use host::{Clipboard, Host, HostEvent};
 pub use inbox::{Edit, EditSource, Inbox};
 pub use json::to_json;
 pub use measure::rehearse_frames;
@@ -35,8 +39,8 @@ pub use project::Project;
 pub use recording::Recording;
 pub use session::Session;
 pub use session::rewind::{History, Past, PastEvent, Time};
-pub use storage::{Identity, write_file};
-pub use window::run_in_window;
+pub use storage::{Folder, Identity, Memory, PlayerFiles, write_file};
+pub use window::App;
 
 /// What a maker's command adds to the player. An export has none of it.
 #[derive(Default)]
@@ -67,6 +71,8 @@ pub struct Options {
     /// Whether the player's saves and settings are read and written.
     pub player_data: bool,
     pub graphics: Graphics,
+    /// For a stranger's game: this replaces its `script_budget`, and a whole tick gets twice as much.
+    pub budget: Option<u64>,
 }
 
 const DEFAULT_SIZE: (u32, u32) = (960, 540);

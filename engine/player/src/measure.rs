@@ -1,9 +1,10 @@
 //! What a frame takes.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use lindwurm_render::Renderer;
 use serde_json::{Value as Json, json};
+use web_time::Instant;
 
 use crate::painter::cannot_draw;
 use crate::session::Session;

@@ -4,10 +4,12 @@ mod clipboard;
 mod keys;
 mod pointer;
 
+use lindwurm_base::native;
 use lindwurm_program::Program;
 use lindwurm_runtime::Input;
+use lindwurm_vm::ObjectId;
 use lindwurm_world::columns;
-use winit::event::WindowEvent;
+use winit::event::{Ime, WindowEvent};
 use winit::keyboard::ModifiersState;
 
 pub use self::keys::{meaning, typed, unclaimed_key};
@@ -22,18 +24,14 @@ pub struct Menus {
     columns: GameColumns,
     keys: keys::Keys,
     mouse: pointer::Mouse,
-    clipboard: clipboard::Clipboard,
+    /// Only a game in a window has one.
+    pub(crate) clipboard: Option<Box<dyn crate::Clipboard>>,
 }
 
 impl Menus {
     pub(crate) fn new(program: &Program) -> Self {
         let columns = GameColumns::bind(program);
-        Self {
-            columns,
-            keys: keys::Keys::default(),
-            mouse: pointer::Mouse::default(),
-            clipboard: clipboard::Clipboard::default(),
-        }
+        Self { columns, keys: keys::Keys::default(), mouse: pointer::Mouse::default(), clipboard: None }
     }
 
     pub fn modifiers(&self) -> ModifiersState {
@@ -49,10 +47,26 @@ pub(crate) fn captures_pointer(session: &Session) -> bool {
         && !views.focus_of(1).is_some_and(|id| views.is_in_menu(id))
 }
 
+/// The TextInput that is being typed into.
+pub(crate) fn text_field(session: &Session) -> Option<ObjectId> {
+    let world = session.world();
+    let takes_text =
+        |&id: &ObjectId| world.store.is_a(id, native!("TextInput")) && !world.input().devices.is_listening();
+    world.views().focus_of(1).filter(takes_text)
+}
+
 /// Says whether a view took the event, which then does not reach the world.
 pub(crate) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
     match event {
         WindowEvent::KeyboardInput { .. } | WindowEvent::ModifiersChanged(_) => keys::take_event(session, event),
+        WindowEvent::Ime(event) => {
+            session.presenter.views.composing =
+                if let Ime::Preedit(text, _) = event { text.clone() } else { String::new() };
+            if let (Ime::Commit(text), Some(_)) = (event, text_field(session)) {
+                give(session, Some(Input::View(clipboard::one_line(text))));
+            }
+            true
+        }
         _ => pointer::take_event(session, event),
     }
 }

@@ -21,8 +21,9 @@ pub struct Painter {
 
 pub(crate) fn cannot_draw(error: RenderError) -> Stop {
     Stop::Machine(match error {
+        RenderError::NoAdapter(_) if cfg!(target_arch = "wasm32") => "this browser has neither WebGPU nor WebGL 2".to_owned(),
         RenderError::NoAdapter(_) => "there is no GPU adapter to draw with: install a Vulkan or OpenGL driver (Mesa's `mesa-vulkan-drivers` works without a GPU), or try another `--backend`".to_owned(),
-        other @ RenderError::Device(_) => format!("the picture cannot be drawn: {other}"),
+        other @ (RenderError::Device(_) | RenderError::Lost(_)) => format!("the picture cannot be drawn: {other}"),
     })
 }
 
@@ -39,7 +40,8 @@ impl Painter {
             Some(renderer) => self.offscreen.insert(renderer),
             None => self.offscreen.insert(Renderer::new(self.graphics.backend()).map_err(cannot_draw)?),
         };
-        let picture = renderer.picture(frame, graph.at(self.graphics.quality().unwrap_or_default()), width, height);
+        let schedule = graph.at(self.graphics.quality().or(frame.fidelity.quality).unwrap_or_default());
+        let picture = crate::watchdog::watch((width, height), || renderer.picture(frame, schedule, width, height));
         self.pass_times.clone_from(&renderer.statistics().passes);
         tell_problems(renderer);
         picture.map_err(cannot_draw)

@@ -54,6 +54,7 @@ impl Session<'_> {
         for is_down in [true, false] {
             devices.key("mouse_left", is_down);
             inputs.extend(devices.changes(world));
+            devices.forget_taps();
         }
         for input in inputs {
             self.give(input);

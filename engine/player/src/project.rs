@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use lindwurm_base::Code;
 use lindwurm_driver::Driver;
-use lindwurm_vfs::{Manifest, MountError, Mounts};
+use lindwurm_vfs::{MountError, Mounts, Pack};
 
 use crate::terminal::{show, tally};
 use crate::{Identity, Stop};
@@ -14,7 +14,6 @@ use crate::{Identity, Stop};
 pub struct Project {
     mounts: Arc<Mounts>,
     root: PathBuf,
-    is_export: bool,
 }
 
 impl Project {
@@ -24,16 +23,14 @@ impl Project {
 
     pub fn with_mods(path: &Path, mods: &[PathBuf]) -> Result<Self, Stop> {
         let mounts = Mounts::open(path, mods).map_err(Self::unmountable)?.into();
-        Ok(Self { mounts, root: path.canonicalize().unwrap_or_else(|_| path.to_owned()), is_export: false })
+        Ok(Self { mounts, root: dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned()) })
     }
 
-    /// This program's own file, if `export` has put a game into it.
-    pub fn export_file() -> Option<PathBuf> {
-        std::env::current_exe().ok().filter(|own| Manifest::ends_file(own))
-    }
-
-    pub fn of_export(file: &Path, mods: &[PathBuf]) -> Result<Self, Stop> {
-        Ok(Self { is_export: true, ..Self::with_mods(file, mods)? })
+    /// A pack that is in memory.
+    pub fn of_pack(pack: Pack, name: &str) -> Self {
+        let mut mounts = Mounts::default();
+        mounts.add_pack(pack, name.to_owned(), None);
+        Self { mounts: mounts.into(), root: name.into() }
     }
 
     pub fn unmountable(MountError { path, cause }: MountError) -> Stop {
@@ -43,11 +40,6 @@ impl Project {
         } else {
             Stop::Machine(message)
         }
-    }
-
-    /// Whether a player is running a shipped game, and not its maker the engine.
-    pub fn is_export(&self) -> bool {
-        self.is_export
     }
 
     /// The game's folder, or its pack.

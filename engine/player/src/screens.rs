@@ -1,25 +1,26 @@
 //! The game's window, and those that its cameras open.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use glam::IVec4;
 use lindwurm_base::words::printable;
 use lindwurm_base::{Name, limit_reached, name, native};
 use lindwurm_frame::{Frame, Output, Quality, RenderGraph};
 use lindwurm_program::{Program, Value};
-use lindwurm_render::{Statistics, WindowRenderer};
+use lindwurm_render::{Shown, WindowRenderer};
 use lindwurm_runtime::World;
 use lindwurm_world::columns;
 use winit::dpi::LogicalSize;
 use winit::event_loop::ActiveEventLoop;
-use winit::window::{Fullscreen, Window, WindowId};
+use winit::window::{Fullscreen, Icon, Window, WindowAttributes, WindowId};
 
 use crate::painter::{cannot_draw, tell_problems};
 use crate::terminal::note;
-use crate::{DEFAULT_SIZE, Options, Stop};
+use crate::{DEFAULT_SIZE, Host, Options, Stop};
 
 columns! {
-    struct GameColumns for Game { title: String }
+    struct GameColumns for Game { title: String, vsync: bool, frame_limit: i64 }
     struct WindowColumns for Window { title: String, size: IVec4, fullscreen: bool }
 }
 
@@ -41,15 +42,24 @@ struct Screen {
 pub(crate) struct Screens {
     pub main: Arc<Window>,
     renderer: WindowRenderer<Arc<Window>>,
-    quality: Quality,
+    /// From the command line, which wins over the game's.
+    quality: Option<Quality>,
+    has_told_of_quality: bool,
+    has_windows: bool,
+    vsync: bool,
+    frame_limit: Option<u32>,
+    /// The display's frames in a thousand seconds, unless the host keeps to them itself.
+    refresh_rate: Option<u32>,
     /// The main one first.
     screens: Vec<Screen>,
     columns: (GameColumns, WindowColumns),
 }
 
-fn open(event_loop: &ActiveEventLoop, title: &str, (width, height): (u32, u32)) -> Result<Arc<Window>, Stop> {
-    let attributes =
-        Window::default_attributes().with_title(printable(title)).with_inner_size(LogicalSize::new(width, height));
+fn attributes(title: &str, (width, height): (u32, u32)) -> WindowAttributes {
+    Window::default_attributes().with_title(printable(title)).with_inner_size(LogicalSize::new(width, height))
+}
+
+fn open(event_loop: &ActiveEventLoop, attributes: WindowAttributes) -> Result<Arc<Window>, Stop> {
     event_loop
         .create_window(attributes)
         .map(Arc::new)
@@ -66,29 +76,65 @@ fn main_window(program: &Program) -> Name {
 }
 
 impl Screens {
-    pub fn open(event_loop: &ActiveEventLoop, program: &Program, options: &Options) -> Result<Self, Stop> {
+    pub fn open(
+        event_loop: &ActiveEventLoop,
+        program: &Program,
+        options: &Options,
+        host: &dyn Host,
+    ) -> Result<Self, Stop> {
         let size = match program.object(main_window(program)).map(|window| window.value(native!("size"))) {
             Some(Value::IVector([width, height, ..])) => (width as u32, height as u32),
             _ => DEFAULT_SIZE,
         };
         let wishes = Wishes { title: "Lindwurm".to_owned(), size, fullscreen: false };
-        let main = open(event_loop, &wishes.title, options.size.unwrap_or(size))?;
-        let mut renderer = WindowRenderer::new(main.clone(), options.graphics.backend()).map_err(cannot_draw)?;
-        let quality = options.graphics.quality().unwrap_or_else(|| match renderer.renderer() {
-            weak if weak.is_weak() => {
-                note(&format!("drawing at low quality on {}; `--quality high` overrules that", weak.adapter()));
-                Quality::Low
-            }
-            _ => Quality::High,
-        });
-        let screens = vec![Screen { output: Output::Screen, window: Some(main.clone()), wishes }];
-        Ok(Self {
+        let main = open(event_loop, host.main_window(attributes(&wishes.title, options.size.unwrap_or(size))))?;
+        let mut screens = Self {
+            renderer: WindowRenderer::new(main.clone(), options.graphics.backend()),
+            screens: vec![Screen { output: Output::Screen, window: Some(main.clone()), wishes }],
             main,
-            renderer,
-            quality,
-            screens,
+            quality: options.graphics.quality(),
+            has_told_of_quality: false,
+            has_windows: host.has_windows(),
+            vsync: true,
+            frame_limit: None,
+            refresh_rate: None,
             columns: (GameColumns::bind(program), WindowColumns::bind(program)),
-        })
+        };
+        screens.renderer.renderer().map_err(cannot_draw)?;
+        screens.find_display();
+        Ok(screens)
+    }
+
+    /// Due when the window may have moved to another.
+    pub fn find_display(&mut self) {
+        const USUAL: u32 = 60_000;
+        let told = || self.main.current_monitor()?.refresh_rate_millihertz().filter(|&rate| rate >= USUAL);
+        self.refresh_rate = self.has_windows.then(|| told().unwrap_or(USUAL));
+    }
+
+    /// The least time from one frame to the next.
+    pub fn frame_interval(&self) -> Duration {
+        // Some drivers never wait for the display. This limit is above its rate, so it does not disturb those that do.
+        let of_display = self.refresh_rate.filter(|_| self.vsync).map(|rate| Duration::from_secs(800) / rate);
+        of_display.max(self.frame_limit.map(|limit| Duration::from_secs(1) / limit)).unwrap_or_default()
+    }
+
+    pub fn set_icon(&self, image: Option<lindwurm_frame::Image>) {
+        const LARGEST: u32 = 256;
+        let small = std::iter::successors(image, lindwurm_frame::Image::halved)
+            .find(|it| it.width().max(it.height()) <= LARGEST);
+        self.main
+            .set_window_icon(small.and_then(|it| Icon::from_rgba(it.bytes().to_vec(), it.width(), it.height()).ok()));
+    }
+
+    pub fn reopen_device(&mut self) {
+        self.renderer.reopen();
+    }
+
+    /// A minimised window may have no size, and counts as one pixel.
+    pub fn size(&self) -> (u32, u32) {
+        let size = self.main.inner_size();
+        (size.width.max(1), size.height.max(1))
     }
 
     pub fn toggle_fullscreen(&self) {
@@ -120,6 +166,12 @@ impl Screens {
     /// Opens, changes and closes windows as the game has them now.
     pub fn follow(&mut self, event_loop: &ActiveEventLoop, world: &World, frame: &Frame) -> Result<(), Stop> {
         const MOST_WINDOWS: usize = 8;
+        const SLOWEST: i64 = 10;
+        let (store, game) = (&world.store, self.columns.0);
+        self.vsync = store.get(store.game(), game.vsync);
+        self.frame_limit = Some(store.get(store.game(), game.frame_limit))
+            .filter(|&limit| limit > 0)
+            .map(|limit| limit.clamp(SLOWEST, 1000) as u32);
         let is_used = |output| output == Output::Screen || frame.cameras.iter().any(|camera| camera.output == output);
         for gone in self.screens.extract_if(.., |screen| !is_used(screen.output)) {
             self.renderer.remove_window(gone.output);
@@ -128,10 +180,12 @@ impl Screens {
             frame.cameras.iter().map(|camera| camera.output).filter(|output| matches!(output, Output::Window(_)))
         {
             let is_new = self.screens.iter().all(|screen| screen.output != output);
-            if is_new && self.screens.len() >= MOST_WINDOWS {
+            if !self.has_windows {
+                limit_reached!("a web page has one window; the others are not opened");
+            } else if is_new && self.screens.len() >= MOST_WINDOWS {
                 limit_reached!("a game has {MOST_WINDOWS} windows; the others are not opened");
             } else if let Some(wishes) = is_new.then(|| self.wishes(world, output)).flatten() {
-                let window = open(event_loop, &wishes.title, wishes.size)?;
+                let window = open(event_loop, attributes(&wishes.title, wishes.size))?;
                 self.renderer.add_window(output, window.clone());
                 self.screens.push(Screen {
                     output,
@@ -151,7 +205,7 @@ impl Screens {
             if new.title != old.title {
                 window.set_title(&printable(&new.title));
             }
-            if new.size != old.size {
+            if new.size != old.size && self.has_windows {
                 _ = window.request_inner_size(LogicalSize::new(new.size.0, new.size.1));
             }
             if new.fullscreen != old.fullscreen {
@@ -161,10 +215,35 @@ impl Screens {
         Ok(())
     }
 
-    pub fn present(&mut self, frame: &Frame, graph: &RenderGraph) -> Result<&Statistics, Stop> {
+    /// Says whether the frame was drawn, and leaves in `pass_times` what the GPU took over it.
+    pub fn present(
+        &mut self,
+        frame: &Frame,
+        graph: &RenderGraph,
+        pass_times: &mut Vec<(Name, Duration)>,
+    ) -> Result<bool, Stop> {
+        let Some(renderer) = self.renderer.renderer().map_err(cannot_draw)? else { return Ok(false) };
+        let quality = match self.quality.or(frame.fidelity.quality) {
+            Some(chosen) => chosen,
+            None if renderer.is_weak() => {
+                if !std::mem::replace(&mut self.has_told_of_quality, true) {
+                    note(&format!("drawing at low quality on {}; `--quality high` overrules that", renderer.adapter()));
+                }
+                Quality::Low
+            }
+            None => Quality::High,
+        };
         let size_of = |window: &Arc<Window>| window.inner_size().into();
-        self.renderer.present(frame, graph.at(self.quality), size_of).map_err(cannot_draw)?;
-        tell_problems(self.renderer.renderer());
-        Ok(self.renderer.renderer().statistics())
+        let draw = || {
+            self.renderer.present((frame, graph.at(quality)), self.vsync, size_of, || self.main.pre_present_notify())
+        };
+        let shown = crate::watchdog::watch(size_of(&self.main), draw).map_err(cannot_draw)?;
+        if let Shown::Failed(why) = &shown {
+            note(&format!("warning: {why}; opening another device"));
+        } else if let Some(renderer) = self.renderer.renderer().map_err(cannot_draw)? {
+            tell_problems(renderer);
+            pass_times.clone_from(&renderer.statistics().passes);
+        }
+        Ok(shown == Shown::Yes)
     }
 }

@@ -23,9 +23,9 @@ use crate::menus::Menus;
 use crate::overlay::{Overlay, error_view};
 use crate::painter::Painter;
 use crate::recording::{Entry, Recording};
-use crate::storage::Storage;
+use crate::storage::{Memory, PlayerFiles, Storage};
 use crate::terminal::{note, show, tell_of_limits};
-use crate::{Options, Project, Stop};
+use crate::{Options, Stop};
 
 /// How much of what is done to a game its recording keeps.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,6 +69,8 @@ pub struct Session<'d> {
     /// Run-time errors are gathered and not shown.
     pub quiet: bool,
     pub wants_to_quit: bool,
+    /// The seconds of hit-stop that scripts have asked for, and no clock has taken yet.
+    pub(crate) hit_stop: f32,
 }
 
 fn assets_of(driver: &Driver, build: &Build) -> Arc<Assets> {
@@ -86,14 +88,15 @@ impl<'d> Session<'d> {
 
     /// A session that makes no sound, and has slots of its own that end with it.
     pub fn isolated(driver: &'d mut Driver, scene: Option<Name>, seed: u64, budget: Option<u64>) -> Result<Self, Stop> {
-        Self::start(driver, Recording::begin(scene, seed), budget, Storage::in_memory(), Output::Nowhere)
+        let (setup, storage) = (Setup { budget, ..Setup::default() }, Storage::new(Box::<Memory>::default()));
+        Self::start(driver, Recording::begin(scene, seed), setup, storage, Output::Nowhere)
     }
 
-    /// The driver must have a build.
+    /// The driver must have a build. Of `budgets`, only those count.
     fn start(
         driver: &'d mut Driver,
         recording: Recording,
-        budget: Option<u64>,
+        budgets: Setup,
         storage: Storage,
         output: Output,
     ) -> Result<Self, Stop> {
@@ -104,9 +107,9 @@ impl<'d> Session<'d> {
         let setup = Setup {
             seed: recording.seed,
             scene,
-            budget,
             persisted: recording.persisted.clone(),
             assets: build.simulated_assets(),
+            ..budgets
         };
         Ok(Self {
             game: Game::start(&build.program, setup),
@@ -133,13 +136,14 @@ impl<'d> Session<'d> {
             failures: Vec::new(),
             quiet: false,
             wants_to_quit: false,
+            hit_stop: 0.0,
         })
     }
 
     /// A session as `run` begins it. `seed` counts if the options give none.
     pub(crate) fn for_run(
-        project: &Project,
         driver: &'d mut Driver,
+        files: Box<dyn PlayerFiles>,
         options: &Options,
         seed: u64,
         history: Option<Box<dyn History>>,
@@ -149,8 +153,7 @@ impl<'d> Session<'d> {
         if let Some(path) = &options.record {
             driver.check_output(path, OutputKind::Recording).map_err(Stop::Machine)?;
         }
-        let mut storage =
-            if options.player_data { Storage::of_game(project.identity(driver)) } else { Storage::in_memory() };
+        let mut storage = Storage::new(files);
         let recording = match &options.replay {
             Some(path) => Recording::for_replay(path, program)?,
             None => Recording::new(
@@ -160,7 +163,9 @@ impl<'d> Session<'d> {
                 storage.read_persisted(),
             )?,
         };
-        let mut session = Self::start(driver, recording, None, storage, output)?;
+        let budgets =
+            Setup { budget: options.budget, tick_budget: options.budget.map(|budget| 2 * budget), ..Setup::default() };
+        let mut session = Self::start(driver, recording, budgets, storage, output)?;
         session.painter.graphics = options.graphics;
         session.history = history;
         if options.record.is_some() {
@@ -249,7 +254,14 @@ impl<'d> Session<'d> {
         self.meet_requests(is_replaying);
         self.play_what_is_due();
         if self.steps.is_multiple_of(TICKS_PER_SECOND.into()) && !is_replaying {
-            self.storage.keep_persisted(self.game.world());
+            self.keep_settings();
+        }
+    }
+
+    /// Has the settings written that have changed.
+    pub(crate) fn keep_settings(&mut self) {
+        if !self.is_replaying() {
+            self.storage.files.write_settings(self.game.world());
         }
     }
 
@@ -275,6 +287,7 @@ impl<'d> Session<'d> {
         if let Some(needs) = self.fetching.follow(self.game.world(), &self.build) {
             self.sounds.expect(&self.game.world().store, needs.items());
         }
+        self.hit_stop = self.hit_stop.max(outbox.hit_stop);
         for what in &outbox.unused_settings {
             note(&format!("warning: a stored setting is kept, and not used: {what}"));
         }
@@ -299,6 +312,7 @@ impl<'d> Session<'d> {
 
     /// Describes the frame of a picture, with every asset in it.
     pub(crate) fn compose(&mut self, size: (u32, u32)) {
+        self.presenter.motion().lag = 0.0;
         self.compose_with(&self.build.assets.clone(), error_view(&self.errors), size);
     }
 
@@ -318,10 +332,8 @@ impl<'d> Session<'d> {
 
     /// Writes what must outlive the process.
     pub fn finish(&mut self, options: &Options) -> Result<(), Stop> {
-        if !self.is_replaying() {
-            self.storage.keep_persisted(self.game.world());
-        }
-        let stored = self.storage.finish().map_err(Stop::Machine);
+        self.keep_settings();
+        let stored = self.storage.files.finish().map_err(Stop::Machine);
         options.record.iter().try_for_each(|path| self.recording.write(path))?;
         stored?;
         if self.failures.is_empty() { Ok(()) } else { Err(Stop::Content(None)) }

@@ -7,6 +7,35 @@ use lindwurm_base::words::{counted, printable};
 use lindwurm_driver::{Report, Style, render_all};
 
 static FAILURE: OnceLock<String> = OnceLock::new();
+static SINK: OnceLock<Box<dyn Sink>> = OnceLock::new();
+
+/// Takes the place of standard error.
+pub trait Sink: Send + Sync {
+    fn write(&self, text: &str);
+
+    /// Tells of an error, and ends the process without waiting for its other threads.
+    fn abort(&self, message: &str) -> !;
+}
+
+/// Only the first one counts.
+pub fn set_sink(sink: impl Sink + 'static) {
+    SINK.get_or_init(|| Box::new(sink));
+}
+
+fn write_error(text: &str) {
+    match SINK.get() {
+        Some(sink) => sink.write(text),
+        None => _ = std::io::stderr().lock().write_all(text.as_bytes()),
+    }
+}
+
+pub(crate) fn abort(message: &str) -> ! {
+    if let Some(sink) = SINK.get() {
+        sink.abort(message);
+    }
+    note(&format!("error: {message}"));
+    std::process::abort()
+}
 
 /// A result, exactly as it is. If it cannot be written, the command goes on and fails at its end.
 pub fn out(text: &str) {
@@ -35,11 +64,11 @@ pub fn tell_of_limits() {
 
 /// A line that may hold users' text.
 pub fn note(line: &str) {
-    let _ = writeln!(std::io::stderr().lock(), "{}", printable(line));
+    write_error(&format!("{}\n", printable(line)));
 }
 
 pub fn show(reports: &[Report]) {
-    let _ = std::io::stderr().lock().write_all(render_all(reports, Style::of_standard_error()).as_bytes());
+    write_error(&render_all(reports, Style::of_standard_error()));
 }
 
 /// "2 errors and 1 warning"

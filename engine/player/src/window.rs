@@ -1,210 +1,132 @@
-//! Playing in a window.
+//! Playing in a window: the event loop's side.
 
-use std::time::{Duration, Instant, SystemTime};
+mod play;
 
-use lindwurm_base::Code;
+use std::time::Duration;
+
 use lindwurm_driver::{Driver, Report};
-use lindwurm_program::TICKS_PER_SECOND;
-
+use lindwurm_present::Presenter;
+use web_time::Instant;
 use winit::application::ApplicationHandler;
-
 use winit::event::{DeviceEvent, DeviceId, WindowEvent};
-use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
-use winit::keyboard::KeyCode;
+use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::WindowId;
 
-use crate::controls::Controls;
+use self::play::Play;
+use crate::clock::{FrameLimiter, TICK};
 use crate::overlay::error_view;
 use crate::screens::Screens;
-use crate::session::Session;
-use crate::terminal::{note, show, tally};
-use crate::{DEFAULT_SIZE, Options, Project, Stop, Tools};
-use lindwurm_present::{Output, Presenter};
+use crate::terminal::{note, out, show, tally};
+use crate::{Host, HostEvent, Options, Stop, Tools};
 
-const TICK: Duration = Duration::from_nanos(1_000_000_000 / TICKS_PER_SECOND as u64);
-/// When frames take longer than this, the game slows down rather than falling ever further behind.
-const LONGEST_FRAME: Duration = Duration::from_millis(250);
-const FULLSCREEN_KEY: KeyCode = KeyCode::F11;
-const FAILURE_SHOWN: Duration = Duration::from_secs(8);
+/// A window that has not been asked for a picture for so long is hidden, and its game goes on without.
+const HIDDEN_AFTER: Duration = Duration::from_millis(50);
 
 /// A game that starts with errors waits for them to be mended.
 enum Stage<'d> {
     Waiting(&'d mut Driver, Box<Presenter>),
-    Playing(Box<Session<'d>>),
+    Playing(Box<Play<'d>>),
     Over,
 }
 
-struct App<'d> {
-    options: &'d Options,
-    project: &'d Project,
+pub struct App<'d> {
+    options: Options,
     tools: Tools,
+    host: Box<dyn Host + 'd>,
     stage: Stage<'d>,
     screens: Option<Screens>,
-    controls: Controls,
-    /// The time that the game has been ticked up to.
-    ticked_to: Instant,
-    /// How many run-time errors there have been, and when the last came.
-    failures: (usize, Instant),
+    limiter: FrameLimiter,
+    /// When the game is to go on if no picture is asked for.
+    turn_due: Instant,
     outcome: Result<(), Stop>,
 }
 
-pub fn run_in_window(project: &Project, options: &Options, tools: Tools) -> Result<(), Stop> {
-    let mut driver = project.compile();
-    if driver.diagnostics().any(|diagnostic| diagnostic.code == Code::NoGame) {
-        return Project::require_no_errors(&driver);
-    }
-    driver.decode_in_background();
-    let no_display = |_| {
-        Stop::Machine("there is no display to open a window on: start one, or play without it, as in `lindwurm run --headless --screenshot game.png`".to_owned())
-    };
-    let event_loop = EventLoop::new().map_err(no_display)?;
-    show(&driver.reports());
-    if driver.has_errors() {
-        note(&format!("{}; the game starts once they are mended", tally(&driver.reports())));
-    }
-    tools.inbox.take_interrupts();
-    if options.console {
-        tools.inbox.read_standard_input();
-    }
-    let program = driver.compiler().program().clone();
-    let mut app = App {
-        options,
-        project,
-        tools,
-        stage: Stage::Waiting(&mut driver, Presenter::new(&program).into()),
-        screens: None,
-        controls: Controls::new(&program),
-        ticked_to: Instant::now(),
-        failures: (0, Instant::now()),
-        outcome: Ok(()),
-    };
-    event_loop.run_app(&mut app).map_err(|error| Stop::Machine(format!("the window failed: {error}")))?;
-    match &mut app.stage {
-        Stage::Playing(session) => app.outcome.and(session.finish(options)),
-        _ => app.outcome.and(Err(Stop::Content(None))),
-    }
-}
-
-fn speakers() -> Output {
-    let (mixer, problem) = lindwurm_audio::Mixer::speakers();
-    if let Some(why) = problem {
-        note(&format!("warning: the game goes on without sound: {why}"));
-    }
-    Output::Speakers(mixer.into())
-}
-
-impl App<'_> {
-    fn size(&self) -> (u32, u32) {
-        let size = self.screens.as_ref().map_or(DEFAULT_SIZE, |screens| screens.main.inner_size().into());
-        // A minimised window may have no size.
-        (size.0.max(1), size.1.max(1))
+impl<'d> App<'d> {
+    pub fn new(driver: &'d mut Driver, options: Options, tools: Tools, host: Box<dyn Host + 'd>) -> Self {
+        driver.decode_in_background();
+        show(&driver.reports());
+        if driver.has_errors() {
+            note(&format!("{}; the game starts once they are mended", tally(&driver.reports())));
+        }
+        let (presenter, now) = (Presenter::new(driver.compiler().program()), Instant::now());
+        Self {
+            options,
+            tools,
+            host,
+            stage: Stage::Waiting(driver, presenter.into()),
+            screens: None,
+            limiter: FrameLimiter::new(now),
+            turn_due: now,
+            outcome: Ok(()),
+        }
     }
 
-    /// Takes in mail, runs the ticks that are due, and draws. Says whether to go on.
-    fn turn(&mut self, event_loop: &ActiveEventLoop) -> Result<bool, Stop> {
-        let size = self.size();
+    /// Takes in mail, and runs the ticks that are due. Says whether to go on.
+    fn turn(&mut self) -> Result<bool, Stop> {
+        let Some(screens) = &mut self.screens else { return Ok(true) };
         self.stage = match std::mem::replace(&mut self.stage, Stage::Over) {
             Stage::Waiting(driver, _) if driver.build().is_some() => {
-                let seed = SystemTime::now()
-                    .duration_since(SystemTime::UNIX_EPOCH)
-                    .map_or(0, |since| since.as_micros() as u64);
-                let session =
-                    Session::for_run(self.project, driver, self.options, seed, self.tools.history.take(), speakers())?;
-                self.ticked_to = Instant::now();
-                Stage::Playing(session.into())
+                Stage::Playing(Play::start(driver, &self.options, &mut self.tools, &mut *self.host, screens)?.into())
             }
             other => other,
         };
-        let _span = tracing::info_span!("frame").entered();
-        let mail = match &mut self.stage {
-            Stage::Waiting(driver, presenter) => {
-                let mail = self.tools.inbox.collect(driver, TICK);
-                let errors: Vec<_> = driver.reports().into_iter().filter(Report::is_error).collect();
+        match &mut self.stage {
+            Stage::Waiting(driver, _) => {
+                let mail = self.tools.inbox.collect(driver, Duration::ZERO);
                 if mail.edit.is_some() {
-                    show(&errors);
+                    show(&errors_of(driver));
                 }
                 for _ in &mail.lines {
-                    crate::terminal::out("{\"ok\":false,\"error\":\"the game has errors and has not started\"}\n");
+                    out("{\"ok\":false,\"error\":\"the game has errors and has not started\"}\n");
                 }
-                presenter.compose(None, error_view(&errors).as_slice(), size);
-                if let Some(screens) = &mut self.screens {
-                    screens.present(&presenter.frame, &Driver::fallback_render_graph())?;
-                }
-                mail
+                Ok(!mail.input_ended)
             }
-            Stage::Playing(session) => {
-                let mail = self.tools.inbox.collect(session.driver, Duration::ZERO);
-                if let Some(edit) = &mail.edit {
-                    session.take_in(edit);
+            Stage::Playing(play) => {
+                while let Some(event) = self.host.next_event() {
+                    match event {
+                        HostEvent::Ime(ime) => play.input(&WindowEvent::Ime(ime), &mut self.tools, screens),
+                        HostEvent::GraphicsReset => screens.reopen_device(),
+                        HostEvent::TouchOnly => play.controls.uses_touch = true,
+                    }
                 }
-                for line in &mail.lines {
-                    session.answer(line, size);
-                }
-                self.play(size);
-                let (Stage::Playing(session), Some(screens)) = (&mut self.stage, &mut self.screens) else {
-                    return Ok(false);
-                };
-                if session.wants_to_quit {
-                    return Ok(false);
-                }
-                screens.follow(event_loop, session.game.world(), &session.presenter.frame)?;
-                let statistics = screens.present(&session.presenter.frame, &session.build.render_graph)?;
-                session.painter.pass_times.clone_from(&statistics.passes);
-                mail
+                Ok(play.turn(&mut self.tools, &mut *self.host, screens))
             }
-            Stage::Over => return Ok(false),
-        };
-        Ok(!mail.input_ended)
+            Stage::Over => Ok(false),
+        }
     }
 
-    fn play(&mut self, size: (u32, u32)) {
-        let (Stage::Playing(session), Some(screens)) = (&mut self.stage, &self.screens) else { return };
-        self.controls.poll(session, &screens.main);
-        let now = Instant::now();
-        if session.overlay.holds_time {
-            self.ticked_to = now;
+    /// Says whether a picture was drawn.
+    fn draw(&mut self, event_loop: &ActiveEventLoop) -> Result<bool, Stop> {
+        let Some(screens) = &mut self.screens else { return Ok(false) };
+        match &mut self.stage {
+            Stage::Waiting(driver, presenter) => {
+                presenter.compose(None, error_view(&errors_of(driver)).as_slice(), screens.size());
+                screens.present(&presenter.frame, &Driver::fallback_render_graph(), &mut Vec::new())
+            }
+            Stage::Playing(play) => play.draw(event_loop, &mut self.tools, screens),
+            Stage::Over => Ok(false),
         }
-        self.ticked_to = self.ticked_to.max(now.checked_sub(LONGEST_FRAME).unwrap_or(self.ticked_to));
-        while self.ticked_to + TICK <= now && !session.fetching.lacks_ground() {
-            self.ticked_to += TICK;
-            self.controls.step(session);
-        }
-        if session.fetching.lacks_ground() {
-            // The last picture stays, and the window answers, until the new scene can begin.
-            self.ticked_to = now;
-            return;
-        }
-        if session.failures.len() > self.failures.0 {
-            self.failures = (session.failures.len(), now);
-        }
-        if let Some(tool) = &mut self.tools.window {
-            tool.refresh(session);
-        }
-        let newest = &session.failures[session.failures.len().saturating_sub(1)..];
-        let shown =
-            if session.errors.is_empty() && now < self.failures.1 + FAILURE_SHOWN { newest } else { &session.errors };
-        session.compose_with(&session.assets.clone(), error_view(shown), size);
     }
 
-    fn input(&mut self, event: &WindowEvent) {
-        let (Stage::Playing(session), Some(screens)) = (&mut self.stage, &self.screens) else { return };
-        let pressed = match event {
-            WindowEvent::KeyboardInput { event, .. } if event.state.is_pressed() && !event.repeat => {
-                crate::menus::unclaimed_key(session, event, self.tools.window.is_some())
+    /// Says whether to go on.
+    fn frame(&mut self, event_loop: &ActiveEventLoop) -> Result<bool, Stop> {
+        let began = Instant::now();
+        if self.limiter.is_due(began) {
+            let span = tracing::info_span!("frame").entered();
+            if !self.turn()? {
+                return Ok(false);
             }
-            _ => None,
-        };
-        let steps = session.steps;
-        if pressed == Some(FULLSCREEN_KEY) {
-            screens.toggle_fullscreen();
-        } else if self.tools.window.as_mut().is_some_and(|tool| tool.take_event(session, event)) {
-            // The game need not catch up with the time that a rewind took.
-            if session.steps < steps {
-                self.ticked_to = Instant::now();
-            }
-        } else if !crate::menus::take_event(session, event) {
-            self.controls.window_event(session, &screens.main, event);
+            let is_drawn = self.draw(event_loop)?;
+            drop(span);
+            let interval = self.screens.as_ref().filter(|_| is_drawn).map_or(TICK, Screens::frame_interval);
+            self.host.rest(self.limiter.count(began, Instant::now(), interval), is_drawn);
         }
+        self.turn_due = Instant::now() + HIDDEN_AFTER;
+        // While Windows drags a window, only a redraw that was asked for here still comes.
+        if let Some(screens) = &self.screens {
+            screens.main.request_redraw();
+        }
+        Ok(true)
     }
 
     fn end_unless(&mut self, goes_on: Result<bool, Stop>, event_loop: &ActiveEventLoop) {
@@ -213,42 +135,84 @@ impl App<'_> {
             event_loop.exit();
         }
     }
+
+    /// A system may end a hidden program, or a browser a hidden page, without another word.
+    fn keep_settings(&mut self) {
+        if let Stage::Playing(play) = &mut self.stage {
+            play.session.keep_settings();
+        }
+    }
+}
+
+fn errors_of(driver: &Driver) -> Vec<Report> {
+    driver.reports().into_iter().filter(Report::is_error).collect()
 }
 
 impl ApplicationHandler for App<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         if let (Stage::Waiting(driver, _), None) = (&self.stage, &self.screens) {
-            let opened = Screens::open(event_loop, driver.compiler().program(), self.options);
-            let goes_on = opened.map(|screens| self.screens.replace(screens).is_none());
+            let opened = Screens::open(event_loop, driver.compiler().program(), &self.options, &*self.host);
+            let goes_on = opened.and_then(|screens| {
+                self.screens.insert(screens).main.request_redraw();
+                self.turn()
+            });
             self.end_unless(goes_on, event_loop);
         }
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
-        let Some(screens) = &mut self.screens else { return };
+        if matches!(event, WindowEvent::Focused(false) | WindowEvent::Occluded(true)) {
+            self.keep_settings();
+        }
+        let Some(screens) = self.screens.as_mut().filter(|_| !event_loop.exiting()) else { return };
         match (&event, id == screens.main.id()) {
             (WindowEvent::CloseRequested | WindowEvent::Destroyed, true) => event_loop.exit(),
             (WindowEvent::CloseRequested | WindowEvent::Destroyed, false) => screens.close(id),
+            (WindowEvent::RedrawRequested, true) => {
+                let goes_on = self.frame(event_loop);
+                self.end_unless(goes_on, event_loop);
+            }
+            (WindowEvent::Moved(_) | WindowEvent::Resized(_), true) => screens.find_display(),
             // The keys work in any of the game's windows, and the pointer in its own.
-            (_, true) | (WindowEvent::KeyboardInput { .. } | WindowEvent::Focused(_), false) => self.input(&event),
+            (_, true) | (WindowEvent::KeyboardInput { .. } | WindowEvent::Focused(_), false) => {
+                if let Stage::Playing(play) = &mut self.stage {
+                    play.input(&event, &mut self.tools, screens);
+                }
+            }
             _ => {}
         }
     }
 
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
-        self.controls.device_event(&event);
-    }
-
-    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        if !event_loop.exiting() && self.screens.is_some() {
-            let goes_on = self.turn(event_loop);
-            self.end_unless(goes_on, event_loop);
-            event_loop.set_control_flow(ControlFlow::WaitUntil(self.ticked_to + TICK));
+        if let Stage::Playing(play) = &mut self.stage {
+            play.controls.device_event(&event);
         }
     }
 
+    /// The game of a hidden page rests, as players expect of one.
+    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        if !self.host.has_windows() || event_loop.exiting() {
+            return;
+        } else if Instant::now() >= self.turn_due {
+            let goes_on = self.turn();
+            self.end_unless(goes_on, event_loop);
+            self.turn_due = Instant::now() + TICK;
+        }
+        event_loop.set_control_flow(ControlFlow::WaitUntil(self.turn_due));
+    }
+
+    fn suspended(&mut self, _: &ActiveEventLoop) {
+        self.keep_settings();
+    }
+
+    /// After Cmd+Q, and when a tab is closed, the event loop never returns.
     fn exiting(&mut self, _: &ActiveEventLoop) {
+        let finished = match std::mem::replace(&mut self.stage, Stage::Over) {
+            Stage::Playing(mut play) => play.session.finish(&self.options),
+            Stage::Waiting(..) | Stage::Over => Err(Stop::Content(None)),
+        };
         // The surface must go before the connection to the display does.
         self.screens = None;
+        self.host.end(std::mem::replace(&mut self.outcome, Ok(())).and(finished));
     }
 }

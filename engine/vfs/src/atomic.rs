@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 const DRAFT_PREFIX: &str = ".saving-";
 const RANDOM_LETTERS: usize = 6;
@@ -22,7 +22,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// As [`write_atomically`]. `fill` is given a draft that it can read too; if it fails, the old file stays.
 pub fn write_atomically_with(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     remove_abandoned_drafts(folder);
     let write = |file: &mut File| {
@@ -45,7 +45,25 @@ pub fn write_atomically_with(path: &Path, fill: impl FnOnce(&mut File) -> io::Re
             draft.into_temp_path()
         }
     };
-    draft.persist(&path).map_err(|error| error.error)
+    rename(draft, &path)
+}
+
+/// On Windows a file cannot be replaced while another program has it open, as virus scanners and backups briefly do.
+fn rename(mut draft: TempPath, path: &Path) -> io::Result<()> {
+    const SHARING_VIOLATION: i32 = 32;
+    const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+    let mut pause = Duration::from_millis(2);
+    loop {
+        let Err(failure) = draft.persist(path) else { return Ok(()) };
+        let is_busy = failure.error.kind() == io::ErrorKind::PermissionDenied
+            || failure.error.raw_os_error() == Some(SHARING_VIOLATION);
+        if !cfg!(windows) || !is_busy || pause > LONGEST_PAUSE {
+            return Err(failure.error);
+        }
+        std::thread::sleep(pause);
+        pause *= 2;
+        draft = failure.path;
+    }
 }
 
 fn name_draft<T>(folder: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<NamedTempFile<T>> {

@@ -14,7 +14,7 @@ pub struct Folder {
 
 impl Folder {
     pub fn open(given: &Path) -> io::Result<Self> {
-        let root = given.canonicalize()?;
+        let root = dunce::canonicalize(given)?;
         root.read_dir()?;
         Ok(Self { given: std::path::absolute(given)?, root: RwLock::new(root.into()) })
     }
@@ -26,7 +26,7 @@ impl Folder {
 
     /// Follows the path that it was opened by to where that leads now. Says whether there is a folder.
     pub fn find_again(&self) -> bool {
-        let Some(root) = self.given.canonicalize().ok().filter(|root| root.is_dir()) else { return false };
+        let Some(root) = dunce::canonicalize(&self.given).ok().filter(|root| root.is_dir()) else { return false };
         *self.root.write().unwrap_or_else(PoisonError::into_inner) = root.into();
         true
     }
@@ -55,7 +55,7 @@ impl Folder {
     }
 
     fn real(&self, path: &str) -> io::Result<PathBuf> {
-        let real = self.root().join(path).canonicalize()?;
+        let real = dunce::canonicalize(self.root().join(path))?;
         if !real.starts_with(self.root()) {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is a link to outside the project"));
         }

@@ -88,7 +88,7 @@ impl Mounts {
         let (mut mounts, mut seen) = (Self::default(), Vec::<PathBuf>::new());
         for given in std::iter::once(game).chain(mods.iter().map(PathBuf::as_path)) {
             let failed = |cause| MountError { path: given.to_owned(), cause };
-            let real = given.canonicalize().map_err(failed)?;
+            let real = dunce::canonicalize(given).map_err(failed)?;
             if seen.contains(&real) {
                 return Err(failed(io::Error::new(ErrorKind::InvalidInput, "it is given twice")));
             }

@@ -89,7 +89,11 @@ impl Pack {
     }
 
     pub fn of_file(file: &File) -> io::Result<Self> {
-        let map = map(file)?;
+        Self::of_bytes(map(file)?)
+    }
+
+    pub fn of_bytes(mut map: Bytes) -> io::Result<Self> {
+        map.truncate(manifest::end_of_pack(&map).unwrap_or(map.len()));
         let manifest = Manifest::at_end_of(&map)?;
         let Listing { members, archive } = if map.starts_with(b"Rar!") { rar::list(&map) } else { zip::list(&map) }?;
         let limit = FREE_EXPANSION + MOST_GROWTH * map.len() as u64;

@@ -29,7 +29,7 @@ pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 /// Has `fill` write new memory, part by part and in order. The first touch of a page takes longer than filling it, so
 /// another thread goes ahead and touches most of them.
 pub fn fill_fresh(memory: &mut [u8], mut fill: impl FnMut(&mut [u8]) -> io::Result<()>) -> io::Result<()> {
-    if memory.len() < LARGE {
+    if memory.len() < LARGE || cfg!(target_arch = "wasm32") {
         return fill(memory);
     }
     std::thread::scope(|scope| {

@@ -2,12 +2,12 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
 
 use lindwurm_base::{Diagnostic, Name};
 use lindwurm_vfs::Vfs;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use web_time::Instant;
 
 use crate::ProjectFiles;
 use crate::loading::{FileSource, Finder, Links};

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Instant;
 
 use lindwurm_base::{Name, native};
 use lindwurm_program::{ItemKind, Program};
+use web_time::Instant;
 
 use crate::slot::Key;
 use crate::{Assets, Task, recipes};

@@ -1,11 +1,12 @@
 //! Which assets are in memory. That decides how soon a thing is seen or heard, never what happens in the game.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use lindwurm_base::{Name, native};
 use lindwurm_program::Program;
 use rustc_hash::FxHashSet;
+use web_time::Instant;
 
 use crate::Assets;
 use crate::slot::{Key, Kind, Slot};
@@ -52,7 +53,7 @@ impl Fetch {
 
     pub fn wait_at_most(&self, patience: Duration) {
         let began = Instant::now();
-        while !self.is_done() && began.elapsed() < patience {
+        while lindwurm_base::HAS_THREADS && !self.is_done() && began.elapsed() < patience {
             std::thread::sleep(patience / 32);
         }
     }

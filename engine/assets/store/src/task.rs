@@ -1,9 +1,9 @@
 //! Work that is done off the frame's path.
 
 use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use web_time::Instant;
 
 /// Apart from the compiler's threads, so that an edit never queues behind a level. There are two at least, so that a
 /// small picture can pass a huge mesh.

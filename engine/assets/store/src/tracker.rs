@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use lindwurm_base::{Anchor, Code, Diagnostic, Name};
 use lindwurm_program::{FileUse, Program};
+use web_time::Instant;
 
 use crate::Assets;
 use crate::ProjectFiles;

@@ -65,6 +65,19 @@ impl Bitmap {
         &self.texels
     }
 
+    /// Its first layer, with light that is brighter than white cut off.
+    pub fn to_image(&self) -> Result<Image, AssetError> {
+        let count = self.size.x as usize * self.size.y as usize;
+        let byte = |light: f32| (light.powf(1.0 / 2.2) * 255.0) as u8;
+        let pixels = match &self.texels {
+            Texels::Bytes(texels) => texels[..count].to_vec(),
+            Texels::Light(texels) => {
+                texels[..count].iter().map(|&[r, g, b]| [byte(r), byte(g), byte(b), 255]).collect()
+            }
+        };
+        Image::from_pixels(self.size.x, self.size.y, pixels)
+    }
+
     pub fn bytes(&self) -> usize {
         match &self.texels {
             Texels::Bytes(texels) => size_of_val(&texels[..]),

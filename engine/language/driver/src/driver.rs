@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
 use lindwurm_asset_store::{AssetTracker, Assets, SimulatedAssets};
-use lindwurm_base::{Anchor, Diagnostic, Name, Place, with_deep_stack};
+use lindwurm_base::{Anchor, Diagnostic, Name, Place, native, with_deep_stack};
 use lindwurm_compiler::{Compiler, Layer, SnippetKind, Unit};
 use lindwurm_frame::RenderGraph;
 use lindwurm_program::Program;
@@ -29,6 +29,16 @@ pub struct Build {
 }
 
 impl Build {
+    /// The file of the Game's `icon`.
+    pub fn icon_file(&self) -> Option<Name> {
+        let value = |object: Name, field| Some(self.program.object(object)?.value(field));
+        Name::existing(value(value(self.program.game?, native!("icon"))?.as_global()?, native!("file"))?.as_str()?)
+    }
+
+    pub fn icon(&self) -> Option<lindwurm_frame::Image> {
+        self.assets.bitmap(self.icon_file()?)?.to_image().ok()
+    }
+
     pub fn simulated_assets(&self) -> Rc<SimulatedAssets> {
         Rc::new(SimulatedAssets { program: self.program.clone(), assets: self.assets.clone() })
     }

@@ -29,5 +29,5 @@ pub fn holds_a_game(folder: &Path) -> bool {
 
 /// The nearest folder at or above a path that holds a game.
 pub fn enclosing_game(path: &Path) -> Option<PathBuf> {
-    path.canonicalize().ok()?.ancestors().find(|folder| holds_a_game(folder)).map(Path::to_owned)
+    dunce::canonicalize(path).ok()?.ancestors().find(|folder| holds_a_game(folder)).map(Path::to_owned)
 }

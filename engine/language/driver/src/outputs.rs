@@ -43,7 +43,7 @@ impl Driver {
     /// Refuses markup and script wherever they lie, and in the project all but an earlier output that the game does not use.
     pub fn check_output(&self, path: &Path, kind: OutputKind) -> Result<(), String> {
         let refusal = |why: &str| Err(format!("`{}` {why}; give another file to write", path.display()));
-        let real = path.canonicalize().ok();
+        let real = dunce::canonicalize(path).ok();
         let is_source = |path: &Path| {
             let name = path.to_string_lossy();
             is_content(&name) || ["wgsl", "sp"].contains(&lindwurm_vfs::path::extension(&name).as_str())

@@ -10,29 +10,23 @@ use crate::session::Session;
 /// The most that a TextInput holds.
 const LONGEST_PASTE: usize = 16_384;
 
-/// Opened when first needed, and then kept: on X11, what was copied lasts only as long as this.
-#[derive(Default)]
-pub(super) struct Clipboard(Option<arboard::Clipboard>);
-
-impl Clipboard {
-    fn open(&mut self) -> Option<&mut arboard::Clipboard> {
-        self.0 = self.0.take().or_else(|| arboard::Clipboard::new().ok());
-        self.0.as_mut()
-    }
+pub(super) fn one_line(text: &str) -> ViewInput {
+    ViewInput::Text(text.lines().next().unwrap_or("").chars().take(LONGEST_PASTE).collect())
 }
 
 /// Says whether the letter, with Control or Command, is one of the clipboard's.
-pub(super) fn take_shortcut(session: &mut Session, field: ObjectId, letter: &str) -> bool {
+pub(super) fn take_shortcut(session: &mut Session, field: ObjectId, letter: char) -> bool {
     let (views, world) = (&session.presenter.views, session.game.world());
     let input = match letter {
-        "v" => {
-            let text = session.menus.clipboard.open().and_then(|clipboard| clipboard.get_text().ok());
-            text.map(|text| ViewInput::Text(text.lines().next().unwrap_or("").chars().take(LONGEST_PASTE).collect()))
+        'v' => {
+            let text = session.menus.clipboard.as_mut().and_then(|clipboard| clipboard.text());
+            text.as_deref().map(one_line)
         }
-        "c" | "x" => {
+        'c' | 'x' => {
             let selected = views.copyable_text(world, field);
-            let copied = selected.and_then(|text| session.menus.clipboard.open()?.set_text(text).ok());
-            copied.filter(|()| letter == "x").map(|()| ViewInput::Navigate { key: MenuKey::Delete, player: 1 })
+            let clipboard = session.menus.clipboard.as_mut();
+            let is_copied = selected.zip(clipboard).is_some_and(|(text, clipboard)| clipboard.set_text(text));
+            (is_copied && letter == 'x').then_some(ViewInput::Navigate { key: MenuKey::Delete, player: 1 })
         }
         _ => return false,
     };

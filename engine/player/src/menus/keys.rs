@@ -1,12 +1,13 @@
 //! What keys and gamepads do to views.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use lindwurm_base::native;
 use lindwurm_program::Value;
 use lindwurm_runtime::{Input, World};
 use lindwurm_runtime::{MenuKey, ViewInput};
+use web_time::Instant;
 use winit::event::{KeyEvent, WindowEvent};
 use winit::keyboard::{Key, KeyCode, ModifiersState, NamedKey, PhysicalKey};
 
@@ -83,7 +84,7 @@ pub fn meaning(event: &KeyEvent, modifiers: ModifiersState, is_typing: bool) -> 
         Key::Named(NamedKey::End) => MenuKey::End,
         Key::Named(NamedKey::Backspace) => MenuKey::Backspace,
         Key::Named(NamedKey::Delete) => MenuKey::Delete,
-        Key::Character("a") if is_shortcut(modifiers) => MenuKey::SelectAll,
+        _ if shortcut(event, modifiers) == Some('a') => MenuKey::SelectAll,
         _ => return None,
     })
 }
@@ -91,6 +92,15 @@ pub fn meaning(event: &KeyEvent, modifiers: ModifiersState, is_typing: bool) -> 
 /// Control with Alt is AltGr on Windows, which types.
 fn is_shortcut(modifiers: ModifiersState) -> bool {
     modifiers.control_key() && !modifiers.alt_key() || modifiers.super_key()
+}
+
+/// The letter of a shortcut. In a layout that has no Latin letters, it is the one that a US keyboard has there.
+fn shortcut(event: &KeyEvent, modifiers: ModifiersState) -> Option<char> {
+    let (Key::Character(typed), PhysicalKey::Code(code)) = (event.logical_key.as_ref(), event.physical_key) else {
+        return None;
+    };
+    let letter = if typed.is_ascii() { typed.to_ascii_lowercase() } else { key_word(code) };
+    letter.parse().ok().filter(|_| is_shortcut(modifiers))
 }
 
 pub fn typed(event: &KeyEvent, modifiers: ModifiersState) -> Option<&str> {
@@ -113,12 +123,9 @@ pub(super) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
         }
         _ => return false,
     };
-    let world = session.world();
-    let is_typing = !world.input().devices.is_listening()
-        && world.views().focus_of(1).is_some_and(|id| world.store.is_a(id, native!("TextInput")));
-    if let (Some(field), Key::Character(letter)) = (world.views().focus_of(1), event.logical_key.as_ref())
-        && is_typing
-        && is_shortcut(modifiers)
+    let field = super::text_field(session);
+    let is_typing = field.is_some();
+    if let Some((field, letter)) = field.zip(shortcut(event, modifiers))
         && super::clipboard::take_shortcut(session, field, letter)
     {
         return true;

@@ -53,7 +53,7 @@ impl Session<'_> {
                 return (!is_saved).then_some(SlotNews::SaveFailed(slot));
             }
             Request::Restore(slot) => {
-                let restored = self.storage.read_slot(&slot).and_then(|(save, place)| self.restore(save, &place));
+                let restored = self.storage.files.read_slot(&slot).and_then(|(save, place)| self.restore(save, &place));
                 return Some(if went_well(restored) {
                     SlotNews::Restored(slot)
                 } else {
@@ -74,7 +74,7 @@ impl Session<'_> {
     fn tell_news(&mut self, news: Vec<SlotNews>, may_differ: bool) {
         // Only a game that runs against the clock may learn of a failure a few ticks late.
         if !self.driver.decodes_in_background() {
-            self.storage.flush();
+            self.storage.files.flush();
         }
         let unsaved = self.storage.take_failures();
         if (may_differ || unsaved.is_some()) && self.storage.slots() != self.world().slots() {

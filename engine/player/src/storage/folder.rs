@@ -4,18 +4,18 @@ use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lindwurm_runtime::{Capture, Persisted, World};
+use lindwurm_runtime::{Persisted, World};
 
 use super::home::{Home, Identity};
-use super::settings;
 use super::writer::{Change, Writer};
+use super::{PlayerFiles, settings};
 use crate::terminal::note;
 
 /// It keeps a slot such as `con` from being a device on Windows. The runtime allows only plain names.
 const SLOT_PREFIX: &str = "slot-";
 pub(super) const SLOT_SUFFIX: &str = ".save";
 
-pub(super) struct Folder {
+pub struct Folder {
     /// `None` on a machine that has no folder for games' data.
     home: Option<Arc<Home>>,
     /// As they were last handed to the writer. `None` while their file is to be left alone.
@@ -38,9 +38,10 @@ impl Folder {
     fn slot_file(&self, slot: &str) -> Result<PathBuf, String> {
         Ok(self.home()?.folder.join(format!("{SLOT_PREFIX}{}{SLOT_SUFFIX}", slot.to_lowercase())))
     }
+}
 
-    /// The newest first.
-    pub fn list_slots(&self) -> Vec<String> {
+impl PlayerFiles for Folder {
+    fn list_slots(&self) -> Vec<String> {
         let describe = |entry: std::fs::DirEntry| {
             let slot = entry.file_name().to_str()?.strip_prefix(SLOT_PREFIX)?.strip_suffix(SLOT_SUFFIX)?.to_owned();
             let facts = entry.path().metadata().ok().filter(std::fs::Metadata::is_file)?;
@@ -52,25 +53,26 @@ impl Folder {
         found.into_iter().map(|(_, slot)| slot).collect()
     }
 
-    pub fn write_slot(&mut self, slot: &str, capture: Capture) -> Result<(), String> {
-        let change = Change::Save { slot: slot.to_owned(), file: self.slot_file(slot)?, capture: capture.into() };
+    fn write_slot(&mut self, slot: &str, world: &World) -> Result<(), String> {
+        let change =
+            Change::Save { slot: slot.to_owned(), file: self.slot_file(slot)?, capture: world.capture().into() };
         self.writer.order(self.home()?, change);
         Ok(())
     }
 
-    pub fn delete_slot(&mut self, slot: &str) -> Result<(), String> {
+    fn delete_slot(&mut self, slot: &str) -> Result<(), String> {
         self.writer.order(self.home()?, Change::Delete(self.slot_file(slot)?));
         Ok(())
     }
 
-    pub fn read_slot(&mut self, slot: &str) -> Result<(Vec<u8>, String), String> {
+    fn read_slot(&mut self, slot: &str) -> Result<(Vec<u8>, String), String> {
         self.flush();
         let file = self.slot_file(slot)?;
         let place = file.display().to_string();
         Ok((std::fs::read(&file).map_err(|error| format!("`{place}` cannot be restored: {error}"))?, place))
     }
 
-    pub fn read_settings(&mut self) -> Persisted {
+    fn read_settings(&mut self) -> Persisted {
         match self.home().and_then(|home| settings::read(&home)) {
             Ok(stored) => self.settings = Some(stored),
             Err(why) => note(&format!("warning: no setting will be kept: {why}")),
@@ -78,7 +80,7 @@ impl Folder {
         self.settings.clone().unwrap_or_default()
     }
 
-    pub fn write_settings(&mut self, world: &World) {
+    fn write_settings(&mut self, world: &World) {
         let (Some(home), Some(known)) = (&self.home, &mut self.settings) else { return };
         let now = world.persisted();
         if !now.says_the_same(known) {
@@ -88,12 +90,11 @@ impl Folder {
         }
     }
 
-    pub fn flush(&mut self) {
+    fn flush(&mut self) {
         self.writer.flush();
     }
 
-    /// Warns of what the writer could not do. Gives the slots among it that were not saved, if there was anything.
-    pub fn take_failures(&mut self) -> Option<Vec<String>> {
+    fn take_failures(&mut self) -> Option<Vec<String>> {
         let failures = Some(self.writer.take_failures()).filter(|failures| !failures.is_empty())?;
         let mut unsaved = Vec::new();
         for failure in failures {
@@ -106,7 +107,7 @@ impl Folder {
     }
 
     /// Tries once more the settings that could not be written.
-    pub fn finish(&mut self) -> Result<(), String> {
+    fn finish(&mut self) -> Result<(), String> {
         self.flush();
         let unsaved = self.take_failures().unwrap_or_default();
         if let (Some(home), Some(before), Some(after)) = (&self.home, self.owed_since.take(), &self.settings) {

@@ -55,6 +55,11 @@ impl Identity {
         self.save_name.as_deref().unwrap_or(&self.title)
     }
 
+    /// The key of a game's files in a browser's storage, which all games of a site share.
+    pub fn key(&self) -> String {
+        format!("lindwurm/{}", self.name().to_lowercase())
+    }
+
     /// A `save_name` for a new game, which no other is likely to have.
     pub fn fresh_save_name(stem: &str) -> String {
         use std::hash::BuildHasher;

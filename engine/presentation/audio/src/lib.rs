@@ -3,6 +3,7 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+mod decoding;
 mod device;
 mod mixer;
 mod recorder;

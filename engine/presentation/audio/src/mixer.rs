@@ -4,11 +4,12 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use kira::Frame;
 use kira::info::Info;
 use kira::sound::{Sound, SoundData};
+use web_time::Instant;
 
 use crate::device::{self, Device, NoDevice};
 use crate::recorder::Recorder;
@@ -43,6 +44,7 @@ impl SoundData for Pulse {
 
 enum State {
     Recording(Box<Recorder>),
+    Asleep,
     Playing {
         device: Box<dyn Device>,
         pulse: Arc<AtomicBool>,
@@ -84,8 +86,20 @@ impl Mixer {
         }
     }
 
+    /// As [`Self::speakers`], but it is silent until [`Self::wake`]: a page may make no sound before the first gesture.
+    pub fn asleep() -> Self {
+        Self::new(State::Asleep, device::open_default)
+    }
+
+    pub fn wake(&mut self) {
+        if matches!(self.state, State::Asleep) {
+            self.state = (self.open)().map_or(State::Asleep, playing);
+            self.since = Instant::now();
+        }
+    }
+
     pub fn has_output(&self) -> bool {
-        !matches!(self.state, State::Searching(_))
+        !matches!(self.state, State::Searching(_) | State::Asleep)
     }
 
     /// Plays from the second `from`, and after its end again from `loop_from`.
@@ -93,7 +107,7 @@ impl Mixer {
         let (track, is_offline) = match &mut self.state {
             State::Recording(recorder) => (recorder.track(), true),
             State::Playing { device, .. } => (device.track(), false),
-            State::Searching(_) => return None,
+            State::Searching(_) | State::Asleep => return None,
         };
         Voice::start(track, source, from, loop_from, mix, is_offline, Arc::downgrade(&self.connection))
     }
@@ -109,8 +123,13 @@ impl Mixer {
             State::Recording(recorder) => recorder.tick(),
             State::Playing { pulse, .. } if pulse.swap(false, Ordering::Relaxed) => self.since = now,
             State::Playing { .. } if is_overdue => {
-                self.state = State::Searching(None);
                 self.connection = Arc::default();
+                if !lindwurm_base::HAS_THREADS {
+                    // The browser has stopped the sound, and allows it again at the next gesture.
+                    self.state = State::Asleep;
+                    return None;
+                }
+                self.state = State::Searching(None);
                 return Some(News::DeviceLost);
             }
             State::Searching(search @ None) if is_overdue => {
@@ -122,7 +141,7 @@ impl Mixer {
                 self.state = playing(search.join().ok()?.ok()?);
                 return Some(News::DeviceFound);
             }
-            State::Playing { .. } => {}
+            State::Playing { .. } | State::Asleep => {}
         }
         None
     }

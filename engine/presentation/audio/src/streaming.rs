@@ -5,25 +5,17 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
-use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, sync_channel};
+use std::sync::mpsc::TryRecvError;
 
 use kira::info::Info;
 use kira::sound::{Sound, SoundData};
 use kira::{Frame, interpolate_frame};
 use lindwurm_decode::Stream;
 
-const BLOCK: usize = 512;
-/// About a second.
-const BLOCKS_AHEAD: usize = 96;
+use crate::decoding::{Block, Blocks};
+
 /// The seconds in which the gain covers most of a change.
 const GLIDE: f32 = 0.004;
-
-struct Block {
-    frames: [Frame; BLOCK],
-    length: usize,
-    /// The number of the first frame in the file.
-    first: usize,
-}
 
 #[derive(Default)]
 pub(crate) struct Controls {
@@ -52,34 +44,9 @@ impl Controls {
     }
 }
 
-/// Ends with the file, or when nobody listens. Formats seek too roughly for a seamless loop, so it decodes up to a
-/// place; the blocks that are ahead cover that.
-fn decode(stream: &Stream, mut from: usize, loop_from: Option<usize>, blocks: &SyncSender<Block>) -> Option<()> {
-    let mut block = Block { frames: [Frame::ZERO; BLOCK], length: 0, first: from };
-    loop {
-        let (mut reader, mut count) = (stream.reader().ok()?, 0);
-        while let Some(frames) = reader.read().ok().filter(|frames| !frames.is_empty()) {
-            for (number, &frame) in (count..).zip(&frames).skip(from.saturating_sub(count)) {
-                if block.length == BLOCK {
-                    blocks.send(Block { ..block }).ok()?;
-                    block.length = 0;
-                    block.first = number;
-                }
-                block.frames[block.length] = frame;
-                block.length += 1;
-            }
-            count += frames.len();
-        }
-        match loop_from {
-            Some(start) if start < count => from = start,
-            _ => return blocks.send(block).ok(),
-        }
-    }
-}
-
 pub(crate) struct Streamed {
     controls: Arc<Controls>,
-    blocks: Receiver<Block>,
+    blocks: Blocks,
     block: Block,
     used: usize,
     /// The output lies between the middle two, `share` of the way.
@@ -92,15 +59,14 @@ pub(crate) struct Streamed {
 
 impl Streamed {
     pub fn new(stream: Arc<Stream>, from: f64, loop_from: Option<f64>, gain: f32, waits: bool) -> Option<Self> {
-        let (rate, (sender, blocks)) = (f64::from(stream.rate), sync_channel(BLOCKS_AHEAD));
+        let rate = f64::from(stream.rate);
         let frame = move |seconds: f64| (seconds * rate).round() as usize;
-        let decoder = std::thread::Builder::new().name("music".to_owned());
-        decoder.spawn(move || decode(&stream, frame(from), loop_from.map(frame), &sender)).ok()?;
+        let blocks = Blocks::of(stream, frame(from), loop_from.map(frame))?;
         let controls = Controls { gain: gain.to_bits().into(), position: from.to_bits().into(), ..Controls::default() };
         Some(Self {
             controls: controls.into(),
             blocks,
-            block: Block { frames: [Frame::ZERO; BLOCK], length: 0, first: frame(from) },
+            block: Block::at(frame(from)),
             used: 0,
             window: [Frame::ZERO; 4],
             share: 3.0,
@@ -113,7 +79,7 @@ impl Streamed {
     /// There is none at the end, or while the decoder is behind.
     fn next_frame(&mut self) -> Option<Frame> {
         while self.used == self.block.length {
-            let next = if self.waits { self.blocks.recv().map_err(TryRecvError::from) } else { self.blocks.try_recv() };
+            let next = self.blocks.next(self.waits);
             self.controls.has_ended.fetch_or(matches!(next, Err(TryRecvError::Disconnected)), Relaxed);
             (self.block, self.used) = (next.ok()?, 0);
         }

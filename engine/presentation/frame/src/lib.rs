@@ -7,6 +7,7 @@
 
 mod camera;
 mod cores;
+mod fidelity;
 mod graph;
 mod inputs;
 mod interface;
@@ -17,6 +18,7 @@ mod state;
 
 pub use camera::{Camera, Output, Projection};
 pub use cores::{SHARE, on_all_cores};
+pub use fidelity::{AntiAliasing, Fidelity};
 pub use graph::{Pass, PassKind, Quality, RenderGraph, ScenePass, Schedule, Target, TargetFormat, TargetSize};
 pub use inputs::{InputTable, Inputs, Numbers, Texture};
 pub use interface::{Fill, Interface, Picture, Quad};

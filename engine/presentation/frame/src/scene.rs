@@ -36,6 +36,7 @@ pub struct Frame {
     pub pass_inputs: Vec<(Name, Inputs)>,
     pub look: Inputs,
     pub interface: Interface,
+    pub fidelity: crate::Fidelity,
     /// Draws every model as its edges.
     pub wireframe: bool,
     /// Asks for the time that each pass takes.

@@ -35,6 +35,11 @@ impl Presenter {
         Self { frame: Frame::default(), views: Views::new(program), scenery: Scenery::new(program) }
     }
 
+    /// For pictures between two ticks.
+    pub fn motion(&mut self) -> &mut lindwurm_world::Motion {
+        std::rc::Rc::make_mut(&mut self.scenery.motion)
+    }
+
     /// `overlays` are the engine's own views, which stand in front of the game's.
     pub fn compose(&mut self, game: Option<(&World, &Assets)>, overlays: &[View], size: (u32, u32)) {
         let _span = tracing::info_span!("describe").entered();
@@ -42,6 +47,7 @@ impl Presenter {
         self.frame.clear();
         if let Some((world, assets)) = game {
             self.scenery.fill(&mut self.frame, world, assets);
+            self.frame.fidelity = self.scenery.fidelity(&world.store);
         }
         for camera in self.frame.cameras.iter_mut().filter(|camera| camera.is_on_screen()) {
             camera.fit_to_pixels(screen);

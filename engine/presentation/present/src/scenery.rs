@@ -11,6 +11,7 @@ mod setting;
 mod signs;
 mod terrain;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use lindwurm_asset_store::Assets;
@@ -20,7 +21,7 @@ use lindwurm_frame::Frame;
 use lindwurm_program::Program;
 use lindwurm_runtime::World;
 use lindwurm_vm::{ObjectId, Text};
-use lindwurm_world::{MatrixReader, Store, columns};
+use lindwurm_world::{MatrixReader, Motion, Store, columns};
 use rustc_hash::FxHashMap;
 
 use crate::fields::file_of;
@@ -33,6 +34,7 @@ columns! {
 }
 
 pub(crate) struct Scenery {
+    pub motion: Rc<Motion>,
     entity: EntityColumns,
     texture: TextureColumns,
     setting: setting::Columns,
@@ -58,6 +60,7 @@ pub(crate) struct Scenery {
 impl Scenery {
     pub fn new(program: &Program) -> Self {
         Self {
+            motion: Rc::default(),
             entity: EntityColumns::bind(program),
             texture: TextureColumns::bind(program),
             setting: setting::Columns::bind(program),
@@ -93,7 +96,8 @@ impl Scenery {
 
     /// The frame must be empty.
     pub fn fill(&mut self, frame: &mut Frame, world: &World, assets: &Assets) {
-        let matrices = MatrixReader::new(&world.store);
+        let motion = self.motion.clone();
+        let matrices = MatrixReader::new(&world.store, &motion);
         self.added.clear();
         let mut canvas = Canvas { frame, world, store: &world.store, assets, scenery: self };
         canvas.setting();

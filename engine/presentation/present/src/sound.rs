@@ -63,6 +63,13 @@ impl Sounds {
         }
     }
 
+    /// Tells it of a gesture of the player's.
+    pub fn wake(&mut self) {
+        if let Some(mixer) = &mut self.mixer {
+            mixer.wake();
+        }
+    }
+
     /// Has the synthesised sounds among these items made before they are played.
     pub fn expect(&mut self, store: &Store, items: &[Name]) {
         if self.mixer.as_ref().is_some_and(Mixer::has_output) {

@@ -9,7 +9,7 @@ mod theme;
 mod wording;
 
 use std::hash::{Hash, Hasher};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use glam::{Vec2, Vec2Swizzles, Vec4, Vec4Swizzles};
 use lindwurm_asset_store::Assets;
@@ -18,6 +18,7 @@ use lindwurm_program::Program;
 use lindwurm_runtime::World;
 use lindwurm_ui::{Pointer, Region, Role, Root, Ui, View};
 use lindwurm_vm::ObjectId;
+use web_time::Instant;
 
 use self::describe::{Columns, Describer, PictureSource};
 use self::previews::Previews;
@@ -46,6 +47,8 @@ pub struct Views {
     pub mouse: PointerState,
     /// Whether a key or a gamepad has worked a menu yet.
     pub keys_were_used: bool,
+    /// What an input method is putting together, and has not typed yet.
+    pub composing: String,
     columns: Columns,
     wording: Wording,
     previews: Previews,
@@ -62,6 +65,7 @@ impl Views {
             ui: None,
             mouse: PointerState::default(),
             keys_were_used: false,
+            composing: String::new(),
             columns: Columns::bind(program),
             wording: Wording::new(program),
             previews: Previews::new(program),
@@ -132,7 +136,8 @@ impl Views {
     fn digest(&self, world: &World, pixel: Option<Vec2>, screen: Vec2) -> u64 {
         let (mut hasher, bits) = (rustc_hash::FxHasher::default(), |pair: Vec2| pair.to_array().map(f32::to_bits));
         world.views().digest(&mut hasher);
-        (bits(screen), pixel.map(bits), self.mouse.was_last_used, self.keys_were_used).hash(&mut hasher);
+        (bits(screen), pixel.map(bits), self.mouse.was_last_used, self.keys_were_used, &self.composing)
+            .hash(&mut hasher);
         (self.is_tooltip_due(world), self.wording.chosen_language(&world.store).0).hash(&mut hasher);
         self.ui.as_ref().map(|ui| (self.pointer(ui, pixel), ui.scrollings())).hash(&mut hasher);
         hasher.finish()
@@ -157,9 +162,18 @@ impl Views {
         if let Some((world, assets)) = game {
             self.wording.renew(&world.store, assets, &mut ui);
             let shows_focus = !self.mouse.was_last_used;
-            let (columns, wording) = (&self.columns, &self.wording);
-            let mut describer =
-                Describer { world, assets, scenery, columns, wording, shows_focus, sources: Vec::new(), ingredients };
+            let (columns, wording, composing) = (&self.columns, &self.wording, &self.composing);
+            let mut describer = Describer {
+                world,
+                assets,
+                scenery,
+                columns,
+                wording,
+                shows_focus,
+                composing,
+                sources: Vec::new(),
+                ingredients,
+            };
             for id in shown {
                 describer.roots(id, &frame.cameras, screen, &mut roots);
             }

@@ -1,6 +1,6 @@
 //! The device, with its errors turned into values.
 
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
 
 use lindwurm_frame::Image;
 use rustc_hash::FxHashSet;
@@ -8,31 +8,16 @@ use wgpu::ErrorFilter;
 
 use crate::RenderError;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Backend {
-    Vulkan,
-    Gl,
-    Metal,
-    Dx12,
-}
-
-pub(crate) fn instance(mut descriptor: wgpu::InstanceDescriptor, backend: Option<Backend>) -> wgpu::Instance {
-    descriptor.backends = match backend {
-        Some(Backend::Vulkan) => wgpu::Backends::VULKAN,
-        Some(Backend::Gl) => wgpu::Backends::GL,
-        Some(Backend::Metal) => wgpu::Backends::METAL,
-        Some(Backend::Dx12) => wgpu::Backends::DX12,
-        None => descriptor.backends,
-    };
-    wgpu::Instance::new(descriptor)
-}
-
 pub(crate) struct Gpu {
     pub anisotropy: u16,
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    /// A browser's, which tells of errors only later.
+    pub is_webgpu: bool,
     problems: Arc<Mutex<Problems>>,
+    /// Why the device was lost, once it is.
+    pub loss: Arc<OnceLock<String>>,
 }
 
 #[derive(Default)]
@@ -49,28 +34,26 @@ fn report(problems: &Mutex<Problems>, message: String) {
 }
 
 impl Gpu {
-    pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface<'_>>) -> Result<Self, RenderError> {
-        let options = wgpu::RequestAdapterOptions {
-            power_preference: wgpu::PowerPreference::HighPerformance,
-            compatible_surface: surface,
-            ..Default::default()
-        };
-        let adapter = pollster::block_on(instance.request_adapter(&options))
-            .map_err(|error| RenderError::NoAdapter(error.to_string()))?;
+    pub async fn open(adapter: wgpu::Adapter) -> Result<Self, RenderError> {
         let required_features =
             adapter.features() & (wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::DEPTH32FLOAT_STENCIL8);
         let descriptor =
             wgpu::DeviceDescriptor { required_features, required_limits: adapter.limits(), ..Default::default() };
-        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(RenderError::device)?;
+        let (device, queue) = adapter.request_device(&descriptor).await.map_err(RenderError::device)?;
         let problems = Arc::<Mutex<Problems>>::default();
         let sink = problems.clone();
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| report(&sink, error.to_string())));
-        Ok(Self { anisotropy: 1, adapter, device, queue, problems })
+        let loss = Arc::<OnceLock<String>>::default();
+        let sink = loss.clone();
+        device.set_device_lost_callback(move |_, why| _ = sink.set(why));
+        let is_webgpu = adapter.get_info().backend == wgpu::Backend::BrowserWebGpu;
+        Ok(Self { anisotropy: 1, adapter, device, queue, is_webgpu, problems, loss })
     }
 
     pub fn is_weak(&self) -> bool {
         let computes = self.adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS);
-        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu || !computes
+        // WebGL never computes, however strong the adapter behind it.
+        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu || !computes && !cfg!(target_arch = "wasm32")
     }
 
     pub fn stencil_format(&self) -> wgpu::TextureFormat {
@@ -95,6 +78,9 @@ impl Gpu {
 
     /// Runs `work`, and gives what the device objected to meanwhile in place of its result.
     pub fn checked<T>(&self, work: impl FnOnce() -> T) -> Result<T, String> {
+        if self.is_webgpu {
+            return Ok(work());
+        }
         let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
         let scopes = filters.map(|filter| self.device.push_error_scope(filter));
         let result = work();

@@ -5,6 +5,7 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+mod adapters;
 mod cache;
 mod eye;
 mod features;
@@ -18,6 +19,7 @@ mod shadows;
 mod stage;
 mod states;
 mod submit;
+mod surfaces;
 mod targets;
 mod textures;
 mod timing;
@@ -26,25 +28,28 @@ mod window;
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use glam::UVec2;
 use lindwurm_base::Name;
 use lindwurm_frame::{Frame, Image, Output, Schedule};
+use web_time::Instant;
 
-pub use gpu::Backend;
+pub use adapters::Backend;
 use gpu::Gpu;
 use plan::{Plan, Store};
 use stage::Stage;
 use submit::Buffers;
 use targets::{Attachment, Purpose};
-pub use window::WindowRenderer;
+pub use window::{Shown, WindowRenderer};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RenderError {
     NoAdapter(String),
     /// The device or window refused something, in wgpu's words.
     Device(String),
+    /// Again and again, or with no later picture to try another for.
+    Lost(String),
 }
 
 impl RenderError {
@@ -58,6 +63,7 @@ impl fmt::Display for RenderError {
         match self {
             Self::NoAdapter(why) => write!(f, "no GPU adapter: drawing needs Vulkan, Metal, DX12 or OpenGL ({why})"),
             Self::Device(why) => f.write_str(why),
+            Self::Lost(why) => write!(f, "the GPU was lost ({why}); a shader program that runs too long does that"),
         }
     }
 }
@@ -90,8 +96,8 @@ pub struct Renderer {
 impl Renderer {
     /// A renderer with no window. With no `backend` it takes the best that there is.
     pub fn new(backend: Option<Backend>) -> Result<Self, RenderError> {
-        let instance = gpu::instance(wgpu::InstanceDescriptor::new_without_display_handle_from_env(), backend);
-        Gpu::open(&instance, None).map(Self::on)
+        let instance = adapters::instance(wgpu::InstanceDescriptor::new_without_display_handle_from_env(), backend);
+        pollster::block_on(adapters::open_best(&instance, None, &[])).map(Self::on)
     }
 
     fn on(gpu: Gpu) -> Self {
@@ -139,8 +145,9 @@ impl Renderer {
             return Err(RenderError::Device(format!("a picture is 1 to {most} pixels wide and high")));
         }
         let screen = self.store.targets.get(&self.gpu, Purpose::Picture, size, targets::COLOR, 1);
-        self.draw(frame, schedule, &[(Output::Screen, screen.clone())])?;
-        self.gpu.read(screen.view.texture())
+        let drawn = self.draw(frame, schedule, &[(Output::Screen, screen.clone())]);
+        let picture = drawn.and_then(|()| self.gpu.read(screen.view.texture()));
+        self.gpu.loss.get().map_or(picture, |why| Err(RenderError::Lost(why.clone())))
     }
 
     fn draw(

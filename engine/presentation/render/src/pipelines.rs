@@ -122,6 +122,24 @@ fn refused(program: &Program, why: &str) -> String {
     format!("the GPU refuses `{}`: {why}", program.path())
 }
 
+#[cfg(not(target_arch = "wasm32"))]
+fn shader_source(_: &Gpu, stage: &Stage) -> wgpu::ShaderSource<'static> {
+    wgpu::ShaderSource::Naga(Cow::Owned((*stage.module).clone()))
+}
+
+/// A browser's WebGPU would refuse a texture that is sampled under an `if`, which every other backend allows.
+#[cfg(target_arch = "wasm32")]
+fn shader_source(gpu: &Gpu, stage: &Stage) -> wgpu::ShaderSource<'static> {
+    use wgpu::naga::back::wgsl::{WriterFlags, write_string};
+    use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
+    if !gpu.is_webgpu {
+        return wgpu::ShaderSource::Naga(Cow::Owned((*stage.module).clone()));
+    }
+    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&stage.module);
+    let text = info.ok().and_then(|info| write_string(&stage.module, &info, WriterFlags::empty()).ok());
+    wgpu::ShaderSource::Wgsl(format!("diagnostic(off, derivative_uniformity);\n{}", text.unwrap_or_default()).into())
+}
+
 fn compile(gpu: &Gpu, view_layout: &wgpu::BindGroupLayout, program: &Program) -> Compiled {
     let interface = &program.interface;
     let blocks = [0].into_iter().chain(interface.block.map(|(binding, _)| binding)).map(|binding| (binding, UNIFORMS));
@@ -133,7 +151,7 @@ fn compile(gpu: &Gpu, view_layout: &wgpu::BindGroupLayout, program: &Program) ->
     let samplers = interface.samplers.iter().map(|slot| (slot.binding, SAMPLER));
     let group_layout = group_layout(gpu, blocks.chain(textures).chain(samplers));
     let module = |stage: &Stage| {
-        let source = wgpu::ShaderSource::Naga(Cow::Owned((*stage.module).clone()));
+        let source = shader_source(gpu, stage);
         gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(program.path()), source })
     };
     let vertex = module(&program.vertex);

@@ -1,128 +1,193 @@
-use std::fmt::Debug;
+//! Draws into windows, and finds another device when one fails.
+
+use std::pin::Pin;
 use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
 use glam::UVec2;
 use lindwurm_frame::{Frame, Output, Schedule};
-use wgpu::CurrentSurfaceTexture as Acquired;
+use web_time::Instant;
 
-use crate::gpu::{self, Gpu};
+use crate::adapters::{self, open_best};
+use crate::gpu::Gpu;
+use crate::surfaces::{Handle, Screen};
 use crate::targets::Attachment;
 use crate::{Backend, RenderError, Renderer};
 
-/// A shared handle, such as winit's `Arc<Window>`.
-pub trait Handle: wgpu::DisplayAndWindowHandle + Clone + Debug + Send + Sync + 'static {}
+/// A device that is lost more often than this, each time soon after the last, is not opened again.
+const MOST_LOSSES: u32 = 3;
+const SOON: Duration = Duration::from_secs(30);
 
-impl<W: wgpu::DisplayAndWindowHandle + Clone + Debug + Send + Sync + 'static> Handle for W {}
+type Opened = (wgpu::Instance, Option<wgpu::Surface<'static>>, Gpu);
+
+enum Device {
+    /// A browser takes some frames over it.
+    Opening(Pin<Box<dyn Future<Output = Result<Opened, RenderError>>>>),
+    Open {
+        instance: wgpu::Instance,
+        renderer: Box<Renderer>,
+        has_drawn: bool,
+    },
+}
+
+/// What became of a frame.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shown {
+    Yes,
+    /// No window can take one just now.
+    Skipped,
+    /// The device has failed for this reason, and another is being opened.
+    Failed(String),
+}
 
 /// A renderer that shows its frames in windows.
 pub struct WindowRenderer<W> {
-    renderer: Renderer,
-    instance: wgpu::Instance,
+    backend: Option<Backend>,
+    /// The main one first.
     screens: Vec<Screen<W>>,
+    device: Device,
+    /// The adapters that could not draw their first frame.
+    failed: Vec<wgpu::AdapterInfo>,
+    first_failure: Option<RenderError>,
+    losses: u32,
+    last_loss: Instant,
 }
 
-struct Screen<W> {
-    output: Output,
-    window: W,
-    /// None once it was lost, until the next frame makes another.
-    surface: Option<wgpu::Surface<'static>>,
-    configured_size: Option<UVec2>,
+async fn open(
+    window: impl Handle,
+    mut backend: Option<Backend>,
+    failed: Vec<wgpu::AdapterInfo>,
+) -> Result<Opened, RenderError> {
+    let descriptor = || wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(window.clone()));
+    if cfg!(target_arch = "wasm32") {
+        // A canvas that has had a WebGPU surface takes no other, so the device comes first.
+        let instance =
+            wgpu::Instance::new(wgpu::InstanceDescriptor { backends: wgpu::Backends::BROWSER_WEBGPU, ..descriptor() });
+        match open_best(&instance, None, &failed).await {
+            Ok(gpu) => return Ok((instance, None, gpu)),
+            Err(_) => backend = Some(Backend::Gl),
+        }
+    }
+    let instance = adapters::instance(descriptor(), backend);
+    let surface = instance.create_surface(window).map_err(|error| RenderError::NoAdapter(error.to_string()))?;
+    let gpu = open_best(&instance, Some(&surface), &failed).await?;
+    Ok((instance, Some(surface), gpu))
 }
 
 impl<W: Handle> WindowRenderer<W> {
-    pub fn new(window: W, backend: Option<Backend>) -> Result<Self, RenderError> {
-        let descriptor = wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(window.clone()));
-        let instance = gpu::instance(descriptor, backend);
-        let surface =
-            instance.create_surface(window.clone()).map_err(|error| RenderError::NoAdapter(error.to_string()))?;
-        let mut gpu = Gpu::open(&instance, Some(&surface))?;
-        // Adapters differ in how they do this, so pictures that are compared go without.
-        gpu.anisotropy = if gpu.is_weak() { 1 } else { 8 };
-        let screens = vec![Screen { output: Output::Screen, window, surface: Some(surface), configured_size: None }];
-        Ok(Self { renderer: Renderer::on(gpu), instance, screens })
+    pub fn new(window: W, backend: Option<Backend>) -> Self {
+        Self {
+            backend,
+            device: Device::Opening(Box::pin(open(window.clone(), backend, Vec::new()))),
+            screens: vec![Screen::new(Output::Screen, window)],
+            failed: Vec::new(),
+            first_failure: None,
+            losses: 0,
+            last_loss: Instant::now(),
+        }
     }
 
-    /// For problems and statistics.
-    pub fn renderer(&mut self) -> &mut Renderer {
-        &mut self.renderer
+    /// `None` while a device is being opened.
+    pub fn renderer(&mut self) -> Result<Option<&mut Renderer>, RenderError> {
+        if let Device::Opening(opening) = &mut self.device
+            && let Poll::Ready(opened) = opening.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+        {
+            // A future that has ended must not be polled again.
+            self.device = Device::Opening(Box::pin(std::future::pending()));
+            let (instance, surface, mut gpu) = opened.map_err(|why| self.first_failure.take().unwrap_or(why))?;
+            // Adapters differ in how they do this, so pictures that are compared go without.
+            gpu.anisotropy = if gpu.is_weak() { 1 } else { 8 };
+            self.screens[0].surface = surface;
+            self.device = Device::Open { instance, renderer: Renderer::on(gpu).into(), has_drawn: false };
+        }
+        Ok(if let Device::Open { renderer, .. } = &mut self.device { Some(renderer) } else { None })
     }
 
     pub fn add_window(&mut self, output: Output, window: W) {
-        self.screens.push(Screen { output, window, surface: None, configured_size: None });
+        self.screens.push(Screen::new(output, window));
     }
 
     pub fn remove_window(&mut self, output: Output) {
         self.screens.retain(|screen| screen.output != output);
     }
 
-    /// Shows a frame in each window that can take one just now; a minimised one has no size. After an error the windows
-    /// keep their last pictures.
+    /// Lets go of the device with all that is on it, and begins to open another.
+    pub fn reopen(&mut self) {
+        for screen in &mut self.screens {
+            *screen = Screen::new(screen.output, screen.window.clone());
+        }
+        self.device =
+            Device::Opening(Box::pin(open(self.screens[0].window.clone(), self.backend, self.failed.clone())));
+    }
+
+    /// Shows a frame in each window that can take one just now; a minimised one has no size. `announce` is called just
+    /// before the main window gets its picture.
     pub fn present(
         &mut self,
-        frame: &Frame,
-        schedule: &Arc<Schedule>,
+        picture: (&Frame, &Arc<Schedule>),
+        vsync: bool,
         size_of: impl Fn(&W) -> (u32, u32),
-    ) -> Result<(), RenderError> {
-        let (mut textures, mut outputs) = (Vec::new(), Vec::new());
-        for screen in &mut self.screens {
-            let size = UVec2::from(size_of(&screen.window)).min(UVec2::splat(self.renderer.gpu.max_side()));
-            if size.min_element() > 0
-                && let Some(texture) = screen.acquire(&self.instance, &self.renderer.gpu, size)?
-            {
-                let format = texture.texture.format().add_srgb_suffix();
-                let view = texture
-                    .texture
-                    .create_view(&wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() });
-                outputs.push((screen.output, Attachment { readable: view.clone(), view, format, size }));
-                textures.push(texture);
+        announce: impl FnOnce(),
+    ) -> Result<Shown, RenderError> {
+        let Device::Open { instance, renderer, has_drawn } = &mut self.device else { return Ok(Shown::Skipped) };
+        let outcome = draw(&mut self.screens, (instance, renderer), picture, vsync, size_of, announce);
+        let why = match renderer.gpu.loss.get().map_or(outcome, |why| Err(RenderError::Lost(why.clone()))) {
+            Ok(shown) => {
+                *has_drawn |= shown == Shown::Yes;
+                return Ok(shown);
             }
-        }
-        if !outputs.is_empty() {
-            self.renderer.draw(frame, schedule, &outputs)?;
-        }
-        for texture in textures {
-            self.renderer.gpu.queue.present(texture);
-        }
-        Ok(())
+            Err(why @ RenderError::Lost(_)) if *has_drawn || self.losses > 0 => {
+                self.losses = if self.last_loss.elapsed() < SOON { self.losses + 1 } else { 1 };
+                self.last_loss = Instant::now();
+                if self.losses > MOST_LOSSES {
+                    return Err(why);
+                }
+                "the GPU was lost".to_owned()
+            }
+            Err(why) if *has_drawn => return Err(why),
+            Err(why) => {
+                self.failed.push(renderer.gpu.adapter.get_info());
+                self.first_failure.get_or_insert(why.clone());
+                format!("{} cannot draw: {why}", renderer.adapter())
+            }
+        };
+        self.reopen();
+        Ok(Shown::Failed(why))
     }
 }
 
-impl<W: Handle> Screen<W> {
-    fn acquire(
-        &mut self,
-        instance: &wgpu::Instance,
-        gpu: &Gpu,
-        size: UVec2,
-    ) -> Result<Option<wgpu::SurfaceTexture>, RenderError> {
-        let surface = match &mut self.surface {
-            Some(surface) => surface,
-            lost => lost.insert(instance.create_surface(self.window.clone()).map_err(RenderError::device)?),
-        };
-        if self.configured_size != Some(size) {
-            let unsupported = || RenderError::device("the adapter cannot draw into this window");
-            let mut config = surface.get_default_config(&gpu.adapter, size.x, size.y).ok_or_else(unsupported)?;
-            let formats = surface.get_capabilities(&gpu.adapter).formats;
-            match formats.into_iter().find(|format| format.remove_srgb_suffix() != *format) {
-                Some(srgb) => config.format = srgb,
-                None => config.view_formats.push(config.format.add_srgb_suffix()),
-            }
-            // Waiting for each window in turn would divide the frame rate among them.
-            let waits = self.output == Output::Screen;
-            config.present_mode = if waits { wgpu::PresentMode::AutoVsync } else { wgpu::PresentMode::AutoNoVsync };
-            gpu.checked(|| surface.configure(&gpu.device, &config)).map_err(RenderError::Device)?;
-            self.configured_size = Some(size);
+fn draw<W: Handle>(
+    screens: &mut [Screen<W>],
+    (instance, renderer): (&wgpu::Instance, &mut Renderer),
+    (frame, schedule): (&Frame, &Arc<Schedule>),
+    vsync: bool,
+    size_of: impl Fn(&W) -> (u32, u32),
+    announce: impl FnOnce(),
+) -> Result<Shown, RenderError> {
+    let (mut textures, mut outputs) = (Vec::new(), Vec::new());
+    for screen in screens {
+        let size = UVec2::from(size_of(&screen.window)).min(UVec2::splat(renderer.gpu.max_side()));
+        if size.min_element() > 0
+            && let Some(texture) = screen.acquire(instance, &renderer.gpu, size, vsync)?
+        {
+            let format = texture.texture.format().add_srgb_suffix();
+            let view = texture
+                .texture
+                .create_view(&wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() });
+            outputs.push((screen.output, Attachment { readable: view.clone(), view, format, size }));
+            textures.push(texture);
         }
-        let acquired = surface.get_current_texture();
-        if !matches!(acquired, Acquired::Success(_) | Acquired::Timeout | Acquired::Occluded) {
-            self.configured_size = None;
-        }
-        Ok(match acquired {
-            Acquired::Success(texture) | Acquired::Suboptimal(texture) => Some(texture),
-            Acquired::Lost => {
-                self.surface = None;
-                None
-            }
-            Acquired::Timeout | Acquired::Occluded | Acquired::Outdated | Acquired::Validation => None,
-        })
     }
+    if outputs.is_empty() {
+        return Ok(Shown::Skipped);
+    }
+    renderer.draw(frame, schedule, &outputs)?;
+    if outputs[0].0 == Output::Screen {
+        announce();
+    }
+    for texture in textures {
+        renderer.gpu.queue.present(texture);
+    }
+    Ok(Shown::Yes)
 }

@@ -88,6 +88,10 @@ pub(crate) fn assign_bindings(module: &mut Module) {
         let (group, binding) = known.map_or((1, next), |&(_, group, binding)| (group, binding));
         global.binding = Some(ResourceBinding { group, binding });
     }
+    // A browser is given WGSL in which names may have changed, so constants go by numbers.
+    for (number, (_, constant)) in (0..).zip(module.overrides.iter_mut()) {
+        constant.id = Some(number);
+    }
 }
 
 fn sampled_dimension(ty: &TypeInner) -> Option<Dimension> {

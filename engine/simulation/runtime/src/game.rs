@@ -23,19 +23,29 @@ pub struct Setup {
     pub scene: Option<Name>,
     /// In place of the Game's `script_budget`.
     pub budget: Option<u64>,
+    /// How much work all the code of one tick may do together. With none, there is no such limit.
+    pub tick_budget: Option<u64>,
     pub persisted: Persisted,
     pub assets: Rc<dyn AssetSource>,
 }
 
 impl Default for Setup {
     fn default() -> Self {
-        Self { seed: 0, scene: None, budget: None, persisted: Persisted::default(), assets: Rc::new(NoAssets) }
+        Self {
+            seed: 0,
+            scene: None,
+            budget: None,
+            tick_budget: None,
+            persisted: Persisted::default(),
+            assets: Rc::new(NoAssets),
+        }
     }
 }
 
 pub struct Game {
     pub(crate) world: World,
     pub(crate) machine: Machine,
+    tick_budget: Option<u64>,
 }
 
 impl Game {
@@ -54,13 +64,14 @@ impl Game {
         world.store.forget_changes(world.environment.language);
         world.outbox.unused_settings = save::take_persisted(&mut world, setup.persisted);
         let scene = setup.scene.and_then(|scene| world.store.global(scene)).unwrap_or(world.first_scene());
-        let mut game = Self { world, machine: Machine::new(0) };
+        let mut game = Self { world, machine: Machine::new(0), tick_budget: setup.tick_budget };
         game.run(|run| run.load_scene(scene, created));
         game
     }
 
     pub(crate) fn run<T>(&mut self, work: impl FnOnce(&mut Run) -> T) -> T {
         self.machine.budget = self.world.script_budget();
+        self.machine.limit_all_calls(self.tick_budget);
         let outcome = with_deep_stack(|| work(&mut Run { world: &mut self.world, machine: &mut self.machine }));
         debug_assert!(self.world.dispatch.is_empty(), "something is left under way");
         outcome

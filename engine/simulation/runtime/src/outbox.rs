@@ -34,6 +34,8 @@ pub struct Outbox {
     pub sounds: Vec<SoundRequest>,
     /// What the player's settings hold that the game has no place for.
     pub unused_settings: Vec<String>,
+    /// The seconds for which a clock is to hold the next tick back.
+    pub hit_stop: f32,
     printed_bytes: usize,
     lines_left_out: usize,
     sounds_left_out: usize,

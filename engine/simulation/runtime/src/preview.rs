@@ -27,6 +27,8 @@ impl Game {
         let object = ItemKind::Object(Part::plain(Some(stage), native!("Scene")));
         program.set(stage, Some(Arc::new(Item::bare(stage, object))));
         let setup = Setup {
+            budget: world.environment.budget,
+            tick_budget: world.environment.budget.map(|budget| budget.saturating_mul(2)),
             scene: scene.or(Some(stage)),
             persisted: world.persisted(),
             assets: world.environment.assets.clone(),

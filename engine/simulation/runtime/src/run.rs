@@ -1,13 +1,13 @@
 //! Calling the content's code.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use lindwurm_base::Name;
 use lindwurm_program::Callee;
 use lindwurm_program::code::Function;
 use lindwurm_vm::{Cell, Failure, Machine, ObjectId};
 use serde::{Deserialize, Serialize};
+use web_time::Instant;
 
 use crate::World;
 

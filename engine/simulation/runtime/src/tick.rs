@@ -1,11 +1,10 @@
 //! The order of a tick.
 
-use std::time::Instant;
-
 use lindwurm_base::native;
 use lindwurm_program::TICKS_PER_SECOND;
 use lindwurm_vm::Cell;
 use lindwurm_world::Serial;
+use web_time::Instant;
 
 use crate::bindings::Errors;
 use crate::events::Pausing;

@@ -43,7 +43,7 @@ impl Machine {
         entry: &mut Entry<H>,
     ) -> Outcome<Pause> {
         let floor = entry.floor;
-        let Self { image, words: all_words, refs: all_refs, callers, budget, spelling, spent, .. } = self;
+        let Self { image, words: all_words, refs: all_refs, callers, budget, spelling, spent, most_spent, .. } = self;
         let (ops, word_count, ref_count) = (&image.ops[..], all_words.len(), all_refs.len());
         let (Position { mut next_op, mut base }, mut fuel) = (*at, self.fuel);
         let mut words = window(all_words, base);
@@ -168,7 +168,8 @@ impl Machine {
                     let Some(caller) = callers.pop_if(|_| has_caller) else {
                         let Some(next) = (entry.next)(host) else { break Ok(Pause::Returned) };
                         *spent = spent.wrapping_add(*budget - fuel + TURNS_OF_A_HANDLER);
-                        (words[0], next_op, fuel) = (next.0, entry.start, *budget);
+                        (words[0], next_op, fuel) =
+                            (next.0, entry.start, if *spent <= *most_spent { *budget } else { 0 });
                         continue;
                     };
                     (next_op, base) = (caller.next_op, caller.base);

@@ -82,6 +82,8 @@ pub struct Machine {
     pub budget: u64,
     /// The turns that all calls have taken. Only its differences mean anything.
     pub(crate) spent: u64,
+    /// Once `spent` is past this, calls get no fuel.
+    pub(crate) most_spent: u64,
 }
 
 /// What the copies made by writes to shared values have taken since this was last asked.
@@ -106,7 +108,13 @@ impl Machine {
             spelling: String::new(),
             budget,
             spent: 0,
+            most_spent: u64::MAX,
         }
+    }
+
+    /// Gives the calls from now on so many turns together, besides the budget of each.
+    pub fn limit_all_calls(&mut self, turns: Option<u64>) {
+        self.most_spent = turns.map_or(u64::MAX, |turns| self.spent.saturating_add(turns));
     }
 
     /// Forgets all linked code. Due whenever code, columns, classes or top-level objects change.
@@ -173,7 +181,7 @@ impl Machine {
     ) -> Result<Cell<'_>, Failure> {
         let (base, floor) = (self.top, self.callers.len());
         if floor == 0 {
-            self.fuel = self.budget;
+            self.fuel = if self.spent <= self.most_spent { self.budget } else { 0 };
             // What the host has copied by itself is no script's doing.
             take_copied();
             if self.image.routines.len() > MOST_ROUTINES {

@@ -4,8 +4,9 @@ use glam::{Affine3A, Quat, Vec3};
 use lindwurm_vm::ObjectId;
 use smallvec::SmallVec;
 
+use crate::space::matrix_of;
 use crate::store::Object;
-use crate::{Life, Role, Store, Values, slot_of};
+use crate::{Life, Motion, Pose, Role, Store, Values, slot_of};
 
 struct Poses<'a> {
     position: Values<'a, Vec3>,
@@ -16,6 +17,7 @@ struct Poses<'a> {
 
 pub struct MatrixReader<'a> {
     objects: &'a [Object],
+    motion: &'a Motion,
     /// By table; none for what is no entity.
     poses: SmallVec<[Option<Poses<'a>>; 128]>,
 }
@@ -36,7 +38,7 @@ enum Outer {
 }
 
 impl<'a> MatrixReader<'a> {
-    pub fn new(store: &'a Store) -> Self {
+    pub fn new(store: &'a Store, motion: &'a Motion) -> Self {
         let poses = store.tables.iter().map(|table| {
             (table.layout.role == Role::Entity).then(|| Poses {
                 position: table.values(store.entity.position),
@@ -45,7 +47,7 @@ impl<'a> MatrixReader<'a> {
                 visible: table.values(store.entity.visible),
             })
         });
-        Self { objects: &store.objects, poses: poses.collect() }
+        Self { objects: &store.objects, motion, poses: poses.collect() }
     }
 
     /// A component's entity with its matrix, if the component is live and no entity at or above it is hidden.
@@ -56,7 +58,7 @@ impl<'a> MatrixReader<'a> {
         if entity.parent != above.holder {
             *above = ParentCache { holder: entity.parent, outer: self.outer(entity.parent) };
         }
-        let inner = matrix(self.poses[entity.table.index()].as_ref()?, entity)?;
+        let inner = matrix(self.poses[entity.table.index()].as_ref()?, entity, self.motion)?;
         match &above.outer {
             Outer::Scene => Some((entity.id, inner)),
             Outer::Hidden => None,
@@ -75,7 +77,7 @@ impl<'a> MatrixReader<'a> {
         while let Some(entity) = self.find(holder)
             && let Some(poses) = &self.poses[entity.table.index()]
         {
-            let Some(own) = matrix(poses, entity) else { return Outer::Hidden };
+            let Some(own) = matrix(poses, entity, self.motion) else { return Outer::Hidden };
             outer = Outer::Shown(if let Outer::Shown(inner) = outer { own * inner } else { own });
             holder = entity.parent;
         }
@@ -85,8 +87,14 @@ impl<'a> MatrixReader<'a> {
 
 /// An entity's matrix within its parent, unless it is hidden.
 #[inline(always)]
-fn matrix(poses: &Poses, entity: &Object) -> Option<Affine3A> {
+fn matrix(poses: &Poses, entity: &Object, motion: &Motion) -> Option<Affine3A> {
     let row = entity.row as usize;
     let (position, rotation, scale) = (poses.position.at(row), poses.rotation.at(row), poses.scale.at(row));
-    poses.visible.at(row).then(|| crate::space::matrix_of(position, rotation, scale))
+    if !poses.visible.at(row) {
+        return None;
+    } else if motion.lag > 0.0 {
+        let shown = motion.shown(entity, Pose { position, rotation, scale });
+        return Some(matrix_of(shown.position, shown.rotation, shown.scale));
+    }
+    Some(matrix_of(position, rotation, scale))
 }

@@ -13,9 +13,9 @@ pub struct Pose {
     pub scale: Vec3,
 }
 
-const ORIGIN: Pose = Pose { position: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
+pub(crate) const ORIGIN: Pose = Pose { position: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
 
-fn within(inner: Pose, outer: Pose) -> Pose {
+pub(crate) fn within(inner: Pose, outer: Pose) -> Pose {
     Pose {
         position: outer.position + outer.rotation * (outer.scale * inner.position),
         rotation: outer.rotation * inner.rotation,
@@ -47,7 +47,7 @@ const Y: BVec3A = BVec3A::new(false, true, false);
 
 impl Store {
     #[inline]
-    fn local_pose(&self, id: ObjectId) -> Pose {
+    pub(crate) fn local_pose(&self, id: ObjectId) -> Pose {
         let entity = self.entity;
         Pose {
             position: self.get(id, entity.position),

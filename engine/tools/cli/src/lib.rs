@@ -5,10 +5,11 @@
 mod arguments;
 mod check;
 mod explain;
+mod export;
 mod inspect;
-mod logging;
 mod markup;
 mod origins;
+mod players;
 mod project;
 mod reference;
 mod schema;
@@ -18,51 +19,23 @@ mod since;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
 use lindwurm_base::words::{counted, printable};
-use lindwurm_player::terminal::{note, note_written, out, output_failure, show, tell_of_limits};
-use lindwurm_player::{Options, Outputs, Project, Stop, Tools};
+use lindwurm_desktop::Run;
+use lindwurm_player::terminal::{out, show};
+use lindwurm_player::{Project, Stop, Tools};
 use lindwurm_program::DependencyGraph;
-use lindwurm_studio::{Removals, TestResult};
+use lindwurm_studio::TestResult;
 
-use crate::arguments::{Command, Exported, Format, Graph, Run};
+use crate::arguments::{Command, Format, Graph};
 
 /// The files that `new` writes.
 pub type Starter<'a> = [(&'a Path, &'a [u8])];
 
+/// With a game behind it, this program is that game's player and nothing else.
 pub fn main(starter: &Starter) -> ExitCode {
-    let outcome = logging::start().and_then(|()| lindwurm_base::with_deep_stack(|| obey_arguments(starter)));
-    tell_of_limits();
-    let outcome = output_failure().map_or(outcome, |why| Err(Stop::Machine(why.to_owned())));
-    let (status, message) = match outcome {
-        Ok(()) => (0, None),
-        Err(Stop::Content(message)) => (1, message),
-        Err(Stop::Machine(message)) => (2, Some(message)),
-    };
-    if let Some(message) = message {
-        note(&format!("error: {message}"));
-    }
-    ExitCode::from(status)
-}
-
-fn obey_arguments(starter: &Starter) -> Result<(), Stop> {
-    match Project::export_file() {
-        Some(file) => {
-            parse().map_or(Ok(()), |Exported { mods, run: flags }| run(&Project::of_export(&file, &mods.paths)?, flags))
-        }
-        None => parse().map_or(Ok(()), |command| obey(command, starter)),
-    }
-}
-
-/// `None` if the help or the version was asked for, and has been printed.
-fn parse<T: Parser>() -> Option<T> {
-    match T::try_parse() {
-        Ok(parsed) => Some(parsed),
-        Err(mistake) if mistake.use_stderr() => mistake.exit(),
-        Err(answer) => {
-            note_written(answer.print());
-            None
-        }
+    match lindwurm_desktop::own_game() {
+        Some(game) => lindwurm_desktop::play_export(&game),
+        None => lindwurm_desktop::main(|| lindwurm_desktop::parse().map_or(Ok(()), |command| obey(command, starter))),
     }
 }
 
@@ -76,7 +49,7 @@ fn obey(command: Command, starter: &Starter) -> Result<(), Stop> {
             lindwurm_lsp::Ending::Orderly => Ok(()),
             lindwurm_lsp::Ending::Abrupt => Err(Stop::Content(None)),
         },
-        Command::Export(ship) => ship::export(&ship),
+        Command::Export { ship, target } => export::export(&ship, target),
         Command::Test { content, filter, format, bless, graphics } => {
             test(&content.project()?, &filter.unwrap_or_default(), format, bless, graphics)
         }
@@ -101,29 +74,8 @@ fn obey(command: Command, starter: &Starter) -> Result<(), Stop> {
 }
 
 fn run(project: &Project, run: Run) -> Result<(), Stop> {
-    let options = Options {
-        scene: run.scene,
-        seed: run.seed,
-        size: run.size,
-        record: run.record,
-        replay: run.replay,
-        console: run.console,
-        player_data: run.player_data || !run.headless,
-        graphics: run.graphics,
-    };
-    let tools = if run.headless && !run.console {
-        Tools::default()
-    } else if project.is_export() {
-        Tools { inbox: lindwurm_studio::watch(project, Removals::HeldBack), ..Tools::default() }
-    } else {
-        lindwurm_studio::tools(project)
-    };
-    if !run.headless {
-        return lindwurm_player::run_in_window(project, &options, tools);
-    }
-    let outputs =
-        Outputs { ticks: run.ticks.unwrap_or(0), screenshot: run.screenshot, audio: run.audio_out, prints: run.print };
-    lindwurm_player::run_headless(project, &options, &outputs, tools)
+    let tools = if run.headless && !run.console { Tools::default() } else { lindwurm_studio::tools(project) };
+    lindwurm_desktop::run(project, run, tools)
 }
 
 fn test(

@@ -97,8 +97,7 @@ pub(crate) fn convert(path: &Path, to: Syntax) -> Result<(), Stop> {
 /// What the file's values are, by its project if it has one, and else by itself and the native classes.
 fn readings(path: &Path, text: &str) -> Result<Readings, Stop> {
     let within = |root: std::path::PathBuf| {
-        let names: Vec<_> = path
-            .canonicalize()
+        let names: Vec<_> = dunce::canonicalize(path)
             .ok()?
             .strip_prefix(&root)
             .ok()?

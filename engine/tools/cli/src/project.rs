@@ -55,7 +55,7 @@ pub(crate) fn new(folder: &Path, starter: &Starter) -> Result<(), Stop> {
         return Err(Stop::Machine(format!("`{shown}` has a file `{}` already; give a new folder", file.display())));
     }
     std::fs::create_dir_all(folder).map_err(|error| Stop::Machine(format!("`{shown}` cannot be made: {error}")))?;
-    let name = folder.canonicalize().ok().and_then(|real| Some(real.file_name()?.to_string_lossy().into_owned()));
+    let name = dunce::canonicalize(folder).ok().and_then(|real| Some(real.file_name()?.to_string_lossy().into_owned()));
     let save_name = lindwurm_syntax::spell_kdl(&Identity::fresh_save_name(&name.unwrap_or_default()));
     for (file, bytes) in starter {
         let text = String::from_utf8_lossy(bytes).replacen(STARTERS_SAVE_NAME, &format!("save_name {save_name}"), 1);

@@ -1,7 +1,7 @@
-//! `pack` and `export`, and a pack's facts.
+//! `pack`, what `export` shares with it, and a pack's facts.
 
 use std::fs::File;
-use std::io::{self, BufWriter, ErrorKind};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,24 +9,16 @@ use lindwurm_base::words::{all_of, counted};
 use lindwurm_driver::{Driver, OutputKind, Report};
 use lindwurm_player::terminal::{note, out};
 use lindwurm_player::{Project, Stop};
-use lindwurm_vfs::{Mounts, Pack, Packed, Vfs, path, write_atomically_with, write_pack};
+use lindwurm_vfs::{Mounts, Pack, Packed, Vfs, write_atomically_with, write_pack};
 
 use crate::arguments::{Content, Ship};
 
-/// The endings of programs' names, each with the system that it promises, as [`std::env::consts::OS`] calls it.
-const PROGRAM_ENDINGS: [(&str, &[&str]); 7] = [
-    ("windows", &["exe"]),
-    ("linux", &["x86_64"]),
-    ("a Windows script or installer", &["bat", "cmd", "com", "msi", "scr"]),
-    ("a macOS bundle or installer", &["app", "dmg", "pkg"]),
-    ("a Linux package", &["appimage", "deb", "rpm", "flatpak", "snap"]),
-    ("a phone's app", &["apk", "aab", "ipa"]),
-    ("a web page", &["html", "htm", "js", "wasm"]),
-];
-
 pub(crate) fn pack(ship: &Ship, for_game: Option<&Path>) -> Result<(), Stop> {
     let Content { dir, mods } = &ship.content;
-    let Some(game) = for_game else { return write(ship, None) };
+    let Some(game) = for_game else {
+        let project = ship.content.project()?;
+        return deliver(compile(&project)?, project.mounts(), Mounts::default(), &ship.output, None);
+    };
     let project = Project::with_mods(game, &[mods.paths.clone(), vec![dir.clone()]].concat())?;
     let driver = project.compile();
     Project::require_no_errors(&driver)?;
@@ -34,80 +26,67 @@ pub(crate) fn pack(ship: &Ship, for_game: Option<&Path>) -> Result<(), Stop> {
     deliver(driver, &only_mod, below, &ship.output, None)
 }
 
-pub(crate) fn export(ship: &Ship) -> Result<(), Stop> {
-    check_program_name(&ship.output)?;
-    let player = std::env::current_exe().and_then(File::open);
-    write(ship, Some(player.map_err(|error| Stop::Machine(format!("Lindwurm's own file cannot be read: {error}")))?))
-}
-
-/// An export is for the system that this program is for, and its name must promise nothing else.
-fn check_program_name(output: &Path) -> Result<(), Stop> {
-    let (own, ending) = (std::env::consts::OS, path::extension(&output.to_string_lossy()));
-    let promised =
-        PROGRAM_ENDINGS.iter().find(|(_, endings)| endings.contains(&ending.as_str())).map(|(system, _)| *system);
-    let titled = |system: &str| match system {
-        "windows" => "a Windows program".to_owned(),
-        "linux" => "a Linux program".to_owned(),
-        "macos" => "a macOS program".to_owned(),
-        other => other.to_owned(),
-    };
-    let why = match promised {
-        Some(system) if system != own => {
-            format!("would pass for {}, and this Lindwurm can only make {}", titled(system), titled(own))
-        }
-        None if cfg!(windows) => "would not start on Windows without the ending `.exe`".to_owned(),
-        _ => return Ok(()),
-    };
-    Err(Stop::Machine(format!("`{}` {why}; give another `--output`", output.display())))
-}
-
-fn write(ship: &Ship, player: Option<File>) -> Result<(), Stop> {
-    let project = ship.content.project()?;
+/// Compiles a game that is to be shipped.
+pub(crate) fn compile(project: &Project) -> Result<Driver, Stop> {
     let driver = project.compile();
-    if player.is_none() && driver.diagnostics().any(|found| found.code == lindwurm_base::Code::NoGame) {
+    if driver.diagnostics().any(|found| found.code == lindwurm_base::Code::NoGame) {
         return Err(Stop::Content(Some(
             "there is no Game in it; to pack a mod, name its game with `--for GAME`".into(),
         )));
     }
-    Project::require_no_errors(&driver)?;
-    if player.is_some() && !lindwurm_player::Identity::of(driver.compiler().program()).is_chosen() {
-        note("warning: the Game has no `title` or `save_name`, so it shares its saves with every other that has none");
-    }
-    deliver(driver, project.mounts(), Mounts::default(), &ship.output, player)
+    Project::require_no_errors(&driver).map(|()| driver)
 }
 
-/// Writes `player`, if there is one, and then the pack. What was written is compiled, laid over `below`, before it takes
-/// the output's name.
-fn deliver(
+pub(crate) fn cannot_write(output: &Path, error: &io::Error) -> Stop {
+    let message = format!("`{}` cannot be written: {error}", output.display());
+    if error.kind() == ErrorKind::InvalidData { Stop::Content(Some(message)) } else { Stop::Machine(message) }
+}
+
+/// Compiles a pack that has just been made, laid over `below`.
+pub(crate) fn try_out(pack: Pack, mut below: Mounts, output: &Path) -> io::Result<()> {
+    below.add_pack(pack, output.display().to_string(), None);
+    match Driver::open(Arc::new(below)).reports().into_iter().find(Report::is_error) {
+        Some(error) => Err(io::Error::new(ErrorKind::InvalidData, format!("it would not open: {}", error.brief()))),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn require_file(output: &Path) -> Result<(), Stop> {
+    if output.exists() && !output.is_file() {
+        return Err(Stop::Machine(format!(
+            "`{}` is not a file; give `--output` the name of the file to write",
+            output.display()
+        )));
+    }
+    Ok(())
+}
+
+/// Writes `player`, if there is one, and then the pack. What was written is tried out before it takes the output's name.
+pub(crate) fn deliver(
     driver: Driver,
     mounts: &Mounts,
-    mut below: Mounts,
+    below: Mounts,
     output: &Path,
-    player: Option<File>,
+    player: Option<&[u8]>,
 ) -> Result<(), Stop> {
-    let shown = output.display();
-    if output.exists() && !output.is_file() {
-        return Err(Stop::Machine(format!("`{shown}` is not a file; give `--output` the name of the file to write")));
-    }
+    require_file(output)?;
     driver.check_output(output, OutputKind::Game).map_err(Stop::Machine)?;
     let (shipment, mut packed) = (driver.shipment(), Packed::default());
     drop(driver);
     let written = write_atomically_with(output, |file| {
-        if let Some(mut player) = player {
-            io::copy(&mut player, file)?;
+        if let Some(player) = player {
+            file.write_all(player)?;
             make_executable(file)?;
         }
         packed = write_pack(mounts, |file| shipment.includes(file), BufWriter::new(&mut *file))?;
-        below.add_pack(Pack::of_file(file)?, shown.to_string(), None);
-        match Driver::open(Arc::new(below)).reports().into_iter().find(Report::is_error) {
-            Some(error) => Err(io::Error::new(ErrorKind::InvalidData, format!("it would not open: {}", error.brief()))),
-            None => Ok(()),
-        }
+        try_out(Pack::of_file(file)?, below, output)
     });
-    written.map_err(|error| {
-        let message = format!("`{shown}` cannot be written: {error}");
-        if error.kind() == ErrorKind::InvalidData { Stop::Content(Some(message)) } else { Stop::Machine(message) }
-    })?;
+    written.map_err(|error| cannot_write(output, &error))?;
+    tell(&packed, output, output.metadata().map_or(0, |found| found.len()));
+    Ok(())
+}
+
+pub(crate) fn tell(packed: &Packed, output: &Path, bytes: u64) {
     if !packed.left_out.is_empty() {
         note(&format!(
             "left out {} that no content names: {}; the Game's `extra_files` ships what it lists",
@@ -115,13 +94,12 @@ fn deliver(
             all_of(&packed.left_out)
         ));
     }
-    let megabytes = output.metadata().map_or(0, |found| found.len()) as f64 / f64::from(1 << 20);
-    note(&format!("wrote `{shown}`: {}, {megabytes:.2} MB", counted(packed.count, "file")));
-    Ok(())
+    let megabytes = bytes as f64 / f64::from(1 << 20);
+    note(&format!("wrote `{}`: {}, {megabytes:.2} MB", output.display(), counted(packed.count, "file")));
 }
 
 #[cfg(unix)]
-fn make_executable(file: &File) -> io::Result<()> {
+pub(crate) fn make_executable(file: &File) -> io::Result<()> {
     use std::os::unix::fs::PermissionsExt;
     // Whoever may read it may run it.
     let mode = file.metadata()?.permissions().mode();
@@ -129,7 +107,7 @@ fn make_executable(file: &File) -> io::Result<()> {
 }
 
 #[cfg(not(unix))]
-fn make_executable(_: &File) -> io::Result<()> {
+pub(crate) fn make_executable(_: &File) -> io::Result<()> {
     Ok(())
 }
 

@@ -17,7 +17,7 @@ use crate::workspace::{Document, Subject};
 const NEED_A_GAME: [Code; 4] = [Code::NoGame, Code::Unused, Code::MissingFile, Code::OutsideProject];
 
 /// Costs only the text of the lines that it is on.
-fn range(location: &Location, encoding: Encoding) -> Range {
+pub(crate) fn range(location: &Location, encoding: Encoding) -> Range {
     let (text, bytes) = (&*location.text, &location.bytes);
     let column = |at: usize| {
         text[..at]
@@ -33,7 +33,7 @@ fn range(location: &Location, encoding: Encoding) -> Range {
     Range::new(Position::new(line, column(bytes.start)), Position::new(line + breaks as u32, column(bytes.end)))
 }
 
-fn diagnostic(project: &Project, report: &Report, encoding: Encoding) -> Json {
+pub(crate) fn diagnostic(project: &Project, report: &Report, encoding: Encoding) -> Json {
     let (own, elsewhere): (Vec<_>, Vec<_>) = report.labels.iter().partition(|label| label.location == report.location);
     let more =
         own.into_iter().map(|note| note.text.clone()).chain(report.help.iter().map(|help| format!("help: {help}")));

@@ -7,6 +7,7 @@ mod completion;
 mod describe;
 mod diagnostics;
 mod hover;
+mod in_memory;
 mod lines;
 mod navigation;
 mod project;
@@ -20,4 +21,5 @@ mod unfinished;
 mod uri;
 mod workspace;
 
+pub use in_memory::InMemory;
 pub use server::{Ending, serve};

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
 
 use lindwurm_base::Name;
 use lindwurm_compiler::NATIVE_FOLDER;
@@ -11,6 +10,7 @@ use lindwurm_driver::{Driver, Report};
 use lindwurm_vfs::{Memory, Mounts, Overlay, Vfs, path, write_atomically};
 use lindwurm_watch::{Follower, Notices, Watcher};
 use serde_json::Value as Json;
+use web_time::Instant;
 
 use crate::uri;
 

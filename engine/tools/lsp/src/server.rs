@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Sender, channel};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId};
 use serde_json::{Value as Json, from_value, json};
+use web_time::Instant;
 
 use crate::transport::{self, Answer, Event, Refusal, respond};
 use crate::workspace::Workspace;

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
-use std::time::Instant;
 
 use lindwurm_base::Name;
 use lindwurm_driver::holds_a_game;
@@ -13,6 +12,7 @@ use lindwurm_vfs::{Mounts, path};
 use lindwurm_watch::{Notice, Watcher};
 use lsp_types::TextDocumentContentChangeEvent;
 use serde_json::{Value as Json, from_value};
+use web_time::Instant;
 
 use crate::lines::{Encoding, Lines};
 use crate::project::{Disk, Project, schema_copies};
@@ -25,7 +25,7 @@ pub(crate) struct Client {
     pub encoding: Encoding,
     pub nests_symbols: bool,
     pub prepares_renaming: bool,
-    refreshes_tokens: bool,
+    pub refreshes_tokens: bool,
 }
 
 pub(crate) struct Document {
@@ -85,12 +85,9 @@ impl Workspace {
         let mut mods: Vec<_> = options["mods"].as_array().into_iter().flatten().filter_map(given).collect();
         let game = given(&options["game"]);
         // With a game elsewhere, what the editor has open is a mod of it.
-        let is_base = |path: &PathBuf| path.canonicalize().ok() == base.canonicalize().ok();
-        if game
-            .as_ref()
-            .is_some_and(|game| !is_base(game) && !game.canonicalize().is_ok_and(|game| game.starts_with(&base)))
-            && !mods.iter().any(is_base)
-        {
+        let real = |path: &PathBuf| dunce::canonicalize(path).unwrap_or_else(|_| path.clone());
+        let is_base = |path: &PathBuf| real(path) == real(&base);
+        if game.as_ref().is_some_and(|game| !real(game).starts_with(real(&base))) && !mods.iter().any(is_base) {
             mods.push(base.clone());
         }
         let configured = game.or((!mods.is_empty()).then(|| base.clone())).map(|game| (game, mods));
@@ -129,7 +126,7 @@ impl Workspace {
     }
 
     fn project_at(&self, folder: &Path) -> Option<usize> {
-        let real = folder.canonicalize().ok()?;
+        let real = dunce::canonicalize(folder).ok()?;
         self.projects
             .iter()
             .position(|project| project.disk.iter().flat_map(|disk| &disk.folders).any(|(own, _)| *own == real))
@@ -147,7 +144,7 @@ impl Workspace {
         let watchers =
             watchers.inspect_err(|why| transport::warn(&format!("changes on disk will not be noticed: {why}")));
         let folders = mods.iter().map(PathBuf::as_path).chain([game]).filter_map(|called| {
-            let real = called.canonicalize().ok()?;
+            let real = dunce::canonicalize(called).ok()?;
             let is_plain = called.components().all(|step| step != std::path::Component::ParentDir);
             Some((real.clone(), if is_plain { called.to_owned() } else { real }))
         });

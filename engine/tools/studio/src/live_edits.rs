@@ -1,12 +1,12 @@
 //! Has the driver take in files as they are saved.
 
 use std::sync::mpsc::{Receiver, channel};
-use std::time::Instant;
 
 use lindwurm_driver::Driver;
 use lindwurm_player::terminal::note;
 use lindwurm_player::{Edit, EditSource, Inbox, Project};
 use lindwurm_watch::{Follower, Notice, Watcher};
+use web_time::Instant;
 
 /// What becomes of a version that lacks a class, an object or a field.
 #[derive(Clone, Copy)]

@@ -135,6 +135,9 @@ fn until(session: &mut Session, code: &str, ticks: u64) -> Result<(), String> {
 }
 
 fn looks_like(session: &mut Session, path: Name, bless: Option<&std::path::Path>) -> Result<Result<(), String>, Stop> {
+    if cfg!(target_arch = "wasm32") {
+        return Ok(Err("a web page cannot compare pictures; download the game, and run `lindwurm test`".to_owned()));
+    }
     let reference = session
         .driver
         .read(path.as_str())
@@ -158,7 +161,11 @@ fn looks_like(session: &mut Session, path: Name, bless: Option<&std::path::Path>
     };
     let file = root.join(path.as_str());
     // A link among its folders could lead out of the project.
-    if !file.ancestors().find_map(|nearest| nearest.canonicalize().ok()).is_some_and(|real| real.starts_with(root)) {
+    if !file
+        .ancestors()
+        .find_map(|nearest| dunce::canonicalize(nearest).ok())
+        .is_some_and(|real| real.starts_with(root))
+    {
         return Ok(Err(format!("`{path}` is a link to outside the project")));
     }
     if let Err(why) = session.driver.check_output(&file, OutputKind::Reference) {

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use lindwurm_base::Name;
 use lindwurm_driver::{Driver, Files, is_content};
 use lindwurm_vfs::{Mounts, path};
+use web_time::Instant;
 
 use crate::Notice;
 

@@ -1,4 +1,5 @@
-//! What `pack` and `export` say of a pack. It is the ZIP archive's comment, and so the last bytes of the file.
+//! What `pack` and `export` say of a pack. It is the ZIP archive's comment, and so the last bytes of the file, unless
+//! that is a program which has been signed since.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -9,6 +10,10 @@ use super::damaged;
 const MARK: &str = "lindwurm pack ";
 const VERSION: u32 = 1;
 const MOD: &str = "mod ";
+/// How the programs begin that are signed by appending to them.
+const PROGRAMS: [&[u8]; 2] = [b"MZ", b"\x7fELF"];
+/// The longest comment, and room for several certificate chains.
+const LONGEST_TAIL: usize = 256 << 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Manifest {
@@ -21,6 +26,22 @@ pub struct Manifest {
 fn version(bytes: &[u8]) -> Option<u32> {
     let tail = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(MARK.len() + 12)..]);
     tail.rsplit_once(MARK)?.1.strip_suffix('\n')?.parse().ok()
+}
+
+/// Where the pack ends that is behind a program. Signing appends a certificate, and pads before it.
+pub(super) fn end_of_pack(bytes: &[u8]) -> Option<usize> {
+    PROGRAMS.iter().any(|signature| bytes.starts_with(signature)).then(|| end_of_comment(bytes)).flatten()
+}
+
+fn end_of_comment(bytes: &[u8]) -> Option<usize> {
+    const END_RECORD: &[u8] = b"PK\x05\x06";
+    const RECORD_BYTES: usize = 22;
+    let start = bytes.len().saturating_sub(LONGEST_TAIL);
+    memchr::memmem::rfind_iter(&bytes[start..], END_RECORD).find_map(|at| {
+        let (record, rest) = bytes[start + at..].split_first_chunk::<RECORD_BYTES>()?;
+        let comment = rest.get(..u16::from_le_bytes([record[20], record[21]]).into())?;
+        version(comment).map(|_| start + at + RECORD_BYTES + comment.len())
+    })
 }
 
 impl Manifest {
@@ -51,13 +72,17 @@ impl Manifest {
         Ok(Some(Self { version, mods: mods.into_iter().map(str::to_owned).collect() }))
     }
 
-    /// Whether `pack` or `export` wrote this file. It reads only the last few bytes.
+    /// Whether `pack` or `export` wrote this file. It reads only its two ends.
     pub fn ends_file(path: &Path) -> bool {
-        let mut tail = [0; 32];
-        let read = File::open(path).and_then(|mut file| {
-            file.seek(SeekFrom::End(-(tail.len() as i64)))?;
-            file.read_exact(&mut tail)
-        });
-        read.is_ok() && version(&tail).is_some()
+        let look = || {
+            let (mut file, mut start, mut tail) = (File::open(path)?, [0; 4], Vec::new());
+            file.read_exact(&mut start)?;
+            let is_program = PROGRAMS.iter().any(|signature| start.starts_with(signature));
+            let length = if is_program { LONGEST_TAIL as u64 } else { 32 };
+            file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(length)))?;
+            file.take(length).read_to_end(&mut tail)?;
+            io::Result::Ok(version(&tail).is_some() || is_program && end_of_comment(&tail).is_some())
+        };
+        look().unwrap_or(false)
     }
 }

@@ -114,7 +114,8 @@ impl Canvas<'_> {
         let (frame, Posing { pose, vertices }) = (&mut *self.frame, &mut self.scenery.posing);
         let (model, posed) = (&frame.models[shared as usize], &mut frame.posed);
         let Some(rig) = model.mesh.rig() else { return shared };
-        let Some(blend) = self.world.features.animation.blend_of(self.store, self.store.parent(id), rig) else {
+        let lag = self.scenery.motion.lag_of(self.store, id);
+        let Some(blend) = self.world.features.animation.blend_of(self.store, self.store.parent(id), rig, lag) else {
             return shared;
         };
         rig.pose(&blend, pose);

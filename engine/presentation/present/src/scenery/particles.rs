@@ -45,7 +45,8 @@ impl Emitters {
 impl Canvas<'_> {
     pub(super) fn particles(&mut self) {
         let (world, store, columns) = (self.world, self.store, self.scenery.emitters.columns);
-        let cloud = |id| world.features.particles.cloud(store, id);
+        let motion = self.scenery.motion.clone();
+        let cloud = |id| world.features.particles.cloud(store, id, &motion);
         let eye = self.frame.cameras.first().map_or(Vec3::ZERO, |camera| camera.world.translation.into());
         let mut shown = std::mem::take(&mut self.scenery.emitters.shown);
         shown.clear();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{UVec2, Vec2, Vec4, Vec4Swizzles};
 use lindwurm_assets::{Bitmap, Image};
 use lindwurm_base::{Name, native};
-use lindwurm_frame::{Camera, Fog, Layers, Light, LightKind, Output, Projection, Sky};
+use lindwurm_frame::{AntiAliasing, Camera, Fidelity, Fog, Layers, Light, LightKind, Output, Projection, Quality, Sky};
 use lindwurm_program::{Program, TICKS_PER_SECOND, Value};
 use lindwurm_vm::{Enum, ObjectId, Ref};
 use lindwurm_world::{Store, columns};
@@ -13,8 +13,10 @@ use lindwurm_world::{Store, columns};
 use super::{Canvas, Scenery};
 
 lindwurm_base::schema_enum! { enum ProjectionKind { Perspective, Orthographic } }
+lindwurm_base::schema_enum! { enum GraphicsQuality { Automatic, Low, High } }
 
 columns! {
+    struct GameColumns for Game { quality: Enum<GraphicsQuality>, render_scale: f32, anti_aliasing: Enum<AntiAliasing> }
     struct SceneColumns for Scene { background: Vec4, ambient: Vec4, fog: Vec2 }
     struct CameraColumns for Camera {
         projection: Enum<ProjectionKind>, fov: f32, height: f32, pixels_per_meter: f32, near: f32, far: f32, viewport: Vec4,
@@ -32,6 +34,7 @@ columns! {
 
 #[derive(Clone, Copy)]
 pub(super) struct Columns {
+    game: GameColumns,
     scene: SceneColumns,
     camera: CameraColumns,
     light: (LightColumns, SunColumns, PointColumns, SpotColumns),
@@ -42,6 +45,7 @@ pub(super) struct Columns {
 impl Columns {
     pub fn bind(program: &Program) -> Self {
         Self {
+            game: GameColumns::bind(program),
             scene: SceneColumns::bind(program),
             camera: CameraColumns::bind(program),
             light: (
@@ -57,6 +61,20 @@ impl Columns {
 }
 
 impl Scenery {
+    pub fn fidelity(&self, store: &Store) -> Fidelity {
+        let (game, columns) = (store.game(), self.setting.game);
+        let render_scale = store.get(game, columns.render_scale);
+        Fidelity {
+            quality: match store.word(game, columns.quality) {
+                GraphicsQuality::Automatic => None,
+                GraphicsQuality::Low => Some(Quality::Low),
+                GraphicsQuality::High => Some(Quality::High),
+            },
+            render_scale: if render_scale.is_nan() { 1.0 } else { render_scale.clamp(0.25, 2.0) },
+            anti_aliasing: store.word(game, columns.anti_aliasing),
+        }
+    }
+
     /// As if it drew into a window.
     pub fn camera(&self, store: &Store, id: ObjectId) -> Camera {
         let columns = self.setting.camera;
@@ -67,7 +85,7 @@ impl Scenery {
         };
         let window = store.name(store.get(id, columns.window)).filter(|name| name.bare() != "window");
         let layers = store.get(id, columns.layers);
-        let mut matrix = store.matrix(id);
+        let mut matrix = self.motion.matrix(store, id);
         // In 2D everything stands in one plane, the camera too unless someone thinks of moving it.
         let stands_back = if projection == Projection::Perspective { 0.0 } else { 1.0 };
         matrix.translation += matrix.z_axis.normalize_or_zero() * stands_back;
@@ -106,7 +124,7 @@ impl Canvas<'_> {
         self.frame.ambient = store.get(scene, columns.scene.ambient);
         let fog = store.get(scene, columns.scene.fog);
         self.frame.fog = (fog != Vec2::ZERO).then_some(Fog { start: fog.x, end: fog.y });
-        self.frame.time = self.world.tick() as f32 / TICKS_PER_SECOND as f32;
+        self.frame.time = (self.world.tick() as f32 - self.scenery.motion.lag).max(0.0) / TICKS_PER_SECOND as f32;
         self.cameras();
         self.in_order(native!("Light"), |canvas, id| canvas.frame.lights.push(canvas.light(id)));
         self.frame.sky = self.first_shown(native!("Sky")).map(|id| self.sky(id));
@@ -158,7 +176,13 @@ impl Canvas<'_> {
             LightKind::Directional { shadow_distance: if is_sun { store.get(id, sun.shadow_distance) } else { 60.0 } }
         };
         let (color, intensity) = (store.get(id, light.color), store.get(id, light.intensity));
-        Light { world: store.matrix(id), kind, color, intensity, shadows: store.get(id, light.shadows) }
+        Light {
+            world: self.scenery.motion.matrix(store, id),
+            kind,
+            color,
+            intensity,
+            shadows: store.get(id, light.shadows),
+        }
     }
 
     fn sky(&self, id: ObjectId) -> Sky {

@@ -62,7 +62,7 @@ impl Terrains {
             }
             let (ground, (_, rotation, position)) = (
                 world.features.physics.heightfield(&world.store, id),
-                world.store.matrix(id).to_scale_rotation_translation(),
+                canvas.scenery.motion.matrix(&world.store, id).to_scale_rotation_translation(),
             );
             let (place, (settings, map)) = (Affine3A::from_rotation_translation(rotation, position), ground.settings());
             // A scene that starts again has new objects with the same ground.

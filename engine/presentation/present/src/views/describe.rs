@@ -93,6 +93,7 @@ pub(super) struct Describer<'a> {
     pub columns: &'a Columns,
     pub wording: &'a Wording,
     pub shows_focus: bool,
+    pub composing: &'a str,
     pub sources: Vec<PictureSource>,
     pub ingredients: Ingredients,
 }
@@ -140,8 +141,9 @@ impl Describer<'_> {
         let Some(entity) = followed else {
             return roots.push(Root { area: camera.map_or(root.area, |camera| area_of(&camera, screen)), ..root });
         };
-        self.ingredients.followed.push((entity, world.store.matrix(entity)));
-        let point = Vec3::from(world.store.matrix(entity).translation) + offset.unwrap_or_default().xyz();
+        let matrix = self.scenery.motion.matrix(&world.store, entity);
+        self.ingredients.followed.push((entity, matrix));
+        let point = Vec3::from(matrix.translation) + offset.unwrap_or_default().xyz();
         for camera in
             camera.as_ref().map_or(cameras, std::slice::from_ref).iter().filter(|camera| camera.is_on_screen())
         {

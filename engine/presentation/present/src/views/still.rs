@@ -65,7 +65,9 @@ impl Still {
             && store.program().differences(&self.program).is_empty()
             && self.cameras.iter().map(|camera| camera.viewport).eq(frame.cameras.iter().map(|camera| camera.viewport))
             && (followed.is_empty() || self.cameras == frame.cameras)
-            && followed.iter().all(|&(entity, matrix)| store.is_live(entity) && store.matrix(entity) == matrix)
+            && followed
+                .iter()
+                .all(|&(entity, matrix)| store.is_live(entity) && scenery.motion.matrix(store, entity) == matrix)
             && textures.iter().all(is_same);
         if holds {
             copy(&self.interface, &mut frame.interface);

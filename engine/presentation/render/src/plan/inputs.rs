@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec4;
 use lindwurm_base::Name;
-use lindwurm_frame::{InputTable, Inputs, Map, Material, MaterialMap, Numbers};
+use lindwurm_frame::{AntiAliasing, InputTable, Inputs, Map, Material, MaterialMap, Numbers};
 use lindwurm_shader::{Language, MATERIAL_BYTES, MAX_PARAMETER_BYTES, Parameter, Program, TextureSlot};
 
 use smallvec::{SmallVec, smallvec};
@@ -90,8 +90,11 @@ impl Planner<'_> {
         }
         let constants = interface.constants.iter().enumerate().filter(|(_, constant)| constant.is_parameter());
         let constants = constants.filter_map(|(place, constant)| {
-            let number =
-                self.frame.inputs.numbers(given.inputs, constant.name).and_then(|it| it.values.first().copied());
+            let number = match (constant.name.as_str(), self.frame.fidelity.anti_aliasing) {
+                ("smooth_edges", AntiAliasing::Off) => Some(0.0),
+                ("smooth_edges", AntiAliasing::Fast | AntiAliasing::Best) => Some(1.0),
+                _ => self.frame.inputs.numbers(given.inputs, constant.name).and_then(|it| it.values.first().copied()),
+            };
             Some((place, number.filter(|it| it.is_finite()).or((!constant.has_default).then_some(0.0))?.to_bits()))
         });
         let (constants, group) = (constants.collect(), self.plan.push_group(BindGroup { layout, entries }));

@@ -6,7 +6,8 @@ use bytemuck::Zeroable;
 use glam::{UVec2, Vec4, Vec4Swizzles};
 use lindwurm_base::Name;
 use lindwurm_frame::{
-    Blend, Frame, Inputs, Output, Pass, PassKind, PassState, ScenePass, Schedule, Stencil, TargetFormat, TargetSize,
+    AntiAliasing, Blend, Frame, Inputs, Output, Pass, PassKind, PassState, ScenePass, Schedule, Stencil, TargetFormat,
+    TargetSize,
 };
 use lindwurm_shader::{Dimension, Program, Role, VIEW_BYTES};
 use smallvec::SmallVec;
@@ -114,12 +115,35 @@ impl<'a> Planner<'a> {
         }
     }
 
+    fn scene_passes(&self) -> impl Iterator<Item = &Pass> {
+        self.schedule.passes.iter().filter(|pass| matches!(pass.kind, PassKind::Scene(_)))
+    }
+
+    /// A scene that is drawn straight onto the screen needs its depth at that size.
+    fn render_scale(&self) -> f32 {
+        let is_fixed =
+            matches!(self.output, Output::Texture(_)) || self.scene_passes().any(|pass| pass.writes.is_none());
+        if is_fixed { 1.0 } else { self.frame.fidelity.render_scale }
+    }
+
+    /// The player's choice counts only for a pass that shares its depth with no other.
+    fn samples(&self, pass: &Pass, scene: &ScenePass, format: wgpu::TextureFormat) -> u32 {
+        const MANY: u32 = 4;
+        let is_alone = || pass.clears && scene.depth.is_none() && self.scene_passes().count() == 1;
+        let is_possible = || self.gpu.adapter.get_texture_format_features(format).flags.sample_count_supported(MANY);
+        match self.frame.fidelity.anti_aliasing {
+            AntiAliasing::Off => 1,
+            AntiAliasing::Best if is_alone() && is_possible() => MANY,
+            AntiAliasing::Automatic | AntiAliasing::Fast | AntiAliasing::Best => scene.samples,
+        }
+    }
+
     pub fn attachment(&mut self, name: Option<Name>) -> Attachment {
         let Some(target) = self.schedule.targets.iter().find(|known| Some(known.name) == name) else {
             return self.screen.clone();
         };
         let size = match target.size {
-            TargetSize::Scaled(scale) => (self.screen.size.as_vec2() * scale).round().as_uvec2(),
+            TargetSize::Scaled(scale) => (self.screen.size.as_vec2() * scale * self.render_scale()).round().as_uvec2(),
             TargetSize::Fixed(width, height) => UVec2::new(width, height),
         };
         let format = match target.format {
@@ -280,13 +304,13 @@ impl<'a> Planner<'a> {
 
     fn scene_pass(&mut self, pass: &Pass, scene: &ScenePass, eyes: &[Eye]) -> Result<(), String> {
         let (target, depth_format) = (self.attachment(pass.writes), self.depth_format());
-        let mut scratch =
-            |format| self.store.targets.get(self.gpu, Purpose::Scratch, target.size, format, scene.samples);
-        let multisampled = (scene.samples > 1).then(|| scratch(target.format));
+        let samples = self.samples(pass, scene, target.format);
+        let mut scratch = |format| self.store.targets.get(self.gpu, Purpose::Scratch, target.size, format, samples);
+        let multisampled = (samples > 1).then(|| scratch(target.format));
         let depth = if scene.depth.is_some() { self.attachment(scene.depth) } else { scratch(depth_format) };
         let shadows = self.shadows.iter().rposition(|&name| Some(name) == scene.shadows);
         let shadow_map = shadows.map(|_| self.attachment(scene.shadows));
-        let formats = Formats { color: Some(target.format), depth: Some(depth.format), samples: scene.samples };
+        let formats = Formats { color: Some(target.format), depth: Some(depth.format), samples };
         let background = self.view_uniforms().0.background;
         let mut covered = SmallVec::<[Vec4; 16]>::new();
         // With no camera there is still the background.

@@ -65,6 +65,7 @@ const NATIVES: &[Native] = &[
     native_fn!("Game.gamepads", |run, _, _this: ObjectId| -> i64 {
         run.world.input().devices.gamepads().count_ones().into()
     }),
+    native_fn!("Game.touch", |run, _, _this: ObjectId| -> bool { run.world.input().devices.uses_touch }),
     native_fn!("Game.listening", |run, _, _this: ObjectId| -> bool { run.world.input().devices.is_listening() }),
     native_fn!("Action.listen", |run, _, this: Existing, player: i64| {
         run.world.state.input.devices.listening = Some(key_slot(&run.world.store, this, None, player)?);
@@ -79,10 +80,10 @@ const NATIVES: &[Native] = &[
         run.world.input().devices.listening == Some(key_slot(&run.world.store, this, Some(positive), player)?)
     }),
     native_fn!("Action.label", |run, frame, this: Existing, player: i64| -> String {
-        label(&run.world.store, this, key_slot(&run.world.store, this, None, player)?, frame)
+        label(run.world, this, key_slot(&run.world.store, this, None, player)?, frame)
     }),
     native_fn!("Axis.label", |run, frame, this: Existing, positive: bool, player: i64| -> String {
-        label(&run.world.store, this, key_slot(&run.world.store, this, Some(positive), player)?, frame)
+        label(run.world, this, key_slot(&run.world.store, this, Some(positive), player)?, frame)
     }),
     native_fn!("reset_controls()", |run, frame| {
         frame.spend(Work::Turns(30 * crate::save::reset_controls(&mut run.world.store)));
@@ -93,6 +94,12 @@ const NATIVES: &[Native] = &[
     native_fn!("simulate_fetched(float)", |run, _, share: f32| simulate(run, DeviceInput::fetched(share))?),
     native_fn!("simulate_window_height(int)", |run, _, pixels: i64| {
         simulate(run, DeviceInput::Height(pixels.clamp(1, u16::MAX.into()) as u16))?;
+    }),
+    native_fn!("simulate_touch(bool)", |run, _, touch: bool| simulate(run, DeviceInput::Touch(touch))?),
+    native_fn!("simulate_key_label(KeyCode,string)", |run, _, key: Option<Name>, label: String| {
+        if let Some(key) = key {
+            simulate(run, DeviceInput::KeyLabel(key, label.chars().next()))?;
+        }
     }),
     native_fn!("simulate_rebind_key(KeyCode)", |run, _, key: Option<Name>| {
         if let Some(key) = key {
@@ -144,11 +151,14 @@ fn key_slot(store: &Store, control: ObjectId, is_positive: Option<bool>, player:
 }
 
 /// Such as "C / Page Down".
-fn label(store: &Store, control: ObjectId, slot: KeySlot, frame: &NativeFrame) -> String {
+fn label(world: &World, control: ObjectId, slot: KeySlot, frame: &NativeFrame) -> String {
+    let (store, labels) = (&world.store, &world.input().devices.key_labels);
     let keys = store.layout(control).column(slot.keys).map_or(Value::None, |column| store.read(control, column));
     frame.spend(Work::Turns(60 * (1 + keys.items().len())));
     let spelt = |key: &str| key.split('_').map(lindwurm_base::words::camel_case).collect::<Vec<_>>().join(" ");
-    keys.items().iter().filter_map(Value::as_str).map(spelt).collect::<Vec<_>>().join(" / ")
+    let marked =
+        |key: &str| Name::existing(key).and_then(|key| labels.get(&key)).map_or_else(|| spelt(key), char::to_string);
+    keys.items().iter().filter_map(Value::as_str).map(marked).collect::<Vec<_>>().join(" / ")
 }
 
 fn take_input(run: &mut Run, input: &Input) {
@@ -160,6 +170,9 @@ fn take_input(run: &mut Run, input: &Input) {
         DeviceInput::Aspect(aspect) => devices.aspect = Some(aspect),
         DeviceInput::Height(pixels) => devices.height = Some(pixels.max(1)),
         DeviceInput::Fetched(share) => devices.fetched = Some(share),
+        DeviceInput::Touch(is_used) => devices.uses_touch = is_used,
+        DeviceInput::KeyLabel(key, Some(label)) => _ = devices.key_labels.insert(key, label),
+        DeviceInput::KeyLabel(key, None) => _ = devices.key_labels.remove(&key),
         DeviceInput::Key(key) => rebind(run, key, |slot| slot.keys),
         DeviceInput::Button(button) => rebind(run, button, |slot| slot.buttons),
         DeviceInput::Gamepad { number, connected } => {

@@ -6,7 +6,7 @@ mod motion;
 use glam::{Quat, Vec2, Vec3, Vec4};
 use lindwurm_base::{native, schema_enum};
 use lindwurm_vm::{Enum, List, ObjectId, Work, schema_struct};
-use lindwurm_world::{Binder, Store, columns};
+use lindwurm_world::{Binder, Motion, Store, columns};
 
 use self::motion::Puffs;
 pub use self::motion::{Cloud, Cursor, Particle};
@@ -73,8 +73,8 @@ impl Feature for Particles {
 }
 
 impl Particles {
-    pub fn cloud<'a>(&self, store: &'a Store, emitter: ObjectId) -> Cloud<'a> {
-        Cloud::of(store, &self.columns, emitter)
+    pub fn cloud<'a>(&self, store: &'a Store, emitter: ObjectId, motion: &Motion) -> Cloud<'a> {
+        Cloud::of(store, &self.columns, emitter, motion)
     }
 }
 

@@ -1,5 +1,7 @@
 //! The mouse, the window, gamepads that come and go, and keys that are being chosen.
 
+use std::collections::BTreeMap;
+
 use glam::Vec2;
 use lindwurm_base::Name;
 use serde::{Deserialize, Serialize};
@@ -28,6 +30,10 @@ pub enum DeviceInput {
     },
     /// Of the window, in pixels.
     Height(u16),
+    /// Whether the player uses a touch screen.
+    Touch(bool),
+    /// What the layout marks a key with, if not as a US keyboard does.
+    KeyLabel(Name, Option<char>),
 }
 
 fn parts(amount: f32) -> i32 {
@@ -59,6 +65,11 @@ impl DeviceInput {
             Self::Wheel(by) => format!("simulate_wheel({})", whole(by)),
             Self::Aspect(aspect) => format!("simulate_aspect({})", whole(aspect)),
             Self::Height(pixels) => format!("simulate_window_height({pixels})"),
+            Self::Touch(is_used) => format!("simulate_touch({is_used})"),
+            Self::KeyLabel(key, label) => {
+                let label = super::string_literal(&String::from_iter(*label));
+                format!("if let key = KeyCode.parse('{key}') {{ simulate_key_label(key, {label}) }}")
+            }
             Self::Fetched(share) => format!("simulate_fetched({})", whole(share)),
             Self::Key(key) => format!("if let key = KeyCode.parse('{key}') {{ simulate_rebind_key(key) }}"),
             Self::Button(button) => format!("simulate_rebind_button(.{button})"),
@@ -87,6 +98,10 @@ pub struct DeviceState {
     pub(crate) listening: Option<KeySlot>,
     #[serde(default)]
     pub(crate) height: Option<u16>,
+    #[serde(default)]
+    pub uses_touch: bool,
+    #[serde(default)]
+    pub key_labels: BTreeMap<Name, char>,
 }
 
 impl DeviceState {

@@ -31,6 +31,10 @@ pub(super) const NATIVES: &[Native] = &[
     native_fn!("delete_save(string)", |run, _, slot: String| {
         run.world.state.requests.push(Request::Delete(checked(slot)?))?;
     }),
+    native_fn!("hit_stop(float)", |run, _, seconds: f32| {
+        const LONGEST: f32 = 2.0;
+        run.world.outbox.hit_stop = run.world.outbox.hit_stop.max(seconds).min(LONGEST);
+    }),
     native_fn!("quit()", |run, _| run.world.state.requests.push(Request::Quit)?),
     native_fn!("in_preview()", |run, _| -> bool { crate::preview::is_preview(&run.world.store) }),
     native_fn!("print(T)", |run, frame, value: Generic| {

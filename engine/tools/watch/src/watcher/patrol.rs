@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use notify::RecommendedWatcher;
 use same_file::Handle;
+use web_time::Instant;
 
 use super::{Notice, Tell};
 use lindwurm_vfs::Folder;

@@ -59,8 +59,13 @@ impl Describer<'_> {
 
     pub(super) fn text_input(&self, id: ObjectId, view: &mut View, theme: &Theme) {
         let (world, columns) = (self.world, self.columns);
-        let (text, (mut caret, mut other_end)) =
+        let (mut text, (mut caret, mut other_end)) =
             (world.store.get(id, columns.view.text), world.views().selection_of(id));
+        if view.look.focus.is_some() && !self.composing.is_empty() {
+            other_end = caret;
+            text.insert_str(caret, self.composing);
+            caret += self.composing.len();
+        }
         view.text.content = if text.is_empty() {
             view.look.color = theme.color(Tone::Muted);
             self.wording.translated(world.store.get(id, columns.input.placeholder))

@@ -89,11 +89,15 @@ impl Animation {
     }
 
     /// The moments that an entity's Animator blends now, with their weights, for [`Rig::pose`].
-    pub fn blend_of(&self, store: &Store, entity: ObjectId, rig: &Rig) -> Option<[(Moment, f32); 2]> {
+    /// `lag` is the share of a tick by which the picture is behind.
+    pub fn blend_of(&self, store: &Store, entity: ObjectId, rig: &Rig, lag: f32) -> Option<[(Moment, f32); 2]> {
         let (id, columns) = (store.component(entity, native!("Animator"))?, self.animator);
+        let speed = if store.get(id, columns.finished) { 0.0 } else { store.get(id, columns.speed) };
+        let behind = f64::from(lag) * speed * DT;
         let moment = |name, time| {
+            let time: f64 = store.get(id, time);
             let clip = self.clip(store, id, &store.get(id, name), Some(rig));
-            clip.map_or(Moment::Rest, |clip| clip.moment(store.get(id, time)))
+            clip.map_or(Moment::Rest, |clip| clip.moment(time - behind.min(time.abs())))
         };
         let fading = store.get(id, columns.fading) as f32;
         if fading > 0.0 {
@@ -169,7 +173,7 @@ impl Animation {
         let Some((rig, bone)) = mesh.as_ref().and_then(|mesh| Some((mesh.rig()?, mesh.rig()?.joint(name)?))) else {
             return Err(AnimationError::NoSuchBone { holder: store.describe(holder), bone: name.to_owned() });
         };
-        let blend = self.blend_of(store, holder, rig);
+        let blend = self.blend_of(store, holder, rig, 0.0);
         rig.pose(blend.as_ref().map_or(&[], |moments| moments), &mut self.rig_pose);
         let (_, rotation, position) = self.rig_pose.joint(bone).to_scale_rotation_translation();
         if position.is_finite() && rotation.is_finite() {

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use glam::{Quat, Vec2, Vec3, Vec4};
 use lindwurm_vm::{Cell, ObjectId, Word};
-use lindwurm_world::{Pose, Serial, Store};
+use lindwurm_world::{Motion, Pose, Serial, Store};
 
 use super::{EmitterColumns, EmitterShape, MOST_PARTICLES, Puff, TICK};
 
@@ -48,6 +48,8 @@ struct Living {
 pub(super) struct Puffs<'a> {
     all: &'a [[u64; Puff::SIZE.words as usize]],
     now: i64,
+    /// The share of a tick by which the picture is behind `now`.
+    lag: f32,
     lifetime: Vec2,
     seed: u64,
 }
@@ -65,6 +67,7 @@ impl<'a> Puffs<'a> {
         Self {
             all: store.words(id, columns.puffs).as_chunks().0,
             now: store.get(id, columns.age),
+            lag: 0.0,
             lifetime: store.get(id, columns.lifetime),
             seed: Serial::of(id).0 << 40,
         }
@@ -95,7 +98,7 @@ impl<'a> Puffs<'a> {
         };
         let mut dice = Dice((self.seed ^ puff.first.wrapping_add(number) as u64).wrapping_mul(0xd134_2543_de82_ef95));
         let (luck, moment) = (dice.roll(), (number + 1) as f32 / puff.count() as f32);
-        let age = (self.now.saturating_sub(puff.tick) as f32 + 1.0 - moment) * TICK;
+        let age = (self.now.saturating_sub(puff.tick) as f32 + 1.0 - moment - self.lag) * TICK;
         let spent = age / (self.lifetime.x + (self.lifetime.y - self.lifetime.x) * luck.w);
         (0.0..1.0).contains(&spent).then_some(Living { puff, moment, age, spent, luck: luck.truncate(), dice })
     }
@@ -155,10 +158,10 @@ pub struct Cloud<'a> {
 }
 
 impl<'a> Cloud<'a> {
-    pub(super) fn of(store: &'a Store, columns: &EmitterColumns, id: ObjectId) -> Self {
-        let pose = store.pose(id);
+    pub(super) fn of(store: &'a Store, columns: &EmitterColumns, id: ObjectId, motion: &Motion) -> Self {
+        let pose = motion.pose(store, id);
         Self {
-            puffs: Puffs::of(store, columns, id),
+            puffs: Puffs { lag: motion.lag_of(store, id), ..Puffs::of(store, columns, id) },
             pose,
             scale: pose.scale.abs().max_element(),
             is_local: store.get(id, columns.local),

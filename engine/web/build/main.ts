@@ -1,0 +1,50 @@
+// Bundles the scripts around wasm-bindgen's output.
+//
+//     main.ts player BINDINGS OUT
+//     main.ts playground BINDINGS OUT PLAYER
+
+import { createHash } from "node:crypto";
+import { cpSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { build } from "esbuild";
+import type { Catalogue } from "../src/playground/main";
+import { writeSamples } from "./samples";
+
+const [what, bindings = "", out = "", player = ""] = process.argv.slice(2);
+const wasm = join(bindings, "engine_bg.wasm");
+
+// Plain scripts, since a frame of no origin loads no module without special headers.
+async function bundle(entryPoints: string[], define: Record<string, string> = {}): Promise<void> {
+  await build({
+    entryPoints,
+    outdir: out,
+    bundle: true,
+    minify: true,
+    format: "iife",
+    target: "es2022",
+    alias: { "lindwurm-wasm": resolve(bindings, "engine.js") },
+    define,
+    logOverride: { "empty-import-meta": "silent" },
+  });
+}
+
+rmSync(out, { recursive: true, force: true });
+mkdirSync(out, { recursive: true });
+if (what === "player") {
+  cpSync(wasm, join(out, "player.wasm"));
+  await bundle(["src/player.ts"]);
+} else {
+  const code = readFileSync(wasm);
+  const catalogue: Catalogue = {
+    samples: await writeSamples(bindings, join(out, "samples")),
+    wasm: `playground.wasm?v=${createHash("sha256").update(code).digest("hex").slice(0, 16)}`,
+    wasmBytes: code.length,
+  };
+  cpSync(wasm, join(out, "playground.wasm"));
+  cpSync(player, join(out, "player"), { recursive: true });
+  for (const file of ["index.html", "frame.html", "style.css"]) cpSync(join("src/playground", file), join(out, file));
+  await bundle(
+    ["main", "worker", "frame"].map((name) => `src/playground/${name}.ts`),
+    { CATALOGUE: JSON.stringify(catalogue) },
+  );
+}

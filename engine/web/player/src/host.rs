@@ -1,0 +1,125 @@
+//! A web page as the host of a game's window.
+
+use std::time::Duration;
+
+use glam::Vec4;
+use lindwurm_audio::Mixer;
+use lindwurm_driver::Driver;
+use lindwurm_player::{App, Clipboard, Host, HostEvent, Options, PlayerFiles, Stop, Tools};
+use wasm_bindgen::prelude::*;
+use web_sys::HtmlCanvasElement;
+use winit::event::Ime;
+use winit::event_loop::EventLoop;
+use winit::keyboard::KeyCode;
+use winit::platform::web::{EventLoopExtWebSys, WindowAttributesExtWebSys};
+use winit::window::{Window, WindowAttributes};
+
+use crate::files::{BrowserFiles, Storage};
+
+#[wasm_bindgen]
+extern "C" {
+    #[derive(Clone)]
+    pub type Page;
+
+    #[wasm_bindgen(method, getter)]
+    fn canvas(this: &Page) -> HtmlCanvasElement;
+    #[wasm_bindgen(method, getter)]
+    fn storage(this: &Page) -> Storage;
+    #[wasm_bindgen(method, js_name = characterOn)]
+    fn character_on(this: &Page, code: &str) -> Option<String>;
+    #[wasm_bindgen(method, js_name = setTyping)]
+    fn set_typing(this: &Page, field: Option<Vec<f32>>);
+    #[wasm_bindgen(method)]
+    fn copy(this: &Page, text: &str) -> bool;
+    #[wasm_bindgen(method, js_name = nextEvent)]
+    fn next_event(this: &Page) -> Option<PageEvent>;
+    #[wasm_bindgen(method)]
+    fn drew(this: &Page);
+    #[wasm_bindgen(method)]
+    fn ended(this: &Page, error: Option<String>);
+
+    type PageEvent;
+
+    #[wasm_bindgen(method, getter)]
+    fn kind(this: &PageEvent) -> String;
+    #[wasm_bindgen(method, getter)]
+    fn text(this: &PageEvent) -> String;
+}
+
+/// Starts the game, which then runs for as long as the page lives.
+pub fn play(driver: Driver, options: Options, tools: Tools, page: Page) -> Result<(), JsError> {
+    let app = App::new(Box::leak(Box::new(driver)), options, tools, Box::new(page));
+    EventLoop::new()?.spawn_app(app);
+    Ok(())
+}
+
+impl Clipboard for Page {
+    /// What is pasted comes as typed text, since a page may not read the clipboard unasked.
+    fn text(&mut self) -> Option<String> {
+        None
+    }
+
+    fn set_text(&mut self, text: String) -> bool {
+        self.copy(&text)
+    }
+}
+
+impl Host for Page {
+    fn has_windows(&self) -> bool {
+        false
+    }
+
+    /// The page's style sizes the canvas.
+    fn main_window(&self, mut attributes: WindowAttributes) -> WindowAttributes {
+        attributes.inner_size = None;
+        // In the playground, a game that starts must not take the keyboard from the editor.
+        attributes.with_canvas(Some(self.canvas())).with_active(false).with_prevent_default(true)
+    }
+
+    fn player_files(&mut self, _: &Driver) -> Box<dyn PlayerFiles> {
+        Box::new(BrowserFiles::new(self.storage()))
+    }
+
+    fn speakers(&self) -> Mixer {
+        Mixer::asleep()
+    }
+
+    fn clipboard(&self) -> Box<dyn Clipboard> {
+        Box::new(self.clone())
+    }
+
+    /// winit names its keys as browsers do.
+    fn characters_on(&self, keys: &[KeyCode]) -> Vec<(KeyCode, char)> {
+        keys.iter().filter_map(|&key| Some((key, self.character_on(&format!("{key:?}"))?.parse().ok()?))).collect()
+    }
+
+    fn set_typing(&mut self, _: &Window, field: Option<Vec4>) {
+        Page::set_typing(self, field.map(|field| field.to_array().into()));
+    }
+
+    fn next_event(&mut self) -> Option<HostEvent> {
+        let event = Page::next_event(self)?;
+        match event.kind().as_str() {
+            "composing" => Some(HostEvent::Ime(Ime::Preedit(event.text(), None))),
+            "typed" => Some(HostEvent::Ime(Ime::Commit(event.text()))),
+            "graphics-reset" => Some(HostEvent::GraphicsReset),
+            "touch-only" => Some(HostEvent::TouchOnly),
+            _ => None,
+        }
+    }
+
+    /// The browser asks for the next frame when it wants one.
+    fn rest(&mut self, _: Duration, was_drawn: bool) {
+        if was_drawn {
+            self.drew();
+        }
+    }
+
+    fn end(&mut self, outcome: Result<(), Stop>) {
+        self.ended(match outcome {
+            Ok(()) => None,
+            Err(Stop::Content(message)) => message,
+            Err(Stop::Machine(message)) => Some(message),
+        });
+    }
+}
