@@ -43,7 +43,8 @@ pub enum Shown {
 
 /// A renderer that shows its frames in windows.
 pub struct WindowRenderer<W> {
-    backend: Option<Backend>,
+    /// In a browser, this is WebGL's.
+    instance: wgpu::Instance,
     /// The main one first.
     screens: Vec<Screen<W>>,
     device: Device,
@@ -56,20 +57,18 @@ pub struct WindowRenderer<W> {
 
 async fn open(
     window: impl Handle,
-    mut backend: Option<Backend>,
+    instance: wgpu::Instance,
     failed: Vec<wgpu::AdapterInfo>,
 ) -> Result<Opened, RenderError> {
-    let descriptor = || wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(window.clone()));
     if cfg!(target_arch = "wasm32") {
         // A canvas that has had a WebGPU surface takes no other, so the device comes first.
+        let descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
         let instance =
-            wgpu::Instance::new(wgpu::InstanceDescriptor { backends: wgpu::Backends::BROWSER_WEBGPU, ..descriptor() });
-        match open_best(&instance, None, &failed).await {
-            Ok(gpu) => return Ok((instance, None, gpu)),
-            Err(_) => backend = Some(Backend::Gl),
+            wgpu::Instance::new(wgpu::InstanceDescriptor { backends: wgpu::Backends::BROWSER_WEBGPU, ..descriptor });
+        if let Ok(gpu) = open_best(&instance, None, &failed).await {
+            return Ok((instance, None, gpu));
         }
     }
-    let instance = adapters::instance(descriptor(), backend);
     let surface = instance.create_surface(window).map_err(|error| RenderError::NoAdapter(error.to_string()))?;
     let gpu = open_best(&instance, Some(&surface), &failed).await?;
     Ok((instance, Some(surface), gpu))
@@ -77,9 +76,12 @@ async fn open(
 
 impl<W: Handle> WindowRenderer<W> {
     pub fn new(window: W, backend: Option<Backend>) -> Self {
+        let descriptor = wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(window.clone()));
+        let instance =
+            adapters::instance(descriptor, if cfg!(target_arch = "wasm32") { Some(Backend::Gl) } else { backend });
         Self {
-            backend,
-            device: Device::Opening(Box::pin(open(window.clone(), backend, Vec::new()))),
+            device: Device::Opening(Box::pin(open(window.clone(), instance.clone(), Vec::new()))),
+            instance,
             screens: vec![Screen::new(Output::Screen, window)],
             failed: Vec::new(),
             first_failure: None,
@@ -118,7 +120,7 @@ impl<W: Handle> WindowRenderer<W> {
             *screen = Screen::new(screen.output, screen.window.clone());
         }
         self.device =
-            Device::Opening(Box::pin(open(self.screens[0].window.clone(), self.backend, self.failed.clone())));
+            Device::Opening(Box::pin(open(self.screens[0].window.clone(), self.instance.clone(), self.failed.clone())));
     }
 
     /// Shows a frame in each window that can take one just now; a minimised one has no size. `announce` is called just
