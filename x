@@ -123,13 +123,16 @@ build_wasm() (
     need "${to_build[@]}"
     need_wasm_bindgen
     need_node_modules
-    from_conda binaryen binaryen
+    from_conda binaryen binaryen=121
     use_rust_for wasm32-unknown-unknown
-    cargo build --locked --profile web --target wasm32-unknown-unknown -p "$1"
+    # Together, or each would have its own build of every library.
+    cargo build --locked --profile web --target wasm32-unknown-unknown -p lindwurm-web -p lindwurm-playground
     local built=${CARGO_TARGET_DIR:-$target}/wasm32-unknown-unknown/web/${1//-/_}.wasm out=$target/bindings/$1
     [[ ! $out/package.json -nt $built ]] || return 0
     "$tools/bin/wasm-bindgen" --target web --no-typescript --out-name engine --out-dir "$out" "$built"
-    "$tools/binaryen/bin/wasm-opt" -O1 --all-features "$out/engine_bg.wasm" -o "$out/engine_bg.wasm"
+    # These are what Rust uses. With more, it would write what browsers cannot read.
+    local features=(--enable-{bulk-memory,multivalue,mutable-globals,nontrapping-float-to-int,reference-types,sign-ext,simd})
+    "$tools/binaryen/bin/wasm-opt" -O1 "${features[@]}" "$out/engine_bg.wasm" -o "$out/engine_bg.wasm"
     echo '{ "type": "module" }' >"$out/package.json"
 )
 

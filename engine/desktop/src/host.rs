@@ -95,6 +95,14 @@ impl Host for Desktop<'_> {
         mixer
     }
 
+    fn allows_sound(&self) -> bool {
+        true
+    }
+
+    fn allows_pointer_lock(&self) -> bool {
+        true
+    }
+
     fn clipboard(&self) -> Box<dyn Clipboard> {
         Box::<SystemClipboard>::default()
     }

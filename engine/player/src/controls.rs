@@ -177,6 +177,7 @@ impl Controls {
         if captures != self.mouse.is_captured() {
             self.mouse.capture(&self.window, captures);
         }
+        self.mouse.note_lock(&self.window, host.allows_pointer_lock());
         if std::mem::take(&mut self.needs_labels) {
             self.labels.read(host);
         }

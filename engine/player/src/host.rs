@@ -37,6 +37,12 @@ pub trait Host {
 
     fn speakers(&self) -> Mixer;
 
+    /// Whether sound may begin now. A browser allows that only just after a gesture.
+    fn allows_sound(&self) -> bool;
+
+    /// Whether a pointer that was asked to be locked is so.
+    fn allows_pointer_lock(&self) -> bool;
+
     fn clipboard(&self) -> Box<dyn Clipboard>;
 
     /// The character that the keyboard's layout has on each of these keys, as far as the system tells.

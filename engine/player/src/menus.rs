@@ -12,8 +12,8 @@ use lindwurm_world::columns;
 use winit::event::{Ime, WindowEvent};
 use winit::keyboard::ModifiersState;
 
+pub(crate) use self::keys::{let_go, note_stick, repeat_held, take_pad_button};
 pub use self::keys::{meaning, typed, unclaimed_key};
-pub(crate) use self::keys::{note_stick, repeat_held, take_pad_button};
 pub(crate) use self::pointer::click_at;
 pub use self::pointer::notches;
 use crate::Session;

@@ -50,6 +50,7 @@ pub(crate) struct Screens {
     frame_limit: Option<u32>,
     /// The display's frames in a thousand seconds, unless the host keeps to them itself.
     refresh_rate: Option<u32>,
+    frames: u64,
     /// The main one first.
     screens: Vec<Screen>,
     columns: (GameColumns, WindowColumns),
@@ -98,15 +99,15 @@ impl Screens {
             vsync: true,
             frame_limit: None,
             refresh_rate: None,
+            frames: 0,
             columns: (GameColumns::bind(program), WindowColumns::bind(program)),
         };
         screens.renderer.renderer().map_err(cannot_draw)?;
-        screens.find_display();
         Ok(screens)
     }
 
-    /// Due when the window may have moved to another.
-    pub fn find_display(&mut self) {
+    /// Wayland tells of the display only after a picture, and never of a move to another.
+    fn find_display(&mut self) {
         const USUAL: u32 = 60_000;
         let told = || self.main.current_monitor()?.refresh_rate_millihertz().filter(|&rate| rate >= USUAL);
         self.refresh_rate = self.has_windows.then(|| told().unwrap_or(USUAL));
@@ -222,6 +223,11 @@ impl Screens {
         graph: &RenderGraph,
         pass_times: &mut Vec<(Name, Duration)>,
     ) -> Result<bool, Stop> {
+        const FRAMES_BETWEEN_LOOKS: u64 = 60;
+        if self.frames.is_multiple_of(FRAMES_BETWEEN_LOOKS) {
+            self.find_display();
+        }
+        self.frames += 1;
         let Some(renderer) = self.renderer.renderer().map_err(cannot_draw)? else { return Ok(false) };
         let quality = match self.quality.or(frame.fidelity.quality) {
             Some(chosen) => chosen,

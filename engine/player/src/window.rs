@@ -172,7 +172,6 @@ impl ApplicationHandler for App<'_> {
                 let goes_on = self.frame(event_loop);
                 self.end_unless(goes_on, event_loop);
             }
-            (WindowEvent::Moved(_) | WindowEvent::Resized(_), true) => screens.find_display(),
             // The keys work in any of the game's windows, and the pointer in its own.
             (_, true) | (WindowEvent::KeyboardInput { .. } | WindowEvent::Focused(_), false) => {
                 if let Stage::Playing(play) = &mut self.stage {

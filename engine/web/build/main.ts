@@ -4,10 +4,11 @@
 //     main.ts playground BINDINGS OUT PLAYER
 
 import { createHash } from "node:crypto";
-import { cpSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { build } from "esbuild";
 import type { Catalogue } from "../src/playground/main";
+import { readFolder } from "./engine";
 import { writeSamples } from "./samples";
 
 const [what, bindings = "", out = "", player = ""] = process.argv.slice(2);
@@ -37,14 +38,22 @@ if (what === "player") {
   const code = readFileSync(wasm);
   const catalogue: Catalogue = {
     samples: await writeSamples(bindings, join(out, "samples")),
-    wasm: `playground.wasm?v=${createHash("sha256").update(code).digest("hex").slice(0, 16)}`,
     wasmBytes: code.length,
   };
   cpSync(wasm, join(out, "playground.wasm"));
   cpSync(player, join(out, "player"), { recursive: true });
-  for (const file of ["index.html", "frame.html", "style.css"]) cpSync(join("src/playground", file), join(out, file));
+  cpSync("src/playground/style.css", join(out, "style.css"));
   await bundle(
     ["main", "worker", "frame"].map((name) => `src/playground/${name}.ts`),
     { CATALOGUE: JSON.stringify(catalogue) },
   );
+  const hash = createHash("sha256");
+  for (const bytes of readFolder(out).values()) hash.update(bytes);
+  const version = `?v=${hash.digest("hex").slice(0, 16)}`;
+  for (const page of ["index.html", "frame.html"]) {
+    writeFileSync(
+      join(out, page),
+      readFileSync(join("src/playground", page), "utf8").replace(/\.(js|css)(?=")/g, `$&${version}`),
+    );
+  }
 }

@@ -105,6 +105,24 @@ test("work is kept across visits, and a link opens beside it with its text as te
   await page.locator(".cm-content").getByText("my own work").waitFor();
 });
 
+test("two tabs on one project keep both their edits", async (t) => {
+  const { page, url, open } = await visit(t, linkTo(COUNTER));
+  const ownWork = page.locator('optgroup[label="Your work"] option');
+  await rewrite(page, "// first");
+  await ownWork.waitFor({ state: "attached" });
+  const other = (await open()).page;
+  await other.goto(url);
+  await other.locator(".cm-content").getByText("first").waitFor();
+  await rewrite(other, "// from the other tab");
+  await other.locator('#problems[aria-busy="false"]').waitFor();
+
+  await page.bringToFront();
+  await rewrite(page, "// from this tab");
+  await page.locator("#output").getByText("goes on with a copy").waitFor();
+  await page.locator("#project").selectOption(await ownWork.nth(1).getAttribute("value"));
+  await page.locator(".cm-content").getByText("from the other tab").waitFor();
+});
+
 test("a Test that never ends can be stopped", async (t) => {
   const { page } = await visit(t, linkTo(`${COUNTER}Test spin { script_budget 900000000000000; do "while true { }" }`));
   await gameRuns(page);

@@ -34,7 +34,7 @@ fn is_trigger(button: Button) -> bool {
 impl Gamepads {
     pub fn new() -> Self {
         // Its own filters would add a second dead zone to that of each Axis.
-        let all = GilrsBuilder::new().with_default_filters(false).build().ok();
+        let all = GilrsBuilder::new().with_default_filters(false).set_update_state(false).build().ok();
         let mut seats = [None; MOST_GAMEPADS as usize];
         for (seat, (id, _)) in seats.iter_mut().zip(all.iter().flat_map(Gilrs::gamepads)) {
             *seat = Some(id);
@@ -51,10 +51,10 @@ impl Gamepads {
 
     /// Takes in one event, and says whether there was one.
     pub fn take_event(&mut self, session: &mut Session, devices: &mut Devices) -> bool {
-        let Some(event) = self.all.as_mut().and_then(|all| all.next_event().filter_ev(&axis_dpad_to_button, all))
-        else {
-            return false;
-        };
+        let Some(all) = &mut self.all else { return false };
+        let Some(event) = all.next_event().filter_ev(&axis_dpad_to_button, all) else { return false };
+        // The filter tells a D-pad's release only if the state has its press.
+        all.update(&event);
         let seat = |wanted| self.seats.iter().position(|&seat| seat == wanted);
         let Some(seat) = seat(Some(event.id)).or_else(|| seat(None)) else { return true };
         let number = seat as u8 + 1;
@@ -80,6 +80,7 @@ impl Gamepads {
             EventType::Disconnected => {
                 self.seats[seat] = None;
                 self.pulled.retain(|(whose, _)| *whose != number);
+                menus::let_go(session, player_of(session, number));
                 devices.unplug(number);
             }
             _ => {}

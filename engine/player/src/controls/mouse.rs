@@ -22,6 +22,7 @@ enum Hold {
 #[derive(Default)]
 pub(super) struct Mouse {
     hold: Hold,
+    is_held: bool,
     pixel: Option<Vec2>,
     /// It has been put back in the middle, and no motion from there has come yet.
     is_put_back: bool,
@@ -43,6 +44,11 @@ impl Mouse {
     }
 
     pub fn capture(&mut self, window: &Window, captures: bool) {
+        if captures && !self.is_captured() && !cfg!(target_os = "linux") {
+            // Windows and macOS lock it where it is, which may be over another program.
+            let middle = size_of(window) / 2.0;
+            let _ = window.set_cursor_position(PhysicalPosition::new(middle.x, middle.y));
+        }
         self.hold = if !captures {
             let _ = window.set_cursor_grab(CursorGrabMode::None);
             Hold::Free
@@ -53,7 +59,14 @@ impl Mouse {
             let _ = window.set_cursor_grab(CursorGrabMode::Confined);
             Hold::Confined
         };
-        window.set_cursor_visible(!captures);
+    }
+
+    /// Once a frame. A browser locks the pointer some time after it is asked to, and frees it on Escape.
+    pub fn note_lock(&mut self, window: &Window, host_allows: bool) {
+        let is_held = self.is_captured() && host_allows;
+        if std::mem::replace(&mut self.is_held, is_held) != is_held {
+            window.set_cursor_visible(!is_held);
+        }
     }
 
     /// In 0..1 from the window's top left.
@@ -90,7 +103,7 @@ impl Mouse {
     }
 
     pub fn move_device(&mut self, by: Vec2) {
-        if self.hold == Hold::Locked {
+        if self.hold == Hold::Locked && self.is_held {
             self.motion += by;
             self.leave();
         }

@@ -194,6 +194,11 @@ pub(crate) fn note_stick(session: &mut Session, player: u8, word: &str, value: f
     }
 }
 
+/// For a gamepad that is pulled out while it holds a direction.
+pub(crate) fn let_go(session: &mut Session, player: u8) {
+    session.menus.keys.held.retain(|(whose, _), _| *whose != player);
+}
+
 /// Repeats what gamepads hold.
 pub(crate) fn repeat_held(session: &mut Session) {
     let (now, mut held) = (Instant::now(), std::mem::take(&mut session.menus.keys.held));
@@ -237,6 +242,8 @@ mod tests {
         }
         repeat_held(session);
         holds(session, "menu.two.value == 0.15");
+        let_go(session, 1);
+        assert!(session.menus.keys.held.is_empty());
         assert!(take_pad_button(session, 1, "east", true));
         holds(session, "not menu.visible");
     }

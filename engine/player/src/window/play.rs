@@ -67,6 +67,9 @@ impl<'d> Play<'d> {
         for line in &mail.lines {
             self.session.answer(line, screens.size());
         }
+        if host.allows_sound() {
+            self.session.sounds.wake();
+        }
         self.controls.poll(&mut self.session, host);
         self.run_ticks();
         !mail.input_ended && !self.session.wants_to_quit
@@ -120,10 +123,6 @@ impl<'d> Play<'d> {
         let (session, mut pressed) = (&mut self.session, None);
         match event {
             WindowEvent::Touch(touch) => {
-                // To a browser, a touch counts as a gesture only once it has ended.
-                if touch.phase == winit::event::TouchPhase::Ended {
-                    session.sounds.wake();
-                }
                 for event in self.controls.touch(session, touch) {
                     self.pass_on(&event, tools);
                 }
@@ -132,10 +131,8 @@ impl<'d> Play<'d> {
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. }
                 if event.state.is_pressed() && !event.repeat =>
             {
-                session.sounds.wake();
                 pressed = menus::unclaimed_key(session, event, tools.window.is_some());
             }
-            WindowEvent::MouseInput { .. } => session.sounds.wake(),
             _ => {}
         }
         if pressed == Some(FULLSCREEN_KEY) { screens.toggle_fullscreen() } else { self.pass_on(event, tools) }

@@ -25,6 +25,10 @@ extern "C" {
     fn canvas(this: &Page) -> HtmlCanvasElement;
     #[wasm_bindgen(method, getter)]
     fn storage(this: &Page) -> Storage;
+    #[wasm_bindgen(method, js_name = hasGesture)]
+    fn has_gesture(this: &Page) -> bool;
+    #[wasm_bindgen(method, js_name = hasPointer)]
+    fn has_pointer(this: &Page) -> bool;
     #[wasm_bindgen(method, js_name = characterOn)]
     fn character_on(this: &Page, code: &str) -> Option<String>;
     #[wasm_bindgen(method, js_name = setTyping)]
@@ -82,6 +86,14 @@ impl Host for Page {
 
     fn speakers(&self) -> Mixer {
         Mixer::asleep()
+    }
+
+    fn allows_sound(&self) -> bool {
+        self.has_gesture()
+    }
+
+    fn allows_pointer_lock(&self) -> bool {
+        self.has_pointer()
     }
 
     fn clipboard(&self) -> Box<dyn Clipboard> {

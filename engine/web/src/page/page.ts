@@ -20,6 +20,9 @@ export class Page {
 
   constructor(private readonly startAgain: () => void = () => location.reload()) {
     document.body.append(this.canvas);
+    // An iPhone has neither, and winit calls both.
+    this.canvas.requestPointerLock ??= async () => {};
+    document.exitPointerLock ??= () => {};
     this.curtain = new Curtain();
     if (matchMedia("(pointer: coarse)").matches) this.events.push({ kind: "touch-only" });
     // Without the first, a browser never gives a lost context back.
@@ -35,6 +38,14 @@ export class Page {
       },
       () => {},
     );
+  }
+
+  hasGesture(): boolean {
+    return navigator.userActivation?.isActive ?? true;
+  }
+
+  hasPointer(): boolean {
+    return document.pointerLockElement === this.canvas;
   }
 
   characterOn(code: string): string | undefined {
@@ -66,7 +77,7 @@ export class Page {
   }
 
   ended(error: string | undefined): void {
-    document.exitPointerLock?.();
+    document.exitPointerLock();
     this.curtain.lower(error ? `The game cannot go on: ${error}` : "The game has ended.", this.startAgain);
   }
 }

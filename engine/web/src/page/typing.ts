@@ -28,6 +28,8 @@ export class Typing {
     field.addEventListener("compositionend", commit);
     field.addEventListener("keydown", (event) => this.passOn(event));
     field.addEventListener("keyup", (event) => this.passOn(event));
+    // Or a key that is down as the page is left would stay so.
+    field.addEventListener("blur", (event) => event.relatedTarget || canvas.dispatchEvent(new FocusEvent("blur")));
     // A phone shows its keyboard only if this happens within a gesture.
     canvas.addEventListener("pointerup", () => this.isOn && field.focus());
     document.body.append(field);

@@ -1,5 +1,6 @@
 import type { Files } from "./files";
 import type { TestResult } from "./protocol";
+import { versioned } from "./version";
 import type { Methods } from "./worker";
 
 type Reply = { id: number; value?: unknown; error?: string; hasCrashed?: boolean; result?: TestResult };
@@ -9,7 +10,7 @@ export class Compiler {
   onTestResult: (result: TestResult) => void = () => {};
   /** It cannot be used any more. */
   hasCrashed = false;
-  private readonly worker = new Worker("worker.js");
+  private readonly worker = new Worker(versioned("worker.js"));
   private readonly waiting = new Map<number, (reply: Reply) => void>();
   private calls = 0;
 

@@ -6,15 +6,17 @@ import { Page } from "../page/page";
 import type { Bytes, Change } from "./files";
 
 export type ToFrame = { wasm?: Bytes; changes: Change[] };
-export type FromFrame = { said: string[] } | { wantsRestart: true };
+export type FromFrame = { said: string[] } | { wants: "restart" | "stop" };
 
 /** A game that prints without end must not keep the editor busy. */
 const MOST_LINES = 50;
 const LONGEST_LINE = 4000;
 const TOLD_EVERY = 100;
+/** Some browsers run the frame on the page's own thread, so a game that holds it up this long, this often in a row, ends. */
+const [STALL, MOST_STALLS] = [300, 20];
 
 const tell = (message: FromFrame): void => parent.postMessage(message, "*");
-const page = new Page(() => tell({ wantsRestart: true }));
+const page = new Page(() => tell({ wants: "restart" }));
 const said: string[] = [];
 let game: LiveGame | undefined;
 let queue = Promise.resolve();
@@ -29,7 +31,14 @@ async function take({ wasm, changes }: ToFrame): Promise<void> {
   if (wasm) game?.play(page);
 }
 
-setInterval(() => said.length > 0 && tell({ said: said.splice(0) }), TOLD_EVERY);
+let [lastTold, stalls] = [performance.now(), 0];
+setInterval(() => {
+  const now = performance.now();
+  stalls = now - lastTold > STALL && !document.hidden ? stalls + 1 : 0;
+  lastTold = now;
+  if (said.length > 0) tell({ said: said.splice(0) });
+  if (stalls === MOST_STALLS) tell({ wants: "stop" });
+}, TOLD_EVERY);
 addEventListener("message", ({ source, data }: MessageEvent<ToFrame>) => {
   if (source === parent) queue = queue.then(() => take(data)).catch((error) => page.ended(reasonOf(error)));
 });

@@ -6,11 +6,12 @@ import { dropped, read } from "./dropping";
 import { bytesOf, fromLink, isLink, isPlainPath, toLink, unzip, zip } from "./files";
 import { attempt, log, offer, part } from "./panels";
 import { Project } from "./projects";
+import { versioned } from "./version";
 import { Workbench } from "./workbench";
 
 /** `lesson` is HTML that the build has made of the tutorial. */
 export type Sample = { id: string; name: string; lesson?: string };
-export type Catalogue = { samples: Sample[]; wasm: string; wasmBytes: number };
+export type Catalogue = { samples: Sample[]; wasmBytes: number };
 
 declare const CATALOGUE: Catalogue;
 
@@ -23,7 +24,7 @@ async function sample(id?: string): Promise<Project> {
     id: found,
     lesson,
   } = CATALOGUE.samples.find((sample) => sample.id === id) ?? (CATALOGUE.samples[0] as Sample);
-  return Project.fresh(name, unzip(await download(`samples/${found}.zip`)), lesson && found);
+  return Project.fresh(name, unzip(await download(versioned(`samples/${found}.zip`))), lesson && found);
 }
 
 /** The link is taken out of the address, so that a reload does not bring it back over the visitor's edits. */
@@ -116,7 +117,10 @@ const BUTTONS: Record<string, (bench: Workbench) => unknown> = {
   download: (bench) => offer(`${fileName(bench)}.zip`, zip(bench.project.files)),
   async export(bench) {
     const [name, project] = [`${fileName(bench)}-web.zip`, zip(bench.project.files)];
-    const [wasm, script] = await Promise.all([download("player/player.wasm"), download("player/player.js")]);
+    const [wasm, script] = await Promise.all([
+      download(versioned("player/player.wasm")),
+      download(versioned("player/player.js")),
+    ]);
     const compiler = bench.newCompiler();
     offer(name, await compiler.call("exportForWeb", project, wasm, script).finally(() => compiler.stop()));
   },
@@ -185,7 +189,10 @@ attempt("The playground cannot start", async () => {
   const count = (bytes: number): void => {
     bar.value += bytes / CATALOGUE.wasmBytes;
   };
-  const [wasm, project] = await Promise.all([download(CATALOGUE.wasm, count), takeLink() ?? ownOrSample()]);
+  const [wasm, project] = await Promise.all([
+    download(versioned("playground.wasm"), count),
+    takeLink() ?? ownOrSample(),
+  ]);
   listen(new Workbench(await WebAssembly.compile(wasm), wasm, project));
   showProject(project);
   bar.remove();

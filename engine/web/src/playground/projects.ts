@@ -1,4 +1,4 @@
-// The visitor's work, in IndexedDB. Each file is stored by itself, so two tabs keep each other's edits of other files.
+// The visitor's work, in IndexedDB. Each file is stored by itself, so a keystroke writes only one.
 
 import { createStore, promisifyRequest } from "idb-keyval";
 import type { Bytes, Change, Files } from "./files";
@@ -12,7 +12,14 @@ function filesOf(id: string): IDBKeyRange {
   return IDBKeyRange.bound(["file", id], ["file", id, []]);
 }
 
+function newId(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
 export class Project {
+  private writing: Promise<unknown> = Promise.resolve();
+  private hasFailed = false;
+
   /** A sample or a link is stored only once it is edited, and always under an id of its own. */
   private constructor(
     readonly title: Title,
@@ -21,8 +28,7 @@ export class Project {
   ) {}
 
   static fresh(name: string, files: Files, step?: string): Project {
-    const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
-    return new Project({ id, name, step, changed: Date.now() }, files, false);
+    return new Project({ id: newId(), name, step, changed: Date.now() }, files, false);
   }
 
   /** The one that was edited last comes first. */
@@ -43,29 +49,43 @@ export class Project {
     return new Project(title, new Map(contents.map((bytes, at) => [(paths[at] as string[])[2] ?? "", bytes])), true);
   }
 
-  /** The files change at once, and are stored when the promise is kept. */
-  async apply(changes: Change[]): Promise<void> {
+  /**
+   * The files change at once, and are stored when the promise is kept. If another tab has changed the project
+   * meanwhile, this one goes on as a copy, and the promise says so.
+   */
+  apply(changes: Change[]): Promise<"stored" | "copied"> {
     for (const [path, bytes] of changes) {
       if (bytes) this.files.set(path, bytes);
       else this.files.delete(path);
     }
-    this.title.changed = Date.now();
-    const { id } = this.title;
-    await store("readwrite", async (work) => {
-      // Another tab may have deleted it, or an earlier write have failed.
-      const isThere = this.isStored && (await promisifyRequest(work.count(["title", id]))) > 0;
-      for (const [path, bytes] of isThere ? changes : [...changes, ...this.files]) {
-        if (bytes) work.put(bytes, ["file", id, path]);
-        else work.delete(["file", id, path]);
-      }
-      work.put(this.title, ["title", id]);
-      this.isStored = false;
-      await promisifyRequest(work.transaction);
-      this.isStored = true;
+    const written = this.writing.then(() => store("readwrite", (work) => this.write(work, changes)));
+    this.writing = written.catch(() => {
+      this.hasFailed = true;
     });
+    return written;
+  }
+
+  private async write(work: IDBObjectStore, changes: Change[]): Promise<"stored" | "copied"> {
+    const stored = await promisifyRequest<Title | undefined>(work.get(["title", this.title.id]));
+    const isCopy = stored !== undefined && stored.changed !== this.title.changed;
+    const id = isCopy ? newId() : this.title.id;
+    const isWhole = !stored || isCopy || this.hasFailed;
+    if (isWhole) work.delete(filesOf(id));
+    for (const [path, bytes] of isWhole ? this.files : changes) {
+      if (bytes) work.put(bytes, ["file", id, path]);
+      else work.delete(["file", id, path]);
+    }
+    const title = { ...this.title, id, changed: Math.max(Date.now(), this.title.changed + 1) };
+    work.put(title, ["title", id]);
+    await promisifyRequest(work.transaction);
+    Object.assign(this.title, title);
+    this.isStored = true;
+    this.hasFailed = false;
+    return isCopy ? "copied" : "stored";
   }
 
   async delete(): Promise<void> {
+    await this.writing;
     await store("readwrite", (work) => {
       work.delete(filesOf(this.title.id));
       work.delete(["title", this.title.id]);

@@ -1,6 +1,7 @@
 import { element } from "../dom";
 import type { Bytes, Change, Files } from "./files";
 import type { FromFrame, ToFrame } from "./frame";
+import { versioned } from "./version";
 
 /** Runs the game in a frame of no origin, which cannot reach the visitor's work. */
 export class Stage {
@@ -8,6 +9,7 @@ export class Stage {
   private loaded: Promise<unknown> = Promise.resolve();
   /** The files that the game has. */
   private shown: Files = new Map();
+  private latest?: Files;
 
   constructor(
     private readonly holder: HTMLElement,
@@ -17,7 +19,11 @@ export class Stage {
     addEventListener("message", ({ source, data }: MessageEvent<FromFrame>) => {
       if (!source || source !== this.frame?.contentWindow) return;
       if ("said" in data) for (const text of data.said) log(String(text));
-      else this.restart();
+      else if (data.wants === "restart") this.restart();
+      else {
+        this.stop();
+        log("The game was stopped, since each of its frames takes too long. An edit or Restart starts it again.");
+      }
     });
   }
 
@@ -30,16 +36,22 @@ export class Stage {
     const message: ToFrame = { wasm: this.frame ? undefined : this.wasm, changes };
     const frame = this.frame ?? this.open();
     this.shown = files;
+    this.latest = files;
     this.loaded.then(() => frame.contentWindow?.postMessage(message, "*"));
   }
 
   restart(): void {
-    const { shown, frame } = this;
     this.stop();
-    if (frame) this.show(shown);
+    if (this.latest) this.show(this.latest);
   }
 
-  stop(): void {
+  /** Due when another project is opened. */
+  clear(): void {
+    this.stop();
+    this.latest = undefined;
+  }
+
+  private stop(): void {
     this.frame?.remove();
     this.frame = undefined;
     this.shown = new Map();
@@ -48,7 +60,7 @@ export class Stage {
   private open(): HTMLIFrameElement {
     const frame = element("iframe", { title: "The game", allow: "autoplay *; fullscreen *; gamepad *" });
     frame.sandbox.add("allow-scripts", "allow-pointer-lock");
-    frame.src = "frame.html";
+    frame.src = versioned("frame.html");
     this.loaded = new Promise((resolve) => frame.addEventListener("load", resolve));
     this.frame = this.holder.appendChild(frame);
     return frame;

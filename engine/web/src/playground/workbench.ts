@@ -48,7 +48,7 @@ export class Workbench {
     this.compiler.stop();
     this.compiler = this.newCompiler();
     this.stopTests();
-    this.stage.stop();
+    this.stage.clear();
     this.editor.forget();
     part("output").replaceChildren();
     this.begin();
@@ -79,9 +79,11 @@ export class Workbench {
   }
 
   private change(changes: Change[], pause: number): void {
-    attempt("Your work is not being kept in this browser, so download it", () =>
-      this.project.apply(changes).then(this.onStored),
-    );
+    attempt("Your work is not being kept in this browser, so download it", async () => {
+      if ((await this.project.apply(changes)) === "copied")
+        log("Another tab has changed this project, so this tab goes on with a copy.");
+      this.onStored();
+    });
     if (this.compiler.hasCrashed) {
       this.compiler.stop();
       this.compiler = this.newCompiler();
