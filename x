@@ -87,12 +87,14 @@ own_system() {
 
 # Builds a program for a desktop system, and copies it: `build_program SYSTEM PACKAGE PROGRAM FOLDER`.
 build_program() (
-    local triple ending='' flags=()
+    local triple ending='' flags=() linking=()
     case $1:$(own_system) in
         linux:linux)
             triple=x86_64-unknown-linux-gnu
             need "${to_build[@]}"
             use_old_linux
+            # Before the system's folder, which pkg-config names for ALSA.
+            linking=("-Lnative=$old_linux/usr/lib64")
             ;;
         macos:macos)
             triple=aarch64-apple-darwin
@@ -113,7 +115,7 @@ build_program() (
             exit 2
             ;;
     esac
-    cargo build --locked --release --target $triple -p "$2" --bin "$3" ${flags[@]+"${flags[@]}"}
+    cargo rustc --locked --release --target $triple -p "$2" --bin "$3" ${flags[@]+"${flags[@]}"} -- ${linking[@]+"${linking[@]}"}
     mkdir -p "$4"
     cp "${CARGO_TARGET_DIR:-$target}/$triple/release/$3$ending" "$4"
 )
@@ -132,7 +134,7 @@ build_wasm() (
     "$tools/bin/wasm-bindgen" --target web --no-typescript --out-name engine --out-dir "$out" "$built"
     # These are what Rust uses. With more, it would write what browsers cannot read.
     local features=(--enable-{bulk-memory,multivalue,mutable-globals,nontrapping-float-to-int,reference-types,sign-ext,simd})
-    "$tools/binaryen/bin/wasm-opt" -O1 "${features[@]}" "$out/engine_bg.wasm" -o "$out/engine_bg.wasm"
+    "$tools/binaryen/bin/wasm-opt" -Os "${features[@]}" "$out/engine_bg.wasm" -o "$out/engine_bg.wasm"
     echo '{ "type": "module" }' >"$out/package.json"
 )
 

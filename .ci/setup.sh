@@ -103,8 +103,9 @@ use_rust_for() {
 # Makes this shell build for Linux against the C library of 2018, so that the programs run on old distributions.
 use_old_linux() {
     from_conda old-linux sysroot_linux-64=2.28
-    local root=$tools/old-linux/x86_64-conda-linux-gnu/sysroot
-    export PKG_CONFIG_ALLOW_SYSTEM_LIBS=0 CFLAGS_x86_64_unknown_linux_gnu=--sysroot=$root
+    old_linux=$tools/old-linux/x86_64-conda-linux-gnu/sysroot
+    local root=$old_linux
+    export CFLAGS_x86_64_unknown_linux_gnu=--sysroot=$root
     # This machine's ALSA and udev want a newer one, but a player's machine has its own.
     local link=("--sysroot=$root" "-B$root/usr/lib64" "-L$root/usr/lib64" "-Wl,--allow-shlib-undefined")
     export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUSTFLAGS=${link[*]/#/-Clink-arg=}

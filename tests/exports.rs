@@ -34,6 +34,14 @@ fn with_stand_ins() -> Project {
 }
 
 #[test]
+fn an_archive_is_written_over_only_if_it_is_an_earlier_export() {
+    let project = with_stand_ins();
+    project.succeed(&["pack", "--output", "../mine.zip"]);
+    let export = |output| project.run(&["export", "--target", "web", "--output", output]).status;
+    assert_eq!(["../site.zip", "../site.zip", "../mine.zip"].map(export), [0, 0, 2]);
+}
+
+#[test]
 fn a_player_that_is_missing_or_stale_gets_one_sentence() {
     let project = game_with_icon();
     project.write("../players/web/player.wasm", "lindwurm 0.0.1 schema 0");

@@ -343,3 +343,16 @@ fn what_a_player_typed_chose_and_saved_in_a_window_still_opens() {
     let display = Display::start();
     assert_eq!(display.play(&project).eval(chosen), "Ada 0.25 [.x] 0");
 }
+
+#[test]
+fn what_touched_in_the_first_releases_physics_is_not_touched_again() {
+    let folder = in_repository("tests/fixtures/touching");
+    let project = Project::with(&[("game.kdl", &std::fs::read_to_string(folder.join("game.kdl")).unwrap())]);
+    let mut game = project.console(&[]);
+    game.send(&format!("restore {}", folder.join("layout-3.save").display()));
+    game.send("step 30");
+    assert_eq!(game.eval("[game.touches, game.untouches]"), json!([1, 0]));
+    game.send("do hero.position.z = 5");
+    game.send("step 3");
+    assert_eq!(game.eval("[game.touches, game.untouches]"), json!([1, 1]));
+}

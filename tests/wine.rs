@@ -11,13 +11,13 @@ const RANDOM_DLL: &str = "#include <windows.h>
 BOOLEAN NTAPI SystemFunction036(PVOID, ULONG);
 __declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE bytes, SIZE_T count) { return SystemFunction036(bytes, count); }";
 
-struct Wine {
+pub(crate) struct Wine {
     display: Display,
-    project: Project,
+    pub project: Project,
 }
 
 impl Wine {
-    fn beside(project: Project) -> Self {
+    pub fn beside(project: Project) -> Self {
         let wine = Self { display: Display::start(), project };
         assert!(wine.command("wineboot -i").stderr(Stdio::null()).status().unwrap().success());
         wine.project.write("../random.c", RANDOM_DLL);
@@ -25,7 +25,7 @@ impl Wine {
         wine
     }
 
-    fn command(&self, line: &str) -> Command {
+    pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new("wine");
         command.args(line.split(' ')).current_dir(self.project.outside("")).stdin(Stdio::null());
         command.env("WINEPREFIX", self.project.outside("wine")).env("DISPLAY", &self.display.name);

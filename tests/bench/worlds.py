@@ -65,6 +65,29 @@ def bodies():
           f"{min(whole) / min(bare):.2f} times")
 
 
+def walkers():
+    """Twenty characters on one box, and on a mesh of bevelled flagstones with 18 triangles each."""
+    mesh = []
+    for x, z in ((x, z) for x in range(-30, 30) for z in range(-30, 30)):
+        inner = (1, 2)
+        mesh += [f"v {x + (0, 0.06, 0.94, 1)[i]} {0 if i in inner and j in inner else -0.04} {z + (0, 0.06, 0.94, 1)[j]}"
+                 for i in range(4) for j in range(4)]
+        mesh += [f"f {n - 16} {n - 15} {n - 11} {n - 12}" for n in (0, 1, 2, 4, 5, 6, 8, 9, 10)]
+    crowd = "".join(f"Walker {{ position {n % 5 * 9 - 18} 1.1 {n // 5 * 9 - 14} }}\n" for n in range(20))
+    times = []
+    for floor in ["position 0 -0.5 0; Collider { size 60 1 60 }", 'Model { mesh "floor.obj" }; Collider { shape mesh }']:
+        with project(f"""Game {{ start s }}
+            class Walker extends=Entity {{
+                Collider {{ shape capsule; size 1 2 1; radius 0.4 }}; Character
+                on tick "character.direction = vec3(sin(game.tick_count), 0, cos(game.tick_count))"
+            }}
+            Scene s {{ Entity {{ {floor} }}\n{crowd} }}""") as root:
+            (root / "floor.obj").write_text("\n".join(mesh))
+            with console(root) as ask:
+                times.append(min(statistics.median(ask("time 360")["ms"]) for _ in range(ROUNDS)))
+    print(f"20 walkers: a tick {times[0]:.3f} ms on a box, {times[1]:.3f} ms on flagstones, {times[1] / times[0]:.1f} times")
+
+
 def streaming():
     """71 by 71 chunks of 200 objects, flown over from corner to corner at 100 m/s, with 200 things that tick."""
     dice = random.Random(1)
@@ -146,6 +169,6 @@ def restart():
     print(f"a scene's first load {min(first):.0f} ms, its restart {min(again):.0f} ms, {min(first) / min(again):.1f} times as fast")
 
 
-for measure in (bodies, streaming, restart):
+for measure in (bodies, walkers, streaming, restart):
     if len(sys.argv) == 2 or measure.__name__ in sys.argv[2:]:
         measure()

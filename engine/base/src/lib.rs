@@ -5,9 +5,11 @@
 mod code;
 mod diagnostic;
 pub mod limits;
+pub mod math;
 mod name;
 mod schema_enum;
 mod span;
+mod stable_hasher;
 pub mod words;
 
 pub use code::{Code, Severity};
@@ -15,6 +17,7 @@ pub use diagnostic::{Diagnostic, Edit, Label};
 pub use name::Name;
 pub use schema_enum::SchemaEnum;
 pub use span::{Anchor, ItemId, Place, Span};
+pub use stable_hasher::StableHasher;
 
 /// How deep markup, scripts, inheritance and containment may nest.
 pub const MAX_NESTING: usize = 256;

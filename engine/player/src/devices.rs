@@ -45,7 +45,7 @@ pub(crate) fn stick_word(axis: Axis) -> String {
 
 /// A stick's tilt along one of its axes. The dead zone is round, so that a slight diagonal does not snap to an axis.
 fn past_dead_zone(along: f32, across: f32, dead: f32) -> f32 {
-    let reach = along.hypot(across);
+    let reach = (along * along + across * across).sqrt();
     if reach <= dead { 0.0 } else { along / reach * ((reach - dead) / (1.0 - dead)).min(1.0) }
 }
 

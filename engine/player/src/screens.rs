@@ -233,7 +233,8 @@ impl Screens {
             Some(chosen) => chosen,
             None if renderer.is_weak() => {
                 if !std::mem::replace(&mut self.has_told_of_quality, true) {
-                    note(&format!("drawing at low quality on {}; `--quality high` overrules that", renderer.adapter()));
+                    let way = if cfg!(target_arch = "wasm32") { "the Game's `quality`" } else { "`--quality high`" };
+                    note(&format!("drawing at low quality on {}; {way} overrules that", renderer.adapter()));
                 }
                 Quality::Low
             }

@@ -92,6 +92,16 @@ impl<'d> Session<'d> {
         Self::start(driver, Recording::begin(scene, seed), setup, storage, Output::Nowhere)
     }
 
+    /// Plays a whole recording at once, in silence, and gives the hash of the state that it ends in.
+    pub fn replayed_hash(driver: &'d mut Driver, recording: Recording) -> Result<u64, Stop> {
+        let (ticks, storage) = (recording.steps, Storage::new(Box::<Memory>::default()));
+        let mut session = Self::start(driver, recording, Setup::default(), storage, Output::Nowhere)?;
+        session.deal_with_outbox();
+        session.play_what_is_due();
+        session.step_by(ticks);
+        Ok(session.world().hash())
+    }
+
     /// The driver must have a build. Of `budgets`, only those count.
     fn start(
         driver: &'d mut Driver,

@@ -19,6 +19,12 @@ async function start(page: Page): Promise<void> {
   ]);
   onMessage(console.log);
   const game = new Game(content);
+  const recording = new URLSearchParams(location.search).get("replay");
+  if (recording) {
+    // Encoded, so that a link can name only a file beside the page.
+    const hash = game.replay(await download(`./${encodeURIComponent(recording)}`));
+    return page.curtain.lower(`The replay ends with the hash ${hash}`, () => location.assign(location.pathname));
+  }
   page.storage = await Storage.open(game.storageKey(), (text) => page.curtain.warn(text));
   game.play(page);
   page.canvas.focus();

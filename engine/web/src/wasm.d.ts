@@ -11,6 +11,7 @@ declare module "lindwurm-wasm" {
   export class Game {
     constructor(pack: Bytes);
     storageKey(): string;
+    replay(recording: Bytes): string;
     play(page: Page): void;
   }
 

@@ -82,18 +82,47 @@ for (const graphics of ["webgl2", "webgpu"] as const) {
   });
 }
 
+for (const graphics of ["webgl2", "webgpu"] as const) {
+  test(`a pass reads depth and a lone parameter with ${graphics}`, async (t) => {
+    const files = {
+      "game.kdl": `Game { start a }
+        Scene a { Camera { position 0 0 3 }; Entity { Model }; Ruler }
+        class Ruler extends=PostEffects { field metres float default=2.5 }
+        RenderTarget distances { format depth }
+        ScenePass scene_pass { depth distances }
+        ScreenPass measure { program "measure.wgsl"; reads scene_color distances; writes scene_color }`,
+      "measure.wgsl": `#include "builtin/shaders/screen.wgsl"
+        var<uniform> metres: f32;
+        @fragment fn fragment(pixel: Pixel) -> @location(0) vec4f {
+          return vec4f(0.0, f32(abs(read_depth(texture1, pixel.uv) - metres) < 0.01), 0.0, read(texture0, pixel.uv).a);
+        }`,
+    };
+    const tab = await (await browse(t, graphics))();
+    await started(tab, await serve(t, exported(t, folderWith(t, files))));
+    await until(
+      () => `the cube is green: ${tab.said}`,
+      async () => ((await colorInTheMiddle(tab.page))[1] ?? 0) > 200,
+    );
+  });
+}
+
 test("sound begins with the first gesture; the pointer is locked; input methods type; a lost context comes back", async (t) => {
   const tab = await (await browse(t, "webgl2"))();
   await tab.page.addInitScript(`{
     const start = AudioBufferSourceNode.prototype.start;
     AudioBufferSourceNode.prototype.start = function (...all) {
-      window.asked = true;
+      console.log("sound is asked for");
       window.loud ||= this.context.state === "running" && this.buffer.getChannelData(0).some((sample) => sample > 0.05);
       start.apply(this, all);
     };
   }`);
-  await started(tab, await probe(t));
-  assert.equal(await tab.page.evaluate("window.asked"), undefined);
+  // Whatever Playwright evaluates in a page counts as a gesture, so this only listens.
+  await tab.page.goto(await probe(t));
+  await until(
+    () => "it draws",
+    () => tab.said.some((line) => line.startsWith("drawing")),
+  );
+  assert.ok(!tab.said.includes("sound is asked for"));
   await tab.page.keyboard.press("Space");
   await tab.page.waitForFunction("window.loud");
 
@@ -134,7 +163,7 @@ test("two fingers work a stick and a button, and a third clicks", async (t) => {
   const devtools = await tab.page.context().newCDPSession(tab.page);
   const touchPoints = [];
   for (const [x, y] of [
-    [128, 280],
+    [140, 280],
     [575, 295],
     [320, 180],
   ] as const) {

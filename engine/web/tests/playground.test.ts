@@ -52,7 +52,7 @@ test("a running game takes edits and keeps its state, through a mistake", async 
   const { page } = await visit(t, linkTo(COUNTER));
   await gameRuns(page);
   await jump(page, "old 1");
-  await rewrite(page, COUNTER.replace("old {jumps}", "new {jumsp}"));
+  await rewrite(page, COUNTER.replace("old {jumps}", "new {jumpss}"));
   await page.locator("#problems").getByText("did you mean `jumps`?").waitFor();
   await page.locator(".cm-lintRange-error").waitFor();
   await jump(page, "old 2");

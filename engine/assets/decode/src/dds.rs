@@ -219,7 +219,8 @@ fn decompressed(block: &[u8], number: u8, signed: bool) -> [[u8; 4]; 16] {
         5 => {
             // Two channels are a normal map, whose third follows from them.
             let (red, green) = (channel(&block[..8]), channel(&block[8..]));
-            let square = |value: u8| (f32::from(value) / 127.5 - 1.0).powi(2);
+            let signed = |value: u8| f32::from(value) / 127.5 - 1.0;
+            let square = |value: u8| signed(value) * signed(value);
             let blue = |at: usize| ((1.0 - square(red[at]) - square(green[at])).max(0.0).sqrt() * 127.5 + 128.0) as u8;
             pixels = std::array::from_fn(|at| [red[at], green[at], blue(at), u8::MAX]);
         }

@@ -1,6 +1,7 @@
 //! A texture's pixels.
 
 use glam::UVec3;
+use lindwurm_base::math;
 
 use crate::{AssetError, Image};
 
@@ -68,7 +69,7 @@ impl Bitmap {
     /// Its first layer, with light that is brighter than white cut off.
     pub fn to_image(&self) -> Result<Image, AssetError> {
         let count = self.size.x as usize * self.size.y as usize;
-        let byte = |light: f32| (light.powf(1.0 / 2.2) * 255.0) as u8;
+        let byte = |light: f32| (math::pow(light, 1.0 / 2.2) * 255.0) as u8;
         let pixels = match &self.texels {
             Texels::Bytes(texels) => texels[..count].to_vec(),
             Texels::Light(texels) => {

@@ -3,6 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use glam::{UVec2, UVec3, Vec2, Vec3, Vec4, uvec2, vec2, vec3};
+use lindwurm_base::math;
 
 use crate::{Bitmap, Layout, Texels};
 
@@ -50,7 +51,7 @@ impl Net {
             Self::EveryFace => (share * size.as_vec2() - 0.5).max(Vec2::ZERO),
             Self::Panorama => {
                 let towards = direction(face, share * 2.0 - 1.0).normalize();
-                vec2(towards.x.atan2(towards.z) / TAU + 0.5, towards.y.acos() / PI) * size.as_vec2() - 0.5
+                vec2(math::atan2(towards.x, towards.z) / TAU + 0.5, math::acos(towards.y) / PI) * size.as_vec2() - 0.5
             }
         }
     }

@@ -6,6 +6,7 @@ mod outline;
 mod union;
 
 use glam::{Vec2, Vec3};
+use lindwurm_base::math;
 
 pub use self::extrusion::Extrusion;
 pub use self::lathe::Lathe;
@@ -57,7 +58,7 @@ impl RoundedBox {
         let inner = half - radius;
         // Each stop is a side of the face, and the slope of the normal there.
         let steps = if radius > 0.0 { Self::STEPS } else { 0 };
-        let slopes = (0..=steps).map(|step| (step as f32 / Self::STEPS as f32 * std::f32::consts::FRAC_PI_4).tan());
+        let slopes = (0..=steps).map(|step| math::tan(step as f32 / Self::STEPS as f32 * std::f32::consts::FRAC_PI_4));
         let stops: Vec<_> =
             slopes.clone().rev().map(|slope| (-1.0, slope)).chain(slopes.map(|slope| (1.0, slope))).collect();
         let sides = [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z].map(|normal| (normal, Vec3::Y));
@@ -113,7 +114,7 @@ mod tests {
     #[test]
     fn boxes_have_their_volume() {
         assert_volume(RoundedBox { size: Vec3::new(1.0, 2.0, 3.0), radius: 0.0 }.mesh(), 6.0);
-        let rounded = 1.8_f32.powi(3) + 6.0 * 1.8 * 1.8 * 0.1 + 3.0 * PI * 0.01 * 1.8;
+        let rounded = 1.8_f32 * 1.8 * 1.8 + 6.0 * 1.8 * 1.8 * 0.1 + 3.0 * PI * 0.01 * 1.8;
         assert_volume(RoundedBox { size: Vec3::splat(2.0), radius: 0.1 }.mesh(), rounded);
     }
 

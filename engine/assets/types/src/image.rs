@@ -72,7 +72,7 @@ fn blend(block: [[u8; 4]; 4]) -> [u8; 4] {
     let weight = |pixel: &[u8; 4]| f32::from(pixel[3]) + 0.01;
     let total: f32 = block.iter().map(weight).sum();
     let channel = |c: usize| {
-        let light: f32 = block.iter().map(|pixel| f32::from(pixel[c]).powi(2) * weight(pixel)).sum();
+        let light: f32 = block.iter().map(|pixel| f32::from(pixel[c]) * f32::from(pixel[c]) * weight(pixel)).sum();
         ((light / total).sqrt() + 0.5) as u8
     };
     [channel(0), channel(1), channel(2), (total / 4.0 + 0.5) as u8]

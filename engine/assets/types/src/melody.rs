@@ -1,5 +1,7 @@
 //! Notes by name.
 
+use lindwurm_base::math;
+
 /// The pitch is in hertz, and zero is a rest.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Note {
@@ -30,7 +32,7 @@ fn pitch(name: &str) -> Option<f32> {
     };
     let step = b"C D EF G A B".iter().position(|&known| known == letter.to_ascii_uppercase())?;
     let from_a4 = step as f32 + shift - 9.0 + 12.0 * (char::from(octave).to_digit(10)? as f32 - 4.0);
-    Some(440.0 * (from_a4 / 12.0).exp2())
+    Some(440.0 * math::exp2(from_a4 / 12.0))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, Vec3, vec2};
+use lindwurm_base::math;
 use lindwurm_base::schema_enum;
 
 use crate::{Mesh, Vertex};
@@ -106,7 +107,7 @@ impl Builder {
         for &(point, normal) in &outline {
             for segment in 0..=SEGMENTS {
                 let u = segment as f32 / SEGMENTS as f32;
-                let (sin, cos) = (u * TAU).sin_cos();
+                let (sin, cos) = math::sin_cos(u * TAU);
                 let turned = |flat: Vec2| Vec3::new(-sin * flat.x, flat.y, -cos * flat.x);
                 let position = turned(point);
                 let is_lid = top == bottom;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use glam::{Vec2, Vec3};
+use lindwurm_base::math;
 
 use crate::{Mesh, Result, Vertex, refuse};
 
@@ -42,7 +43,7 @@ impl Smoothing {
     }
 
     pub fn up_to(degrees: f32) -> Self {
-        Self { groups: u32::from(degrees > 0.0), least_cosine: degrees.to_radians().cos() }
+        Self { groups: u32::from(degrees > 0.0), least_cosine: math::cos(degrees.to_radians()) }
     }
 
     pub fn groups(groups: u32) -> Self {
@@ -143,7 +144,7 @@ impl Soup {
                 let (face, slot) = (index as usize / 3, index as usize % 3);
                 let points = corners(&self.faces[face]);
                 let edge = |step: usize| (points[(slot + step) % 3] - points[slot]).normalize_or_zero();
-                let weighed = flat[face] * edge(1).dot(edge(2)).clamp(-1.0, 1.0).acos();
+                let weighed = flat[face] * math::acos(edge(1).dot(edge(2)).clamp(-1.0, 1.0));
                 around.push((face, slot, weighed, self.faces[face].smoothing.groups));
                 index = next[index as usize];
             }

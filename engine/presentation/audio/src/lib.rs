@@ -3,6 +3,8 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+#![allow(clippy::disallowed_methods, reason = "what is seen and heard never reaches the state")]
+
 mod decoding;
 mod device;
 mod mixer;

@@ -5,6 +5,8 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+#![allow(clippy::disallowed_methods, reason = "what is seen and heard never reaches the state")]
+
 mod camera;
 mod cores;
 mod fidelity;

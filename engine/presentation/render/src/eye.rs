@@ -49,7 +49,7 @@ impl Eye {
             None => Some(if light.shadows { -2.0 } else { -1.0 }),
             Some(range) => {
                 let place = Vec3::from(light.world.translation);
-                frustum.touches(place.extend(range)).then(|| place.distance(position))
+                frustum.touches(place.extend(range).to_array().into()).then(|| place.distance(position))
             }
         };
         let mut ranked = SmallVec::<[(f32, usize); MAX_LIGHTS + 1]>::new();

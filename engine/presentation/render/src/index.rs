@@ -3,7 +3,7 @@
 //! The spheres are sorted along a Z-order curve and bounded in runs, and the runs in runs again. Each frame only the
 //! bounds are renewed; the order is, when things have moved so far that the bounds have grown by half.
 
-use glam::{Mat4, Vec3A, Vec4};
+use glam_simd::{Mat4, Vec3A, Vec4};
 use lindwurm_frame::SHARE;
 use rayon::prelude::*;
 
@@ -17,8 +17,8 @@ pub(crate) const NOWHERE: Vec4 = Vec4::new(0.0, 0.0, 0.0, f32::NEG_INFINITY);
 pub(crate) struct Frustum([Mat4; 2]);
 
 impl Frustum {
-    pub fn new(view_projection: Mat4) -> Self {
-        let [x, y, z, w] = [0, 1, 2, 3].map(|row| view_projection.row(row));
+    pub fn new(view_projection: glam::Mat4) -> Self {
+        let [x, y, z, w] = [0, 1, 2, 3].map(|row| Vec4::from(view_projection.row(row).to_array()));
         let planes = |planes: [Vec4; 4]| {
             let [a, b, c, d] = planes.map(|plane| plane / plane.truncate().length());
             Mat4::from_cols(a, b, c, d).transpose()

@@ -5,6 +5,8 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+#![allow(clippy::disallowed_methods, reason = "what is seen and heard never reaches the state")]
+
 mod adapters;
 mod cache;
 mod eye;
@@ -108,7 +110,8 @@ impl Renderer {
     /// The adapter's name and backend, for people.
     pub fn adapter(&self) -> String {
         let info = self.gpu.adapter.get_info();
-        format!("{} ({})", info.name, info.backend)
+        // A browser may keep the name to itself.
+        format!("{} ({})", if info.name.is_empty() { "this device" } else { &info.name }, info.backend)
     }
 
     /// Whether it draws in software, or is too old for compute shaders.

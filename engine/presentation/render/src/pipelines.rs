@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use lindwurm_frame::{PassState, Vertex};
-use lindwurm_shader::{Dimension, Program, Role, Stage};
+use lindwurm_shader::{Dimension, Interface, NEAREST_BINDING, Program, Role, Stage};
 use rustc_hash::FxHashMap;
 use wgpu::{
     BindingType, SamplerBindingType, TextureFormat, TextureSampleType, VertexAttribute, VertexStepMode,
@@ -123,17 +123,19 @@ fn refused(program: &Program, why: &str) -> String {
 }
 
 #[cfg(not(target_arch = "wasm32"))]
-fn shader_source(_: &Gpu, stage: &Stage) -> wgpu::ShaderSource<'static> {
+fn shader_source(_: &Gpu, stage: &Stage, _: &Interface) -> wgpu::ShaderSource<'static> {
     wgpu::ShaderSource::Naga(Cow::Owned((*stage.module).clone()))
 }
 
 /// A browser's WebGPU would refuse a texture that is sampled under an `if`, which every other backend allows.
 #[cfg(target_arch = "wasm32")]
-fn shader_source(gpu: &Gpu, stage: &Stage) -> wgpu::ShaderSource<'static> {
+fn shader_source(gpu: &Gpu, stage: &Stage, interface: &Interface) -> wgpu::ShaderSource<'static> {
     use wgpu::naga::back::wgsl::{WriterFlags, write_string};
     use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
     if !gpu.is_webgpu {
-        return wgpu::ShaderSource::Naga(Cow::Owned((*stage.module).clone()));
+        let mut module = (*stage.module).clone();
+        lindwurm_shader::adapt_to_webgl(&mut module, interface);
+        return wgpu::ShaderSource::Naga(Cow::Owned(module));
     }
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&stage.module);
     let text = info.ok().and_then(|info| write_string(&stage.module, &info, WriterFlags::empty()).ok());
@@ -149,9 +151,13 @@ fn compile(gpu: &Gpu, view_layout: &wgpu::BindGroupLayout, program: &Program) ->
         .iter()
         .map(|slot| (slot.binding, texture(TextureSampleType::Float { filterable: slot.is_sampled }, slot.dimension)));
     let samplers = interface.samplers.iter().map(|slot| (slot.binding, SAMPLER));
-    let group_layout = group_layout(gpu, blocks.chain(textures).chain(samplers));
+    let nearest = interface
+        .loaded_textures()
+        .next()
+        .map(|_| (NEAREST_BINDING, BindingType::Sampler(SamplerBindingType::NonFiltering)));
+    let group_layout = group_layout(gpu, blocks.chain(textures).chain(samplers).chain(nearest));
     let module = |stage: &Stage| {
-        let source = shader_source(gpu, stage);
+        let source = shader_source(gpu, stage, interface);
         gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(program.path()), source })
     };
     let vertex = module(&program.vertex);

@@ -51,7 +51,7 @@ pub(crate) struct Shadows {
 
 impl Shadows {
     /// Shares a map of `size` evenly among the lights that cast shadows, while tiles last.
-    pub fn share(&mut self, frame: &Frame, eyes: &[Eye], spheres: &[Vec4], size: UVec2, cascades: usize) {
+    pub fn share(&mut self, frame: &Frame, eyes: &[Eye], spheres: &[glam_simd::Vec4], size: UVec2, cascades: usize) {
         let (mut owners, mut count, ends) =
             (SmallVec::<[(Owner, usize); MAX_SHADOW_TILES]>::new(), 0, CASCADE_ENDS[cascades.clamp(1, 3) - 1]);
         for rank in 0..MAX_LIGHTS {
@@ -148,11 +148,14 @@ fn cascades(
     towards: Vec3,
     ends: impl Iterator<Item = f32> + Clone,
     eye: &Eye,
-    spheres: &[Vec4],
+    spheres: &[glam_simd::Vec4],
     texels: Vec2,
 ) -> SmallVec<[TileView; 6]> {
     let (view, reach) = (look(Vec3::ZERO, towards), 20.0 * ends.clone().fold(0.0, f32::max));
-    let first_caster = spheres.iter().map(|sphere| sphere.xyz().dot(towards) - sphere.w).fold(f32::MAX, f32::min);
+    let first_caster = spheres
+        .iter()
+        .map(|sphere| sphere.truncate().dot(towards.to_array().into()) - sphere.w)
+        .fold(f32::MAX, f32::min);
     let corner_at = |distance: f32| eye.camera.half_size(distance, eye.aspect).length();
     let mut next_start = 0.0;
     let cascade = |end: f32| {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use glam::{Mat4, Vec3, Vec3A, Vec3Swizzles, Vec4};
+use glam::{Mat4, Vec3};
+use glam_simd::{Affine3A, Vec3A, Vec3Swizzles, Vec4};
 use lindwurm_frame::{Frame, Instance, Model, SHARE, on_all_cores};
 use rayon::prelude::*;
 
@@ -53,21 +54,22 @@ fn local_sphere(frame: &Frame, model: &Model) -> (Vec4, bool) {
     let margin = materials().map(|material| material.margin).fold(0.0, f32::max);
     let (center, radius) = ((low + high) / 2.0, low.distance(high) / 2.0 + margin);
     if materials().any(|material| material.billboard) {
-        (Vec3::ZERO.extend(center.length() + radius), true)
+        (Vec4::W * (center.length() + radius), true)
     } else {
-        (center.extend(radius), false)
+        (center.extend(radius).to_array().into(), false)
     }
 }
 
 /// An instance's sphere and group.
 #[inline(always)]
 fn placed(instance: &Instance, (local, is_billboard): (Vec4, bool)) -> (Vec4, u32) {
-    let rows = instance.world.matrix3.transpose();
+    let world = Affine3A::from_cols_array_2d(&instance.world.to_cols_array_2d());
+    let rows = world.matrix3.transpose();
     let (x, y, z) = (rows.x_axis, rows.y_axis, rows.z_axis);
     // The largest row sum of the Gram matrix bounds the square of any stretch, under shear too.
     let (own, with_next) = (x * x + y * y + z * z, (x * x.yzx() + y * y.yzx() + z * z.yzx()).abs());
     let stretch = (own + with_next + with_next.zxy()).max_element().sqrt();
-    let sphere = instance.world.transform_point3a(Vec3A::from_vec4(local)).extend(local.w * stretch);
+    let sphere = world.transform_point3a(Vec3A::from_vec4(local)).extend(local.w * stretch);
     let (mirrored, fades) = (!is_billboard && rows.determinant() < 0.0, instance.tint.w < 1.0);
     let is_there = (sphere * 0.0).cmpeq(Vec4::ZERO).all() && instance.tint.w > 0.0;
     let group = instance.model * GROUPS_OF_A_MODEL as u32 + u32::from(mirrored) + 2 * u32::from(fades);

@@ -8,6 +8,7 @@ mod source;
 mod stages;
 #[cfg(test)]
 mod tests;
+mod webgl;
 
 use std::error::Error;
 use std::fmt;
@@ -23,6 +24,7 @@ pub use reflect::{
 };
 use source::{Includes, Source};
 pub use stages::Role;
+pub use webgl::{NEAREST_BINDING, adapt_to_webgl};
 
 const MAX_VALUE_BYTES: u32 = 16_384;
 

@@ -2,6 +2,8 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+#![allow(clippy::disallowed_methods, reason = "what is seen and heard never reaches the state")]
+
 mod atlas;
 mod fonts;
 mod layout;

@@ -6,11 +6,14 @@ use glam::{Quat, Vec3};
 use lindwurm_base::native;
 use lindwurm_vm::ObjectId;
 use lindwurm_world::{Pose, Serial, Store};
-use rapier3d::prelude::{ColliderHandle, Pose as RapierPose, RigidBodyBuilder, RigidBodyHandle, RigidBodyType};
+use rapier3d::prelude::{
+    ColliderHandle, ContactPair, Pose as RapierPose, RigidBodyBuilder, RigidBodyHandle, RigidBodyType,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::character::CharacterState;
-use crate::description::{BodyDescription, BodyType};
+use crate::description::{BodyDescription, BodyType, Stretch};
+use crate::sensors::is_long;
 use crate::simulation::{FARTHEST, Simulation, Step, TICK, rapier_pose, serial_in, user_data_of};
 use crate::{Context, Pair, Staleness};
 
@@ -31,11 +34,36 @@ pub(crate) struct BodyLink {
     spin: Vec3,
     is_paused: bool,
     pub character: CharacterState,
+    pub last_move: ScriptedMove,
     #[serde(skip)]
     pub entity: ObjectId,
     /// Its Body.
     #[serde(skip)]
     pub component: Option<ObjectId>,
+}
+
+/// How code or an animation last moved a kinematic body.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct ScriptedMove {
+    /// The simulation's count of steps then.
+    step: u64,
+    way: Vec3,
+    is_jump: bool,
+}
+
+impl ScriptedMove {
+    /// A move is a jump if it is long, and neither like the one just before nor a speeding up from that.
+    fn then(self, step: u64, way: Vec3) -> Self {
+        const LONGEST_START: f32 = 0.5;
+        let before = if self.step + 1 == step { self.way } else { Vec3::ZERO };
+        let pace = if self.is_jump { 0.0 } else { before.length() };
+        let is_jump = way.length() > LONGEST_START + 2.0 * pace && way.distance(before) > way.length() / 2.0;
+        Self { step, way, is_jump }
+    }
+
+    pub fn is_jump_in(self, step: u64) -> bool {
+        self.is_jump && self.step == step
+    }
 }
 
 impl BodyLink {
@@ -50,6 +78,7 @@ impl BodyLink {
             spin: Vec3::NAN,
             is_paused: false,
             character: CharacterState::default(),
+            last_move: ScriptedMove::default(),
             entity,
             component: None,
         }
@@ -82,23 +111,29 @@ impl Simulation {
     fn drop_colliders(&mut self, link: &mut BodyLink) {
         self.scratch.changed_pairs.extend(self.touching.range(Pair::all_of(Serial::of(link.entity))));
         for collider in link.colliders.drain(..) {
-            self.rapier.remove_collider(collider);
+            // One that has gone with its body may have left its slot to another.
+            if self.rapier.remove_collider(collider).is_some() {
+                self.scenery.remove(collider);
+            }
         }
     }
 
     fn unlink(&mut self, mut link: BodyLink) {
         self.joints_are_stale |= !self.joints.is_empty();
         self.drop_colliders(&mut link);
+        self.hollow_sensors.remove(&Serial::of(link.entity));
         if let Some(body) = link.body {
             self.rapier.remove_body(body);
         }
         self.scratch.departed.push(link.entity);
     }
 
-    /// Rapier puts whatever is slow to sleep, which would stop a body that a motor drives, or that drifts with nothing
-    /// to hold it.
+    /// Rapier puts whatever is slow to sleep, which would stop a body that a motor drives, or that glides on with nothing
+    /// to slow it.
     fn wake_drifters(&mut self) {
         const AT_REST: f32 = 1e-3;
+        /// In metres a second. A body in a heap that creeps more slowly than this is left to sleep.
+        const CREEPING: f32 = 0.01;
         let rapier = &mut self.rapier;
         for &handle in &self.scratch.bodies {
             let Some(body) = rapier.bodies.get(handle).filter(|body| body.is_sleeping()) else { continue };
@@ -106,10 +141,14 @@ impl Simulation {
             let (velocity, spin) = (link.velocity, link.spin.map(f32::to_radians));
             let pairs = || body.colliders().iter().flat_map(|&own| rapier.narrow_phase.contact_pairs_with(own));
             let joints = || rapier.impulse_joints.attached_joints(handle);
-            let is_held = pairs().any(|pair| pair.has_any_active_contact()) || joints().next().is_some();
+            let grips = |pair: &ContactPair| {
+                pair.has_any_active_contact()
+                    && [pair.collider1, pair.collider2].iter().any(|&it| rapier.colliders[it].friction() > 0.0)
+            };
+            let is_held = pairs().any(grips) || joints().next().is_some();
             let is_driven = joints().any(|(.., joint)| joint.data.motors.iter().any(|motor| motor.target_vel != 0.0));
             let is_moving = velocity.length() > AT_REST || spin.length() > AT_REST;
-            if body.is_dynamic() && is_moving && (is_driven || !is_held) {
+            if body.is_dynamic() && is_moving && (is_driven || !is_held || velocity.length() > CREEPING) {
                 rapier.bodies[handle].set_linvel(velocity, true);
                 rapier.bodies[handle].set_angvel(spin, true);
             }
@@ -166,13 +205,14 @@ impl Step<'_> {
         staleness: Staleness,
         mut old: Option<BodyLink>,
     ) -> Result<BodyLink, Option<BodyLink>> {
-        let scale = self.store.pose(entity).scale;
         let has_new_heights = staleness == Staleness::Moved && self.context.is_terrain_of_noise(self.store, entity);
         let has_the_same_shapes = staleness != Staleness::Remade && !has_new_heights;
-        if let Some(link) = old.take_if(|old| has_the_same_shapes && old.description.scale == scale) {
+        if let Some(link) =
+            old.take_if(|old| has_the_same_shapes && old.description.stretch == Stretch::of(self.store, entity))
+        {
             return Ok(link);
         }
-        let description = self.context.describe(self.store, entity, scale);
+        let description = self.context.describe(self.store, entity);
         if description.is_empty() {
             return Err(old);
         }
@@ -196,7 +236,13 @@ impl Step<'_> {
             simulation.drop_colliders(&mut link);
         }
         let needs_body = description.body_type != BodyType::Fixed;
-        simulation.joints_are_stale |= link.body.is_some() != needs_body || description.scale != link.description.scale;
+        simulation.joints_are_stale |=
+            link.body.is_some() != needs_body || description.stretch != link.description.stretch;
+        if description.has_hollow_sensor() {
+            simulation.hollow_sensors.insert(Serial::of(entity));
+        } else {
+            simulation.hollow_sensors.remove(&Serial::of(entity));
+        }
         if let Some(body) = link.body.take_if(|_| !needs_body) {
             simulation.rapier.remove_body(body);
         }
@@ -242,6 +288,9 @@ impl Step<'_> {
                 }
             }
         }
+        for &collider in link.colliders.iter().filter(|_| host.is_none()) {
+            simulation.scenery.put(collider, &simulation.rapier.colliders[collider]);
+        }
         link.host = host;
         link.pose = pose;
     }
@@ -253,6 +302,9 @@ impl Step<'_> {
             link.component.map_or(Vec3::ZERO, |body| self.store.get(body, column)).clamp_length_max(FARTHEST)
         });
         let mut pose = self.store.pose(link.entity);
+        if body_type == BodyType::Kinematic && pose.position != link.pose.position {
+            link.last_move = link.last_move.then(self.simulation.steps, pose.position - link.pose.position);
+        }
         if body_type == BodyType::Kinematic && !is_paused && (velocity != Vec3::ZERO || spin != Vec3::ZERO) {
             let turn = Quat::from_scaled_axis(spin.map(f32::to_radians) * TICK);
             // This write is watched, which brings the body here again in the next tick.
@@ -261,9 +313,11 @@ impl Step<'_> {
         }
         let is_moved = pose.position != link.pose.position || pose.rotation != link.pose.rotation;
         if is_moved && body_type == BodyType::Dynamic {
-            self.loosen_joints(link.entity);
+            self.take_joints_along(link.entity, link.pose);
+            pose = self.store.pose(link.entity);
         }
         let body = &mut self.simulation.rapier.bodies[handle];
+        self.simulation.scratch.fast.extend(body.is_ccd_enabled().then_some(handle));
         if body_type == BodyType::Dynamic && link.is_paused != is_paused {
             link.is_paused = is_paused;
             body.set_body_type(
@@ -272,13 +326,14 @@ impl Step<'_> {
             );
             link.forget_motion();
         }
-        if is_moved && body_type == BodyType::Kinematic {
+        if is_moved && body_type == BodyType::Kinematic && !link.last_move.is_jump_in(self.simulation.steps) {
             body.set_next_kinematic_position(rapier_pose(pose));
         } else if is_moved {
             body.set_position(rapier_pose(pose), true);
         }
         if pose.position != link.pose.position {
             link.character.footing = None;
+            link.character.drift = Vec3::ZERO;
         }
         if body_type == BodyType::Dynamic && !is_paused {
             if velocity != link.velocity {
@@ -302,6 +357,8 @@ impl Step<'_> {
         let moved = rapier.islands.active_bodies().chain(scratch.bodies.iter().copied().filter(is_asleep));
         for body in moved.filter_map(|handle| rapier.bodies.get(handle)) {
             let Some(link) = links.get_mut(&serial_in(body.user_data)) else { continue };
+            let way = if body.is_dynamic() { body.translation() - link.pose.position } else { body.linvel() * TICK };
+            scratch.passages.extend(link.body.filter(|_| is_long(way)).map(|body| (body, way)));
             let Some(component) = link.component.filter(|_| body.is_dynamic() && body.linvel().is_finite()) else {
                 continue;
             };

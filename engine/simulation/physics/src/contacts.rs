@@ -9,13 +9,13 @@ use glam::Vec3;
 use lindwurm_vm::ObjectId;
 use lindwurm_world::{Serial, Store};
 use rapier3d::prelude::{
-    ColliderHandle, ColliderSet, CollisionEvent, ContactModificationContext, ContactPair, EventHandler, PhysicsHooks,
-    RigidBodySet, SoftBodySet, SoftBodyTearEvent,
+    ColliderHandle, ColliderSet, CollisionEvent, ContactPair, EventHandler, RigidBodySet, SoftBodySet,
+    SoftBodyTearEvent,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::Physics;
-use crate::description::is_one_way;
+use crate::hooks::Hooks;
 use crate::simulation::{Simulation, serial_in};
 
 /// Two entities.
@@ -80,21 +80,10 @@ impl EventHandler for ChangedPairs {
     fn handle_soft_body_tear_event(&self, _: &SoftBodySet, _: &SoftBodyTearEvent) {}
 }
 
-struct OneWay;
-
-impl PhysicsHooks for OneWay {
-    fn modify_solver_contacts(&self, context: &mut ContactModificationContext) {
-        const LEEWAY: f32 = 0.6;
-        let first = &context.colliders[context.collider1];
-        let towards_second = if is_one_way(first) { Vec3::Y } else { Vec3::NEG_Y };
-        context.update_as_oneway_platform(first.rotation().inverse() * towards_second, LEEWAY);
-    }
-}
-
 impl Simulation {
     pub fn solve(&mut self) {
         let changed = ChangedPairs(Mutex::new(std::mem::take(&mut self.scratch.changed_pairs)));
-        self.rapier.step_with_events(&OneWay, &changed);
+        self.rapier.step_with_events(&Hooks { scenery: &self.scenery, parts: Default::default() }, &changed);
         self.scratch.changed_pairs = changed.0.into_inner().unwrap_or_default();
     }
 
@@ -117,6 +106,10 @@ impl Simulation {
         let (first, second) = (self.links.get(&a)?, self.links.get(&b)?);
         let reversed = |meeting: Meeting| Meeting { normal: -meeting.normal, ..meeting };
         if let Some(meeting) = first.character.meeting_with(b).or(second.character.meeting_with(a).map(reversed)) {
+            return Some(meeting);
+        }
+        let hidden = |pair| self.hidden_touches.get(&pair).copied();
+        if let Some(meeting) = hidden(Pair(a, b)).or(hidden(Pair(b, a)).map(reversed)) {
             return Some(meeting);
         }
         // A character keeps a gap to what it walks on, and what it jumps through is no contact at all. So rapier's

@@ -1,6 +1,6 @@
 //! What a body is made of, read from its entity's components.
 
-use glam::Vec3;
+use glam::{Mat3, Quat, Vec3};
 use lindwurm_base::{Name, native, schema_enum};
 use lindwurm_vm::{Enum, List, ObjectId};
 use lindwurm_world::{Store, columns};
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::Context;
-use crate::shapes::{ShapeDescription, sane_length};
+use crate::shapes::{ShapeDescription, Side, sane_length};
 use crate::simulation::{user_data_of, within_reach};
 
 schema_enum! {
@@ -46,10 +46,47 @@ pub(crate) enum BodyType {
     Character,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stance {
+    Standing,
+    AsItIs,
+}
+
+/// What an entity's scale and its parents' do to its shapes.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Stretch {
+    pub scale: Vec3,
+    /// The whole of it, below a parent that is scaled unevenly. That may shear.
+    pub skew: Option<Mat3>,
+}
+
+impl Stretch {
+    pub fn of(store: &Store, entity: ObjectId) -> Self {
+        let pose = store.pose(entity);
+        let is_uneven = |above| {
+            let scale = store.get(above, store.entity_columns().scale).abs();
+            scale.min_element() != scale.max_element()
+        };
+        // Rounded, or it would differ whenever a parent turns, and have the shapes made anew.
+        let skew = store.entity_chain(entity).skip(1).any(is_uneven).then(|| {
+            let matrix = Mat3::from_quat(pose.rotation.conjugate()) * Mat3::from(store.matrix(entity).matrix3);
+            Mat3::from_cols_array(&matrix.to_cols_array().map(|entry| (entry * 4096.0).round() / 4096.0 + 0.0))
+        });
+        Self { scale: pose.scale, skew: skew.filter(Mat3::is_finite) }
+    }
+}
+
+/// Marks in a collider's user data, above its entity's serial number.
+const ONE_WAY: u128 = 1 << 64;
+const UNDERSIDE: u128 = 1 << 65;
+const WALKS: u128 = UNDERSIDE << 1;
+
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct BodyDescription {
     pub body_type: BodyType,
-    pub scale: Vec3,
+    pub stretch: Stretch,
+    /// How much lower it is than when it stands.
+    pub crouch_depth: f32,
     colliders: Vec<ColliderDescription>,
     mass: f32,
     restitution: f32,
@@ -64,6 +101,8 @@ pub(crate) struct BodyDescription {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct ColliderDescription {
     shape: ShapeDescription,
+    /// What is done to the shape, if a scale of its own lengths cannot do it.
+    skew: Option<Mat3>,
     offset: Vec3,
     is_sensor: bool,
     is_one_way: bool,
@@ -86,12 +125,17 @@ pub(crate) fn layer_bit(store: &Store, layer: ObjectId) -> u32 {
 }
 
 impl Context {
-    pub fn describe(&self, store: &Store, entity: ObjectId, scale: Vec3) -> BodyDescription {
-        let mut description = BodyDescription { scale, friction: DEFAULT_FRICTION, ..BodyDescription::default() };
-        if store.component(entity, native!("Character")).is_some() {
+    pub fn describe(&self, store: &Store, entity: ObjectId) -> BodyDescription {
+        self.describe_in(store, entity, Stance::AsItIs)
+    }
+
+    pub fn describe_in(&self, store: &Store, entity: ObjectId, stance: Stance) -> BodyDescription {
+        let (stretch, character) = (Stretch::of(store, entity), store.component(entity, native!("Character")));
+        let mut description = BodyDescription { stretch, friction: DEFAULT_FRICTION, ..BodyDescription::default() };
+        if character.is_some() {
             description.body_type = BodyType::Character;
         } else if let Some(body) = store.component(entity, native!("Body")) {
-            description = self.describe_body(store, body, scale);
+            description = self.describe_body(store, body, stretch);
         }
         let is_collider = |&child: &ObjectId| {
             store.is_live(child) && store.is_a(child, native!("Collider")) && store.get(child, self.collider.enabled)
@@ -99,27 +143,45 @@ impl Context {
         let mut colliders: SmallVec<[_; 4]> = store.all_children(entity).filter(is_collider).collect();
         colliders.sort_unstable();
         for collider in colliders {
+            // A body that physics turns would change its shape with every tick.
+            let can_shear = matches!(description.body_type, BodyType::Fixed | BodyType::Kinematic);
+            let is_angular = matches!(
+                store.word(collider, self.collider.shape),
+                ColliderShape::Box | ColliderShape::Mesh | ColliderShape::Convex
+            );
+            let is_a_scale = |skew: &Mat3| is_angular && skew.abs_diff_eq(Mat3::from_diagonal(stretch.scale), 1e-3);
+            let skew = stretch.skew.filter(|skew| can_shear && !is_a_scale(skew));
+            let (scale, offset) =
+                (if skew.is_some() { Vec3::ONE } else { stretch.scale }, store.get(collider, self.collider.offset));
             description.colliders.push(ColliderDescription {
                 shape: self.describe_shape(store, collider, scale, description.body_type),
-                offset: within_reach(store.get(collider, self.collider.offset) * scale),
+                skew,
+                offset: within_reach(skew.map_or(offset * scale, |skew| skew * offset)),
                 is_sensor: store.get(collider, self.collider.sensor),
                 is_one_way: store.get(collider, self.collider.one_way),
                 layers: self.layers(store, store.get(collider, self.collider.layer)),
             });
         }
+        if let Some(character) =
+            character.filter(|&it| stance == Stance::AsItIs && store.get(it, self.character.crouched))
+        {
+            description.crouch_to(store.get(character, self.character.crouch_height) * stretch.scale.y.abs());
+        }
         if store.is_a(entity, native!("Terrain")) {
-            description.colliders.push(ColliderDescription {
-                shape: ShapeDescription::Terrain { hash: self.heightfield(store, entity).content_hash() },
+            let hash = self.heightfield(store, entity).content_hash();
+            description.colliders.extend([Side::Top, Side::Under].map(|side| ColliderDescription {
+                shape: ShapeDescription::Terrain { hash, side },
+                skew: None,
                 offset: Vec3::ZERO,
                 is_sensor: false,
                 is_one_way: false,
                 layers: self.layers(store, store.get(entity, self.terrain.layer)),
-            });
+            }));
         }
         description
     }
 
-    fn describe_body(&self, store: &Store, body: ObjectId, scale: Vec3) -> BodyDescription {
+    fn describe_body(&self, store: &Store, body: ObjectId, stretch: Stretch) -> BodyDescription {
         let columns = self.body;
         let locks = |column| {
             [SpaceAxis::X, SpaceAxis::Y, SpaceAxis::Z].map(|axis| store.items(body, column).any(|it| it == Enum(axis)))
@@ -131,7 +193,8 @@ impl Context {
                 BodyKind::Dynamic => BodyType::Dynamic,
                 BodyKind::Kinematic => BodyType::Kinematic,
             },
-            scale,
+            stretch,
+            crouch_depth: 0.0,
             colliders: Vec::new(),
             mass: store.get(body, columns.mass).clamp(1e-6, 1e12),
             restitution: store.get(body, columns.restitution).clamp(0.0, 1.0),
@@ -157,7 +220,10 @@ impl Context {
             ColliderShape::Sphere => ShapeDescription::Sphere(sane_length(radius * scale.abs().max_element())),
             ColliderShape::Capsule => ShapeDescription::Capsule { radius: level_radius, height: size.y },
             ColliderShape::Cylinder => ShapeDescription::Cylinder { radius: level_radius, height: size.y },
-            ColliderShape::Mesh => mesh(body_type == BodyType::Dynamic),
+            ColliderShape::Mesh => mesh(
+                body_type == BodyType::Dynamic
+                    || body_type == BodyType::Character && !store.get(collider, self.collider.sensor),
+            ),
             ColliderShape::Convex => mesh(true),
         }
     }
@@ -182,6 +248,27 @@ impl Context {
 }
 
 impl BodyDescription {
+    /// Lowers the top of its first solid collider.
+    fn crouch_to(&mut self, wanted: f32) {
+        let Some(collider) = self.colliders.iter_mut().find(|collider| !collider.is_sensor) else { return };
+        let (height, least) = match &mut collider.shape {
+            ShapeDescription::Box(size) => (&mut size.y, 0.0),
+            ShapeDescription::Capsule { radius, height } => (height, 2.0 * *radius),
+            ShapeDescription::Cylinder { height, .. } => (height, 0.0),
+            ShapeDescription::Sphere(_) | ShapeDescription::Mesh { .. } | ShapeDescription::Terrain { .. } => return,
+        };
+        self.crouch_depth = (*height - sane_length(wanted).max(least)).max(0.0);
+        *height -= self.crouch_depth;
+        collider.offset.y -= self.crouch_depth / 2.0;
+    }
+
+    /// Whether it has a sensor of triangles, whose inside rapier does not know.
+    pub fn has_hollow_sensor(&self) -> bool {
+        self.colliders
+            .iter()
+            .any(|it| it.is_sensor && matches!(it.shape, ShapeDescription::Mesh { is_convex: false, .. }))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.colliders.is_empty()
     }
@@ -224,12 +311,16 @@ impl BodyDescription {
         body.set_gravity_scale(self.gravity_scale, true);
         body.set_locked_axes(LockedAxes::from_bits_truncate(locks), true);
         body.enable_ccd(self.is_fast);
+        body.set_allow_fast_rotation(true);
         body.wake_up(true);
     }
 
     /// Where its colliders are when the entity is at a pose.
     pub fn collider_poses(&self, pose: Pose) -> impl Iterator<Item = Pose> {
-        self.colliders.iter().map(move |collider| pose * Pose::from_translation(collider.offset))
+        const UPSIDE_DOWN: Quat = Quat::from_xyzw(1.0, 0.0, 0.0, 0.0);
+        let turn =
+            |collider: &ColliderDescription| if collider.shape.is_underside() { UPSIDE_DOWN } else { Quat::IDENTITY };
+        self.colliders.iter().map(move |collider| pose * Pose::from_parts(collider.offset, turn(collider)))
     }
 
     pub fn colliders(
@@ -244,7 +335,13 @@ impl BodyDescription {
         let share = self.mass / if solids == 0 { self.colliders.len() } else { solids } as f32;
         self.colliders.iter().zip(self.collider_poses(pose)).map(move |(collider, place)| {
             let [own, met] = [collider.layers.own, collider.layers.met].map(Group::from_bits_retain);
-            ColliderBuilder::new(context.shape(store, entity, collider.shape))
+            let is_scenery = matches!(self.body_type, BodyType::Fixed | BodyType::Kinematic);
+            let marks = [
+                (ONE_WAY, collider.is_one_way),
+                (UNDERSIDE, collider.shape.is_underside()),
+                (WALKS, self.body_type == BodyType::Character),
+            ];
+            ColliderBuilder::new(context.shape(store, entity, collider.shape, collider.skew))
                 .position(place)
                 .sensor(collider.is_sensor)
                 .mass(if collider.is_sensor && solids > 0 { 0.0 } else { share })
@@ -254,17 +351,28 @@ impl BodyDescription {
                 .collision_groups(InteractionGroups::new(own, met, InteractionTestMode::And))
                 .active_collision_types(ActiveCollisionTypes::all() - ActiveCollisionTypes::FIXED_FIXED)
                 .active_events(ActiveEvents::COLLISION_EVENTS)
-                .active_hooks(if collider.is_one_way {
-                    ActiveHooks::MODIFY_SOLVER_CONTACTS
+                .active_hooks(if is_scenery && !collider.is_sensor || collider.is_one_way {
+                    ActiveHooks::FILTER_CONTACT_PAIRS | ActiveHooks::MODIFY_SOLVER_CONTACTS
                 } else {
                     ActiveHooks::empty()
                 })
-                .user_data(user_data_of(entity))
+                .user_data(
+                    user_data_of(entity)
+                        | marks.into_iter().filter(|(_, has)| *has).map(|(mark, _)| mark).sum::<u128>(),
+                )
                 .build()
         })
     }
 }
 
 pub(crate) fn is_one_way(collider: &Collider) -> bool {
-    !collider.active_hooks().is_empty()
+    collider.user_data & ONE_WAY != 0
+}
+
+pub(crate) fn is_underside(collider: &Collider) -> bool {
+    collider.user_data & UNDERSIDE != 0
+}
+
+pub(crate) fn walks(collider: &Collider) -> bool {
+    collider.user_data & WALKS != 0
 }

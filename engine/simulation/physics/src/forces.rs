@@ -49,7 +49,7 @@ impl ForceField {
         };
         let strength = if self.fades { (1.0 - outward).max(0.0) } else { f32::from(outward <= 1.0) };
         let pulled = self.acceleration + (self.center - at).normalize_or_zero() * self.attraction;
-        let dragged = (self.wind - velocity) * (1.0 - (-self.drag * TICK / mass).exp());
+        let dragged = (self.wind - velocity) * (1.0 - lindwurm_base::math::exp(-self.drag * TICK / mass));
         let change = (pulled * TICK + dragged) * strength;
         if change.is_finite() { change } else { Vec3::ZERO }
     }
@@ -84,7 +84,7 @@ impl Physics {
     fn twist(&self, store: &mut Store, body: ObjectId, impulse: impl FnOnce(Vec3) -> Vec3) -> Outcome {
         let entity = store.parent(body);
         let pose = store.pose(entity);
-        let description = self.context.describe(store, entity, pose.scale);
+        let description = self.context.describe(store, entity);
         if description.body_type != BodyType::Dynamic || description.is_empty() {
             return Ok(());
         }

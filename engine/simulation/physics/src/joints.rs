@@ -1,5 +1,7 @@
 //! Joints. Each is made from its fields alone, and made anew when what they come to differs.
 
+mod loads;
+
 use glam::{Quat, Vec2, Vec3};
 use lindwurm_base::native;
 use lindwurm_program::Program;
@@ -12,7 +14,7 @@ use rapier3d::prelude::{
 use serde::{Deserialize, Serialize};
 
 use crate::Physics;
-use crate::simulation::{Simulation, Step, TICK, rapier_pose, within_reach};
+use crate::simulation::{Simulation, Step, rapier_pose, within_reach};
 
 columns! {
     struct JointColumns for Joint {
@@ -45,49 +47,22 @@ pub(crate) struct JointLink {
     to: Serial,
     /// The other's body, and then its own.
     bodies: (Option<RigidBodyHandle>, RigidBodyHandle),
-    /// A fixed body that stands in for the scene, or for an entity with no body.
+    /// A body that stands in for the scene, or for an entity that is on no body.
     post: Option<RigidBodyHandle>,
+    /// Where the other entity is on its body, which may be one above it.
+    offset: Pose,
     #[serde(skip)]
     pub joint: ObjectId,
-    /// Of its own body, just before the step.
+    /// Of the other's body and its own, just before the step.
     #[serde(skip)]
-    velocity: Vec3,
+    velocities: [Vec3; 2],
 }
 
 impl Simulation {
-    pub fn note_joint_velocities(&mut self) {
-        for link in self.joints.values_mut() {
-            link.velocity = self.rapier.bodies.get(link.bodies.1).map_or(Vec3::ZERO, |body| body.linvel());
-        }
-    }
-
-    /// The newtons that a joint has borne in this step.
-    fn load(&self, link: &JointLink) -> Option<f32> {
-        let (joint, body) = (self.rapier.impulse_joints.get(link.handle)?, self.rapier.bodies.get(link.bodies.1)?);
-        let (held, data) = (Vec3::new(joint.impulses[0], joint.impulses[1], joint.impulses[2]), &joint.data);
-        let stretched = if data.coupled_axes.is_empty() {
-            0.0
-        } else {
-            data.limits[0].impulse.abs() + data.motors[0].impulse.abs()
-        };
-        let steady = (held.length() + stretched) * self.rapier.integration_parameters.num_solver_iterations as f32;
-        // Those impulses are of the last substep, by when a blow is over. So a blow is taken to be the change of velocity
-        // that neither gravity nor contacts explain.
-        let pressed = body.colliders().iter().flat_map(|&own| {
-            let pairs = self.rapier.narrow_phase.contact_pairs_with(own);
-            pairs.map(move |pair| if pair.collider2 == own { pair.total_impulse() } else { -pair.total_impulse() })
-        });
-        let fallen = link.velocity + self.rapier.gravity * body.gravity_scale() * TICK;
-        let unexplained = body.linvel() - fallen / (1.0 + body.linear_damping() * TICK);
-        let free = self.link_of(body.user_data).map_or(Vec3::ONE, |own| own.description.free_axes());
-        let blow = ((unexplained * body.mass() - pressed.sum::<Vec3>()) * free).length();
-        Some(if body.is_dynamic() && !body.is_sleeping() { steady.max(blow) } else { steady } / TICK)
-    }
-
-    /// Whether a joint to a post lets its body stand at a pose.
-    fn allows(&self, link: &JointLink, post: RigidBodyHandle, pose: Pose) -> bool {
+    /// Whether a joint lets its body stand at a pose, with the other where it is.
+    fn allows(&self, link: &JointLink, other: RigidBodyHandle, pose: Pose) -> bool {
         const LEEWAY: f32 = 0.02;
-        let frame = *self.rapier.bodies[post].position() * link.made.local_frame1;
+        let frame = *self.rapier.bodies[other].position() * link.made.local_frame1;
         let off = frame.inverse() * pose * link.made.local_frame2;
         let amounts = [off.translation.to_array(), (off.rotation.xyz() * 2.0).to_array()];
         let is_locked = |axis: usize| link.made.locked_axes.bits() >> axis & 1 == 1;
@@ -127,6 +102,40 @@ impl Step<'_> {
         }
     }
 
+    /// The body that an entity has or is on, and where on it.
+    fn host_of(&self, entity: ObjectId) -> Option<(RigidBodyHandle, Pose)> {
+        let with_body = |above| Some((above, self.simulation.links.get(&Serial::of(above))?.body?));
+        let (above, body) = self.store.entity_chain(entity).find_map(with_body)?;
+        Some((body, rapier_pose(self.store.pose_relative_to(entity, above))))
+    }
+
+    /// Has each joint follow an entity that has no body of its own.
+    pub fn move_posts(&mut self) {
+        /// In metres. What has gone further in one tick was put there, and gives the other no such speed.
+        const LONGEST_WAY: f32 = 2.0;
+        let mut is_stale = false;
+        let Step { store, context, simulation, .. } = &*self;
+        let mut moves = smallvec::SmallVec::<[_; 8]>::new();
+        for link in simulation.joints.values().filter(|link| link.to != Serial::NONE && store.is_live(link.joint)) {
+            let to = store.get(link.joint, context.joints.joint.to);
+            let host = self.host_of(to);
+            is_stale |= host != link.bodies.0.map(|body| (body, link.offset));
+            let moved = link.post.map(|post| (post, link.bodies.1, rapier_pose(store.pose(to))));
+            moves.extend(moved.filter(|(post, _, pose)| simulation.rapier.bodies[*post].position() != pose));
+        }
+        for (post, own, pose) in moves {
+            self.simulation.rapier.bodies[own].wake_up(true);
+            match &mut self.simulation.rapier.bodies[post] {
+                post if post.translation().distance(pose.translation) > LONGEST_WAY => post.set_position(pose, true),
+                post => post.set_next_kinematic_position(pose),
+            }
+        }
+        if is_stale {
+            self.simulation.joints_are_stale = true;
+            self.update_joints();
+        }
+    }
+
     fn update_joint(&mut self, joint: ObjectId, before: Option<&JointLink>) -> Option<JointLink> {
         let (columns, entity) = (self.context.joints.joint, self.store.parent(joint));
         let to = self.store.get(joint, columns.to);
@@ -134,10 +143,10 @@ impl Step<'_> {
             return None;
         }
         let body_of = |entity| self.simulation.links.get(&Serial::of(entity)).and_then(|link| link.body);
-        let bodies = Some((body_of(to), body_of(entity)?)).filter(|(other, own)| *other != Some(*own))?;
+        let (host, offset) = self.host_of(to).map_or((None, Pose::IDENTITY), |(body, offset)| (Some(body), offset));
+        let bodies = Some((host, body_of(entity)?)).filter(|(other, own)| *other != Some(*own))?;
         let is_new = self.store.get(joint, columns.rest_position).is_none()
             || before.is_some_and(|before| before.to != Serial::of(to));
-        // A post stays where it was put.
         if let Some(post) = before.filter(|before| is_new && before.bodies == bodies).and_then(|before| before.post) {
             self.simulation.rapier.bodies[post].set_position(rapier_pose(self.store.pose(to)), true);
         }
@@ -147,17 +156,21 @@ impl Step<'_> {
             self.store.set_unwatched(joint, columns.rest_position, Some(rest.translation));
             self.store.set_unwatched(joint, columns.rest_rotation, rest.rotation);
         }
-        let made = self.describe_joint(joint);
-        if let Some(before) = before.filter(|before| before.bodies == bodies) {
+        let mut made = self.describe_joint(joint);
+        made.local_frame1 = offset * made.local_frame1;
+        if let Some(before) =
+            before.filter(|before| before.bodies == bodies && (before.to == Serial::NONE) == (to == ObjectId::NONE))
+        {
             if before.made != made {
                 self.simulation.rapier.impulse_joints.get_mut(before.handle, true)?.data = made;
             }
-            return Some(JointLink { made, to: Serial::of(to), ..before.clone() });
+            return Some(JointLink { made, offset, to: Serial::of(to), ..before.clone() });
         }
         let post =
-            bodies.0.is_none().then(|| self.simulation.rapier.insert_body(RigidBodyBuilder::fixed().pose(other)));
+            if to == ObjectId::NONE { RigidBodyBuilder::fixed() } else { RigidBodyBuilder::kinematic_position_based() };
+        let post = bodies.0.is_none().then(|| self.simulation.rapier.insert_body(post.pose(other)));
         let handle = self.simulation.rapier.insert_impulse_joint(bodies.0.or(post)?, bodies.1, made);
-        Some(JointLink { handle, made, to: Serial::of(to), bodies, post, joint, velocity: Vec3::ZERO })
+        Some(JointLink { handle, made, to: Serial::of(to), bodies, post, offset, joint, velocities: [Vec3::ZERO; 2] })
     }
 
     fn describe_joint(&self, id: ObjectId) -> GenericJoint {
@@ -218,23 +231,46 @@ impl Step<'_> {
         joint
     }
 
-    /// An entity that is put elsewhere takes along its joints to the scene, which would otherwise pull it back.
-    pub fn loosen_joints(&mut self, entity: ObjectId) {
-        let pose = rapier_pose(self.store.pose(entity));
-        let is_strained = |joint: &ObjectId| {
-            let link = self.simulation.joints.get(&Serial::of(*joint));
-            link.is_some_and(|link| link.post.is_some_and(|post| !self.simulation.allows(link, post, pose)))
-        };
-        for joint in self.store.all_children(entity).filter(is_strained).collect::<Vec<_>>() {
-            self.store.set(joint, self.context.joints.joint.rest_position, None);
+    /// An entity that is put elsewhere takes along its joints to the scene, which would otherwise pull it back. One that
+    /// is only turned about a hinge's axis, or a ball joint, swings on it.
+    pub fn take_joints_along(&mut self, entity: ObjectId, before: lindwurm_world::Pose) {
+        let (columns, was) = (self.context.joints.joint, rapier_pose(before));
+        let joints =
+            self.store.all_children(entity).filter(|&joint| self.simulation.joints.contains_key(&Serial::of(joint)));
+        for joint in joints.collect::<Vec<_>>() {
+            let (link, pose) = (&self.simulation.joints[&Serial::of(joint)], rapier_pose(self.store.pose(entity)));
+            let anchor = link.made.local_frame2.translation;
+            let swung = Pose::from_parts(was * anchor - pose.rotation * anchor, pose.rotation);
+            // The other may have gone in this very tick.
+            let Some(other) = link.post.or(link.bodies.0).filter(|&it| self.simulation.rapier.bodies.contains(it))
+            else {
+                continue;
+            };
+            if self.simulation.allows(link, other, pose) {
+                continue;
+            } else if pose.translation == was.translation && self.simulation.allows(link, other, swung) {
+                self.store.place(entity, swung.translation, swung.rotation);
+            } else if link.post.is_some() {
+                // Its angle stays, so that its limits still count from where it began.
+                let frame = *self.simulation.rapier.bodies[other].position();
+                let rest = Pose::from_parts(
+                    self.store.get(joint, columns.rest_position).unwrap_or_default(),
+                    self.store.get(joint, columns.rest_rotation),
+                );
+                let rest = frame.inverse() * pose * was.inverse() * frame * rest;
+                self.store.set(joint, columns.rest_position, Some(rest.translation));
+                self.store.set(joint, columns.rest_rotation, rest.rotation.normalize());
+            }
         }
     }
 
     pub fn find_broken_joints(&mut self) {
-        for link in self.simulation.joints.values().filter(|link| self.store.is_live(link.joint)) {
-            let break_force = self.store.get(link.joint, self.context.joints.joint.break_force);
-            if break_force.is_some_and(|most| self.simulation.load(link) > Some(most)) {
-                self.outcome.broken.push(link.joint);
+        let break_force = |link: &JointLink| {
+            self.store.is_live(link.joint).then(|| self.store.get(link.joint, self.context.joints.joint.break_force))?
+        };
+        if self.simulation.joints.values().any(|link| break_force(link).is_some()) {
+            for (link, load) in self.simulation.joints.values().zip(self.simulation.loads()) {
+                self.outcome.broken.extend(break_force(link).is_some_and(|most| load > most).then_some(link.joint));
             }
         }
     }

@@ -9,10 +9,15 @@ mod changes;
 mod character;
 mod contacts;
 mod description;
+mod fast;
 mod forces;
+mod hooks;
 mod joints;
 mod outlines;
+mod pressed;
 mod queries;
+mod seams;
+mod sensors;
 mod shapes;
 mod simulation;
 mod stored;
@@ -27,7 +32,6 @@ use lindwurm_assets::AssetSource;
 use lindwurm_base::native;
 use lindwurm_vm::ObjectId;
 use lindwurm_world::{Binder, Store, columns};
-use rapier3d::prelude::RigidBodySet;
 
 pub use self::changes::Staleness;
 use self::changes::Topics;
@@ -68,8 +72,6 @@ struct Context {
     topics: Topics,
     shapes: ShapeCache,
     assets: Rc<dyn AssetSource>,
-    /// Always empty. It is kept, since making one allocates.
-    no_bodies: Rc<RigidBodySet>,
 }
 
 /// What a step leaves to its caller, beside [contacts](Physics::take_changed_pairs).
@@ -79,6 +81,8 @@ pub struct StepOutcome {
     pub reread: Vec<ObjectId>,
     /// The joints that have borne more than their `break_force`.
     pub broken: Vec<ObjectId>,
+    /// The characters that have begun to be crushed, each with what is in it.
+    pub crushed: Vec<(ObjectId, ObjectId)>,
     /// The entities that are below the scene's `despawn_below`.
     pub fallen: Vec<ObjectId>,
 }
@@ -100,7 +104,6 @@ impl Physics {
             topics: Topics::bind(binder),
             shapes: ShapeCache::default(),
             assets,
-            no_bodies: Rc::default(),
         };
         Self { context, simulation: None }
     }
@@ -135,6 +138,7 @@ impl Physics {
         if !has_work || store.is_scene_paused() && !any_runs(native!("Body")) && !any_runs(native!("Character")) {
             return None;
         }
+        self.change_stances(store);
         let simulation = self.simulation.get_or_insert_with(Simulation::new);
         Some(Step { store, context: &self.context, simulation, outcome: StepOutcome::default() }.run())
     }

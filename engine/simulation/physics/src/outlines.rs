@@ -42,12 +42,9 @@ impl Physics {
         let mut outlines = Vec::new();
         for entity in entities {
             let pose = store.pose(entity);
-            for collider in self.context.describe(store, entity, pose.scale).colliders(
-                store,
-                &self.context,
-                entity,
-                rapier_pose(pose),
-            ) {
+            for collider in
+                self.context.describe(store, entity).colliders(store, &self.context, entity, rapier_pose(pose))
+            {
                 let (points, edges) = edges(collider.shape());
                 let lines = edges.iter().map(|ends| ends.map(|end| collider.position() * points[end as usize]));
                 outlines.push(Outline { entity, is_sensor: collider.is_sensor(), lines: lines.collect() });

@@ -7,6 +7,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use glam::Vec3;
+use lindwurm_base::native;
 use lindwurm_vm::ObjectId;
 use lindwurm_world::{Serial, Store};
 use rapier3d::parry::bounding_volume::BoundingVolume;
@@ -15,7 +16,7 @@ use rapier3d::parry::query::{RayCast, ShapeCastOptions, cast_shapes, intersectio
 use rapier3d::prelude::{Aabb, Ball, Collider, Pose, Ray, Shape};
 use rustc_hash::FxHashMap;
 
-use crate::description::{BodyDescription, layer_bit};
+use crate::description::{BodyDescription, is_underside, layer_bit};
 use crate::shapes::{cuboid, sane_length};
 use crate::simulation::{FARTHEST, Simulation, rapier_pose, serial_in, within_reach};
 use crate::{Context, Physics, Staleness};
@@ -44,6 +45,7 @@ pub struct Filter {
     ignored: ObjectId,
     layers: u32,
     sees_sensors: bool,
+    sees_characters: bool,
     turns: Cell<usize>,
 }
 
@@ -51,7 +53,13 @@ impl Filter {
     /// Leaves out an entity with all below it. No `layers` means all.
     pub fn new(store: &Store, ignored: ObjectId, layers: impl Iterator<Item = ObjectId>, sees_sensors: bool) -> Self {
         let layers = layers.map(|layer| layer_bit(store, layer)).reduce(|all, bit| all | bit).unwrap_or(u32::MAX);
-        Self { ignored, layers, sees_sensors, turns: Cell::new(0) }
+        Self { ignored, layers, sees_sensors, sees_characters: true, turns: Cell::new(0) }
+    }
+
+    /// What a camera keeps clear of: all that is solid but characters, and the layers that it `ignores`.
+    pub fn for_camera(store: &Store, subject: ObjectId, ignores: impl Iterator<Item = ObjectId>) -> Self {
+        let layers = ignores.fold(u32::MAX, |seen, layer| seen & !layer_bit(store, layer));
+        Self { ignored: subject, layers, sees_sensors: false, sees_characters: false, turns: Cell::new(0) }
     }
 
     /// In loop turns of a script.
@@ -66,7 +74,10 @@ impl Filter {
     fn sees(&self, store: &Store, entity: ObjectId, collider: &Collider) -> bool {
         (self.sees_sensors || !collider.is_sensor())
             && collider.collision_groups().memberships.bits() & self.layers != 0
+            && !is_underside(collider)
             && store.is_live(entity)
+            && (self.sees_characters
+                || store.entity_chain(entity).all(|above| store.component(above, native!("Character")).is_none()))
             && (self.ignored == ObjectId::NONE || store.entity_chain(entity).all(|above| above != self.ignored))
     }
 }
@@ -101,11 +112,8 @@ impl RecentColliders {
     fn renew(&mut self, store: &Store, context: &Context, entity: ObjectId) {
         let old = self.leaves.remove(&Serial::of(entity)).unwrap_or_default();
         let pose = store.pose(entity);
-        let description = if store.is_live(entity) {
-            context.describe(store, entity, pose.scale)
-        } else {
-            BodyDescription::default()
-        };
+        let description =
+            if store.is_live(entity) { context.describe(store, entity) } else { BodyDescription::default() };
         // An entity that is moved and looked for again and again keeps its leaves.
         let first = if description.collider_count() <= old.len() { old.start } else { self.colliders.len() as u32 };
         for leaf in old {
@@ -173,6 +181,7 @@ impl Physics {
             let around = shape.compute_aabb(&pose);
             let test = |entity, other: &Collider| {
                 if intersection_test(&pose, shape, other.position(), other.shape()).is_ok_and(|test| test.intersecting)
+                    || crate::sensors::encloses(other, pose.translation)
                 {
                     found.push(entity);
                 }
@@ -185,7 +194,7 @@ impl Physics {
     }
 
     /// Visits the colliders whose boxes pass a test, in no particular order.
-    fn search(
+    pub(crate) fn search(
         &mut self,
         store: &mut Store,
         filter: &Filter,

@@ -5,15 +5,16 @@ use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 use std::sync::{Arc, Weak};
 
-use glam::Vec3;
+use glam::{Mat3, Vec3};
 use lindwurm_assets::{Mesh, Shape};
-use lindwurm_base::Name;
+use lindwurm_base::{Name, StableHasher};
 use lindwurm_vm::ObjectId;
 use lindwurm_world::Store;
-use rapier3d::parry::shape::{HeightFieldFlags, TriMeshFlags};
+use rapier3d::parry::shape::{HeightField, HeightFieldCellStatus, HeightFieldFlags, TriMeshFlags};
+use rapier3d::parry::transformation::try_convex_hull;
 use rapier3d::parry::utils::Array2;
-use rapier3d::prelude::{Cuboid, SharedShape};
-use rustc_hash::{FxHashMap, FxHasher};
+use rapier3d::prelude::{Aabb, Cuboid, SharedShape, TypedShape};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{Context, Heightfield};
@@ -33,7 +34,20 @@ pub(crate) enum ShapeDescription {
     Capsule { radius: f32, height: f32 },
     Cylinder { radius: f32, height: f32 },
     Mesh { source: Option<Name>, hash: u64, scale: Vec3, is_convex: bool },
-    Terrain { hash: u64 },
+    Terrain { hash: u64, side: Side },
+}
+
+/// Rapier's terrain stops only what comes from above, so a second one lies upside down in the same place.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Side {
+    Top,
+    Under,
+}
+
+impl ShapeDescription {
+    pub fn is_underside(self) -> bool {
+        matches!(self, Self::Terrain { side: Side::Under, .. })
+    }
 }
 
 /// It outlives scenes, and copies of a game share it.
@@ -45,13 +59,13 @@ struct Cached {
     mesh_hashes: FxHashMap<Option<Name>, (Weak<Mesh>, u64)>,
     meshes: FxHashMap<MeshKey, SharedShape>,
     /// By their hashes, the latest first.
-    terrains: Vec<(u64, SharedShape)>,
+    terrains: Vec<(u64, [SharedShape; 2])>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
 struct MeshKey {
     hash: u64,
-    scale_bits: [u32; 3],
+    matrix_bits: [u32; 9],
     is_convex: bool,
 }
 
@@ -74,7 +88,7 @@ impl Context {
         if let Some((_, hash)) = hashes.get(&source).filter(|(known, _)| known.as_ptr() == Arc::as_ptr(&mesh)) {
             return *hash;
         }
-        let mut hasher = FxHasher::default();
+        let mut hasher = StableHasher::default();
         for point in mesh.positions() {
             point.to_array().map(f32::to_bits).hash(&mut hasher);
         }
@@ -83,8 +97,14 @@ impl Context {
         hasher.finish()
     }
 
-    pub fn shape(&self, store: &Store, entity: ObjectId, description: ShapeDescription) -> SharedShape {
-        match description {
+    pub fn shape(
+        &self,
+        store: &Store,
+        entity: ObjectId,
+        description: ShapeDescription,
+        skew: Option<Mat3>,
+    ) -> SharedShape {
+        let plain = match description {
             ShapeDescription::Box(size) => SharedShape::new(cuboid(size)),
             ShapeDescription::Sphere(radius) => SharedShape::ball(radius),
             ShapeDescription::Capsule { radius, height } => {
@@ -96,41 +116,98 @@ impl Context {
                 if meshes.len() >= MOST_CACHED_MESHES {
                     meshes.clear();
                 }
-                let key = MeshKey { hash, scale_bits: scale.to_array().map(f32::to_bits), is_convex };
-                meshes.entry(key).or_insert_with(|| mesh_shape(&self.mesh(source), scale, is_convex)).clone()
+                let matrix = skew.unwrap_or(Mat3::from_diagonal(scale));
+                let key = MeshKey { hash, matrix_bits: matrix.to_cols_array().map(f32::to_bits), is_convex };
+                return meshes.entry(key).or_insert_with(|| mesh_shape(&self.mesh(source), matrix, is_convex)).clone();
             }
-            ShapeDescription::Terrain { hash } => {
+            ShapeDescription::Terrain { hash, side } => {
                 let terrains = &mut self.shapes.0.borrow_mut().terrains;
-                if let Some((_, shape)) = terrains.iter().find(|(known, _)| *known == hash) {
-                    return shape.clone();
+                if let Some((_, sides)) = terrains.iter().find(|(known, _)| *known == hash) {
+                    return sides[side as usize].clone();
                 }
-                let shape = terrain_shape(&self.heightfield(store, entity));
-                terrains.insert(0, (hash, shape.clone()));
+                terrains.insert(0, (hash, terrain_shapes(&self.heightfield(store, entity))));
                 terrains.truncate(MOST_CACHED_TERRAINS);
-                shape
+                return terrains[0].1[side as usize].clone();
             }
+        };
+        match skew {
+            Some(skew) => {
+                hull(&corners_of(&plain).into_iter().map(|corner| sane_point(skew * corner)).collect::<Vec<_>>())
+            }
+            None => plain,
         }
     }
 }
 
-fn terrain_shape(heightfield: &Heightfield) -> SharedShape {
-    let side = heightfield.cells as usize + 1;
-    let heights = Array2::from_fn(side, side, |z, x| heightfield.sample(x as i32, z as i32));
-    let scale = Vec3::new(heightfield.size.x, 1.0, heightfield.size.y);
-    SharedShape::heightfield_with_flags(heights, scale, HeightFieldFlags::FIX_INTERNAL_EDGES)
+/// Of a round shape, enough of them to be off by a hundredth of its radius.
+fn corners_of(shape: &SharedShape) -> Vec<Vec3> {
+    const AROUND: u32 = 24;
+    match shape.as_typed_shape() {
+        TypedShape::Ball(ball) => ball.to_trimesh(AROUND, AROUND / 2).0,
+        TypedShape::Capsule(capsule) => capsule.to_trimesh(AROUND, AROUND / 2).0,
+        TypedShape::Cylinder(cylinder) => cylinder.to_trimesh(AROUND).0,
+        _ => shape.compute_local_aabb().vertices().into(),
+    }
 }
 
-/// A mesh that makes no shape of its kind, as a flat one makes no hull, counts as its box.
-fn mesh_shape(mesh: &Mesh, scale: Vec3, is_convex: bool) -> SharedShape {
-    let points: Vec<_> = mesh.positions().map(|point| point * scale).collect();
-    let size = mesh.bounds().size() * scale.abs();
-    let shape = if !is_convex {
-        let flags = TriMeshFlags::MERGE_DUPLICATE_VERTICES | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
-        SharedShape::trimesh_with_flags(points, mesh.triangles().to_vec(), flags).ok()
-    } else if size.min_element() > SMALLEST {
-        SharedShape::convex_hull(&points)
-    } else {
-        None
+fn sane_point(point: Vec3) -> Vec3 {
+    point.map(|lane| if lane.is_nan() { 0.0 } else { lane.clamp(-LARGEST, LARGEST) })
+}
+
+/// In the order of [`Side`].
+fn terrain_shapes(heightfield: &Heightfield) -> [SharedShape; 2] {
+    let (side, flags) = (heightfield.cells as usize + 1, HeightFieldFlags::FIX_INTERNAL_EDGES);
+    let heights = Array2::from_fn(side, side, |z, x| heightfield.sample(x as i32, z as i32));
+    let scale = Vec3::new(heightfield.size.x, 1.0, heightfield.size.y);
+    let mut under =
+        HeightField::with_flags(Array2::from_fn(side, side, |z, x| -heights[(side - 1 - z, x)]), scale, flags);
+    // Turned over, each cell is split along its other diagonal.
+    under.cells_statuses_mut().data_mut().fill(HeightFieldCellStatus::ZIGZAG_SUBDIVISION);
+    [SharedShape::heightfield_with_flags(heights, scale, flags), SharedShape::new(under)]
+}
+
+fn mesh_shape(mesh: &Mesh, matrix: Mat3, is_convex: bool) -> SharedShape {
+    let points: Vec<_> = mesh.positions().map(|point| sane_point(matrix * point)).collect();
+    if is_convex {
+        return hull(&points);
+    }
+    let has_area = |triangle: &[u32; 3]| {
+        let [a, b, c] = triangle.map(|corner| points[corner as usize]);
+        // A sliver's normal is noise.
+        (b - a).cross(c - a).length() > 1e-7 * (b - a).length() * (c - a).length() + 1e-12
     };
-    shape.unwrap_or_else(|| SharedShape::new(cuboid(size)))
+    let triangles: Vec<_> = mesh.triangles().iter().copied().filter(has_area).collect();
+    let flags = TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
+    let is_whole = |shape: &SharedShape| shape.as_trimesh().is_some_and(|mesh| mesh.num_triangles() > 0);
+    SharedShape::trimesh_with_flags(points.clone(), triangles, flags)
+        .ok()
+        .filter(is_whole)
+        .unwrap_or_else(|| box_around(&points))
+}
+
+/// Points that make none, as flat ones do, count as their box.
+fn hull(points: &[Vec3]) -> SharedShape {
+    if points.len() < 4 {
+        return box_around(points);
+    }
+    let size = Aabb::from_points(points.iter().copied()).extents();
+    let is_solid = size.min_element() > SMALLEST.max(size.max_element() * 1e-5);
+    let has_mass = |shape: &SharedShape| {
+        let mass = shape.mass_properties(1.0);
+        mass.mass() > 0.0 && mass.local_com.is_finite() && mass.principal_inertia().is_finite()
+    };
+    let faces = if is_solid { try_convex_hull(points).ok() } else { None };
+    faces
+        .and_then(|(corners, faces)| SharedShape::convex_mesh(corners, &faces))
+        .filter(has_mass)
+        .unwrap_or_else(|| box_around(points))
+}
+
+fn box_around(points: &[Vec3]) -> SharedShape {
+    let bounds =
+        if points.is_empty() { Aabb::new(Vec3::ZERO, Vec3::ZERO) } else { Aabb::from_points(points.iter().copied()) };
+    let centred = cuboid(bounds.extents().max(Vec3::splat(bounds.extents().max_element() * 1e-4)));
+    let (corners, faces) = centred.to_trimesh();
+    let moved = SharedShape::convex_mesh(corners.into_iter().map(|corner| corner + bounds.center()).collect(), &faces);
+    moved.filter(|shape| shape.mass_properties(1.0).mass() > 0.0).unwrap_or_else(|| SharedShape::new(centred))
 }

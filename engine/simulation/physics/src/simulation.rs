@@ -12,9 +12,12 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::bodies::BodyLink;
+use crate::character::Obstacle;
+use crate::contacts::Meeting;
 use crate::forces::ForceField;
 use crate::joints::JointLink;
 use crate::queries::RecentColliders;
+use crate::seams::Scenery;
 use crate::{Context, Pair, Staleness, StepOutcome};
 
 /// In seconds.
@@ -22,6 +25,8 @@ pub(crate) const DT: f64 = 1.0 / TICKS_PER_SECOND as f64;
 pub(crate) const TICK: f32 = DT as f32;
 /// Beyond this many metres, or metres a second, the solver's numbers overflow.
 pub(crate) const FARTHEST: f32 = 1e7;
+/// In metres a second: rapier's limit for bodies, and ours for characters.
+pub(crate) const FASTEST: f32 = 400.0;
 
 /// Entities are known by their serial numbers, which are also the user data of their bodies and colliders.
 /// Saves hold the fields in this order; see [`STORED_LAYOUT`](crate::STORED_LAYOUT).
@@ -32,6 +37,13 @@ pub(crate) struct Simulation {
     pub joints: BTreeMap<Serial, JointLink>,
     /// Each pair that touches, both ways round.
     pub touching: BTreeSet<Pair>,
+    /// The touches of sensors in the last step that rapier does not know of.
+    pub hidden_touches: BTreeMap<Pair, Meeting>,
+    /// The entities with a sensor of triangles.
+    pub hollow_sensors: BTreeSet<Serial>,
+    pub steps: u64,
+    #[serde(skip)]
+    pub scenery: Scenery,
     /// A body has come or gone, so its joints must be looked at.
     #[serde(skip)]
     pub joints_are_stale: bool,
@@ -65,9 +77,17 @@ pub(crate) fn user_data_of(entity: ObjectId) -> u128 {
 pub(crate) struct Scratch {
     pub stale: Vec<(ObjectId, Staleness)>,
     pub bodies: Vec<RigidBodyHandle>,
+    /// The `fast` bodies that scripts have touched, which rapier may not count as awake yet.
+    pub fast: Vec<RigidBodyHandle>,
+    /// The dynamic bodies that a kinematic one is up against, each with where it was.
+    pub pressed: Vec<(RigidBodyHandle, Vec3)>,
     /// The entities that physics has moved, and that have bodies below them.
     pub holders: Vec<ObjectId>,
     pub characters: Vec<ObjectId>,
+    pub obstacles: Vec<Obstacle>,
+    /// The bodies that have gone a long way, each with that way.
+    pub passages: Vec<(RigidBodyHandle, Vec3)>,
+    pub found_touches: Vec<(Pair, Meeting)>,
     pub force_fields: Vec<ForceField>,
     /// The pairs that may have begun or ceased to touch.
     pub changed_pairs: Vec<Pair>,
@@ -134,18 +154,24 @@ impl Step<'_> {
             self.simulation.rapier.gravity = gravity;
             self.simulation.rapier.wake_up_all(true);
         }
+        self.simulation.steps += 1;
         self.update_bodies();
         self.update_joints();
+        self.move_posts();
         self.apply_force_fields();
         // Bodies that fall asleep in this step are not among the active ones after it, and must still be read back.
         self.simulation.scratch.bodies.clear();
         self.simulation.scratch.bodies.extend(self.simulation.rapier.islands.active_bodies());
+        self.simulation.bring_fast_bodies_together();
         self.simulation.note_joint_velocities();
+        self.simulation.note_pressed_bodies();
         self.simulation.solve();
+        self.simulation.hold_pressed_bodies_back();
         // Characters come after the solver, so that they move with what they stand on.
         self.move_characters();
         self.read_bodies();
         self.free_from_holders();
+        self.simulation.find_hidden_touches();
         self.find_broken_joints();
         self.outcome.fallen.sort_unstable();
         self.outcome

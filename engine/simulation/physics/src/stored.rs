@@ -1,5 +1,7 @@
 //! Physics as a save holds it: without the triangles and heights of what stands still, which the content has.
 
+mod first_release;
+
 use std::collections::BTreeMap;
 
 use glam::Vec3;
@@ -9,12 +11,13 @@ use lindwurm_world::{Serial, Store};
 use rapier3d::prelude::{Collider, ColliderHandle, PhysicsWorld, Pose, ShapeType, SharedShape};
 
 use crate::bodies::BodyLink;
+use crate::seams::Scenery;
 use crate::simulation::Simulation;
 use crate::{Context, Physics, Staleness};
 
 /// Names the layout of the bytes of [`StoredPhysics`]. It must change with rapier's version, and with the order or the
 /// types of the simulation's fields. A save with another has its physics rebuilt from its objects.
-pub const STORED_LAYOUT: &str = "rapier3d 0.36, links 3";
+pub const STORED_LAYOUT: &str = "rapier3d 0.36, links 4";
 
 /// No collider has this shape, but one whose own has been left out.
 const LEFT_OUT: ShapeType = ShapeType::Segment;
@@ -45,7 +48,7 @@ fn settled(collider: Collider) -> Collider {
 }
 
 fn is_up_to_date(link: &BodyLink, store: &Store, context: &Context) -> bool {
-    store.is_live(link.entity) && context.describe(store, link.entity, link.description.scale) == link.description
+    store.is_live(link.entity) && context.describe(store, link.entity) == link.description
 }
 
 impl Physics {
@@ -89,7 +92,18 @@ impl Physics {
 
     /// Goes on from a save whose objects are in the store. `id_of` gives a dead id for a serial number that none has.
     /// If the bytes cannot be read, every body is made anew, since filling the store has listed them all as changed.
-    pub fn restore(&mut self, store: &mut Store, bytes: &[u8], pending: Pending, id_of: impl Fn(Serial) -> ObjectId) {
+    pub fn restore(
+        &mut self,
+        store: &mut Store,
+        (layout, bytes): (&str, &[u8]),
+        pending: Pending,
+        id_of: impl Fn(Serial) -> ObjectId,
+    ) {
+        if layout != STORED_LAYOUT {
+            let touching = (layout == first_release::LAYOUT).then(|| first_release::touching(bytes)).flatten();
+            self.simulation = touching.map(|touching| Box::new(Simulation { touching, ..*Simulation::new() }));
+            return;
+        }
         let Ok(stored) = postcard::from_bytes::<Option<Box<Simulation>>>(bytes) else { return };
         self.simulation = stored;
         if let Some(simulation) = &mut self.simulation {
@@ -143,5 +157,6 @@ impl Physics {
         if lacked_any {
             colliders.take_modified();
         }
+        simulation.scenery = Scenery::of(colliders);
     }
 }

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use fastnoise_lite::{FastNoiseLite, FractalType, NoiseType};
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use lindwurm_assets::{Bitmap, Texels};
-use lindwurm_base::native;
+use lindwurm_base::{StableHasher, math, native};
 use lindwurm_vm::ObjectId;
 use lindwurm_world::{Store, columns};
-use rustc_hash::FxHasher;
 
 use crate::{Context, Physics};
 
@@ -89,7 +88,7 @@ impl Heightfield {
             None => self.noise.get_noise_2d((self.origin.x + at.x) % 1e5, (self.origin.y + at.y) % 1e5) / 2.0 + 0.5,
         };
         let share = share.clamp(0.0, 1.0);
-        let height = self.height * if self.sharpness == 1.0 { share } else { share.powf(self.sharpness) };
+        let height = self.height * if self.sharpness == 1.0 { share } else { math::pow(share, self.sharpness) };
         if self.rim <= 0.0 {
             return height;
         }
@@ -130,14 +129,14 @@ impl Heightfield {
             self.noise.frequency,
             self.noise.gain,
         ];
-        let mut hasher = FxHasher::default();
+        let mut hasher = StableHasher::default();
         (numbers.map(f32::to_bits), self.cells, self.noise.seed).hash(&mut hasher);
         (hasher.finish(), self.map.as_ref())
     }
 
     /// Differs if any height does, and is the same in every run.
     pub(crate) fn content_hash(&self) -> u64 {
-        let mut hasher = FxHasher::default();
+        let mut hasher = StableHasher::default();
         (self.settings().0, self.map.as_ref().map(|map| map.size().to_array())).hash(&mut hasher);
         match self.map.as_ref().map(|map| map.texels()) {
             Some(Texels::Bytes(texels)) => hasher.write(texels.as_flattened()),

@@ -15,11 +15,11 @@ mod snapshot;
 
 use std::hash::{Hash, Hasher};
 
+use lindwurm_base::StableHasher;
 use lindwurm_base::native;
 use lindwurm_program::{ItemKind, Program};
 use lindwurm_vm::{Digester, ObjectId};
 use lindwurm_world::Serial;
-use xxhash_rust::xxh3::Xxh3Default;
 
 pub use self::envelope::{Format, SaveError};
 pub use self::persisted::Persisted;
@@ -56,9 +56,9 @@ impl World {
         slots::listed(&self.store)
     }
 
-    /// Equal for equal states, in every run of one build on one platform.
+    /// Equal for equal states, on every machine.
     pub fn hash(&self) -> u64 {
-        let (store, state, mut hasher) = (&self.store, &self.state, Xxh3Default::new());
+        let (store, state, mut hasher) = (&self.store, &self.state, StableHasher::default());
         (state.tick, store.next_serial(), Serial::of(store.scene()), state.prepared_scene.map(Serial::of))
             .hash(&mut hasher);
         for pair in self.features.physics.all_touching().into_iter().flatten() {
@@ -88,7 +88,7 @@ impl World {
 /// Differs if anything that a game does or has differs, wherever it stands in its files. Code counts by its
 /// source, so a change of the compiler leaves it alone.
 pub fn content_hash(program: &Program) -> u64 {
-    let mut hasher = Xxh3Default::new();
+    let mut hasher = StableHasher::default();
     for item in program.items().into_iter().filter(|item| !matches!(item.kind, ItemKind::Test(_))) {
         hasher.write(&postcard::to_stdvec(&(item.name, item.object(), &item.classes)).unwrap_or_default());
         if let ItemKind::Const(_, value) = &item.kind {

@@ -2,9 +2,9 @@
 
 use std::hash::Hasher;
 
-use lindwurm_base::Name;
-use lindwurm_program::Type;
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+use lindwurm_base::{Name, StableHasher};
+use lindwurm_program::{Type, Vector};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::sharing::Memo;
 use crate::{Cell, ObjectId, Objects, Ref, Word, values};
@@ -14,6 +14,11 @@ pub struct Digester<'a> {
     /// The number that an object counts as.
     number_of: fn(ObjectId) -> u64,
     known: Memo<Ref, u64>,
+}
+
+/// Processors do not agree on the bits of a NaN, nor on which zero is the lesser. A NaN counts as infinity.
+fn canonical(number: f64) -> f64 {
+    if number.is_nan() { f64::INFINITY } else { number + 0.0 }
 }
 
 impl<'a> Digester<'a> {
@@ -40,6 +45,12 @@ impl<'a> Digester<'a> {
             Type::Enum(_) | Type::Class(_) => {
                 hasher.write_u64(xxh3_64(Option::<Name>::read(cell).map_or("", Name::as_str).as_bytes()));
             }
+            Type::Float => hasher.write_u64(canonical(f64::read(cell)).to_bits()),
+            Type::Vector(vector) if !matches!(vector, Vector::IVec2 | Vector::IVec3) => {
+                for &lane in bytemuck::cast_slice::<u64, f32>(cell.first(ty.size()).words) {
+                    hasher.write_u32((canonical(lane.into()) as f32).to_bits());
+                }
+            }
             _ => hasher.write(bytemuck::cast_slice(cell.first(ty.size()).words)),
         }
     }
@@ -48,7 +59,7 @@ impl<'a> Digester<'a> {
         if let Some(known) = self.known.get(held, ty) {
             return known;
         }
-        let mut hasher = Xxh3Default::new();
+        let mut hasher = StableHasher::default();
         match ty {
             Type::List(item) => {
                 for cell in held.items(item.size()) {

@@ -2,6 +2,7 @@
 //! bound by a key made of its name and its parameters' types.
 
 mod collections;
+mod easing;
 mod numbers;
 mod strings;
 mod vectors;
@@ -11,7 +12,7 @@ use std::sync::LazyLock;
 use lindwurm_base::Name;
 use rustc_hash::FxHashMap;
 
-pub use self::numbers::ease;
+pub use self::easing::ease;
 pub(crate) use self::vectors::lane;
 pub use self::vectors::{looking, turn};
 use crate::link::NativeBody;

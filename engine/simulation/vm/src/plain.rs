@@ -1,7 +1,7 @@
 //! Native functions whose values hold no strings, lists or maps. They find their arguments at offsets that are known
 //! when the engine is built, so a call costs little more than an op.
 
-use glam::{BVec4A, IVec2, IVec4, Quat, Vec2, Vec3, Vec4};
+use glam::{BVec4, IVec2, IVec4, Quat, Vec2, Vec3, Vec4};
 use lindwurm_base::Name;
 
 use crate::{Cell, CellMut, Declared, ObjectId, Outcome, Word};
@@ -76,5 +76,5 @@ pub(crate) use plain as function;
 
 #[inline]
 pub(crate) fn masked(value: Vec4, lanes: u8) -> Vec4 {
-    Vec4::select(BVec4A::new(true, true, lanes > 2, lanes > 3), value, Vec4::ZERO)
+    Vec4::select(BVec4::new(true, true, lanes > 2, lanes > 3), value, Vec4::ZERO)
 }

@@ -13,6 +13,7 @@ mod layout;
 mod matrices;
 mod motion;
 mod pause;
+mod pose_matrix;
 mod references;
 mod removal;
 mod reshaping;

@@ -4,7 +4,7 @@ use glam::{Affine3A, Quat, Vec3};
 use lindwurm_vm::ObjectId;
 use smallvec::SmallVec;
 
-use crate::space::matrix_of;
+use crate::pose_matrix::matrix_of;
 use crate::store::Object;
 use crate::{Life, Motion, Pose, Role, Store, Values, slot_of};
 

@@ -4,7 +4,8 @@
 use glam::{Affine3A, Vec3};
 use lindwurm_vm::ObjectId;
 
-use crate::space::{ORIGIN, matrix_of, within};
+use crate::pose_matrix::matrix_of;
+use crate::space::{ORIGIN, within};
 use crate::store::Object;
 use crate::{Pose, Role, Store, slot_of};
 

@@ -1,8 +1,9 @@
 //! Where entities are. Nothing is cached: a place in the scene is worked out from the parents when it is asked for.
 
-use glam::{Affine3A, BVec3A, Quat, Vec3, Vec3A, Vec3Swizzles};
+use glam::{Affine3A, Quat, Vec3};
 use lindwurm_vm::ObjectId;
 
+use crate::pose_matrix::matrix_of;
 use crate::{Role, Store};
 
 /// A place in the scene, without the shear that uneven scales can add.
@@ -15,35 +16,23 @@ pub struct Pose {
 
 pub(crate) const ORIGIN: Pose = Pose { position: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
 
-pub(crate) fn within(inner: Pose, outer: Pose) -> Pose {
+pub(crate) fn within(mut inner: Pose, outer: Pose) -> Pose {
+    let mut scale = outer.scale;
+    if (scale.x != scale.y || scale.x != scale.z) && inner.rotation != Quat::IDENTITY {
+        // Each of its axes is stretched as it lies in the parent, and a mirror turns it the other way.
+        let (signs, axes) = (scale.signum(), Vec3::AXES.map(|axis| inner.rotation * axis));
+        if scale.abs().min_element() != scale.abs().max_element() {
+            scale = signs * Vec3::from(axes.map(|axis| (axis * scale).length()));
+        }
+        let turn = inner.rotation.xyz() * signs * signs.element_product();
+        inner.rotation = Quat::from_vec4(turn.extend(inner.rotation.w));
+    }
     Pose {
         position: outer.position + outer.rotation * (outer.scale * inner.position),
         rotation: outer.rotation * inner.rotation,
-        scale: outer.scale * inner.scale,
+        scale: scale * inner.scale,
     }
 }
-
-/// As glam's `from_scale_rotation_translation`, but four lanes at a time.
-#[inline(always)]
-pub(crate) fn matrix_of(position: Vec3, rotation: Quat, scale: Vec3) -> Affine3A {
-    let (q, w) = (Vec3A::from_vec4(rotation.into()), rotation.w);
-    let (twice, scale) = (q + q, Vec3A::from(scale));
-    let squares = q * twice;
-    let diagonal = 1.0 - (squares.yzx() + squares.zxy());
-    let (products, turns) = (q * twice.yzx(), twice.zxy() * w);
-    let (below, above) = ((products + turns).zxy(), products - turns);
-    let column = |a: Vec3A, b: Vec3A, c: Vec3A| Vec3A::select(X, a, Vec3A::select(Y, b, c));
-
-    Affine3A::from_cols(
-        column(diagonal, below, above) * scale.xxx(),
-        column(above, diagonal, below) * scale.yyy(),
-        column(below, above, diagonal) * scale.zzz(),
-        position.into(),
-    )
-}
-
-const X: BVec3A = BVec3A::new(true, false, false);
-const Y: BVec3A = BVec3A::new(false, true, false);
 
 impl Store {
     #[inline]
@@ -90,7 +79,9 @@ impl Store {
         let parent = self.parent(id);
         if self.role(parent) == Some(Role::Entity) {
             position = self.matrix(parent).inverse().transform_point3(position);
-            rotation = self.pose(parent).rotation.conjugate() * rotation;
+            let outer = self.pose(parent);
+            let (turned, signs) = (outer.rotation.conjugate() * rotation, outer.scale.signum());
+            rotation = Quat::from_vec4((turned.xyz() * signs * signs.element_product()).extend(turned.w));
         }
         (position.is_finite() && rotation.is_finite()).then_some((position, rotation))
     }

@@ -3,7 +3,7 @@
 use std::io::{self, Cursor, Write};
 use std::path::Path;
 
-use lindwurm_driver::{Driver, OutputKind};
+use lindwurm_driver::Driver;
 use lindwurm_export::{Details, File, PACK, app_bundle, web_site, windows_program, zip_of};
 use lindwurm_player::terminal::note;
 use lindwurm_player::{Identity, Project, Stop};
@@ -93,8 +93,11 @@ fn deliver_files(
         ship::require_file(output)?;
         let holds_pack =
             |earlier: Pack| lindwurm_vfs::Vfs::list(&earlier, "").contains(&path::join(zipped_folder, pack_path));
-        if !Pack::open(output).is_ok_and(holds_pack) {
-            driver.check_output(output, OutputKind::Game).map_err(Stop::Machine)?;
+        if output.exists() && !Pack::open(output).is_ok_and(holds_pack) {
+            return Err(Stop::Machine(format!(
+                "`{}` is there already, and is no earlier export; give another `--output`",
+                output.display()
+            )));
         }
         let zip = zip_of(&files, zipped_folder).map_err(failed)?;
         write_atomically(output, &zip).map_err(failed)?;

@@ -79,6 +79,7 @@ pub(crate) fn terms(field: &Field, value: &Value) -> String {
     let limits = [
         field.min.map(|min| format!("at least {min}")),
         field.max.map(|max| format!("at most {max}")),
+        (field.read_only && field.storage != Storage::Computed).then(|| "read only".to_owned()),
         field.persist.then(|| "persists".to_owned()),
     ];
     std::iter::once(default).chain(limits.into_iter().flatten()).collect::<Vec<_>>().join(", ")

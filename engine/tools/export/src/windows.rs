@@ -34,7 +34,7 @@ pub fn windows_program(player: &[u8], details: &Details) -> io::Result<Vec<u8>> 
     let mut resources = program.resource_directory().cloned().unwrap_or_default();
     resources.set_version_info(&version_info(details)).map_err(|why| unfit(&why))?;
     if let Some(icon) = details.icon(256) {
-        resources.set_main_icon(&image::DynamicImage::from(icon)).map_err(|why| unfit(&why))?;
+        resources.set_main_icon(image::DynamicImage::from(icon)).map_err(|why| unfit(&why))?;
     }
     program.set_resource_directory(resources).map_err(|why| unfit(&why))?;
     program.set_subsystem(IMAGE_SUBSYSTEM_WINDOWS_GUI);

@@ -10,7 +10,7 @@ mod messages;
 use std::cell::RefCell;
 
 use lindwurm_driver::Driver;
-use lindwurm_player::{Identity, Options, Project, Tools};
+use lindwurm_player::{Identity, Options, Project, Recording, Session, Tools};
 use lindwurm_vfs::Pack;
 use wasm_bindgen::prelude::*;
 
@@ -42,6 +42,15 @@ impl Game {
     #[wasm_bindgen(js_name = storageKey)]
     pub fn storage_key(&self) -> String {
         self.identity.key()
+    }
+
+    /// The hash of the state that a recording ends in, as the console's `status` shows it.
+    pub fn replay(&self, recording: &[u8]) -> Result<String, JsError> {
+        let recording =
+            Recording::from_bytes(recording).map_err(|why| JsError::new(&format!("it cannot be replayed: {why}")))?;
+        let mut driver = self.driver.take().ok_or_else(|| JsError::new("it is being played already"))?;
+        let hash = Session::replayed_hash(&mut driver, recording).map_err(|_| JsError::new("it cannot be started"))?;
+        Ok(format!("{hash:016x}"))
     }
 
     pub fn play(&self, page: Page) -> Result<(), JsError> {

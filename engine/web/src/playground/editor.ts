@@ -85,6 +85,7 @@ export class Editor {
     const extensions = [
       basicSetup,
       oneDark,
+      EditorView.lineWrapping,
       language,
       indentUnit.of("    "),
       keymap.of([indentWithTab]),

@@ -4,6 +4,7 @@ use std::f32::consts::TAU;
 use std::sync::Arc;
 
 use glam::{Mat3, Quat, Vec2, Vec3};
+use lindwurm_base::math;
 
 use super::linked::Linked;
 use super::{text, upright};
@@ -94,7 +95,7 @@ fn placement(mut tag: Reader) -> Result<Placement> {
 fn point(mut record: Reader) -> Result<[Vec3; 2]> {
     let steps = [record.u16()?, record.u16()?, record.u16()?].map(|steps| f32::from(steps.cast_signed()));
     let [zenith, azimuth] = record.array()?.map(|angle| f32::from(angle) * TAU / 255.0);
-    let normal = (Vec2::from_angle(azimuth) * zenith.sin()).extend(zenith.cos());
+    let normal = (Vec2::from_angle(azimuth) * math::sin(zenith)).extend(math::cos(zenith));
     Ok([Vec3::from(steps) * UNITS_A_STEP, normal].map(upright))
 }
 

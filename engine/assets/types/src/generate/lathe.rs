@@ -1,6 +1,7 @@
 use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3, vec2};
+use lindwurm_base::math;
 
 use super::{Flaw, finish, outline};
 use crate::Mesh;
@@ -53,7 +54,7 @@ impl Lathe {
         finish(|soup| {
             for point in &points {
                 for segment in 0..segments {
-                    let (sin, cos) = (segment as f32 / segments as f32 * TAU).sin_cos();
+                    let (sin, cos) = math::sin_cos(segment as f32 / segments as f32 * TAU);
                     soup.add_point(Vec3::new(-sin * point.x, point.y, -cos * point.x));
                 }
             }

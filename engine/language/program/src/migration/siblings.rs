@@ -5,13 +5,13 @@
 //! that passes to a neighbour is worse than state that is reported lost.
 
 use std::collections::VecDeque;
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, BuildHasherDefault, Hash};
 
+use lindwurm_base::StableHasher;
 use lindwurm_base::words::same_word;
 use lindwurm_base::{Name, native};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Blueprint, Class, Part, PartSlot, Program, Storage, Value, keys};
 
@@ -28,9 +28,9 @@ pub struct Sibling<'p> {
 /// A hash of each thing that is said of an object. A vector has one for each lane.
 type Marks = Vec<SmallVec<[u64; 4]>>;
 
-/// Marks are added up, so all of their bits must be mixed.
+/// Marks are added up, so all of their bits must be mixed, and there must be 64 on every machine.
 fn mark(of: impl Hash) -> u64 {
-    xxh3_64(&FxBuildHasher.hash_one(of).to_le_bytes())
+    BuildHasherDefault::<StableHasher>::default().hash_one(of)
 }
 
 fn sum(marks: impl IntoIterator<Item = u64>) -> u64 {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use glam::Vec4;
 use lindwurm_base::Name;
 use lindwurm_frame::{AntiAliasing, InputTable, Inputs, Map, Material, MaterialMap, Numbers};
-use lindwurm_shader::{Language, MATERIAL_BYTES, MAX_PARAMETER_BYTES, Parameter, Program, TextureSlot};
+use lindwurm_shader::{
+    Language, MATERIAL_BYTES, MAX_PARAMETER_BYTES, NEAREST_BINDING, Parameter, Program, TextureSlot,
+};
 
 use smallvec::{SmallVec, smallvec};
 
@@ -87,6 +89,10 @@ impl Planner<'_> {
             let first = samplings.iter().find(|(sampler, _)| *sampler == slot.binding);
             let sampling = first.map_or(Sampling { crisp: false, repeats: true }, |&(_, sampling)| sampling);
             entries.push((slot.binding, Resource::Sampler(self.store.textures.sampler(self.gpu, sampling))));
+        }
+        if interface.loaded_textures().next().is_some() {
+            let nearest = self.store.textures.sampler(self.gpu, Sampling { crisp: true, repeats: false });
+            entries.push((NEAREST_BINDING, Resource::Sampler(nearest)));
         }
         let constants = interface.constants.iter().enumerate().filter(|(_, constant)| constant.is_parameter());
         let constants = constants.filter_map(|(place, constant)| {

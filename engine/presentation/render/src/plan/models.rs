@@ -227,7 +227,7 @@ impl Planner<'_> {
                 continue;
             }
             entries.extend(selection.members[selection.groups[group].members.clone()].iter().map(|&member| {
-                let depth = eye.depth_of(self.stage.spheres[member as usize].truncate());
+                let depth = eye.depth_of(self.stage.spheres[member as usize].truncate().to_array().into());
                 Entry { order, depth, pass, subject: Subject::Single(number, member) }
             }));
         }

@@ -110,6 +110,24 @@ const NATIVES: &[Native] = &[
         let filter = Filter::new(&run.world.store, ignore, layers.iter(), sensors);
         overlap(run.world, frame, QueryShape::Box { size }, center, &filter)?
     }),
+    native_fn!("Character.has_room_to_stand", |run, frame, this: Existing| -> bool {
+        let filter = Filter::new(&run.world.store, run.world.store.parent(this), std::iter::empty(), false);
+        let has_room = run.world.features.physics.has_room_to_stand(&mut run.world.store, this, &filter);
+        frame.spend(Work::Turns(filter.work()));
+        has_room
+    }),
+    native_fn!("camera_cast(vec3,float,vec3,Entity?,list<CollisionLayer>)", |run,
+                                                                             frame,
+                                                                             from: Vec3,
+                                                                             radius: f32,
+                                                                             to: Vec3,
+                                                                             subject: ObjectId,
+                                                                             ignores: List<ObjectId>|
+     -> AnyValue {
+        let filter = Filter::for_camera(&run.world.store, subject, ignores.iter());
+        let way = if to == from { Vec3::Y } else { to - from };
+        cast(run.world, frame, Some(QueryShape::Sphere { radius }), (from, way), from.distance(to), &filter)?
+    }),
     native_fn!("touching(Entity)", |run, _, entity: Existing| -> List<ObjectId> {
         run.world.features.physics.touching(entity).filter(|&other| run.world.store.is_live(other)).collect()
     }),
@@ -180,6 +198,11 @@ fn step(run: &mut Run) {
         run.world.check_minimums(id);
     }
     announce_contacts(run);
+    for (character, crusher) in outcome.crushed {
+        if run.world.store.is_live(character) {
+            run.send_with_components(character, native!("crushed"), Cell::words(&[crusher.0]));
+        }
+    }
     for joint in outcome.broken {
         run.send_with_components(run.world.store.parent(joint), native!("joint_broken"), Cell::words(&[joint.0]));
         run.world.store.despawn(joint);

@@ -6,11 +6,12 @@ mod layout;
 use std::hash::{Hash, Hasher};
 
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
+use lindwurm_base::StableHasher;
 use lindwurm_base::{Name, native, schema_enum};
 use lindwurm_program::Value;
 use lindwurm_vm::{Enum, List, ObjectId, Objects, Text, Work, schema_struct};
 use lindwurm_world::{Batch, Binder, Change, ClassFlags, Store, Subject, Topic, Watch, columns};
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::World;
 use crate::bindings::Errors;
@@ -208,7 +209,7 @@ fn remove_piece(reload: &mut Reload, map: ObjectId, piece: Piece) {
 }
 
 fn surroundings(rows: &[Vec<char>], cell: IVec2) -> i64 {
-    let mut hasher = Xxh3Default::new();
+    let mut hasher = StableHasher::default();
     for near in (0..9).map(|number| cell + IVec2::new(number % 3, number / 3) - 1) {
         rows.get(near.y as usize).and_then(|row| row.get(near.x as usize)).hash(&mut hasher);
     }

@@ -217,11 +217,9 @@ pub(super) fn read(bytes: &[u8], present: &World) -> Result<(World, bool), SaveE
     state.set_aside = snapshot.set_aside.into();
     store.set_scene(scene);
     world.features.physics.share_shapes(&present.features.physics);
-    if snapshot.physics_engine == STORED_LAYOUT {
-        let pending = Pending { bodies: snapshot.stirred, joints: snapshot.joints_stirred };
-        let id_of = |serial: Serial| ids.get(&serial).copied().unwrap_or(serial.dead_id());
-        world.features.physics.restore(store, &snapshot.physics, pending, id_of);
-    }
+    let pending = Pending { bodies: snapshot.stirred, joints: snapshot.joints_stirred };
+    let id_of = |serial: Serial| ids.get(&serial).copied().unwrap_or(serial.dead_id());
+    world.features.physics.restore(store, (&snapshot.physics_engine, &snapshot.physics), pending, id_of);
     Ok((world, snapshot.content_hash == content_hash(present.store.program())))
 }
 

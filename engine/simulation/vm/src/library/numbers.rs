@@ -1,8 +1,10 @@
 use fastnoise_lite::{FastNoiseLite, NoiseType};
 use glam::{Vec2, Vec3};
 use lindwurm_base::Name;
+use lindwurm_base::math;
 use lindwurm_program::{Type, Value};
 
+use super::easing::ease;
 use super::{PlainTable, Table};
 use crate::arguments::Work;
 use crate::plain::function as plain;
@@ -18,29 +20,29 @@ pub(super) const PLAIN: PlainTable = &[
     ("sign(int)", plain!(|x: i64| x.signum())),
     ("sign(float)", plain!(|x: f64| if x == 0.0 { 0.0 } else { x.signum() })),
     ("min(int,int)", plain!(|a: i64, b: i64| a.min(b))),
-    ("min(float,float)", plain!(|a: f64, b: f64| a.min(b))),
+    ("min(float,float)", plain!(|a: f64, b: f64| math::min(a, b))),
     ("max(int,int)", plain!(|a: i64, b: i64| a.max(b))),
-    ("max(float,float)", plain!(|a: f64, b: f64| a.max(b))),
+    ("max(float,float)", plain!(|a: f64, b: f64| math::max(a, b))),
     ("clamp(int,int,int)", plain!(|x: i64, low: i64, high: i64| x.min(high).max(low))),
-    ("clamp(float,float,float)", plain!(|x: f64, low: f64, high: f64| x.min(high).max(low))),
+    ("clamp(float,float,float)", plain!(|x: f64, low: f64, high: f64| math::max(math::min(x, high), low))),
     ("floor(float)", plain!(try |x: f64| whole(x.floor()))),
     ("ceil(float)", plain!(try |x: f64| whole(x.ceil()))),
     ("round(float)", plain!(try |x: f64| whole(x.round()))),
     ("fract(float)", plain!(|x: f64| remainder(x, 1.0))),
     ("sqrt(float)", plain!(|x: f64| x.sqrt())),
     ("pow(int,int)", plain!(try |base: i64, exponent: i64| power(base, exponent))),
-    ("pow(float,float)", plain!(|base: f64, exponent: f64| base.powf(exponent))),
-    ("exp(float)", plain!(|x: f64| x.exp())),
-    ("log(float)", plain!(|x: f64| x.ln())),
-    ("log2(float)", plain!(|x: f64| x.log2())),
-    ("log10(float)", plain!(|x: f64| x.log10())),
+    ("pow(float,float)", plain!(|base: f64, exponent: f64| math::pow(base, exponent))),
+    ("exp(float)", plain!(|x: f64| math::exp(x))),
+    ("log(float)", plain!(|x: f64| math::ln(x))),
+    ("log2(float)", plain!(|x: f64| math::log2(x))),
+    ("log10(float)", plain!(|x: f64| math::log10(x))),
     ("sin(float)", plain!(|degrees: f64| sine(degrees))),
     ("cos(float)", plain!(|degrees: f64| sine(degrees + 90.0))),
-    ("tan(float)", plain!(|degrees: f64| degrees.to_radians().tan())),
-    ("asin(float)", plain!(|x: f64| x.asin().to_degrees())),
-    ("acos(float)", plain!(|x: f64| x.acos().to_degrees())),
-    ("atan(float)", plain!(|x: f64| x.atan().to_degrees())),
-    ("atan2(float,float)", plain!(|y: f64, x: f64| y.atan2(x).to_degrees())),
+    ("tan(float)", plain!(|degrees: f64| math::tan(degrees.to_radians()))),
+    ("asin(float)", plain!(|x: f64| math::asin(x).to_degrees())),
+    ("acos(float)", plain!(|x: f64| math::acos(x).to_degrees())),
+    ("atan(float)", plain!(|x: f64| math::atan(x).to_degrees())),
+    ("atan2(float,float)", plain!(|y: f64, x: f64| math::atan2(y, x).to_degrees())),
     ("radians(float)", plain!(|degrees: f64| degrees.to_radians())),
     ("degrees(float)", plain!(|radians: f64| radians.to_degrees())),
     ("is_finite(float)", plain!(|x: f64| x.is_finite())),
@@ -130,7 +132,7 @@ fn power(base: i64, exponent: i64) -> Outcome<i64> {
 /// Exact at every quarter turn.
 fn sine(degrees: f64) -> f64 {
     let turn = degrees.rem_euclid(360.0);
-    if turn == 180.0 { 0.0 } else { turn.to_radians().sin() }
+    if turn == 180.0 { 0.0 } else { math::sin(turn.to_radians()) }
 }
 
 fn share(a: f64, b: f64, x: f64) -> f64 {
@@ -155,17 +157,6 @@ fn noise(seed: i64) -> FastNoiseLite {
 /// The noise lattice is counted in 32 bits.
 fn near(coordinate: f32) -> f32 {
     if coordinate.is_finite() { coordinate % 1e7 } else { 0.0 }
-}
-
-pub fn ease(curve: &str, t: f32) -> f32 {
-    macro_rules! curves {
-        ($($name:ident)*) => { match curve { $(stringify!($name) => simple_easing::$name(t),)* _ => t } };
-    }
-    curves!(
-        sine_in sine_out sine_in_out quad_in quad_out quad_in_out cubic_in cubic_out cubic_in_out
-        expo_in expo_out expo_in_out back_in back_out back_in_out elastic_in elastic_out elastic_in_out
-        bounce_in bounce_out bounce_in_out
-    )
 }
 
 fn rank(ty: &Type, word: Option<Name>) -> (usize, &[Name]) {

@@ -3,6 +3,7 @@
 use std::f32::consts::{FRAC_PI_4, PI};
 
 use glam::{IVec4, Quat, Vec2, Vec3, Vec3A, Vec4};
+use lindwurm_base::math;
 use lindwurm_program::{rotation_from_degrees, rotation_to_degrees};
 
 use super::PlainTable;
@@ -131,7 +132,7 @@ fn wrapped(v: IVec4, by: IVec4) -> Outcome<IVec4> {
 }
 
 fn angle(a: Vec4, b: Vec4) -> f32 {
-    a.normalize_or_zero().dot(b.normalize_or_zero()).clamp(-1.0, 1.0).acos().to_degrees()
+    math::acos(a.normalize_or_zero().dot(b.normalize_or_zero()).clamp(-1.0, 1.0)).to_degrees()
 }
 
 /// A turn about an axis of any length.

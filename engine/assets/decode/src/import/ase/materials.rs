@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
+use lindwurm_base::math;
 
 use super::statements::Statements;
 use crate::Result;
@@ -125,7 +126,7 @@ impl Material {
             name: self.name.clone(),
             response: Response::Phong {
                 specular_color: self.specular * self.shine_strength,
-                shine: (10.0 * self.shine).exp2(),
+                shine: math::exp2(10.0 * self.shine),
             },
             diffuse_color: diffuse.extend(1.0 - self.transparency),
             emissive_color: if glow_map.is_some() { Vec3::ONE } else { diffuse * self.self_illumination },

@@ -5,6 +5,7 @@ use gltf::json::material::AlphaMode;
 use gltf::json::texture::{Info, MagFilter, WrappingMode};
 use gltf::json::validation::Checked::Valid;
 use gltf::json::{self, Index};
+use lindwurm_base::math;
 
 use super::document::{Document, embedded, path_of};
 use crate::Result;
@@ -14,7 +15,7 @@ use lindwurm_assets::{Alpha, Map, MeshMaterial, Response};
 pub(super) fn to_srgb(linear: f32) -> f32 {
     match linear {
         1.0 => 1.0,
-        0.003_130_8.. => 1.055 * linear.min(1e4).powf(1.0 / 2.4) - 0.055,
+        0.003_130_8.. => 1.055 * math::pow(linear.min(1e4), 1.0 / 2.4) - 0.055,
         _ => linear.max(0.0) * 12.92,
     }
 }

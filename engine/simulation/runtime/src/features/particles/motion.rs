@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 
 use glam::{Quat, Vec2, Vec3, Vec4};
+use lindwurm_base::math;
 use lindwurm_vm::{Cell, ObjectId, Word};
 use lindwurm_world::{Motion, Pose, Serial, Store};
 
@@ -168,7 +169,7 @@ impl<'a> Cloud<'a> {
             shape: store.word(id, columns.shape),
             half_area: store.get(id, columns.area) / 2.0,
             aim: store.get(id, columns.direction).try_normalize().map(|aim| Quat::from_rotation_arc(Vec3::Y, aim)),
-            spread_cosine: store.get(id, columns.spread).to_radians().cos(),
+            spread_cosine: math::cos(store.get(id, columns.spread).to_radians()),
             speed: store.get(id, columns.speed),
             inherit: store.get(id, columns.inherit),
             acceleration: store.get(id, columns.acceleration),
@@ -211,7 +212,7 @@ impl<'a> Cloud<'a> {
             return Vec3::ZERO;
         }
         match self.shape {
-            EmitterShape::Sphere => within_cone(-1.0, Vec2::new(chance.x, chance.y)) * chance.z.cbrt(),
+            EmitterShape::Sphere => within_cone(-1.0, Vec2::new(chance.x, chance.y)) * math::cbrt(chance.z),
             EmitterShape::Box => chance.truncate() * 2.0 - 1.0,
             EmitterShape::Disc => around(chance.x) * chance.y.sqrt(),
             EmitterShape::Ring => around(chance.x),
@@ -227,7 +228,7 @@ impl<'a> Cloud<'a> {
         let speed = self.speed.x + (self.speed.y - self.speed.x) * flight.z;
         let launch = aim * within_cone(self.spread_cosine, Vec2::new(flight.x, flight.y)) * speed;
         // How far a speed of 1 carries it, and how far an acceleration of 1.
-        let coast = if self.drag > 1e-2 { (1.0 - (-self.drag * age).exp()) / self.drag } else { age };
+        let coast = if self.drag > 1e-2 { (1.0 - math::exp(-self.drag * age)) / self.drag } else { age };
         let fall = if self.drag > 1e-2 { (age - coast) / self.drag } else { age * age / 2.0 };
         let (origin, rotation, carried) = if self.is_local {
             (self.pose.position, self.pose.rotation, Vec3::ZERO)
