@@ -42,7 +42,7 @@ lint() {
     need_node_modules
     npm run --prefix engine/web --silent check
     cargo clippy --locked --workspace --all-targets -- -D warnings
-    check_target wasm32-unknown-unknown -p lindwurm-web -p lindwurm-playground
+    check_target wasm32-unknown-unknown -p lindwurm-web-export -p lindwurm-playground
     check_target x86_64-pc-windows-msvc -p lindwurm -p lindwurm-desktop
     check_target aarch64-apple-darwin -p lindwurm -p lindwurm-desktop
 }
@@ -128,7 +128,7 @@ build_wasm() (
     from_conda binaryen binaryen=121
     use_rust_for wasm32-unknown-unknown
     # Together, or each would have its own build of every library.
-    cargo build --locked --profile web --target wasm32-unknown-unknown -p lindwurm-web -p lindwurm-playground
+    cargo build --locked --profile web --target wasm32-unknown-unknown -p lindwurm-web-export -p lindwurm-playground
     local built=${CARGO_TARGET_DIR:-$target}/wasm32-unknown-unknown/web/${1//-/_}.wasm out=$target/bindings/$1
     [[ ! $out/package.json -nt $built ]] || return 0
     "$tools/bin/wasm-bindgen" --target web --no-typescript --out-name engine --out-dir "$out" "$built"
@@ -144,8 +144,8 @@ players() {
     (($#)) || [[ $(own_system) != linux ]] || systems=(linux windows web)
     for system in "${systems[@]}"; do
         if [[ $system == web ]]; then
-            build_wasm lindwurm-web
-            npm run --prefix engine/web --silent build player "$target/bindings/lindwurm-web" "$target/players/web"
+            build_wasm lindwurm-web-export
+            npm run --prefix engine/web --silent build player "$target/bindings/lindwurm-web-export" "$target/players/web"
         else
             build_program "$system" lindwurm-desktop player "$target/players/$system"
         fi

@@ -329,6 +329,8 @@ fn a_tap_between_two_ticks_reaches_an_axis_and_a_key_from_elsewhere_presses_noth
     let other_project = Project::with(&[("game.kdl", &markup.replace("Taps", "Other"))]);
     let mut other = display.play(&other_project);
     display.focus("Other");
+    // A key that goes down before the game has heard of the focus counts as one from elsewhere.
+    wait_until("it has the keyboard", || display.xdotool("key d") && other.eval("game.steps > 0") == true);
     display.xdotool("keydown Tab keydown d");
     other.await_true("game.presses == 1");
     display.focus("Taps");

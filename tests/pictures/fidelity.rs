@@ -31,6 +31,8 @@ fn opengl_3_3_lights_a_scene() {
     let mut command =
         project.command(&["run", "--headless", "--backend", "gl", "--size", "160x120", "--screenshot", &file]);
     command.env("MESA_GL_VERSION_OVERRIDE", "3.3").env("MESA_GLSL_VERSION_OVERRIDE", "330");
+    // Mesa would still offer what no adapter of that age has.
+    command.env("MESA_EXTENSION_OVERRIDE", "-GL_ARB_compute_shader -GL_ARB_shader_storage_buffer_object");
     let outcome = finish(command);
     assert!(outcome.status == 0 && !outcome.err.contains("GPU"), "{}", outcome.err);
     Picture(image::open(file).unwrap().into_rgb8()).shows(&[(0.5, 0.5, Picture::of(&project).at(0.5, 0.5))]);

@@ -119,5 +119,8 @@ pub(crate) fn will_skim(ground: &Collider, moving: &Collider, body: &RigidBody) 
     // A ball rides deeper the faster it rolls, since its point of contact turns with it through a step.
     let sunk = SUNK + ball.map_or(0.0, |ball| ball.radius * (turn * turn / 8.0).min(0.25));
     let is_beside = (swept.mins.cmpge(bounds.maxs - sunk) | swept.maxs.cmple(bounds.mins + sunk)).any();
-    is_beside && !now.intersects(&bounds.loosened(NEAR))
+    // A ball's box reaches a tile long before the ball does.
+    let is_off_the_face =
+        (place.translation.cmplt(bounds.mins) | place.translation.cmpgt(bounds.maxs)).bitmask().count_ones() > 1;
+    is_beside && (ball.is_some() && is_off_the_face || !now.intersects(&bounds.loosened(NEAR)))
 }
