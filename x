@@ -27,7 +27,7 @@ play() {
 # Clippy is the type check too. Nothing is linked, so other systems' C code need not be compiled.
 check_target() (
     use_rust_for "$1"
-    export "CC_${1//-/_}=$PWD/.ci/no-compiler" "AR_${1//-/_}=$PWD/.ci/no-compiler"
+    export {CC,CXX,AR}"_${1//-/_}=$PWD/.ci/no-compiler"
     cargo clippy --locked --target "$1" "${@:2}" -- -D warnings
 )
 

@@ -81,7 +81,9 @@ fn an_export_has_its_icon_and_version_and_tells_an_error_in_a_dialog_and_a_log()
     let wine = Wine::beside(game_with_icon());
     export_with_players(&wine.project, &["--target", "windows", "--output", "../game.exe"]);
     assert!(wine.tool("x86_64-w64-mingw32-objdump -p game.exe").contains("(Windows GUI)"));
-    let resources = wine.tool("x86_64-w64-mingw32-windres -J coff -i game.exe -O rc");
+    // Windows finds resources by the header, but windres by their section's usual name.
+    wine.tool(r"LC_ALL=C sed 's/\.pedata/.rsrc\x00\x00/' game.exe > named.exe");
+    let resources = wine.tool("x86_64-w64-mingw32-windres -J coff -i named.exe -O rc | strings");
     assert!(["FILEVERSION 1, 2, 0, 0", "1.2-beta", "Tom & Jerry", "ICON"].iter().all(|it| resources.contains(it)));
 
     let mut game = wine.command("game.exe --mod nowhere").stderr(Stdio::null()).spawn().unwrap();
