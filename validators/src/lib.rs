@@ -3,6 +3,7 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+mod assumptions;
 mod authored;
 mod binding_cycles;
 mod containment;
@@ -47,6 +48,8 @@ enum Trigger {
     Effects,
     /// Those, or the ways into a state.
     States,
+    /// Those, or what code takes for granted of classes.
+    Assumptions,
 }
 
 type Check = fn(&Program) -> Vec<Diagnostic>;
@@ -55,8 +58,12 @@ const CHECKS: [(Check, Trigger); 3] =
     [(game::only_one, Trigger::Edges), (binding_cycles::check, Trigger::Effects), (purity::check, Trigger::Effects)];
 
 /// These would mislead while there are errors: what is broken may be the very use that they look for.
-const WHEN_SOUND: [(Check, Trigger); 3] =
-    [(game::at_least_one, Trigger::Edges), (unused::check, Trigger::Edges), (states::check, Trigger::States)];
+const WHEN_SOUND: [(Check, Trigger); 4] = [
+    (game::at_least_one, Trigger::Edges),
+    (unused::check, Trigger::Edges),
+    (states::check, Trigger::States),
+    (assumptions::check, Trigger::Assumptions),
+];
 
 /// Runs the checks, each only when its answer may have changed.
 #[derive(Default)]
@@ -80,11 +87,14 @@ impl Validators {
             || any_item(|old, new| unused::acts(old) != unused::acts(new));
         let new_effects = new_edges || any_item(|old, new| !old.has_the_effects_of(new));
         let new_states = new_edges || any_item(|old, new| states::ways(old) != states::ways(new));
+        let new_assumptions = new_edges || any_item(|old, new| assumptions::facts(old) != assumptions::facts(new));
         if new_edges || any_item(|old, new| !old.has_the_size_of(new)) || !self.containment.is_finite() {
             self.containment.update(program, (!new_edges).then_some(changed));
         }
         let may_have_moved = |found: &Diagnostic| {
-            found.is_error() || matches!(found.place.anchor, Anchor::Item(id) if changed.contains(&id.name))
+            let mut places = found.labels.iter().map(|label| label.place).chain([found.place]);
+            found.is_error()
+                || places.any(|place| matches!(place.anchor, Anchor::Item(id) if changed.contains(&id.name)))
         };
         let mut has_errors = has_errors || !self.containment.is_finite();
         for (number, &(check, trigger)) in CHECKS.iter().chain(&WHEN_SOUND).enumerate() {
@@ -97,6 +107,7 @@ impl Validators {
                 Trigger::Edges => new_edges,
                 Trigger::Effects => new_effects,
                 Trigger::States => new_states,
+                Trigger::Assumptions => new_assumptions,
             };
             // Beside errors there are no warnings, as in a first compile.
             let is_withheld = number >= CHECKS.len() && has_errors;

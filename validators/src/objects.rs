@@ -1,6 +1,7 @@
 //! Checks of single objects that need more than a `rule` can see: their assets, or the fields of other classes.
 
 mod bindings;
+mod clips;
 mod drawing;
 mod sound;
 mod touches;
@@ -108,9 +109,18 @@ impl<'a> Walk<'a> {
         let applies = |check: &&Check| self.content.program.is_a(class, Name::native(check.0));
         // A named class's bindings are checked once, where it is declared.
         let binds = || self.content.program.class(class).is_some_and(|own| !own.is_named() && bindings::concerns(own));
+        let names_clips =
+            || self.content.program.class(class).is_some_and(|own| !own.is_named() && clips::concerns(own));
         let find = || {
             let of_bindings = binds().then_some(bindings::check as fn(&mut Site));
-            CHECKS.into_iter().flatten().filter(applies).map(|check| check.1).chain(of_bindings).collect()
+            CHECKS
+                .into_iter()
+                .flatten()
+                .filter(applies)
+                .map(|check| check.1)
+                .chain(of_bindings)
+                .chain(names_clips().then_some(clips::check as fn(&mut Site)))
+                .collect()
         };
         self.by_class.entry(class).or_insert_with(find)
     }
@@ -126,6 +136,9 @@ impl<'a> Walk<'a> {
             (ItemKind::Class, _, Some(class)) => {
                 if bindings::concerns(class.class) {
                     self.check(item, &class, item.span, bindings::check);
+                }
+                if clips::concerns(class.class) {
+                    self.check(item, &class, item.span, clips::check);
                 }
                 self.parts(item, &class.class.template, class);
             }

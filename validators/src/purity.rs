@@ -53,7 +53,12 @@ fn first_change<'p, Callees: Iterator<Item = &'p Callee>>(
     start: &'p Function,
 ) -> Option<(Place, String, Option<Place>)> {
     let (mut waiting, mut seen) = (vec![(start, None)], FxHashSet::default());
+    let mut values = lindwurm_program::ValueCalls::default();
     while let Some((function, entry)) = waiting.pop() {
+        values.note(function);
+        let here = entry.or(function.statements.first().map(|&(_, span)| function.anchor.at(span)));
+        waiting.extend(values.more(program).into_iter().map(|callee| (callee, here)));
+
         if let Some((what, span)) = &function.effects.change {
             let there = function.anchor.at(*span);
             return Some((entry.unwrap_or(there), what.clone(), Some(there)));

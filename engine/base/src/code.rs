@@ -77,6 +77,8 @@ codes! {
         BadAnimation = "bad-animation",
         BadLevel = "bad-level",
         ChunkReference = "chunk-reference",
+        CannotWait = "cannot-wait",
+        BadManifest = "bad-manifest",
         RunTime = "run-time",
     }
     Warning {
@@ -92,6 +94,7 @@ codes! {
         LostInSaves = "lost-in-saves",
         MissingTranslation = "missing-translation",
         MissingGlyph = "missing-glyph",
+        MayFail = "may-fail",
     }
 }
 

@@ -66,6 +66,11 @@ impl Anchor {
         Place { anchor: self, span }
     }
 
+    /// Whether it is in the schema.
+    pub fn is_native(self) -> bool {
+        self.file().is_some_and(|file| file.as_str().starts_with("builtin/"))
+    }
+
     pub fn file(self) -> Option<Name> {
         match self {
             Self::Nowhere => None,

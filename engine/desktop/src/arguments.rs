@@ -70,6 +70,13 @@ fn size(text: &str) -> Result<(u32, u32), String> {
     sides.ok_or_else(|| format!("write it as in 1280x720, each side from 1 to {LARGEST}"))
 }
 
+impl Run {
+    /// The project with the mods that the player has switched on, if this run reads the player's settings.
+    pub fn project(&self, project: lindwurm_player::Project) -> lindwurm_player::Project {
+        if self.player_data || !self.headless { project.with_players_mods() } else { project }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,7 +7,7 @@ use lindwurm_audio::Mixer;
 use lindwurm_base::Code;
 use lindwurm_driver::Driver;
 use lindwurm_player::terminal::note;
-use lindwurm_player::{App, Clipboard, Folder, Host, HostEvent, Inbox, Options, PlayerFiles, Project, Stop, Tools};
+use lindwurm_player::{App, Clipboard, Host, HostEvent, Inbox, Options, PlayerFiles, Project, Stop, Tools};
 use winit::dpi::{PhysicalPosition, PhysicalSize};
 use winit::event_loop::EventLoop;
 use winit::keyboard::KeyCode;
@@ -84,7 +84,7 @@ impl Host for Desktop<'_> {
     }
 
     fn player_files(&mut self, driver: &Driver) -> Box<dyn PlayerFiles> {
-        Box::new(Folder::open(self.project.identity(driver)))
+        self.project.player_files(driver)
     }
 
     fn speakers(&self) -> Mixer {

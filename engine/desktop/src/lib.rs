@@ -70,7 +70,7 @@ pub fn play_export(game: &Path) -> ExitCode {
     main(|| {
         let Some(Exported { mods, run: flags }) = parse() else { return Ok(()) };
         let is_unattended = !flags.headless && !flags.console;
-        let play = || run(&Project::with_mods(game, &mods.paths)?, flags, Tools::default());
+        let play = || run(&flags.project(Project::with_mods(game, &mods.paths)?), flags, Tools::default());
         if is_unattended { messages::without_terminal(play) } else { play() }
     })
 }

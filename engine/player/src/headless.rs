@@ -7,7 +7,7 @@ use lindwurm_audio::Mixer;
 use lindwurm_driver::OutputKind;
 
 use crate::session::Session;
-use crate::storage::{Folder, Memory, PlayerFiles, write_file};
+use crate::storage::{Memory, PlayerFiles, write_file};
 use crate::{DEFAULT_SIZE, Options, Project, Stop, Tools, terminal};
 use lindwurm_present::Output;
 
@@ -29,7 +29,7 @@ pub fn run_headless(project: &Project, options: &Options, outputs: &Outputs, too
     }
     let output = if outputs.audio.is_some() { Output::Recorder(Mixer::recorder().into()) } else { Output::Nowhere };
     let files: Box<dyn PlayerFiles> =
-        if options.player_data { Box::new(Folder::open(project.identity(&driver))) } else { Box::<Memory>::default() };
+        if options.player_data { project.player_files(&driver) } else { Box::<Memory>::default() };
     let mut session = Session::for_run(&mut driver, files, options, 0, tools.history, output)?;
     let size = options.size.unwrap_or(DEFAULT_SIZE);
     session.step_by(outputs.ticks);

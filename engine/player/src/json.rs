@@ -1,6 +1,7 @@
 use std::collections::HashMap;
 
 use lindwurm_program::{Reference, Type, Value, Vector};
+use lindwurm_program::{StructField, StructKind};
 use serde_json::{Map, Value as Json};
 
 /// A value as `--print` and the console give it. `describe` names an object of a running game.
@@ -31,12 +32,27 @@ pub fn to_json(value: &Value, ty: &Type, describe: &dyn Fn(u64) -> String) -> Js
             }
             object.into()
         }
-        (Value::Struct(members), Type::Struct(shape)) => members
-            .iter()
-            .zip(&shape.fields)
-            .map(|((name, value), field)| (name.to_string(), inner(value, &field.ty)))
-            .collect::<Map<_, _>>()
-            .into(),
+        (Value::Struct(members), Type::Struct(shape)) => match shape.kind {
+            StructKind::Named => {
+                let member = |((name, value), field): (&(lindwurm_base::Name, Value), &StructField)| {
+                    (format!("{name}"), to_json(field.seen(value), &field.seen_type(), describe))
+                };
+                members.iter().zip(shape.fields()).map(member).collect::<Map<_, _>>().into()
+            }
+            StructKind::Tuple | StructKind::Set | StructKind::Queue => shape
+                .items(value)
+                .into_iter()
+                .zip(shape.arguments.iter().cycle())
+                .map(|(item, ty)| inner(item, ty))
+                .collect(),
+            StructKind::Choice => match shape.chosen(value) {
+                Some((word, payload)) if let Some(own) = shape.payload(word) => {
+                    Map::from_iter([(word.to_string(), to_json(payload, &Type::Struct(own), describe))]).into()
+                }
+                chosen => chosen.map(|(word, _)| word.to_string()).into(),
+            },
+            StructKind::Task => value.shown(ty).into(),
+        },
         _ => value.shown(ty).into(),
     }
 }

@@ -14,6 +14,7 @@ mod inbox;
 mod json;
 mod measure;
 pub mod menus;
+mod mods;
 mod overlay;
 mod painter;
 mod pointing;

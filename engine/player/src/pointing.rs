@@ -27,7 +27,7 @@ impl Session<'_> {
         };
         let (id, world) = (ObjectId(number), self.game.world());
         // As with a player's click, the nearest entity at or above it that answers gets it.
-        let answering = world.store.entity_chain(id).find(|&entity| answers_clicks(&world.store, entity));
+        let answering = world.store.entity_chain(id).find(|&entity| answers_clicks(world, entity));
         let target = ClickTarget::of(world, answering.unwrap_or(id))
             .filter(|_| world.store.is_live(id))
             .ok_or_else(|| format!("`{code}` has been despawned"))?;

@@ -7,6 +7,7 @@ use lindwurm_base::Code;
 use lindwurm_driver::Driver;
 use lindwurm_vfs::{MountError, Mounts, Pack};
 
+use crate::storage::{Folder, PlayerFiles};
 use crate::terminal::{show, tally};
 use crate::{Identity, Stop};
 
@@ -14,6 +15,8 @@ use crate::{Identity, Stop};
 pub struct Project {
     mounts: Arc<Mounts>,
     root: PathBuf,
+    pub(crate) given_mods: Vec<PathBuf>,
+    pub(crate) installed_mods: Vec<crate::mods::InstalledMod>,
 }
 
 impl Project {
@@ -23,14 +26,19 @@ impl Project {
 
     pub fn with_mods(path: &Path, mods: &[PathBuf]) -> Result<Self, Stop> {
         let mounts = Mounts::open(path, mods).map_err(Self::unmountable)?.into();
-        Ok(Self { mounts, root: dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned()) })
+        Ok(Self {
+            mounts,
+            root: dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned()),
+            given_mods: mods.to_vec(),
+            installed_mods: Vec::new(),
+        })
     }
 
     /// A pack that is in memory.
     pub fn of_pack(pack: Pack, name: &str) -> Self {
         let mut mounts = Mounts::default();
         mounts.add_pack(pack, name.to_owned(), None);
-        Self { mounts: mounts.into(), root: name.into() }
+        Self { mounts: mounts.into(), root: name.into(), given_mods: Vec::new(), installed_mods: Vec::new() }
     }
 
     pub fn unmountable(MountError { path, cause }: MountError) -> Stop {
@@ -61,6 +69,14 @@ impl Project {
             Some(shipped) => Identity::of(&lindwurm_driver::compile_content(Arc::new(shipped))),
             None => Identity::of(driver.compiler().program()),
         }
+    }
+
+    /// The player's saves and settings.
+    pub fn player_files(&self, driver: &Driver) -> Box<dyn PlayerFiles> {
+        Box::new(
+            Folder::open(self.identity(driver))
+                .with_mods(self.installed_mods.iter().map(|own| own.to_value()).collect()),
+        )
     }
 
     /// Shows a driver's diagnostics, and stops if there are errors.

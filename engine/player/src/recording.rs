@@ -41,7 +41,7 @@ pub(crate) enum Entry {
     Restart,
     Restore(Arc<ByteBuf>),
     /// Of a scene, where that followed a restore in one tick.
-    Load(Name),
+    Load(Name, lindwurm_runtime::Transition),
     Slots(SlotNews),
 }
 
@@ -114,7 +114,7 @@ impl Recording {
                 Some(Entry::Input(input)) => step_for(input),
                 Some(Entry::Do(code)) => format!("do {}", spell_kdl(code)),
                 // A Test has slots of its own.
-                Some(Entry::Slots(_) | Entry::Load(_)) => continue,
+                Some(Entry::Slots(_) | Entry::Load(..)) => continue,
                 Some(Entry::Restart | Entry::Restore(_)) => {
                     return Err("a Test cannot restart a scene from outside or restore a save, as this recording does"
                         .to_owned());

@@ -68,6 +68,8 @@ pub struct Session<'d> {
     pub failures: Vec<Report>,
     /// Run-time errors are gathered and not shown.
     pub quiet: bool,
+    /// The file whose names the code of a Test sees.
+    pub code_file: Option<Name>,
     pub wants_to_quit: bool,
     /// The seconds of hit-stop that scripts have asked for, and no clock has taken yet.
     pub(crate) hit_stop: f32,
@@ -145,6 +147,7 @@ impl<'d> Session<'d> {
             errors: Vec::new(),
             failures: Vec::new(),
             quiet: false,
+            code_file: None,
             wants_to_quit: false,
             hit_stop: 0.0,
         })
@@ -233,7 +236,7 @@ impl<'d> Session<'d> {
                         note(&format!("warning: a save in the recording cannot be restored: {why}"));
                     }
                 }
-                Entry::Load(scene) => self.game.load(*scene),
+                &Entry::Load(scene, transition) => self.game.load(scene, transition),
                 Entry::Slots(news) => self.game.tell(news),
             }
             self.played += 1;

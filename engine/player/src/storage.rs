@@ -22,6 +22,10 @@ pub trait PlayerFiles {
     /// In small letters, the newest first.
     fn list_slots(&self) -> Vec<String>;
 
+    fn list_mods(&self) -> Vec<lindwurm_program::Value> {
+        Vec::new()
+    }
+
     /// It may be written in the background; see [`Self::take_failures`].
     fn write_slot(&mut self, slot: &str, world: &World) -> Result<(), String>;
 
@@ -98,6 +102,6 @@ impl Storage {
 
     /// All that a game begins with which is the player's.
     pub fn read_persisted(&mut self) -> Persisted {
-        self.files.read_settings().with_slots(self.slots.clone())
+        self.files.read_settings().with_slots(self.slots.clone()).with_mods(self.files.list_mods())
     }
 }

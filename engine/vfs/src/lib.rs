@@ -4,10 +4,13 @@
 
 mod atomic;
 mod folder;
+mod libraries;
 mod memory;
+mod mod_order;
 mod mounts;
 mod overlay;
 mod pack;
+mod package;
 pub mod path;
 mod reading;
 mod text;
@@ -22,6 +25,7 @@ pub use memory::Memory;
 pub use mounts::{Hidden, MountError, Mounts, Origin};
 pub use overlay::Overlay;
 pub use pack::{Manifest, Pack, Packed, write_pack};
+pub use package::{MANIFESTS, Package, Role};
 pub use reading::{fill_fresh, read_file};
 pub use text::{Encoding, MAX_TEXT_BYTES};
 
@@ -51,6 +55,11 @@ pub trait Vfs: Send + Sync {
     /// Whether reading `path` reads this file on disk, in the game or in any of its mods.
     fn is_read_from(&self, _path: &str, _real: &Path) -> bool {
         false
+    }
+
+    /// What is wrong with the manifests of the game, its mods and their libraries.
+    fn problems(&self) -> Vec<lindwurm_base::Diagnostic> {
+        Vec::new()
     }
 
     /// `None` for the game's own files.

@@ -27,6 +27,10 @@ impl Vfs for Overlay {
         }
     }
 
+    fn problems(&self) -> Vec<lindwurm_base::Diagnostic> {
+        self.saved.problems()
+    }
+
     fn origin(&self, path: &str) -> Option<Origin> {
         self.saved.origin(path)
     }

@@ -127,6 +127,14 @@ impl Pack {
         files.all(|file| path::is_within(file, folder)).then_some(folder)
     }
 
+    /// Without the folders around all its files, as far as `is_a_wrapper` says that they are only that.
+    pub fn unwrapped(mut self, is_a_wrapper: impl Fn(&str) -> bool) -> Self {
+        while let Some(wrapper) = self.wrapper().filter(|wrapper| is_a_wrapper(wrapper)) {
+            self = self.within(wrapper);
+        }
+        self
+    }
+
     /// One of its folders, as a pack of its own.
     pub(crate) fn within(&self, folder: &str) -> Self {
         let inner =

@@ -2,6 +2,8 @@
 
 mod animation;
 
+pub(super) use self::animation::mesh_of;
+
 use lindwurm_base::words::{counted, printable};
 use lindwurm_base::{Code, Name, native};
 use lindwurm_program::{Blueprint, Program, Reference, Value};

@@ -155,12 +155,12 @@ impl<'p> Comparison<'p> {
     fn member_gone(&self, of: Name, member: Name, old: &Field, new: &'_ Field, place: Place) -> Diagnostic {
         let place = self.new.item(of).map_or(place, |item| place_of(item));
         let was_there = |name| {
-            old.ty.any(&mut |ty| matches!(ty, Type::Struct(shape) if shape.fields.iter().any(|it| it.name == name)))
+            old.ty.any(&mut |ty| matches!(ty, Type::Struct(shape) if shape.written().iter().any(|it| it.name == name)))
         };
         let mut members = Vec::new();
         new.ty.any(&mut |ty| {
             let Type::Struct(shape) = ty else { return false };
-            members.clone_from(&shape.fields);
+            members = shape.written().to_vec();
             shape.name == of
         });
         let added = members.iter().filter(|field| !was_there(field.name) && !field.was.iter().any(was_there));

@@ -16,6 +16,18 @@ impl Referents for &Comparison<'_> {
         let Reference::Global(own) = object else { return None };
         self.class(*own, class).map(Reference::Global)
     }
+
+    fn program(&self) -> &lindwurm_program::Program {
+        self.new
+    }
+
+    fn item(&self, item: Name) -> Name {
+        self.present_class(item)
+    }
+
+    fn class_of(&self, object: &Reference) -> Option<Name> {
+        if let Reference::Global(class) = object { Some(self.present_class(*class)) } else { None }
+    }
 }
 
 pub(super) fn dropped_between(comparison: &Comparison, old: &Type, new: &Type) -> Vec<Dropped> {
@@ -30,7 +42,7 @@ pub(super) fn dropped_between(comparison: &Comparison, old: &Type, new: &Type) -
 
 /// Between them they have every word, every member and every lane.
 fn samples(ty: &Type) -> Vec<Value> {
-    let nth = |samples: &[Value], at: usize| samples[at.min(samples.len() - 1)].clone();
+    let nth = |samples: &[Value], at: usize| samples.get(at).or(samples.last()).cloned().unwrap_or(Value::None);
     match ty {
         Type::Float => vec![Value::Float(0.5)],
         Type::Vector(vector) => {
@@ -48,10 +60,29 @@ fn samples(ty: &Type) -> Vec<Value> {
         Type::List(item) => vec![Value::List(samples(item).into())],
         Type::Map(pair) => {
             let (keys, values) = (samples(&pair.0), samples(&pair.1));
-            vec![Value::Map((0..keys.len().max(values.len())).map(|at| (nth(&keys, at), nth(&values, at))).collect())]
+            vec![Value::Map(
+                (0..keys.len().max(values.len()))
+                    .filter(|_| !values.is_empty())
+                    .map(|at| (nth(&keys, at), nth(&values, at)))
+                    .collect(),
+            )]
+        }
+        Type::Function(_) | Type::Recursive(..) => Vec::new(),
+        Type::Struct(shape) if let Some(words) = shape.words() => {
+            let payloads = |word: Name| {
+                shape
+                    .written()
+                    .iter()
+                    .find(|field| field.name == word)
+                    .map(|field| samples(field.seen_type().without_optional()))
+            };
+            let of_word = |&word: &Name| {
+                payloads(word).unwrap_or(vec![Value::None]).into_iter().map(move |payload| shape.choice(word, &payload))
+            };
+            words.words.iter().flat_map(of_word).collect()
         }
         Type::Struct(shape) => {
-            let members: Vec<_> = shape.fields.iter().map(|field| (field.name, samples(&field.ty))).collect();
+            let members: Vec<_> = shape.written().iter().map(|field| (field.name, samples(&field.ty))).collect();
             let count = members.iter().map(|(_, samples)| samples.len()).max().unwrap_or(1);
             (0..count)
                 .map(|at| Value::Struct(members.iter().map(|(name, samples)| (*name, nth(samples, at))).collect()))

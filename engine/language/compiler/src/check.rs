@@ -2,10 +2,14 @@
 
 mod arguments;
 mod assignment;
+mod assumptions;
 mod calls;
+mod choices;
 mod control;
 mod conversions;
 mod entry;
+mod generics;
+mod lambdas;
 mod literals;
 mod locals;
 mod members;
@@ -13,7 +17,9 @@ mod names;
 mod notes;
 mod objects;
 mod operators;
+mod patterns;
 mod statements;
+mod waiting;
 
 use lindwurm_base::{Code, Name, Span};
 use lindwurm_program::code::Effects;
@@ -26,7 +32,9 @@ pub use self::entry::SnippetKind;
 use self::locals::Locals;
 use crate::context::Context;
 use crate::editor::Sort;
+use crate::inner_code::Surroundings;
 use crate::interface::Members;
+use crate::typed::Waiting;
 use crate::typed::{Kind, Typed};
 
 pub(crate) struct Checker<'c, 'db> {
@@ -43,6 +51,18 @@ pub(crate) struct Checker<'c, 'db> {
     diagnostics_before: usize,
     /// It holds a placeholder, so no code can be made of it.
     incomplete: bool,
+    /// What the function is called, and what it is in its class.
+    title: Name,
+    role: Name,
+    in_state: bool,
+    /// Whether `await` may stand here.
+    waits: waiting::Permission,
+    /// The call that an `await` stands before, until that is checked.
+    awaited: Option<(Span, Waiting)>,
+    /// Hashes of the statements before and after the one that is being checked.
+    neighbours: (u64, u64),
+    guarded_parts: Vec<u32>,
+    given_variables: usize,
     /// For an editor: what its parameters are, whose, and how many locals they take.
     parameters_of: Option<(Sort, Name, usize)>,
 }
@@ -51,7 +71,7 @@ impl<'c, 'db> Checker<'c, 'db> {
     pub fn new(cx: &'c mut Context<'db>, scope: &'c [Name]) -> Self {
         let mut locals = Locals::default();
         if let Some(&class) = scope.last() {
-            locals.hidden(Type::Object(class));
+            locals.labelled(lindwurm_base::name!("self"), Type::Object(class));
         }
         let diagnostics_before = cx.diagnostics.len();
         Self {
@@ -65,11 +85,45 @@ impl<'c, 'db> Checker<'c, 'db> {
             diagnostics_before,
             incomplete: false,
             parameters_of: None,
+            title: Name::new(""),
+            role: Name::new(""),
+            in_state: false,
+            waits: waiting::Permission::Never,
+            awaited: None,
+            neighbours: (0, 0),
+            guarded_parts: Vec::new(),
+            given_variables: 0,
         }
     }
 
     pub fn of_event(self, event: Name) -> Self {
-        Self { parameters_of: Some((Sort::Member, event, 0)), ..self }
+        let waits = if event == lindwurm_base::native!("exit") {
+            waiting::Permission::OnExit
+        } else {
+            waiting::Permission::Given
+        };
+        Self { parameters_of: Some((Sort::Member, event, 0)), waits, ..self }
+    }
+
+    pub fn in_state(self, state: Option<Name>) -> Self {
+        Self { in_state: state.is_some(), ..self }
+    }
+
+    /// They are the parameters of an expression, after `self`.
+    pub fn with_variables(mut self, variables: &[lindwurm_program::Variable]) -> Self {
+        for variable in variables {
+            let local = self.locals.hidden(variable.ty.clone());
+            self.locals.reveal(local, variable.name);
+        }
+        Self { given_variables: variables.len(), ..self }
+    }
+
+    pub fn may_wait(self) -> Self {
+        Self { waits: waiting::Permission::Given, ..self }
+    }
+
+    fn surroundings(&self, text: u64) -> Surroundings {
+        Surroundings { text, before: self.neighbours.0, after: self.neighbours.1 }
     }
 
     pub fn for_constant(cx: &'c mut Context<'db>, members: &'c [&'c Members]) -> Self {
@@ -102,6 +156,9 @@ impl<'c, 'db> Checker<'c, 'db> {
     /// `expected` helps with `none`, `[]` and `.word`; the result need not have that type.
     fn infer(&mut self, expr: &Expr, expected: Option<&Type>) -> Typed {
         let span = expr.span;
+        if span != Span::default() {
+            self.cx.move_to(span);
+        }
         let typed = match &expr.kind {
             ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::None => literals::plain(expr),
             ExprKind::String(segments) => self.string(segments, span),
@@ -109,7 +166,9 @@ impl<'c, 'db> Checker<'c, 'db> {
             ExprKind::List(items) => self.list(items, expected, span),
             ExprKind::Map(entries) => self.map(entries, expected, span),
             ExprKind::Name(name) => self.name(*name, expected, span),
-            ExprKind::Member { of, name, safe } => self.member(of, *name, *safe, span),
+            ExprKind::Member { of, name, safe } => self.member(of, *name, *safe, (expected, span)),
+            ExprKind::Set(items) => self.set(items, expected, span),
+            ExprKind::Tuple(items) => self.tuple(items, expected, span),
             ExprKind::Index { of, index } => self.index(of, index, span),
             ExprKind::Call { callee, arguments } => self.call(callee, arguments, expected, span),
             ExprKind::Unary(operator, operand) => self.unary(*operator, operand, span),
@@ -123,11 +182,11 @@ impl<'c, 'db> Checker<'c, 'db> {
                 refused
             }
             ExprKind::If { .. } | ExprKind::Match { .. } => self.branching(expr, control::Purpose::Value(expected)),
-            ExprKind::Each(..) => {
-                let help =
-                    "it goes to a list's `map`, `filter`, `sort_by` and the like; for other uses, declare a `fn`";
-                self.error(Code::Misplaced, span, "`|item| …` cannot stand here".into(), help)
-            }
+            ExprKind::Lambda(lambda) => lambdas::lambda(self, lambda, expected, span),
+            ExprKind::Block(block) if let Some(refused) = self.needs_the_game("a block", block.span) => refused,
+            ExprKind::Block(block) => self.block(block, control::Purpose::Value(expected)),
+            ExprKind::Await(awaited, text) => waiting::wait_for(self, awaited, *text, expected, span),
+            ExprKind::Start(work, text) => waiting::start(self, work, *text, waiting::Parentage::Own, span),
             ExprKind::Broken => Typed::broken(span),
         };
         if let (ExprKind::Call { .. }, Kind::Literal(Value::Vector(color)), Type::Vector(Vector::Color)) =
@@ -167,6 +226,7 @@ impl<'c, 'db> Checker<'c, 'db> {
         let example = match typed.ty {
             Type::List(_) => "list<int>",
             Type::Map(_) => "map<string, int>",
+            Type::Struct(_) => "(int, Entity?)",
             _ => "Entity?",
         };
         self.error(

@@ -7,11 +7,17 @@ mod branches;
 mod calls;
 mod places;
 mod values;
+mod variables;
+
+use std::sync::Arc;
 
 use lindwurm_base::{Anchor, Name, Span};
 use lindwurm_program::code::{Effects, Function, Op, Reg, Slot, Symbol, SymbolIndex, Target};
+use lindwurm_program::{CodeId, FunctionType, Site, Variable};
 use lindwurm_program::{Size, Type};
 
+use self::variables::Variables;
+use crate::typed::LocalId;
 use crate::typed::{Kind, Typed};
 
 /// Leaves room below the end of a bank for one more value of any size.
@@ -21,9 +27,12 @@ pub(crate) struct Source {
     pub name: Name,
     pub anchor: Anchor,
     pub fingerprint: u64,
-    pub locals: Vec<Type>,
-    /// How many of the locals are parameters.
-    pub parameters: usize,
+    pub code: CodeId,
+    pub is_async: bool,
+    pub locals: Vec<Variable>,
+    pub parameters: Vec<LocalId>,
+    /// The locals that a lambda takes from the code around it.
+    pub captures: Vec<LocalId>,
     pub result: Type,
     pub effects: Effects,
 }
@@ -36,6 +45,9 @@ struct Loop {
     continues: Jumps,
     /// The registers in use around it.
     base: Size,
+    start: u32,
+    /// How many values are held around it.
+    held: usize,
 }
 
 struct Generator {
@@ -50,11 +62,13 @@ struct Generator {
     /// Where the locals start, after the parameters and the result.
     body: Size,
     loops: Vec<Loop>,
+    variables: Variables,
+    statements: Vec<(Target, Span)>,
 }
 
 /// The function, and whether it fits its registers.
 pub(crate) fn generate(source: Source, body: &Typed) -> (Function, bool) {
-    let locals = source.locals.iter().map(|ty| (Slot::ZERO, ty.size())).collect();
+    let locals = source.locals.iter().map(|local| (Slot::ZERO, local.ty.size())).collect();
     let (zero, none) = (Size::ZERO, Vec::new);
     let mut generator = Generator {
         ops: none(),
@@ -66,20 +80,49 @@ pub(crate) fn generate(source: Source, body: &Typed) -> (Function, bool) {
         result: zero,
         body: zero,
         loops: Vec::new(),
+        variables: Variables::new(source.locals, source.is_async),
+        statements: Vec::new(),
     };
-    for parameter in 0..source.parameters {
-        generator.declare(parameter);
-    }
+    let take = |generator: &mut Generator, locals: &[LocalId]| -> Vec<Variable> {
+        let given = |&local: &LocalId| {
+            let slot = generator.declare(local);
+            generator.variables.hold_given(local, slot)
+        };
+        locals.iter().map(given).collect()
+    };
+    let parameters = take(&mut generator, &source.parameters).into_iter().map(|parameter| parameter.ty).collect();
     generator.result = generator.reserve(source.result.size());
     generator.body = generator.top;
+    let captures = take(&mut generator, &source.captures);
     generator.effect(body);
+    generator.drop_refs(generator.body.refs, generator.top.refs, body.span.at_end());
     generator.emit(Op::Return {}, body.span.at_end());
-    let Generator { ops, spans, symbols, frame, result: parameters, .. } = generator;
-    let Source { name, anchor, fingerprint, result, effects, .. } = source;
-    (
-        Function { name, anchor, fingerprint, parameters, result, frame, ops, spans, symbols, effects },
-        frame.words.max(frame.refs) < MOST_REGISTERS,
-    )
+    let Generator { ops, spans, symbols, frame, result: size_of_parameters, variables, mut statements, .. } = generator;
+    let Source { name, anchor, fingerprint, result, effects, code, is_async, .. } = source;
+    let ty = FunctionType { parameters, result: result.clone(), is_async }.into();
+    let entry = Arc::new(Site { code, ty, wait: None, variables: captures });
+    let (waits, locals) = variables.finish(&entry, ops.len() as u32);
+    if statements.is_empty() {
+        statements.push((Target(0), body.span));
+    }
+    let function = Function {
+        name,
+        anchor,
+        fingerprint,
+        parameters: size_of_parameters,
+        result,
+        frame,
+        ops,
+        spans,
+        symbols,
+        effects,
+        entry,
+        waits,
+        statements,
+        locals,
+        inner: Vec::new(),
+    };
+    (function, frame.words.max(frame.refs) < MOST_REGISTERS)
 }
 
 impl Generator {
@@ -119,6 +162,22 @@ impl Generator {
         self.locals[local].0
     }
 
+    fn local(&mut self, local: LocalId) -> Slot {
+        self.variables.note_use(local, self.here());
+        self.locals[local].0
+    }
+
+    /// Its registers are cleared, since a task may keep them before they are given a value.
+    fn declare_empty(&mut self, local: LocalId, slot: Slot, span: Span) {
+        let ty = self.variables.type_of(local).clone();
+        if self.variables.may_wait {
+            for to in slot.words..slot.words + ty.size().words {
+                self.emit(Op::Constant { to, bits: 0 }, span);
+            }
+        }
+        self.variables.hold(slot, &ty);
+    }
+
     fn drop_refs(&mut self, from: Reg, to: Reg, span: Span) {
         if to > from {
             self.emit(Op::DropRefs { from, count: to - from }, span);
@@ -127,8 +186,9 @@ impl Generator {
 
     /// Runs `generate`, and then releases the registers that it took.
     fn scoped<T>(&mut self, span: Span, generate: impl FnOnce(&mut Self) -> T) -> T {
-        let mark = self.top;
+        let (mark, held) = (self.top, self.variables.count());
         let result = generate(self);
+        self.variables.release(held, self.here());
         self.drop_refs(mark.refs, self.top.refs, span);
         self.top = mark;
         result
@@ -139,9 +199,14 @@ impl Generator {
         let span = typed.span;
         if let Kind::Let { local, value } = &typed.kind {
             let slot = self.declare(*local);
-            if let Some(value) = value {
-                self.evaluate(value, slot);
+            match value {
+                Some(value) => self.evaluate(value, slot),
+                None => self.declare_empty(*local, slot, span),
             }
+            self.variables.name_last(*local, value.as_deref(), self.here());
+            return;
+        } else if matches!(typed.kind, Kind::Statement) {
+            self.statements.push((self.here(), span));
             return;
         }
         self.scoped(span, |generator| match &typed.kind {
@@ -154,7 +219,8 @@ impl Generator {
             Kind::Assign { place, value } => generator.assign(place, value),
             Kind::Push { list, value } => {
                 let (from, size) = (generator.owned(value), value.ty.size());
-                generator.emit(Op::Push { list: generator.locals[*list].0.refs, from, size }, span);
+                let list = generator.local(*list).refs;
+                generator.emit(Op::Push { list, from, size }, span);
             }
             Kind::While { condition, body } => generator.while_loop(condition, body, span),
             Kind::For { counter, from, to, body } => generator.for_loop(*counter, from, to, body, span),

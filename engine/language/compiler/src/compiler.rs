@@ -137,7 +137,7 @@ impl Compiler {
     /// The files whose items a file's patches change.
     fn patched_files(&self, file: File) -> impl Iterator<Item = File> {
         let patches = summary(&self.db, file).headings.iter().filter(|heading| heading.kind == Kind::Patch);
-        patches.filter_map(|patch| Some(crate::patch::target(&self.db, patch.class?)?.file))
+        patches.filter_map(|patch| Some(crate::patch::target(&self.db, patch.id.file, patch.class?)?.file))
     }
 
     /// Takes in edits, and the new list of all files if that has changed. Gives the files whose units changed.

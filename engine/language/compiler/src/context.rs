@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use lindwurm_base::words::{is_identifier, shortened, snake_case};
 use lindwurm_base::{Anchor, Code, Diagnostic, Name, Span};
+use lindwurm_program::Type;
 use lindwurm_program::{FileUse, Relation, Use, keys};
 use lindwurm_syntax::{Reading, Scalar, script};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -11,7 +12,9 @@ use crate::db::Db;
 use crate::editor::{Notes, Wanted};
 use crate::files::{Kind, is_native_file};
 use crate::index::{self, Definition};
+use crate::inner_code::InnerCode;
 use crate::interface::{self, Found};
+use crate::viewpoint::Viewpoint;
 
 /// Searching for the nearest name costs a look at every name, so an item full of errors stops doing it.
 const MOST_SUGGESTIONS: usize = 50;
@@ -20,9 +23,18 @@ pub(crate) struct Context<'db> {
     pub db: &'db dyn Db,
     pub anchor: Anchor,
     pub in_schema: bool,
+    /// Of the text that is being read. It changes on the way through a patched item.
+    pub viewpoint: Viewpoint,
+    is_patched: bool,
     pub diagnostics: Vec<Diagnostic>,
     uses: IndexMap<(Name, std::mem::Discriminant<Relation>), Use, FxBuildHasher>,
     pub files: Vec<FileUse>,
+    pub code: InnerCode,
+    pub records: crate::lower::Records,
+    /// What the type parameters that are in scope stand for.
+    pub generics: Vec<(Name, Type)>,
+    /// The structs whose fields are being read, outermost first: each as it is written, and its full name.
+    pub expanding: Vec<(Name, Name)>,
     /// Gathered only for `convert`.
     pub readings: Option<Vec<(u32, Reading)>>,
     /// Taken only for an editor.
@@ -40,9 +52,15 @@ impl<'db> Context<'db> {
             db,
             anchor,
             in_schema: anchor.file().is_some_and(is_native_file),
+            viewpoint: Viewpoint::of_file(db, anchor.file()),
+            is_patched: matches!(anchor, Anchor::Item(id) if crate::patch::patched_item(db, id).is_some()),
             diagnostics: Vec::new(),
             uses: IndexMap::default(),
             files: Vec::new(),
+            code: InnerCode::of_item(if let Anchor::Item(id) = anchor { Some(id.name) } else { None }),
+            records: Default::default(),
+            generics: Vec::new(),
+            expanding: Vec::new(),
             readings: None,
             notes: None,
             tainted: false,
@@ -84,8 +102,13 @@ impl<'db> Context<'db> {
 
     /// Notes an edge of the dependency graph to the item that declares `key`.
     pub fn depend(&mut self, key: Name, relation: Relation, span: Span) {
+        self.mention_item(span, keys::item_of(key));
+        self.depend_unmentioned(key, relation, span);
+    }
+
+    /// The same, where the item's name is not written.
+    pub fn depend_unmentioned(&mut self, key: Name, relation: Relation, span: Span) {
         let item = keys::item_of(key);
-        self.mention_item(span, item);
         let is_new = !self.uses.contains_key(&(item, std::mem::discriminant(&relation)));
         let known = self.uses.entry((item, std::mem::discriminant(&relation))).or_insert(Use { item, relation, span });
         if let (Relation::Contains { count, depth }, Relation::Contains { count: more, depth: other }, false) =
@@ -100,12 +123,24 @@ impl<'db> Context<'db> {
         std::mem::take(&mut self.uses).into_values().collect()
     }
 
+    pub fn restore_uses(&mut self, uses: Vec<Use>) {
+        self.uses = uses.into_iter().map(|used| ((used.item, std::mem::discriminant(&used.relation)), used)).collect();
+    }
+
     /// What a top-level name stands for, without counting it as used.
     pub fn peek(&self, written: Name) -> Option<Definition> {
-        index::resolve(self.db, written, self.in_schema)
+        self.viewpoint.find(self.db, written)
+    }
+
+    /// Says where the text is that is read next.
+    pub fn move_to(&mut self, span: Span) {
+        if self.is_patched {
+            self.viewpoint = Viewpoint::at(self.db, self.anchor, span);
+        }
     }
 
     pub fn resolve(&mut self, written: Name, span: Span) -> Option<Definition> {
+        self.move_to(span);
         let found = self.peek(written)?;
         self.tainted |= found.kind == Kind::Broken;
         self.depend(found.name(), Relation::Refers, span);
@@ -114,6 +149,7 @@ impl<'db> Context<'db> {
 
     /// The item of this kind that `written` names; anything else is reported under `code`.
     pub fn resolve_as(&mut self, kind: Kind, code: Code, written: Name, span: Span) -> Option<Name> {
+        self.move_to(span);
         let noun = kind.noun();
         self.want_at_least(written.as_str(), || Wanted::Items(kind));
         match self.peek(written) {
@@ -144,7 +180,23 @@ impl<'db> Context<'db> {
 
     /// Reports an unknown top-level name, unless a syntax error may be hiding it.
     pub fn unknown(&mut self, code: Code, written: Name, span: Span, message: String) -> &mut Diagnostic {
-        self.report_unless(index::may_be_lost(self.db, written), code, span, message)
+        let elsewhere = self.elsewhere(written);
+        let error = self.report_unless(index::may_be_lost(self.db, written), code, span, message);
+        error.note = elsewhere;
+        error
+    }
+
+    /// Says where there is something of this name that cannot be seen so from here.
+    pub fn elsewhere(&self, written: Name) -> Option<String> {
+        let namespaces: std::collections::BTreeSet<_> =
+            self.db.workspace().index(self.db).viewpoints.values().filter_map(|it| it.namespace()).collect();
+        let mut names = namespaces.into_iter().map(|namespace| keys::qualified(namespace, keys::unqualified(written)));
+        match names.find(|&name| index::definition(self.db, name).is_some()) {
+            Some(name) => Some(format!("there is a `{name}`")),
+            None => {
+                index::definition(self.db, written).map(|_| "a library cannot use what the game declares".to_owned())
+            }
+        }
     }
 
     pub fn wants_suggestions(&self) -> bool {
@@ -155,7 +207,13 @@ impl<'db> Context<'db> {
         if !self.wants_suggestions() {
             return Vec::new();
         }
-        self.db.workspace().index(self.db).names_near(near, wanted).into_iter().map(Name::bare).collect()
+        self.db
+            .workspace()
+            .index(self.db)
+            .names_near(near, wanted)
+            .into_iter()
+            .filter_map(|name| self.viewpoint.spelling(name))
+            .collect()
     }
 
     pub fn member(&mut self, class: Name, name: Name) -> &'db Found {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use lindwurm_base::words::{fold, is_identifier, shortened, snake_case};
 use lindwurm_base::{Anchor, Code, Name, Span};
-use lindwurm_program::migration::FormerNames;
+use lindwurm_program::StructKind;
 use lindwurm_program::{EnumType, Parameter, Signature, StructField, StructType, Type, Value};
 use lindwurm_syntax::Node;
 use lindwurm_syntax::script::ast::{self, Expr, ExprKind, ItemKind, Segment, TypeExpr};
@@ -15,17 +15,16 @@ use crate::constant::evaluate;
 use crate::context::Context;
 use crate::db::{Db, query};
 use crate::editor::{Sort, Wanted};
-use crate::files::{Kind, Source, is_native_file};
+use crate::files::{Kind, Source};
 use crate::former::{check_free, former_words};
-use crate::index::{definition, definitions, resolve};
+use crate::index::Definition;
+use crate::index::{definition, definitions};
 use crate::interface::{FieldDeclaration, Members};
 use crate::keyword::Keyword;
 use crate::lower::Values;
+use crate::structs::{default_of, read_declared_type, with_generics, within_limit};
 use crate::types::resolve_type;
 
-/// How many types a struct may be made of, counting those in its fields' structs. It bounds both a value's size in
-/// registers and the cost of comparing two types.
-const MOST_STRUCT_PARTS: usize = 1024;
 const LONGEST_CHAIN: usize = 64;
 const MOST_REACHED: usize = 4096;
 
@@ -54,6 +53,21 @@ pub(crate) struct Overload {
     pub signature: Arc<Signature>,
     /// The key by which a native function is bound, and whether it is pure.
     pub native: Option<(Name, bool)>,
+    pub generic: Option<Arc<Generic>>,
+}
+
+/// The source of a generic function, which is checked again for the types of each call.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Generic {
+    pub anchor: Anchor,
+    pub item: ast::Item,
+}
+
+impl Generic {
+    pub fn of(anchor: Anchor, item: &ast::Item) -> Option<Arc<Self>> {
+        let is_generic = matches!(&item.kind, ItemKind::Function(function) if !function.generics.is_empty());
+        is_generic.then(|| Arc::new(Self { anchor, item: item.clone() }))
+    }
 }
 
 query! {
@@ -62,36 +76,34 @@ query! {
         all.filter_map(|found| {
             let Some(Source::Script(item)) = found.source(db) else { return None };
             let ItemKind::Function(function) = &item.kind else { return None };
-            Some(read_overload(&mut Context::new(db, Anchor::Item(found.id)), name, function))
+            Some(read_overload(&mut Context::new(db, Anchor::Item(found.id)), name, item, function))
         })
         .collect()
     }
 }
 
-pub(crate) fn read_overload(cx: &mut Context, name: Name, function: &ast::Function) -> Overload {
+pub(crate) fn read_overload(cx: &mut Context, name: Name, item: &ast::Item, function: &ast::Function) -> Overload {
     let signature = read_signature(cx, function, &[]);
     let head = |parameter: &Parameter| match &parameter.ty {
         Type::List(item) if matches!(**item, Type::Variable(_)) => "list".to_owned(),
         Type::Map(_) => "map".to_owned(),
         Type::Each(_) => "each".to_owned(),
+        Type::Struct(shape) if !shape.arguments.is_empty() => shape.name.as_str().trim_start_matches('#').to_owned(),
         Type::Class(_) => "class".to_owned(),
         other => other.to_string(),
     };
     let key = || Name::new(&format!("{name}({})", signature.parameters.iter().map(head).collect::<Vec<_>>().join(",")));
     let native = if let ast::Body::Native { pure } = function.body { Some((key(), pure)) } else { None };
-    Overload { signature: Arc::new(signature), native }
+    Overload { signature: Arc::new(signature), native, generic: Generic::of(cx.anchor, item) }
 }
 
 pub(crate) fn read_type(cx: &mut Context, name: Name, source: &Source) -> Option<Type> {
     match source {
         Source::Markup(tree) if tree.root().is("enum") => read_enum(cx, name, tree.root()),
         Source::Markup(tree) => read_event(cx, name, tree.root()),
-        Source::Script(item) => match &item.kind {
-            ItemKind::Struct(fields) if is_well_founded(cx, name, item.name.span) => {
-                Some(read_struct(cx, name, item.name.span, fields, &[]))
-            }
-            _ => None,
-        },
+        Source::Script(item) => {
+            is_well_founded(cx, name, item.name.span).then(|| read_declared_type(cx, name, item, &[]))
+        }
     }
 }
 
@@ -113,7 +125,9 @@ fn read_enum(cx: &mut Context, name: Name, node: Node) -> Option<Type> {
             .help("to rename a word, add a block, as in `enum Item rope elixir { elixir was=potion }`");
     }
     let listed = match keyword.get("values") {
-        None if !keyword.others.is_empty() => keyword.others.iter().map(|word| word.name()).collect(),
+        None if !keyword.others.is_empty() => {
+            keyword.others.iter().map(|word| word.name()).filter(|word| cx.layer_at(word.span()) == 0).collect()
+        }
         _ => keyword.need(cx, "values", "enum Team red blue")?.arguments.clone(),
     };
     let (mut words, mut seen) = (Vec::new(), FxHashSet::default());
@@ -130,7 +144,20 @@ fn read_enum(cx: &mut Context, name: Name, node: Node) -> Option<Type> {
             cx.report(Code::DuplicateName, value.span(), format!("`{name}` has the value `{word}` twice"));
         }
     }
-    let mut shape = EnumType { name, words, former_words: Vec::new() };
+    let mut shape = EnumType { name, words, former_words: Vec::new(), patched: 0 };
+    let added: Vec<_> =
+        keyword.others.iter().map(|word| word.name()).filter(|word| cx.layer_at(word.span()) > 0).collect();
+    for written in added {
+        let word = cx.word(written);
+        if !is_identifier(&format!("_{word}")) {
+            cx.report(Code::BadName, written.span(), format!("`{word}` cannot be an enum's value"))
+                .help("use letters, digits and `_`");
+        } else if seen.insert(fold(word.as_str())) {
+            Context::declared(cx.mention_within(written.span(), Sort::Word, name, word, None));
+            shape.words.push(word);
+            shape.patched += 1;
+        }
+    }
     for &child in &keyword.others {
         read_renamed_word(cx, &mut shape, child, keyword.get("values").is_none());
     }
@@ -178,10 +205,12 @@ fn read_event(cx: &mut Context, name: Name, node: Node) -> Option<Type> {
                 .get("default")
                 .and_then(|given| Values::top_level(cx).read(given, &field.ty, field.name.as_str()));
             Context::declared(cx.mention_within(field.span, Sort::Member, name, field.name, Some(&field.ty)));
-            fields.push(StructField { name: field.name, ty: field.ty, default, was: FormerNames::default() });
+            fields.push(StructField { default, ..StructField::new(field.name, field.ty) });
         }
     }
-    (cx.error_count() == errors).then(|| within_limit(cx, node.name().span(), StructType { name, fields }))
+    (cx.error_count() == errors).then(|| {
+        within_limit(cx, node.name().span(), StructType::new(name, StructKind::Named, Vec::new(), fields).into())
+    })
 }
 
 query! {
@@ -196,7 +225,7 @@ query! {
     }
 }
 
-fn read_parameters(cx: &mut Context, written: &[ast::Parameter], scope: &[&Members]) -> Vec<Parameter> {
+pub(crate) fn read_parameters(cx: &mut Context, written: &[ast::Parameter], scope: &[&Members]) -> Vec<Parameter> {
     let mut seen = FxHashSet::default();
     let read = |parameter: &ast::Parameter| {
         if !seen.insert(parameter.name.name) {
@@ -207,7 +236,7 @@ fn read_parameters(cx: &mut Context, written: &[ast::Parameter], scope: &[&Membe
             if parameter.inout {
                 cx.report(Code::BadCall, value.span, "an `inout` parameter cannot have a default");
             }
-            evaluate(cx, value, Some(&ty), scope).map_or(Value::None, |(_, value)| value)
+            default_of(cx, value, &ty, scope).unwrap_or(Value::None)
         });
         Parameter { name: parameter.name.name, ty, inout: parameter.inout, default }
     };
@@ -215,75 +244,75 @@ fn read_parameters(cx: &mut Context, written: &[ast::Parameter], scope: &[&Membe
 }
 
 pub(crate) fn read_signature(cx: &mut Context, function: &ast::Function, scope: &[&Members]) -> Signature {
-    let result = function.result.as_ref().map_or(Type::Unit, |result| resolve_type(cx, result, scope));
-    Signature { parameters: read_parameters(cx, &function.parameters, scope), result }
-}
-
-pub(crate) fn read_struct(
-    cx: &mut Context,
-    name: Name,
-    span: Span,
-    fields: &[ast::Parameter],
-    scope: &[&Members],
-) -> Type {
-    let mut in_use: Vec<Name> = fields.iter().map(|field| field.name.name).collect();
-    let (written, mut fields) = (fields, Vec::new());
-    for (written, Parameter { name: member, ty, default, .. }) in
-        written.iter().zip(read_parameters(cx, written, scope))
-    {
-        Context::declared(cx.mention_within(written.name.span, Sort::Member, name, member, Some(&ty)));
-        let first_former = in_use.len();
-        for former in &written.was {
-            if check_free(cx, former.name, former.span, in_use.iter().copied()) {
-                in_use.push(former.name);
-            }
+    with_generics(cx, &function.generics, |cx, generics| {
+        let result = function.result.as_ref().map_or(Type::Unit, |result| resolve_type(cx, result, scope));
+        for lent in function.parameters.iter().filter(|parameter| parameter.inout && function.is_async) {
+            cx.report(Code::CannotWait, lent.name.span, "an `async fn` cannot have an `inout` parameter")
+                .help("other code runs while it waits; give the new value as its result, or keep it in a field");
         }
-        fields.push(StructField { name: member, ty, default, was: in_use[first_former..].iter().copied().collect() });
-    }
-    within_limit(cx, span, StructType { name, fields })
+        Signature {
+            parameters: read_parameters(cx, &function.parameters, scope),
+            result,
+            is_async: function.is_async,
+            generics,
+        }
+    })
 }
 
-fn within_limit(cx: &mut Context, span: Span, shape: StructType) -> Type {
-    let (name, ty, mut parts) = (shape.name, Type::Struct(Arc::new(shape)), 0);
-    if !ty.any(&mut |_| {
-        parts += 1;
-        parts > MOST_STRUCT_PARTS
-    }) {
-        return ty;
-    }
-    cx.report(
-        Code::TooLarge,
-        span,
-        format!("`{name}` has more than {MOST_STRUCT_PARTS} fields, counting those of the structs in it"),
-    );
-    Type::Error
+/// How a struct, enum or constant depends on another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Dependence {
+    /// It is the type of a field. Such dependences may go round in a cycle.
+    Type,
+    Value,
 }
 
 query! {
     /// The structs and constants that a struct or constant is defined by.
-    fn mentions(db, name) -> Vec<Name> {
-        let Some((found, Source::Script(item))) = definition(db, name).and_then(|found| Some((found, found.source(db)?))) else { return Vec::new() };
-        let mut names = Vec::new();
-        match &item.kind {
+    fn mentions(db, name) -> Vec<(Name, Dependence)> {
+        let Some(found) = definition(db, name) else { return Vec::new() };
+        let Some(Source::Script(item)) = found.source(db) else { return Vec::new() };
+        let (mut types, mut values) = (Vec::new(), Vec::new());
+        let fields: Vec<_> = match &item.kind {
             ItemKind::Const { ty, value } => {
-                if let Some(ty) = ty { names_in_type(ty, &mut names); }
-                names_in(value, &mut names);
+                values.extend(ty.iter().flat_map(TypeExpr::names).map(|name| name.name));
+                names_in(value, &mut values);
+                Vec::new()
             }
-            ItemKind::Struct(fields) => { for field in fields {
-                names_in_type(&field.ty, &mut names);
-                if let Some(value) = &field.default { names_in(value, &mut names); }
-            } }
-            _ => {}
+            ItemKind::Struct { fields, .. } => fields.iter().collect(),
+            ItemKind::Enum { cases, .. } => cases.iter().flat_map(|case| &case.fields).collect(),
+            _ => Vec::new(),
+        };
+        for field in fields {
+            types.extend(field.ty.names().into_iter().map(|name| (name.name, Dependence::Type)));
+            if let Some(value) = &field.default {
+                names_in(value, &mut values);
+            }
         }
-        let found = names.into_iter().filter_map(|name| resolve(db, name, is_native_file(found.id.file)));
-        found.filter(|found| matches!(found.kind, Kind::Struct | Kind::Const)).map(|found| found.name()).collect()
+        let cx = Context::new(db, Anchor::Item(found.id));
+        let all = types.into_iter().chain(values.into_iter().map(|name| (name, Dependence::Value)));
+        let found = all.filter_map(|(name, how)| Some((cx.peek(name)?, how)));
+        let is_definition = |(found, _): &(Definition, _)| matches!(found.kind, Kind::Struct | Kind::Enum | Kind::Const);
+        found.filter(is_definition).map(|(found, how)| (found.name(), how)).collect()
     }
 }
 
-fn names_in_type(ty: &TypeExpr, names: &mut Vec<Name>) {
-    names.push(ty.name.name);
-    for argument in &ty.arguments {
-        names_in_type(argument, names);
+/// All that a struct, enum or constant is defined through.
+fn reached_from(db: &dyn Db, start: Name) -> FxHashSet<Name> {
+    let (mut seen, mut waiting) = (FxHashSet::default(), vec![start]);
+    while let Some(name) = waiting.pop().filter(|_| seen.len() <= MOST_REACHED) {
+        waiting.extend(mentions(db, name).iter().map(|&(next, _)| next).filter(|&next| seen.insert(next)));
+    }
+    seen
+}
+
+query! {
+    /// The structs and enums that one holds and that hold it; itself too, if there are any.
+    pub(crate) fn ring_of(db, name) -> FxHashSet<Name> {
+        let mut reached = reached_from(db, name);
+        let holds_itself = reached.contains(&name);
+        reached.retain(|&other| holds_itself && reached_from(db, other).contains(&name));
+        reached
     }
 }
 
@@ -297,18 +326,15 @@ fn names_in(expr: &Expr, names: &mut Vec<Name>) {
         ExprKind::String(segments) => {
             segments.iter().filter_map(|s| if let Segment::Value(value, _) = s { Some(value) } else { None }).collect()
         }
-        ExprKind::List(items) => items.iter().collect(),
+        ExprKind::List(items) | ExprKind::Set(items) | ExprKind::Tuple(items) => items.iter().collect(),
+        ExprKind::Lambda(lambda) => vec![&lambda.body],
         ExprKind::Within { parts, .. } => parts.iter().collect(),
         ExprKind::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
         ExprKind::Call { callee, arguments } => {
             arguments.iter().map(|argument| &argument.value).chain([&**callee]).collect()
         }
         ExprKind::Index { of: a, index: b } | ExprKind::Binary(_, a, b) => vec![a, b],
-        ExprKind::Member { of, .. }
-        | ExprKind::Unary(_, of)
-        | ExprKind::Is(of, _)
-        | ExprKind::As(of, _)
-        | ExprKind::Each(_, of) => vec![of],
+        ExprKind::Member { of, .. } | ExprKind::Unary(_, of) | ExprKind::Is(of, _) | ExprKind::As(of, _) => vec![of],
         _ => Vec::new(),
     };
     for inner in inner {
@@ -316,30 +342,31 @@ fn names_in(expr: &Expr, names: &mut Vec<Name>) {
     }
 }
 
-/// Whether a struct or constant can be worked out: it does not lead back to itself, or on and on.
+/// Whether a struct or constant can be worked out: no value that it needs leads back to it, and it does not lead on and on.
 fn is_well_founded(cx: &mut Context, start: Name, span: Span) -> bool {
-    let (mut came_from, mut waiting) = (FxHashMap::default(), VecDeque::from([(start, 0)]));
-    while let Some((name, distance)) = waiting.pop_front() {
+    let (mut came_from, mut waiting) = (FxHashMap::default(), VecDeque::from([((start, Dependence::Type), 0)]));
+    while let Some((here @ (name, so_far), distance)) = waiting.pop_front() {
         if distance > LONGEST_CHAIN || came_from.len() > MOST_REACHED {
             let message = format!("`{start}` is defined through too many other constants and structs");
             cx.report(Code::TooLarge, span, message)
                 .help(format!("the limits are {MOST_REACHED} in all, and {LONGEST_CHAIN} in a row"));
             return false;
         }
-        for &next in mentions(cx.db, name) {
-            if next == start {
-                let mut cycle: Vec<_> =
-                    std::iter::successors(Some(name), |name| came_from.get(name).copied()).collect();
+        for &(next, how) in mentions(cx.db, name) {
+            let next = (next, if so_far == Dependence::Value { so_far } else { how });
+            if next == (start, Dependence::Value) {
+                let way = std::iter::successors(Some(here), |step| came_from.get(step).copied());
+                let mut cycle: Vec<_> = way.map(|(name, _)| name).collect();
                 cycle.reverse();
-                report_cycle(cx, Code::DefinitionCycle, span, &cycle, "is defined by").help(
-                    "break the cycle; a struct cannot hold itself even in a list, so a tree holds indexes or objects",
-                );
+                report_cycle(cx, Code::DefinitionCycle, span, &cycle, "is defined by")
+                    .help("break the cycle; a struct may hold itself, but no constant or default may need itself");
                 return false;
+            } else if next.0 != start {
+                came_from.entry(next).or_insert_with(|| {
+                    waiting.push_back((next, distance + 1));
+                    here
+                });
             }
-            came_from.entry(next).or_insert_with(|| {
-                waiting.push_back((next, distance + 1));
-                name
-            });
         }
     }
     true

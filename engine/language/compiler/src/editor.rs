@@ -53,8 +53,11 @@ fn lower_noting(db: &dyn Db, file: File, id: ItemId) -> Notes {
 /// Adds what is written in one item, with spans that count from the start of its file.
 fn note_item(db: &dyn Db, file: File, entry: &Entry, all: &mut Notes) {
     let id = entry.heading.id;
-    let target =
-        entry.heading.class.filter(|_| entry.heading.kind == Kind::Patch).and_then(|name| patch::target(db, name));
+    let target = entry
+        .heading
+        .class
+        .filter(|_| entry.heading.kind == Kind::Patch)
+        .and_then(|name| patch::target(db, id.file, name));
     for (file, lowered) in [(file, id)].into_iter().chain(target.map(|target| (target.file, target.id))) {
         let layers = patched_item(db, lowered).map_or(&[][..], |patched| &patched.layers);
         all.absorb(lower_noting(db, file, lowered), |span| {
@@ -70,11 +73,11 @@ fn tighten(mention: &mut Mention, text: &str) -> bool {
     let inner = written.trim_end_matches(['"', '#']);
     let name = match mention.symbol.sort {
         Sort::File => inner.trim_start_matches(['"', '#']),
-        _ => inner.rsplit(['.', '"', '#']).next().unwrap_or(inner).trim_start(),
+        _ => inner.rsplit(['.', '"', '#', ':']).next().unwrap_or(inner).trim_start(),
     };
     let end = mention.span.start as usize + inner.len();
     mention.span = Span::new(end - name.len(), end);
-    let is_spelt = same_word(name, mention.symbol.name.bare());
+    let is_spelt = same_word(name, keys::unqualified(mention.symbol.name));
     mention.is_implied |= !is_spelt;
     // Code that the compiler makes up has spans of one byte.
     is_spelt || name.len() > 1
@@ -109,7 +112,7 @@ impl Compiler {
 
     /// Every mention of a symbol, and for a class also those of the components that go by its name.
     pub fn mentions_of(&self, symbol: Symbol) -> Vec<(Name, Mention)> {
-        let word = lindwurm_vfs::path::file_name(symbol.name.bare());
+        let word = lindwurm_vfs::path::file_name(keys::unqualified(symbol.name));
         let files: Vec<_> = self.files_with_word(word).into_iter().filter_map(|path| self.file(path)).collect();
         let is_wanted = |mention: &Mention| {
             mention.symbol == symbol || symbol.sort == Sort::Class && mention.named_after == Some(symbol.name)
@@ -163,7 +166,9 @@ impl Compiler {
     }
 
     fn candidates(&self, path: Name, wanted: &[Wanted], typed: &str) -> Candidates {
-        let is_in_mod = self.file(path).is_some_and(|file| file.origin(&self.db).is_some());
+        let is_in_mod = self
+            .file(path)
+            .is_some_and(|file| file.origin(&self.db).as_ref().is_some_and(lindwurm_vfs::Origin::is_a_mod));
         candidates::gather(&self.db, path, is_in_mod, wanted, typed)
     }
 }

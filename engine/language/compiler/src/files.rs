@@ -14,6 +14,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::db::{Db, File, ItemKey};
 use crate::keyword;
 use crate::patch::patched_item;
+use crate::viewpoint::Viewpoint;
 
 /// The schema's files go by paths in this folder.
 pub const NATIVE_FOLDER: &str = "builtin";
@@ -122,13 +123,21 @@ impl Summary {
 #[salsa::tracked(lru = 16_777_216)]
 pub(crate) fn parse(db: &dyn Db, file: File) -> Parsed {
     let (path, text) = (file.path(db), file.text(db));
-    let is_in_mod = file.origin(db).is_some();
-    let mut reader = Reader { path, is_in_mod, parsed: Parsed::default(), repeats: FxHashMap::default() };
+    let origin = file.origin(db).as_ref();
+    let (is_in_mod, namespace) = (origin.is_some_and(Origin::is_a_mod), Viewpoint::of_origin(path, origin).namespace());
+    let own_path = origin.map_or(path.as_str(), |origin| {
+        if is_in_mod { &origin.path } else { origin.path.split_once('/').unwrap_or_default().1 }
+    });
+    let is_manifest = lindwurm_vfs::MANIFESTS.contains(&own_path);
+    let mut reader =
+        Reader { path, is_in_mod, is_manifest, namespace, parsed: Parsed::default(), repeats: FxHashMap::default() };
     match Language::of_extension(&path::extension(path.as_str())) {
         Some(Language::Markup(dialect)) => {
             let document = lindwurm_syntax::parse(dialect, text, Anchor::File(path));
             reader.parsed.diagnostics = document.diagnostics;
             reader.parsed.garbled = document.garbled;
+            // What takes the place of the game's own must go by its names.
+            reader.namespace.take_if(|_| document.items.iter().any(|item| item.tree.root().is("replace")));
             for item in document.items {
                 reader.markup(item.tree, item.offset);
             }
@@ -178,6 +187,8 @@ pub(crate) fn keep_at_most(db: &mut dyn Db, files: usize, items: usize) {
 struct Reader {
     path: Name,
     is_in_mod: bool,
+    is_manifest: bool,
+    namespace: Option<Name>,
     parsed: Parsed,
     repeats: FxHashMap<Name, u32>,
 }
@@ -186,7 +197,11 @@ impl Reader {
     fn name(&self, written: &str) -> Name {
         // `|` and the prefix of native names mean something in keys; such names are refused later.
         let written = written.replace('|', "¦").replace("builtin.", "builtin·");
-        if is_native_file(self.path) { Name::native(&written) } else { Name::new(&written) }
+        match self.namespace {
+            _ if is_native_file(self.path) => Name::native(&written),
+            Some(namespace) => keys::qualified(namespace, &written),
+            None => Name::new(&written),
+        }
     }
 
     fn count(&mut self, name: Name) -> u32 {
@@ -216,7 +231,8 @@ impl Reader {
             let Some(alone) = alone else { continue };
             let kind = match alone.kind {
                 ast::ItemKind::Function(_) => Kind::Function,
-                ast::ItemKind::Struct(_) => Kind::Struct,
+                ast::ItemKind::Struct { .. } => Kind::Struct,
+                ast::ItemKind::Enum { .. } => Kind::Enum,
                 ast::ItemKind::Const { .. } => Kind::Const,
                 ast::ItemKind::Broken => Kind::Broken,
             };
@@ -250,9 +266,22 @@ impl Reader {
                 }
                 None => {}
             }
+        } else if let Some(word) = ["library", "mod", "use"].into_iter().find(|word| root.is(word)) {
+            if judged && !self.is_manifest {
+                self.error(
+                    Code::Misplaced,
+                    root.name().span().moved(offset),
+                    format!("`{word}` belongs in a manifest"),
+                )
+                .help("move it to `manifest.kdl`, at the top of the game's, library's or mod's folder");
+            }
         } else if root.is("replace") && self.is_in_mod {
             self.replace(root, offset, judged);
-        } else if let Some(target) = root.arguments().next().filter(|_| root.is("patch") && self.is_in_mod) {
+        } else if let Some(target) = root
+            .arguments()
+            .next()
+            .filter(|target| root.is("patch") && (self.is_in_mod || target.text().contains("::")))
+        {
             let name = self.name(&format!("patch#{}#{}", self.path, target.text()));
             self.add(name, if root.is_broken() { Kind::Broken } else { Kind::Patch }, offset, source).class =
                 Some(Name::new(target.text()));
@@ -332,10 +361,10 @@ impl Reader {
                 .help("in the game itself, delete the file");
         } else if root.is("patch") {
             self.error(Code::Misplaced, span, "`patch` belongs in a mod".into())
-                .help("in the game itself, edit the class or object; a mod is a folder of its own, given with `--mod`");
+                .help("in the game itself, edit the class or object, or patch a library's as in `patch cards::Card`; a mod is a folder of its own, given with `--mod`");
         } else if keyword::IN_CLASS.iter().any(|keyword| same_word(word, keyword)) {
             self.error(Code::Misplaced, span, format!("`{word}` belongs inside a class or an object"));
-        } else if ["fn", "struct", "const"].contains(&word) {
+        } else if ["fn", "async", "struct", "const"].contains(&word) {
             self.error(Code::Misplaced, span, format!("`{word}` is script, not markup"))
                 .help("put it in a `script` string or a `.wurm` file");
         } else if let Some(class) = ["Game", "Scene", "Test", "Material", "Action", "Axis", "Sound"]

@@ -12,6 +12,7 @@ use crate::files::{Kind, Source, Summary, own_source, source};
 use crate::outline::lineage;
 use crate::patch::means_the_game;
 use crate::replace::Replacements;
+use crate::viewpoint::Viewpoint;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Definition {
@@ -49,7 +50,9 @@ pub(crate) struct Index {
     /// Of several, the first counts; the others are duplicates, or a library function's overloads.
     names: FxHashMap<Name, Vec<Definition>>,
     /// Top-level objects by their class as written.
-    objects: BTreeMap<Name, Vec<Name>>,
+    objects: BTreeMap<(Name, Viewpoint), Vec<Name>>,
+    /// Of the files that have a namespace.
+    pub viewpoints: FxHashMap<Name, Viewpoint>,
     /// By the item that they change, in the order of their mods. Those of the Game go by `game`.
     pub patches: FxHashMap<Name, Vec<Definition>>,
     pub replacements: Replacements,
@@ -66,6 +69,8 @@ impl Index {
         files.sort_by_key(|(_, summary)| layer(summary));
         let (mut index, mut patches) = (Self { replacements: Replacements::of(&files), ..Self::default() }, Vec::new());
         for &(file, summary) in &files {
+            let viewpoint = Viewpoint::of_origin(summary.path, summary.origin.as_ref());
+            index.viewpoints.extend(viewpoint.namespace().map(|_| (summary.path, viewpoint)));
             let (own_layer, path) = summary.whereabouts();
             if index.replacements.hides(own_layer, path) {
                 continue;
@@ -76,15 +81,17 @@ impl Index {
                     index.names.entry(name).or_default().push(definition);
                 }
                 match (heading.class, heading.kind) {
-                    (Some(class), Kind::Object) => index.objects.entry(class).or_default().push(heading.id.name),
-                    (Some(target), Kind::Patch) => patches.push((target, definition)),
+                    (Some(class), Kind::Object) => {
+                        index.objects.entry((class, viewpoint)).or_default().push(heading.id.name);
+                    }
+                    (Some(target), Kind::Patch) => patches.push((target, viewpoint, definition)),
                     _ => {}
                 }
             }
             index.lost_words.extend(&summary.lost_words);
         }
-        for (written, patch) in patches {
-            let named = index.names.get(&written).map(|all| all[0].name());
+        for (written, viewpoint, patch) in patches {
+            let named = viewpoint.meanings(written).find_map(|name| index.names.get(&name)).map(|all| all[0].name());
             let target = named.or(means_the_game(written).then_some(name!("game")));
             if let Some(target) = target {
                 index.patches.entry(target).or_default().push(patch);
@@ -128,12 +135,6 @@ pub(crate) fn definition(db: &dyn Db, name: Name) -> Option<Definition> {
     definitions(db, name).first().copied()
 }
 
-/// What a name means in content, or in the schema, which content cannot change.
-pub(crate) fn resolve(db: &dyn Db, written: Name, in_schema: bool) -> Option<Definition> {
-    let own = if in_schema { None } else { definition(db, written) };
-    own.or_else(|| definition(db, Name::native(written.as_str())))
-}
-
 /// Whether a syntax error may hide a declaration of this name, so that its being unknown is no news.
 pub(crate) fn may_be_lost(db: &dyn Db, name: Name) -> bool {
     db.workspace().index(db).lost_words.contains(&name)
@@ -142,7 +143,7 @@ pub(crate) fn may_be_lost(db: &dyn Db, name: Name) -> bool {
 query! {
     /// The top-level objects of a class and its subclasses, in order of name.
     pub(crate) fn objects_of(db, class) -> Vec<Name> {
-        let is_wanted = |written: Name| resolve(db, written, false).is_some_and(|found| lineage(db, found.name()).classes.contains(&class));
+        let is_wanted = |(written, viewpoint): (Name, Viewpoint)| viewpoint.find(db, written).is_some_and(|found| lineage(db, found.name()).classes.contains(&class));
         let by_class = db.workspace().index(db).objects.iter();
         let mut names: Vec<Name> = by_class.filter(|(written, _)| is_wanted(**written)).flat_map(|(_, names)| names.clone()).collect();
         names.sort_unstable();

@@ -110,6 +110,7 @@ pub(crate) struct MethodSignature {
     pub layer: usize,
     /// `None` if it is broken.
     pub signature: Option<Arc<Signature>>,
+    pub generic: Option<Arc<crate::definitions::Generic>>,
 }
 
 /// The key of a method once a patch has overridden it. Only `super` reaches it there.

@@ -102,6 +102,7 @@ impl<'t> Keyword<'t> {
             cx.tainted = true;
             return None;
         }
+        cx.move_to(node.name().span());
         cx.mention_keyword(node.name().span(), node.name().text());
         let mut keyword = Self { node, given: Vec::new(), others: Vec::new() };
         for (number, argument) in node.arguments().enumerate() {
@@ -165,7 +166,8 @@ impl<'t> Keyword<'t> {
         if let Some((ty, default)) = find("type").zip(find("default")) {
             let words = &mut self.given[ty].1.arguments;
             let mut depths = words.iter().scan(0, |open, word| {
-                *open += word.text().matches('<').count() as isize - word.text().matches('>').count() as isize;
+                *open += word.text().matches('<').count() as isize
+                    - word.text().replace("->", "").matches('>').count() as isize;
                 Some(*open)
             });
             let more = depths.position(|open| open == 0).map(|last| words.split_off(last + 1));

@@ -18,6 +18,7 @@ mod editor;
 mod files;
 mod former;
 mod index;
+mod inner_code;
 mod interface;
 mod keyword;
 mod lower;
@@ -27,11 +28,13 @@ mod paths;
 mod places;
 mod replace;
 mod snippet;
+mod structs;
 #[cfg(test)]
 mod tests;
 mod typed;
 mod types;
 mod unit;
+mod viewpoint;
 
 pub use check::SnippetKind;
 pub use compiler::{Compiler, TextEdit};
@@ -40,4 +43,5 @@ pub use files::NATIVE_FOLDER;
 pub use keyword::reserved_in_markup;
 pub use patch::Layer;
 pub use paths::{FileLookup, PathTable};
+pub use snippet::Whereabouts;
 pub use unit::Unit;

@@ -3,7 +3,9 @@
 mod behaviour;
 mod bindings;
 mod class;
+mod compounds;
 mod object;
+mod records;
 mod references;
 mod scalars;
 mod settings;
@@ -14,11 +16,13 @@ mod values;
 use std::sync::Arc;
 
 use lindwurm_base::{Code, ItemId, Name};
+use lindwurm_program::migration::FormerNames;
 use lindwurm_program::{Callee, Class, Item, ItemKind, Type, keys};
 use lindwurm_syntax::script::ast;
 use lindwurm_syntax::{Node, Reading};
 
 pub(crate) use self::bindings::Target;
+pub(crate) use self::records::Records;
 pub(crate) use self::scalars::{hex_color, read_bool, read_float};
 pub(crate) use self::values::Values;
 use crate::check::Checker;
@@ -54,14 +58,7 @@ pub(crate) fn lower(cx: &mut Context, id: ItemId, source: &Source) -> Option<Ite
         mention.declares = true;
         mention.is_implied = keys::is_tagged(id.name);
     }
-    let mut lowering = Lowering {
-        cx,
-        item: id.name,
-        scope: Vec::new(),
-        classes: Vec::new(),
-        objects: (0, 0),
-        sets: Default::default(),
-    };
+    let mut lowering = Lowering::new(cx, id.name);
     let (kind, doc) = match source {
         Source::Markup(tree) => (lowering.markup(found.kind, source, tree.root()), doc_of(lowering.cx, tree.root())),
         Source::Script(item) => (lowering.script(source, item), item.doc.clone()),
@@ -75,6 +72,7 @@ pub(crate) fn lower(cx: &mut Context, id: ItemId, source: &Source) -> Option<Ite
         doc,
         kind: kind?,
         classes,
+        inner: std::mem::take(&mut cx.code.functions),
         uses: cx.take_uses(),
         files: std::mem::take(&mut cx.files),
         sets: sets.into_iter().collect(),
@@ -116,15 +114,32 @@ fn is_first_of_its_name(cx: &mut Context, found: Definition, source: &Source) ->
 }
 
 fn warn_if_hiding(cx: &mut Context, found: Definition, source: &Source) {
-    let Some(hidden) = definition(cx.db, Name::native(found.name().as_str())) else { return };
+    let Some(hidden) = definition(cx.db, Name::native(keys::unqualified(found.name()))) else { return };
     // A call looks only at what can be called, and a pass of the pipeline is there to be replaced.
     let is_callable = |kind| matches!(kind, Kind::Function | Kind::Struct);
     let replaces = hidden.kind == Kind::Object && hidden.id.file.as_str().ends_with("/pipeline.kdl");
-    if is_callable(hidden.kind) == is_callable(found.kind) && !replaces {
-        let name = found.name();
+    // These are still found: after `await`, or after a dot on a set, queue or task.
+    let is_out_of_the_way = |overload: &crate::definitions::Overload| {
+        let first = overload.signature.parameters.first().map(|first| &first.ty);
+        overload.signature.is_async || matches!(first, Some(Type::Struct(shape)) if !shape.arguments.is_empty())
+    };
+    let is_still_found = hidden.kind == Kind::Function
+        && crate::definitions::overloads(cx.db, hidden.name()).iter().all(is_out_of_the_way);
+    if is_callable(hidden.kind) == is_callable(found.kind) && !replaces && !is_still_found {
+        let name = keys::unqualified(found.name());
         cx.report(Code::HiddenName, source.name_span(), format!("`{name}` hides {} of the engine", hidden.kind.noun()))
             .help(format!("rename it, or reach the engine's as `builtin.{name}`"));
     }
+}
+
+/// Saves from before something was moved into a library, or before its mod had a manifest, know it without its namespace.
+fn with_plain_name(cx: &Context, item: Name, was: &FormerNames) -> FormerNames {
+    let Some((namespace, plain)) = item.as_str().split_once("::") else { return was.clone() };
+    let (namespace, is_free) = (Name::new(namespace), |name: &Name| definition(cx.db, *name).is_none());
+    let within = |former: Name| {
+        if former.as_str().contains("::") { former } else { keys::qualified(namespace, former.as_str()) }
+    };
+    was.iter().map(within).chain(std::iter::once(Name::new(plain)).chain(was.iter()).filter(is_free)).collect()
 }
 
 fn doc_of(cx: &mut Context, node: Node) -> String {
@@ -132,7 +147,11 @@ fn doc_of(cx: &mut Context, node: Node) -> String {
     written.inspect(|doc| cx.read_as(*doc, Reading::Text)).map_or(String::new(), |doc| doc.text().to_owned())
 }
 
-impl Lowering<'_, '_> {
+impl<'c, 'db> Lowering<'c, 'db> {
+    fn new(cx: &'c mut Context<'db>, item: Name) -> Self {
+        Self { cx, item, scope: Vec::new(), classes: Vec::new(), objects: (0, 0), sets: Default::default() }
+    }
+
     fn markup(&mut self, kind: Kind, source: &Source, root: Node) -> Option<ItemKind> {
         if let Some(name) = keyword::name_of(root).filter(|_| !root.is_object()) {
             self.cx.check_name(name);
@@ -164,6 +183,7 @@ impl Lowering<'_, '_> {
             ast::ItemKind::Function(_) => Some(ItemKind::Function(vec![self.function(item)?])),
             _ => match read_type(self.cx, self.item, source)? {
                 Type::Struct(shape) => Some(ItemKind::Struct(shape)),
+                Type::Enum(shape) => Some(ItemKind::Enum(shape)),
                 _ => None,
             },
         }
@@ -174,16 +194,16 @@ impl Lowering<'_, '_> {
         if let Some(span) = function.overrides {
             self.cx.report(Code::BadOverride, span, "only a method of a class can `override`");
         }
-        let overload = read_overload(self.cx, self.item, function);
+        let overload = read_overload(self.cx, self.item, item, function);
         let key = overload.native.map_or(self.item, |(key, _)| key);
-        let callee = self.callee(self.item, key, &overload.signature, item)?;
+        let callee = self.callee((self.item, self.item), key, &overload.signature, item)?;
         Some((overload.signature, callee, item.doc.clone()))
     }
 
     /// A function's or method's code, or the key by which the engine supplies it.
     fn callee(
         &mut self,
-        name: Name,
+        (name, role): (Name, Name),
         key: Name,
         signature: &lindwurm_program::Signature,
         item: &ast::Item,
@@ -198,7 +218,14 @@ impl Lowering<'_, '_> {
                 None
             }
             ast::Body::Script(body) => {
-                Some(Callee::Script(Checker::new(self.cx, &self.scope).function(name, signature, item, function, body)))
+                let checker = Checker::new(self.cx, &self.scope);
+                Some(Callee::Script(checker.function(
+                    name,
+                    role,
+                    signature,
+                    &signature.generics,
+                    (item, function, body),
+                )))
             }
         }
     }

@@ -9,14 +9,16 @@ use std::sync::Arc;
 use lindwurm_base::words::snake_case;
 use lindwurm_base::{Anchor, MAX_NESTING, Name, native};
 use lindwurm_program::{Type, keys};
+use lindwurm_syntax::Scalar;
 use lindwurm_syntax::{Node, Tree};
 use rustc_hash::FxHashMap;
 
 use crate::db::{Db, NameKey, query};
 use crate::files::{Kind, Source};
-use crate::index::{definition, resolve};
+use crate::index::{Definition, definition};
 use crate::interface::{Member, PartSignature, member};
 use crate::keyword::{self, IN_CLASS};
+use crate::viewpoint::Viewpoint;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Nature {
@@ -105,9 +107,9 @@ pub(crate) fn declaration(db: &dyn Db, class: Name) -> Option<&Declaration> {
     outline(db, keys::item_of(class)).get(&class)
 }
 
-fn class_called(db: &dyn Db, written: &str, anchor: Anchor) -> Option<Name> {
-    let in_schema = anchor.file().is_some_and(crate::files::is_native_file);
-    resolve(db, Name::new(written), in_schema).filter(|found| found.kind == Kind::Class).map(|found| found.name())
+fn class_called(db: &dyn Db, written: Scalar, anchor: Anchor) -> Option<Name> {
+    let found = Viewpoint::at(db, anchor, written.span()).find(db, Name::new(written.text()));
+    found.filter(|found| found.kind == Kind::Class).map(Definition::name)
 }
 
 /// What an object's first line says, in the light of what its holder inherits.
@@ -122,12 +124,12 @@ pub(crate) struct Head {
 impl Head {
     /// `inherited` is the base of the class that holds the object, and `removed` what that class drops from it.
     pub fn of(db: &dyn Db, anchor: Anchor, object: Node, inherited: Option<Name>, removed: &[Name]) -> Self {
-        let written = object.object_class().and_then(|class| class_called(db, class.text(), anchor));
+        let written = object.object_class().and_then(|class| class_called(db, class, anchor));
         let component = || written.filter(|&class| lineage(db, class).classes.contains(&native!("Component")));
         let name = object
             .object_name()
             .map(|name| Name::new(name.text()))
-            .or_else(|| Some(Name::new(&snake_case(component()?.bare()))));
+            .or_else(|| Some(Name::new(&snake_case(keys::unqualified(component()?)))));
         // A base without parts need not be asked about each name.
         let base = inherited.filter(|&base| !crate::interface::traits(db, base).parts.is_empty());
         let refines = base.zip(name.filter(|name| !removed.contains(name))).and_then(|(base, name)| {
@@ -156,7 +158,7 @@ query! {
         let node = declared.node();
         if declared.nature == Nature::Named {
             let written = keyword::children_called(node, "extends").next()?.arguments().next()?;
-            return class_called(db, written.text(), declared.anchor);
+            return class_called(db, written, declared.anchor);
         }
         let inherited = declared.outer.and_then(|outer| lineage(db, outer).base());
         let removed = declared.outer.map_or(&[][..], |outer| removals(db, outer));
@@ -287,7 +289,7 @@ query! {
         let Some(Source::Markup(tree)) = found.source(db) else { return None };
         match nature_of(tree.root()) {
             Some(_) => Some(keys::nested(found.name(), "")),
-            None => class_called(db, tree.root().object_class()?.text(), Anchor::Item(found.id)),
+            None => class_called(db, tree.root().object_class()?, Anchor::Item(found.id)),
         }
     }
 }

@@ -16,8 +16,9 @@ use crate::context::Context;
 use crate::db::{Db, query};
 use crate::editor::Wanted;
 use crate::files::{Kind, Source};
-use crate::index::{Definition, definition, resolve};
+use crate::index::{Definition, definition};
 use crate::keyword::{self, children_called};
+use crate::viewpoint::Viewpoint;
 
 /// One patch within the item that it changes.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +27,8 @@ pub struct Layer {
     pub start: u32,
     pub patch: ItemId,
     pub mod_name: Name,
+    /// If not, the game or a library patches a library.
+    pub is_a_mods: bool,
 }
 
 impl Layer {
@@ -67,17 +70,20 @@ query! {
     /// A class and its bases. Patches cannot change those, and asking `lineage` would lead back to the patches.
     fn bases(db, class) -> Vec<Name> {
         let base = |&class: &Name| {
-            let Source::Markup(tree) = definition(db, class)?.own_source(db)? else { return None };
+            let found = definition(db, class)?;
+            let Source::Markup(tree) = found.own_source(db)? else { return None };
             let written = children_called(tree.root(), "extends").next()?.arguments().next()?;
-            resolve(db, Name::new(written.text()), class.is_native()).map(Definition::name)
+            Viewpoint::of_file(db, Some(found.id.file)).find(db, Name::new(written.text())).map(Definition::name)
         };
         std::iter::successors(Some(class), base).take(MAX_NESTING + 1).collect()
     }
 }
 
-/// The class that an object's first line names, and its bases.
-fn classes_of<'db>(db: &'db dyn Db, object: Node) -> &'db [Name] {
-    let class = object.object_class().and_then(|class| resolve(db, Name::new(class.text()), false));
+/// The class that an object's first line names, and its bases. The last of the viewpoints that knows it counts.
+fn classes_of<'db>(db: &'db dyn Db, object: Node, viewpoints: &[Viewpoint]) -> &'db [Name] {
+    let class = object
+        .object_class()
+        .and_then(|class| viewpoints.iter().rev().find_map(|it| it.find(db, Name::new(class.text()))));
     class.map_or(&[], |class| bases(db, class.name()))
 }
 
@@ -92,19 +98,22 @@ query! {
         if patches.is_empty() && of_game.is_empty() || name.is_native() {
             return None;
         }
-        let found = definition(db, name).filter(|found| matches!(found.kind, Kind::Class | Kind::Object))?;
+        let found = definition(db, name).filter(|found| matches!(found.kind, Kind::Class | Kind::Object | Kind::Enum))?;
+        let viewpoint = Viewpoint::of_file(db, Some(found.id.file));
         let Source::Markup(tree) = found.own_source(db)? else { return None };
-        if name != name!("game") && found.kind == Kind::Object && classes_of(db, tree.root()).contains(&native!("Game")) {
+        if name != name!("game") && found.kind == Kind::Object && classes_of(db, tree.root(), &[viewpoint]).contains(&native!("Game")) {
             patches.extend(of_game);
             patches.sort_by_key(|patch| patch.layer);
         }
-        let (mut graft, mut merger) = (Graft::of(tree.root(), 0), Merger::new(db));
+        let (mut graft, mut merger) = (Graft::of(tree.root(), 0), Merger::new(db, viewpoint));
         let (mut layers, mut start) = (Vec::new(), tree.root().span().end + 1);
         for patch in patches.into_iter().filter(|patch| patch.layer >= found.layer) {
-            let (Some(Source::Markup(tree)), Some(origin)) = (patch.own_source(db), patch.file.origin(db)) else { continue };
+            let Some(Source::Markup(tree)) = patch.own_source(db) else { continue };
+            let author = patch.file.origin(db).as_ref().map_or("the game", |origin| &origin.mod_name);
+            merger.viewpoints.push(Viewpoint::of_file(db, Some(patch.id.file)));
             let Some(end) = start.checked_add(tree.root().span().end + 1) else { break };
             merger.merge(&mut graft, Graft::of(tree.root(), start));
-            layers.push(Layer { start, patch: patch.id, mod_name: Name::new(&origin.mod_name) });
+            layers.push(Layer { start, patch: patch.id, mod_name: Name::new(author), is_a_mods: patch.layer > 0 });
             start = end;
         }
         (!layers.is_empty()).then(|| Patched { tree: graft.to_tree().into(), layers, spent: merger.spent, echoes: merger.echoes, overridden: merger.overridden })
@@ -116,9 +125,10 @@ pub(crate) fn patched_item(db: &dyn Db, id: ItemId) -> Option<&Patched> {
 }
 
 /// The item that a patch names, whether or not it can be patched.
-pub(crate) fn target(db: &dyn Db, written: Name) -> Option<Definition> {
+pub(crate) fn target(db: &dyn Db, file: Name, written: Name) -> Option<Definition> {
+    let viewpoint = Viewpoint::of_file(db, Some(file));
     let game = || definition(db, crate::index::game(db).filter(|_| means_the_game(written))?);
-    definition(db, written).or_else(game).or_else(|| resolve(db, written, false))
+    viewpoint.find_own(db, written).or_else(game).or_else(|| viewpoint.find(db, written))
 }
 
 /// Reports what is wrong with a patch's first line. Its body is checked as part of what it changes.
@@ -129,13 +139,13 @@ pub(crate) fn check(cx: &mut Context, patch: Definition, node: Node) -> Option<(
     cx.want(written.text(), || Wanted::Patchable);
     if let Some(extra) = node.arguments().nth(1) {
         cx.report(Code::BadKeyword, extra.span(), "a patch takes only a name by position")
-            .help("give its values in a block, or as `field=value`");
+            .help("give its values in a block, or as `field=value`; an enum's new words go in a block too, each on its own line");
     }
     for child in node.children().filter(|child| keyword::which(*child, &merge::UNPATCHABLE).is_some()) {
         cx.report(Code::Misplaced, child.name().span(), format!("a patch cannot change `{}`", child.name().text()))
             .help("to change that, `replace` the file that declares it");
     }
-    let Some(found) = target(db, name) else {
+    let Some(found) = target(db, patch.id.file, name) else {
         let known = cx.known_names(written.text(), |kind| matches!(kind, Kind::Class | Kind::Object));
         let error =
             cx.unknown(Code::UnknownName, name, span, format!("there is no class or object `{shown}` to patch"));
@@ -151,13 +161,18 @@ pub(crate) fn check(cx: &mut Context, patch: Definition, node: Node) -> Option<(
             format!("`{shown}` is the engine's, and cannot be patched"),
             "patch the game's own classes or objects".into(),
         ),
-        Kind::Class | Kind::Object if found.layer > patch.layer => {
+        Kind::Class | Kind::Object | Kind::Enum if found.layer > patch.layer => {
             let later = &found.file.origin(db).as_ref()?.mod_name;
             (format!("`{shown}` comes from the later mod `{later}`"), format!("give `{later}` before this mod"))
         }
         Kind::Class | Kind::Object => return None,
+        Kind::Enum if matches!(found.own_source(db), Some(Source::Markup(_))) => return None,
+        Kind::Enum => (
+            format!("`{shown}` is declared in script; only an enum in markup can be added to"),
+            format!("declare it as `enum {shown} …` in markup"),
+        ),
         kind => (
-            format!("`{shown}` is {}; only classes and objects can be patched", kind.noun()),
+            format!("`{shown}` is {}; only classes, objects and enums can be patched", kind.noun()),
             format!("to change it, write `replace \"{}\"` and declare all of that file anew", found.id.file),
         ),
     };
@@ -210,6 +225,9 @@ impl<'db> Context<'db> {
     pub fn note_rivals(&mut self, a: Span, b: Span, deed: &str) {
         let (earlier, later) = (a.min(b), a.max(b));
         let (Some(loser), Some(winner)) = (self.patch_at(earlier), self.patch_at(later)) else { return };
+        if !loser.is_a_mods {
+            return;
+        }
         let (loser, winner, place) = (loser.mod_name, winner.mod_name, self.anchor.at(earlier));
         self.report(Code::ModConflict, later, format!("the mods `{loser}` and `{winner}` both {deed}"))
             .note(format!("`{winner}` comes later, so this counts"))

@@ -35,10 +35,11 @@ impl PathTable {
         self.0.values().flatten().copied().filter(|file| !path::is_within(file.as_str(), crate::NATIVE_FOLDER))
     }
 
-    /// Looks beside the file that names the path, then from the project's root.
+    /// Looks beside the file that names the path, then from the root of its library, and of the project.
     pub fn find(&self, from: &str, written: &str) -> FileLookup {
+        let library = from.split_once('/').filter(|_| from.starts_with('@')).unwrap_or_default().0;
         let tried: Vec<String> =
-            [path::folder(from), ""].into_iter().filter_map(|folder| path::resolve(folder, written)).collect();
+            [path::folder(from), library, ""].into_iter().filter_map(|folder| path::resolve(folder, written)).collect();
         let alike = |path: &String| self.0.get(&path.to_lowercase()).map_or(&[][..], Vec::as_slice);
         if let Some(&exact) = tried.iter().find_map(|path| alike(path).iter().find(|found| found.as_str() == path)) {
             return FileLookup::Found(exact);

@@ -59,7 +59,7 @@ impl Replacements {
 
 /// What is wrong with the `replace` lines of a mod's file, or with its having none.
 pub(crate) fn check(db: &dyn Db, file: File, parsed: &Parsed) -> Vec<Diagnostic> {
-    let Some(origin) = file.origin(db) else { return Vec::new() };
+    let Some(origin) = file.origin(db).as_ref().filter(|origin| origin.is_a_mod()) else { return Vec::new() };
     let (all, anchor) = (&db.workspace().index(db).replacements, Anchor::File(file.path(db)));
     let ((layer, own), mut found) = (whereabouts(file.path(db), Some(origin)), Vec::new());
     for &(path, span) in &parsed.replaces {

@@ -4,10 +4,12 @@
 use std::sync::Arc;
 
 use lindwurm_base::{Name, Span};
+use lindwurm_program::Site;
 use lindwurm_program::code::{Format, NativeCall, Symbol};
 use lindwurm_program::{Size, Type, Value};
 use lindwurm_syntax::script::ast::Binary;
 
+use crate::inner_code::Surroundings;
 use crate::interface::FieldSignature;
 
 pub(crate) type LocalId = usize;
@@ -42,6 +44,13 @@ pub(crate) enum Kind {
         of: Box<Typed>,
         lane: u8,
     },
+    /// Several lanes of a vector, as another vector.
+    Swizzle {
+        of: Box<Typed>,
+        lanes: Vec<u8>,
+    },
+    /// The optional that a [boxed](lindwurm_program::StructField::is_boxed) member stands for.
+    Unboxed(Box<Typed>),
     /// Of a list or map.
     Element {
         of: Box<Typed>,
@@ -55,6 +64,19 @@ pub(crate) enum Kind {
         target: Symbol,
         arguments: Vec<Argument>,
     },
+    /// A function value, made of the present values of these locals.
+    Closure {
+        site: Arc<Site>,
+        variables: Vec<LocalId>,
+    },
+    CallValue {
+        function: Box<Typed>,
+        arguments: Vec<Argument>,
+    },
+    /// A call at which the code may have to wait.
+    Await(Box<Typed>, Box<Waiting>),
+    /// A statement begins here.
+    Statement,
     /// A library function that changes a string, list or map where it lies.
     Modify {
         native: Arc<NativeCall>,
@@ -104,7 +126,7 @@ pub(crate) enum Kind {
         condition: Box<Typed>,
         body: Box<Typed>,
     },
-    /// `to` is not reached.
+    /// `to` is not reached. It is kept in the local after the counter.
     For {
         counter: LocalId,
         from: Box<Typed>,
@@ -114,6 +136,14 @@ pub(crate) enum Kind {
     Break,
     Continue,
     Return(Option<Box<Typed>>),
+}
+
+#[derive(Clone)]
+pub(crate) struct Waiting {
+    pub surroundings: Surroundings,
+    pub callee: Name,
+    pub seconds: Option<f64>,
+    pub is_tail: bool,
 }
 
 #[derive(Clone)]
@@ -233,7 +263,11 @@ impl Typed {
     /// The variable or field that this lies within.
     pub fn root(&self) -> &Self {
         match &self.kind {
-            Kind::Member { of, .. } | Kind::Lane { of, .. } | Kind::Element { of, .. } => of.root(),
+            Kind::Member { of, .. }
+            | Kind::Lane { of, .. }
+            | Kind::Element { of, .. }
+            | Kind::Swizzle { of, .. }
+            | Kind::Unboxed(of) => of.root(),
             _ => self,
         }
     }

@@ -34,6 +34,7 @@ pub struct Unit {
 #[derive(PartialEq)]
 struct Compiled {
     item: Option<Arc<Item>>,
+    records: Vec<Arc<Item>>,
     looks_into: FxHashSet<Name>,
     diagnostics: Vec<Diagnostic>,
 }
@@ -47,6 +48,7 @@ fn compile<'db>(db: &'db dyn Db, key: ItemKey<'db>) -> Compiled {
         classes.into_iter().flat_map(|class| &lineage(db, class).classes).map(|&class| keys::item_of(class));
     Compiled {
         looks_into: looks_into.filter(|item| !item.is_native()).collect(),
+        records: if item.is_some() { cx.records.items } else { Vec::new() },
         item: item.map(Arc::new),
         diagnostics: cx.diagnostics,
     }
@@ -69,7 +71,7 @@ pub(crate) fn unit(db: &dyn Db, file: File) -> Arc<Unit> {
     for &id in parsed.items.keys().filter(|_| !parsed.garbled) {
         let compiled = compile(db, ItemKey::new(db, file, id));
         unit.looks_into.extend(&compiled.looks_into);
-        unit.items.extend(compiled.item.clone());
+        unit.items.extend(compiled.item.iter().chain(&compiled.records).cloned());
         unit.diagnostics.extend(compiled.diagnostics.iter().cloned());
     }
     unit.diagnostics.extend(crate::replace::check(db, file, parsed));

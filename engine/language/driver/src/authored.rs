@@ -137,8 +137,9 @@ impl Driver {
         let Some((field, declarer)) = object.field(key) else { return Vec::new() };
         let source = |item: &Item, place: Place, value: &Value, is_default| {
             let location = self.locate(place, &unit);
-            let mod_name =
-                location.file.and_then(|file| unit(file)?.origin.as_ref().map(|origin| origin.mod_name.clone()));
+            let mod_name = location.file.and_then(|file| {
+                unit(file)?.origin.as_ref().filter(|origin| origin.is_a_mod()).map(|origin| origin.mod_name.clone())
+            });
             ValueSource { location, item: item.name, mod_name, is_default, value: value.clone() }
         };
         let mut value = field.default.clone();

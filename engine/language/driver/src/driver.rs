@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use lindwurm_asset_store::{AssetTracker, Assets, SimulatedAssets};
 use lindwurm_base::{Anchor, Diagnostic, Name, Place, native, with_deep_stack};
+use lindwurm_compiler::Whereabouts;
 use lindwurm_compiler::{Compiler, Layer, SnippetKind, Unit};
 use lindwurm_frame::RenderGraph;
 use lindwurm_program::Program;
@@ -55,6 +56,7 @@ pub struct Driver {
     drawing: Drawing,
     checks: ObjectChecks,
     missing_extras: Vec<Diagnostic>,
+    manifest_problems: Vec<Diagnostic>,
     /// The program as of the last refresh, good or not.
     checked: Program,
     build: Option<Build>,
@@ -97,6 +99,7 @@ impl Driver {
             drawing: Drawing::default(),
             checks: ObjectChecks::default(),
             missing_extras: Vec::new(),
+            manifest_problems: Vec::new(),
             checked: Program::default(),
             build: None,
             good_units: FxHashMap::default(),
@@ -168,6 +171,7 @@ impl Driver {
         };
         let found: Vec<_> =
             if files.len() > 8 { files.par_iter().map(read).collect() } else { files.iter().map(read).collect() };
+        self.manifest_problems = self.files.vfs().problems();
         let mut edits = Vec::new();
         for (&file, found) in files.iter().zip(found) {
             paths_changed |= self.files.note(file, found.is_some());
@@ -202,7 +206,12 @@ impl Driver {
         let place_within = &|object, path: &[&str]| self.compiler.place_within(object, path);
         let content = Content { program, assets: &self.assets.assets, place_within };
         self.drawing.update(content, &self.checked, &items, &renewed);
-        let has_errors = self.file_problems.values().chain(self.compiler.diagnostics()).any(Diagnostic::is_error);
+        let has_errors = self
+            .file_problems
+            .values()
+            .chain(&self.manifest_problems)
+            .chain(self.compiler.diagnostics())
+            .any(Diagnostic::is_error);
         self.validators.update(program, &items, has_errors);
         let has_errors = has_errors || self.validators.diagnostics().any(Diagnostic::is_error);
         let must_wait = has_errors || self.assets.is_behind();
@@ -227,7 +236,7 @@ impl Driver {
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
         // What an unreadable file declares would be missed everywhere else.
-        let all_read = !self.file_problems.values().any(Diagnostic::is_error);
+        let all_read = !self.file_problems.values().any(Diagnostic::is_error) && self.manifest_problems.is_empty();
         let of_content =
             self.compiler.diagnostics().chain(self.validators.diagnostics()).chain(&self.assets.diagnostics);
         let of_content =
@@ -236,7 +245,10 @@ impl Driver {
         let stands_alone = move |diagnostic: &Diagnostic| {
             diagnostic.code == lindwurm_base::Code::Syntax && diagnostic.place.anchor.file().is_none_or(is_readable)
         };
-        self.file_problems.values().chain(of_content.filter(move |diagnostic| all_read || stands_alone(diagnostic)))
+        self.file_problems
+            .values()
+            .chain(&self.manifest_problems)
+            .chain(of_content.filter(move |diagnostic| all_read || stands_alone(diagnostic)))
     }
 
     pub fn has_errors(&self) -> bool {
@@ -333,6 +345,15 @@ impl Driver {
 
     /// Compiles code for the last good build, as if it stood inside `scene`.
     pub fn snippet(&mut self, scene: Name, code: &str, kind: SnippetKind) -> Result<Arc<Function>, Vec<Report>> {
+        self.snippet_in(&Whereabouts::of_scene(scene), code, kind)
+    }
+
+    pub fn snippet_in(
+        &mut self,
+        around: &Whereabouts,
+        code: &str,
+        kind: SnippetKind,
+    ) -> Result<Arc<Function>, Vec<Report>> {
         let compiler = if self.changed_since.is_empty() {
             &self.compiler
         } else {
@@ -349,7 +370,7 @@ impl Driver {
             })
         };
         compiler
-            .snippet(scene, code, kind)
+            .snippet(around, code, kind)
             .map_err(|errors| errors.iter().map(|error| self.report_on_build(error, code)).collect())
     }
 }

@@ -18,6 +18,7 @@ pub use authored::{Address, ValueSource};
 pub use driver::{Build, Driver, compile_content};
 pub use files::{Files, is_content};
 pub use lindwurm_compiler::SnippetKind;
+pub use lindwurm_compiler::Whereabouts;
 pub use lindwurm_validators::{losses_since, may_change_the_game};
 pub use locate::{enclosing_game, holds_a_game};
 pub use outputs::OutputKind;

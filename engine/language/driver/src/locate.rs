@@ -4,12 +4,15 @@ use std::path::{Path, PathBuf};
 
 use lindwurm_base::{Anchor, Name};
 use lindwurm_syntax::{Language, Node};
-use lindwurm_vfs::{MAX_TEXT_BYTES, path};
+use lindwurm_vfs::{Folder, MAX_TEXT_BYTES, Package, Role, path};
 
 use crate::read_text;
 
-/// Whether a file directly in the folder declares a Game.
+/// Whether a file directly in the folder declares a Game. A library counts, as it is checked and tested by itself.
 pub fn holds_a_game(folder: &Path) -> bool {
+    if Folder::open(folder).is_ok_and(|files| Package::of(&files).role == Role::Library) {
+        return true;
+    }
     let declares_game = |file: PathBuf| {
         let name = file.file_name()?.to_string_lossy();
         let Language::Markup(dialect) = Language::of_extension(&path::extension(&name))? else { return None };

@@ -151,10 +151,18 @@ impl Binding {
 }
 
 /// Every field that a function reads, itself or through what it calls.
-fn reads(program: &Program, overrides: &FxHashMap<Name, Vec<(&Class, &Function)>>, start: &Function) -> Vec<Access> {
+fn reads<'p>(
+    program: &'p Program,
+    overrides: &FxHashMap<Name, Vec<(&Class, &'p Function)>>,
+    start: &'p Function,
+) -> Vec<Access> {
     let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
     let mut waiting = vec![(start, true)];
+    let mut values = crate::ValueCalls::default();
     while let Some((function, fixed)) = waiting.pop() {
+        values.note(function);
+        waiting.extend(values.more(program).into_iter().map(|callee| (callee, false)));
+
         for &read in &function.effects.reads {
             found.push(Access { fixed: read.fixed && fixed, ..read });
             // A computed field may depend on any other field of the class that declares it.

@@ -71,7 +71,7 @@ fn new_defaults(program: &Program, a: &Item, b: &Item) -> Option<Vec<Name>> {
         for key in fields_given_anew(a, b) {
             let ty = &program.columns(b.key).find(|field| field.key == key)?.ty;
             // An object may set single members of a struct or map, and a reference counts from the object.
-            if ty.any(&mut |ty| matches!(ty, Type::Struct(_) | Type::Map(_) | Type::Object(_))) {
+            if ty.any(&mut |ty| matches!(ty, Type::Struct(_) | Type::Map(_) | Type::Object(_) | Type::Function(_))) {
                 return None;
             }
             keys.push(key);

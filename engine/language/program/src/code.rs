@@ -11,6 +11,7 @@ use std::sync::Arc;
 use lindwurm_base::{Anchor, Name, Span};
 
 pub use self::op::Op;
+use crate::{CodeId, Site, Variable};
 use crate::{Size, Type, Value};
 
 /// A register of either bank.
@@ -58,6 +59,64 @@ pub struct Function {
     pub spans: Vec<Span>,
     pub symbols: Vec<Symbol>,
     pub effects: Effects,
+    /// Which function it is. A lambda's variables lie after its result.
+    pub entry: Arc<Site>,
+    pub waits: Vec<WaitPoint>,
+    /// The first op of each statement.
+    pub statements: Vec<(Target, Span)>,
+    /// Its variables that have names, for a debugger.
+    pub locals: Vec<Local>,
+    /// What [`Item::inner`](crate::Item::inner) has, for code that is in no item.
+    pub inner: Vec<Arc<Function>>,
+}
+
+/// A call at which a function may have to wait.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WaitPoint {
+    pub call: Target,
+    pub site: Arc<Site>,
+    /// One for each of the site's variables.
+    pub slots: Vec<WaitSlot>,
+    pub result: Slot,
+    /// The function only hands the result on, so its frame need not be kept.
+    pub is_tail: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct WaitSlot {
+    pub slot: Slot,
+    /// What it holds in a task that began to wait before an edit added it. `None` if the task cannot go on without it.
+    pub stand_in: Option<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Local {
+    pub variable: Variable,
+    pub slot: Slot,
+    /// The ops at which it has a value.
+    pub ops: std::ops::Range<u32>,
+}
+
+/// What a function does with functions as values. Their types go by their spelling.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ValueEffects {
+    pub called: Vec<Name>,
+    /// From fields.
+    pub read: Vec<Name>,
+    pub made: Vec<(Name, CodeId)>,
+}
+
+/// What code takes for granted, and only the whole project tells.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Assumption {
+    /// The Animator that lies so many enclosers out from `self`, and then these parts in, has this clip.
+    Clip { up: usize, parts: Vec<u32>, name: Arc<str> },
+    /// Some subclass has a field or part of this name.
+    Member { class: Name, name: Name },
+    /// No subclass adds a state.
+    AllStates { class: Name },
+    /// No subclass removes the part of `self` in this slot.
+    Part(u32),
 }
 
 /// What a function does besides giving its result, for the validators and for ordering bindings.
@@ -69,6 +128,10 @@ pub struct Effects {
     pub change: Option<(String, Span)>,
     /// The states that it assigns by name; `None` stands for one that it computes.
     pub states: Vec<Option<Name>>,
+    pub values: ValueEffects,
+    pub assumptions: Vec<(Assumption, Span)>,
+    /// The engine's events that it awaits.
+    pub awaited: Vec<Name>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -102,6 +165,9 @@ pub enum Symbol {
     Native(Arc<NativeCall>),
     Path(Arc<Path>),
     Format(Arc<[FormatPiece]>),
+    /// A generic function with its types filled in.
+    Instance(CodeId),
+    Site(Arc<Site>),
 }
 
 /// A call of a function written in Rust, with the types that it has at this call.
@@ -170,6 +236,8 @@ impl Function {
                 | Symbol::Exact { method: name, .. }
                 | Symbol::Virtual { method: name, .. } => name.to_string(),
                 Symbol::Native(call) => call.key.to_string(),
+                Symbol::Instance(id) => id.role.to_string(),
+                Symbol::Site(site) => site.code.role.to_string(),
                 Symbol::Path(_) | Symbol::Format(_) => String::new(),
             });
             let op = format!("{op:?}")

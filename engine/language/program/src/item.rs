@@ -16,6 +16,8 @@ pub struct Item {
     pub kind: ItemKind,
     /// Its own class, if it has one, and those of the objects inside it.
     pub classes: Vec<Arc<Class>>,
+    /// Its lambdas, the code in its markup's values, and the generic functions that it calls, with their types filled in.
+    pub inner: Vec<Arc<Function>>,
     /// Its edges in the dependency graph, in order of first mention.
     pub uses: Vec<Use>,
     pub files: Vec<FileUse>,
@@ -139,6 +141,7 @@ impl Item {
             doc: String::new(),
             kind,
             classes: Vec::new(),
+            inner: Vec::new(),
             uses: Vec::new(),
             files: Vec::new(),
             sets: Vec::new(),
@@ -153,14 +156,17 @@ impl Item {
 
     /// An enum's words.
     pub fn words(&self) -> &[Name] {
-        if let ItemKind::Enum(shape) = &self.kind { &shape.words } else { &[] }
+        match &self.kind {
+            ItemKind::Enum(shape) => &shape.words,
+            ItemKind::Struct(shape) => shape.words().map_or(&[], |shape| &shape.words),
+            _ => &[],
+        }
     }
 
     pub fn functions(&self) -> Vec<&Arc<Function>> {
-        match &self.kind {
-            ItemKind::Function(overloads) => overloads.iter().filter_map(|(_, callee, _)| callee.script()).collect(),
-            _ => self.classes.iter().flat_map(|class| class.behaviour.functions()).collect(),
-        }
+        let overloads = if let ItemKind::Function(overloads) = &self.kind { &overloads[..] } else { &[] };
+        let own = overloads.iter().filter_map(|(_, callee, _)| callee.script());
+        own.chain(self.classes.iter().flat_map(|class| class.behaviour.functions())).chain(&self.inner).collect()
     }
 
     pub fn noun(&self) -> &'static str {
@@ -169,6 +175,7 @@ impl Item {
             ItemKind::Object(_) => "object",
             ItemKind::Test(_) => "test",
             ItemKind::Enum(_) => "enum",
+            ItemKind::Struct(ref shape) if shape.words().is_some() => "enum",
             ItemKind::Struct(_) => "struct",
             ItemKind::Event(..) => "event",
             ItemKind::Const(..) => "constant",

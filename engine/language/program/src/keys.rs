@@ -57,6 +57,16 @@ pub fn title(key: Name) -> &'static str {
     untagged(key.bare().rsplit(NESTING).find(|step| !step.is_empty()).unwrap_or(""))
 }
 
+/// The name under which a library or a mod with a manifest declares something.
+pub fn qualified(namespace: Name, name: &str) -> Name {
+    Name::new(&format!("{namespace}::{name}"))
+}
+
+/// A name without the library or mod that declares it.
+pub fn unqualified(name: Name) -> &'static str {
+    name.bare().split_once("::").map_or(name.bare(), |(_, own)| own)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

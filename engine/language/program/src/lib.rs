@@ -6,6 +6,7 @@
 mod behaviour;
 mod bindings;
 mod blueprint;
+mod callees;
 mod change;
 mod class;
 pub mod code;
@@ -13,9 +14,12 @@ mod graph;
 mod item;
 pub mod keys;
 mod likeness;
+mod list_change;
 pub mod migration;
 mod program;
 mod shards;
+mod site;
+mod structs;
 mod types;
 mod value;
 
@@ -25,12 +29,16 @@ pub use behaviour::{
 };
 pub use bindings::{BindingCycle, BindingGroup, BindingId, BindingOrder};
 pub use blueprint::{Blueprint, PartSlot};
+pub use callees::ValueCalls;
 pub use change::Change;
 pub use class::{Class, Field, Part, Setting, Storage, Template};
 pub use graph::DependencyGraph;
 pub use item::{FileUse, Item, ItemKind, Relation, Snippet, Test, TestAction, TestStep, Use};
+pub use list_change::ListChange;
 pub use program::Program;
-pub use types::{EnumType, Parameter, Signature, Size, StructField, StructType, Type, TypeVariable, Vector};
+pub use site::{Capture, CodeId, Mark, Site, Tally, Variable, Wait};
+pub use structs::{StructField, StructKind, StructType};
+pub use types::{EnumType, FunctionType, Parameter, Signature, Size, Type, TypeParameter, TypeVariable, Vector};
 pub use value::{Reference, Value, rotation_from_degrees, rotation_to_degrees};
 
 pub const TICKS_PER_SECOND: u32 = 60;

@@ -38,7 +38,9 @@ impl Item {
 
     /// Its bindings and rules, and what those or other code can call: all but handlers, timers and the like.
     fn callable_functions(&self) -> Vec<&Arc<Function>> {
-        if matches!(self.kind, ItemKind::Function(_)) {
+        if matches!(self.kind, ItemKind::Function(_))
+            || self.functions().iter().any(|it| !it.effects.values.made.is_empty())
+        {
             return self.functions();
         }
         let behaviours = self.classes.iter().map(|class| &class.behaviour);
@@ -50,7 +52,13 @@ impl Item {
     pub fn has_the_effects_of(&self, other: &Self) -> bool {
         let effects = |function: &&Arc<Function>| {
             let calls: Vec<_> = function.effects.calls.iter().map(|(call, _)| *call).collect();
-            (function.name, function.effects.reads.clone(), calls, function.effects.change.is_some())
+            (
+                function.name,
+                function.effects.reads.clone(),
+                calls,
+                function.effects.change.is_some(),
+                function.effects.values.clone(),
+            )
         };
         let heads = |class: &Arc<Class>| {
             let own = &class.behaviour;

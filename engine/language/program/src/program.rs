@@ -4,6 +4,7 @@ use lindwurm_base::{MAX_NESTING, Name};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use crate::CodeId;
 use crate::code::Function;
 use crate::shards::Shards;
 use crate::{BindingOrder, Blueprint, Class, DependencyGraph, Field, Item, ItemKind, Method, Storage};
@@ -126,6 +127,20 @@ impl Program {
             ItemKind::Function(overloads) => overloads.first()?.1.script(),
             _ => None,
         }
+    }
+
+    /// The function that has exactly this id.
+    pub fn code(&self, id: &CodeId) -> Option<&Arc<Function>> {
+        self.functions_of(id.item, id.class).into_iter().find(|function| function.entry.code == *id)
+    }
+
+    /// An item's functions whose `self` is of just this class, or that have none.
+    pub(crate) fn functions_of(&self, item: Name, class: Option<Name>) -> Vec<&Arc<Function>> {
+        let own = class.and_then(|class| self.class(class)).filter(|class| class.item == item);
+        let mut all = own.map(|class| class.behaviour.functions()).unwrap_or_default();
+        all.extend(self.function(item).into_iter().chain(self.item(item).into_iter().flat_map(|item| &item.inner)));
+        all.retain(|function| function.entry.code.class == class);
+        all
     }
 
     /// The top-level object of this name.

@@ -5,6 +5,8 @@ use glam::{EulerRot, Quat, Vec3};
 use lindwurm_base::Name;
 use serde::{Deserialize, Serialize};
 
+use crate::Capture;
+use crate::ListChange;
 use crate::{Type, Vector};
 
 /// A value that describes itself: what markup authors, constants hold and saves store. Running code uses registers.
@@ -24,6 +26,7 @@ pub enum Value {
     List(Arc<[Value]>),
     Map(Arc<[(Value, Value)]>),
     Struct(Arc<[(Name, Value)]>),
+    Function(Arc<Capture>),
 }
 
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
@@ -91,6 +94,7 @@ impl Value {
     pub fn set_member(&mut self, members: &[Name], value: &Self) {
         match (members.split_first(), self) {
             (None, whole) => *whole = value.clone(),
+            (Some((_, [])), whole) if let Some(change) = ListChange::of(members) => change.apply(whole, value),
             (Some((first, rest)), Self::Struct(fields)) => {
                 if let Some((_, member)) = Arc::make_mut(fields).iter_mut().find(|(name, _)| name == first) {
                     member.set_member(rest, value);
@@ -113,13 +117,15 @@ impl Value {
 
     /// Where its string, list or map lies, if others hold that too and it may be too large to go through once for each.
     pub fn shared_address(&self) -> Option<usize> {
-        let holds_others = |item: &Self| matches!(item, Self::List(_) | Self::Map(_) | Self::Struct(_));
+        let holds_others =
+            |item: &Self| matches!(item, Self::List(_) | Self::Map(_) | Self::Struct(_) | Self::Function(_));
         let (may_be_large, holders, address) = match self {
             Self::String(text) => (text.len() >= Self::WORTH_SHARING, Arc::strong_count(text), text.as_ptr().addr()),
             Self::List(items) => {
                 let may_be_large = items.len() >= Self::WORTH_SHARING || items.iter().any(holds_others);
                 (may_be_large, Arc::strong_count(items), items.as_ptr().addr())
             }
+            Self::Function(capture) => (true, Arc::strong_count(capture), Arc::as_ptr(capture).addr()),
             Self::Map(entries) => (!entries.is_empty(), Arc::strong_count(entries), entries.as_ptr().addr()),
             _ => return None,
         };
@@ -144,6 +150,11 @@ impl Value {
                     value.visit_objects(visit);
                 }
             }
+            Self::Function(capture) => {
+                for value in &capture.values {
+                    value.visit_objects(visit);
+                }
+            }
             _ => {}
         }
     }
@@ -158,6 +169,10 @@ impl Value {
             ),
             Self::Struct(fields) => {
                 Self::Struct(fields.iter().map(|(name, value)| (*name, value.map_objects(replace))).collect())
+            }
+            Self::Function(capture) => {
+                let values = capture.values.iter().map(|value| value.map_objects(replace)).collect();
+                Self::Function(Arc::new(Capture { site: capture.site.clone(), values }))
             }
             _ => self.clone(),
         }
@@ -188,13 +203,9 @@ impl Value {
                 let entry = |(key, value): &(Self, Self)| format!("{}: {}", key.shown(&pair.0), value.shown(&pair.1));
                 format!("{{{}}}", joined(entries.iter().map(entry).collect()))
             }
-            (Self::Struct(fields), Type::Struct(shape)) => {
-                let fields = fields
-                    .iter()
-                    .zip(&shape.fields)
-                    .map(|((name, v), field)| format!("{name}: {}", v.shown(&field.ty)));
-                format!("{}({})", shape.name, joined(fields.collect()))
-            }
+            (Self::Struct(_), Type::Struct(shape)) => shape.shown(self),
+            (Self::Function(capture), _) if capture.site.code.mark.text == 0 => capture.site.code.role.to_string(),
+            (Self::Function(capture), _) => capture.site.ty.to_string(),
             _ => format!("{self:?}"),
         }
     }
@@ -235,6 +246,7 @@ impl Hash for Value {
             Self::Object(Reference::Live(number)) => number.hash(state),
             Self::List(items) => items.hash(state),
             Self::Map(entries) => entries.hash(state),
+            Self::Function(capture) => (&capture.site, &capture.values).hash(state),
             Self::Struct(fields) => {
                 for (name, value) in fields.iter() {
                     (name.as_str(), value).hash(state);

@@ -3,9 +3,11 @@
 pub mod ast;
 mod expression;
 mod item;
+mod lambda;
 mod lexer;
 mod parser;
 mod statement;
+mod types;
 
 use lindwurm_base::{Anchor, Diagnostic, Span};
 
@@ -15,13 +17,13 @@ use crate::{Lexeme, Text};
 
 /// Words that mean something in scripts.
 pub const KEYWORDS: &[&str] = &[
-    "and", "as", "break", "builtin", "const", "continue", "div", "else", "emit", "false", "fn", "for", "if", "in",
-    "inout", "is", "let", "match", "none", "not", "or", "override", "project", "return", "self", "struct", "super",
-    "true", "var", "while",
+    "and", "as", "async", "await", "break", "builtin", "const", "continue", "div", "else", "emit", "false", "fn",
+    "for", "if", "in", "inout", "is", "let", "match", "none", "not", "or", "override", "project", "return", "self",
+    "struct", "super", "true", "var", "while",
 ];
 
 /// Words kept for later releases.
-pub const SPARE_WORDS: &[&str] = &["async", "await", "import", "trait", "use", "yield"];
+pub const SPARE_WORDS: &[&str] = &["import", "trait", "use", "yield"];
 
 pub fn is_reserved(word: &str) -> bool {
     KEYWORDS.contains(&word) || SPARE_WORDS.contains(&word)
@@ -72,6 +74,7 @@ pub fn lexemes(text: &Text) -> Vec<(Span, Lexeme)> {
         let spelling = code.get(range.clone()).unwrap_or("");
         let lexeme = match token {
             Token::Word if KEYWORDS.contains(&spelling) && !code[..range.start].ends_with('.') => Lexeme::Keyword,
+            Token::Word if is_keyword_here(spelling, &code[range.end..]) => Lexeme::Keyword,
             Token::Symbol if !",.:;()[]{}".contains(spelling) => Lexeme::Operator,
             Token::Int(_) | Token::Float(_) => Lexeme::Number,
             Token::StringStart | Token::Text(_) | Token::Format | Token::StringEnd => Lexeme::String,
@@ -85,4 +88,10 @@ pub fn lexemes(text: &Text) -> Vec<(Span, Lexeme)> {
 /// Every word of some code, without parsing it.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
+}
+
+/// `enum` and `start` are names too, and keywords only before another name.
+fn is_keyword_here(word: &str, rest: &str) -> bool {
+    let next = words(rest).next().filter(|next| rest.trim_start_matches(' ').starts_with(next));
+    matches!(word, "enum" | "start") && next.is_some_and(|next| next == "self" || !KEYWORDS.contains(&next))
 }

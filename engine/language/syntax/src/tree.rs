@@ -167,6 +167,7 @@ impl<'t> Node<'t> {
             Dialect::Kdl => {
                 let name = self.name().text();
                 let name = if name.starts_with('b') { name.strip_prefix("builtin.").unwrap_or(name) } else { name };
+                let name = name.split_once("::").map_or(name, |(_, own)| own);
                 !self.is_property() && name.starts_with(char::is_uppercase) && !name.contains('.')
             }
             Dialect::Xlml => self.is("object"),

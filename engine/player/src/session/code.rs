@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use lindwurm_base::native;
+use lindwurm_driver::Whereabouts;
 use lindwurm_driver::{Report, SnippetKind};
 use lindwurm_program::code::Function;
 use lindwurm_program::{Type, Value};
@@ -44,7 +45,9 @@ impl Session<'_> {
     pub fn compile(&mut self, code: &str, kind: SnippetKind) -> Result<Arc<Function>, String> {
         let scene = self.game.world().store.name(self.game.world().store.scene()).unwrap_or(native!("Scene"));
         let briefly = |errors: Vec<Report>| errors.iter().map(Report::brief).collect::<Vec<_>>().join("; ");
-        self.driver.snippet(scene, code, kind).map_err(briefly)
+        self.driver
+            .snippet_in(&Whereabouts { file: self.code_file, ..Whereabouts::of_scene(scene) }, code, kind)
+            .map_err(briefly)
     }
 
     /// Runs code as if it stood inside the current scene.

@@ -49,7 +49,9 @@ impl Fetching {
     pub fn follow(&mut self, world: &World, Build { program, assets, .. }: &Build) -> Option<Needs> {
         let scene = world.store.name(world.store.scene());
         let scenes = [program.game, scene, world.prepared_scene()];
-        let roots = scenes.into_iter().flatten().chain(world.features.chunks.near_classes().iter().copied());
+        let suspended: Vec<_> = world.suspended_scenes().filter_map(|scene| world.store.name(scene)).collect();
+        let roots =
+            scenes.into_iter().flatten().chain(suspended).chain(world.features.chunks.near_classes().iter().copied());
         if roots.clone().eq(self.roots.iter().copied()) {
             return None;
         }

@@ -26,7 +26,7 @@ impl Session<'_> {
                     std::iter::once(request).chain(std::iter::from_fn(|| self.game.next_request())).collect();
                 self.meet_from_restore_on(rest, is_replaying, &mut news);
                 break;
-            } else if !is_replaying || matches!(request, Request::Load(_) | Request::Quit) {
+            } else if !is_replaying || matches!(request, Request::Load(..) | Request::Quit) {
                 news.extend(self.meet(request));
             }
         }
@@ -37,10 +37,10 @@ impl Session<'_> {
 
     fn meet_from_restore_on(&mut self, requests: Vec<Request>, is_replaying: bool, news: &mut Vec<SlotNews>) {
         for request in requests.into_iter().filter(|request| !is_replaying || *request == Request::Quit) {
-            if let Request::Load(scene) = request {
+            if let Request::Load(scene, transition) = request {
                 // The restored scene hears of it before it is left.
                 self.tell_news(std::mem::take(news), true);
-                self.record(Entry::Load(scene));
+                self.record(Entry::Load(scene, transition));
             }
             news.extend(self.meet(request));
         }
@@ -61,8 +61,8 @@ impl Session<'_> {
                 });
             }
             Request::Delete(slot) => _ = went_well(self.storage.delete_slot(&slot)),
-            Request::Load(scene) => {
-                self.game.load(scene);
+            Request::Load(scene, transition) => {
+                self.game.load(scene, transition);
                 self.deal_with_outbox();
             }
             Request::Quit => self.wants_to_quit |= !self.is_muted(),

@@ -16,6 +16,7 @@ const SLOT_PREFIX: &str = "slot-";
 pub(super) const SLOT_SUFFIX: &str = ".save";
 
 pub struct Folder {
+    mods: Vec<lindwurm_program::Value>,
     /// `None` on a machine that has no folder for games' data.
     home: Option<Arc<Home>>,
     /// As they were last handed to the writer. `None` while their file is to be left alone.
@@ -28,7 +29,13 @@ pub struct Folder {
 impl Folder {
     pub fn open(identity: Identity) -> Self {
         let home = dirs::data_dir().map(|data| Home::find(&data.join("lindwurm"), identity).into());
-        Self { home, settings: None, owed_since: None, writer: Writer::default() }
+        Self { home, settings: None, owed_since: None, writer: Writer::default(), mods: Vec::new() }
+    }
+
+    /// What the Game's `installed_mods` is to list.
+    pub fn with_mods(mut self, mods: Vec<lindwurm_program::Value>) -> Self {
+        self.mods = mods;
+        self
     }
 
     fn home(&self) -> Result<Arc<Home>, String> {
@@ -41,6 +48,10 @@ impl Folder {
 }
 
 impl PlayerFiles for Folder {
+    fn list_mods(&self) -> Vec<lindwurm_program::Value> {
+        self.mods.clone()
+    }
+
     fn list_slots(&self) -> Vec<String> {
         let describe = |entry: std::fs::DirEntry| {
             let slot = entry.file_name().to_str()?.strip_prefix(SLOT_PREFIX)?.strip_suffix(SLOT_SUFFIX)?.to_owned();

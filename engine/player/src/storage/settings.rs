@@ -49,9 +49,7 @@ pub(super) fn update(home: &Home, before: &Persisted, after: &Persisted) -> Resu
     let _turn = home.prepare()?;
     let mut stored = read_file(&path)?.unwrap_or_else(|| before.clone());
     stored.apply_changes(before, after);
-    let bytes = stored
-        .with_slots(Vec::new())
-        .to_bytes()
-        .map_err(|why| format!("`{}` cannot be written: {why}", path.display()))?;
+    let bytes =
+        stored.only_settings().to_bytes().map_err(|why| format!("`{}` cannot be written: {why}", path.display()))?;
     write_file(&path, &bytes)
 }

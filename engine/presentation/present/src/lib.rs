@@ -70,6 +70,6 @@ impl Presenter {
 
     /// The entity that a click on such a point is for: the nearest at or above the model that answers clicks.
     pub fn clicked_entity(&self, world: &World, point: Vec2, aspect: f32) -> Option<ObjectId> {
-        world.store.entity_chain(self.pick(point, aspect)?).find(|&entity| answers_clicks(&world.store, entity))
+        world.store.entity_chain(self.pick(point, aspect)?).find(|&entity| answers_clicks(world, entity))
     }
 }

@@ -9,7 +9,7 @@ use crate::events::{Pausing, state_of};
 use crate::run::Run;
 
 /// Allows for durations such as 1.1 s, whose number of ticks is not exact in binary.
-const SLACK: f64 = 1e-3;
+pub(crate) const SLACK: f64 = 1e-3;
 
 /// What a hidden clock field holds. All zero is a clock that has just begun.
 #[derive(Clone, Copy, Default)]
@@ -163,6 +163,7 @@ impl Run<'_> {
             self.world.dispatch.exiting.pop();
         }
         Some(state).write(self.world.store.cell_mut(id, column));
+        self.world.state.tasks.leave_state(id, self.world.state.tick);
         self.reset_clocks(id, &layout);
         if started {
             self.send(id, native!("enter"), Cell::default());

@@ -73,7 +73,7 @@ impl BindingPlan {
 
 fn failure_of(binding: &Binding, message: &str) -> Failure {
     let function = &binding.function;
-    Failure { fault: Fault::new(message), stack: vec![(function.name, function.anchor.at(binding.span))] }
+    Failure { object: None, fault: Fault::new(message), stack: vec![(function.name, function.anchor.at(binding.span))] }
 }
 
 impl Run<'_> {

@@ -24,7 +24,7 @@ impl Checkpointer {
         let _span = tracing::debug_span!("checkpoint").entered();
         let world = deep_copy(world, &mut self.0);
         self.0.forget_outdated();
-        Checkpoint { bytes: world.store.bytes() + world.features.bytes(), world }
+        Checkpoint { bytes: world.store.bytes() + world.features.bytes() + world.state.tasks.bytes(), world }
     }
 
     /// About how much memory the strings, lists and maps of all checkpoints take.
@@ -41,12 +41,9 @@ impl Checkpoint {
 }
 
 fn deep_copy(world: &World, copier: &mut DeepCopier) -> World {
-    World::of_parts(
-        world.store.deep_copy(copier),
-        world.features.clone(),
-        world.state.clone(),
-        world.environment.clone(),
-    )
+    let mut state = world.state.clone();
+    state.tasks.detach(copier);
+    World::of_parts(world.store.deep_copy(copier), world.features.clone(), state, world.environment.clone())
 }
 
 impl Game {

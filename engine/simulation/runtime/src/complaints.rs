@@ -48,7 +48,7 @@ impl World {
         };
         let item = std::iter::successors(store.exists(id).then_some(id), outer).find_map(item_of);
         let stack = item.map(|item| (item.name, item.anchor.at(item.span))).into_iter().collect();
-        self.outbox.failures.push(Failure { fault: Fault::new(message), stack });
+        self.outbox.failures.push(Failure::new(Fault::new(message), stack));
     }
 
     /// Complains of a native field that code has taken below its `min`, such as a negative size.

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use crate::World;
 use crate::run::{HandlerId, Run};
+use crate::tasks;
 
 const LONGEST_CHAIN: u32 = 1000;
 /// How many events one handler call may set off, directly or through others.
@@ -84,7 +85,9 @@ impl Run<'_> {
     /// Runs an object's handlers for an event, unless it is not live. `fields` are the event's, side by side.
     pub fn send(&mut self, id: ObjectId, event: Name, fields: Cell) {
         if self.world.store.is_live(id) {
+            let listeners = self.world.state.tasks.listeners(event, id);
             self.handle(id, &self.world.store.layout(id).clone(), event, fields);
+            tasks::deliver(self, listeners, event, fields);
         }
     }
 
@@ -93,7 +96,11 @@ impl Run<'_> {
         self.send(id, event, fields);
         let store = &self.world.store;
         let is_a_components = |&table: &TableId| store.table(table).layout().role == Role::Component;
-        if store.is_live(id) && store.select(Selection::Handling(event)).iter().any(is_a_components) {
+        let is_heard = || {
+            store.select(Selection::Handling(event)).iter().any(is_a_components)
+                || self.world.state.tasks.is_awaited(event)
+        };
+        if store.is_live(id) && is_heard() {
             for child in store.children(id) {
                 if self.world.store.role(child) == Some(Role::Component) {
                     self.send(child, event, fields);
@@ -141,6 +148,7 @@ impl Run<'_> {
     }
 
     pub fn broadcast_to(&mut self, event: Name, fields: Cell, pausing: Pausing, born_before: Serial) {
+        let listeners = self.world.state.tasks.listeners(event, ObjectId::NONE);
         for &table in self.world.store.select(Selection::Handling(event)).iter() {
             let layout = self.world.store.table(table).layout().clone();
             let mut turns = Turns::of(&self.world.store, table, pausing, born_before);
@@ -153,6 +161,7 @@ impl Run<'_> {
                 }
             }
         }
+        tasks::deliver(self, listeners, event, fields);
     }
 
     /// Calls a handler for an object and for those after it without leaving the machine, until one leaves something
@@ -168,7 +177,8 @@ impl Run<'_> {
         let mut next = |world: &World| {
             let can_go_on = world.dispatch.unstarted.is_empty()
                 && world.dispatch.emitted.len() == waiting
-                && world.store.pause_generation() == pause_generation;
+                && world.store.pause_generation() == pause_generation
+                && world.dispatch.running.paced == 0;
             if can_go_on { rest.next(&world.store) } else { None }
         };
         let arguments = [Cell::words(std::slice::from_ref(&first.0)), fields];
@@ -225,7 +235,7 @@ impl Run<'_> {
             too_many()
         };
         self.world.state.switched_off.extend(origin.map(HandlerId::of));
-        self.world.report(Failure { fault, stack: undelivered.sender.into_iter().collect() });
+        self.world.report(Failure::new(fault, undelivered.sender.into_iter().collect()));
     }
 }
 

@@ -73,6 +73,7 @@ impl Game {
         self.machine.budget = self.world.script_budget();
         self.machine.limit_all_calls(self.tick_budget);
         let outcome = with_deep_stack(|| work(&mut Run { world: &mut self.world, machine: &mut self.machine }));
+        self.world.dispatch.running = Default::default();
         debug_assert!(self.world.dispatch.is_empty(), "something is left under way");
         outcome
     }
@@ -136,18 +137,19 @@ impl Game {
     }
 
     /// Meets a [`Request::Load`], between two ticks.
-    pub fn load(&mut self, scene: Name) {
+    pub fn load(&mut self, scene: Name, transition: crate::Transition) {
         let store = &self.world.store;
         if let Some(scene) = store.global(scene).filter(|&id| store.is_a(id, native!("Scene"))) {
             self.world.state.next_scene = None;
-            self.run(|run| run.load_scene(scene, Vec::new()));
+            self.run(|run| run.change_scene(scene, transition));
         }
     }
 
-    /// Gives the one before. The host's timing stays.
+    /// Gives the one before. The host's timing and debugger stay.
     pub(crate) fn replace_world(&mut self, mut world: World) -> World {
         self.machine.unlink();
         world.timing = self.world.timing.take();
+        world.debugger = self.world.debugger.take();
         std::mem::replace(&mut self.world, world)
     }
 }

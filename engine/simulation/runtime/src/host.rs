@@ -33,6 +33,24 @@ impl Objects for World {
     fn describe(&self, id: ObjectId) -> String {
         self.store.describe(id)
     }
+
+    fn identify(&self, id: ObjectId) -> String {
+        let store = &self.store;
+        if !store.exists(id) {
+            return store.describe(id);
+        }
+        let step = |id: ObjectId| match store.name(id) {
+            Some(_) => store.describe(id),
+            None => format!("{}#{}", store.describe(id), lindwurm_world::Serial::of(id).0),
+        };
+        let mut path: Vec<_> = store
+            .ancestors(id)
+            .filter(|&above| above == id || store.parent(above) != ObjectId::NONE)
+            .map(step)
+            .collect();
+        path.reverse();
+        path.join(".")
+    }
 }
 
 impl Host for World {
@@ -105,6 +123,14 @@ impl Host for World {
 
     fn native(&self, key: Name) -> Option<usize> {
         native::find(key)
+    }
+
+    fn adopt(&mut self, frames: Vec<lindwurm_vm::Ref>) {
+        crate::tasks::adopt(self, frames);
+    }
+
+    fn stop(&mut self, machine: &mut Machine, stop: lindwurm_vm::Stop) {
+        crate::debugging::stop(self, machine, stop);
     }
 
     fn call_native(&mut self, index: usize, machine: &mut Machine, frame: &NativeFrame) -> Outcome {

@@ -9,6 +9,7 @@ mod bindings;
 mod blueprints;
 mod checkpoint;
 mod complaints;
+pub mod debugging;
 mod events;
 mod feature;
 pub mod features;
@@ -28,9 +29,11 @@ mod save;
 mod scenes;
 mod spawning;
 mod staging;
+mod tasks;
 #[cfg(test)]
 mod tests;
 mod tick;
+
 mod timing;
 mod world;
 
@@ -42,5 +45,6 @@ pub use outbox::{Outbox, SoundAction, SoundRequest};
 pub use reload::Applied;
 pub use requests::{MOST_REQUESTS, Request};
 pub use save::{Capture, Format, Persisted, SaveError, SlotNews, content_hash, saved_content};
+pub use scenes::Transition;
 pub use timing::Timing;
 pub use world::World;

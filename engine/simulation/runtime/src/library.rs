@@ -11,5 +11,12 @@ mod session;
 pub(crate) use self::leaves::LEAVES;
 use crate::native::Native;
 
-pub(crate) const NATIVES: &[&[Native]] =
-    &[entities::NATIVES, grid_path::NATIVES, objects::NATIVES, random::NATIVES, reflection::NATIVES, session::NATIVES];
+pub(crate) const NATIVES: &[&[Native]] = &[
+    entities::NATIVES,
+    grid_path::NATIVES,
+    objects::NATIVES,
+    random::NATIVES,
+    reflection::NATIVES,
+    session::NATIVES,
+    crate::tasks::NATIVES,
+];

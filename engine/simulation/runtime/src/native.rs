@@ -177,7 +177,7 @@ fn declared_signatures(program: &Program) -> FxHashMap<Name, Signature> {
         for class in &item.classes {
             let mut add_member = |key, parameters: &[Parameter], result: &Type| {
                 let parameters = [&[parameter("this", Type::Object(class.key))], parameters].concat();
-                signatures.insert(key, Signature { parameters, result: result.clone() });
+                signatures.insert(key, Signature::plain(parameters, result.clone()));
             };
             for method in &class.behaviour.methods {
                 if let Callee::Native { key, .. } = method.callee {

@@ -13,6 +13,7 @@ mod moves;
 mod objects;
 mod plan;
 mod removal;
+mod tasks;
 mod top_level;
 
 use std::rc::Rc;
@@ -89,6 +90,7 @@ pub(crate) struct Outcome {
     pub created: Vec<ObjectId>,
     /// Their state is gone, and they are to enter the initial one.
     reentering: Vec<ObjectId>,
+    pub restarts: Vec<tasks::Restart>,
     pub set_aside: SetAside,
 }
 
@@ -141,6 +143,7 @@ impl Run<'_> {
         }
         let outcome = reload.finish(&retired);
         if change.relink || !retired.is_empty() {
+            self.machine.forget_loose_code();
             self.machine.unlink();
             self.world.state.reported.places.clear();
             // What ran too long may have been mended in anything that it calls.
@@ -149,14 +152,21 @@ impl Run<'_> {
         outcome
     }
 
+    fn restart_tasks(&mut self, restarts: Vec<tasks::Restart>) {
+        for restart in restarts {
+            crate::tasks::restart(self, restart.task, &restart.function, &restart.values);
+        }
+    }
+
     /// `start` for what is new, and then `reload` for all.
     pub fn settle(&mut self, outcome: Outcome) {
         if !self.world.store.is_a(self.world.store.scene(), native!("Scene")) {
             self.load_scene(self.world.first_scene(), outcome.created);
-            return;
+            return self.restart_tasks(outcome.restarts);
         }
         self.evaluate_bindings(Errors::Ignore);
         self.start(outcome.created);
+        self.restart_tasks(outcome.restarts);
         for id in outcome.reentering {
             if self.world.store.is_live(id) {
                 self.reset_clocks(id, &self.world.store.layout(id).clone());
@@ -309,6 +319,7 @@ impl<'a> Reload<'a> {
         self.rehouse_orphans();
         self.mend_references();
         self.report_newly_bound();
+        tasks::take_in(&mut self);
         self.despawn_removed();
         let store = &mut self.world.store;
         for &table in retired {

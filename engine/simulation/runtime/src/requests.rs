@@ -15,7 +15,7 @@ pub enum Request {
     Restore(String),
     Delete(String),
     /// A `load` that must wait for a save or a restore. The tick itself carries out any other.
-    Load(Name),
+    Load(Name, crate::Transition),
     Quit,
 }
 
@@ -26,7 +26,7 @@ impl Requests {
     pub fn push(&mut self, request: Request) -> Outcome {
         // Across a request of another kind, the same one may come to something else.
         let mut alike = self.0.iter().rev().take_while(|&earlier| discriminant(earlier) == discriminant(&request));
-        if let Some(back) = alike.position(|earlier| *earlier == request || matches!(earlier, Request::Load(_))) {
+        if let Some(back) = alike.position(|earlier| *earlier == request || matches!(earlier, Request::Load(..))) {
             self.0.remove(self.0.len() - 1 - back);
         }
         if self.0.len() == MOST_REQUESTS {
@@ -42,10 +42,10 @@ impl Requests {
 
     /// Whether a `load` must be a request too, in order to come after these.
     pub fn delay_loading(&self) -> bool {
-        self.0.iter().any(|request| matches!(request, Request::Save(_) | Request::Restore(_) | Request::Load(_)))
+        self.0.iter().any(|request| matches!(request, Request::Save(_) | Request::Restore(_) | Request::Load(..)))
     }
 
     pub fn leave_the_scene(&self) -> bool {
-        self.0.iter().any(|request| matches!(request, Request::Load(_)))
+        self.0.iter().any(|request| matches!(request, Request::Load(..)))
     }
 }

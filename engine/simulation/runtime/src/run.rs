@@ -95,6 +95,9 @@ impl Run<'_> {
     /// Does what waits for code to return. A `handler` whose events run away is switched off.
     #[inline]
     pub fn after_handler(&mut self, handler: Option<&Function>) {
+        if !self.machine.is_busy() {
+            self.world.dispatch.running.paced = 0;
+        }
         if !self.world.dispatch.unstarted.is_empty() {
             self.start_spawned();
         }

@@ -61,6 +61,9 @@ impl World {
         let (store, state, mut hasher) = (&self.store, &self.state, StableHasher::default());
         (state.tick, store.next_serial(), Serial::of(store.scene()), state.prepared_scene.map(Serial::of))
             .hash(&mut hasher);
+        for scene in self.suspended_scenes() {
+            Serial::of(scene).hash(&mut hasher);
+        }
         for pair in self.features.physics.all_touching().into_iter().flatten() {
             pair.hash(&mut hasher);
         }
@@ -75,12 +78,16 @@ impl World {
                 Serial::of(store.parent(id)),
             )
                 .hash(&mut hasher);
-            // Which slots there are is the machine's affair, and a save could not hold that of its own.
-            let slots = if id == store.game() { layout.column(native!("saves")) } else { None };
-            for (index, column) in layout.columns.iter().enumerate().filter(|&(index, _)| Some(index) != slots) {
+            // Which slots and mods there are is the machine's affair, and a save could not hold that of its own.
+            let unhashed = [native!("saves"), native!("installed_mods")]
+                .map(|key| Some(key).filter(|_| id == store.game()).and_then(|key| layout.column(key)));
+            for (index, column) in
+                layout.columns.iter().enumerate().filter(|&(index, _)| !unhashed.contains(&Some(index)))
+            {
                 digester.feed(&mut hasher, store.cell(id, index), &column.field.ty);
             }
         }
+        state.tasks.digest(&mut hasher, &mut digester, state.tick);
         hasher.finish()
     }
 }

@@ -22,7 +22,7 @@ pub(crate) enum Phase {
     Input,
     /// The `tick` event.
     Tick,
-    /// Timers, `steps` and `goto`s come after `tick`, so that their conditions see what that did.
+    /// Tasks, timers, `steps` and `goto`s come after `tick`, so that their conditions see what that did.
     Timers,
     /// Before physics, so that what is animated carries what stands on it.
     Animation,
@@ -90,6 +90,7 @@ impl Run<'_> {
             Phase::Input => self.take_input(),
             Phase::Tick => self.broadcast_to(native!("tick"), Cell::words(&dt), Pausing::Heeded, born_before),
             Phase::Timers => {
+                crate::tasks::run_due(self);
                 self.run_clocks(born_before);
                 self.run_gotos(born_before);
             }
@@ -100,7 +101,7 @@ impl Run<'_> {
                 self.remove_dying();
             }
             Phase::Bindings => match self.world.state.next_scene.take() {
-                Some(scene) => self.load_scene(scene, Vec::new()),
+                Some((scene, transition)) => self.change_scene(scene, transition),
                 // A scene that is about to be left need not make sense any more.
                 None if self.world.state.requests.leave_the_scene() => self.evaluate_bindings(Errors::Ignore),
                 None => self.evaluate_bindings(Errors::Report),
@@ -126,6 +127,7 @@ impl Run<'_> {
         for hook in hooks(|feature| feature.before_removal) {
             hook(self);
         }
+        self.world.state.tasks.forget_dying(&self.world.store, self.world.state.tick);
         self.world.store.remove_dying();
     }
 }

@@ -18,6 +18,8 @@ use crate::random::Random;
 use crate::requests::Requests;
 use crate::run::HandlerId;
 use crate::save::SetAside;
+use crate::scenes::{Suspended, Transition};
+use crate::tasks::{Running, Tasks};
 use crate::{Outbox, Persisted, Timing};
 
 columns! {
@@ -34,6 +36,7 @@ pub struct World {
     pub(crate) environment: Environment,
     pub(crate) outbox: Outbox,
     pub(crate) timing: Option<Timing>,
+    pub(crate) debugger: Option<Box<dyn crate::debugging::Debugger>>,
 }
 
 /// What lasts from tick to tick, and is in no object and no feature.
@@ -43,7 +46,10 @@ pub(crate) struct State {
     pub random: Random,
     pub input: InputState,
     /// To be loaded when the tick ends.
-    pub next_scene: Option<ObjectId>,
+    pub next_scene: Option<(ObjectId, Transition)>,
+    pub suspended: Vec<Suspended>,
+    /// What touched when the scene was suspended, until physics has looked again.
+    pub resumed_contacts: Vec<[ObjectId; 2]>,
     /// The scene that `prepare` was last given, until it is loaded.
     pub prepared_scene: Option<ObjectId>,
     /// The handlers that overran their budget.
@@ -53,6 +59,7 @@ pub(crate) struct State {
     pub persisted: Rc<Persisted>,
     pub set_aside: Rc<SetAside>,
     pub reported: Reported,
+    pub tasks: Tasks,
 }
 
 /// What is under way while code runs. It is empty whenever the host has control.
@@ -65,6 +72,7 @@ pub(crate) struct Dispatch {
     pub emitted: VecDeque<Emitted>,
     /// How many events led to the one that is being delivered; `None` between deliveries.
     pub chain: Option<u32>,
+    pub running: Running,
 }
 
 impl Dispatch {
@@ -119,6 +127,7 @@ impl World {
             environment,
             outbox: Outbox::default(),
             timing: None,
+            debugger: None,
         }
     }
 
@@ -145,6 +154,11 @@ impl World {
     /// The scene whose assets will be needed next.
     pub fn prepared_scene(&self) -> Option<Name> {
         self.store.name(self.staged_scene()?)
+    }
+
+    /// Whether an object has a handler for an event, or a task waits for that.
+    pub(crate) fn hears(&self, id: ObjectId, event: Name) -> bool {
+        self.store.layout(id).handles(event) || !self.state.tasks.listeners(event, id).is_empty()
     }
 
     pub(crate) fn script_budget(&self) -> u64 {

@@ -1,5 +1,6 @@
 //! Hashes values by what they say, so that a hash is the same in every run and whatever shares memory.
 
+use std::hash::Hash;
 use std::hash::Hasher;
 
 use lindwurm_base::{Name, StableHasher};
@@ -28,7 +29,9 @@ impl<'a> Digester<'a> {
 
     pub fn feed(&mut self, hasher: &mut impl Hasher, cell: Cell, ty: &Type) {
         match ty {
-            Type::String | Type::Path | Type::List(_) | Type::Map(_) => hasher.write_u64(self.held(&cell.refs[0], ty)),
+            Type::String | Type::Path | Type::List(_) | Type::Map(_) | Type::Function(_) => {
+                hasher.write_u64(self.held(&cell.refs[0], ty));
+            }
             Type::Optional(inner) => {
                 let content = values::content(cell, inner, self.objects);
                 hasher.write_u8(content.is_some().into());
@@ -70,6 +73,14 @@ impl<'a> Digester<'a> {
                 for (key, value) in held.map().into_iter().flat_map(|map| map.entries(pair.1.size())) {
                     self.feed(&mut hasher, key.cell(pair.0.size()), &pair.0);
                     self.feed(&mut hasher, value, &pair.1);
+                }
+            }
+            Type::Function(_) => {
+                if let Some(closure) = held.closure() {
+                    closure.site.hash(&mut hasher);
+                    for (variable, cell) in closure.variables() {
+                        self.feed(&mut hasher, cell, &variable.ty);
+                    }
                 }
             }
             _ => hasher.write(held.text().as_bytes()),

@@ -82,15 +82,24 @@ pub struct Failure {
     pub fault: Fault,
     /// Each function and where it was, the innermost first.
     pub stack: Vec<(Name, Place)>,
+    /// What the `self` of the innermost function that has one is called.
+    pub object: Option<String>,
 }
 
 impl Failure {
+    pub fn new(fault: Fault, stack: Vec<(Name, Place)>) -> Self {
+        Self { fault, stack, object: None }
+    }
+
     pub fn diagnostic(&self) -> Diagnostic {
         const MOST_CALLERS: usize = 8;
         let (function, place) =
             self.stack.first().map_or((None, Place::default()), |&(name, place)| (Some(name), place));
         let mut diagnostic = Diagnostic::new(Code::RunTime, place, self.fault.message());
-        diagnostic.note = function.map(|function| format!("in {function}"));
+        diagnostic.note = function.map(|function| match &self.object {
+            Some(object) => format!("in {function}, for `{object}`"),
+            None => format!("in {function}"),
+        });
         let mut callers: Vec<(usize, (Name, Place))> = Vec::new();
         for &caller in self.stack.iter().skip(1) {
             match callers.iter_mut().find(|(_, known)| *known == caller) {

@@ -1,19 +1,24 @@
 //! Strings, lists and maps. They are shared until written to, and hold their items flat.
 
+mod bulk;
 mod deep_copy;
 mod meter;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use compact_str::CompactString;
 use lindwurm_program::Size;
+use lindwurm_program::{Site, Variable};
 
+pub(crate) use self::bulk::{Bulk, check_bulk};
 pub use self::deep_copy::DeepCopier;
 pub use self::meter::Account;
 pub(crate) use self::meter::{MAX_LENGTH, check_held, check_length, take_copied};
+use crate::ObjectId;
 use crate::map::{Key, Map};
 
-/// A string, list or map. The default is the empty one of any kind.
+/// A string, list, map or function value. The default is the empty one of any kind.
 #[derive(Clone, Debug, Default)]
 pub struct Ref(Option<Rc<Metered>>);
 
@@ -27,11 +32,20 @@ struct Metered {
     is_ascii: std::cell::Cell<Option<bool>>,
     /// Of a string: where some map last had it as a key.
     found_at: std::cell::Cell<u32>,
+    /// Zero until it has been asked.
+    bulk: std::cell::Cell<Bulk>,
 }
 
 impl Metered {
     fn new(heap: Heap, account: Account) -> Self {
-        let mut metered = Self { heap, bytes: 0, account, is_ascii: None.into(), found_at: u32::MAX.into() };
+        let mut metered = Self {
+            heap,
+            bytes: 0,
+            account,
+            is_ascii: None.into(),
+            found_at: u32::MAX.into(),
+            bulk: Default::default(),
+        };
         metered.recount();
         metered
     }
@@ -44,6 +58,7 @@ impl Metered {
                 Heap::Text(text) => text.capacity(),
                 Heap::List(list) => flat(list),
                 Heap::Map(map) => flat(&map.values) + map.bytes_of_keys(),
+                Heap::Closure(closure) => flat(&closure.values),
             };
         if bytes != self.bytes {
             self.account.resize(std::mem::replace(&mut self.bytes, bytes), bytes);
@@ -71,6 +86,29 @@ enum Heap {
     Text(CompactString),
     List(Flat),
     Map(Box<Map>),
+    Closure(Box<Closure>),
+}
+
+/// A site with the values of its variables, side by side.
+#[derive(Clone, Debug)]
+pub struct Closure {
+    pub site: Arc<Site>,
+    pub values: Flat,
+}
+
+impl Closure {
+    pub fn variables(&self) -> impl Iterator<Item = (&Variable, Cell<'_>)> {
+        self.site.variables.iter().scan(Size::ZERO, |next, variable| {
+            let size = variable.ty.size();
+            Some((variable, self.values.whole().at(std::mem::replace(next, *next + size)).first(size)))
+        })
+    }
+
+    /// The `self` of its code, if it has and needs one.
+    pub fn object(&self) -> Option<ObjectId> {
+        let (_, cell) = self.variables().find(|(variable, _)| variable.name == lindwurm_base::name!("self"))?;
+        cell.words.first().map(|&word| ObjectId(word))
+    }
 }
 
 /// One value, or the start of one, where it lies.
@@ -100,6 +138,15 @@ impl Ref {
 
     pub fn from_list(list: Flat) -> Self {
         Self(Some(Rc::new(Metered::new(Heap::List(list), Account::Scripts))))
+    }
+
+    pub fn from_closure(site: Arc<Site>, values: Flat) -> Self {
+        Self(Some(Rc::new(Metered::new(Heap::Closure(Box::new(Closure { site, values })), Account::Scripts))))
+    }
+
+    #[inline]
+    pub fn closure(&self) -> Option<&Closure> {
+        if let Some(Heap::Closure(closure)) = self.heap() { Some(closure) } else { None }
     }
 
     #[inline]
@@ -138,6 +185,7 @@ impl Ref {
             Some(Heap::Text(text)) => text.is_empty(),
             Some(Heap::List(list)) => list.len == 0,
             Some(Heap::Map(map)) => map.len() == 0,
+            Some(Heap::Closure(_)) => false,
         }
     }
 
@@ -158,7 +206,7 @@ impl Ref {
         let may_be_large = match self.heap()? {
             Heap::Text(text) => text.len() >= least_length,
             Heap::List(list) => list.len >= least_length || !list.refs.is_empty(),
-            Heap::Map(_) => true,
+            Heap::Map(_) | Heap::Closure(_) => true,
         };
         self.0.as_ref().filter(|_| self.is_shared() && may_be_large).map(|metered| Rc::as_ptr(metered).addr())
     }
@@ -189,6 +237,7 @@ impl Ref {
         let metered = Rc::make_mut(self.0.get_or_insert_with(|| Rc::new(Metered::new(empty(), Account::Scripts))));
         metered.recount();
         metered.is_ascii.set(None);
+        metered.bulk.take();
         &mut metered.heap
     }
 
@@ -217,7 +266,10 @@ impl Ref {
             self.unshare_list();
         }
         match self.0.as_mut().and_then(Rc::get_mut) {
-            Some(Metered { heap: Heap::List(list), .. }) => list,
+            Some(Metered { heap: Heap::List(list), bulk, .. }) => {
+                bulk.take();
+                list
+            }
             _ => unreachable!("checked as a list"),
         }
     }
@@ -324,6 +376,16 @@ impl Flat {
         self.words.resize(len * usize::from(stride.words), 0);
         self.refs.resize(len * usize::from(stride.refs), Ref::default());
         self.len = len;
+    }
+
+    pub(crate) fn swap(&mut self, a: usize, b: usize, stride: Size) {
+        let (words, refs) = (usize::from(stride.words), usize::from(stride.refs));
+        for word in 0..words {
+            self.words.swap(a * words + word, b * words + word);
+        }
+        for one in 0..refs {
+            self.refs.swap(a * refs + one, b * refs + one);
+        }
     }
 
     pub(crate) fn insert(&mut self, index: usize, value: Cell) {

@@ -2,6 +2,7 @@ use lindwurm_base::Name;
 use lindwurm_program::Program;
 
 use crate::{Cell, CellMut, Fault, Machine, NativeFrame, Outcome, Registers};
+use crate::{Ref, Stop};
 
 /// An object as a register holds it. What the number means is the host's business, but zero is no object.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,6 +19,11 @@ pub trait Objects {
 
     /// Its name, or its class's if it has none.
     fn describe(&self, object: ObjectId) -> String;
+
+    /// As [`Self::describe`], and enough to tell it from others of its class.
+    fn identify(&self, object: ObjectId) -> String {
+        self.describe(object)
+    }
 }
 
 /// Where the objects that code works on live.
@@ -67,6 +73,12 @@ pub trait Host: Objects + Sized {
 
     /// The host's number for any other native function, if it has it.
     fn native(&self, key: Name) -> Option<usize>;
+
+    /// Takes the frames of a call that has begun to wait, the outermost first. Only its own natives can cause that.
+    fn adopt(&mut self, _frames: Vec<Ref>) {}
+
+    /// Is told of each statement before it runs, while the machine is [watched](Machine::watch).
+    fn stop(&mut self, _machine: &mut Machine, _stop: Stop) {}
 
     /// Runs a native function, which may run more code on the machine.
     fn call_native(&mut self, native: usize, machine: &mut Machine, frame: &NativeFrame) -> Outcome;

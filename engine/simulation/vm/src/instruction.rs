@@ -23,6 +23,8 @@ macro_rules! instructions {
 }
 
 lindwurm_program::with_ops!(instructions! {
+    /// Before a statement, for a debugger.
+    Trap {},
     /// These are for a field or value of exactly one word, or two.
     GetWord { to: Reg, object: Reg, column: u32 },
     GetPair { to: Reg, object: Reg, column: u32 },

@@ -27,6 +27,11 @@ pub(crate) enum Pause {
         native: usize,
         base: Base,
     },
+    CallValue {
+        function: Ref,
+        base: Base,
+    },
+    Trap,
 }
 
 #[inline]
@@ -373,6 +378,15 @@ impl Machine {
                     )));
                 }
 
+                Op::Close { to, symbol, from } => {
+                    let (site, size) = &image.sites[symbol.index()];
+                    spend!(crate::arguments::ALLOCATION.turns());
+                    reference!(to) = or_fail!(crate::operations::close(site, frame!().at(from), *size));
+                }
+                Op::CallValue { function, frame } => {
+                    break Ok(Pause::CallValue { function: reference!(function).clone(), base: base.plus(frame) });
+                }
+                Op::Trap {} => break Ok(Pause::Trap),
                 Op::MulAdd { t, a, b, to, c } => word!(to) = (then!(t, float!(a) * float!(b)) + float!(c)).to_bits(),
                 Op::MulSub { t, a, b, to, c } => word!(to) = (then!(t, float!(a) * float!(b)) - float!(c)).to_bits(),
                 Op::SubMul { t, a, b, to, c } => {

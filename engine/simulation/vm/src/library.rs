@@ -4,6 +4,8 @@
 mod collections;
 mod easing;
 mod numbers;
+mod queues;
+mod sets;
 mod strings;
 mod vectors;
 
@@ -25,7 +27,7 @@ type Table = &'static [(&'static str, LibraryFunction)];
 type PlainTable = &'static [(&'static str, PlainNative)];
 
 static FUNCTIONS: LazyLock<FxHashMap<Name, NativeBody>> = LazyLock::new(|| {
-    let general = [numbers::ALL, strings::ALL, collections::ALL].into_iter().flatten();
+    let general = [numbers::ALL, strings::ALL, collections::ALL, sets::ALL, queues::ALL].into_iter().flatten();
     let plain = [numbers::PLAIN, vectors::PLAIN].into_iter().flatten();
     let general = general.map(|&(key, function)| (Name::new(key), NativeBody::Library(function)));
     general.chain(plain.map(|&(key, function)| (Name::new(key), NativeBody::Plain(function.call)))).collect()

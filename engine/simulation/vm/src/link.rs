@@ -7,11 +7,13 @@ use std::sync::Arc;
 use lindwurm_base::{Name, Place};
 use lindwurm_program::code::{FormatPiece, Function, NativeCall, Op, Path, Symbol, SymbolIndex};
 use lindwurm_program::{Callee, Reference, Size, Type};
+use lindwurm_program::{CodeId, Site};
 use rustc_hash::FxHashMap;
 
 use crate::instruction::{Instruction, fused};
 use crate::library::{self, LibraryFunction};
 use crate::plain::PlainFunction;
+use crate::routine::Routine;
 use crate::{Fault, Flat, Host, ObjectId, Outcome, values};
 
 /// All linked code. In its ops a symbol's number indexes the table for its kind, and a field's is its column.
@@ -29,15 +31,14 @@ pub(crate) struct Image {
     pub virtuals: Vec<Virtual>,
     pub paths: Vec<(Arc<Path>, usize)>,
     pub formats: Vec<Arc<[FormatPiece]>>,
-}
-
-pub(crate) struct Routine {
-    pub function: Arc<Function>,
-    /// Its first op, once it is linked.
-    pub start: Option<u32>,
-    pub frame: Size,
-    /// What a call of it counts as.
-    pub turns: u64,
+    /// Each with the size of its variables.
+    pub sites: Vec<(Arc<Site>, Size)>,
+    /// The routine of each site that has been called or resumed. The site is held for its address.
+    by_site: FxHashMap<*const Site, (Arc<Site>, usize)>,
+    /// The inner functions of code that is in no item.
+    pub loose: Vec<Arc<Function>>,
+    /// Whether each statement gets a trap.
+    pub is_watched: bool,
 }
 
 /// What a loop turn or a call counts as. A long body counts as several, or its endless loop would run for minutes.
@@ -103,17 +104,47 @@ impl Image {
     fn find_routine(&mut self, function: &Arc<Function>) -> usize {
         *self.by_address.entry(Arc::as_ptr(function)).or_insert_with(|| {
             let turns = turns_of_ops(function.ops.len());
-            added(&mut self.routines, Routine { function: function.clone(), start: None, frame: function.frame, turns })
-                .index()
+            added(
+                &mut self.routines,
+                Routine { function: function.clone(), start: None, frame: function.frame, turns, traps: Vec::new() },
+            )
+            .index()
         })
     }
 
-    /// The function and the place of an op.
-    pub fn place(&self, op: usize) -> Option<(Name, Place)> {
+    /// The routine that an instruction is in.
+    pub fn routine_at(&self, address: usize) -> Option<&Routine> {
         let start = |routine: usize| self.routines[routine].start.unwrap_or(0) as usize;
-        let routine = *self.placed[..self.placed.partition_point(|&routine| start(routine) <= op)].last()?;
-        let function = &self.routines[routine].function;
-        Some((function.name, function.anchor.at(*function.spans.get(op - start(routine))?)))
+        let routine = self.placed[..self.placed.partition_point(|&routine| start(routine) <= address)].last()?;
+        Some(&self.routines[*routine])
+    }
+
+    /// The function and the place of an instruction.
+    pub fn place(&self, address: usize) -> Option<(Name, Place)> {
+        let routine = self.routine_at(address)?;
+        let function = &routine.function;
+        Some((function.name, function.anchor.at(*function.spans.get(routine.op_at(address) as usize)?)))
+    }
+
+    fn code(&self, id: &CodeId, host: &impl Host) -> Outcome<Arc<Function>> {
+        let loose = || self.loose.iter().find(|function| function.entry.code == *id);
+        let found = host.program().code(id).or_else(loose);
+        found.cloned().ok_or_else(|| Fault::new("this function's code is not in the game any more"))
+    }
+
+    /// The routine that a function value or a waiting frame runs.
+    pub fn routine_of(&mut self, site: &Arc<Site>, host: &impl Host) -> Outcome<usize> {
+        if let Some(&(_, routine)) = self.by_site.get(&Arc::as_ptr(site)) {
+            return Ok(routine);
+        }
+        let function = self.code(&site.code, host)?;
+        let mut own = function.waits.iter().map(|point| &point.site).chain([&function.entry]);
+        if !own.any(|own| own.wait == site.wait && own.variables == site.variables) {
+            return Err(Fault::unlinked(site.code.role));
+        }
+        let routine = self.routine(&function);
+        self.by_site.insert(Arc::as_ptr(site), (site.clone(), routine));
+        Ok(routine)
     }
 
     #[inline]
@@ -125,12 +156,24 @@ impl Image {
     fn place_routine(&mut self, routine: usize, host: &mut impl Host) -> Outcome<u32> {
         let function = self.routines[routine].function.clone();
         let start = self.ops.len() as u32;
-        let ops: Vec<Op> =
-            function.ops.iter().map(|&op| self.op(op, start, &function, host)).collect::<Outcome<_>>()?;
-        for (index, &op) in ops.iter().enumerate() {
-            let symbol = function.ops[index].symbol().map(|symbol| &function.symbols[symbol.index()]);
-            self.ops.push(fused(&ops, index, start).unwrap_or_else(|| self.narrowed(op, symbol)));
+        for inner in &function.inner {
+            self.loose.retain(|known| known.entry.code != inner.entry.code);
+            self.loose.push(inner.clone());
         }
+        let mut traps: Vec<u32> = function.statements.iter().filter(|_| self.is_watched).map(|(op, _)| op.0).collect();
+        traps.dedup();
+        let address_of = |op: u32| start + op + traps.partition_point(|&trap| trap < op) as u32;
+        let ops: Vec<Op> =
+            function.ops.iter().map(|&op| self.op(op, address_of, &function, host)).collect::<Outcome<_>>()?;
+        for (index, &op) in ops.iter().enumerate() {
+            if traps.binary_search(&(index as u32)).is_ok() {
+                self.ops.push(Instruction::Trap {});
+            }
+            let symbol = function.ops[index].symbol().map(|symbol| &function.symbols[symbol.index()]);
+            let fused = fused(&ops, index, start).filter(|_| traps.is_empty());
+            self.ops.push(fused.unwrap_or_else(|| self.narrowed(op, symbol)));
+        }
+        self.routines[routine].traps = traps;
         self.routines[routine].start = Some(start);
         self.placed.push(routine);
         Ok(start)
@@ -166,9 +209,15 @@ impl Image {
         }
     }
 
-    fn op(&mut self, mut op: Op, start: u32, function: &Function, host: &mut impl Host) -> Outcome<Op> {
+    fn op(
+        &mut self,
+        mut op: Op,
+        address_of: impl Fn(u32) -> u32,
+        function: &Function,
+        host: &mut impl Host,
+    ) -> Outcome<Op> {
         if let Some(target) = op.target_mut() {
-            target.0 += start;
+            target.0 = address_of(target.0);
         }
         match op {
             Op::Name { to, name } => return Ok(Op::Constant { to, bits: name.to_word() }),
@@ -179,6 +228,7 @@ impl Image {
                     Symbol::Function(name) => Linked::Routine(
                         self.routine(host.program().function(*name).ok_or_else(|| Fault::unlinked(*name))?),
                     ),
+                    Symbol::Instance(id) => Linked::Routine(self.routine(&self.code(id, host)?)),
                     _ => return Err(Fault::unlinked(function.name)),
                 };
                 return Ok(match target {
@@ -215,7 +265,13 @@ impl Image {
                 added(&mut self.paths, (path.clone(), column.map_or(0, SymbolIndex::index)))
             }
             Symbol::Format(pieces) => added(&mut self.formats, pieces.clone()),
-            Symbol::Function(name) | Symbol::Exact { method: name, .. } => return Err(Fault::unlinked(*name)),
+            Symbol::Site(site) => {
+                let size = site.variables.iter().fold(Size::ZERO, |size, variable| size + variable.ty.size());
+                added(&mut self.sites, (site.clone(), size))
+            }
+            Symbol::Instance(CodeId { role: name, .. })
+            | Symbol::Function(name)
+            | Symbol::Exact { method: name, .. } => return Err(Fault::unlinked(*name)),
         })
     }
 
@@ -348,6 +404,11 @@ mod tests {
                 ops,
                 symbols: Vec::new(),
                 effects: Effects::default(),
+                entry: lindwurm_program::Site::of_value(Type::Float).into(),
+                waits: Vec::new(),
+                statements: Vec::new(),
+                locals: Vec::new(),
+                inner: Vec::new(),
             });
             let result = machine.evaluate(&mut NoWorld::default(), &function, &[]).ok();
             assert_eq!(result, Some(Value::Float(run_unlinked(&function.ops))), "{:#?}", function.listing());

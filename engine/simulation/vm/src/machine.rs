@@ -76,7 +76,7 @@ pub struct Machine {
     /// Loop turns and calls left to the outermost call.
     pub(crate) fuel: u64,
     /// Where the next call from a host starts.
-    top: Base,
+    pub(crate) top: Base,
     /// Where strings are put together.
     pub(crate) spelling: String,
     pub budget: u64,
@@ -84,6 +84,8 @@ pub struct Machine {
     pub(crate) spent: u64,
     /// Once `spent` is past this, calls get no fuel.
     pub(crate) most_spent: u64,
+    /// The native function that is running has asked its callers to wait.
+    pub(crate) is_suspending: bool,
 }
 
 /// What the copies made by writes to shared values have taken since this was last asked.
@@ -109,6 +111,7 @@ impl Machine {
             budget,
             spent: 0,
             most_spent: u64::MAX,
+            is_suspending: false,
         }
     }
 
@@ -119,7 +122,13 @@ impl Machine {
 
     /// Forgets all linked code. Due whenever code, columns, classes or top-level objects change.
     pub fn unlink(&mut self) {
-        self.image = Image::default();
+        let old = std::mem::take(&mut self.image);
+        (self.image.loose, self.image.is_watched) = (old.loose, old.is_watched);
+    }
+
+    /// Forgets the lambdas of code that is in no item, since they were compiled against an earlier program.
+    pub fn forget_loose_code(&mut self) {
+        self.image.loose.clear();
     }
 
     /// Whether code is running, so that a call now would be nested in it.
@@ -179,19 +188,11 @@ impl Machine {
         parts: &[Cell],
         next: &mut dyn FnMut(&H) -> Option<ObjectId>,
     ) -> Result<Cell<'_>, Failure> {
-        let (base, floor) = (self.top, self.callers.len());
-        if floor == 0 {
-            self.fuel = if self.spent <= self.most_spent { self.budget } else { 0 };
-            // What the host has copied by itself is no script's doing.
-            take_copied();
-            if self.image.routines.len() > MOST_ROUTINES {
-                self.unlink();
-            }
-        }
+        let (base, floor) = self.begin();
         let routine = self.image.routine(function);
         let start = self.image.link(routine, host).map_err(|fault| {
             let place = function.anchor.at(function.spans.first().copied().unwrap_or_default());
-            Failure { fault, stack: vec![(function.name, place)] }
+            Failure::new(fault, vec![(function.name, place)])
         })?;
         self.make_room(base, function.frame);
         let mut frame = self.cell_at(base);
@@ -199,29 +200,75 @@ impl Machine {
             frame.set(part);
             frame = frame.at(Size { words: part.words.len() as u16, refs: part.refs.len() as u16 });
         }
-        let mut at = Position { next_op: start as usize, base };
-        let outcome = self.run(host, &mut at, &mut Entry { floor, start: start as usize, next });
-        if floor == 0 {
-            self.spent = self.spent.wrapping_add(self.budget - self.fuel + TURNS_OF_A_HANDLER);
-        }
-        if let Err(fault) = outcome {
-            return Err(self.unwind(fault, at, floor, base));
+        let at = Position { next_op: start as usize, base };
+        if let Some(frames) = self.run_to_end(host, at, &mut Entry { floor, start: start as usize, next })? {
+            host.adopt(frames);
         }
         let result = base.plus(function.parameters);
         Ok(Cell { words: &self.words[result.words..], refs: &self.refs[result.refs..] })
     }
 
+    /// Gives where a call from the host starts, and how many callers there are.
+    #[inline(always)]
+    pub(crate) fn begin(&mut self) -> (Base, usize) {
+        if self.callers.is_empty() {
+            self.fuel = if self.spent <= self.most_spent { self.budget } else { 0 };
+            // What the host has copied by itself is no script's doing.
+            take_copied();
+            if self.image.routines.len() > MOST_ROUTINES {
+                self.unlink();
+            }
+        }
+        (self.top, self.callers.len())
+    }
+
+    /// Gives the frames of the call if it has begun to wait.
+    #[inline(always)]
+    pub(crate) fn run_to_end<H: Host>(
+        &mut self,
+        host: &mut H,
+        mut at: Position,
+        entry: &mut Entry<H>,
+    ) -> Result<Option<Vec<Ref>>, Failure> {
+        let (base, floor) = (at.base, entry.floor);
+        let outcome = self.run(host, &mut at, entry);
+        if floor == 0 {
+            self.spent = self.spent.wrapping_add(self.budget - self.fuel + TURNS_OF_A_HANDLER);
+        }
+        match outcome {
+            Err(fault) => Err(self.unwind(host, fault, at, floor, base)),
+            Ok(()) if self.is_suspending => Ok(Some(self.take_frames(at, floor))),
+            Ok(()) => Ok(None),
+        }
+    }
+
     #[cold]
-    fn unwind(&mut self, fault: Fault, at: Position, floor: usize, base: Base) -> Failure {
-        let frames = std::iter::once(&at).chain(self.callers.iter().rev());
-        let stack = frames.filter_map(|frame| self.image.place(frame.next_op.checked_sub(1)?)).collect();
+    fn unwind(&mut self, host: &mut impl Host, fault: Fault, at: Position, floor: usize, base: Base) -> Failure {
+        self.is_suspending = false;
+        if self.image.is_watched {
+            self.stop(host, at, crate::Stop::Fault(&fault));
+        }
+        let frames = || std::iter::once(&at).chain(self.callers.iter().rev());
+        let mut stack: Vec<_> = frames().filter_map(|frame| self.image.place(frame.next_op.checked_sub(1)?)).collect();
+        // The engine's own functions fail because of what a game has given them.
+        let first_own = stack.iter().position(|(_, place)| !place.anchor.is_native());
+        stack.drain(..first_own.unwrap_or(0));
+        let object = frames().find_map(|frame| self.object_of(frame)).map(|object| host.identify(object));
         self.callers.truncate(floor);
         // Handlers that set each other off would else go on at every depth, for ever.
         if fault.is_too_deep() {
             self.fuel = 0;
         }
         self.refs[base.refs..].fill(Ref::default());
-        Failure { fault, stack }
+        Failure { fault, stack, object }
+    }
+
+    /// The `self` of a frame in a game's own code.
+    fn object_of(&self, frame: &Position) -> Option<ObjectId> {
+        let function = &self.image.routine_at(frame.next_op.checked_sub(1)?)?.function;
+        let this = function.locals.iter().find(|local| local.variable.name == lindwurm_base::name!("self"))?;
+        let is_own = matches!(function.anchor, lindwurm_base::Anchor::Item(_)) && !function.anchor.is_native();
+        is_own.then(|| ObjectId(self.words[frame.base.plus(this.slot).words]))
     }
 
     /// As [`Self::call`], with the result as a [`Value`].
@@ -249,9 +296,33 @@ impl Machine {
                     self.image.resolve_virtual(site, object, host)?;
                     at.next_op -= 1;
                 }
-                Pause::Native { native, base } => self.call_host(host, *at, native, base)?,
+                Pause::Native { native, base } => {
+                    self.call_host(host, *at, native, base)?;
+                    if self.is_suspending {
+                        return Ok(());
+                    }
+                }
+                Pause::CallValue { function, base } => self.enter_value(host, at, &function, base)?,
+                Pause::Trap => self.stop(host, *at, crate::Stop::Statement),
             }
         }
+    }
+
+    #[inline(never)]
+    fn enter_value(&mut self, host: &mut impl Host, at: &mut Position, function: &Ref, base: Base) -> Outcome {
+        let closure = function.closure().ok_or_else(|| Fault::new("this holds no function"))?;
+        let routine = self.image.routine_of(&closure.site, host)?;
+        let start = self.image.link(routine, host)?;
+        let routine = &self.image.routines[routine];
+        let (frame, variables) = (routine.frame, routine.function.parameters + routine.function.result.size());
+        self.fuel = self.fuel.checked_sub(routine.turns + 1).ok_or_else(|| Fault::over_budget(self.budget))?;
+        if self.callers.len() >= MAX_CALL_DEPTH {
+            return Err(Fault::too_deep());
+        }
+        self.make_room(base, frame);
+        self.cell_at(base).at(variables).set(closure.values.whole());
+        self.callers.push(std::mem::replace(at, Position { next_op: start as usize, base }));
+        Ok(())
     }
 
     #[inline(never)]

@@ -22,6 +22,8 @@ pub(crate) struct Map {
 pub(crate) enum Key {
     Plain([u64; 2]),
     Text(Ref),
+    /// A tuple or struct that is more than two words, or than one string.
+    Compound(Box<Flat>),
 }
 
 fn hash_at(keys: &[Option<Key>], at: u32) -> u64 {
@@ -73,8 +75,11 @@ impl Map {
 
     /// The strings, lists and maps in its keys and values. A key's text must stay as it is.
     pub fn refs_mut(&mut self) -> impl Iterator<Item = &mut Ref> {
-        let texts =
-            self.keys.iter_mut().filter_map(|key| if let Some(Key::Text(text)) = key { Some(text) } else { None });
+        let texts = self.keys.iter_mut().flat_map(|key| match key {
+            Some(Key::Text(text)) => std::slice::from_mut(text),
+            Some(Key::Compound(parts)) => &mut parts.refs,
+            _ => &mut [],
+        });
         texts.chain(&mut self.values.refs)
     }
 
@@ -105,6 +110,10 @@ impl Key {
         match self {
             Self::Plain([a, b]) => FxBuildHasher.hash_one((a, b)),
             Self::Text(text) => FxBuildHasher.hash_one(text.text()),
+            Self::Compound(parts) => parts
+                .refs
+                .iter()
+                .fold(FxBuildHasher.hash_one(&parts.words), |hash, text| FxBuildHasher.hash_one((hash, text.text()))),
         }
     }
 
@@ -112,8 +121,9 @@ impl Key {
     #[inline]
     pub fn of(cell: Cell) -> Self {
         match (cell.refs, cell.words) {
-            ([text, ..], _) => Self::Text(text.clone()),
-            (_, words) => Self::Plain([0, 1].map(|at| words.get(at).copied().unwrap_or(0))),
+            ([text], []) => Self::Text(text.clone()),
+            ([], words) if words.len() <= 2 => Self::Plain([0, 1].map(|at| words.get(at).copied().unwrap_or(0))),
+            _ => Self::Compound(Box::new(std::iter::once(cell).collect())),
         }
     }
 
@@ -121,6 +131,7 @@ impl Key {
         match self {
             Self::Plain(words) => Cell::words(&words[..size.words.into()]),
             Self::Text(text) => Cell { words: &[], refs: std::slice::from_ref(text) },
+            Self::Compound(parts) => parts.whole(),
         }
     }
 }
@@ -131,6 +142,9 @@ impl PartialEq for Key {
         match (self, other) {
             (Self::Plain(a), Self::Plain(b)) => a == b,
             (Self::Text(a), Self::Text(b)) => a.is_same(b) || a.text() == b.text(),
+            (Self::Compound(a), Self::Compound(b)) => {
+                a.words == b.words && a.refs.iter().map(Ref::text).eq(b.refs.iter().map(Ref::text))
+            }
             _ => false,
         }
     }

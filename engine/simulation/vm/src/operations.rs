@@ -1,10 +1,14 @@
 //! The work of single instructions.
 
+use std::sync::Arc;
+
 use glam::Vec4;
 use lindwurm_base::Name;
+use lindwurm_program::Site;
 use lindwurm_program::Size;
 use lindwurm_program::code::Reg;
 
+use crate::heap::{Flat, Ref, check_bulk, check_held};
 use crate::heap::{check_length, copy};
 use crate::map::Key;
 use crate::{Cell, CellMut, Fault, Host, ObjectId, Outcome, Word};
@@ -84,4 +88,13 @@ pub(crate) fn push(frame: CellMut, list: Reg, from: Size, size: Size) -> Outcome
     flat.len += 1;
     frame.refs[usize::from(list)] = taken;
     Ok(())
+}
+
+/// Makes a function value of the variables at the start of `from`.
+#[inline(never)]
+pub(crate) fn close(site: &Arc<Site>, from: CellMut, size: Size) -> Outcome<Ref> {
+    let refs: Vec<Ref> = from.refs[..size.refs.into()].iter_mut().map(std::mem::take).collect();
+    check_held()?;
+    check_bulk(&refs)?;
+    Ok(Ref::from_closure(site.clone(), Flat { len: 1, words: from.words[..size.words.into()].to_vec(), refs }))
 }

@@ -118,6 +118,11 @@ fn root_mut<'a>((path, column): &Linked, frame: &'a mut CellMut, host: &'a mut i
 struct Carried(SmallVec<[u64; 8]>, SmallVec<[Ref; 2]>);
 
 impl Carried {
+    fn take(cell: CellMut, size: Size) -> Self {
+        let refs = cell.refs[..size.refs.into()].iter_mut().map(std::mem::take).collect();
+        Self(SmallVec::from_slice(&cell.words[..size.words.into()]), refs)
+    }
+
     fn put(self, cell: CellMut) {
         cell.words[..self.0.len()].copy_from_slice(&self.0);
         for (to, value) in cell.refs.iter_mut().zip(self.1) {
@@ -163,9 +168,7 @@ pub(crate) fn store(linked: &Linked, mut frame: CellMut, from: Slot, host: &mut 
         return Ok(());
     }
     let (path, keys) = (&linked.0, keys(&linked.0, view(&frame)));
-    let source = frame.again().at(from);
-    let refs = source.refs[..path.size.refs.into()].iter_mut().map(std::mem::take).collect();
-    let value = Carried(SmallVec::from_slice(&source.words[..path.size.words.into()]), refs);
+    let value = Carried::take(frame.again().at(from), path.size);
     value.put(follow_mut(root_mut(linked, &mut frame, host)?, path, &keys, true)?);
     Ok(())
 }
@@ -182,12 +185,12 @@ pub(crate) fn modify(
 ) -> Outcome<u64> {
     let NativeBody::Library(function) = native.body else { return Err(Fault::unlinked(native.call.key)) };
     let (path, keys) = (&linked.0, keys(&linked.0, view(&frame)));
-    let lent = std::mem::take(&mut follow_mut(root_mut(linked, &mut frame, host)?, path, &keys, false)?.refs[0]);
-    frame.refs[usize::from(at.refs)] = lent;
+    Carried::take(follow_mut(root_mut(linked, &mut frame, host)?, path, &keys, false)?, path.size)
+        .put(frame.again().at(at));
     let turns = TURNS_OF_A_CALL.into();
     let outcome = function(&mut Arguments::new(native, frame.again().at(at), &turns), host).map(|()| turns.get());
-    let lent = std::mem::take(&mut frame.refs[usize::from(at.refs)]);
-    follow_mut(root_mut(linked, &mut frame, host)?, path, &keys, false)?.refs[0] = lent;
+    let lent = Carried::take(frame.again().at(at), path.size);
+    lent.put(follow_mut(root_mut(linked, &mut frame, host)?, path, &keys, false)?);
     outcome
 }
 

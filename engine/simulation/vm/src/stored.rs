@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use lindwurm_base::Name;
+use lindwurm_program::Site;
 use lindwurm_program::{Reference, Size, Type, Value};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,9 @@ pub enum Stored {
     Floats(Box<[f64]>),
     /// An index into [`Packer::into_shared`].
     Shared(usize),
+    /// The index of a [`Self::Site`] among the shared, and the values of its variables.
+    Function(usize, Box<[Stored]>),
+    Site(Arc<Site>),
 }
 
 pub struct Packer<'a> {
@@ -41,11 +45,13 @@ pub struct Packer<'a> {
     number_of: fn(ObjectId) -> u64,
     shared: Vec<Stored>,
     indexes: Memo<Ref, usize>,
+    /// By address. The world that is being packed holds them.
+    sites: FxHashMap<*const Site, usize>,
 }
 
 impl<'a> Packer<'a> {
     pub fn new(objects: &'a dyn Objects, number_of: fn(ObjectId) -> u64) -> Self {
-        Self { objects, number_of, shared: Vec::new(), indexes: Memo::default() }
+        Self { objects, number_of, shared: Vec::new(), indexes: Memo::default(), sites: FxHashMap::default() }
     }
 
     pub fn into_shared(self) -> Vec<Stored> {
@@ -54,7 +60,9 @@ impl<'a> Packer<'a> {
 
     pub fn pack(&mut self, cell: Cell, ty: &Type) -> Stored {
         match ty {
-            Type::String | Type::Path | Type::List(_) | Type::Map(_) => self.pack_once(&cell.refs[0], ty),
+            Type::String | Type::Path | Type::List(_) | Type::Map(_) | Type::Function(_) => {
+                self.pack_once(&cell.refs[0], ty)
+            }
             Type::Optional(inner) => {
                 values::content(cell, inner, self.objects).map_or(Stored::None, |cell| self.pack(cell, inner))
             }
@@ -103,6 +111,16 @@ impl<'a> Packer<'a> {
                     |(key, value): (&Key, _)| (self.pack(key.cell(pair.0.size()), &pair.0), self.pack(value, &pair.1));
                 Stored::Map(entries.map(entry).collect())
             }
+            Type::Function(_) => held.closure().map_or(Stored::None, |closure| {
+                let site = *self.sites.entry(Arc::as_ptr(&closure.site)).or_insert_with(|| {
+                    self.shared.push(Stored::Site(closure.site.clone()));
+                    self.shared.len() - 1
+                });
+                Stored::Function(
+                    site,
+                    closure.variables().map(|(variable, cell)| self.pack(cell, &variable.ty)).collect(),
+                )
+            }),
             _ => Stored::String(held.text().into()),
         }
     }
@@ -117,11 +135,13 @@ pub struct Unpacker<'a> {
     /// The object that a stored number stands for.
     object: &'a dyn Fn(u64) -> ObjectId,
     made: FxHashMap<usize, (Type, Ref)>,
+    /// A shared value of a type that holds itself could hold itself.
+    depth: usize,
 }
 
 impl<'a> Unpacker<'a> {
     pub fn new(shared: &'a [Stored], object: &'a dyn Fn(u64) -> ObjectId) -> Self {
-        Self { shared, object, made: FxHashMap::default() }
+        Self { shared, object, made: FxHashMap::default(), depth: 0 }
     }
 
     pub fn unpack(&mut self, mut cell: CellMut, ty: &Type, stored: &Stored) -> Result<(), Mismatch> {
@@ -139,7 +159,7 @@ impl<'a> Unpacker<'a> {
             (Stored::IVector(lanes), Type::Vector(_)) => glam::IVec4::from_array(*lanes).write(cell),
             (Stored::Word(name), Type::Enum(_)) | (Stored::Class(name), Type::Class(_)) => Some(*name).write(cell),
             (&Stored::Object(Reference::Live(number)), Type::Object(_)) => (self.object)(number).write(cell),
-            (Stored::Struct(members), Type::Struct(shape)) if members.len() == shape.fields.len() => {
+            (Stored::Struct(members), Type::Struct(shape)) if members.len() == shape.fields().len() => {
                 for ((field, at), (_, member)) in shape.layout().zip(members) {
                     self.unpack(cell.again().at(at), &field.ty, member)?;
                 }
@@ -155,11 +175,29 @@ impl<'a> Unpacker<'a> {
             Some((own, made)) if own == ty => Ok(made.clone()),
             Some(_) => Err(Mismatch),
             None => {
-                let made = self.unpack_held(self.shared.get(index).ok_or(Mismatch)?, ty)?;
+                const DEEPEST: usize = 4096;
+                self.depth += 1;
+                let stored = self.shared.get(index).filter(|_| self.depth < DEEPEST).ok_or(Mismatch)?;
+                let made = self.unpack_held(stored, ty)?;
+                self.depth -= 1;
                 self.made.insert(index, (ty.clone(), made.clone()));
                 Ok(made)
             }
         }
+    }
+
+    fn unpack_closure(&mut self, site: usize, stored: &[Stored]) -> Result<Ref, Mismatch> {
+        let Some(Stored::Site(site)) = self.shared.get(site) else { return Err(Mismatch) };
+        let size = site.variables.iter().fold(Size::ZERO, |size, variable| size + variable.ty.size());
+        if stored.len() != site.variables.len() || size.words.max(size.refs) == u16::MAX {
+            return Err(Mismatch);
+        }
+        let (mut values, mut at) = (Flat::blank(size), Size::ZERO);
+        for (variable, stored) in site.variables.iter().zip(stored) {
+            self.unpack(values.cell_mut(0, size).at(at), &variable.ty, stored)?;
+            at = at + variable.ty.size();
+        }
+        Ok(Ref::from_closure(site.clone(), values))
     }
 
     fn unpack_held(&mut self, stored: &Stored, ty: &Type) -> Result<Ref, Mismatch> {
@@ -168,6 +206,7 @@ impl<'a> Unpacker<'a> {
             (Stored::String(text), Type::String | Type::Path) => {
                 return Ok(if text.is_empty() { Ref::default() } else { Ref::from_text(&**text) });
             }
+            (Stored::Function(site, values), Type::Function(_)) => return self.unpack_closure(*site, values),
             (Stored::Map(entries), Type::Map(pair)) => {
                 let (mut made, mut own_key) = (Ref::default(), Flat::blank(pair.0.size()));
                 for (key, value) in entries {

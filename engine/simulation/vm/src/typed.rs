@@ -229,9 +229,9 @@ pub struct Declared {
 #[doc(hidden)]
 pub fn struct_fits(ty: &Type, members: &[Declared]) -> bool {
     let Type::Struct(declared) = ty else { return false };
-    declared.fields.len() == members.len()
+    declared.fields().len() == members.len()
         && declared
-            .fields
+            .fields()
             .iter()
             .zip(members)
             .all(|(field, own)| field.name.as_str() == own.name && (own.fits)(&field.ty))
@@ -330,7 +330,7 @@ mod tests {
 
     fn enum_of(words: &[&str]) -> Type {
         let words = words.iter().map(|word| Name::new(word)).collect();
-        Type::Enum(Arc::new(EnumType { name: Name::new("Side"), words, former_words: Vec::new() }))
+        Type::Enum(Arc::new(EnumType { name: Name::new("Side"), words, former_words: Vec::new(), patched: 0 }))
     }
 
     #[test]
@@ -344,8 +344,13 @@ mod tests {
     fn a_struct_fits_by_its_members_names_and_types() {
         let struct_of = |last: &str, ty| {
             let members = [("side", enum_of(&["left", "right"])), ("place", Type::Vector(Vector::Vec3)), (last, ty)];
-            let field = |(name, ty)| StructField { name: Name::new(name), ty, default: None, was: Default::default() };
-            Type::Struct(Arc::new(StructType { name: Name::new("Step"), fields: members.map(field).into() }))
+            let field = |(name, ty)| StructField::new(Name::new(name), ty);
+            Type::Struct(Arc::new(StructType::new(
+                Name::new("Step"),
+                lindwurm_program::StructKind::Named,
+                Vec::new(),
+                members.map(field).into(),
+            )))
         };
         assert!(Step::fits(&struct_of("count", Type::Int)));
         assert_eq!(Step::SIZE, struct_of("count", Type::Int).size());
@@ -365,7 +370,12 @@ mod tests {
     #[test]
     fn swapped_parameters_of_one_type_are_found() {
         let parameter = |name| Parameter { name: Name::new(name), ty: Type::Int, inout: false, default: None };
-        let signature = Signature { parameters: ["low", "high"].map(parameter).into(), result: Type::Unit };
+        let signature = Signature {
+            parameters: ["low", "high"].map(parameter).into(),
+            result: Type::Unit,
+            is_async: false,
+            generics: Vec::new(),
+        };
         assert_eq!(check_parameters(&[declared!(low: i64), declared!(_high: i64)], &signature), Ok(()));
         let swapped = check_parameters(&[declared!(high: i64), declared!(low: i64)], &signature);
         assert_eq!(swapped, Err(Mismatch::Name { schema: Name::new("low"), rust: "high" }));

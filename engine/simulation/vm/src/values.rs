@@ -3,9 +3,11 @@
 use std::cmp::Ordering;
 
 use lindwurm_base::Name;
+use lindwurm_program::{Capture, Variable};
 use lindwurm_program::{Reference, Size, Type, Value};
 
 use crate::arguments::Word;
+use crate::heap::Closure;
 use crate::heap::MAX_LENGTH;
 use crate::map::Key;
 use crate::sharing::Memo;
@@ -42,9 +44,22 @@ impl Reader {
             Type::Struct(shape) => Value::Struct(
                 shape.layout().map(|(field, at)| (field.name, self.read(cell.at(at), &field.ty, objects))).collect(),
             ),
-            Type::String | Type::Path | Type::List(_) | Type::Map(_) => self.held(&cell.refs[0], ty, objects),
-            Type::Unit | Type::Never | Type::Error | Type::Variable(_) | Type::Each(_) => Value::None,
+            Type::String | Type::Path | Type::List(_) | Type::Map(_) | Type::Function(_) => {
+                self.held(&cell.refs[0], ty, objects)
+            }
+            Type::Unit
+            | Type::Never
+            | Type::Error
+            | Type::Variable(_)
+            | Type::Each(_)
+            | Type::Parameter(_)
+            | Type::Recursive(..) => Value::None,
         }
+    }
+
+    pub fn capture(&mut self, closure: &Closure, objects: &dyn Objects) -> Capture {
+        let values = closure.variables().map(|(variable, cell)| self.read(cell, &variable.ty, objects)).collect();
+        Capture { site: closure.site.clone(), values }
     }
 
     fn held(&mut self, held: &Ref, ty: &Type, objects: &dyn Objects) -> Value {
@@ -62,6 +77,9 @@ impl Reader {
                     (self.read(key.cell(key_size), &pair.0, objects), self.read(value, &pair.1, objects))
                 };
                 Value::Map(entries.map(entry).collect())
+            }
+            Type::Function(_) => {
+                held.closure().map_or(Value::None, |closure| Value::Function(self.capture(closure, objects).into()))
             }
             _ => Value::String(held.text().into()),
         };
@@ -113,11 +131,23 @@ impl Writer {
                     );
                 }
             }
-            (_, Type::String | Type::Path | Type::List(_) | Type::Map(_)) => {
+            (_, Type::String | Type::Path | Type::List(_) | Type::Map(_) | Type::Function(_)) => {
                 cell.refs[0] = self.held(value, ty, resolve);
             }
             _ => cell.clear(ty.size()),
         }
+    }
+
+    pub fn closure(&mut self, capture: &Capture, resolve: &mut dyn FnMut(&Reference) -> ObjectId) -> Ref {
+        let mut values = Flat::default();
+        for (variable, value) in
+            capture.site.variables.iter().zip(capture.values.iter().chain(std::iter::repeat(&Value::None)))
+        {
+            let mut one = Flat::blank(variable.ty.size());
+            self.write(one.cell_mut(0, variable.ty.size()), &variable.ty, value, resolve);
+            values.push(one.whole());
+        }
+        Ref::from_closure(capture.site.clone(), values)
     }
 
     fn held(&mut self, value: &Value, ty: &Type, resolve: &mut dyn FnMut(&Reference) -> ObjectId) -> Ref {
@@ -141,6 +171,7 @@ impl Writer {
                 }
                 made
             }
+            (Value::Function(capture), Type::Function(_)) => self.closure(capture, resolve),
             _ => Ref::default(),
         };
         self.0.insert(value, ty, &made);
@@ -176,6 +207,16 @@ pub fn equal(a: Cell, b: Cell, ty: &Type, objects: &dyn Objects) -> bool {
             (a, b) => a.is_none() && b.is_none(),
         },
         Type::Struct(shape) => shape.layout().all(|(field, at)| equal(a.at(at), b.at(at), &field.ty, objects)),
+        Type::Function(_) => match (a.refs[0].closure(), b.refs[0].closure()) {
+            (Some(a), Some(b)) => {
+                let is_same = |((own, a), (other, b)): ((&Variable, _), (&Variable, _))| {
+                    let are_objects = matches!((&own.ty, &other.ty), (Type::Object(_), Type::Object(_)));
+                    (are_objects || own.ty.is_called_like(&other.ty)) && equal(a, b, &own.ty, objects)
+                };
+                a.site.is_written_like(&b.site) && a.variables().zip(b.variables()).all(is_same)
+            }
+            (a, b) => a.is_none() && b.is_none(),
+        },
         // A NaN is not even equal to itself.
         Type::List(_)
             if a.refs[0].is_same(&b.refs[0]) && !ty.any(&mut |ty| matches!(ty, Type::Float | Type::Vector(_))) =>
@@ -248,6 +289,9 @@ pub fn weight(cell: Cell, ty: &Type) -> usize {
         Type::String | Type::Path => 1 + cell.refs[0].text().len() / 8,
         Type::List(item) => 1 + cell.refs[0].list().map_or(0, |list| within(list, item)),
         Type::Map(pair) => 1 + cell.refs[0].map().map_or(0, |map| within(&map.values, &pair.1)),
+        Type::Function(_) => {
+            1 + cell.refs[0].closure().map_or(0, |it| it.variables().map(|(own, cell)| weight(cell, &own.ty)).sum())
+        }
         Type::Optional(inner) if !inner.has_niche() => 1 + weight(cell.at(Size::WORD), inner),
         Type::Struct(shape) => shape.layout().map(|(field, at)| weight(cell.at(at), &field.ty)).sum::<usize>().max(1),
         _ => usize::from(ty.size().words).max(1),

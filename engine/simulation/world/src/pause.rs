@@ -14,6 +14,10 @@ pub(crate) struct Pauses {
 }
 
 impl Pauses {
+    pub fn note_change(&mut self) {
+        self.generation = self.generation.wrapping_add(1);
+    }
+
     pub fn note_layout(&mut self, layout: &Layout) {
         let paused = layout.column(native!("paused")).filter(|_| layout.role == Role::Entity);
         self.reach_entities |= paused.is_some_and(|column| layout.columns[column].authored == Value::Bool(true));
@@ -22,7 +26,7 @@ impl Pauses {
 
 impl Store {
     pub(crate) fn note_pause(&mut self, id: ObjectId) {
-        self.pauses.generation = self.pauses.generation.wrapping_add(1);
+        self.pauses.note_change();
         self.pauses.reach_entities |= self.layout(id).role == Role::Entity;
     }
 
@@ -35,7 +39,7 @@ impl Store {
         }
     }
 
-    /// Changes whenever anything may have been paused or resumed.
+    /// Changes whenever anything may have been paused or resumed, woken or made dormant.
     #[inline]
     pub fn pause_generation(&self) -> u32 {
         self.pauses.generation

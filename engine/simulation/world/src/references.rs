@@ -74,6 +74,22 @@ impl InStore<'_> {
 }
 
 impl Referents for InStore<'_> {
+    fn program(&self) -> &lindwurm_program::Program {
+        &self.store.program
+    }
+
+    fn item(&self, item: Name) -> Name {
+        if self.store.program.item(item).is_some() {
+            return item;
+        }
+        self.renames().classes.get(&item).or(self.renames().objects.get(&item)).copied().unwrap_or(item)
+    }
+
+    fn class_of(&self, object: &Reference) -> Option<Name> {
+        let Reference::Live(id) = self.object(object, lindwurm_base::native!("Object"))? else { return None };
+        self.store.exists(ObjectId(id)).then(|| self.store.layout(ObjectId(id)).class.key)
+    }
+
     fn class(&self, class: Name, base: Name) -> Option<Name> {
         let program = &self.store.program;
         let class = if program.class(class).is_some() { class } else { *self.renames().classes.get(&class)? };

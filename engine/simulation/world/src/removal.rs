@@ -14,6 +14,9 @@ impl Store {
         let table = &mut self.tables[table.index()];
         table.live = table.live + usize::from(life == Life::Alive) - usize::from(before == Life::Alive);
         let listeners = table.layout.life_listeners;
+        if life != Life::Dying {
+            self.pauses.note_change();
+        }
         self.notify(id, listeners);
     }
 

@@ -102,6 +102,9 @@ impl Store {
 
     /// Gives an object another parent, or none.
     pub fn attach(&mut self, id: ObjectId, parent: ObjectId) {
+        if self.parent(id) != ObjectId::NONE && self.may_be_paused() {
+            self.pauses.note_change();
+        }
         self.detach(id);
         if parent != ObjectId::NONE {
             debug_assert!(id != parent, "an object cannot be its own parent");

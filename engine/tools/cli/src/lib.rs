@@ -43,7 +43,7 @@ fn obey(command: Command, starter: &Starter) -> Result<(), Stop> {
     match command {
         Command::New { dir } => project::new(&dir, starter),
         Command::Check(options) => check::check(&options),
-        Command::Run { content, run: flags } => run(&content.project()?, flags),
+        Command::Run { content, run: flags } => run(&flags.project(content.project()?), flags),
         Command::Pack { ship, for_game } => ship::pack(&ship, for_game.as_deref()),
         Command::Lsp { .. } => match lindwurm_lsp::serve() {
             lindwurm_lsp::Ending::Orderly => Ok(()),

@@ -112,7 +112,7 @@ fn events<'p>(program: &'p Program, class: &Class) -> Vec<(&'p Item, &'p StructT
 pub(crate) fn event_parameters(event: &StructType) -> String {
     format!(
         "({})",
-        event.fields.iter().map(|field| format!("{}: {}", field.name, field.ty)).collect::<Vec<_>>().join(", ")
+        event.fields().iter().map(|field| format!("{}: {}", field.name, field.ty)).collect::<Vec<_>>().join(", ")
     )
 }
 
@@ -197,7 +197,7 @@ fn as_json(driver: &Driver, class: &Class) -> Json {
     };
     let event = |(item, shape): (&Item, &StructType)| {
         let fields: Json = shape
-            .fields
+            .fields()
             .iter()
             .map(|field| json!({ "name": field.name.bare(), "type": field.ty.to_string() }))
             .collect();
@@ -227,7 +227,7 @@ fn template(program: &Program, class: Name, template: &Template) -> Vec<String> 
         let field = program.fields(class).find(|field| field.key == setting.field)?;
         let name = std::iter::once(setting.field)
             .chain(setting.members.iter().copied())
-            .map(Name::bare)
+            .map(|name| name.bare().trim_start_matches('#'))
             .collect::<Vec<_>>()
             .join(".");
         Some(format!("Set {name} {}", spell_xlml(&setting.value.shown(&field.ty))))

@@ -22,7 +22,7 @@ pub(crate) fn pack(ship: &Ship, for_game: Option<&Path>) -> Result<(), Stop> {
     let project = Project::with_mods(game, &[mods.paths.clone(), vec![dir.clone()]].concat())?;
     let driver = project.compile();
     Project::require_no_errors(&driver)?;
-    let (below, only_mod) = project.mounts().split_last();
+    let (below, only_mod) = project.mounts().split_off(&dunce::canonicalize(dir).unwrap_or_else(|_| dir.clone()));
     deliver(driver, &only_mod, below, &ship.output, None)
 }
 

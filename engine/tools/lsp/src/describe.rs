@@ -62,7 +62,11 @@ pub(crate) fn doc(program: &Program, symbol: Symbol) -> &str {
 }
 
 fn members(shape: &StructType) -> String {
-    shape.fields.iter().map(|field| format!("{}: {}", field.name, field.ty)).collect::<Vec<_>>().join(", ")
+    shape.members().iter().map(|field| format!("{}: {}", field.name, field.seen_type())).collect::<Vec<_>>().join(", ")
+}
+
+fn keyword(signature: &lindwurm_program::Signature) -> &'static str {
+    if signature.is_async { "async fn" } else { "fn" }
 }
 
 /// As it would be declared, in short.
@@ -72,8 +76,9 @@ pub(crate) fn heading(program: &Program, mention: &Mention) -> String {
     match (sort, owner, program.item(name).map(|item| &item.kind)) {
         (Sort::Local(_) | Sort::Parameter | Sort::Keyword | Sort::Primitive | Sort::File, ..) => format!("{name}{ty}"),
         (Sort::Method, Some(class), _) => {
-            let signature = program.method(class, name).map_or(String::new(), |method| method.signature.to_string());
-            format!("fn {}.{name}{signature}", keys::title(class))
+            let signature = program.method(class, name).map(|method| &*method.signature);
+            let (keyword, signature) = signature.map_or(("fn", String::new()), |own| (keyword(own), own.to_string()));
+            format!("{keyword} {}.{name}{signature}", keys::title(class))
         }
         (_, Some(owner), _) => format!("{}.{name}{ty}", keys::title(owner)),
         (_, None, Some(ItemKind::Class)) => {
@@ -86,12 +91,20 @@ pub(crate) fn heading(program: &Program, mention: &Mention) -> String {
         (_, None, Some(ItemKind::Enum(shape))) => {
             format!("enum {title}: {}", lindwurm_base::words::one_of(&shape.words).replace('`', ""))
         }
-        (_, None, Some(ItemKind::Struct(shape))) => format!("struct {title} {{ {} }}", members(shape)),
+        (_, None, Some(ItemKind::Struct(shape))) if let Some(own) = shape.words() => {
+            let case = |&word| {
+                shape.payload(word).map_or(format!("{word}"), |payload| format!("{word}({})", members(&payload)))
+            };
+            format!("enum {shape} {{ {} }}", own.words.iter().map(case).collect::<Vec<_>>().join(", "))
+        }
+        (_, None, Some(ItemKind::Struct(shape))) => format!("struct {shape} {{ {} }}", members(shape)),
         (_, None, Some(ItemKind::Event(shape, _))) => format!("event {title}({})", members(shape)),
         (_, None, Some(ItemKind::Const(ty, value))) => format!("const {title}: {ty} = {}", value.shown(ty)),
-        (_, None, Some(ItemKind::Function(forms))) => {
-            forms.iter().map(|(signature, ..)| format!("fn {title}{signature}")).collect::<Vec<_>>().join("\n")
-        }
+        (_, None, Some(ItemKind::Function(forms))) => forms
+            .iter()
+            .map(|(signature, ..)| format!("{} {title}{signature}", keyword(signature)))
+            .collect::<Vec<_>>()
+            .join("\n"),
         _ => title.to_owned(),
     }
 }

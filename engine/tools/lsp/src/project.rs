@@ -8,7 +8,7 @@ use lindwurm_base::Name;
 use lindwurm_compiler::NATIVE_FOLDER;
 use lindwurm_driver::{Driver, Report};
 use lindwurm_vfs::{Memory, Mounts, Overlay, Vfs, path, write_atomically};
-use lindwurm_watch::{Follower, Notices, Watcher};
+use lindwurm_watch::{Follower, Notices, Watchers};
 use serde_json::Value as Json;
 use web_time::Instant;
 
@@ -19,7 +19,7 @@ pub(crate) struct Disk {
     pub mounts: Arc<Mounts>,
     /// Each folder as it really is, and as the client calls it.
     pub folders: Vec<(PathBuf, PathBuf)>,
-    pub _watchers: Vec<Watcher>,
+    pub _watchers: Option<Watchers>,
 }
 
 pub(crate) struct Project {

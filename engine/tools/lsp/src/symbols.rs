@@ -37,7 +37,8 @@ fn outline(language: Language, text: &str) -> Vec<Entry> {
 fn in_script(code: &Text, offset: u32, function: Kind) -> Vec<Entry> {
     let entry = |item: script::ast::Item| {
         let kind = match item.kind {
-            ItemKind::Struct(_) => Kind::STRUCT,
+            ItemKind::Struct { .. } => Kind::STRUCT,
+            ItemKind::Enum { .. } => Kind::ENUM,
             ItemKind::Const { .. } => Kind::CONSTANT,
             _ => function,
         };

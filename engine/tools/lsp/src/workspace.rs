@@ -9,7 +9,7 @@ use lindwurm_base::Name;
 use lindwurm_driver::holds_a_game;
 use lindwurm_syntax::Language;
 use lindwurm_vfs::{Mounts, path};
-use lindwurm_watch::{Notice, Watcher};
+use lindwurm_watch::{Notice, Watchers};
 use lsp_types::TextDocumentContentChangeEvent;
 use serde_json::{Value as Json, from_value};
 use web_time::Instant;
@@ -140,7 +140,7 @@ impl Workspace {
             })
             .ok()?;
         let (number, events) = (self.projects.len(), self.events.clone());
-        let watchers = Watcher::of_mounts(&mounts, move |notice| _ = events.send(Event::Disk(number, notice)));
+        let watchers = Watchers::of_mounts(&mounts, move |notice| _ = events.send(Event::Disk(number, notice)));
         let watchers =
             watchers.inspect_err(|why| transport::warn(&format!("changes on disk will not be noticed: {why}")));
         let folders = mods.iter().map(PathBuf::as_path).chain([game]).filter_map(|called| {
@@ -148,7 +148,7 @@ impl Workspace {
             let is_plain = called.components().all(|step| step != std::path::Component::ParentDir);
             Some((real.clone(), if is_plain { called.to_owned() } else { real }))
         });
-        let disk = Disk { mounts, folders: folders.collect(), _watchers: watchers.unwrap_or_default() };
+        let disk = Disk { mounts, folders: folders.collect(), _watchers: watchers.ok() };
         self.projects.push(Project::new(Some(disk)));
         Some(number)
     }

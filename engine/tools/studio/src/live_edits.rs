@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, channel};
 use lindwurm_driver::Driver;
 use lindwurm_player::terminal::note;
 use lindwurm_player::{Edit, EditSource, Inbox, Project};
-use lindwurm_watch::{Follower, Notice, Watcher};
+use lindwurm_watch::{Follower, Notice, Watchers};
 use web_time::Instant;
 
 /// What becomes of a version that lacks a class, an object or a field.
@@ -22,7 +22,7 @@ struct LiveEdits {
     removals: Removals,
     /// When the driver's workers were set going, while they are.
     decoding_since: Option<Instant>,
-    _watchers: Vec<Watcher>,
+    _watchers: Option<Watchers>,
 }
 
 /// Must come before the project is read, or an edit in between would be missed.
@@ -33,10 +33,11 @@ pub fn watch(project: &Project, removals: Removals) -> Inbox {
         let _ = sender.send(notice);
         wake();
     };
-    let watchers = Watcher::of_mounts(project.mounts(), tell).unwrap_or_else(|why| {
-        note(&format!("warning: edits will not be noticed, as the folder cannot be watched: {why}"));
-        Vec::new()
-    });
+    let watchers = Watchers::of_mounts(project.mounts(), tell)
+        .inspect_err(|why| {
+            note(&format!("warning: edits will not be noticed, as the folder cannot be watched: {why}"));
+        })
+        .ok();
     let follower = Follower::of(project.mounts());
     inbox.edits = Some(Box::new(LiveEdits { notices, follower, removals, decoding_since: None, _watchers: watchers }));
     inbox

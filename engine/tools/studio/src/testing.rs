@@ -40,6 +40,7 @@ pub fn run_tests(
             let (scene, seed) = (object.value(native!("scene")).as_global(), whole(native!("seed")).unwrap_or(0));
             let mut session = Session::isolated(driver, scene, seed, whole(native!("script_budget")))?;
             session.quiet = true;
+            session.code_file = item.anchor.file();
             session.painter.graphics = graphics;
             tell(TestResult { name: test.title.clone(), failure: run_test(&mut session, item, test, bless)? });
         }

@@ -6,4 +6,4 @@ mod follower;
 mod watcher;
 
 pub use follower::{Follower, Notices};
-pub use watcher::{Notice, Watcher};
+pub use watcher::{Notice, Watchers};

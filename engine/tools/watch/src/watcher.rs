@@ -3,7 +3,9 @@ mod patrol;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
+use std::sync::{Mutex, PoisonError};
 
+use lindwurm_vfs::MANIFESTS;
 use lindwurm_vfs::{Folder, Mounts, path};
 use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind};
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
@@ -20,29 +22,65 @@ pub enum Notice {
 
 type Tell = Arc<dyn Fn(Notice) + Send + Sync>;
 
-/// Tells of changes in a folder until it is dropped.
-pub struct Watcher {
+/// Tells of changes in all of a project's folders until it is dropped.
+pub struct Watchers {
+    _shared: Arc<Shared>,
+}
+
+struct Shared {
+    mounts: Arc<Mounts>,
+    tell: Tell,
+    running: Mutex<Vec<(Arc<Folder>, Watcher)>>,
+}
+
+impl Watchers {
+    /// `tell` is called on other threads.
+    pub fn of_mounts(mounts: &Arc<Mounts>, tell: impl Fn(Notice) + Send + Sync + 'static) -> Result<Self, String> {
+        let shared = Arc::new(Shared { mounts: mounts.clone(), tell: Arc::new(tell), running: Mutex::default() });
+        shared.watch_new_folders().map(|()| Self { _shared: shared })
+    }
+}
+
+impl Shared {
+    fn watch_new_folders(self: &Arc<Self>) -> Result<(), String> {
+        let (folders, mut running) =
+            (self.mounts.mounted_folders(), self.running.lock().unwrap_or_else(PoisonError::into_inner));
+        running.retain(|(own, _)| folders.iter().any(|(_, folder)| Arc::ptr_eq(own, folder)));
+        for (seen_under, folder) in folders {
+            if running.iter().all(|(own, _)| !Arc::ptr_eq(own, &folder)) {
+                let shared = Arc::downgrade(self);
+                let tell =
+                    move |notice| shared.upgrade().into_iter().for_each(|shared| shared.pass_on(&seen_under, &notice));
+                running.push((folder.clone(), Watcher::start(folder, tell)?));
+            }
+        }
+        Ok(())
+    }
+
+    fn pass_on(self: &Arc<Self>, seen_under: &str, notice: &Notice) {
+        let (Notice::Writing(own) | Notice::Changed(own)) = notice;
+        let alike = if matches!(notice, Notice::Writing(_)) { Notice::Writing } else { Notice::Changed };
+        if matches!(notice, Notice::Changed(_)) && (own.is_empty() || MANIFESTS.contains(&own.as_str())) {
+            let folders = self.mounts.follow_manifests();
+            // A folder that cannot be watched is still read.
+            let _ = self.watch_new_folders();
+            for folder in folders {
+                (self.tell)(Notice::Changed(folder));
+            }
+        }
+        let file = if own.is_empty() { seen_under.to_owned() } else { path::join(seen_under, own) };
+        for file in self.mounts.aliases(&file).chain([file.clone()]) {
+            (self.tell)(alike(file));
+        }
+    }
+}
+
+/// Tells of changes in one folder until it is dropped.
+struct Watcher {
     patrol: Sender<Order>,
 }
 
 impl Watcher {
-    /// One for each mounted folder. `tell` is called on other threads.
-    pub fn of_mounts(
-        mounts: &Arc<Mounts>,
-        tell: impl Fn(Notice) + Clone + Send + Sync + 'static,
-    ) -> Result<Vec<Self>, String> {
-        let shared = mounts.clone();
-        let tell = move |notice: Notice| {
-            let (Notice::Writing(file) | Notice::Changed(file)) = &notice;
-            let alike = if matches!(notice, Notice::Writing(_)) { Notice::Writing } else { Notice::Changed };
-            for alias in shared.aliases(file) {
-                tell(alike(alias));
-            }
-            tell(notice);
-        };
-        mounts.mounted_folders().map(|folder| Self::start(folder.clone(), tell.clone())).collect()
-    }
-
     fn start(folder: Arc<Folder>, tell: impl Fn(Notice) + Send + Sync + 'static) -> Result<Self, String> {
         let (sender, orders) = channel();
         let surveys = sender.clone();

@@ -6,6 +6,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, System, ZipWriter};
 
 use super::Manifest;
+use crate::libraries::{Library, folder_in_pack, folder_of};
 use crate::{Mounts, path};
 
 /// These are compressed already, or are best used where they lie.
@@ -26,13 +27,22 @@ pub struct Packed {
 pub fn write_pack(mounts: &Mounts, wanted: impl Fn(&str) -> bool, out: impl Write + Seek) -> io::Result<Packed> {
     let options = SimpleFileOptions::DEFAULT.system(System::Unix).unix_permissions(0o644);
     let (mut zip, mut packed) = (ZipWriter::new(out), Packed::default());
-    for (layer, mount) in mounts.layers().iter().enumerate() {
-        let folder = if layer == 0 { String::new() } else { Manifest::folder_of_mod(layer) };
-        for file in mount.list("") {
+    let (libraries, sole) = (mounts.libraries(), mounts.sole_library());
+    // Each with its folder in the pack, and the folder under which the game sees its files.
+    let layers = mounts.layers().iter().enumerate().skip(sole.into_iter().len());
+    let layers = layers.map(|(layer, mount)| {
+        (mount, if layer == 0 { String::new() } else { Manifest::folder_of_mod(layer) }, String::new())
+    });
+    let libraries = libraries.all.iter().map(|Library { mount, .. }| {
+        let is_sole = sole.is_some_and(|sole| sole.mount.name == mount.name);
+        (mount, if is_sole { String::new() } else { folder_in_pack(&mount.name) }, folder_of(&mount.name))
+    });
+    for (mount, folder, seen_under) in layers.chain(libraries) {
+        for file in mounts.files_of(mount, "") {
             if mount.on_disk(&file).is_some_and(|on_disk| Manifest::ends_file(&on_disk)) {
                 continue;
-            } else if !wanted(&file) {
-                packed.left_out.push(path::join(if layer == 0 { "" } else { &mount.name }, &file));
+            } else if !wanted(&path::join(&seen_under, &file)) {
+                packed.left_out.push(path::join(if folder.is_empty() { "" } else { &mount.name }, &file));
                 continue;
             }
             let unfit = |why: &dyn std::fmt::Display| super::damaged(format!("`{file}` cannot be packed: {why}"));

@@ -86,7 +86,7 @@ impl PlayerFiles for BrowserFiles {
         let Ok(stored) = self.stored_settings() else { return };
         let mut merged = stored.unwrap_or_else(|| before.clone());
         merged.apply_changes(before, &now);
-        if merged.with_slots(Vec::new()).to_bytes().is_ok_and(|bytes| self.storage.write_settings(bytes)) {
+        if merged.only_settings().to_bytes().is_ok_and(|bytes| self.storage.write_settings(bytes)) {
             self.settings = Some(now);
         }
     }

@@ -129,7 +129,7 @@ pub(super) fn track(site: &mut Site) {
     }
 }
 
-fn mesh_of(site: &Site, entity: &Blueprint) -> Option<Arc<Mesh>> {
+pub(in crate::objects) fn mesh_of(site: &Site, entity: &Blueprint) -> Option<Arc<Mesh>> {
     site.assets.skeleton(site.program, component(entity, native!("Model"))?.value(native!("mesh")).as_global()?)
 }
 

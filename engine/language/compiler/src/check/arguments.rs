@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lindwurm_base::words::{all_of, counted};
 use lindwurm_base::{Code, Span};
 use lindwurm_program::{Signature, Type, TypeVariable, Vector};
-use lindwurm_syntax::script::ast::{self, ExprKind};
+use lindwurm_syntax::script::ast::{self};
 
 use super::Checker;
 use super::calls::Call;
@@ -37,6 +37,8 @@ pub(super) struct Matched {
     pub result: Type,
     /// To be evaluated first.
     pub before: Vec<Typed>,
+    /// What a generic function's or struct's type parameters stand for.
+    pub types: Vec<Type>,
 }
 
 struct Candidate<'s> {
@@ -82,20 +84,22 @@ struct Variables(Vec<(TypeVariable, Type)>);
 impl Variables {
     /// `None` if the type has a variable that is not bound yet.
     fn apply(&self, ty: &Type) -> Option<Type> {
+        Some(self.apply_known(ty)).filter(|ty| !has_variables(ty))
+    }
+
+    fn apply_known(&self, ty: &Type) -> Type {
+        if !has_variables(ty) && !matches!(ty, Type::Each(_)) {
+            return ty.clone();
+        }
         let bound = |wanted| self.0.iter().find(|(variable, _)| *variable == wanted).map(|(_, ty)| ty.clone());
-        Some(match ty {
-            Type::Variable(variable) => bound(*variable)?,
-            Type::Class(class) if *class == class_variable() => {
-                if let Type::Object(class) = bound(TypeVariable::T)? {
-                    Type::Class(class)
-                } else {
-                    return None;
-                }
-            }
-            Type::Optional(inner) => self.apply(inner)?.optional(),
-            Type::List(item) | Type::Each(item) => Type::list(self.apply(item)?),
-            Type::Map(pair) => Type::map(self.apply(&pair.0)?, self.apply(&pair.1)?),
-            _ => ty.clone(),
+        ty.replaced(&mut |ty| match ty {
+            Type::Variable(variable) => bound(*variable),
+            Type::Class(class) if *class == class_variable() => match bound(TypeVariable::T)? {
+                Type::Object(class) => Some(Type::Class(class)),
+                _ => None,
+            },
+            Type::Each(item) => Some(Type::list(self.apply_known(item))),
+            _ => None,
         })
     }
 
@@ -105,6 +109,9 @@ impl Variables {
             (Type::Variable(variable), _) if admits(*variable, found) => {
                 match self.0.iter_mut().find(|(known, _)| known == variable) {
                     Some((_, bound)) => *bound = common_type(db, bound, found).unwrap_or_else(|| bound.clone()),
+                    None if matches!(variable, TypeVariable::Own(_)) => {
+                        self.0.push((*variable, crate::types::widened(db, found)));
+                    }
                     None => self.0.push((*variable, if *found == Type::Path { Type::String } else { found.clone() })),
                 }
             }
@@ -113,6 +120,17 @@ impl Variables {
             }
             (Type::Optional(inner), _) => self.learn(db, inner, found.without_optional()),
             (Type::List(item) | Type::Each(item), Type::List(found)) => self.learn(db, item, found),
+            (Type::Struct(shape), Type::Struct(found)) if shape.name == found.name => {
+                for (pattern, found) in shape.arguments.iter().zip(&found.arguments) {
+                    self.learn(db, pattern, found);
+                }
+            }
+            (Type::Function(function), Type::Function(found)) => {
+                let found = found.parameters.iter().chain([&found.result]);
+                for (pattern, found) in function.parameters.iter().chain([&function.result]).zip(found) {
+                    self.learn(db, pattern, found);
+                }
+            }
             (Type::Map(pair), Type::Map(found)) => {
                 self.learn(db, &pair.0, &found.0);
                 self.learn(db, &pair.1, &found.1);
@@ -122,9 +140,24 @@ impl Variables {
     }
 }
 
+/// Whether a type is still to be worked out in part.
+pub(super) fn has_variables(ty: &Type) -> bool {
+    ty.mentions(&mut |ty| matches!(ty, Type::Variable(_)) || *ty == Type::Class(class_variable()))
+}
+
+/// A generic signature with variables for its type parameters, which a call then binds.
+fn opened(signature: &Arc<Signature>) -> Arc<Signature> {
+    if signature.generics.is_empty() {
+        return signature.clone();
+    }
+    let variables: Vec<_> =
+        (0..=u8::MAX).zip(&signature.generics).map(|(at, _)| Type::Variable(TypeVariable::Own(at))).collect();
+    Arc::new(Signature { generics: variables.clone(), ..signature.instance(&variables) })
+}
+
 fn admits(variable: TypeVariable, ty: &Type) -> bool {
     match variable {
-        TypeVariable::T | TypeVariable::K => true,
+        TypeVariable::T | TypeVariable::K | TypeVariable::Own(_) => true,
         TypeVariable::Vec => matches!(ty, Type::Vector(Vector::Vec2 | Vector::Vec3 | Vector::Vec4)),
         TypeVariable::IVec => matches!(ty, Type::Vector(Vector::IVec2 | Vector::IVec3)),
         TypeVariable::Ordered => ty.is_ordered(),
@@ -172,8 +205,8 @@ fn place_arguments(signature: &Signature, supplied: &[Supplied], call: Call) -> 
     }
 }
 
-pub(crate) fn takes_first(db: &dyn Db, signature: &Signature, ty: &Type) -> bool {
-    signature.parameters.first().is_some_and(|first| {
+pub(crate) fn takes_first(db: &dyn Db, signature: &Arc<Signature>, ty: &Type) -> bool {
+    opened(signature).parameters.first().is_some_and(|first| {
         let mut variables = Variables::default();
         variables.learn(db, &first.ty, ty);
         variables.apply(&first.ty).is_some_and(|wanted| converts(db, ty, &wanted))
@@ -188,12 +221,22 @@ impl Checker<'_, '_> {
         supplied: Vec<Supplied>,
         call: Call,
     ) -> Option<Matched> {
+        let matched = self.best_match(signatures, supplied, call)?;
+        let generics = &signatures[matched.chosen].generics;
+        let is_sound = generics.is_empty()
+            || crate::structs::meets_bounds(self.cx, generics, &matched.types, call.span)
+                && crate::structs::has_good_keys(self.cx, &matched.result, call.span);
+        is_sound.then_some(matched)
+    }
+
+    fn best_match(&mut self, signatures: &[&Arc<Signature>], supplied: Vec<Supplied>, call: Call) -> Option<Matched> {
         let listed = || {
             let all: Vec<_> = signatures.iter().map(|signature| format!("`{}{signature}`", call.name.name)).collect();
             format!("it is {}", all.join(", or "))
         };
         let (mut candidates, mut misfit) = (Vec::new(), None);
-        for (number, signature) in signatures.iter().enumerate() {
+        let open: Vec<_> = signatures.iter().copied().map(opened).collect();
+        for (number, signature) in open.iter().enumerate() {
             match place_arguments(signature, &supplied, call) {
                 Ok(places) => {
                     candidates.push(Candidate { number, signature, places, variables: Variables::default(), cost: 0 });
@@ -279,9 +322,15 @@ impl Checker<'_, '_> {
             })
         });
         let expected = wanted.next().flatten().filter(|first| wanted.all(|other| other.as_ref() == Some(first)));
+        // A lambda needs only the types of its parameters, and tells that of its result.
+        let in_part = || match candidates {
+            [only] => Some(only.variables.apply_known(&parameter(only))).filter(|ty| matches!(ty, Type::Function(_))),
+            _ => None,
+        };
+        let expected = expected.or_else(in_part);
         let each = candidates.iter().find(|candidate| matches!(parameter(candidate), Type::Each(_)));
-        match (&argument.value.kind, each, values.first_mut()) {
-            (ExprKind::Each(item, body), Some(candidate), Some(list)) => {
+        match (each, values.first_mut()) {
+            (Some(candidate), Some(list)) if let Some(lambda) = super::lambdas::of_one_item(&argument.value) => {
                 *list = if candidate.signature.parameters[0].inout {
                     self.steadied(list.clone(), true, before)
                 } else {
@@ -293,9 +342,9 @@ impl Checker<'_, '_> {
                     "all" => Some(false),
                     _ => None,
                 };
-                self.each(list, *item, body, (is_test.then_some(&Type::Bool), settles))
+                self.each(list, &lambda.parameters[0], &lambda.body, (is_test.then_some(&Type::Bool), settles))
             }
-            (_, Some(_), Some(_)) => self.error(
+            (Some(_), Some(_)) => self.error(
                 Code::BadCall,
                 argument.value.span,
                 format!("`{}` takes a `|item| …`", call.name.name),
@@ -340,8 +389,14 @@ impl Checker<'_, '_> {
         if let Some(expected) = call.expected {
             best.aim_at(self.cx.db, expected, &values);
         }
-        let Some(result) = best.variables.apply(&best.signature.result) else {
-            let help = format!("write it as in `let x: float? = {}(…)`", call.name.name);
+        let types: Option<Vec<_>> =
+            best.signature.generics.iter().map(|generic| best.variables.apply(generic)).collect();
+        let types = types.filter(|types| !types.iter().any(|ty| *ty == Type::Never || crate::types::is_vague(ty)));
+        let Some((result, types)) = best.variables.apply(&best.signature.result).zip(types) else {
+            let help = match best.signature.generics[..] {
+                [] => format!("write it as in `let x: float? = {}(…)`", call.name.name),
+                _ => "give an argument or the result a type, with `let name: Type = …`".to_owned(),
+            };
             self.error(
                 Code::TypeMismatch,
                 call.span,
@@ -386,12 +441,13 @@ impl Checker<'_, '_> {
         let arguments = given.into_iter().zip(parameters).map(|(given, parameter)| {
             given.or_else(|| {
                 Some(Argument {
-                    value: Kind::Literal(parameter.default.clone()?).of(parameter.ty.clone(), call.span),
+                    value: Kind::Literal(parameter.default.clone()?)
+                        .of(best.variables.apply(&parameter.ty)?, call.span),
                     inout: false,
                 })
             })
         });
-        Some(Matched { chosen: best.number, arguments: arguments.collect::<Option<_>>()?, result, before })
+        Some(Matched { chosen: best.number, arguments: arguments.collect::<Option<_>>()?, result, before, types })
     }
 
     /// Whether a place can be an `inout` argument, beside those already `lent`.
@@ -399,7 +455,8 @@ impl Checker<'_, '_> {
         let overlaps = |other: &Typed| place.lies_within(other) || other.lies_within(place);
         let problem = match (&place.kind, &place.root().kind) {
             _ if lent.iter().any(overlaps) => "this is `inout` twice in one call",
-            (Kind::Lane { .. }, _) => "one part of a vector cannot be `inout`",
+            (Kind::Lane { .. } | Kind::Swizzle { .. }, _) => "a part of a vector cannot be `inout`",
+            (Kind::Unboxed(_), _) => "an optional that leads back to its struct cannot be `inout`",
             (_, Kind::Field { field, .. }) if field.computed || field.access == Access::State => {
                 "this field cannot be `inout`"
             }

@@ -37,12 +37,14 @@ impl Checker<'_, '_> {
             self.locals.all[id].usage = usage;
         }
         let (ty, mut statements, writes) = (place.ty.clone(), Vec::new(), self.locals.writes);
+        let waits = self.locals.waits;
         let new = match operator {
             None => self.expect(value, &ty),
             Some(Binary::OrElse) => self.value(value, Some(&ty)),
             Some(_) => self.present_value(value, Some(&ty)),
         };
         let value_writes = self.locals.writes > writes;
+        let value_waits = self.locals.waits > waits;
         if ty == Type::Error || !self.may_change(&place, target.span) {
             return self.broken(span);
         }
@@ -52,6 +54,12 @@ impl Checker<'_, '_> {
         if ty.is_optional() && operator != Binary::OrElse {
             return self.may_be_none(Some(target), target.span);
         }
+        // Other code runs during the wait, and what that does to the place must not be overwritten.
+        let (place, new) = if value_waits {
+            (self.steadied(place, true, &mut statements), self.temporary(new, &mut statements).1)
+        } else {
+            (place, new)
+        };
         let grows_in_place =
             operator == Binary::Add && !matches!(place.kind, Kind::Field { ref field, .. } if field.computed);
         if grows_in_place && matches!((&ty, &new.ty), (Type::String, Type::String) | (Type::List(_), Type::List(_))) {
@@ -59,7 +67,7 @@ impl Checker<'_, '_> {
                 if ty == Type::String { name!("push(string,string)") } else { name!("extend(list,list)") },
                 self.convert_or_report(new, &ty, Some(value)),
             );
-            let more = if place.must_stay_finite() { finite(more) } else { more };
+            let more = if place.must_stay_finite() { finite(more) } else { self.bounded(more) };
             let native =
                 lindwurm_program::code::NativeCall { key, parameters: vec![ty.clone(), ty], result: Type::Unit }.into();
             return Typed::after(
@@ -86,6 +94,10 @@ impl Checker<'_, '_> {
                 Kind::Member { of: self.steadied(*of, variables_too, statements).into(), offset }
             }
             Kind::Lane { of, lane } => Kind::Lane { of: self.steadied(*of, variables_too, statements).into(), lane },
+            Kind::Swizzle { of, lanes } => {
+                Kind::Swizzle { of: self.steadied(*of, variables_too, statements).into(), lanes }
+            }
+            Kind::Unboxed(of) => Kind::Unboxed(self.steadied(*of, variables_too, statements).into()),
             Kind::Element { of, key } => Kind::Element {
                 of: self.steadied(*of, variables_too, statements).into(),
                 key: held(self, *key, statements),
@@ -115,9 +127,38 @@ impl Checker<'_, '_> {
                     .push(Kind::Lane { of: copy.clone().into(), lane: *lane }.of(place.ty.clone(), span).assign(value));
                 Typed::after(statements, self.store(whole, copy))
             }
+            Kind::Swizzle { of, lanes } => self.store_lanes(of, lanes, value),
+            Kind::Unboxed(list) => {
+                Typed::clone(list).assign(Typed::native(name!("#box"), vec![value], list.ty.clone(), span))
+            }
+            Kind::Field { object, field } if field.key == lindwurm_base::native!("clip") => {
+                super::assumptions::clip_of(self, object, &value);
+                place.assign(value)
+            }
             _ if place.must_stay_finite() => place.assign(finite(value)),
+            Kind::Member { .. } | Kind::Element { .. } => place.assign(self.bounded(value)),
+            Kind::Local(id) if self.locals.all[*id].role == Role::Inout => place.assign(self.bounded(value)),
             _ => place.assign(value),
         }
+    }
+
+    fn store_lanes(&mut self, of: &Typed, lanes: &[u8], value: Typed) -> Typed {
+        let (span, mut statements) = (of.span, Vec::new());
+        if (1..lanes.len()).any(|at| lanes[..at].contains(&lanes[at])) {
+            return self.error(
+                Code::NotAssignable,
+                span,
+                "this names one part of the vector twice".into(),
+                "name each once, as in `.xz`",
+            );
+        }
+        let scalar = if matches!(of.ty, Type::Vector(vector) if vector.is_integer()) { Type::Int } else { Type::Float };
+        let (whole, value) =
+            (self.steadied(of.clone(), false, &mut statements), self.temporary(value, &mut statements).1);
+        let (_, copy) = self.temporary(whole.clone(), &mut statements);
+        let lane = |of: &Typed, lane| Kind::Lane { of: of.clone().into(), lane }.of(scalar.clone(), span);
+        statements.extend(lanes.iter().zip(0..).map(|(&to, from)| lane(&copy, to).assign(lane(&value, from))));
+        Typed::after(statements, self.store(whole, copy))
     }
 
     /// Checks that a place may be changed, and notes that it is.
@@ -125,6 +166,19 @@ impl Checker<'_, '_> {
         let root = place.root();
         match &root.kind {
             _ if root.ty.is_broken() => false,
+            Kind::Local(id)
+                if *id < self.locals.first_own
+                    && let Some(Ident { name, .. }) = self.locals.all[*id].name =>
+            {
+                let help = "keep what changes in a field, or give the new value as the result";
+                self.error(
+                    Code::NotAssignable,
+                    span,
+                    format!("this code has only a copy of `{name}`, and cannot change it"),
+                    help,
+                );
+                false
+            }
             Kind::Local(id) if self.locals.all[*id].name.is_some() => self.may_change_local(*id, span),
             Kind::Field { object, field } => self.may_change_field(&object.ty, field, span),
             _ => {

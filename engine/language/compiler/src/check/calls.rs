@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use lindwurm_base::{Code, Name, Span, name};
 use lindwurm_program::code::{Access, NativeCall, Symbol};
-use lindwurm_program::{Parameter, Relation, Signature, StructType, Type, Value, Vector};
+use lindwurm_program::{Relation, Signature, StructType, Type, Value, Vector};
 use lindwurm_syntax::script::ast::{self, Expr, ExprKind, Ident};
 
 use super::arguments::{Matched, Supplied, takes_first};
 use super::assignment::finite;
+use super::choices::{self, Arguments};
 use super::literals::literal_values;
 use super::members::Qualifier;
 use super::names::{Reach, Stop};
 use super::{Checker, describe};
+use super::{generics, lambdas, waiting};
 use crate::definitions::{Overload, overloads, type_of_item};
 use crate::editor::{self, Sort, Wanted};
 use crate::files::Kind as ItemKind;
@@ -48,18 +50,29 @@ impl Checker<'_, '_> {
                 None => self.reach_into(of, *safe, |checker, receiver| checker.call_on(receiver, call(*name))),
             },
             ExprKind::Broken => self.broken(span),
-            _ => self.error(
-                Code::BadCall,
-                callee.span,
-                format!("{} cannot be called", describe(callee)),
-                "to multiply, write `*`",
-            ),
+            &ExprKind::Word(word) => match expected {
+                Some(ty) => choices::construct(
+                    self,
+                    ty.without_optional(),
+                    call(choices::word_at(word, callee.span)),
+                    Arguments::Written,
+                ),
+                None => {
+                    self.word(word, None, callee.span);
+                    self.abandon(call(choices::word_at(word, callee.span)))
+                }
+            },
+            _ => {
+                let name = Ident { name: Name::new(describe(callee).trim_matches('`')), span: callee.span };
+                let function = self.value(callee, None);
+                lambdas::call_value(self, function, call(name))
+            }
         }
     }
 
     /// Gives up on a call, but still finds the mistakes in its arguments.
     pub(super) fn abandon(&mut self, call: Call) -> Typed {
-        for argument in call.arguments.iter().filter(|argument| !matches!(argument.value.kind, ExprKind::Each(..))) {
+        for argument in call.arguments.iter().filter(|argument| !matches!(argument.value.kind, ExprKind::Lambda(..))) {
             self.infer(&argument.value, Some(&Type::Error));
         }
         self.broken(call.span)
@@ -71,18 +84,41 @@ impl Checker<'_, '_> {
         if let Some(Member::Struct(ty)) = self.earlier_member(name) {
             return self.construct(&ty, call);
         }
+        if let Some(local) = self
+            .locals
+            .find(name)
+            .filter(|&id| reach == Reach::Everywhere && lambdas::is_callable(&self.locals.all[id].ty))
+        {
+            self.mention_local(local, call.name.span);
+            let function = self.locals.read(local, call.name.span);
+            return lambdas::call_value(self, function, call);
+        }
+        // A game's own `wait` or `until` that does not wait is not what an `await` means.
+        let must_wait = waiting::is_awaited(self, call.span)
+            && overloads(db, Name::native(name.as_str())).iter().any(|it| it.signature.is_async);
+        let is_passed_over = |signature: Option<&Arc<Signature>>| must_wait && signature.is_some_and(|it| !it.is_async);
         for stop in self.stops(name, reach) {
             match stop {
                 Stop::Object { up, native } => {
                     let found = self.cx.member(self.class_at(up), name);
-                    if let Some(method) = if native { &found.native_method } else { &found.own_method } {
+                    if let Some(method) = if native { &found.native_method } else { &found.own_method }
+                        && !is_passed_over(method.signature.as_ref())
+                    {
                         let object = self.object_at(up, call.name.span);
                         return self.method_call(object, method, None, call);
                     }
                     if let Some(Member::Struct(ty)) = found.own.as_ref().filter(|_| !native) {
                         return self.construct(ty, call);
                     }
+                    if let Some(Member::Field(field)) = found.own.as_ref().filter(|_| !native)
+                        && lambdas::is_callable(&field.ty)
+                    {
+                        let function = self.name(name, None, call.name.span);
+                        return lambdas::call_value(self, function, call);
+                    }
                 }
+                Stop::Item(item)
+                    if is_passed_over(overloads(db, item.name()).first().map(|first| &first.signature)) => {}
                 Stop::Item(item) if matches!(item.kind, ItemKind::Function | ItemKind::Struct | ItemKind::Broken) => {
                     self.cx.depend(item.name(), Relation::Refers, call.name.span);
                     return match item.kind {
@@ -98,13 +134,16 @@ impl Checker<'_, '_> {
         let mut known =
             self.cx.known_names(name.as_str(), |kind| matches!(kind, ItemKind::Function | ItemKind::Struct));
         known.extend(self.scope.iter().flat_map(|&class| interface(db, class).methods.keys().map(|key| key.bare())));
+        let elsewhere = self.cx.elsewhere(name);
         let (follows, other) = (self.scope_is_open(name), self.cx.peek(name).map(|found| found.kind));
         let error =
             self.cx.report_unless(follows, Code::UnknownName, call.name.span, format!("there is no function `{name}`"));
+        error.note = elsewhere;
         match other {
             _ if let Some(meant) = habit(name.as_str()) => _ = error.rewrite(meant),
-            None if matches!(name.as_str(), "wait" | "sleep" | "delay") => {
-                _ = error.help("code never waits; use `after SECONDS \"code\"`, or `wait` in a state's `steps`");
+            None if matches!(name.as_str(), "sleep" | "delay") => _ = error.help("write `await wait(seconds)`"),
+            None if name.as_str() == "set" => {
+                _ = error.help("a set is written `{1, 2}`, and `.to_set()` makes one of a list");
             }
             None if name.as_str() == "Some" => _ = error.help("a value serves as an optional as it is"),
             Some(ItemKind::Class) => _ = error.help(format!("`{name}` is a class; write `spawn({name})`")),
@@ -119,12 +158,22 @@ impl Checker<'_, '_> {
         let (db, name) = (self.cx.db, call.name.name);
         let mut known = Vec::new();
         self.cx.want(name.as_str(), || Wanted::Reach(receiver.ty.clone()));
+        if let Type::Struct(shape) = &receiver.ty
+            && shape.members().iter().any(|field| field.name == name && lambdas::is_callable(&field.ty))
+        {
+            let function = self.member_of(receiver, call.name, call.name.span);
+            return lambdas::call_value(self, function, call);
+        }
         if let Type::Object(class) = receiver.ty {
             if let Some(refused) = self.needs_the_game("a method", call.span) {
                 return refused;
             }
             match self.cx.member(class, name) {
                 found if let Some(method) = found.method() => return self.method_call(receiver, method, None, call),
+                found if matches!(&found.own, Some(Member::Field(field)) if lambdas::is_callable(&field.ty)) => {
+                    let function = self.member_of(receiver, call.name, call.name.span);
+                    return lambdas::call_value(self, function, call);
+                }
                 found if found.is_open => return self.abandon(call),
                 _ => known.extend(interface(db, class).methods.keys().map(|key| key.bare())),
             }
@@ -132,8 +181,18 @@ impl Checker<'_, '_> {
         let accepts = |function: Name| {
             overloads(db, function).iter().any(|overload| takes_first(db, &overload.signature, &receiver.ty))
         };
-        let own = definition(db, name).filter(|_| self.constant.is_none() && !self.cx.in_schema);
-        let functions = own.into_iter().chain(definition(db, Name::native(name.as_str())));
+        let own = self.cx.viewpoint.find_own(db, name).filter(|_| self.constant.is_none());
+        // A library's functions of its own types are found from wherever those are used.
+        let home = match &receiver.ty {
+            Type::Struct(shape) => Some(shape.name),
+            Type::Enum(shape) => Some(shape.name),
+            &Type::Object(class) => Some(named_class(db, class)),
+            _ => None,
+        };
+        let home =
+            home.and_then(|ty| Some(Name::new(ty.as_str().split_once("::")?.0))).filter(|_| self.constant.is_none());
+        let beside_type = home.and_then(|home| definition(db, lindwurm_program::keys::qualified(home, name.as_str())));
+        let functions = own.into_iter().chain(beside_type).chain(definition(db, Name::native(name.as_str())));
         let mut functions = functions.filter(|found| found.kind == ItemKind::Function).map(|found| found.name());
         if receiver.ty.is_broken() {
             return self.abandon(call);
@@ -196,7 +255,7 @@ impl Checker<'_, '_> {
                 editor::Symbol::within(Sort::Parameter, owner, name)
             });
         }
-        let Some(Matched { mut arguments, result, before, .. }) =
+        let Some(Matched { mut arguments, result, before, types, .. }) =
             self.match_call(&[signature], Supplied::written(call.arguments), call)
         else {
             return self.broken(call.span);
@@ -207,18 +266,27 @@ impl Checker<'_, '_> {
             fixed: self.is_fixed(&object),
         };
         self.effects.calls.push((access, call.span));
+        let result = if method.key == lindwurm_base::native!("item") {
+            repeated_class(self.cx.db, class).unwrap_or(result)
+        } else {
+            result
+        };
         let mut first = Vec::new();
         let object = if before.is_empty() { object } else { self.hold(object, &mut first) };
         first.extend(before);
         arguments.insert(0, Argument { value: object, inout: false });
         let target = match exact {
+            _ if let Some(generic) = &method.generic => {
+                generics::instance(self, (Some(method.owner), method.key), generic, signature, &types, call.span)
+            }
             Some(class) => Symbol::Exact { class, method: method.key },
             None => Symbol::Virtual { method: method.key, native: native_call(method.key, &arguments, &result) },
         };
-        Typed::after(first, Kind::Call { target, arguments }.of(result, call.span))
+        let made = Kind::Call { target, arguments }.of(result, call.span);
+        Typed::after(first, if signature.is_async { waiting::awaited(self, made, method.key) } else { made })
     }
 
-    fn function_call(&mut self, function: Name, receiver: Option<Typed>, call: Call) -> Typed {
+    pub(super) fn function_call(&mut self, function: Name, receiver: Option<Typed>, call: Call) -> Typed {
         if !function.is_native()
             && let Some(refused) = self.needs_the_game("the game's own functions", call.span)
         {
@@ -235,6 +303,11 @@ impl Checker<'_, '_> {
         self.note_call(call, callee, (&signatures, receivers), |name| {
             editor::Symbol::within(Sort::Parameter, function, name)
         });
+        if receivers == 0
+            && let Some(special) = waiting::special_form(self, function, call)
+        {
+            return special;
+        }
         let supplied = receiver.map(Supplied::Checked).into_iter().chain(Supplied::written(call.arguments)).collect();
         match self.match_call(&signatures, supplied, call) {
             Some(matched) => self.apply(function, &all[matched.chosen], matched, call.span),
@@ -254,10 +327,18 @@ impl Checker<'_, '_> {
     }
 
     fn apply(&mut self, function: Name, overload: &Overload, matched: Matched, span: Span) -> Typed {
-        let Matched { mut arguments, result, before, .. } = matched;
+        let Matched { mut arguments, result, before, types, .. } = matched;
         let Some((key, pure)) = overload.native else {
             self.effects.calls.push((Access { class: None, member: function, fixed: true }, span));
-            return Typed::after(before, Kind::Call { target: Symbol::Function(function), arguments }.of(result, span));
+            let target = match &overload.generic {
+                Some(generic) => generics::instance(self, (None, function), generic, &overload.signature, &types, span),
+                None => Symbol::Function(function),
+            };
+            let made = Kind::Call { target, arguments }.of(result, span);
+            return Typed::after(
+                before,
+                if overload.signature.is_async { waiting::awaited(self, made, function) } else { made },
+            );
         };
         let in_library = lindwurm_vm::is_library_function(key);
         if !in_library
@@ -268,13 +349,26 @@ impl Checker<'_, '_> {
         if !pure {
             self.note_change(|| format!("calls `{function}`"), span);
         }
+        if key == name!("to_set(list)") && !crate::structs::has_good_keys(self.cx, &result, span) {
+            return self.broken(span);
+        }
         let native = native_call(key, &arguments, &result);
+        if overload.signature.is_async {
+            let made = Kind::Call { target: Symbol::Native(native), arguments }.of(result, span);
+            return Typed::after(before, waiting::awaited(self, made, function));
+        } else if function == lindwurm_base::native!("alive") {
+            super::assumptions::guarded(self, &arguments[0].value);
+        } else if function == lindwurm_base::native!("tween") {
+            super::assumptions::tweened(self, &arguments[0].value, &arguments[1].value);
+        }
         let kind = if let Some(folded) = folded_vector(function, &arguments, &result) {
             Kind::Literal(folded)
         } else if key == name!("len(list)") {
             Kind::Length(arguments.remove(0).value.into())
         } else if in_library && arguments.first().is_some_and(|first| first.inout) {
-            let mut values = arguments.into_iter().map(|argument| argument.value);
+            let mut guarded =
+                |argument: Argument| if argument.inout { argument.value } else { self.bounded(argument.value) };
+            let mut values = arguments.into_iter().map(&mut guarded);
             match (values.next(), values.collect::<Vec<_>>()) {
                 (Some(Typed { kind: Kind::Local(list), .. }), mut rest) if key == name!("push(list,T)") => {
                     Kind::Push { list, value: rest.remove(0).into() }
@@ -294,14 +388,7 @@ impl Checker<'_, '_> {
 
     /// The values of a struct's fields, from a call that gives them.
     pub(super) fn struct_fields(&mut self, shape: &Arc<StructType>, call: Call) -> Typed {
-        let parameter = |field: &lindwurm_program::StructField| {
-            let default = field.default.clone().or(field.ty.is_optional().then_some(Value::None));
-            Parameter { name: field.name, ty: field.ty.clone(), inout: false, default }
-        };
-        let signature = Arc::new(Signature {
-            parameters: shape.fields.iter().map(parameter).collect(),
-            result: Type::Struct(shape.clone()),
-        });
+        let signature = choices::constructor(shape, Type::Struct(shape.clone()));
         if self.cx.notes.is_some() {
             let label = |name| editor::Symbol::within(Sort::Member, shape.name, name);
             self.note_call(call, editor::Symbol::of_struct(shape), (&[&signature], 0), label);
@@ -309,19 +396,32 @@ impl Checker<'_, '_> {
         let Some(matched) = self.match_call(&[&signature], Supplied::written(call.arguments), call) else {
             return self.broken(call.span);
         };
-        let fields = matched.arguments.into_iter().map(|argument| argument.value).collect();
-        Typed::after(matched.before, Kind::Struct(fields).of(matched.result, call.span))
+        let Type::Struct(made) = &matched.result else { return self.broken(call.span) };
+        let value = self.bounded(choices::assemble(made, matched.arguments, call.span));
+        Typed::after(matched.before, value)
     }
 
     fn construct(&mut self, ty: &Type, call: Call) -> Typed {
-        let Type::Struct(shape) = ty else { return self.abandon(call) };
+        let shape = match ty {
+            Type::Struct(shape) if shape.words().is_none() => shape,
+            Type::Error => return self.abandon(call),
+            _ => {
+                self.error(
+                    Code::BadCall,
+                    call.name.span,
+                    format!("`{ty}` is an enum"),
+                    format!("name one of its words: `{}.word`", call.name.name),
+                );
+                return self.abandon(call);
+            }
+        };
         self.cx.mention(call.name.span, |_| Some(editor::Symbol::of_struct(shape)));
         self.struct_fields(shape, call)
     }
 
     /// `Team.values()` and `Team.parse(text)`.
     fn enum_function(&mut self, ty: Type, call: Call) -> Typed {
-        let Type::Enum(shape) = &ty else { return self.abandon(call) };
+        let Type::Enum(shape) = &ty else { return choices::construct(self, &ty, call, Arguments::Written) };
         match (call.name.name.as_str(), call.arguments) {
             ("values", []) => Kind::Literal(Value::List(shape.words.iter().map(|&word| Value::Word(word)).collect()))
                 .of(Type::list(ty), call.span),
@@ -339,6 +439,12 @@ impl Checker<'_, '_> {
             ),
         }
     }
+}
+
+/// The class of a Repeater's copies.
+fn repeated_class(db: &dyn crate::db::Db, repeater: Name) -> Option<Type> {
+    let mut classes = crate::interface::traits(db, repeater).parts.iter().flatten().filter_map(|part| part.class);
+    classes.rfind(|&class| crate::outline::is_a(db, class, lindwurm_base::native!("RepeaterItem"))).map(Type::Object)
 }
 
 fn native_call(key: Name, arguments: &[Argument], result: &Type) -> Arc<NativeCall> {

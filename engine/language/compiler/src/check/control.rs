@@ -7,6 +7,7 @@ use lindwurm_syntax::script::ast::{Arm, Binary, Block, Condition, Expr, ExprKind
 
 use super::Checker;
 use super::locals::Role;
+use super::patterns;
 use crate::typed::{Kind, Typed};
 use crate::types::{common_type, converts};
 
@@ -45,8 +46,11 @@ impl Checker<'_, '_> {
     /// The names that it binds stay in scope; they are declared among `declarations`.
     pub(super) fn condition(&mut self, clauses: &Condition, declarations: &mut Vec<Typed>) -> Typed {
         let tests = clauses.iter().map(|clause| {
-            let Some(name) = clause.binds else { return self.condition_value(&clause.value) };
+            let Some(pattern) = &clause.binds else { return self.condition_value(&clause.value) };
             let value = self.value(&clause.value, None);
+            let Some(name) = pattern.as_ident() else {
+                return self.refutable(pattern, value, Role::Bound, declarations);
+            };
             let optional = self.must_be_optional(value);
             let local = self.locals.declare(name, optional.ty.without_optional().clone(), Role::Bound);
             declarations.push(Kind::Let { local, value: None }.of(Type::Unit, name.span));
@@ -57,6 +61,34 @@ impl Checker<'_, '_> {
             Kind::And(left.into(), right.into()).of(Type::Bool, span)
         };
         tests.reduce(both).unwrap_or_else(|| Typed::broken(Span::default()))
+    }
+
+    /// The test that a value fits a pattern, whose names are declared among `declarations`.
+    pub(super) fn refutable(
+        &mut self,
+        pattern: &Expr,
+        value: Typed,
+        role: Role,
+        declarations: &mut Vec<Typed>,
+    ) -> Typed {
+        let (local, span) = (self.locals.hidden(value.ty.clone()), pattern.span);
+        declarations.push(Kind::Let { local, value: None }.of(Type::Unit, span));
+        let whole = self.locals.read(local, span);
+        let found = patterns::check(self, pattern, whole.clone(), role);
+        if !found.can_fail() && !self.incomplete {
+            self.error(Code::TypeMismatch, span, "this pattern fits every value".into(), "a plain `let` will do");
+        }
+        Typed::after(vec![whole.assign(value)], found.into_test(declarations, span))
+    }
+
+    /// The test that a value is equal to what a pattern gives, or is of that class.
+    pub(super) fn fits(&mut self, value: Typed, pattern: Typed, span: Span) -> Typed {
+        match (&pattern.kind, value.ty.without_optional()) {
+            (Kind::Literal(Value::Class(class)), Type::Object(_)) => {
+                Kind::Is(value.into(), *class).of(Type::Bool, span)
+            }
+            _ => self.operate(Binary::Equal, value, pattern, span),
+        }
     }
 
     pub(super) fn branching(&mut self, expr: &Expr, purpose: Purpose) -> Typed {
@@ -117,9 +149,16 @@ impl Checker<'_, '_> {
 
     fn arms(&mut self, subject: &Expr, arms: &[Arm], all: &mut Branches) {
         let value = self.value(subject, None);
+        let states_of = match &value.kind {
+            Kind::Field { object, field } if field.access == crate::interface::Access::State => Some(object.ty.clone()),
+            _ => None,
+        };
         let value = self.hold(value, &mut all.declarations);
         let mut missing: Option<Vec<Value>> = match value.ty.without_optional() {
             Type::Enum(shape) => Some(shape.words.iter().map(|&word| Value::Word(word)).collect()),
+            Type::Struct(shape) if let Some(own) = shape.words() => {
+                Some(own.words.iter().map(|&word| Value::Word(word)).collect())
+            }
             Type::Bool => Some(vec![Value::Bool(true), Value::Bool(false)]),
             _ => None,
         };
@@ -131,25 +170,60 @@ impl Checker<'_, '_> {
             if all.otherwise.is_some() {
                 self.cx.report(Code::NoEffect, arm.body.span, "this arm comes after `_`, so it is never reached");
             }
-            let mut tests = Vec::new();
+            let (scope, mut tests, mut fits_all) = (self.locals.open_scope(), Vec::new(), false);
             for written in &arm.patterns {
+                if patterns::takes_apart(written, &value.ty) {
+                    let errors = self.cx.error_count();
+                    let found = patterns::check(self, written, value.clone(), Role::Bound);
+                    if found.binds_any() && arm.patterns.len() > 1 {
+                        self.error(
+                            Code::BadName,
+                            written.span,
+                            "an arm with several patterns cannot name their parts".into(),
+                            "give each an arm of its own",
+                        );
+                    }
+                    has_broken_pattern |= self.cx.error_count() > errors;
+                    fits_all |= !found.can_fail();
+                    if let Some((word, missing)) = found.covers.zip(missing.as_mut()) {
+                        missing.retain(|value| *value != Value::Word(word));
+                    }
+                    tests.push(found.into_test(&mut all.declarations, written.span));
+                    continue;
+                }
                 let pattern = self.value(written, Some(&value.ty));
                 has_broken_pattern |= !converts(self.cx.db, &pattern.ty, &value.ty) || pattern.ty.is_broken();
                 if let (Kind::Literal(literal), Some(missing)) = (&pattern.kind, &mut missing) {
                     missing.retain(|value| value != literal);
                 }
-                tests.push(match (&pattern.kind, value.ty.without_optional()) {
-                    (Kind::Literal(Value::Class(class)), Type::Object(_)) => {
-                        Kind::Is(value.clone().into(), *class).of(Type::Bool, written.span)
-                    }
-                    _ => self.operate(Binary::Equal, value.clone(), pattern, written.span),
-                });
+                tests.push(self.fits(value.clone(), pattern, written.span));
             }
             let body = self.branch(&arm.body, all);
+            self.close_scope(scope);
             match any_of(tests) {
                 _ if all.otherwise.is_some() => {}
+                Some(test) if fits_all => all.otherwise = Some(Typed::after(vec![test], body)),
                 Some(test) => all.tested.push((test, body)),
                 None => all.otherwise = Some(body),
+            }
+        }
+        if let (Some(Type::Object(class)), None) = (states_of, &all.otherwise) {
+            let class = crate::outline::real_class(self.cx.db, class);
+            self.effects.assumptions.push((lindwurm_program::code::Assumption::AllStates { class }, subject.span));
+        }
+        // The game's author could not know of what a mod adds.
+        if let (Type::Enum(shape), Some(missing), None) = (value.ty.without_optional(), &mut missing, &all.otherwise) {
+            let added = &shape.words[shape.words.len() - shape.patched..];
+            let added: Vec<_> =
+                missing.extract_if(.., |value| matches!(value, Value::Word(word) if added.contains(word))).collect();
+            if !added.is_empty() && matches!(all.purpose, Purpose::Value(_)) {
+                let message = format!(
+                    "this `match` has no arm for {}, which a patch adds",
+                    all_of(added.iter().map(|word| word.shown(&value.ty)))
+                );
+                self.cx
+                    .report(Code::MayFail, subject.span, message)
+                    .help("add an arm `_ => …`, or override this code in the mod");
             }
         }
         let is_value = matches!(all.purpose, Purpose::Value(_));

@@ -12,12 +12,11 @@ use crate::types::{converts, resolve_type};
 
 impl Checker<'_, '_> {
     pub(super) fn written_type(&mut self, written: &TypeExpr) -> Type {
-        let (mut structs, mut waiting) = (Members::default(), vec![written]);
-        while let Some(part) = waiting.pop() {
-            waiting.extend(&part.arguments);
+        let mut structs = Members::default();
+        for part in written.names() {
             for &class in self.scope {
-                if let Some(member @ Member::Struct(_)) = &self.cx.member(class, part.name.name).own {
-                    structs.insert(part.name.name, member.clone());
+                if let Some(member @ Member::Struct(_)) = &self.cx.member(class, part.name).own {
+                    structs.insert(part.name, member.clone());
                 }
             }
         }
@@ -82,6 +81,14 @@ impl Checker<'_, '_> {
                 format!("only an optional, a `{to}?`, can be `none`")
             }
             (Type::Optional(_), Type::Bool) => "write `if let x = …`, or compare it with `none`".to_owned(),
+            (Type::Function(own), Type::Function(wanted)) if own.is_async != wanted.is_async => {
+                "an `async fn` and a plain one are different types".to_owned()
+            }
+            (Type::Function(_), Type::Function(_)) => "wrap it in a lambda, as in `|x| f(x)`".to_owned(),
+            (Type::Function(_), _) => "it is a function; call it with `(…)`".to_owned(),
+            (Type::List(_), Type::Struct(shape)) if shape.kind == lindwurm_program::StructKind::Set => {
+                "a set is written `{1, 2}`, and `.to_set()` makes one of a list".to_owned()
+            }
             (Type::Int | Type::Float, Type::Bool) => "compare it, as in `x != 0`".to_owned(),
             (Type::String, Type::Int | Type::Float) => format!("`.to_{to}()` reads a number from text"),
             (Type::String, Type::Enum(shape)) if let Some(word) = shape.words.first() => {

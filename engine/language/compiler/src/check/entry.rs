@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use lindwurm_base::name;
 use lindwurm_base::{Code, Diagnostic, Name, Span, native};
+use lindwurm_program::code::Assumption;
 use lindwurm_program::code::{Format, Function};
+use lindwurm_program::{CodeId, Site};
 use lindwurm_program::{Signature, StructField, Type, Value};
 use lindwurm_syntax::Text;
 use lindwurm_syntax::script::ast::{self, Binary, Expr, ExprKind, Ident};
@@ -12,10 +15,14 @@ use lindwurm_syntax::script::{self, fingerprint};
 use super::Checker;
 use super::control::Purpose;
 use super::locals::Role;
+use super::waiting::Permission;
 use crate::codegen::{Source, generate};
 use crate::editor::Sort;
+use crate::inner_code::Surroundings;
 use crate::lower::Target;
 use crate::outline::is_a;
+use crate::outline::real_class;
+use crate::typed::LocalId;
 use crate::typed::{Kind, Piece, Typed};
 
 /// What a handler asks of one of its event's parameters.
@@ -37,8 +44,46 @@ pub enum SnippetKind {
 }
 
 impl Checker<'_, '_> {
-    fn finish(mut self, name: Name, parameters: usize, body: Typed, fingerprint: u64) -> Arc<Function> {
+    /// `title` is what a call stack shows. Its words between backticks say what the code is in its class.
+    fn begin(&mut self, title: Name) {
+        self.title = title;
+        self.role = title.as_str().split('`').nth(1).map_or(title, Name::new);
+    }
+
+    fn finish(self, parameters: usize, body: Typed, fingerprint: u64) -> Arc<Function> {
+        let surroundings = Surroundings { text: fingerprint, ..Surroundings::default() };
+        self.finish_as(Some(surroundings), parameters, body, fingerprint)
+    }
+
+    fn finish_as(
+        mut self,
+        surroundings: Option<Surroundings>,
+        parameters: usize,
+        body: Typed,
+        fingerprint: u64,
+    ) -> Arc<Function> {
         self.close_scope(0);
+        let code = self.identify(self.role, surroundings);
+        let mut function =
+            self.generate((self.title, code, fingerprint), ((0..parameters).collect(), Vec::new()), body);
+        if self.cx.code.item.is_none() && self.cx.code.depth == 0 {
+            function.inner = std::mem::take(&mut self.cx.code.functions);
+        }
+        Arc::new(function)
+    }
+
+    pub(super) fn identify(&mut self, role: Name, surroundings: Option<Surroundings>) -> CodeId {
+        let class = self.scope.last().map(|&class| real_class(self.cx.db, class));
+        self.cx.code.identify(class, role, self.in_state, surroundings)
+    }
+
+    /// Makes a function of code that has been checked, with its parameters and what it has captured.
+    pub(super) fn generate(
+        &mut self,
+        (name, code, fingerprint): (Name, CodeId, u64),
+        (parameters, captures): (Vec<LocalId>, Vec<LocalId>),
+        body: Typed,
+    ) -> Function {
         let failed = self.incomplete || self.cx.diagnostics[self.diagnostics_before..].iter().any(Diagnostic::is_error);
         if failed {
             // What is broken may have been the one read of a variable.
@@ -48,16 +93,22 @@ impl Checker<'_, '_> {
                 .extract_if(self.diagnostics_before.., |diagnostic| about_locals(diagnostic.code))
                 .for_each(drop);
         }
-        let (span, locals) = (body.span, self.locals.types());
+        self.effects
+            .assumptions
+            .retain(|(it, _)| !matches!(it, Assumption::Part(slot) if self.guarded_parts.contains(slot)));
+        let (span, locals) = (body.span, self.locals.variables());
         let body = if failed { super::nothing(span) } else { body };
         let source = Source {
             name,
             anchor: self.cx.anchor,
             fingerprint,
+            code,
+            is_async: self.waits == Permission::Used,
             locals,
             parameters,
-            result: self.result,
-            effects: self.effects,
+            captures,
+            result: self.result.clone(),
+            effects: std::mem::take(&mut self.effects),
         };
         let (function, fits) = generate(source, &body);
         if !fits {
@@ -65,23 +116,29 @@ impl Checker<'_, '_> {
                 .report(Code::TooLarge, span.at_start(), "this code needs more registers than a function has")
                 .help("split it into several functions");
         }
-        Arc::new(function)
+        function
     }
 
     pub fn finish_expression(mut self, name: Name, value: Typed, fingerprint: u64) -> Arc<Function> {
-        let (span, parameters) = (value.span, usize::from(!self.scope.is_empty()));
+        let (span, parameters) = (value.span, usize::from(!self.scope.is_empty()) + self.given_variables);
         self.result = value.ty.clone();
-        self.finish(name, parameters, Kind::Return(Some(value.into())).of(Type::Never, span), fingerprint)
+        self.begin(name);
+        self.finish(parameters, Kind::Return(Some(value.into())).of(Type::Never, span), fingerprint)
     }
 
+    /// `types` are what its type parameters stand for.
     pub fn function(
         mut self,
         name: Name,
+        role: Name,
         signature: &Signature,
-        item: &ast::Item,
-        function: &ast::Function,
-        body: &ast::Block,
+        types: &[Type],
+        (item, function, body): (&ast::Item, &ast::Function, &ast::Block),
     ) -> Arc<Function> {
+        (self.title, self.role) = (Name::new(&format!("`{name}`")), role);
+        self.waits = if signature.is_async { Permission::Used } else { Permission::NotAsync(function.keyword) };
+        self.cx.generics =
+            function.generics.iter().map(|generic| generic.name.name).zip(types.iter().cloned()).collect();
         for (parameter, written) in signature.parameters.iter().zip(&function.parameters) {
             self.incomplete |= parameter.ty.is_broken();
             self.locals.declare(
@@ -105,7 +162,8 @@ impl Checker<'_, '_> {
             let (span, value) = (body.span, self.convert_or_report(body, &result, None));
             body = Kind::Return(Some(value.into())).of(Type::Never, span);
         }
-        self.finish(Name::new(&format!("`{name}`")), parameters, body, item.fingerprint)
+        self.cx.generics.clear();
+        self.finish_as(None, parameters, body, item.fingerprint)
     }
 
     fn parse(&mut self, code: &Text) -> Expr {
@@ -113,6 +171,7 @@ impl Checker<'_, '_> {
     }
 
     pub fn expression_function(mut self, name: Name, code: &Text, ty: &Type) -> Arc<Function> {
+        self.begin(name);
         let expr = self.parse(code);
         let value = self.expect(&expr, ty);
         if let ([.., error], Type::String) = (&mut self.cx.diagnostics[self.diagnostics_before..], ty)
@@ -127,6 +186,44 @@ impl Checker<'_, '_> {
         self.finish_expression(name, value, fingerprint(code.as_str()))
     }
 
+    /// The binding of an Animator's `clip`, which these parts lead to.
+    pub fn clip_binding(mut self, name: Name, code: &Text, parts: Vec<u32>) -> Arc<Function> {
+        self.begin(name);
+        let expr = self.parse(code);
+        let value = self.expect(&expr, &Type::String);
+        super::assumptions::clips(&mut self, (0, &parts), &value);
+        self.finish_expression(name, value, fingerprint(code.as_str()))
+    }
+
+    /// A function as a value in markup. Its only variable can be `self`.
+    pub fn function_in_markup(mut self, name: Name, code: &Text, ty: &Type) -> Option<Arc<Site>> {
+        self.begin(name);
+        let (expr, errors) = (self.parse(code), self.cx.error_count());
+        let value = self.expect(&expr, ty);
+        let site = match &value.kind {
+            _ if self.incomplete || self.cx.error_count() > errors => None,
+            Kind::Closure { site, .. } => Some(site.clone()),
+            _ => {
+                self.error(
+                    Code::BadValue,
+                    expr.span,
+                    "markup gives a function by its name, or as a lambda".into(),
+                    "to work one out, `bind` the field",
+                );
+                None
+            }
+        };
+        // It is never called. It tells which functions the value may be.
+        let maker = self.identify(name!("#value"), Some(Surroundings::default()));
+        let maker = self.generate(
+            (name, maker, fingerprint(code.as_str())),
+            (Vec::new(), Vec::new()),
+            super::nothing(expr.span),
+        );
+        self.cx.code.functions.push(maker.into());
+        site
+    }
+
     pub fn type_of(mut self, code: &Text) -> Type {
         let expr = self.parse(code);
         self.value(&expr, None).ty
@@ -134,6 +231,7 @@ impl Checker<'_, '_> {
 
     /// Gives the whole field as it is, but for the member or lane that is bound.
     pub fn member_binding(mut self, name: Name, code: &Text, target: &Target) -> Arc<Function> {
+        self.begin(name);
         let (span, mut statements) = (code.whole_span(), Vec::new());
         let object = target.parts.iter().fold(self.object_at(0, span), |object, &(index, class)| {
             Kind::Part { object: object.into(), index }.of(Type::Object(class), span)
@@ -164,6 +262,7 @@ impl Checker<'_, '_> {
         filters: Vec<(usize, Span, Filter)>,
         code: &Text,
     ) -> Arc<Function> {
+        self.begin(name);
         let ids: Vec<_> = parameters.iter().map(|parameter| self.locals.hidden(parameter.ty.clone())).collect();
         let count = self.locals.count();
         self.parameters_of = self.parameters_of.map(|(sort, event, _)| (sort, event, count));
@@ -195,11 +294,13 @@ impl Checker<'_, '_> {
         self.incomplete |= parameters.iter().any(|parameter| parameter.ty.is_broken());
         let body = script::parse_statements(code, self.cx.anchor, &mut self.cx.diagnostics);
         let body = self.block(&body, Purpose::Effect);
-        self.finish(name, count, Typed::after(statements, body), fingerprint(code.as_str()))
+        self.finish(count, Typed::after(statements, body), fingerprint(code.as_str()))
     }
 
     pub fn snippet(mut self, code: &Text, kind: SnippetKind) -> Arc<Function> {
         let name = Name::new("this line");
+        self.begin(name);
+        self.waits = Permission::Snippet;
         if kind == SnippetKind::Statements {
             return self.handler(name, &[], Vec::new(), code);
         }

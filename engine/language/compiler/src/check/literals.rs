@@ -1,9 +1,12 @@
 use lindwurm_base::{Code, Name, Span};
 use lindwurm_program::code::{Align, Format};
 use lindwurm_program::{EnumType, Type, Value};
+use lindwurm_program::{StructKind, StructType};
 use lindwurm_syntax::script::ast::{Expr, ExprKind, Segment};
 
 use super::Checker;
+use super::calls::Call;
+use super::choices::{self, Arguments, word_at};
 use crate::editor::{Sort, Wanted};
 use crate::typed::{Kind, Piece, Typed};
 use crate::types::{KEY_TYPES, common_type, converts, widened};
@@ -96,10 +99,12 @@ impl Checker<'_, '_> {
 
     pub(super) fn word(&mut self, word: Name, expected: Option<&Type>, span: Span) -> Typed {
         match expected.map(Type::without_optional) {
-            Some(Type::Enum(shape)) => self.enum_value(
-                shape,
-                word,
-                Span { start: span.end - (word.as_str().len() as u32).min(span.end), ..span },
+            Some(Type::Enum(shape)) => self.enum_value(shape, word, word_at(word, span).span),
+            Some(ty @ Type::Struct(shape)) if shape.words().is_some() => choices::construct(
+                self,
+                ty,
+                Call { name: word_at(word, span), arguments: &[], expected, span },
+                Arguments::Absent,
             ),
             Some(Type::Error) => self.broken(span),
             Some(other) => {
@@ -155,6 +160,9 @@ impl Checker<'_, '_> {
     pub(super) fn list(&mut self, items: &[Expr], expected: Option<&Type>, span: Span) -> Typed {
         let expected = match expected.map(Type::without_optional) {
             Some(Type::List(item)) => Some(&**item),
+            Some(ty @ Type::Struct(shape)) if shape.kind == StructKind::Queue && items.is_empty() => {
+                return Typed::zero(ty.clone(), span);
+            }
             other => other.filter(|ty| **ty == Type::Error),
         };
         let (values, item) = self.alike(items.iter(), expected);
@@ -168,9 +176,34 @@ impl Checker<'_, '_> {
         Typed::after(statements, made)
     }
 
+    pub(super) fn tuple(&mut self, items: &[Expr], expected: Option<&Type>, span: Span) -> Typed {
+        let wanted = expected.and_then(|ty| ty.without_optional().as_kind(StructKind::Tuple));
+        let wanted = wanted
+            .map_or(&[][..], |shape| &shape.arguments)
+            .iter()
+            .map(Some)
+            .chain(std::iter::repeat(expected.filter(|ty| **ty == Type::Error)));
+        let item = |(item, wanted): (&Expr, Option<&Type>)| match (self.value(item, wanted), wanted) {
+            (value, Some(wanted)) if converts(self.cx.db, &value.ty, wanted) => self.convert(value, wanted),
+            (value, _) => value,
+        };
+        let values: Vec<_> = items.iter().zip(wanted).map(item).collect();
+        let ty = StructType::tuple(values.iter().map(|value| value.ty.clone()).collect());
+        Kind::Struct(values).of(crate::structs::within_limit(self.cx, span, ty.into()), span)
+    }
+
+    pub(super) fn set(&mut self, items: &[Expr], expected: Option<&Type>, span: Span) -> Typed {
+        let wanted = expected.and_then(|ty| ty.without_optional().as_kind(StructKind::Set));
+        let list = self.list(items, wanted.map(|shape| Type::list(shape.arguments[0].clone())).as_ref(), span);
+        self.library_call("to_set", vec![list], span).unwrap_or_else(|| self.broken(span))
+    }
+
     pub(super) fn map(&mut self, entries: &[(Expr, Expr)], expected: Option<&Type>, span: Span) -> Typed {
         let (expected_key, expected_value) = match expected.map(Type::without_optional) {
             Some(Type::Map(pair)) => (Some(&pair.0), Some(&pair.1)),
+            Some(ty @ Type::Struct(shape)) if shape.kind == StructKind::Set && entries.is_empty() => {
+                return Typed::zero(ty.clone(), span);
+            }
             Some(Type::Error) => (expected, expected),
             _ => (None, None),
         };

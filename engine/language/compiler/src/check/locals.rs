@@ -2,6 +2,7 @@
 
 use lindwurm_base::{Code, Name, Span};
 use lindwurm_program::Type;
+use lindwurm_program::Variable;
 use lindwurm_syntax::script::ast::Ident;
 use rustc_hash::FxHashMap;
 
@@ -23,6 +24,8 @@ pub(super) enum Role {
 
 pub(super) struct Local {
     pub name: Option<Ident>,
+    /// What a waiting task knows it by, if it has no name.
+    label: Name,
     pub ty: Type,
     pub role: Role,
     pub usage: Usage,
@@ -46,6 +49,12 @@ pub(super) struct Locals {
     reads: usize,
     /// How many writes there have been. An operand that was read before one must be copied.
     pub writes: usize,
+    /// How many `await`s there have been.
+    pub waits: usize,
+    /// The locals below this belong to the code around the lambda that is being checked.
+    pub first_own: LocalId,
+    /// Those of them that it has read.
+    pub captured: Vec<LocalId>,
 }
 
 impl Locals {
@@ -53,13 +62,26 @@ impl Locals {
         self.all.len()
     }
 
-    pub fn types(&self) -> Vec<Type> {
-        self.all.iter().map(|local| local.ty.clone()).collect()
+    pub fn variables(&self) -> Vec<Variable> {
+        let variable =
+            |local: &Local| Variable { name: local.name.map_or(local.label, |it| it.name), ty: local.ty.clone() };
+        self.all.iter().map(variable).collect()
     }
 
     pub fn hidden(&mut self, ty: Type) -> LocalId {
-        self.all.push(Local { name: None, ty, role: Role::Parameter, usage: Usage::default() });
+        self.labelled(lindwurm_base::name!("#"), ty)
+    }
+
+    pub fn labelled(&mut self, label: Name, ty: Type) -> LocalId {
+        self.all.push(Local { name: None, label, ty, role: Role::Parameter, usage: Usage::default() });
         self.all.len() - 1
+    }
+
+    /// The counter of a `for`, which is followed by the local for its end. `what` tells the loop from others around it.
+    pub fn counter(&mut self, what: &str) -> LocalId {
+        let [counter, _] =
+            ["index", "end"].map(|own| self.labelled(Name::new(&format!("#{own} of {what}")), Type::Int));
+        counter
     }
 
     pub fn reveal(&mut self, id: LocalId, name: Name) {
@@ -68,7 +90,7 @@ impl Locals {
     }
 
     pub fn declare(&mut self, name: Ident, ty: Type, role: Role) -> LocalId {
-        self.all.push(Local { name: Some(name), ty, role, usage: Usage::default() });
+        self.all.push(Local { name: Some(name), label: name.name, ty, role, usage: Usage::default() });
         self.reveal(self.all.len() - 1, name.name);
         self.all.len() - 1
     }
@@ -97,6 +119,9 @@ impl Locals {
 
     pub fn read(&mut self, id: LocalId, span: Span) -> Typed {
         self.reads += 1;
+        if id < self.first_own && !self.captured.contains(&id) {
+            self.captured.push(id);
+        }
         self.all[id].usage = Usage { last_read: Some(self.reads), unread_write: None };
         Kind::Local(id).of(self.all[id].ty.clone(), span)
     }
@@ -132,7 +157,7 @@ impl Checker<'_, '_> {
             if let Some(name) = self.locals.all[id].name.filter(|name| name.span != Span::default()) {
                 Context::declared(self.mention_local(id, name.span));
             }
-            let Local { name: Some(name), role, usage, ty } = &self.locals.all[id] else { continue };
+            let Local { name: Some(name), role, usage, ty, .. } = &self.locals.all[id] else { continue };
             match shadowed {
                 Some(shadowed) => self.locals.by_name.insert(name.name, shadowed),
                 None => self.locals.by_name.remove(&name.name),
@@ -174,6 +199,17 @@ impl Checker<'_, '_> {
         let (local, span) = (self.locals.hidden(value.ty.clone()), value.span);
         statements.push(Kind::Let { local, value: Some(value.into()) }.of(Type::Unit, span));
         (local, self.locals.read(local, span))
+    }
+
+    /// Guards a value on its way into another, if such values could nest without end.
+    pub(super) fn bounded(&mut self, value: Typed) -> Typed {
+        if !value.ty.is_bottomless() || matches!(value.kind, Kind::Literal(_)) {
+            return value;
+        }
+        let (span, mut statements) = (value.span, Vec::new());
+        let (_, held) = self.temporary(value, &mut statements);
+        statements.push(Typed::native(lindwurm_base::name!("#check_bulk"), vec![held.clone()], Type::Unit, span));
+        Typed::after(statements, held)
     }
 
     /// The test that an optional has a value, and that value once the test has passed.

@@ -33,7 +33,7 @@ fn is_safe_chain(expr: &Expr) -> bool {
 
 impl Checker<'_, '_> {
     /// Outside a class, the first local is a parameter like any other.
-    fn is_self(&self, object: &Typed) -> bool {
+    pub(super) fn is_self(&self, object: &Typed) -> bool {
         matches!(object.kind, Kind::Local(0)) && !self.scope.is_empty()
     }
 
@@ -58,6 +58,11 @@ impl Checker<'_, '_> {
             "project" => Some(Qualifier::Namespace(Reach::Project)),
             "builtin" => Some(Qualifier::Namespace(Reach::Builtin)),
             "super" if !self.scope.is_empty() => Some(Qualifier::Super),
+            _ if let Some(Member::Struct(ty)) = self.own_type(name)
+                && !matches!(&ty, Type::Struct(shape) if shape.words().is_none()) =>
+            {
+                Some(Qualifier::Enum(ty))
+            }
             _ if self.locals.find(name).is_some()
                 || self.scope.iter().any(|&class| self.cx.member(class, name).own.is_some()) =>
             {
@@ -70,9 +75,21 @@ impl Checker<'_, '_> {
         }
     }
 
+    /// A struct or enum that a class around the code declares.
+    fn own_type(&mut self, name: lindwurm_base::Name) -> Option<Member> {
+        self.earlier_member(name)
+            .or_else(|| self.scope.iter().rev().find_map(|&class| self.cx.member(class, name).own.clone()))
+    }
+
     /// Checks `of` and hands it to `reach`; for `?.`, only if it is not `none`.
     pub(super) fn reach_into(&mut self, of: &Expr, safe: bool, reach: impl FnOnce(&mut Self, Typed) -> Typed) -> Typed {
-        let receiver = self.value(of, None);
+        let mut receiver = self.value(of, None);
+        if let Type::Parameter(own) = receiver.ty.without_optional()
+            && let Some(class) = own.bound.map(Type::Object)
+        {
+            receiver =
+                self.convert(receiver.clone(), &if receiver.ty.is_optional() { class.optional() } else { class });
+        }
         if !receiver.ty.is_optional() {
             return reach(self, receiver);
         }
@@ -92,13 +109,22 @@ impl Checker<'_, '_> {
         Typed { span, ..Typed::after(statements, Typed::choice(present, reached, otherwise, ty)) }
     }
 
-    pub(super) fn member(&mut self, of: &Expr, name: Ident, safe: bool, span: Span) -> Typed {
+    pub(super) fn member(
+        &mut self,
+        of: &Expr,
+        name: Ident,
+        safe: bool,
+        (expected, span): (Option<&Type>, Span),
+    ) -> Typed {
         match self.qualifier(of) {
             Some(Qualifier::Namespace(reach)) => {
                 self.find_value(name.name, reach, span).unwrap_or_else(|| self.unknown_name(name.name, None, name.span))
             }
             Some(Qualifier::Enum(Type::Enum(shape))) => Typed { span, ..self.enum_value(&shape, name.name, name.span) },
-            Some(Qualifier::Enum(_)) => self.broken(span),
+            Some(Qualifier::Enum(ty)) => {
+                let call = super::calls::Call { name, arguments: &[], expected, span };
+                super::choices::construct(self, &ty, call, super::choices::Arguments::Absent)
+            }
             Some(Qualifier::Super) if self.cx.is_at_cursor(name.name.as_str()) => {
                 let base = lineage(self.cx.db, self.class_at(0)).base();
                 self.cx.want(name.name.as_str(), || Wanted::Methods(base));
@@ -110,7 +136,10 @@ impl Checker<'_, '_> {
                 "`super` only calls methods".into(),
                 format!("the field is just `{}`", name.name),
             ),
-            None => self.reach_into(of, safe, |checker, of| checker.member_of(of, name, span)),
+            None => self.reach_into(of, safe, |checker, of| {
+                super::lambdas::method_of(checker, &of, name, expected)
+                    .unwrap_or_else(|| checker.member_of(of, name, span))
+            }),
         }
     }
 
@@ -163,12 +192,16 @@ impl Checker<'_, '_> {
                 _ if word == "name" => return Typed::native(name!("#class_name"), vec![of], Type::String, span),
                 _ => vec!["name"],
             },
-            Type::Struct(shape) => match shape.layout().find(|(field, _)| field.name == name.name) {
+            Type::Struct(shape) => match shape
+                .layout()
+                .take(shape.members().len())
+                .find(|(field, _)| field.name == name.name)
+            {
                 Some((field, offset)) => {
-                    self.cx.mention_within(name.span, Sort::Member, shape.name, field.name, Some(&field.ty));
-                    return Kind::Member { of: of.into(), offset }.of(field.ty.clone(), span);
+                    self.cx.mention_within(name.span, Sort::Member, shape.name, field.name, Some(&field.seen_type()));
+                    return Typed { span, ..super::patterns::member(&of, field, offset) };
                 }
-                None => shape.fields.iter().map(|field| field.name.as_str()).collect(),
+                None => shape.members().iter().map(|field| field.name.as_str()).collect(),
             },
             Type::Vector(vector) => match self.lanes(of.clone(), vector, word, span) {
                 Some(reached) => return reached,
@@ -193,6 +226,9 @@ impl Checker<'_, '_> {
             }
             (Type::Vector(Vector::Quat), _) => {
                 _ = error.help("a rotation's pitch, yaw and roll are `.euler().x`, `.y` and `.z`");
+            }
+            (Type::Struct(shape), _) if shape.words().is_some() => {
+                _ = error.help("take it apart with `match`, or with `if let .word(x) = …`");
             }
             _ if is_method => _ = error.help(format!("it is a method: write `{word}()`")),
             _ if let Some(help) = scene => _ = error.help(help),
@@ -220,11 +256,10 @@ impl Checker<'_, '_> {
             (3, true) => Vector::IVec3,
             _ => return None,
         };
-        let mut statements = Vec::new();
-        let of = self.hold(of, &mut statements);
-        let key = Name::new(&format!("{}({})", result.word(), vec![scalar.to_string(); lanes.len()].join(",")));
-        let parts = lanes.into_iter().map(|at| lane(of.clone(), at)).collect();
-        Some(Typed::after(statements, Typed::native(key, parts, Type::Vector(result), span)))
+        Some(
+            Kind::Swizzle { of: of.into(), lanes: lanes.into_iter().map(|lane| lane as u8).collect() }
+                .of(Type::Vector(result), span),
+        )
     }
 
     /// `None` for a member that is no value.
@@ -240,14 +275,28 @@ impl Checker<'_, '_> {
                 if !self.effects.reads.iter().rev().take(32).any(|known| *known == access) {
                     self.effects.reads.push(access);
                 }
+                field.ty.any(&mut |ty| {
+                    if let Type::Function(function) = ty {
+                        self.effects.values.read.push(Name::new(&function.to_string()));
+                    }
+                    false
+                });
                 Kind::Field { object: object.into(), field: field.clone() }.of(field.ty.clone(), span)
             }
             Member::Part(part) if Keeper::of(self.cx.db, class, part.class) == Some(Keeper::Templates) => {
                 let (message, help) = Keeper::Templates.complaint(self.cx.db, part.name?, part.class);
                 self.error(Code::ChunkReference, span, message, help)
             }
-            Member::Part(part) => Kind::Part { object: object.into(), index: part.index }
-                .of(part.class.map_or(Type::Error, Type::Object), span),
+            Member::Part(part) => {
+                let assumption = lindwurm_program::code::Assumption::Part(part.index);
+                if self.is_self(&object)
+                    && self.effects.assumptions.iter().rev().take(32).all(|(known, _)| *known != assumption)
+                {
+                    self.effects.assumptions.push((assumption, span));
+                }
+                Kind::Part { object: object.into(), index: part.index }
+                    .of(part.class.map_or(Type::Error, Type::Object), span)
+            }
             Member::Const(ty, value) => Kind::Literal(value.clone()).of(ty.clone(), span),
             Member::Broken => self.broken(span),
             Member::Struct(_) | Member::Inert => return None,
@@ -261,6 +310,14 @@ impl Checker<'_, '_> {
                 Type::Map(pair) => (pair.0.clone(), pair.1.clone()),
                 Type::String | Type::Path => (Type::Int, Type::String),
                 Type::Error => (Type::Error, Type::Error),
+                Type::Struct(shape) if shape.kind == lindwurm_program::StructKind::Tuple => {
+                    return checker.error(
+                        Code::TypeMismatch,
+                        span,
+                        "a tuple is not indexed".into(),
+                        "write `.0`, `.1` and so on, or `let (a, b) = …`",
+                    );
+                }
                 other => {
                     return checker.error(
                         Code::TypeMismatch,

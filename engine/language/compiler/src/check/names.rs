@@ -11,6 +11,7 @@ use crate::index::{self, Definition, definition};
 use crate::interface::{Member, interface, member, traits};
 use crate::outline::{class_of_object, is_a, named_class};
 use crate::typed::{Kind, Typed};
+use crate::viewpoint::Viewpoint;
 
 /// How far a search reaches: `project.name` and `builtin.name` each look in one place.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +36,7 @@ impl Checker<'_, '_> {
     pub(super) fn stops(&self, name: Name, reach: Reach) -> Vec<Stop> {
         let db = self.cx.db;
         let objects = |native| (0..self.scope.len()).map(move |up| Stop::Object { up, native });
-        let project = || definition(db, name).filter(|_| !self.cx.in_schema).map(Stop::Item);
+        let project = || self.cx.viewpoint.find_own(db, name).map(Stop::Item);
         let builtin = || objects(true).chain(definition(db, Name::native(name.as_str())).map(Stop::Item));
         match reach {
             Reach::Everywhere => objects(false).chain(project()).chain(builtin()).collect(),
@@ -67,7 +68,9 @@ impl Checker<'_, '_> {
         if name == name!("self") && !self.scope.is_empty() {
             return self.object_at(0, span);
         }
-        self.find_value(name, Reach::Everywhere, span).unwrap_or_else(|| self.unknown_name(name, expected, span))
+        self.find_value(name, Reach::Everywhere, span)
+            .or_else(|| super::lambdas::named(self, name, expected, span))
+            .unwrap_or_else(|| self.unknown_name(name, expected, span))
     }
 
     pub(super) fn find_value(&mut self, name: Name, reach: Reach, span: Span) -> Option<Typed> {
@@ -101,8 +104,8 @@ impl Checker<'_, '_> {
         let game = index::game(self.cx.db).and_then(|game| definition(self.cx.db, game));
         let game = (name == name!("game"))
             .then(|| game.and_then(|game| self.item_value(game, span)).unwrap_or_else(|| self.broken(span)))?;
-        // The engine's code must not see the members by which a game hides the engine's.
-        let is_own = self.cx.in_schema && game.ty != Type::Error;
+        // The engine's code and a library's must not see the members by which a game hides the engine's.
+        let is_own = matches!(self.cx.viewpoint, Viewpoint::Schema | Viewpoint::Library(_)) && game.ty != Type::Error;
         Some(if is_own { Typed { ty: Type::Object(native!("Game")), ..game } } else { game })
     }
 
@@ -177,6 +180,10 @@ impl Checker<'_, '_> {
         let mut holders = parts.filter(|part| part.class.is_some_and(|class| member(db, class, name).own.is_some()));
         let holder = holders.find_map(|part| part.name);
         let scene = self.scene_with(name);
+        let elsewhere = self.cx.elsewhere(name);
+        let is_an_enum = |(first, _): &(&str, &str)| self.cx.peek(Name::new(first)).is_some();
+        let habit =
+            habit.or(word.split_once("::").filter(is_an_enum).map(|(first, second)| format!("{first}.{second}")));
         let follows = self.scope_is_open(name) && habit.is_none();
         let error = self.cx.report_unless(
             follows,
@@ -184,10 +191,11 @@ impl Checker<'_, '_> {
             span,
             format!("there is no `{}` here", lindwurm_base::words::shortened(word)),
         );
+        error.note = elsewhere;
         match (word, other) {
             _ if let Some(meant) = habit => _ = error.rewrite(meant),
             _ if is_method || other == Some(ItemKind::Function) => {
-                error.message = format!("`{word}` is a function, not a value");
+                error.message = format!("`{word}` is a function, and is not called here");
                 error.help(format!("call it: `{word}(…)`"));
             }
             (_, Some(kind)) => error.message = format!("`{word}` is {}, not a value", kind.noun()),

@@ -15,7 +15,7 @@ use crate::typed::LocalId;
 impl Checker<'_, '_> {
     pub(super) fn mention_local(&mut self, id: LocalId, span: Span) -> Option<&mut Mention> {
         let (Anchor::Item(item), local) = (self.cx.anchor, &self.locals.all[id]) else { return None };
-        let name = local.name?;
+        let name = local.name.filter(|name| !name.name.as_str().contains('#'))?;
         let (sort, owner) = match self.parameters_of {
             Some((sort, owner, count)) if id < count => (sort, owner),
             _ => (Sort::Local(name.span.start), item.name),
@@ -83,7 +83,7 @@ impl Checker<'_, '_> {
         let parameter = |name: &str, ty| Parameter { name: Name::new(name), ty, inout: false, default: None };
         let parameters = std::iter::once(parameter("class", Type::Class(class)));
         let parameters = parameters.chain(fields.iter().map(|field| parameter(field.key.bare(), field.ty.clone())));
-        let signature = Arc::new(Signature { parameters: parameters.collect(), result: Type::Object(class) });
+        let signature = Arc::new(Signature::plain(parameters.collect(), Type::Object(class)));
         let callee = Symbol::alone(Sort::Function, lindwurm_base::native!("spawn"));
         self.note_call(call, callee, (&[&signature], 0), |name| {
             let field = fields.iter().find(|field| field.key.bare() == name.as_str());

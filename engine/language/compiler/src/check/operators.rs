@@ -13,6 +13,8 @@ fn needs_context(expr: &Expr) -> bool {
         ExprKind::Word(_) | ExprKind::None => true,
         ExprKind::List(items) => items.iter().all(needs_context),
         ExprKind::Map(entries) => entries.is_empty(),
+        ExprKind::Call { callee, .. } => matches!(callee.kind, ExprKind::Word(_)),
+        ExprKind::Tuple(items) => items.iter().any(needs_context),
         _ => false,
     }
 }
@@ -30,7 +32,7 @@ impl Checker<'_, '_> {
         };
         match (operator, &value.ty) {
             (Unary::Invert, _) => self.operate(Binary::BitXor, value, Typed::int(-1, span), span),
-            (_, Type::Int | Type::Float | Type::Error) => {
+            (_, Type::Int | Type::Float | Type::Parameter(_) | Type::Error) => {
                 self.operate(Binary::Multiply, value, Typed::int(-1, span), span)
             }
             (_, ty) => {
@@ -91,6 +93,7 @@ impl Checker<'_, '_> {
             let expected = match (&right.ty, operator) {
                 (Type::List(item), Binary::In) => item,
                 (Type::Map(pair), Binary::In) => &pair.0,
+                (Type::Struct(set), Binary::In) if set.kind == lindwurm_program::StructKind::Set => &set.arguments[0],
                 (ty, _) => ty,
             };
             return (side(self, left, Some(expected)), right);
@@ -134,6 +137,16 @@ impl Checker<'_, '_> {
                 let item = self.hold(left, &mut statements);
                 self.library_call("contains", vec![right, item], span).map(|test| Typed::after(statements, test))
             }
+            // Whether its types allow this is found for each call of the generic function.
+            (_, Type::Parameter(_), _) | (_, _, Type::Parameter(_))
+                if [&left_type, &right_type].iter().all(|ty| is_number(ty) || matches!(ty, Type::Parameter(_))) =>
+            {
+                let own = if is_number(&left_type) { right_type.clone() } else { left_type.clone() };
+                Some(Typed::after(
+                    vec![left, right],
+                    Typed::zero(if operator.compares() { Type::Bool } else { own }, span),
+                ))
+            }
             _ if is_number(&left_type) && is_number(&right_type) => self.numbers(operator, left, right, span),
             _ if operator.compares() => common_type(self.cx.db, &left_type, &right_type)
                 .filter(|ty| ty.is_ordered() && !matches!(ty, Type::Vector(_)))
@@ -152,6 +165,8 @@ impl Checker<'_, '_> {
             (Multiply, ..) => self.library_call("operator_multiply", vec![left, right], span),
             (Divide, ..) => self.library_call("operator_divide", vec![left, right], span),
             (FloorDivide, ..) => self.library_call("operator_floor_divide", vec![left, right], span),
+            (BitOr, ..) => self.library_call("operator_or", vec![left, right], span),
+            (BitAnd, ..) => self.library_call("operator_and", vec![left, right], span),
             (Remainder, ..) => self.library_call("operator_remainder", vec![left, right], span),
             _ => None,
         };

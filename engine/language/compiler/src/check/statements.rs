@@ -2,19 +2,24 @@ use lindwurm_base::{Code, Span, name};
 use lindwurm_program::Type;
 use lindwurm_program::code::Symbol;
 use lindwurm_syntax::script::ast::{
-    Binary, Block, Condition, Expr, ExprKind, Ident, Source, Statement, StatementKind, TypeExpr,
+    Binary, Block, Condition, Expr, ExprKind, Source, Statement, StatementKind, TypeExpr,
 };
 
 use super::Checker;
 use super::control::Purpose;
+use super::lambdas::UNKNOWN_RESULT;
 use super::locals::Role;
+use super::patterns;
 use crate::typed::{Kind, Typed};
 use crate::types::widened;
 
 impl Checker<'_, '_> {
     pub(super) fn block(&mut self, block: &Block, purpose: Purpose) -> Typed {
         let (scope, mut statements, mut ty) = (self.locals.open_scope(), Vec::new(), Type::Unit);
+        let (outer, text_at) = (self.neighbours, |at: Option<usize>| Some(block.statements.get(at?)?.fingerprint));
         for (number, statement) in block.statements.iter().enumerate() {
+            self.neighbours = (text_at(number.checked_sub(1)).unwrap_or(0), text_at(Some(number + 1)).unwrap_or(0));
+            statements.push(Kind::Statement.of(Type::Unit, statement.span));
             let is_last = number + 1 == block.statements.len();
             match (&statement.kind, purpose) {
                 (StatementKind::Expr(expr), Purpose::Value(expected)) if is_last => {
@@ -28,6 +33,7 @@ impl Checker<'_, '_> {
                 ty = Type::Never;
             }
         }
+        self.neighbours = outer;
         self.close_scope(scope);
         Kind::Block(statements).of(ty, block.span)
     }
@@ -35,13 +41,13 @@ impl Checker<'_, '_> {
     pub(super) fn statement(&mut self, statement: &Statement, into: &mut Vec<Typed>) {
         let span = statement.span;
         let typed = match &statement.kind {
-            StatementKind::Let { name, mutable, keyword, ty, value, otherwise } => {
+            StatementKind::Let { pattern, mutable, keyword, ty, value, otherwise } => {
                 let role = if *mutable { Role::Variable } else { Role::Fixed(*keyword) };
-                self.declaration(*name, role, ty.as_ref(), value, otherwise.as_ref(), into)
+                self.declaration(pattern, role, ty.as_ref(), value, otherwise.as_ref(), into)
             }
             StatementKind::Assign { target, operator, value } => self.assignment(target, *operator, value, span),
             StatementKind::While { condition, body } => self.while_loop(condition, body, span),
-            StatementKind::For { first, second, source, body } => self.for_loop(*first, *second, source, body),
+            StatementKind::For { first, second, source, body } => self.for_loop(first, second.as_ref(), source, body),
             StatementKind::Emit { event, arguments } => self.emit(*event, arguments, span),
             StatementKind::Return(value) => self.leave(value.as_ref(), span),
             StatementKind::Break | StatementKind::Continue => {
@@ -59,20 +65,21 @@ impl Checker<'_, '_> {
                     ),
                 }
             }
-            StatementKind::Expr(expr) if matches!(expr.kind, ExprKind::If { .. } | ExprKind::Match { .. }) => {
-                self.branching(expr, Purpose::Effect)
-            }
-            StatementKind::Expr(expr) => self.discarded(expr),
+            StatementKind::Expr(expr) => self.effect(expr),
             StatementKind::Broken => self.broken(span),
         };
         into.push(typed);
     }
 
-    fn discarded(&mut self, expr: &Expr) -> Typed {
+    /// An expression whose value is not wanted.
+    pub(super) fn effect(&mut self, expr: &Expr) -> Typed {
+        if matches!(expr.kind, ExprKind::If { .. } | ExprKind::Match { .. }) {
+            return self.branching(expr, Purpose::Effect);
+        }
         let typed = self.infer(expr, None);
         let acts = match &typed.kind {
             Kind::Call { target: Symbol::Native(call), .. } => !lindwurm_vm::is_library_function(call.key),
-            _ => matches!(expr.kind, ExprKind::Call { .. }),
+            _ => matches!(expr.kind, ExprKind::Call { .. } | ExprKind::Await(..)),
         };
         if !acts && !matches!(typed.ty, Type::Unit | Type::Never | Type::Error) {
             let warning = self.cx.report(Code::NoEffect, expr.span, "this value is worked out and then dropped");
@@ -86,14 +93,15 @@ impl Checker<'_, '_> {
 
     fn declaration(
         &mut self,
-        name: Ident,
+        pattern: &Expr,
         role: Role,
         ty: Option<&TypeExpr>,
         value: &Expr,
         otherwise: Option<&Block>,
         into: &mut Vec<Typed>,
     ) -> Typed {
-        let (ty, span) = (ty.map(|ty| self.written_type(ty)), name.span);
+        let (ty, span) = (ty.map(|ty| self.written_type(ty)), pattern.span);
+        let Some(name) = pattern.as_ident() else { return self.unpacking(pattern, role, (ty, value), otherwise, into) };
         let value = self
             .stored_value(value, ty.clone().map(|ty| if otherwise.is_some() { ty.optional() } else { ty }).as_ref());
         let inferred = if role == Role::Variable { widened(self.cx.db, &value.ty) } else { value.ty.clone() };
@@ -120,6 +128,28 @@ impl Checker<'_, '_> {
         )
     }
 
+    /// `let (a, b) = value`, or `let .word(x) = value else { … }`.
+    fn unpacking(
+        &mut self,
+        pattern: &Expr,
+        role: Role,
+        (ty, value): (Option<Type>, &Expr),
+        otherwise: Option<&Block>,
+        into: &mut Vec<Typed>,
+    ) -> Typed {
+        let value = self.stored_value(value, ty.as_ref());
+        let Some(otherwise) = otherwise.map(|block| self.block(block, Purpose::Effect)) else {
+            let whole = self.hold(value, into);
+            into.extend(patterns::infallible(self, pattern, whole, role).into_lets());
+            return super::nothing(pattern.span);
+        };
+        if otherwise.ty == Type::Unit {
+            let message = "this `else` must not go on, as the pattern's names have no values then".to_owned();
+            self.error(Code::MissingReturn, otherwise.span, message, "end it with `return`, `break` or `continue`");
+        }
+        Typed::choice(self.refutable(pattern, value, role, into).not(), otherwise, None, Type::Unit)
+    }
+
     pub(super) fn must_be_optional(&mut self, value: Typed) -> Typed {
         match value.ty {
             Type::Optional(_) | Type::Error => value,
@@ -137,6 +167,11 @@ impl Checker<'_, '_> {
         let value = match (value, &result) {
             _ if self.loops.contains(&None) => {
                 Some(self.error(Code::Misplaced, span, "`return` cannot leave a `|item| …`".into(), ""))
+            }
+            (_, &UNKNOWN_RESULT) => {
+                let value = value.map(|value| self.stored_value(value, None));
+                self.result = value.as_ref().map_or(Type::Unit, |value| widened(self.cx.db, &value.ty));
+                value
             }
             (None, Type::Unit | Type::Error) => None,
             (None, _) => {
@@ -172,7 +207,7 @@ impl Checker<'_, '_> {
         Typed::after(statements, Kind::While { condition: condition.into(), body: body.into() }.of(ty, span))
     }
 
-    fn for_loop(&mut self, first: Ident, second: Option<Ident>, source: &Source, body: &Block) -> Typed {
+    fn for_loop(&mut self, first: &Expr, second: Option<&Expr>, source: &Source, body: &Block) -> Typed {
         let (span, mut statements) = (first.span, Vec::new());
         // The lists that give each of the loop's names a value; `None` is the counter itself.
         let mut lists = vec![None];
@@ -183,6 +218,10 @@ impl Checker<'_, '_> {
             }
             Source::Items(items) => {
                 let items = self.present_value(items, None);
+                let items = match items.ty.as_kind(lindwurm_program::StructKind::Set) {
+                    Some(_) => self.library_call("values", vec![items], span).unwrap_or_else(|| Typed::broken(span)),
+                    None => items,
+                };
                 let items = self.hold(items, &mut statements);
                 let listed = |key, item: &Type| Typed::native(key, vec![items.clone()], Type::list(item.clone()), span);
                 let sources = match (&items.ty, second) {
@@ -220,11 +259,16 @@ impl Checker<'_, '_> {
                 "",
             )));
         }
-        let counter = self.locals.hidden(Type::Int);
+        let counter = self.locals.counter(&super::describe(first));
         let (body, _) = self.looping(|checker| {
             let mut turn = Vec::new();
-            for (name, list) in [Some(first), second].into_iter().flatten().zip(lists) {
+            for (pattern, list) in [Some(first), second].into_iter().flatten().zip(lists) {
                 let Some(list) = list else {
+                    let Some(name) = pattern.as_ident() else {
+                        let count = checker.locals.read(counter, span);
+                        patterns::infallible(checker, pattern, count, Role::LoopItem);
+                        continue;
+                    };
                     checker.locals.all[counter].name = Some(name);
                     checker.locals.reveal(counter, name.name);
                     checker.locals.all[counter].role = Role::LoopItem;
@@ -233,10 +277,10 @@ impl Checker<'_, '_> {
                 let ty = if let Type::List(item) = &list.ty { Type::clone(item) } else { Type::Error };
                 let item = Kind::Element { of: list.into(), key: checker.locals.read(counter, span).into() }
                     .of(ty.clone(), span);
-                turn.push(
-                    Kind::Let { local: checker.locals.declare(name, ty, Role::LoopItem), value: Some(item.into()) }
-                        .of(Type::Unit, span),
-                );
+                let mut parts = Vec::new();
+                let local = patterns::parameter(checker, pattern, ty, Role::LoopItem, &mut parts);
+                turn.push(Kind::Let { local, value: Some(item.into()) }.of(Type::Unit, span));
+                turn.append(&mut parts);
             }
             Typed::after(turn, checker.block(body, Purpose::Effect))
         });
@@ -251,13 +295,22 @@ impl Checker<'_, '_> {
     pub(super) fn each(
         &mut self,
         list: &Typed,
-        item: Ident,
+        (item, written): &(Expr, Option<TypeExpr>),
         body: &Expr,
         (expected, settles): (Option<&Type>, Option<bool>),
     ) -> Typed {
         let (span, scope, entered) = (body.span, self.locals.open_scope(), self.locals.enter_loop());
         let ty = if let Type::List(item) = &list.ty { Type::clone(item) } else { Type::Error };
-        let (local, counter) = (self.locals.declare(item, ty.clone(), Role::Bound), self.locals.hidden(Type::Int));
+        if let Some(wanted) = written
+            .as_ref()
+            .map(|written| self.written_type(written))
+            .filter(|it| !crate::types::is_subtype(self.cx.db, &ty, it))
+        {
+            self.error(Code::TypeMismatch, item.span, format!("the items are `{ty}`, not `{wanted}`"), "");
+        }
+        let mut parts = Vec::new();
+        let (local, counter) =
+            (patterns::parameter(self, item, ty.clone(), Role::Bound, &mut parts), self.locals.counter("a lambda"));
         self.loops.push(None);
         let value = match expected {
             Some(ty) => self.expect(body, ty),
@@ -272,6 +325,7 @@ impl Checker<'_, '_> {
         let element =
             Kind::Element { of: list.clone().into(), key: self.locals.read(counter, span).into() }.of(ty, span);
         let mut turn = vec![Kind::Let { local, value: Some(element.into()) }.of(Type::Unit, span)];
+        turn.append(&mut parts);
         let answer = if settles.is_some() { self.temporary(value, &mut turn).1 } else { value };
         let is_settled = settles.map(|settles| if settles { answer.clone() } else { answer.clone().not() });
         turn.push(Kind::Push { list: results, value: answer.into() }.of(Type::Unit, span));

@@ -87,7 +87,7 @@ impl Generator {
 
     pub fn choose(&mut self, branches: &[(Typed, Typed)], otherwise: Option<&Typed>, to: Option<Slot>) {
         let body = |generator: &mut Self, body: &Typed| match to {
-            Some(to) => generator.evaluate(body, to),
+            Some(to) => generator.scoped(body.span, |generator| generator.evaluate(body, to)),
             None => generator.effect(body),
         };
         let mut done = Jumps::new();
@@ -107,7 +107,13 @@ impl Generator {
 
     /// Generates a loop's turn and then `again`, the op that goes back.
     fn turn(&mut self, again: Op, span: Span, generate: impl FnOnce(&mut Self) -> Jumps) {
-        self.loops.push(Loop { breaks: Jumps::new(), continues: Jumps::new(), base: self.top });
+        self.loops.push(Loop {
+            breaks: Jumps::new(),
+            continues: Jumps::new(),
+            base: self.top,
+            start: self.here().0,
+            held: self.variables.count(),
+        });
         let exits = generate(self);
         let Some(Loop { breaks, continues, .. }) = self.loops.pop() else { return };
         self.land(continues);
@@ -125,13 +131,18 @@ impl Generator {
     }
 
     pub fn for_loop(&mut self, counter: LocalId, from: &Typed, to: &Typed, body: &Typed, span: Span) {
-        let (counter, end) = (self.declare(counter), self.reserve(Size::WORD));
+        let (local, counter, end) = (counter, self.declare(counter), self.reserve(Size::WORD));
         self.evaluate(from, counter);
+        self.variables.name_last(local, None, self.here());
         self.evaluate(to, end);
+        self.variables.name_last(local + 1, None, self.here());
         let (counter, end) = (counter.words, end.words);
         let empty = self.emit(Op::JumpLessInt { a: counter, b: end, when: false, target: Target::UNKNOWN }, span);
         self.turn(Op::LoopBelow { counter, end, target: self.here() }, span, |generator| {
             generator.effect(body);
+            for own in [local, local + 1] {
+                generator.local(own);
+            }
             vec![empty]
         });
     }

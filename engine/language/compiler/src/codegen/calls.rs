@@ -3,6 +3,9 @@
 use std::sync::Arc;
 
 use lindwurm_base::{Name, Span, name};
+use lindwurm_program::Site;
+use lindwurm_program::code::Reg;
+use lindwurm_program::code::Target;
 use lindwurm_program::code::{NativeCall, Op, Slot, Symbol};
 use lindwurm_program::{Size, Type};
 
@@ -10,20 +13,22 @@ use super::Generator;
 use super::places::is_in_frame;
 use crate::interface::FieldSignature;
 use crate::typed::{Argument, Typed};
+use crate::typed::{LocalId, Waiting};
 
 impl Generator {
     /// Gives where the result lies.
-    pub fn call(&mut self, target: &Symbol, arguments: &[Argument], whole: &Typed) -> Slot {
+    pub fn call(&mut self, target: &Symbol, arguments: &[Argument], whole: &Typed, waiting: Option<&Waiting>) -> Slot {
         let span = whole.span;
         if let (Symbol::Native(native), [map, key]) = (target, arguments)
             && native.key == name!("get(map,K)")
             && let Type::Map(pair) = &map.value.ty
+            && !matches!(pair.0, Type::Struct(_))
         {
             return self.find(&map.value, &key.value, pair.1.size(), whole);
         }
         let lent: Vec<_> =
             arguments.iter().map(|argument| argument.inout.then(|| self.place(&argument.value))).collect();
-        let frame = self.top;
+        let (frame, held) = (self.top, self.variables.count());
         let slots: Vec<Slot> = arguments.iter().map(|argument| self.reserve(argument.value.ty.size())).collect();
         for (argument, &slot) in arguments.iter().zip(&slots).filter(|(argument, _)| !argument.inout) {
             self.evaluate(&argument.value, slot);
@@ -39,6 +44,7 @@ impl Generator {
             }
         }
         let (result, symbol) = (self.reserve(whole.ty.size()), self.symbol(target.clone()));
+        self.before_call(held, result, whole, waiting);
         self.emit(
             match target {
                 Symbol::Native(_) => Op::CallNative { symbol, frame },
@@ -56,7 +62,50 @@ impl Generator {
             self.store(path, *slot, span);
         }
         self.drop_refs(frame.refs, result.refs, span);
+        self.variables.hold(result, &whole.ty);
         result
+    }
+
+    /// The arguments are the callee's from here on. `held` values were there before them.
+    fn before_call(&mut self, held: usize, result: Slot, whole: &Typed, waiting: Option<&Waiting>) {
+        self.variables.release(held, self.here());
+        if let Some(waiting) = waiting {
+            let loops: Vec<_> = self.loops.iter().map(|around| (around.start, around.held)).collect();
+            let statement = self.statements.last().map_or(Target(0), |&(first, _)| first);
+            self.variables.wait_at((statement, self.here()), waiting, (result, &whole.ty), &loops);
+        }
+    }
+
+    pub fn call_value(
+        &mut self,
+        function: &Typed,
+        arguments: &[Argument],
+        whole: &Typed,
+        waiting: Option<&Waiting>,
+    ) -> Slot {
+        let held = self.variables.count();
+        let (function, frame) = (self.owned(function).refs, self.top);
+        for argument in arguments {
+            let slot = self.reserve(argument.value.ty.size());
+            self.evaluate(&argument.value, slot);
+        }
+        let result = self.reserve(whole.ty.size());
+        self.before_call(held, result, whole, waiting);
+        self.emit(Op::CallValue { function, frame }, whole.span);
+        self.drop_refs(function, result.refs, whole.span);
+        self.variables.hold(result, &whole.ty);
+        result
+    }
+
+    pub fn closure(&mut self, site: &Arc<Site>, variables: &[LocalId], to: Reg, span: Span) {
+        let from = self.top;
+        for &local in variables {
+            let (own, size) = (self.local(local), self.locals[local].1);
+            let slot = self.reserve(size);
+            self.copy(slot, own, size, span);
+        }
+        let symbol = self.symbol(Symbol::Site(site.clone()));
+        self.emit(Op::Close { to, symbol, from }, span);
     }
 
     fn find(&mut self, map: &Typed, key: &Typed, stride: Size, whole: &Typed) -> Slot {
@@ -67,6 +116,7 @@ impl Generator {
             let key = if key_words == 0 { slot.refs } else { slot.words };
             generator.emit(Op::Find { to, map, key, key_words, stride, flagged }, whole.span);
         });
+        self.variables.hold(to, &whole.ty);
         to
     }
 
@@ -80,6 +130,7 @@ impl Generator {
         let (result, path, symbol) =
             (self.reserve(native.result.size()), self.path_symbol(&path), self.symbol(Symbol::Native(native.clone())));
         self.emit(Op::Modify { symbol, path, frame }, span);
+        self.variables.hold(result, &native.result);
         self.drop_refs(frame.refs, result.refs, span);
         result
     }

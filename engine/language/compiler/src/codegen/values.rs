@@ -12,9 +12,15 @@ impl Generator {
     /// Where a value can be read: a local in its own registers, anything else in new ones.
     pub fn operand(&mut self, typed: &Typed) -> Slot {
         match &typed.kind {
-            Kind::Local(local) => self.locals[*local].0,
+            Kind::Local(local) => self.local(*local),
+            Kind::CallValue { function, arguments } => self.call_value(function, arguments, typed, None),
+            Kind::Await(call, waiting) => match &call.kind {
+                Kind::Call { target, arguments } => self.call(target, arguments, call, Some(waiting)),
+                Kind::CallValue { function, arguments } => self.call_value(function, arguments, call, Some(waiting)),
+                _ => self.operand(call),
+            },
             Kind::Member { of, offset } if matches!(of.kind, Kind::Local(_)) => self.operand(of) + *offset,
-            Kind::Call { target, arguments } => self.call(target, arguments, typed),
+            Kind::Call { target, arguments } => self.call(target, arguments, typed, None),
             Kind::Modify { native, place, arguments } => self.modify(native, place, arguments, typed.span),
             Kind::Field { object, field } if field.computed => self.computed(field, object, None, typed.span),
             Kind::Finite(value) => {
@@ -87,9 +93,22 @@ impl Generator {
         self.scoped(span, |generator| match &typed.kind {
             Kind::Literal(value) => generator.literal(value, &typed.ty, to, span),
             Kind::Global(name) => _ = generator.emit(Op::Global { to: to.words, name: *name }, span),
-            Kind::Local(local) => generator.copy(to, generator.locals[*local].0, size, span),
+            Kind::Local(local) => {
+                let from = generator.local(*local);
+                generator.copy(to, from, size, span);
+            }
+            Kind::Swizzle { of, lanes } => generator.swizzle(of, lanes, to.words, span),
+            Kind::Unboxed(list) => {
+                generator.evaluate(
+                    &Typed::native(name!("first(list)"), vec![Typed::clone(list)], typed.ty.clone(), span),
+                    to,
+                );
+            }
+            Kind::Closure { site, variables } => generator.closure(site, variables, to.refs, span),
             Kind::Field { field, .. } if field.computed => generator.evaluate_elsewhere(typed, to),
-            Kind::Call { .. } | Kind::Modify { .. } | Kind::Finite(_) => generator.evaluate_elsewhere(typed, to),
+            Kind::Call { .. } | Kind::CallValue { .. } | Kind::Await(..) | Kind::Modify { .. } | Kind::Finite(_) => {
+                generator.evaluate_elsewhere(typed, to);
+            }
             Kind::Field { .. } | Kind::Member { .. } | Kind::Element { .. } => {
                 let place = generator.place(typed);
                 generator.load(&place, to, span);
@@ -138,6 +157,19 @@ impl Generator {
             }
             _ => generator.effect(typed),
         });
+        self.variables.hold(to, &typed.ty);
+    }
+
+    fn swizzle(&mut self, of: &Typed, lanes: &[u8], to: Reg, span: Span) {
+        let (vector, one) = (self.word(of), self.reserve(Size::WORD).words);
+        let integer = matches!(of.ty, Type::Vector(vector) if vector.is_integer());
+        for to in [to, to + 1] {
+            self.emit(Op::Constant { to, bits: 0 }, span);
+        }
+        for (&lane, own) in lanes.iter().zip(0..) {
+            self.emit(Op::Lane { to: one, vector, lane, integer }, span);
+            self.emit(Op::SetLane { vector: to, from: one, lane: own, integer }, span);
+        }
     }
 
     fn evaluate_elsewhere(&mut self, typed: &Typed, to: Slot) {

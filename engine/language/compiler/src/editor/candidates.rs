@@ -125,7 +125,9 @@ impl List<'_> {
                 Kind::Object => class_of_object(self.db, name).map(|class| named_class(self.db, class).to_string()),
                 _ => None,
             };
-            self.add(symbol, detail.unwrap_or_default());
+            if let Some(label) = crate::viewpoint::Viewpoint::of_file(self.db, Some(self.file)).spelling(name) {
+                label.clone_into(&mut self.add(symbol, detail.unwrap_or_default()).label);
+            }
         }
     }
 
@@ -171,8 +173,9 @@ impl List<'_> {
                     self.add(Symbol::within(Sort::Word, shape.name, word), shape.name);
                 }
             }
+            Type::Struct(shape) if let Some(words) = shape.words() => self.within(&Type::Enum(words.clone())),
             Type::Struct(shape) => {
-                for field in &shape.fields {
+                for field in shape.members() {
                     self.add(Symbol::within(Sort::Member, shape.name, field.name), &field.ty);
                 }
             }
@@ -246,11 +249,12 @@ impl List<'_> {
                 self.within(ty);
             }
             Wanted::Value { ty, scope, reader } => self.value(ty, scope, *reader),
+            Wanted::Awaited => self.items(&[Kind::Event], |_, _| true),
             Wanted::Null => self.plain(Sort::Primitive, ["#null"]),
             Wanted::Types(own) => {
                 self.plain(
                     Sort::Primitive,
-                    ["bool", "int", "float", "string", "list", "map", "class"]
+                    ["bool", "int", "float", "string", "list", "map", "set", "priority_queue", "task", "class"]
                         .into_iter()
                         .chain(Vector::ALL.map(Vector::word)),
                 );
@@ -335,7 +339,7 @@ impl List<'_> {
         }
         self.plain(Sort::Object, ["game"]);
         self.items(&[Kind::Object, Kind::Const, Kind::Function, Kind::Struct, Kind::Class, Kind::Enum], |_, _| true);
-        self.plain(Sort::Keyword, script::KEYWORDS);
+        self.plain(Sort::Keyword, script::KEYWORDS.iter().chain(&["start"]));
     }
 
     fn reach(&mut self, ty: &Type) {
@@ -349,6 +353,7 @@ impl List<'_> {
                 self.plain(Sort::Member, ["name"]);
             }
             Type::Enum(_) => {}
+            Type::Struct(ref shape) if shape.words().is_some() => {}
             _ => self.within(ty),
         }
         // A function of anything at all, such as `print`, is not what a dot is typed for.

@@ -53,6 +53,8 @@ pub(crate) enum Wanted {
         reader: Option<Name>,
     },
     Null,
+    /// What only an `await` can name.
+    Awaited,
     Types(Vec<Type>),
     Name {
         scope: Vec<Name>,
@@ -158,7 +160,8 @@ impl Context<'_> {
             Member::Part(PartSignature { name: Some(name), class: Some(class), .. }) => {
                 let class = named_class(db, class);
                 mention.ty = Some(Type::Object(class));
-                mention.named_after = Some(class).filter(|class| snake_case(class.bare()) == name.as_str());
+                mention.named_after = Some(class)
+                    .filter(|class| snake_case(lindwurm_program::keys::unqualified(*class)) == name.as_str());
             }
             _ => {}
         }

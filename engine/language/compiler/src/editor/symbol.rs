@@ -101,7 +101,7 @@ impl Symbol {
     pub(crate) fn of_struct(shape: &StructType) -> Self {
         match shape.name.bare().split_once('.') {
             Some((class, name)) => Self::within(Sort::Struct, Name::new(class), Name::new(name)),
-            None => Self::alone(Sort::Struct, shape.name),
+            None => Self::alone(if shape.words().is_some() { Sort::Enum } else { Sort::Struct }, shape.name),
         }
     }
 

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::constant::evaluate;
 use crate::context::Context;
-use crate::definitions::{read_signature, read_struct};
+use crate::definitions::read_signature;
 use crate::editor::Symbol;
 use crate::files::Kind;
 use crate::former::{check_free, former_words};
@@ -156,9 +156,9 @@ impl<'t> Builder<'_, '_, 't> {
                         functions.push(item);
                         continue;
                     }
-                    ast::ItemKind::Struct(fields) => {
+                    ast::ItemKind::Struct { .. } | ast::ItemKind::Enum { .. } => {
                         let full_name = Name::new(&format!("{}.{}", keys::title(self.class), name.name));
-                        Member::Struct(read_struct(self.cx, full_name, name.span, fields, &scope))
+                        Member::Struct(crate::structs::read_declared_type(self.cx, full_name, &item, &scope))
                     }
                     ast::ItemKind::Const { ty, value } => {
                         let ty = ty.as_ref().map(|ty| resolve_type(self.cx, ty, &scope));
@@ -166,7 +166,13 @@ impl<'t> Builder<'_, '_, 't> {
                             .map_or(Member::Broken, |(ty, value)| Member::Const(ty, value))
                     }
                     ast::ItemKind::Broken => {
-                        let broken = MethodSignature { key: name.name, owner: self.class, layer: 0, signature: None };
+                        let broken = MethodSignature {
+                            key: name.name,
+                            owner: self.class,
+                            layer: 0,
+                            signature: None,
+                            generic: None,
+                        };
                         self.built.interface.methods.insert(name.name, broken);
                         self.built.interface.members.entry(name.name).or_insert(Member::Broken);
                         continue;
@@ -293,6 +299,7 @@ impl<'t> Builder<'_, '_, 't> {
             name: Name::new(&format!("{}.state", keys::title(owner))),
             words: interface.states.clone(),
             former_words: interface.former_states.clone(),
+            patched: 0,
         }));
         let field = FieldSignature {
             key: name!("state"),
@@ -324,6 +331,11 @@ impl<'t> Builder<'_, '_, 't> {
                 }
                 return;
             }
+            (Some(base), Some(keyword)) if base.generic.is_some() || !signature.generics.is_empty() => {
+                key = base.key;
+                cx.report(Code::BadOverride, keyword, "a generic method cannot override, or be overridden")
+                    .help("let it call a plain method, and override that");
+            }
             (Some(base), Some(_)) => {
                 key = base.key;
                 if let Some(wanted) = base.signature.as_ref().filter(|wanted| !same_types(wanted, &signature)) {
@@ -333,7 +345,13 @@ impl<'t> Builder<'_, '_, 't> {
                         name.span,
                         format!("`{0}{signature}` does not match `{0}{wanted}` of `{owner}`", name.name),
                     );
-                    error.help("an override takes and gives the same types as what it overrides");
+                    error.help(match (wanted.is_async, signature.is_async) {
+                        (true, false) => "what it overrides may wait, so write `override async fn`",
+                        (false, true) => {
+                            "its callers do not wait for it; keep it a plain `fn`, and `start` the part that waits"
+                        }
+                        _ => "an override takes and gives the same types as what it overrides",
+                    });
                     if let Some(place) = place {
                         error.label(place, "overridden here");
                     }
@@ -370,7 +388,13 @@ impl<'t> Builder<'_, '_, 't> {
             let hidden = MethodSignature { key: *own_key, ..interface.methods[&key].clone() };
             interface.methods.insert(*own_key, hidden);
         }
-        let method = MethodSignature { key, owner: self.class, layer, signature: Some(signature.clone()) };
+        let method = MethodSignature {
+            key,
+            owner: self.class,
+            layer,
+            signature: Some(signature.clone()),
+            generic: crate::definitions::Generic::of(cx.anchor, &item),
+        };
         if let Some(mention) = cx.mention(name.span, |db| Some(Symbol::of_method(db, &method))) {
             mention.declares = function.overrides.is_none();
         }
@@ -448,7 +472,8 @@ impl<'t> Builder<'_, '_, 't> {
 
 fn same_types(a: &Signature, b: &Signature) -> bool {
     let same = |a: &Type, b: &Type| a == b || a.is_broken() || b.is_broken();
-    same(&a.result, &b.result)
+    a.is_async == b.is_async
+        && same(&a.result, &b.result)
         && a.parameters.len() == b.parameters.len()
         && a.parameters.iter().zip(&b.parameters).all(|(a, b)| a.inout == b.inout && same(&a.ty, &b.ty))
 }

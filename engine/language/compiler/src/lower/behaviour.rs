@@ -122,9 +122,9 @@ impl Lowering<'_, '_> {
         let (code, shape) = (keyword.code(self.cx, "do", EXAMPLE)?, shape?);
         let filters: Vec<_> = keyword.others.iter().map(|&filter| self.filter(filter, &shape)).collect();
         let title = self.title(class, state, &format!("on {event}"));
-        let function = Checker::new(self.cx, &self.scope).of_event(event).handler(
+        let function = Checker::new(self.cx, &self.scope).of_event(event).in_state(state).handler(
             title,
-            &shape.fields,
+            shape.fields(),
             filters.into_iter().collect::<Option<_>>()?,
             &code,
         );
@@ -135,7 +135,7 @@ impl Lowering<'_, '_> {
 
     fn want_filter(&mut self, node: Node, event: &Arc<StructType>) {
         self.cx.want(node.name().text(), || Wanted::Members(Type::Struct(event.clone()), node.is_property()));
-        let parameter = event.fields.iter().find(|field| node.is(field.name.as_str()));
+        let parameter = event.fields().iter().find(|field| node.is(field.name.as_str()));
         let Some((parameter, written)) = parameter.zip(node.arguments().next()) else { return };
         let ty = parameter.ty.without_optional();
         self.cx.want(written.text(), || Wanted::Value { ty: ty.clone(), scope: self.scope.clone(), reader: None });
@@ -149,18 +149,18 @@ impl Lowering<'_, '_> {
     /// `parameter=Class` narrows; `parameter=x` compares with a field, an object or a value.
     fn filter(&mut self, node: Node, event: &StructType) -> Option<(usize, Span, Filter)> {
         let (word, given) = (node.name().text(), Given::of(node));
-        let Some(at) = event.fields.iter().position(|field| same_word(field.name.as_str(), word)) else {
+        let Some(at) = event.fields().iter().position(|field| same_word(field.name.as_str(), word)) else {
             self.cx
                 .report(
                     Code::UnknownField,
                     node.name().span(),
                     format!("the event `{}` has no parameter `{}`", event.name, shortened(word)),
                 )
-                .suggest_or_list(word, event.fields.iter().map(|field| field.name.as_str()));
+                .suggest_or_list(word, event.fields().iter().map(|field| field.name.as_str()));
             return None;
         };
-        let (ty, span) = (&event.fields[at].ty, given.span());
-        self.cx.mention_within(node.name().span(), Sort::Member, event.name, event.fields[at].name, Some(ty));
+        let (ty, span) = (&event.fields()[at].ty, given.span());
+        self.cx.mention_within(node.name().span(), Sort::Member, event.name, event.fields()[at].name, Some(ty));
         if let [only] = given.arguments[..] {
             let (name, first) = (Name::new(only.text()), Name::new(only.text().split('.').next().unwrap_or("")));
             let is_object = matches!(ty.without_optional(), Type::Object(_)) && !only.is_null();
@@ -223,7 +223,10 @@ impl Lowering<'_, '_> {
         let keyword = Keyword::read(self.cx, node, &["seconds", "do"], &["name"])?;
         let (written, code) = (keyword.need_one(self.cx, "seconds", &example)?, keyword.code(self.cx, "do", &example)?);
         let title = self.title(class, state, word);
-        let (seconds, function) = (self.seconds(title, written), self.statements(title, &code));
+        let (seconds, function) = (
+            self.seconds(title, written),
+            Checker::new(self.cx, &self.scope).in_state(state).may_wait().handler(title, &[], Vec::new(), &code),
+        );
         let name = keyword.text(self.cx, "name").map(Name::new);
         let what = name.map_or(code.as_str(), |name| name.as_str());
         let clock =

@@ -145,7 +145,10 @@ impl Lowering<'_, '_> {
             self.cx.note_rivals(first.span, span, &format!("bind `{name}`"));
         }
         let title = self.title(class, None, &format!("bind {name}"));
-        let function = if target.members.is_empty() {
+        let function = if target.field.key == native!("clip") && target.field.owner == native!("Animator") {
+            let parts = target.parts.iter().map(|&(index, _)| index).collect();
+            Checker::new(self.cx, &self.scope).clip_binding(title, code, parts)
+        } else if target.members.is_empty() {
             self.expression(title, code, &target.field.ty)
         } else {
             Checker::new(self.cx, &self.scope).member_binding(title, code, target)

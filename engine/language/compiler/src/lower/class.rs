@@ -94,7 +94,12 @@ impl Lowering<'_, '_> {
             states: built.interface.states.clone(),
             marks: Vec::new(),
             outline: None,
-            was: if declared.nature == Nature::Named { former_names(self.cx, node) } else { FormerNames::default() },
+            was: if declared.nature == Nature::Named {
+                let was = former_names(self.cx, node);
+                super::with_plain_name(self.cx, key, &was)
+            } else {
+                FormerNames::default()
+            },
             former_states: built.interface.former_states.clone(),
             is_abstract: built.interface.traits.is_abstract,
             doc: doc_of(self.cx, node),
@@ -110,7 +115,7 @@ impl Lowering<'_, '_> {
         }
         for (method, signature, item) in built.methods {
             let name = Name::new(&format!("{}.{}", keys::title(key), item.name.name));
-            let callee = self.callee(name, name, &signature, &item);
+            let callee = self.callee((name, method), name, &signature, &item);
             class.behaviour.methods.extend(callee.map(|callee| Method {
                 key: method,
                 signature,
@@ -125,6 +130,24 @@ impl Lowering<'_, '_> {
         Some(())
     }
 
+    /// A number with no default starts as 0, which its range may not allow.
+    fn check_zero(&mut self, field: &FieldSignature, span: lindwurm_base::Span) {
+        let (bound, nearest) = match field.range {
+            _ if !matches!(field.ty, Type::Int | Type::Float | Type::Vector(_)) => return,
+            (Some(min), _) if min > 0.0 => ("at least", min),
+            (_, Some(max)) if max < 0.0 => ("at most", max),
+            _ => return,
+        };
+        let nearest = if field.ty == Type::Int { nearest.abs().ceil().copysign(nearest) } else { nearest };
+        self.cx
+            .report(
+                Code::MayFail,
+                span,
+                format!("`{}` must be {bound} {nearest}, and with no default it starts as 0", field.key),
+            )
+            .help(format!("add `default={nearest}`, or `required=#true` so that each object must give it a value"));
+    }
+
     fn field(&mut self, class: Name, signature: &FieldSignature, declared: &FieldDeclaration) -> Field {
         let (keyword, ty, db) = (&declared.keyword, &signature.ty, self.cx.db);
         let given = keyword
@@ -133,9 +156,20 @@ impl Lowering<'_, '_> {
         let required = keyword.flag(self.cx, "required") || signature.needs_a_value() && given.is_none();
         let persist = keyword.flag(self.cx, "persist");
 
+        if keyword.get("default").is_none() && !required && !self.cx.in_schema {
+            self.check_zero(signature, declared.span);
+        }
         let in_scene = |class| is_in_scene(db, class);
         if persist && !is_a(db, class, native!("Game")) {
             self.cx.report(Code::Misplaced, declared.span, "only a field of the Game can `persist`");
+        } else if persist && ty.holds_code() {
+            self.cx
+                .report(
+                    Code::Misplaced,
+                    declared.span,
+                    format!("a `{ty}` cannot `persist`: it belongs to one playthrough"),
+                )
+                .help("a save keeps it; for a setting, persist an enum and choose the function by that");
         } else if persist && ty.any(&mut |ty| matches!(ty, Type::Object(class) if in_scene(*class))) {
             self.cx.report(
                 Code::Misplaced,

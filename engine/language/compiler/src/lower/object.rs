@@ -29,14 +29,15 @@ impl Lowering<'_, '_> {
                 .report(Code::Misplaced, class.span(), format!("a `{}` cannot stand at the top level", class.text()))
                 .help(format!("put it inside {holder}"));
         }
-        Some(Part { name: Some(self.item), ..self.object(node, &head, nested)?.finish_part() })
+        let part = self.object(node, &head, nested)?.finish_part();
+        Some(Part { name: Some(self.item), was: super::with_plain_name(self.cx, self.item, &part.was), ..part })
     }
 
     fn is_surely(&self, class: Name, base: Name) -> bool {
         lineage(self.cx.db, class).classes.contains(&base)
     }
 
-    fn object(&mut self, node: Node, head: &Head, nested: Option<(Name, Nature)>) -> Option<Draft> {
+    pub fn object(&mut self, node: Node, head: &Head, nested: Option<(Name, Nature)>) -> Option<Draft> {
         let db = self.cx.db;
         let Some(written) = node.object_class() else {
             self.cx
@@ -45,6 +46,7 @@ impl Lowering<'_, '_> {
             return None;
         };
         let span = written.span();
+        self.cx.move_to(span);
         self.cx.want(written.text(), || {
             self.scope.last().map_or(Wanted::Items(Kind::Class), |&holder| Wanted::Parts(holder))
         });

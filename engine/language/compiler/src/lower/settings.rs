@@ -2,6 +2,7 @@
 
 use lindwurm_base::words::{same_word, shortened};
 use lindwurm_base::{Code, Name, Place, Span};
+use lindwurm_program::{ListChange, StructKind};
 use lindwurm_program::{Part, Setting, Template, Type, Value, keys};
 use lindwurm_syntax::{Node, Reading};
 
@@ -72,6 +73,18 @@ impl<'t> Dotted<'t> {
         let span = if length == name.text().len() { name.span() } else { name.code().span(self.at..self.at + length) };
         (&rest[..length], span, (length < rest.len()).then_some(Self { at: self.at + length + 1, ..self }))
     }
+}
+
+/// `items.add` or `items.remove`, of a list or a set.
+fn list_change(ty: &Type, rest: Dotted) -> Option<ListChange> {
+    let ((word, _, None), true) = (rest.next(), matches!(ty, Type::List(_)) || ty.as_kind(StructKind::Set).is_some())
+    else {
+        return None;
+    };
+    [("add", ListChange::Add), ("remove", ListChange::Remove)]
+        .into_iter()
+        .find(|(own, _)| same_word(word, own))
+        .map(|(_, change)| change)
 }
 
 impl Lowering<'_, '_> {
@@ -167,8 +180,23 @@ impl Lowering<'_, '_> {
             (Some(rest), Type::Map(pair)) if matches!(pair.0, Type::String | Type::Enum(_)) => {
                 return self.entry_setting(draft, field, (members, pair), rest, depth);
             }
+            (Some(rest), _) if let Some(change) = list_change(ty, rest) => {
+                let (mut values, whole) =
+                    (Values::within(self.cx, &self.scope, depth), FieldSignature { ty: ty.clone(), ..field.clone() });
+                if let Some(value) = values.read_field(&Given::of(node), &whole) {
+                    let members = members.into_iter().chain([change.member()]).collect();
+                    self.add_setting(draft, Setting { field: field.key, members, value }, node.name().span());
+                }
+                return;
+            }
             (Some(rest), _) => vec![rest],
-            (None, Type::Struct(_)) if node.has_children() && node.arguments().len() == 0 && ty.zero().is_some() => {
+            (None, Type::Struct(shape))
+                if shape.kind == lindwurm_program::StructKind::Named
+                    && shape.fields().iter().all(|member| !member.is_boxed)
+                    && node.has_children()
+                    && node.arguments().len() == 0
+                    && ty.zero().is_some() =>
+            {
                 node.children().map(|node| Dotted { node, at: 0 }).collect()
             }
             (None, _) => {
@@ -187,11 +215,15 @@ impl Lowering<'_, '_> {
         for name in inner {
             let (word, span, rest) = name.next();
             let (owner, fields) =
-                if let Type::Struct(shape) = ty { (shape.name, &shape.fields[..]) } else { (field.key, &[][..]) };
+                if let Type::Struct(shape) = ty { (shape.name, shape.members()) } else { (field.key, &[][..]) };
             if !fields.is_empty() {
                 self.cx.want(word, || Wanted::Members(ty.clone(), name.node.is_property()));
             }
-            match fields.iter().find(|member| same_word(member.name.as_str(), word)).filter(|_| ty.zero().is_some()) {
+            match fields
+                .iter()
+                .find(|member| same_word(member.name.as_str(), word))
+                .filter(|member| !member.is_boxed && ty.zero().is_some())
+            {
                 Some(member) => {
                     self.cx.mention_within(span, Sort::Member, owner, member.name, Some(&member.ty));
                     let members = members.iter().copied().chain([member.name]).collect();
@@ -205,7 +237,12 @@ impl Lowering<'_, '_> {
                         format!("`{}` cannot be set on its own in a `{ty}`", shortened(word)),
                     );
                     if !error.suggest(word, fields.iter().map(|member| member.name.as_str())) {
-                        error.help(format!("give `{}` its whole value", field.key));
+                        let or_change = if matches!(ty, Type::List(_)) {
+                            format!(", or write `{0}.add` or `{0}.remove`", field.key)
+                        } else {
+                            String::new()
+                        };
+                        error.help(format!("give `{}` its whole value{or_change}", field.key));
                     }
                 }
             }
@@ -273,7 +310,10 @@ impl Lowering<'_, '_> {
 
     fn add_setting(&mut self, draft: &mut Draft, setting: Setting, span: Span) {
         let overlaps = |other: &Setting| {
-            other.field == setting.field && other.members.iter().zip(&setting.members).all(|(a, b)| a == b)
+            // A change goes with whatever was there before it.
+            ListChange::of(&setting.members).is_none()
+                && other.field == setting.field
+                && other.members.iter().zip(&setting.members).all(|(a, b)| a == b)
         };
         let rivals = || draft.settings.iter().filter(|(other, _)| overlaps(other)).map(|&(_, span)| span);
         if let Some(first) = rivals().find(|&other| !self.cx.one_overrides(other, span)) {

@@ -133,7 +133,8 @@ impl Lowering<'_, '_> {
     fn steps(&mut self, class: &mut Class, node: Node, state: Name) {
         let Some(keyword) = Keyword::read_open(self.cx, node, &[], &[]) else { return };
         let title = self.title(class, Some(state), "steps");
-        let steps: Vec<_> = keyword.others.into_iter().filter_map(|step| self.step(class, title, step)).collect();
+        let steps: Vec<_> =
+            keyword.others.into_iter().filter_map(|step| self.step(class, (state, title), step)).collect();
         let clock = self.clock(class, Some(state), |known_as| {
             let mark = format!("steps {}", known_as.unwrap_or(state));
             [format!("{mark} {}", steps.len()), mark]
@@ -141,7 +142,7 @@ impl Lowering<'_, '_> {
         class.behaviour.sequences.push(Sequence { clock, state, steps });
     }
 
-    fn step(&mut self, class: &Class, title: Name, node: Node) -> Option<Step> {
+    fn step(&mut self, class: &Class, (state, title): (Name, Name), node: Node) -> Option<Step> {
         let Some(word) = keyword::which(node, &IN_STEPS) else {
             self.stranger(node, "`steps`", &IN_STEPS);
             return None;
@@ -156,7 +157,12 @@ impl Lowering<'_, '_> {
         if matches!(word, "do" | "until") {
             let code = keyword.code(self.cx, parameter, example)?;
             return Some(if word == "do" {
-                Step::Do(self.statements(title, &code))
+                Step::Do(crate::check::Checker::new(self.cx, &self.scope).in_state(Some(state)).handler(
+                    title,
+                    &[],
+                    Vec::new(),
+                    &code,
+                ))
             } else {
                 Step::Until(self.expression(title, &code, &Type::Bool))
             });

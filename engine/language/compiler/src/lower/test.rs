@@ -106,7 +106,16 @@ impl Lowering<'_, '_> {
             ..Default::default()
         };
         let steps = self.test_steps(steps, &mut whereabouts);
-        Some(Test { title: title.text().to_owned(), steps, object, is_abstract })
+        Some(Test {
+            title: self
+                .cx
+                .viewpoint
+                .namespace()
+                .map_or(title.text().to_owned(), |own| format!("{own}::{}", title.text())),
+            steps,
+            object,
+            is_abstract,
+        })
     }
 
     fn test_steps(&mut self, nodes: Vec<(&str, Node)>, whereabouts: &mut Whereabouts) -> Vec<TestStep> {

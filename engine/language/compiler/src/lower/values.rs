@@ -3,6 +3,7 @@
 use glam::Vec3;
 use lindwurm_base::words::{all_of, counted, same_word, shortened};
 use lindwurm_base::{Code, Name, Span, native};
+use lindwurm_program::StructKind;
 use lindwurm_program::{EnumType, StructType, Type, Value, Vector, rotation_from_degrees};
 use lindwurm_syntax::{Form, Node, Reading, Scalar};
 use rustc_hash::FxHashSet;
@@ -39,6 +40,7 @@ impl<'c, 'db> Values<'c, 'db> {
 
     /// `subject` is what messages call the value.
     pub fn read(&mut self, given: &Given, ty: &Type, subject: &str) -> Option<Value> {
+        self.cx.move_to(given.span());
         if given.node.is_some_and(Node::is_broken) || *ty == Type::Error {
             self.cx.tainted = true;
             return None;
@@ -68,7 +70,11 @@ impl<'c, 'db> Values<'c, 'db> {
             Type::Optional(inner) => self.read(given, inner, subject),
             Type::List(item) => self.list(given, item, subject),
             Type::Map(pair) => self.map(given, &pair.0, &pair.1, subject),
-            Type::Struct(shape) => self.record(given, shape, subject),
+            Type::Struct(shape) => match shape.kind {
+                StructKind::Named => self.record(given, shape, subject),
+                _ => super::compounds::read(self, given, shape, subject),
+            },
+            &Type::Object(class) if let Some(record) = super::records::only(self, given, class, subject) => record,
             _ if let Some(child) = child => {
                 let help = if child.is_property() {
                     "put a `;` between two fields"
@@ -153,6 +159,7 @@ impl<'c, 'db> Values<'c, 'db> {
             Type::Enum(shape) => self.word(found, shape, subject),
             Type::Object(class) => self.object(found, *class, subject),
             Type::Class(base) => self.class(found, *base, subject),
+            Type::Function(_) => super::compounds::function(self, found, ty, subject),
             _ => self.read(&Given::single(found), ty, subject),
         }
     }
@@ -172,7 +179,7 @@ impl<'c, 'db> Values<'c, 'db> {
         false
     }
 
-    fn word(&mut self, found: Scalar, shape: &EnumType, subject: &str) -> Option<Value> {
+    pub(super) fn word(&mut self, found: Scalar, shape: &EnumType, subject: &str) -> Option<Value> {
         let written = found.text();
         self.cx.read_as(found, Reading::Text);
         if let Some(&word) = shape.words.iter().find(|word| same_word(word.as_str(), written)) {
@@ -267,9 +274,12 @@ impl<'c, 'db> Values<'c, 'db> {
         things.map(|thing| read(self, thing)).collect::<Vec<_>>().into_iter().collect()
     }
 
-    fn list(&mut self, given: &Given, item: &Type, subject: &str) -> Option<Value> {
+    pub(super) fn list(&mut self, given: &Given, item: &Type, subject: &str) -> Option<Value> {
         let is_compound =
             matches!(item.without_optional(), Type::Vector(_) | Type::List(_) | Type::Map(_) | Type::Struct(_));
+        if let Some(records) = super::records::list(self, given, item, subject) {
+            return records;
+        }
         let has_words = !given.arguments.is_empty();
         let items = if has_words
             && (given.children().next().is_some()
@@ -317,7 +327,11 @@ impl<'c, 'db> Values<'c, 'db> {
         let mut seen = FxHashSet::default();
         let entries = self.all(given.children(), |values, child| {
             let (mut value, name) = (Given::of(child), child.name());
-            let key_words = if let Type::Vector(vector) = key_type { vector.lanes().len() } else { 1 };
+            let key_words = match key_type {
+                Type::Vector(vector) => vector.lanes().len(),
+                Type::Struct(shape) => shape.fields().len(),
+                _ => 1,
+            };
             let by_position = name.text() == "-" && *key_type != Type::String
                 || !matches!(key_type, Type::String | Type::Enum(_) | Type::Object(_) | Type::Class(_))
                     && name.text().parse::<i64>().is_err();
@@ -350,29 +364,29 @@ impl<'c, 'db> Values<'c, 'db> {
     }
 
     /// A struct, whose members come in order on its line, or by name as children.
-    fn record(&mut self, given: &Given, shape: &StructType, subject: &str) -> Option<Value> {
-        if given.arguments.len() > shape.fields.len() {
+    pub(super) fn record(&mut self, given: &Given, shape: &StructType, subject: &str) -> Option<Value> {
+        if given.arguments.len() > shape.fields().len() {
             let message = format!(
                 "a `{}` has {}, and here are {}",
                 shape.name,
-                counted(shape.fields.len(), "member"),
+                counted(shape.fields().len(), "member"),
                 given.arguments.len()
             );
             self.cx.report(Code::BadValue, given.span(), message).help("give the members by name, as children");
             return None;
         }
         let mut written: Vec<Option<Given>> =
-            (0..shape.fields.len()).map(|at| given.arguments.get(at).map(|&word| Given::single(word))).collect();
+            (0..shape.fields().len()).map(|at| given.arguments.get(at).map(|&word| Given::single(word))).collect();
         self.all(given.children(), |values, child| {
             let (word, span) = (child.name().text(), child.name().span());
-            match shape.fields.iter().position(|field| same_word(field.name.as_str(), word)) {
+            match shape.fields().iter().position(|field| same_word(field.name.as_str(), word)) {
                 Some(at) if written[at].replace(Given::of(child)).is_none() => {
                     values.cx.mention_within(
                         span,
                         Sort::Member,
                         shape.name,
-                        shape.fields[at].name,
-                        Some(&shape.fields[at].ty),
+                        shape.fields()[at].name,
+                        Some(&shape.fields()[at].ty),
                     );
                     return Some(());
                 }
@@ -380,13 +394,13 @@ impl<'c, 'db> Values<'c, 'db> {
                 None => values
                     .cx
                     .report(Code::UnknownField, span, format!("`{}` has no field `{}`", shape.name, shortened(word)))
-                    .suggest_or_list(word, shape.fields.iter().map(|field| field.name.as_str())),
+                    .suggest_or_list(word, shape.fields().iter().map(|field| field.name.as_str())),
             };
             None
         })?;
         let fallback = |field: &lindwurm_program::StructField| field.default.clone().or_else(|| field.ty.zero());
         let missing: Vec<_> = shape
-            .fields
+            .fields()
             .iter()
             .zip(&written)
             .filter(|(field, given)| given.is_none() && fallback(field).is_none())
@@ -399,10 +413,11 @@ impl<'c, 'db> Values<'c, 'db> {
             );
             return None;
         }
-        let members = self.all(shape.fields.iter().zip(&written), |values, (field, given)| {
-            let value = given
-                .as_ref()
-                .map_or_else(|| fallback(field), |given| values.read(given, &field.ty, field.name.as_str()));
+        let members = self.all(shape.fields().iter().zip(&written), |values, (field, given)| {
+            let value = given.as_ref().map_or_else(
+                || fallback(field),
+                |given| values.read(given, &field.seen_type(), field.name.as_str()).map(|seen| field.stored(seen)),
+            );
             Some((field.name, value?))
         });
         members.map(|members| Value::Struct(members.into()))

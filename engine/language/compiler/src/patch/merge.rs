@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::{Overridden, classes_of};
 use crate::db::Db;
 use crate::keyword::{self, IN_CLASS, children_called};
+use crate::viewpoint::Viewpoint;
 
 pub(super) const UNPATCHABLE: [&str; 4] = ["extends", "abstract", "was", "id"];
 
@@ -21,14 +22,16 @@ enum Key {
 
 pub(super) struct Merger<'db> {
     db: &'db dyn Db,
+    /// Of the item, and of the patches so far.
+    pub viewpoints: Vec<Viewpoint>,
     pub spent: Vec<Span>,
     pub echoes: Vec<(Span, Span)>,
     pub overridden: Vec<Overridden>,
 }
 
 impl<'db> Merger<'db> {
-    pub fn new(db: &'db dyn Db) -> Self {
-        Self { db, spent: Vec::new(), echoes: Vec::new(), overridden: Vec::new() }
+    pub fn new(db: &'db dyn Db, viewpoint: Viewpoint) -> Self {
+        Self { db, viewpoints: vec![viewpoint], spent: Vec::new(), echoes: Vec::new(), overridden: Vec::new() }
     }
 
     fn key(&self, node: Node) -> Option<Key> {
@@ -36,8 +39,8 @@ impl<'db> Merger<'db> {
             return keyword::name_of(node).filter(|_| node.is("state")).map(|name| Key::State(fold(name.text())));
         }
         let as_component = || {
-            let classes = classes_of(self.db, node);
-            classes.contains(&native!("Component")).then(|| snake_case(classes[0].bare()))
+            let classes = classes_of(self.db, node, &self.viewpoints);
+            classes.contains(&native!("Component")).then(|| snake_case(lindwurm_program::keys::unqualified(classes[0])))
         };
         node.object_name().map(|name| name.text().to_owned()).or_else(as_component).map(Key::Part)
     }
@@ -88,7 +91,9 @@ impl<'db> Merger<'db> {
 
     fn may_refine(&self, own: Node, patch: Node) -> bool {
         !own.is_object()
-            || classes_of(self.db, patch).first().is_some_and(|class| classes_of(self.db, own).contains(class))
+            || classes_of(self.db, patch, &self.viewpoints)
+                .first()
+                .is_some_and(|class| classes_of(self.db, own, &self.viewpoints).contains(class))
     }
 
     fn echo(&mut self, patch: &Graft, own: &Graft) {

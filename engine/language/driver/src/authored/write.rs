@@ -1,6 +1,7 @@
 //! Writes a changed value back into markup.
 
 use lindwurm_base::{Name, Place};
+use lindwurm_program::StructKind;
 use lindwurm_program::{Reference, Type, Value, Vector, keys};
 use lindwurm_syntax::{Dialect, Language, Literal, add_setting, replace_value};
 use lindwurm_vfs::{Encoding, path};
@@ -111,9 +112,14 @@ fn literal(value: &Value, ty: &Type) -> Result<Literal, String> {
             };
             Literal::Block(entries.iter().map(entry).collect::<Result<_, String>>()?)
         }
-        (Value::Struct(members), Type::Struct(shape)) => {
-            let members = members.iter().zip(&shape.fields);
-            let members = members.map(|((name, value), field)| Ok((name.to_string(), literal(value, &field.ty)?)));
+        (Value::Struct(_), Type::Struct(shape)) if shape.kind == StructKind::Set => {
+            let items = Value::List(shape.items(value).into_iter().cloned().collect());
+            return literal(&items, &Type::list(shape.arguments[0].clone()));
+        }
+        (Value::Struct(members), Type::Struct(shape)) if shape.kind == StructKind::Named => {
+            let members = members.iter().zip(shape.fields());
+            let members = members
+                .map(|((name, value), field)| Ok((name.to_string(), literal(field.seen(value), &field.seen_type())?)));
             Literal::Block(members.collect::<Result<_, String>>()?)
         }
         _ => return Err(format!("markup cannot say this `{ty}`")),

@@ -99,6 +99,9 @@ macro_rules! with_ops {
             /// Moves a value to a path. A map's missing key is added if the value is its whole entry.
             Store { from: Slot, path: SymbolIndex },
             Format { to: Reg, symbol: SymbolIndex },
+            /// Makes a function value, and moves its variables into it.
+            Close { to: Reg, symbol: SymbolIndex, from: Slot },
+            CallValue { function: Reg, frame: Slot },
         }
     };
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use lindwurm_base::Name;
 use rustc_hash::FxHashMap;
 
+use crate::{Program, StructKind};
 use crate::{Reference, StructField, StructType, Type, Value, Vector, keys};
 
 /// Tells what the classes and objects that a value names are now.
@@ -14,6 +15,14 @@ pub trait Referents {
 
     /// `None` if the object is gone, or is not of the class.
     fn object(&self, object: &Reference, class: Name) -> Option<Reference>;
+
+    fn program(&self) -> &Program;
+
+    /// The name that a top-level item has now.
+    fn item(&self, item: Name) -> Name;
+
+    /// `None` if the object is gone.
+    fn class_of(&self, object: &Reference) -> Option<Name>;
 }
 
 /// Something in a value that its type has no place for.
@@ -29,6 +38,7 @@ pub enum Dropped {
     },
     Class(Name),
     Object,
+    Function,
     /// The last digits of an int that is too large for a float to hold exactly.
     Digits,
     /// A value that is not of this type.
@@ -42,6 +52,7 @@ impl fmt::Display for Dropped {
             Self::Member { of, member } => write!(f, "`{of}` has no member `{member}` now"),
             Self::Class(class) => write!(f, "the class `{}` is gone, or extends another now", keys::title(*class)),
             Self::Object => f.write_str("it is gone, or of another class now"),
+            Self::Function => f.write_str("the code of a function in it is gone, or needs other values now"),
             Self::Digits => f.write_str("a float has too few digits for it"),
             Self::Value(ty) => write!(f, "its type is `{ty}` now"),
         }
@@ -66,14 +77,15 @@ impl Conversion {
 /// Structs are matched by their members' names, and enums by their words. What does not fit is left out of a list or
 /// map, or is `none` there if it may be.
 pub struct Converter<R> {
-    referents: R,
+    pub(super) referents: R,
+    pub(super) code: super::code::Found,
     /// By the address of a shared list or map, which is held so that no other gets that address.
     shared: FxHashMap<usize, (Value, Type, Conversion)>,
 }
 
 impl<R: Referents> Converter<R> {
     pub fn new(referents: R) -> Self {
-        Self { referents, shared: FxHashMap::default() }
+        Self { referents, code: Default::default(), shared: FxHashMap::default() }
     }
 
     /// `from` is the type that the value had, where that is known.
@@ -128,6 +140,21 @@ impl<R: Referents> Converter<R> {
                 };
                 Ok(Value::Map(entries.iter().filter_map(entry).collect()))
             }
+            (Value::Function(capture), Type::Function(_)) => {
+                self.function(capture, to.without_optional()).ok_or(Dropped::Function)
+            }
+            (Value::Word(_) | Value::Struct(_), Type::Struct(shape)) if shape.kind == StructKind::Choice => {
+                return self.choice(value, from, shape, dropped);
+            }
+            (Value::Struct(members), Type::Enum(_))
+                if let [(name, word), ..] = &members[..]
+                    && *name == lindwurm_base::name!("#word") =>
+            {
+                return self.part(word, None, to, dropped);
+            }
+            (Value::List(items), Type::Struct(shape)) if shape.kind == StructKind::Set => Ok(StructType::set_of(
+                items.iter().filter_map(|item| self.part(item, None, &shape.arguments[0], dropped)),
+            )),
             (Value::Struct(members), Type::Struct(shape)) => return self.members(members, from, shape, dropped),
             (&Value::Int(whole), Type::Float) => {
                 if whole as f64 as i128 != i128::from(whole) {
@@ -164,6 +191,28 @@ impl<R: Referents> Converter<R> {
         }
     }
 
+    /// An enum with payloads, from another or from a plain one.
+    fn choice(
+        &mut self,
+        value: &Value,
+        from: Option<&Type>,
+        shape: &StructType,
+        dropped: &mut Vec<Dropped>,
+    ) -> Option<Value> {
+        let word = value.member(shape.fields()[0].name).unwrap_or(value);
+        let (&Value::Word(old), Value::Word(new)) = (word, self.part(word, None, &shape.fields()[0].ty, dropped)?)
+        else {
+            return None;
+        };
+        let stored = value.member(old).unwrap_or(&Value::None);
+        let carried = if let Value::List(boxed) = stored { boxed.first().unwrap_or(&Value::None) } else { stored };
+        let members = if let Value::Struct(members) = carried { &members[..] } else { &[] };
+        let nothing = || StructType::new(shape.name, StructKind::Named, Vec::new(), Vec::new()).into();
+        let from = from.and_then(|from| from.as_kind(StructKind::Choice)?.payload(old)).map(Type::Struct);
+        let payload = self.members(members, from.as_ref(), &shape.payload(new).unwrap_or_else(nothing), dropped)?;
+        Some(shape.choice(new, &payload))
+    }
+
     /// A struct with a reference that nothing can stand in for does not fit at all.
     fn members(
         &mut self,
@@ -175,13 +224,15 @@ impl<R: Referents> Converter<R> {
         for &(member, _) in members.iter().filter(|(member, _)| shape.present_member(*member).is_none()) {
             note(dropped, Dropped::Member { of: shape.name, member });
         }
-        let old_fields = if let Some(Type::Struct(old)) = from { &old.fields[..] } else { &[] };
-        let mut converted = Vec::with_capacity(shape.fields.len());
-        for field in &shape.fields {
+        let old_fields = if let Some(Type::Struct(old)) = from { old.fields() } else { &[] };
+        let mut converted = Vec::with_capacity(shape.fields().len());
+        for field in shape.fields() {
             let earlier = field.among(members);
-            let kept = earlier.and_then(|(name, value)| {
-                let from = old_fields.iter().find(|old| old.name == *name).map(|old| &old.ty);
-                self.part(value, from, &field.ty, dropped)
+            let kept = earlier.and_then(|(name, value)| match old_fields.iter().find(|old| old.name == *name) {
+                Some(old) if old.is_boxed != field.is_boxed => self
+                    .part(old.seen(value), Some(&old.seen_type()), &field.seen_type(), dropped)
+                    .map(|seen| field.stored(seen)),
+                old => self.part(value, old.map(|old| &old.ty), &field.ty, dropped),
             });
             let value = kept.or_else(|| field.default.clone()).or_else(|| field.ty.zero());
             if value.is_none() && earlier.is_none() {
@@ -229,9 +280,9 @@ impl<R: Referents> Converter<R> {
                 }
                 Value::Map(entries.into())
             }
-            (Value::Struct(now), Value::Struct(before), Type::Struct(shape)) => {
+            (Value::Struct(now), Value::Struct(before), Type::Struct(shape)) if shape.kind != StructKind::Choice => {
                 let mut members = now.to_vec();
-                for ((_, value), field) in members.iter_mut().zip(&shape.fields) {
+                for ((_, value), field) in members.iter_mut().zip(shape.fields()) {
                     if let Some((_, old)) = field.among(before) {
                         *value = self.with_leftovers(value, old, &field.ty);
                     }
@@ -254,7 +305,7 @@ impl StructField {
 /// Whether it is a struct with a word that is gone. With another word in its place, a stack of opals would be rubies.
 fn has_lost_its_kind(item: &Value, ty: &Type) -> bool {
     let (Value::Struct(members), Type::Struct(shape)) = (item, ty.without_optional()) else { return false };
-    shape.fields.iter().any(|field| match (field.among(members), &field.ty) {
+    shape.fields().iter().any(|field| match (field.among(members), &field.ty) {
         (Some(&(_, Value::Word(word))), Type::Enum(words)) => words.present_word(word).is_none(),
         _ => false,
     })

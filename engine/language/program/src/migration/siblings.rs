@@ -238,7 +238,7 @@ impl<'a, 'o, 'n> Matching<'a, 'o, 'n> {
         }
         // An unnamed component goes by its class, so renaming the class renames it.
         let component = |(at, sibling): (usize, &Sibling)| {
-            same_word(sibling.name?.as_str(), sibling.class.bare()).then(|| (at, self.class(sibling)))
+            same_word(sibling.name?.as_str(), keys::unqualified(sibling.class)).then(|| (at, self.class(sibling)))
         };
         self.by_key(self.open_old().filter_map(component).collect(), self.open_new().filter_map(component).collect());
     }

@@ -24,7 +24,14 @@ pub struct Item {
 #[derive(Clone, Debug, PartialEq)]
 pub enum ItemKind {
     Function(Function),
-    Struct(Vec<Parameter>),
+    Struct {
+        generics: Vec<Generic>,
+        fields: Vec<Parameter>,
+    },
+    Enum {
+        generics: Vec<Generic>,
+        cases: Vec<Case>,
+    },
     Const {
         ty: Option<TypeExpr>,
         value: Expr,
@@ -38,6 +45,8 @@ pub struct Function {
     /// The span of its `fn`.
     pub keyword: Span,
     pub overrides: Option<Span>,
+    pub is_async: bool,
+    pub generics: Vec<Generic>,
     pub parameters: Vec<Parameter>,
     pub result: Option<TypeExpr>,
     pub body: Body,
@@ -65,10 +74,58 @@ pub struct Parameter {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TypeExpr {
-    pub name: Ident,
+    pub kind: TypeKind,
+    /// What stands between `<` and `>`, a tuple's items, or a function's parameters.
     pub arguments: Vec<TypeExpr>,
     pub optional: bool,
     pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TypeKind {
+    Named(Ident),
+    Tuple,
+    Function { is_async: bool, result: Option<Box<TypeExpr>> },
+}
+
+impl TypeExpr {
+    /// Every name in it.
+    pub fn names(&self) -> Vec<Ident> {
+        let own = match &self.kind {
+            TypeKind::Named(name) => vec![*name],
+            TypeKind::Function { result: Some(result), .. } => result.names(),
+            _ => Vec::new(),
+        };
+        own.into_iter().chain(self.arguments.iter().flat_map(Self::names)).collect()
+    }
+}
+
+/// `T`, or `T: Class`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Generic {
+    pub name: Ident,
+    pub bound: Option<Ident>,
+}
+
+/// One of an enum's words, with the values that it carries.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Case {
+    pub name: Ident,
+    pub fields: Vec<Parameter>,
+    pub was: Vec<Ident>,
+}
+
+/// A pattern is read as an expression. The checker tells which of its names it binds.
+pub type Pattern = Expr;
+
+/// `|a, b: int| body`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lambda {
+    pub parameters: Vec<(Pattern, Option<TypeExpr>)>,
+    pub body: Expr,
+    pub is_async: bool,
+    /// A hash of its text.
+    pub fingerprint: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -81,13 +138,15 @@ pub struct Block {
 pub struct Statement {
     pub kind: StatementKind,
     pub span: Span,
+    /// A hash of its text, by which a place near it is found again after an edit.
+    pub fingerprint: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum StatementKind {
     /// `keyword` is the span of its `let` or `var`.
     Let {
-        name: Ident,
+        pattern: Pattern,
         mutable: bool,
         keyword: Span,
         ty: Option<TypeExpr>,
@@ -104,8 +163,8 @@ pub enum StatementKind {
         body: Block,
     },
     For {
-        first: Ident,
-        second: Option<Ident>,
+        first: Pattern,
+        second: Option<Pattern>,
         source: Source,
         body: Block,
     },
@@ -127,12 +186,12 @@ pub enum Source {
     Items(Expr),
 }
 
-/// What an `if` or `while` tests: clauses joined by `and`, of which some may be `let name = optional`.
+/// What an `if` or `while` tests: clauses joined by `and`, of which some may be `let pattern = value`.
 pub type Condition = Vec<Clause>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Clause {
-    pub binds: Option<Ident>,
+    pub binds: Option<Pattern>,
     pub value: Expr,
 }
 
@@ -154,6 +213,8 @@ pub enum ExprKind {
     Word(Name),
     List(Vec<Expr>),
     Map(Vec<(Expr, Expr)>),
+    Set(Vec<Expr>),
+    Tuple(Vec<Expr>),
     /// `safe` is `?.`.
     Member {
         of: Box<Expr>,
@@ -185,8 +246,13 @@ pub enum ExprKind {
         subject: Box<Expr>,
         arms: Vec<Arm>,
     },
-    /// `|item| expression`
-    Each(Ident, Box<Expr>),
+    Lambda(Box<Lambda>),
+    /// The body of a lambda or of a `start`.
+    Block(Block),
+    /// With a hash of its text.
+    Await(Box<Expr>, u64),
+    /// With a hash of its text.
+    Start(Box<Expr>, u64),
     Broken,
 }
 
@@ -206,7 +272,7 @@ pub struct Argument {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Arm {
     /// Empty for `_`.
-    pub patterns: Vec<Expr>,
+    pub patterns: Vec<Pattern>,
     pub body: Block,
 }
 
@@ -274,5 +340,17 @@ impl Binary {
 
     pub fn compares(self) -> bool {
         Self::ALL[self as usize].2 == 4
+    }
+}
+
+impl Expr {
+    pub fn as_ident(&self) -> Option<Ident> {
+        if let ExprKind::Name(name) = self.kind { Some(Ident { name, span: self.span }) } else { None }
+    }
+}
+
+impl From<Ident> for Expr {
+    fn from(Ident { name, span }: Ident) -> Self {
+        Self { kind: ExprKind::Name(name), span }
     }
 }

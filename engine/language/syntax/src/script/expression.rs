@@ -74,6 +74,13 @@ impl Parser<'_> {
             "-" => (Unary::Negate, PREFIX),
             "~" => (Unary::Invert, PREFIX),
             "not" => (Unary::Not, NOT),
+            "await" => {
+                let first = self.next;
+                self.advance();
+                let awaited = Box::new(self.binary(PREFIX)?);
+                return Some(self.node(start, ExprKind::Await(awaited, self.fingerprint_from(first))));
+            }
+            _ if self.is_at_start() => return self.start().map(|kind| self.node(start, kind)),
             _ => return self.postfixed(),
         };
         self.advance();
@@ -90,11 +97,14 @@ impl Parser<'_> {
         Some(self.node(start, kind))
     }
 
-    fn postfixed(&mut self) -> Option<Expr> {
+    pub fn postfixed(&mut self) -> Option<Expr> {
         let mut value = self.primary()?;
         loop {
             let ahead = self.past_newlines();
-            if matches!(self.spelling_at(ahead), "." | "?.") && self.spelling_at(ahead + 2) == "(" {
+            if matches!(self.spelling_at(ahead), "." | "?.")
+                && self.spelling_at(ahead + 2) == "("
+                && !self.begins_an_arm(ahead)
+            {
                 self.skip_newlines();
             }
             let start = value.span;
@@ -110,6 +120,63 @@ impl Parser<'_> {
             value = self.node(start, kind);
             self.link()?;
         }
+    }
+
+    /// Whether the `.word(…)` at a token is a pattern, and not a call that goes on from the line before.
+    fn begins_an_arm(&self, dot: usize) -> bool {
+        let mut depth = 0usize;
+        for at in (dot..self.token_count()).take_while(|_| dot > self.next) {
+            match self.spelling_at(at) {
+                "(" | "[" | "{" => depth += 1,
+                ")" | "]" | "}" if depth == 0 => break,
+                ")" | "]" | "}" => depth -= 1,
+                "=>" if depth == 0 => return true,
+                _ if depth == 0 && self.ends_line_at(at) && !matches!(self.spelling_at(at - 1), "," | "|") => break,
+                _ => {}
+            }
+        }
+        false
+    }
+
+    /// A name that is being declared, or a tuple or an enum's word with such names in it.
+    pub fn binding_pattern(&mut self) -> Option<Expr> {
+        let is_qualified = self.is_word_at(self.next) && self.spelling_at(self.next + 1) == ".";
+        if is_qualified || matches!(self.spelling(), "(" | ".") {
+            self.binary(PREFIX)
+        } else {
+            self.new_name().map(Expr::from)
+        }
+    }
+
+    /// A value in parentheses, or a tuple.
+    fn parenthesised(&mut self) -> Option<ExprKind> {
+        let start = self.span();
+        let mut values = self.bracketed(")", |parser| {
+            let value = parser.expression()?;
+            parser.reject_assignment().map(|()| value)
+        })?;
+        if values.is_empty() {
+            let span = self.since(start);
+            self.error(span, "expected a value between these brackets");
+        }
+        if values.len() > 1 { Some(ExprKind::Tuple(values)) } else { values.pop().map(|only| only.kind) }
+    }
+
+    /// A map, or a set if its first item has no `:`.
+    fn collection(&mut self) -> Option<ExprKind> {
+        let mut is_map = None;
+        let entries = self.bracketed("}", |parser| {
+            let key = parser.expression()?;
+            if !*is_map.get_or_insert(parser.spelling() == ":") {
+                return Some((key, None));
+            }
+            parser.expect(":")?;
+            Some((key, Some(parser.expression()?)))
+        })?;
+        Some(match is_map {
+            Some(false) => ExprKind::Set(entries.into_iter().map(|(item, _)| item).collect()),
+            _ => ExprKind::Map(entries.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()),
+        })
     }
 
     /// One expression in brackets.
@@ -167,23 +234,14 @@ impl Parser<'_> {
                 kind
             }
             _ if *self.token() == Token::StringStart => self.string()?,
-            "(" => self.single(")")?.kind,
+            "(" => self.parenthesised()?,
             "[" => ExprKind::List(self.bracketed("]", Self::expression)?),
-            "{" => ExprKind::Map(self.bracketed("}", |parser| {
-                let key = parser.expression()?;
-                parser.expect(":")?;
-                Some((key, parser.expression()?))
-            })?),
+            "{" => self.collection()?,
             "." => {
                 self.advance();
                 ExprKind::Word(self.word()?.name)
             }
-            "|" => {
-                self.advance();
-                let item = self.new_name()?;
-                self.expect("|")?;
-                ExprKind::Each(item, Box::new(self.expression()?))
-            }
+            "|" | "||" | "async" => self.lambda()?,
             "if" => self.branches()?,
             "match" => self.arms()?,
             _ => return self.unexpected("a value"),
@@ -221,11 +279,12 @@ impl Parser<'_> {
         let mut clauses = Vec::new();
         let binds_any = self.spelling() == "let";
         loop {
-            let binds = if self.eat("let") { Some(self.new_name()?) } else { None };
+            let binds = if self.eat("let") { Some(self.binding_pattern()?) } else { None };
             if binds.is_some() {
                 self.expect("=")?;
             }
-            clauses.push(Clause { binds, value: self.binary(if binds_any { NOT } else { 0 })? });
+            clauses
+                .push(Clause { binds, value: self.heading(|parser| parser.binary(if binds_any { NOT } else { 0 }))? });
             self.reject_assignment()?;
             if !self.eat("and") {
                 return Some(clauses);
@@ -254,7 +313,7 @@ impl Parser<'_> {
 
     fn arms(&mut self) -> Option<ExprKind> {
         self.advance();
-        let subject = Box::new(self.expression()?);
+        let subject = Box::new(self.heading(Self::expression)?);
         let arms = self.braced(|parser| {
             let mut arms = Vec::new();
             loop {

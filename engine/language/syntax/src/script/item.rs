@@ -1,12 +1,17 @@
 use lindwurm_base::Span;
 
 use super::ast::{Body, Function, Ident, Item, ItemKind, Parameter};
+use super::ast::{Case, Generic};
 use super::lexer::Token;
 use super::parser::Parser;
 
 impl Parser<'_> {
     pub fn at_item(&self) -> bool {
         matches!(self.spelling(), "fn" | "override" | "struct" | "const")
+            || matches!((self.spelling(), self.spelling_at(self.next + 1)), ("async", "fn"))
+            || self.spelling() == "enum"
+                && matches!(self.spelling_at(self.next + 2), "{" | "<")
+                && self.is_word_at(self.next + 1)
     }
 
     pub fn items(&mut self) -> Vec<Item> {
@@ -59,10 +64,11 @@ impl Parser<'_> {
         let start = self.span();
         let overrides = self.eat("override").then_some(start);
         let native = self.eat("native").then(|| Body::Native { pure: self.eat("pure") });
-        let keyword = self.spelling();
-        if !matches!(keyword, "fn" | "struct" | "const") || keyword != "fn" && (overrides.is_some() || native.is_some())
+        let (is_async, keyword) = (self.eat("async"), self.spelling());
+        if !matches!(keyword, "fn" | "struct" | "enum" | "const")
+            || keyword != "fn" && (overrides.is_some() || native.is_some() || is_async)
         {
-            self.unexpected::<()>("`fn`, `struct` or `const`");
+            self.unexpected::<()>("`fn`, `struct`, `enum` or `const`");
             if matches!(keyword, "let" | "var")
                 && let Some(error) = self.diagnostics.last_mut()
             {
@@ -79,14 +85,16 @@ impl Parser<'_> {
         }
         self.advance();
         *name = Some(self.new_name()?);
+        let generics = if keyword == "const" { Vec::new() } else { self.generics()? };
         match keyword {
-            "fn" => self.function(start, overrides, native),
+            "fn" => self.function(start, overrides, native, is_async, generics),
+            "enum" => Some(ItemKind::Enum { generics, cases: self.braced(Self::cases)? }),
             "struct" => self.braced(|parser| {
                 let mut fields = Vec::new();
                 loop {
                     while parser.eat(",") || parser.eat_separator() {}
                     if parser.spelling() == "}" || *parser.token() == Token::End {
-                        return Some(ItemKind::Struct(fields));
+                        return Some(ItemKind::Struct { generics, fields });
                     }
                     if parser.spelling() == "fn" {
                         let span = parser.span();
@@ -112,7 +120,37 @@ impl Parser<'_> {
         }
     }
 
-    fn function(&mut self, keyword: Span, overrides: Option<Span>, native: Option<Body>) -> Option<ItemKind> {
+    fn cases(&mut self) -> Option<Vec<Case>> {
+        let mut cases = Vec::new();
+        loop {
+            while self.eat(",") || self.eat_separator() {}
+            if self.spelling() == "}" || *self.token() == Token::End {
+                return Some(cases);
+            }
+            let name = self.word()?;
+            let fields = if self.spelling() == "(" { self.bracketed(")", Self::member)? } else { Vec::new() };
+            cases.push(Case { name, fields, was: self.former_names()? });
+        }
+    }
+
+    fn former_names(&mut self) -> Option<Vec<Ident>> {
+        let mut names = Vec::new();
+        while self.spelling() == "was" && self.spelling_at(self.next + 1) == "=" {
+            self.advance();
+            self.advance();
+            names.push(self.word()?);
+        }
+        Some(names)
+    }
+
+    fn function(
+        &mut self,
+        keyword: Span,
+        overrides: Option<Span>,
+        native: Option<Body>,
+        is_async: bool,
+        generics: Vec<Generic>,
+    ) -> Option<ItemKind> {
         if self.spelling() != "(" {
             return self.unexpected("`(`");
         }
@@ -131,17 +169,13 @@ impl Parser<'_> {
             Some(native) => native,
             None => Body::Script(self.block()?),
         };
-        Some(ItemKind::Function(Function { keyword, overrides, parameters, result, body }))
+        Some(ItemKind::Function(Function { keyword, overrides, is_async, generics, parameters, result, body }))
     }
 
     /// `name: type = default was=former`
     fn member(&mut self) -> Option<Parameter> {
-        let mut member = self.parameter(false)?;
-        while self.spelling() == "was" && self.spelling_at(self.next + 1) == "=" {
-            self.advance();
-            self.advance();
-            member.was.push(self.word()?);
-        }
+        let member = self.parameter(false)?;
+        let member = Parameter { was: self.former_names()?, ..member };
         if self.spelling() == "=" && !member.was.is_empty() {
             let span = self.span();
             self.error(span, "a member's default comes before its `was`").help("write it as in `xp: int = 1 was=old`");

@@ -133,13 +133,16 @@ impl<'s> Lexer<'s> {
                     self.string_text(string.quote);
                 }
             }
+            '0'..='9' if self.source[..self.at].ends_with('.') && !self.source[..self.at].ends_with("..") => {
+                self.push(Token::Word, self.length_while(|letter| letter.is_ascii_digit()));
+            }
             '0'..='9' => self.number(),
-            '.' if rest[1..].starts_with(|letter: char| letter.is_ascii_digit()) => {
+            '.' if rest[1..].starts_with(|letter: char| letter.is_ascii_digit()) && !self.follows_a_value() => {
                 let length = 1 + rest[1..].bytes().take_while(u8::is_ascii_digit).count();
                 self.mistake(length, "a number starts with a digit", Hint::Write(format!("0{}", &rest[..length])));
             }
             _ if first.is_alphabetic() || first == '_' => {
-                self.push(Token::Word, self.length_while(|letter| letter.is_alphanumeric() || letter == '_'));
+                self.push(Token::Word, word_length(rest));
             }
             _ => match SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
                 Some(symbol) => {
@@ -152,6 +155,13 @@ impl<'s> Lexer<'s> {
                 None => self.stranger(first),
             },
         }
+    }
+
+    /// Whether a `.0` here is a tuple's item.
+    fn follows_a_value(&self) -> bool {
+        self.tokens.last().is_some_and(|(token, range)| {
+            range.end == self.at && (*token == Token::Word || matches!(&self.source[range.clone()], ")" | "]"))
+        })
     }
 
     fn stranger(&mut self, first: char) {
@@ -256,4 +266,12 @@ impl<'s> Lexer<'s> {
         }
         letter
     }
+}
+
+/// A library's name and `::` are part of the word that follows them.
+fn word_length(text: &str) -> usize {
+    let plain = |text: &str| text.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(text.len());
+    let first = plain(text);
+    let second = text[first..].strip_prefix("::").filter(|rest| rest.starts_with(char::is_alphabetic));
+    second.map_or(first, |rest| first + 2 + plain(rest))
 }

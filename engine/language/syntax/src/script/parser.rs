@@ -5,7 +5,7 @@ use std::ops::Range;
 use lindwurm_base::words::shortened;
 use lindwurm_base::{Anchor, Code, Diagnostic, MAX_NESTING, Name, Span};
 
-use super::ast::{Ident, TypeExpr};
+use super::ast::Ident;
 use super::is_reserved;
 use super::lexer::{Hint, Token, tokens};
 use crate::Text;
@@ -22,6 +22,8 @@ pub(super) struct Parser<'t> {
     pub next: usize,
     /// Inside `( )` and `[ ]` line ends mean nothing.
     pub in_brackets: bool,
+    /// Between an `if`, `while`, `for` or `match` and its block.
+    pub in_heading: bool,
     depth: usize,
     /// Of the tallest tree read at this depth.
     height: usize,
@@ -38,6 +40,7 @@ impl<'t> Parser<'t> {
             tokens,
             next: 0,
             in_brackets: false,
+            in_heading: false,
             depth: 0,
             height: 0,
             gave_up: false,
@@ -47,6 +50,10 @@ impl<'t> Parser<'t> {
 
     fn entry(&self, index: usize) -> &(Token, Range<usize>) {
         &self.tokens[index.min(self.tokens.len() - 1)]
+    }
+
+    pub fn token_count(&self) -> usize {
+        self.tokens.len()
     }
 
     pub fn token(&self) -> &Token {
@@ -67,6 +74,10 @@ impl<'t> Parser<'t> {
 
     pub fn spelling(&self) -> &'t str {
         self.spelling_at(self.next)
+    }
+
+    pub fn ends_line_at(&self, index: usize) -> bool {
+        matches!(self.entry(index).0, Token::Newline | Token::End)
     }
 
     pub fn is_word_at(&self, index: usize) -> bool {
@@ -182,6 +193,14 @@ impl<'t> Parser<'t> {
         result
     }
 
+    /// Reads what stands between a keyword and its block.
+    pub fn heading<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let outer = std::mem::replace(&mut self.in_heading, true);
+        let result = read(self);
+        self.in_heading = outer;
+        result
+    }
+
     /// Counts one more link of a chain.
     pub fn link(&mut self) -> Option<()> {
         self.height += 1;
@@ -243,6 +262,8 @@ impl<'t> Parser<'t> {
         if is_reserved(ident.name.as_str()) {
             self.error(ident.span, format!("`{}` is a reserved word", ident.name)).help("choose another name").code =
                 Code::BadName;
+        } else if ident.name.as_str().contains(':') {
+            self.error(ident.span, "what is declared is named without a library").code = Code::BadName;
         }
         Some(ident)
     }
@@ -257,27 +278,14 @@ impl<'t> Parser<'t> {
         Some(first)
     }
 
-    pub fn type_expression(&mut self) -> Option<TypeExpr> {
-        if *self.token() != Token::Word {
-            return self.unexpected("a type");
-        }
-        self.nested(|parser| {
-            let name = parser.item_name()?;
-            let mut arguments = Vec::new();
-            if parser.eat("<") {
-                arguments.push(parser.type_expression()?);
-                while parser.eat(",") {
-                    arguments.push(parser.type_expression()?);
-                }
-                parser.close_angle()?;
-            }
-            let optional = parser.eat("?");
-            Some(TypeExpr { name, arguments, optional, span: parser.since(name.span) })
-        })
+    /// A hash of the text from a token to the last one read.
+    pub fn fingerprint_from(&self, first: usize) -> u64 {
+        let range = self.range_at(first).start..self.range_at(self.previous()).end;
+        super::fingerprint(self.text.as_str().get(range).unwrap_or(""))
     }
 
     /// Takes one `>`, which the lexer may have joined to what follows.
-    fn close_angle(&mut self) -> Option<()> {
+    pub fn close_angle(&mut self) -> Option<()> {
         if self.spelling().len() > 1 && self.spelling().starts_with('>') {
             self.tokens[self.next].1.start += 1;
             return Some(());
@@ -303,7 +311,7 @@ fn habit(spelling: &str) -> Option<Hint> {
         ".." => {
             Some(Hint::Say("a range stands only after `in`; elsewhere write `.slice(from, to)` or `range(from, to)`"))
         }
-        "=>" => Some(Hint::Say("a function of a list's item is written `|item| item * 2`")),
+        "=>" => Some(Hint::Say("a function as a value is written `|item| item * 2`")),
         "then" => Some(Hint::Say("a block goes between `{` and `}`")),
         _ => None,
     }

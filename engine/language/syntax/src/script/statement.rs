@@ -47,7 +47,7 @@ impl Parser<'_> {
                     error.help("functions, structs and constants are declared in a `script`");
                 }
             }
-            statements.push(Statement { kind: StatementKind::Broken, span: self.span() });
+            statements.push(Statement { kind: StatementKind::Broken, span: self.span(), fingerprint: 0 });
         }
         Block { statements, span: self.text.whole_span() }
     }
@@ -87,14 +87,14 @@ impl Parser<'_> {
         let name = if declares { self.word() } else { None };
         self.next = reached;
         let kind = name.map_or(StatementKind::Broken, |name| StatementKind::Let {
-            name,
+            pattern: name.into(),
             mutable: true,
             keyword: span,
             ty: None,
             value: Expr { kind: ExprKind::Broken, span },
             otherwise: None,
         });
-        Statement { kind, span }
+        Statement { kind, span, fingerprint: 0 }
     }
 
     /// Skips to the end of the statement or item that began at token `first` and has an error at the cursor.
@@ -125,8 +125,15 @@ impl Parser<'_> {
         }
     }
 
-    pub fn statement(&mut self) -> Option<Statement> {
+    /// An assignment or an expression.
+    pub fn simple_statement(&mut self) -> Option<Statement> {
         let start = self.span();
+        let kind = self.assignment()?;
+        Some(Statement { kind, span: self.since(start), fingerprint: 0 })
+    }
+
+    pub fn statement(&mut self) -> Option<Statement> {
+        let (first, start) = (self.next, self.span());
         let kind = match self.spelling() {
             "let" | "var" => self.declaration()?,
             "while" => {
@@ -167,7 +174,7 @@ impl Parser<'_> {
             }
             _ => self.assignment()?,
         };
-        Some(Statement { kind, span: self.since(start) })
+        Some(Statement { kind, span: self.since(start), fingerprint: self.fingerprint_from(first) })
     }
 
     fn declaration(&mut self) -> Option<StatementKind> {
@@ -178,31 +185,31 @@ impl Parser<'_> {
             self.error(span, "a variable that changes is declared with `var`").rewrite("var");
             return None;
         }
-        let name = self.new_name()?;
+        let pattern = self.binding_pattern()?;
         let ty = if self.eat(":") { Some(self.type_expression()?) } else { None };
         self.expect("=")?;
         self.skip_newlines();
         let value = self.expression()?;
         let otherwise = if self.eat("else") { Some(self.nested(Self::block)?) } else { None };
-        Some(StatementKind::Let { name, mutable, keyword, ty, value, otherwise })
+        Some(StatementKind::Let { pattern, mutable, keyword, ty, value, otherwise })
     }
 
     fn for_loop(&mut self) -> Option<StatementKind> {
         self.advance();
-        if self.spelling() == "(" {
+        if self.spelling() == "(" && self.spelling_at(self.next + 2) != "," && self.spelling_at(self.next + 1) != "(" {
             let span = self.span();
             self.error(span, "a `for` has no parentheses")
                 .help("write `for i in 0..n { … }` or `for item in items { … }`");
             return None;
         }
-        let first = self.new_name()?;
-        let second = if self.eat(",") { Some(self.new_name()?) } else { None };
+        let first = self.binding_pattern()?;
+        let second = if self.eat(",") { Some(self.binding_pattern()?) } else { None };
         self.expect("in")?;
-        let from = self.expression()?;
+        let from = self.heading(Self::expression)?;
         let source = match self.spelling() {
             dots @ (".." | "..=") => {
                 self.advance();
-                Source::Range { from, to: self.expression()?, inclusive: dots == "..=" }
+                Source::Range { from, to: self.heading(Self::expression)?, inclusive: dots == "..=" }
             }
             _ => Source::Items(from),
         };

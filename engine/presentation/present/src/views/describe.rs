@@ -277,7 +277,7 @@ impl Describer<'_> {
             Role::Track
         } else if is_a(native!("TextInput")) {
             Role::Field
-        } else if answers_clicks(&self.world.store, id) {
+        } else if answers_clicks(self.world, id) {
             Role::Button
         } else if look.background.w > 0.0 && !around.is_decoration && !is_a(native!("Label")) {
             Role::Backing

@@ -217,6 +217,7 @@ fn step(run: &mut Run) {
 /// All contacts that have ended are told before any that begins.
 fn announce_contacts(run: &mut Run) {
     let mut pairs = run.world.features.physics.take_changed_pairs();
+    let mut known = std::mem::take(&mut run.world.state.resumed_contacts);
     pairs.retain(|&pair| {
         let state = run.world.features.physics.review(pair);
         if let PairState::Parted(first, second) = state {
@@ -230,10 +231,17 @@ fn announce_contacts(run: &mut Run) {
         else {
             continue;
         };
+        if let Ok(at) = known.binary_search(&[first.min(second), first.max(second)]) {
+            known.remove(at);
+            continue;
+        }
         // Both hear of it, even if the first despawns itself on hearing.
         for (id, other, normal) in [(first, second, -normal), (second, first, normal)] {
             run.send_fields(id, native!("touch"), Touch { other, point, normal });
         }
+    }
+    for [first, second] in known {
+        untouch(run, first, second);
     }
     run.world.features.physics.recycle(pairs);
 }

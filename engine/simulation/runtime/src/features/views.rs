@@ -79,13 +79,13 @@ impl Feature for Views {
 
 impl Views {
     fn tree<'a>(&'a self, store: &'a Store) -> ViewTree<'a> {
-        ViewTree { store, columns: self }
+        ViewTree { store, columns: self, tasks: None }
     }
 }
 
 impl World {
     pub fn views(&self) -> ViewTree<'_> {
-        self.features.views.tree(&self.store)
+        ViewTree { tasks: Some(&self.state.tasks), ..self.features.views.tree(&self.store) }
     }
 }
 

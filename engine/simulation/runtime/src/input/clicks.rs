@@ -3,7 +3,7 @@
 use lindwurm_base::{Name, native};
 use lindwurm_program::PartSlot;
 use lindwurm_vm::ObjectId;
-use lindwurm_world::{Role, Store};
+use lindwurm_world::Role;
 use serde::{Deserialize, Serialize};
 
 use crate::World;
@@ -63,8 +63,8 @@ fn part_called(world: &World, holder: ObjectId, name: Name) -> Option<ObjectId> 
 }
 
 /// Whether a click on the object would run any code.
-pub fn answers_clicks(store: &Store, id: ObjectId) -> bool {
-    let handles = |id| store.layout(id).handles(native!("click"));
+pub fn answers_clicks(world: &World, id: ObjectId) -> bool {
+    let (store, handles) = (&world.store, |id| world.hears(id, native!("click")));
     let method = store.program().method(store.layout(id).class.key, native!("click"));
     method.is_some_and(|method| method.callee.script().is_some())
         || handles(id)

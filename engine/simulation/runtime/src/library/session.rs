@@ -1,20 +1,34 @@
 //! Scenes, saves and `print`.
 
+use lindwurm_vm::List;
 use lindwurm_vm::{Fault, ObjectId, Outcome, Work};
 
 use crate::Request;
 use crate::native::{Existing, Generic, Native, native_fn};
+use crate::{Transition, World};
 
 pub(super) const NATIVES: &[Native] = &[
     native_fn!("Game.scene", |run, _, _this: ObjectId| -> ObjectId { run.world.store.scene() }),
-    native_fn!("load(Scene)", |run, _, scene: Existing| {
-        let state = &mut run.world.state;
-        match run.world.store.name(scene).filter(|_| state.requests.delay_loading()) {
-            Some(name) => state.requests.push(Request::Load(name))?,
-            None => state.next_scene = Some(scene),
+    native_fn!("load(Scene)", |run, _, scene: Existing| go_to(run.world, scene, Transition::Load)?),
+    native_fn!("push_scene(Scene)", |run, _, scene: Existing| {
+        if scene == run.world.store.scene() || run.world.is_suspended(scene) {
+            let name = run.world.store.describe(scene);
+            return Err(Fault::new(format!("`{name}` is under way already, and there is only one of each scene")));
         }
+        go_to(run.world, scene, Transition::Push)?;
+    }),
+    native_fn!("pop_scene()", |run, _| {
+        let below = run.world.suspended_scenes().next_back();
+        let below = below.ok_or_else(|| Fault::new("no scene is suspended; `push_scene` suspends one"))?;
+        go_to(run.world, below, Transition::Pop)?;
+    }),
+    native_fn!("Game.suspended_scenes", |run, _, _this: ObjectId| -> List<ObjectId> {
+        run.world.suspended_scenes().collect()
     }),
     native_fn!("prepare(Scene)", |run, frame, scene: Existing| {
+        if run.world.is_suspended(scene) {
+            return Err(Fault::new("a suspended scene cannot be prepared; `pop_scene` returns to it at once"));
+        }
         if run.world.state.prepared_scene != Some(scene) {
             run.world.prepare(Some(scene));
             frame.spend(Work::Turns(8 * run.world.store.part_slots(scene).len()));
@@ -43,6 +57,14 @@ pub(super) const NATIVES: &[Native] = &[
         run.world.outbox.print(line);
     }),
 ];
+
+fn go_to(world: &mut World, scene: ObjectId, transition: Transition) -> Outcome {
+    match world.store.name(scene).filter(|_| world.state.requests.delay_loading()) {
+        Some(name) => world.state.requests.push(Request::Load(name, transition))?,
+        None => world.state.next_scene = Some((scene, transition)),
+    }
+    Ok(())
+}
 
 /// A slot becomes a file's name, so it can hold nothing that leads out of the folder of saves.
 fn checked(slot: String) -> Outcome<String> {

@@ -67,15 +67,18 @@ impl Merger<'_> {
         let (Value::Struct(current), Value::Struct(_), Value::Struct(_)) = (old.current, old.authored, after) else {
             return None;
         };
+        if shape.members().is_empty() || old_shape.members().is_empty() {
+            return None;
+        }
         for (member, value) in current.iter().filter(|(member, _)| shape.present_member(*member).is_none()) {
             if Some(value) != old.authored.member(*member) {
                 self.dropped.push(Dropped::Member { of: shape.name, member: *member });
             }
         }
-        let mut members = Vec::with_capacity(shape.fields.len());
-        for field in &shape.fields {
+        let mut members = Vec::with_capacity(shape.fields().len());
+        for field in shape.fields() {
             let earlier = field.among(current).and_then(|(name, current)| {
-                let ty = &old_shape.fields.iter().find(|old| old.name == *name)?.ty;
+                let ty = &old_shape.fields().iter().find(|old| old.name == *name)?.ty;
                 Some(Old { ty, current, authored: old.authored.member(*name)? })
             });
             let after = after.member(field.name).unwrap_or(&Value::None);
@@ -95,7 +98,7 @@ impl Merger<'_> {
 }
 
 fn holds_references(ty: &Type) -> bool {
-    ty.any(&mut |ty| matches!(ty, Type::Object(_) | Type::Class(_)))
+    ty.any(&mut |ty| matches!(ty, Type::Object(_) | Type::Class(_) | Type::Function(_)))
 }
 
 /// A field's new value, and what of the old one is not in it.
@@ -161,7 +164,7 @@ impl Reload<'_> {
         let reaches_all = self.lineage_changed || !self.removed_globals.is_empty();
         let is_restore = self.occasion == Occasion::Restore;
         let sets_aside = is_restore && !self.removed.is_empty();
-        if !(reaches_all || is_restore) {
+        if !(reaches_all || is_restore || self.change.relink) {
             return;
         }
         let world = &*self.world;
@@ -177,6 +180,8 @@ impl Reload<'_> {
                 // A save has only the classes that it has objects of, so any other that it names may be renamed or gone.
                 let may_rename =
                     (is_restore || !self.change.renamed.is_empty()) && ty.any(&mut |ty| matches!(ty, Type::Class(_)));
+                // Code that is kept as a value is looked for again in the new program.
+                let may_rename = may_rename || self.change.relink && ty.holds_functions();
                 if !(may_rename || holds_references(ty) && (reaches_all || sets_aside && !is_native)) {
                     continue;
                 }

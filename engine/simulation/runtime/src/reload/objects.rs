@@ -37,7 +37,7 @@ impl<'a> Reload<'a> {
         }
         let store = &self.world.store;
         let is_unloaded_scene = store.layout(id).role == Role::Scene && store.life(id) == Some(Life::Dormant);
-        if is_unloaded_scene && self.world.state.prepared_scene != Some(id) {
+        if is_unloaded_scene && self.world.state.prepared_scene != Some(id) && !self.world.is_suspended(id) {
             return;
         }
         if let Some(reload_copies) = class_hook(store.layout(id), |hooks| hooks.reload) {

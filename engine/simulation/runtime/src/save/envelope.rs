@@ -13,6 +13,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 /// Of the content, unpacked.
 const MOST_BYTES: u64 = 2 << 30;
+/// Of arrays and maps. Each level of a value that holds others of its type takes several.
+const DEEPEST: usize = 16_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SaveError {
@@ -88,7 +90,9 @@ impl Format {
             }
             Ok(1..) if checksum == format!("{:016x}", xxh3_64(body)) => {
                 let content = self.is_packed.then(|| unpacked(body)).transpose()?;
-                let read = lindwurm_base::with_deep_stack(|| rmp_serde::from_slice(content.as_deref().unwrap_or(body)));
+                let mut reader = rmp_serde::Deserializer::from_read_ref(content.as_deref().unwrap_or(body));
+                reader.set_max_depth(DEEPEST);
+                let read = lindwurm_base::with_deep_stack(|| T::deserialize(&mut reader));
                 read.map_err(|error| SaveError::Unknown(lindwurm_base::words::printable(&error.to_string())))
             }
             _ => Err(damaged("its checksum does not match; it was cut short or altered")),

@@ -39,6 +39,8 @@ pub struct Persisted {
     pub(super) unnamed: Vec<Unnamed>,
     /// A recording begins with these. The settings file never has them: the folder tells.
     pub(super) slots: Vec<String>,
+    /// As `slots`, for the Game's `installed_mods`.
+    pub(super) mods: Vec<Value>,
     /// What the fields hold where there is no value. It is not stored.
     pub(super) authored: BTreeMap<Key, Value>,
 }
@@ -53,20 +55,27 @@ struct File {
     unnamed: Vec<Unnamed>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     slots: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    mods: Vec<Value>,
 }
-
 impl From<File> for Persisted {
-    fn from(File { fields, controls, volumes, unnamed, slots }: File) -> Self {
+    fn from(File { fields, controls, volumes, unnamed, slots, mods }: File) -> Self {
         let fields = fields.into_iter().map(|(field, value)| (Key::Field(field), value));
         let controls = controls.into_iter().map(|(control, field, value)| (Key::Control(control, field), value));
         let volumes = volumes.into_iter().map(|(bus, value)| (Key::Volume(bus), value));
-        Self { values: fields.chain(controls).chain(volumes).collect(), unnamed, slots, authored: BTreeMap::new() }
+        Self {
+            values: fields.chain(controls).chain(volumes).collect(),
+            unnamed,
+            slots,
+            mods,
+            authored: BTreeMap::new(),
+        }
     }
 }
 
 impl From<Persisted> for File {
-    fn from(Persisted { values, unnamed, slots, .. }: Persisted) -> Self {
-        let mut file = Self { unnamed, slots, ..Self::default() };
+    fn from(Persisted { values, unnamed, slots, mods, .. }: Persisted) -> Self {
+        let mut file = Self { unnamed, slots, mods, ..Self::default() };
         for (key, value) in values {
             match key {
                 Key::Field(field) => _ = file.fields.insert(field, value),
@@ -79,6 +88,20 @@ impl From<Persisted> for File {
 }
 
 impl Persisted {
+    pub fn with_mods(self, mods: Vec<Value>) -> Self {
+        Self { mods, ..self }
+    }
+
+    /// What the settings file has of it.
+    pub fn only_settings(self) -> Self {
+        Self { slots: Vec::new(), mods: Vec::new(), ..self }
+    }
+
+    /// `None` until the player has chosen.
+    pub fn enabled_mods(&self) -> Option<&Value> {
+        self.values.get(&Key::Field(lindwurm_base::native!("enabled_mods")))
+    }
+
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SaveError> {
         FORMAT.unseal(bytes)
     }

@@ -140,6 +140,9 @@ pub(crate) fn take_persisted(world: &mut World, mut persisted: Persisted) -> Vec
         unused.add(format!("`{}`: the game has no such setting now", key.title()));
     }
     slots::set_listed(store, &persisted.slots);
+    if let Some(column) = store.layout(store.game()).column(native!("installed_mods")) {
+        store.write(store.game(), column, Value::List(persisted.mods.as_slice().into()));
+    }
     world.state.persisted = persisted.into();
     unused.into_vec()
 }

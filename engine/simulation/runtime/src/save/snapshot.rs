@@ -17,6 +17,8 @@ use crate::World;
 use crate::input::InputState;
 use crate::random::Random;
 use crate::run::HandlerId;
+use crate::scenes::{Suspended, Transition};
+use crate::tasks::{SavedTasks, Tasks};
 
 /// Version 3 adds what has a `default` here and in the classes, and the shared and plain lists of [`Stored`].
 const FORMAT: Format = Format { kind: "save", versions: 2..=3, is_packed: true };
@@ -46,6 +48,15 @@ struct Snapshot {
     shared: Vec<Stored>,
     #[serde(default)]
     set_aside: SetAside,
+    #[serde(default)]
+    tasks: SavedTasks,
+    #[serde(default)]
+    transition: Transition,
+    /// Each with the pairs that touched in it.
+    #[serde(default)]
+    suspended: Vec<(Serial, Vec<[Serial; 2]>)>,
+    #[serde(default)]
+    resumed_contacts: Vec<[Serial; 2]>,
 }
 
 /// The part of a [`Snapshot`] that tells what it was made under.
@@ -144,12 +155,16 @@ impl Capture {
         let classes = store.all_tables().map(|table| store.table(table).layout().class.item);
         let in_use = classes.chain(store.globals().map(|(name, _)| name)).collect();
         let (mut packer, pending) = (Packer::new(store, number_of), physics.pending(store));
+        let serials = |pairs: &[[ObjectId; 2]]| pairs.iter().map(|pair| pair.map(Serial::of)).collect();
         let snapshot = Snapshot {
             content_hash: 0,
             content: Vec::new(),
             game: store.program().game,
             scene: Serial::of(store.scene()),
-            next_scene: state.next_scene.map_or(Serial::NONE, Serial::of),
+            next_scene: state.next_scene.map_or(Serial::NONE, |(scene, _)| Serial::of(scene)),
+            transition: state.next_scene.map(|(_, transition)| transition).unwrap_or_default(),
+            suspended: state.suspended.iter().map(|it| (Serial::of(it.scene), serials(&it.contacts))).collect(),
+            resumed_contacts: serials(&state.resumed_contacts),
             tick: state.tick,
             next_serial: store.next_serial(),
             random: state.random.clone(),
@@ -161,6 +176,7 @@ impl Capture {
             stirred: pending.bodies,
             joints_stirred: pending.joints,
             prepared: state.prepared_scene.map_or(Serial::NONE, Serial::of),
+            tasks: state.tasks.to_saved(&mut packer, state.tick),
             shared: packer.into_shared(),
             set_aside: state.set_aside.still_needed(store),
         };
@@ -203,12 +219,22 @@ pub(super) fn read(bytes: &[u8], present: &World) -> Result<(World, bool), SaveE
         return Err(damaged());
     }
     let ids = fill(store, &snapshot.objects, &snapshot.shared, snapshot.next_serial).ok_or_else(damaged)?;
+    let id_of = |serial: Serial| ids.get(&serial).copied().unwrap_or(serial.dead_id());
+    let id_of_number = |number| id_of(Serial(number));
+    let mut unpacker = Unpacker::new(&snapshot.shared, &id_of_number);
+    state.tasks = Tasks::from_saved(snapshot.tasks, &mut unpacker, id_of, snapshot.tick).ok_or_else(damaged)?;
     let scene_of = |serial| ids.get(&serial).copied().filter(|&id| store.role(id) == Some(Role::Scene));
     let scene = scene_of(snapshot.scene).filter(|&scene| store.is_live(scene)).ok_or_else(damaged)?;
     if store.role(store.game()) != Some(Role::Game) || !store.is_live(store.game()) {
         return Err(damaged());
     }
-    state.next_scene = scene_of(snapshot.next_scene);
+    state.next_scene = scene_of(snapshot.next_scene).map(|next| (next, snapshot.transition));
+    let pairs = |pairs: &[[Serial; 2]]| pairs.iter().map(|pair| pair.map(id_of)).collect();
+    let suspended = |(own, contacts): &(_, Vec<_>)| {
+        Some(Suspended { scene: scene_of(*own).filter(|&own| own != scene)?, contacts: pairs(contacts) })
+    };
+    state.suspended = snapshot.suspended.iter().filter_map(suspended).collect();
+    state.resumed_contacts = pairs(&snapshot.resumed_contacts);
     state.prepared_scene = scene_of(snapshot.prepared);
     state.tick = snapshot.tick;
     state.random = snapshot.random;
@@ -218,7 +244,6 @@ pub(super) fn read(bytes: &[u8], present: &World) -> Result<(World, bool), SaveE
     store.set_scene(scene);
     world.features.physics.share_shapes(&present.features.physics);
     let pending = Pending { bodies: snapshot.stirred, joints: snapshot.joints_stirred };
-    let id_of = |serial: Serial| ids.get(&serial).copied().unwrap_or(serial.dead_id());
     world.features.physics.restore(store, (&snapshot.physics_engine, &snapshot.physics), pending, id_of);
     Ok((world, snapshot.content_hash == content_hash(present.store.program())))
 }

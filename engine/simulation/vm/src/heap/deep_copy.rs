@@ -40,6 +40,11 @@ impl DeepCopier {
                     self.detach(inner);
                 }
             }
+            Heap::Closure(closure) => {
+                for inner in &mut closure.values.refs {
+                    self.detach(inner);
+                }
+            }
             Heap::Map(map) => {
                 for inner in map.refs_mut() {
                     self.detach(inner);

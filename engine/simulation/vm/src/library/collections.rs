@@ -46,6 +46,14 @@ pub(super) const ALL: Table = &[
     ("count(list,each)", |a, _| a.give(chosen(a).len() as i64)),
     ("any(list,each)", |a, _| a.give(!chosen(a).is_empty())),
     ("all(list,each)", |a, _| a.give(a.cell(1).refs[0].words().iter().all(|&answer| answer != 0))),
+    ("#check_bulk", |a, _| crate::heap::check_bulk(a.cell(0).refs)),
+    // An optional that leads back to its struct, as the list that it is kept in.
+    ("#box", |a, objects| {
+        let content = values::content(a.cell(0), a.ty(0).without_optional(), objects);
+        let item = content.map(|cell| cell.first(a.ty(0).without_optional().size()));
+        crate::heap::check_bulk(a.cell(0).refs)?;
+        a.give(item.map(|item| Ref::from_list(std::iter::once(item).collect())).unwrap_or_default())
+    }),
     ("operator_add(list,list)", |a, _| {
         let (first, second, stride) = (a.get::<Ref>(0), a.get::<Ref>(1), a.stride());
         check_length(first.list_len() + second.list_len(), stride)?;
@@ -83,15 +91,7 @@ pub(super) const ALL: Table = &[
     }),
     ("swap(list,int,int)", |a, _| {
         let (i, j) = (index(a, 1, len(a))?, index(a, 2, len(a))?);
-        changing(a, 0, |list, a| {
-            let (words, refs) = (usize::from(a.stride().words), usize::from(a.stride().refs));
-            for word in 0..words {
-                list.words.swap(i * words + word, j * words + word);
-            }
-            for one in 0..refs {
-                list.refs.swap(i * refs + one, j * refs + one);
-            }
-        })
+        changing(a, 0, |list, a| list.swap(i, j, a.stride()))
     }),
     ("clear(list)", clear),
     ("reverse(list)", |a, _| reorder(a, (0..len(a)).rev())),

@@ -74,8 +74,8 @@ impl Lowering<'_, '_> {
             if variables.iter().any(|known| known.name == name) {
                 self.cx.report(Code::DuplicateName, span, format!("the field `{name}` is declared twice"));
                 continue;
-            } else if ty.any(&mut |ty| matches!(ty, Type::Map(_) | Type::Struct(_))) {
-                self.cx.report(Code::TypeMismatch, span, "a Test's field cannot hold a map or a struct");
+            } else if ty.any(&mut |ty| matches!(ty, Type::Map(_) | Type::Struct(_) | Type::Function(_))) {
+                self.cx.report(Code::TypeMismatch, span, "a Test's field cannot hold a map, a struct or a function");
                 ty = Type::Error;
             }
             let default =
@@ -116,6 +116,7 @@ impl Lowering<'_, '_> {
         self.cx.read_as(written, Reading::Text);
         let (db, shown) = (self.cx.db, shortened(written.text()));
         let name = keys::tagged(written.text(), "test");
+        let name = self.cx.peek(name).map_or(name, crate::index::Definition::name);
         let Some((found, tree)) = shared_steps(db, name) else {
             let help = match definition(db, name) {
                 Some(_) => "only a Test with `abstract=#true` can be run by others".to_owned(),
@@ -129,14 +130,7 @@ impl Lowering<'_, '_> {
 
         // Its own mistakes are reported where it is declared.
         let mut scratch = Context::new(db, Anchor::Item(found.id));
-        let mut inner = Lowering {
-            cx: &mut scratch,
-            item: name,
-            scope: Vec::new(),
-            classes: Vec::new(),
-            objects: (0, 0),
-            sets: Default::default(),
-        };
+        let mut inner = Lowering::new(&mut scratch, name);
         let mut variables = inner.variables(tree.root());
         let names: Vec<_> =
             ["test"].into_iter().chain(variables.iter().map(|variable| variable.name.as_str())).collect();

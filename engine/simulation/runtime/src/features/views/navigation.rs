@@ -17,8 +17,10 @@ impl ViewTree<'_> {
 
     fn dismissed_by(&self, player: u8) -> Option<ObjectId> {
         let from = self.focus_of(player).or_else(|| self.modal_for(&self.modals(), player.into()))?;
-        let handles = |&id: &ObjectId| self.store.layout(id).handles(native!("dismiss"));
-        self.offered_from(from).into_iter().find(handles)
+        let is_awaited = |id| self.tasks.is_some_and(|tasks| !tasks.listeners(native!("dismiss"), id).is_empty());
+        self.offered_from(from)
+            .into_iter()
+            .find(|&id| self.store.layout(id).handles(native!("dismiss")) || is_awaited(id))
     }
 
     /// The views that a player can move the focus among.

@@ -11,6 +11,7 @@ use super::Views;
 pub struct ViewTree<'a> {
     pub(super) store: &'a Store,
     pub(super) columns: &'a Views,
+    pub(super) tasks: Option<&'a crate::tasks::Tasks>,
 }
 
 impl<'a> ViewTree<'a> {

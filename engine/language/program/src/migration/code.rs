@@ -1,0 +1,107 @@
+//! Finding a function value's code, and the `await` at which a task stands, after an edit.
+
+use std::sync::Arc;
+
+use lindwurm_base::{Name, name};
+use rustc_hash::FxHashMap;
+
+use super::{Converter, Referents};
+use crate::code::{Function, WaitPoint};
+use crate::{Capture, Site, Type, Value, Variable, keys};
+
+/// What each site's function is now, by the site's address and the class of its `self`. The site is held for its address.
+#[derive(Default)]
+pub(super) struct Found(FxHashMap<(usize, Option<Name>), Successor>);
+
+type Successor = (Arc<Site>, Option<Arc<Function>>);
+
+/// How one frame of a waiting task goes on.
+pub enum Resumption {
+    InPlace(Capture),
+    /// From the function's start, with its parameters and then its variables.
+    Restart(Arc<Function>, Vec<Value>),
+}
+
+impl<R: Referents> Converter<R> {
+    fn successor(&mut self, capture: &Capture) -> Option<Arc<Function>> {
+        let (referents, code) = (&self.referents, &capture.site.code);
+        let class = match capture.variable(name!("self")) {
+            Some(Value::Object(this)) => referents.class_of(this),
+            _ => None,
+        };
+        let find = || {
+            let (program, item) = (referents.program(), referents.item(code.item));
+            let homes = match (code.class, class) {
+                // The key of an object's own class changes with its place, so the object tells what it is now.
+                (Some(old), Some(class)) if keys::is_nested(old) => {
+                    let own = program.ancestry(class).filter(|base| !base.is_named());
+                    own.map(|base| (base.item, Some(base.key))).chain([(item, Some(old))]).collect()
+                }
+                (old, _) => vec![(item, old.map(|old| referents.item(old)))],
+            };
+            homes.into_iter().find_map(|(item, class)| {
+                let alike =
+                    program.functions_of(item, class).into_iter().filter(|new| new.entry.code.role == code.role);
+                code.mark.find(alike.map(|new| (&new.entry.code.mark, new))).cloned()
+            })
+        };
+        let key = (Arc::as_ptr(&capture.site).addr(), class);
+        self.code.0.entry(key).or_insert_with(|| (capture.site.clone(), find())).1.clone()
+    }
+
+    /// The value of the old variable of this name, if all of it fits. Of several, the same one counting from the last.
+    fn carried(&mut self, old: &Capture, variable: &Variable, later_namesakes: usize) -> Option<Value> {
+        let all = old.site.variables.iter().zip(&old.values).rev();
+        let (earlier, value) = all.filter(|(earlier, _)| earlier.name == variable.name).nth(later_namesakes)?;
+        // A variable that is declared and has no value yet is all zero.
+        if *value == earlier.ty.blank() {
+            return Some(if earlier.ty.is_called_like(&variable.ty) {
+                variable.ty.blank()
+            } else {
+                self.convert(value, Some(&earlier.ty), &variable.ty).whole()?
+            });
+        }
+        self.convert(value, Some(&earlier.ty), &variable.ty).whole()
+    }
+
+    fn all_carried(&mut self, old: &Capture, variables: &[Variable]) -> Vec<Option<Value>> {
+        let later = |at: usize| variables[at + 1..].iter().filter(|other| other.name == variables[at].name).count();
+        variables.iter().enumerate().map(|(at, variable)| self.carried(old, variable, later(at))).collect()
+    }
+
+    pub(super) fn function(&mut self, old: &Capture, to: &Type) -> Option<Value> {
+        let site = self.successor(old).filter(|_| old.site.wait.is_none())?.entry.clone();
+        Type::Function(site.ty.clone()).is_called_like(to).then_some(())?;
+        let values = self.all_carried(old, &site.variables).into_iter().collect::<Option<_>>()?;
+        Some(Value::Function(Arc::new(Capture { site, values })))
+    }
+
+    /// `None` if the frame's function is gone, or cannot even begin again.
+    pub fn frame(&mut self, old: &Capture) -> Option<Resumption> {
+        let (function, wait) = (self.successor(old)?, old.site.wait.as_ref()?);
+        let alike = function.waits.iter().filter_map(|point| {
+            let new = point.site.wait.as_ref().filter(|new| new.callee == wait.callee)?;
+            Some((&new.mark, point))
+        });
+        let in_place = wait.mark.find(alike).and_then(|point| self.at(old, point));
+        in_place.map(Resumption::InPlace).or_else(|| self.restart(old))
+    }
+
+    fn at(&mut self, old: &Capture, point: &WaitPoint) -> Option<Capture> {
+        let values = self.all_carried(old, &point.site.variables).into_iter().zip(&point.slots);
+        let values = values.map(|(value, slot)| value.or_else(|| slot.stand_in.clone())).collect::<Option<_>>()?;
+        Some(Capture { site: point.site.clone(), values })
+    }
+
+    pub fn restart(&mut self, old: &Capture) -> Option<Resumption> {
+        let function = self.successor(old)?;
+        let count = function.entry.ty.parameters.len() + function.entry.variables.len();
+        let mut values = Vec::with_capacity(count);
+        for local in function.locals.iter().take(count) {
+            // Parameters come first, so of several namesakes it is the earliest.
+            let namesakes = old.site.variables.iter().filter(|other| other.name == local.variable.name).count();
+            values.push(self.carried(old, &local.variable, namesakes.checked_sub(1)?)?);
+        }
+        Some(Resumption::Restart(function, values))
+    }
+}

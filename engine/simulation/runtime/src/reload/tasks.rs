@@ -1,0 +1,167 @@
+//! Waiting code goes on from the same `await` in its new version, or else begins its function again.
+
+use std::sync::Arc;
+
+use lindwurm_program::code::Function;
+use lindwurm_program::migration::{Converter, Resumption};
+use lindwurm_program::{Capture, ItemKind, Program, Site, Type, Value, keys};
+use lindwurm_vm::{Flat, Ref, values};
+use lindwurm_world::{InStore, Numbering};
+use rustc_hash::FxHashMap;
+
+use super::Reload;
+use crate::tasks::{Task, TaskId, Wait, ticks_of};
+
+/// A function that is to run from its start, in place of the frames that a task has lost.
+pub(crate) struct Restart {
+    pub task: TaskId,
+    pub function: Arc<Function>,
+    pub values: Vec<Flat>,
+}
+
+/// What becomes of a task: the frames that go on, and the function that begins again above them.
+struct Revision {
+    frames: Vec<Capture>,
+    restart: Option<(Arc<Function>, Vec<Value>)>,
+}
+
+fn is_as_it_was(program: &Program, site: &Site) -> bool {
+    program.code(&site.code).is_some_and(|function| function.waits.iter().any(|point| *point.site == *site))
+        && !site.variables.iter().any(|variable| variable.ty.holds_functions())
+}
+
+/// Whether the function gives what the `await` of its caller takes.
+fn fits_below(callers: &[Capture], result: &Type) -> bool {
+    callers.last().is_none_or(|caller| caller.site.wait.as_ref().is_some_and(|wait| wait.result.is_called_like(result)))
+}
+
+fn revise(converter: &mut Converter<InStore>, old: &[Capture], still_waits: impl Fn(&Capture) -> bool) -> Revision {
+    let mut frames = Vec::new();
+    for (at, frame) in old.iter().enumerate() {
+        match converter.frame(frame) {
+            Some(Resumption::InPlace(new))
+                if fits_below(&frames, &new.site.ty.result) && (at + 1 < old.len() || still_waits(&new)) =>
+            {
+                frames.push(new);
+            }
+            _ => break,
+        }
+    }
+    if frames.len() == old.len() {
+        return Revision { frames, restart: None };
+    }
+    for (at, frame) in old[..=frames.len()].iter().enumerate().rev() {
+        frames.truncate(at);
+        if let Some(Resumption::Restart(function, values)) = converter.restart(frame)
+            && fits_below(&frames, &function.result)
+        {
+            return Revision { frames, restart: Some((function, values)) };
+        }
+    }
+    Revision { frames, restart: None }
+}
+
+/// A `wait` whose length has been edited counts from when it began.
+fn adjusted(wait: &Wait, old: &Site, new: &Site, now: u64) -> Wait {
+    let ticks = |site: &Site| Some(ticks_of(site.wait.as_ref()?.seconds?));
+    let Some((old, new)) = ticks(old).zip(ticks(new)).filter(|(old, new)| old != new) else { return wait.clone() };
+    match *wait {
+        Wait::Until { tick } => Wait::Until { tick: (tick + new).saturating_sub(old).max(now) },
+        Wait::Resting { ticks } => Wait::Resting { ticks: (ticks + new).saturating_sub(old) },
+        _ => wait.clone(),
+    }
+}
+
+fn title(site: &Site) -> String {
+    match site.code.class {
+        Some(class) => format!("`{}` of `{}`", site.code.role, keys::title(class)),
+        None => format!("`{}`", site.code.role),
+    }
+}
+
+pub(super) fn take_in(reload: &mut Reload) {
+    let (state, store) = (&mut reload.world.state, &reload.world.store);
+    let mut gone: Vec<_> = reload.removed.iter().copied().collect();
+    gone.sort_unstable();
+    for object in gone {
+        state.tasks.forget_object(object, state.tick);
+    }
+    state.tasks.forget_dying(store, state.tick);
+    for &object in &reload.outcome.reentering {
+        state.tasks.leave_state(object, state.tick);
+    }
+    if !reload.change.relink && !reload.lineage_changed {
+        return;
+    }
+    let (mut converter, mut untouched) =
+        (store.converter(Numbering::Ids { leaving: Some(&reload.removed_globals) }), FxHashMap::default());
+    let mut is_untouched = |frame: &Ref| {
+        let is_known =
+            |site: &Arc<Site>| *untouched.entry(Arc::as_ptr(site)).or_insert_with(|| is_as_it_was(reload.new, site));
+        !reload.lineage_changed
+            && reload.occasion == super::Occasion::Edit
+            && frame.closure().map(|it| &it.site).is_some_and(is_known)
+    };
+    let mut revisions = Vec::new();
+    for (id, task) in state.tasks.iter().filter(|(_, task)| !task.frames.iter().all(&mut is_untouched)) {
+        let old: Vec<_> =
+            task.frames.iter().filter_map(Ref::closure).map(|frame| reload.reader.capture(frame, store)).collect();
+        let revision = revise(&mut converter, &old, |frame| awaits(reload.new, task, frame));
+        match (&revision.restart, old.first()) {
+            (Some((function, _)), _) => {
+                reload
+                    .outcome
+                    .lost
+                    .add(format!("the place where {} was waiting: it begins again", title(&function.entry)));
+            }
+            (None, Some(root)) if revision.frames.is_empty() => {
+                reload
+                    .outcome
+                    .lost
+                    .add(format!("the waiting {}: its code is gone, or needs other values now", title(&root.site)));
+            }
+            _ => {}
+        }
+        let wait = old
+            .last()
+            .zip(revision.frames.last())
+            .map(|(old, new)| adjusted(&task.wait, &old.site, &new.site, state.tick));
+        revisions.push((id, wait, revision));
+    }
+    let mut writer = values::Writer::default();
+    for (id, wait, Revision { frames, restart }) in revisions {
+        let frames: Vec<_> = frames.iter().map(|frame| writer.closure(frame, &mut values::live)).collect();
+        match (restart, wait) {
+            (Some((function, values)), _) => {
+                let flat = |(value, local): (&Value, &lindwurm_program::code::Local)| {
+                    values::flatten(&local.variable.ty, value, &mut values::live)
+                };
+                let (values, mut children) = (values.iter().zip(&function.locals).map(flat).collect(), Vec::new());
+                state.tasks.change(id, |task| {
+                    (task.frames, task.wait, children) = (frames, Wait::Running, std::mem::take(&mut task.children));
+                });
+                for child in children {
+                    state.tasks.end(child, state.tick);
+                }
+                reload.outcome.restarts.push(Restart { task: id, function, values });
+            }
+            (None, Some(wait)) => state.tasks.change(id, |task| {
+                // It may have been woken since, by the end of another.
+                if matches!(task.wait, Wait::Until { .. } | Wait::Resting { .. })
+                    && matches!(wait, Wait::Until { .. } | Wait::Resting { .. })
+                {
+                    task.wait = wait;
+                }
+                task.frames = frames;
+            }),
+            (None, None) => state.tasks.end(id, state.tick),
+        }
+    }
+}
+
+/// Whether a task's innermost frame can take what the task waits for. A save may say anything.
+fn awaits(program: &Program, task: &Task, frame: &Capture) -> bool {
+    let Wait::Event(event, _) = task.wait else { return true };
+    let is_an_event = program.item(event).is_some_and(|item| matches!(item.kind, ItemKind::Event(..)));
+    is_an_event && frame.site.wait.as_ref().is_some_and(|wait| wait.callee == event)
+}
