@@ -42,7 +42,7 @@ pub fn pass_tests(driver: &mut Driver, what: &str) -> usize {
         assert_eq!(result.failure.map(|failure| failure.brief()), None, "{} of {what}", result.name);
         count += 1;
     };
-    lindwurm_base::with_deep_stack(|| lindwurm_studio::run_tests(driver, "", None, Default::default(), judge)).unwrap();
+    lindwurm_base::with_deep_stack(|| lindwurm_studio::run_tests(driver, &Default::default(), judge)).unwrap();
     count
 }
 

@@ -33,12 +33,8 @@ pub fn main(command: impl FnOnce() -> Result<(), Stop>) -> ExitCode {
     let outcome = logging::start().and_then(|()| lindwurm_base::with_deep_stack(command));
     tell_of_limits();
     let outcome = output_failure().map_or(outcome, |why| Err(Stop::Machine(why.to_owned())));
-    let (status, message) = match outcome {
-        Ok(()) => (0, None),
-        Err(Stop::Content(message)) => (1, message),
-        Err(Stop::Machine(message)) => (2, Some(message)),
-    };
-    if let Some(message) = message {
+    let status = outcome.as_ref().map_or_else(Stop::exit_status, |()| 0);
+    if let Err(Stop::Content(Some(message)) | Stop::Machine(message)) = outcome {
         note(&format!("error: {message}"));
         messages::alert(&message);
     }

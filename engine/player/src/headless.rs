@@ -6,6 +6,7 @@ use std::time::Duration;
 use lindwurm_audio::Mixer;
 use lindwurm_driver::OutputKind;
 
+use crate::clock::TICK;
 use crate::session::Session;
 use crate::storage::{Memory, PlayerFiles, write_file};
 use crate::{DEFAULT_SIZE, Options, Project, Stop, Tools, terminal};
@@ -20,7 +21,7 @@ pub struct Outputs {
     pub prints: Vec<String>,
 }
 
-pub fn run_headless(project: &Project, options: &Options, outputs: &Outputs, tools: Tools) -> Result<(), Stop> {
+pub fn run_headless(project: &Project, options: &Options, outputs: &Outputs, mut tools: Tools) -> Result<(), Stop> {
     // The process ends soon after this, and freeing a large project piece by piece would only delay that.
     let mut driver = std::mem::ManuallyDrop::new(project.compile());
     Project::require_no_errors(&driver)?;
@@ -30,9 +31,13 @@ pub fn run_headless(project: &Project, options: &Options, outputs: &Outputs, too
     let output = if outputs.audio.is_some() { Output::Recorder(Mixer::recorder().into()) } else { Output::Nowhere };
     let files: Box<dyn PlayerFiles> =
         if options.player_data { project.player_files(&driver) } else { Box::<Memory>::default() };
-    let mut session = Session::for_run(&mut driver, files, options, 0, tools.history, output)?;
+    let mut session = Session::for_run(&mut driver, files, options, 0, &mut tools, output)?;
     let size = options.size.unwrap_or(DEFAULT_SIZE);
-    session.step_by(outputs.ticks);
+    if tools.supervisor.is_some() {
+        run_supervised(&mut session, &mut tools.inbox, outputs.ticks);
+    } else {
+        session.step_by(outputs.ticks);
+    }
     if options.console {
         let mut inbox = tools.inbox;
         inbox.read_standard_input();
@@ -59,4 +64,21 @@ pub fn run_headless(project: &Project, options: &Options, outputs: &Outputs, too
         terminal::out(&format!("{value}\n"));
     }
     finished.and(if session.failures.is_empty() { Ok(()) } else { Err(Stop::Content(None)) })
+}
+
+/// Under a debugger edits are taken in, and a run of no stated length goes on by the clock until it is ended.
+fn run_supervised(session: &mut Session, inbox: &mut crate::Inbox, ticks: u64) {
+    loop {
+        let may_tick = session.may_tick(TICK);
+        if session.wants_to_quit || may_tick && ticks > 0 && session.steps >= ticks {
+            return;
+        }
+        let patience = if may_tick && ticks == 0 { TICK } else { Duration::ZERO };
+        if let Some(edit) = inbox.collect(session.driver, patience).edit {
+            session.take_in(&edit);
+        }
+        if may_tick {
+            session.step();
+        }
+    }
 }

@@ -40,6 +40,7 @@ pub use project::Project;
 pub use recording::Recording;
 pub use session::Session;
 pub use session::rewind::{History, Past, PastEvent, Time};
+pub use session::supervision::Supervisor;
 pub use storage::{Folder, Identity, Memory, PlayerFiles, write_file};
 pub use window::App;
 
@@ -49,6 +50,7 @@ pub struct Tools {
     pub inbox: Inbox,
     pub history: Option<Box<dyn History>>,
     pub window: Option<Box<dyn WindowTool>>,
+    pub supervisor: Option<std::rc::Rc<dyn Supervisor>>,
 }
 
 /// Why a command cannot go on. What there is to say has been said unless there is a message.
@@ -58,6 +60,15 @@ pub enum Stop {
     Content(Option<String>),
     /// Wrong usage, or something missing on the machine.
     Machine(String),
+}
+
+impl Stop {
+    pub fn exit_status(&self) -> u8 {
+        match self {
+            Self::Content(_) => 1,
+            Self::Machine(_) => 2,
+        }
+    }
 }
 
 /// What `run` is told, with or without a window.

@@ -16,7 +16,7 @@ pub fn rehearse_frames(
     count: usize,
     mut watch: impl FnMut(&mut dyn FnMut()),
 ) -> Result<(), Stop> {
-    let mut session = Session::isolated(driver, None, 0, None)?;
+    let mut session = Session::isolated(driver, None, 0, None, None)?;
     let (mut renderer, mut outcome) = (Renderer::new(None).map_err(cannot_draw)?, Ok(()));
     for _ in 0..count {
         session.step();

@@ -5,8 +5,10 @@ mod edits;
 mod fetching;
 pub(crate) mod rewind;
 mod saving;
+pub(crate) mod supervision;
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 use std::sync::{Arc, Weak};
 
 use lindwurm_asset_store::Assets;
@@ -19,6 +21,8 @@ use lindwurm_program::TICKS_PER_SECOND;
 use lindwurm_runtime::{Game, Input, Setup, World};
 
 use self::rewind::{History, PastEvent, Time};
+use crate::Supervisor;
+use crate::Tools;
 use crate::menus::Menus;
 use crate::overlay::{Overlay, error_view};
 use crate::painter::Painter;
@@ -56,6 +60,7 @@ pub struct Session<'d> {
     pub steps: u64,
     keeping: Keeping,
     pub(crate) history: Option<Box<dyn History>>,
+    supervisor: Option<Rc<dyn Supervisor>>,
     /// While a rewind catches up with the past: what is still to be done again. Nothing is heard, printed or saved then.
     past: Option<VecDeque<(Time, PastEvent)>>,
     last_restored: Weak<serde_bytes::ByteBuf>,
@@ -89,15 +94,21 @@ impl<'d> Session<'d> {
     }
 
     /// A session that makes no sound, and has slots of its own that end with it.
-    pub fn isolated(driver: &'d mut Driver, scene: Option<Name>, seed: u64, budget: Option<u64>) -> Result<Self, Stop> {
+    pub fn isolated(
+        driver: &'d mut Driver,
+        scene: Option<Name>,
+        seed: u64,
+        budget: Option<u64>,
+        supervisor: Option<Rc<dyn Supervisor>>,
+    ) -> Result<Self, Stop> {
         let (setup, storage) = (Setup { budget, ..Setup::default() }, Storage::new(Box::<Memory>::default()));
-        Self::start(driver, Recording::begin(scene, seed), setup, storage, Output::Nowhere)
+        Self::start(driver, Recording::begin(scene, seed), setup, storage, Output::Nowhere, supervisor)
     }
 
     /// Plays a whole recording at once, in silence, and gives the hash of the state that it ends in.
     pub fn replayed_hash(driver: &'d mut Driver, recording: Recording) -> Result<u64, Stop> {
         let (ticks, storage) = (recording.steps, Storage::new(Box::<Memory>::default()));
-        let mut session = Self::start(driver, recording, Setup::default(), storage, Output::Nowhere)?;
+        let mut session = Self::start(driver, recording, Setup::default(), storage, Output::Nowhere, None)?;
         session.deal_with_outbox();
         session.play_what_is_due();
         session.step_by(ticks);
@@ -111,7 +122,11 @@ impl<'d> Session<'d> {
         budgets: Setup,
         storage: Storage,
         output: Output,
+        supervisor: Option<Rc<dyn Supervisor>>,
     ) -> Result<Self, Stop> {
+        if let Some(supervisor) = &supervisor {
+            supervisor.follow(driver);
+        }
         let build = driver.build().ok_or(Stop::Content(None))?.clone();
         let scene = recording.scene.filter(|&scene| {
             build.program.object(scene).is_some_and(|object| build.program.is_a(object.class.key, native!("Scene")))
@@ -121,6 +136,7 @@ impl<'d> Session<'d> {
             scene,
             persisted: recording.persisted.clone(),
             assets: build.simulated_assets(),
+            debugger: supervisor.clone().map(|supervisor| supervisor as _),
             ..budgets
         };
         Ok(Self {
@@ -140,6 +156,7 @@ impl<'d> Session<'d> {
             steps: 0,
             keeping: Keeping::Nothing,
             history: None,
+            supervisor,
             past: None,
             last_restored: Weak::new(),
             was_replaying: true,
@@ -159,7 +176,7 @@ impl<'d> Session<'d> {
         files: Box<dyn PlayerFiles>,
         options: &Options,
         seed: u64,
-        history: Option<Box<dyn History>>,
+        tools: &mut Tools,
         output: Output,
     ) -> Result<Self, Stop> {
         let program = &driver.build().ok_or(Stop::Content(None))?.program;
@@ -178,9 +195,9 @@ impl<'d> Session<'d> {
         };
         let budgets =
             Setup { budget: options.budget, tick_budget: options.budget.map(|budget| 2 * budget), ..Setup::default() };
-        let mut session = Self::start(driver, recording, budgets, storage, output)?;
+        let mut session = Self::start(driver, recording, budgets, storage, output, tools.supervisor.clone())?;
         session.painter.graphics = options.graphics;
-        session.history = history;
+        session.history = tools.history.take();
         if options.record.is_some() {
             session.keeping = Keeping::Everything;
             session.recording.sign(&session.build.program);
@@ -253,6 +270,7 @@ impl<'d> Session<'d> {
         if let Some(history) = &mut self.history {
             history.offer(time, self.game.world());
         }
+        self.supervisor.iter().for_each(|supervisor| supervisor.note_step(self.steps));
         self.game.tick();
         self.steps += 1;
         self.recording.steps = self.recording.steps.max(self.steps);
@@ -280,7 +298,7 @@ impl<'d> Session<'d> {
 
     pub fn step_by(&mut self, ticks: u64) {
         for _ in 0..ticks {
-            if self.wants_to_quit {
+            if !self.await_leave_to_tick() {
                 return;
             }
             self.step();

@@ -9,6 +9,8 @@ use lindwurm_driver::{Report, Style, render_all};
 static FAILURE: OnceLock<String> = OnceLock::new();
 static SINK: OnceLock<Box<dyn Sink>> = OnceLock::new();
 
+static REDIRECTION: OnceLock<fn(&str)> = OnceLock::new();
+
 /// Takes the place of standard error.
 pub trait Sink: Send + Sync {
     fn write(&self, text: &str);
@@ -22,7 +24,15 @@ pub fn set_sink(sink: impl Sink + 'static) {
     SINK.get_or_init(|| Box::new(sink));
 }
 
+/// Sends both results and messages there from now on, for a command whose standard output is a protocol's.
+pub fn redirect(write: fn(&str)) {
+    REDIRECTION.get_or_init(|| write);
+}
+
 fn write_error(text: &str) {
+    if let Some(write) = REDIRECTION.get() {
+        return write(text);
+    }
     match SINK.get() {
         Some(sink) => sink.write(text),
         None => _ = std::io::stderr().lock().write_all(text.as_bytes()),
@@ -39,6 +49,9 @@ pub(crate) fn abort(message: &str) -> ! {
 
 /// A result, exactly as it is. If it cannot be written, the command goes on and fails at its end.
 pub fn out(text: &str) {
+    if let Some(write) = REDIRECTION.get() {
+        return write(text);
+    }
     let mut out = std::io::stdout().lock();
     note_written(out.write_all(text.as_bytes()).and_then(|()| out.flush()));
 }

@@ -83,6 +83,25 @@ pub fn compile_content(vfs: Arc<dyn Vfs>) -> Program {
     compiler.program().clone()
 }
 
+pub(crate) fn compiler_of(units: &FxHashMap<Name, Arc<Unit>>, paths: lindwurm_compiler::PathTable) -> Compiler {
+    let mut compiler = Compiler::default();
+    for (&file, unit) in units {
+        compiler.set_origin(file, unit.origin.clone());
+    }
+    compiler.update(units.iter().map(|(&file, unit)| (file, Some(unit.text.clone()))).collect(), Some(paths));
+    compiler
+}
+
+/// A file that is no unit has no text here.
+pub(crate) fn source_in_units<'a>(place: Place, unit: impl Fn(Name) -> Option<&'a Arc<Unit>>) -> Option<Source> {
+    let layers = if let Anchor::Item(id) = place.anchor { unit(id.file)?.layers.get(&id) } else { None };
+    let Place { anchor, span } = Layer::settle(layers.map_or(&[], Vec::as_slice), place);
+    let file = anchor.file()?;
+    let offset = if let Anchor::Item(id) = anchor { *unit(file)?.offsets.get(&id)? } else { 0 };
+    let text = unit(file).map(|unit| unit.text.clone()).unwrap_or_default();
+    Some(Source { file: Some(file), text, span: span.moved(offset) })
+}
+
 impl Driver {
     pub fn open(vfs: Arc<dyn Vfs>) -> Self {
         Self::with_compiler(vfs, Compiler::default())
@@ -270,12 +289,9 @@ impl Driver {
     }
 
     fn source<'a>(&self, place: Place, unit: impl Fn(Name) -> Option<&'a Arc<Unit>>) -> Option<Source> {
-        let layers = if let Anchor::Item(id) = place.anchor { unit(id.file)?.layers.get(&id) } else { None };
-        let Place { anchor, span } = Layer::settle(layers.map_or(&[], Vec::as_slice), place);
-        let file = anchor.file()?;
-        let offset = if let Anchor::Item(id) = anchor { *unit(file)?.offsets.get(&id)? } else { 0 };
-        let text = unit(file).map(|unit| unit.text.clone()).or_else(|| self.assets.text(file)).unwrap_or_default();
-        Some(Source { file: Some(file), text, span: span.moved(offset) })
+        let source = source_in_units(place, &unit)?;
+        let of_asset = source.file.filter(|&file| unit(file).is_none()).and_then(|file| self.assets.text(file));
+        Some(Source { text: of_asset.unwrap_or(source.text), ..source })
     }
 
     pub(crate) fn locate<'a>(&self, place: Place, unit: impl Fn(Name) -> Option<&'a Arc<Unit>>) -> Location {
@@ -357,17 +373,7 @@ impl Driver {
         let compiler = if self.changed_since.is_empty() {
             &self.compiler
         } else {
-            self.last_good_compiler.get_or_insert_with(|| {
-                let mut compiler = Compiler::default();
-                for (&file, unit) in &self.good_units {
-                    compiler.set_origin(file, unit.origin.clone());
-                }
-                compiler.update(
-                    self.good_units.iter().map(|(&file, unit)| (file, Some(unit.text.clone()))).collect(),
-                    Some(self.files.table()),
-                );
-                compiler
-            })
+            self.last_good_compiler.get_or_insert_with(|| compiler_of(&self.good_units, self.files.table()))
         };
         compiler
             .snippet(around, code, kind)

@@ -4,6 +4,7 @@
 //! This crate's Rust API is internal to Lindwurm.
 
 mod authored;
+mod build_sources;
 mod driver;
 mod files;
 mod locate;
@@ -15,6 +16,7 @@ mod shipping;
 mod text;
 
 pub use authored::{Address, ValueSource};
+pub use build_sources::BuildSources;
 pub use driver::{Build, Driver, compile_content};
 pub use files::{Files, is_content};
 pub use lindwurm_compiler::SnippetKind;

@@ -221,7 +221,7 @@ mod tests {
     fn a_gamepad_works_an_open_menu_and_otherwise_the_game() {
         let mut driver =
             lindwurm_driver::Driver::open(std::sync::Arc::new(lindwurm_vfs::Memory::with([("game.kdl", GAME)])));
-        let session = &mut Session::isolated(&mut driver, None, 0, None).unwrap();
+        let session = &mut Session::isolated(&mut driver, None, 0, None, None).unwrap();
         let holds = |session: &mut Session, code| {
             session.step();
             assert_eq!(session.evaluate_to_json(code).unwrap(), true, "{code}");

@@ -38,6 +38,7 @@ impl Session<'_> {
             self.assets = assets_of(self.driver, &build);
         }
         self.fetching.take_in(&build.program);
+        self.supervisor.iter().for_each(|supervisor| supervisor.follow(self.driver));
         let Applied { items, lost } = self.apply(&build);
         self.build = build;
         let was_broken = !std::mem::take(&mut self.errors).is_empty();

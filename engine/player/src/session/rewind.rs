@@ -64,8 +64,14 @@ impl Session<'_> {
     /// plays on as the session is stepped.
     pub fn rewind(&mut self, seconds: f64) -> Result<(), String> {
         let wanted = self.steps.saturating_sub((seconds * f64::from(TICKS_PER_SECOND)).round() as u64);
-        let history = self.history.as_mut().ok_or("an export keeps no history to rewind")?;
-        let Some(Past { time, checkpoint, events }) = history.go_back(wanted) else { return Ok(()) };
+        self.replay(wanted, wanted)
+    }
+
+    /// As [`Self::rewind`], to the step `wanted`. The past is played again from `from` or earlier, as far as it is kept.
+    pub fn replay(&mut self, from: u64, wanted: u64) -> Result<(), String> {
+        let history = self.history.as_mut().ok_or("an export or a Test keeps no history to rewind")?;
+        let Some(Past { time, checkpoint, events }) = history.go_back(from) else { return Ok(()) };
+        self.supervisor.iter().for_each(|supervisor| supervisor.note_rewinding(true));
         self.game.resume(checkpoint);
         self.steps = time.steps;
         self.played = time.played;
@@ -76,6 +82,7 @@ impl Session<'_> {
         }
         self.past = None;
         self.apply(&self.build.clone());
+        self.supervisor.iter().for_each(|supervisor| supervisor.note_rewinding(false));
         self.deal_with_outbox();
         Ok(())
     }

@@ -42,7 +42,7 @@ impl<'d> Play<'d> {
         let seed = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_micros() as u64);
         let (files, speakers) = (host.player_files(driver), Output::Speakers(host.speakers().into()));
         screens.set_icon(driver.build().and_then(lindwurm_driver::Build::icon));
-        let mut session = Session::for_run(driver, files, options, seed, tools.history.take(), speakers)?;
+        let mut session = Session::for_run(driver, files, options, seed, tools, speakers)?;
         session.menus.clipboard = Some(host.clipboard());
         let program = &session.build.program;
         Ok(Self {
@@ -83,7 +83,11 @@ impl<'d> Play<'d> {
         self.clock.advance(now, if store.is_scene_paused() || scale.is_nan() { 1.0 } else { scale.clamp(0.05, 8.0) });
         loop {
             let hit_stop = Duration::from_secs_f32(std::mem::take(&mut session.hit_stop));
-            if session.overlay.holds_time || session.fetching.lacks_ground() || !hit_stop.is_zero() {
+            if !session.may_tick(Duration::ZERO)
+                || session.overlay.holds_time
+                || session.fetching.lacks_ground()
+                || !hit_stop.is_zero()
+            {
                 return self.clock.stop_for(hit_stop);
             } else if now.elapsed() > LONGEST_FRAME || !self.clock.take_tick() {
                 return;

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use lindwurm_base::{Name, Place};
+use lindwurm_base::Place;
 use lindwurm_program::code::Function;
 use lindwurm_program::{TICKS_PER_SECOND, Value, Variable};
 pub use lindwurm_vm::Stop;
-use lindwurm_vm::{Cell, Failure, Flat, Machine, ObjectId, Objects, values};
+use lindwurm_vm::{Cell, Failure, Flat, Machine, Objects, values};
 
 use crate::tasks::{Wait, place_of};
 use crate::{Game, World};
 
 /// Is told of each statement before it runs, and of each run-time error. The game stands still until it returns.
 pub trait Debugger {
-    fn stop(&mut self, halted: &mut Halted, stop: Stop);
+    fn stop(&self, halted: &mut Halted, stop: Stop);
 }
 
 pub struct Halted<'a> {
@@ -23,9 +23,8 @@ pub struct Halted<'a> {
 
 /// A call that is under way, or that waits.
 pub struct Frame {
-    pub function: Name,
+    pub function: Arc<Function>,
     pub place: Place,
-    pub class: Option<Name>,
     /// The outermost first.
     pub variables: Vec<(Variable, Value)>,
 }
@@ -37,18 +36,13 @@ pub struct WaitingTask {
 }
 
 pub(crate) fn stop(world: &mut World, machine: &mut Machine, stop: Stop) {
-    if let Some(mut debugger) = world.debugger.take() {
+    if let Some(debugger) = world.debugger.take() {
         debugger.stop(&mut Halted { world, machine }, stop);
         world.debugger = Some(debugger);
     }
 }
 
 impl Game {
-    pub fn attach(&mut self, debugger: Option<Box<dyn Debugger>>) {
-        self.machine.watch(debugger.is_some());
-        self.world.debugger = debugger;
-    }
-
     /// The game between two ticks, when no code is running.
     pub fn halted(&mut self) -> Halted<'_> {
         Halted { world: &mut self.world, machine: &mut self.machine }
@@ -81,9 +75,8 @@ impl Halted<'_> {
             (variable, value)
         };
         let frame = |frame: lindwurm_vm::StackFrame| Frame {
-            function: frame.function.name,
+            function: frame.function,
             place: frame.place,
-            class: frame.function.entry.code.class,
             variables: frame.variables.into_iter().map(read).collect(),
         };
         let callers = self.running_task().map(|task| self.frames_of(task)).unwrap_or_default();
@@ -115,17 +108,18 @@ impl Halted<'_> {
         let frames = self.world.state.tasks.get(crate::tasks::TaskId(task)).into_iter().flat_map(|task| &task.frames);
         let frame = |frame: &lindwurm_vm::Ref| {
             let closure = frame.closure()?;
-            let (function, place) = place_of(self.world.store.program(), &closure.site)?;
+            let program = self.world.store.program();
+            let (function, (_, place)) = (program.code(&closure.site.code)?.clone(), place_of(program, &closure.site)?);
             let named = closure.variables().filter(|(variable, _)| !variable.name.as_str().starts_with('#'));
             let variables =
                 named.map(|(variable, cell)| (variable.clone(), values::read(cell, &variable.ty, &*self.world)));
-            Some(Frame { function, place, class: closure.site.code.class, variables: variables.collect() })
+            Some(Frame { function, place, variables: variables.collect() })
         };
         frames.rev().filter_map(frame).collect()
     }
 
-    pub fn identify(&self, object: ObjectId) -> String {
-        self.world.identify(object)
+    pub fn newest_task(&self) -> Option<u64> {
+        self.world.state.tasks.iter().map(|(id, _)| id.0).max()
     }
 
     /// Calls a function that changes nothing.

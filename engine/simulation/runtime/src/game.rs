@@ -27,12 +27,14 @@ pub struct Setup {
     pub tick_budget: Option<u64>,
     pub persisted: Persisted,
     pub assets: Rc<dyn AssetSource>,
+    pub debugger: Option<Rc<dyn crate::debugging::Debugger>>,
 }
 
 impl Default for Setup {
     fn default() -> Self {
         Self {
             seed: 0,
+            debugger: None,
             scene: None,
             budget: None,
             tick_budget: None,
@@ -65,6 +67,8 @@ impl Game {
         world.outbox.unused_settings = save::take_persisted(&mut world, setup.persisted);
         let scene = setup.scene.and_then(|scene| world.store.global(scene)).unwrap_or(world.first_scene());
         let mut game = Self { world, machine: Machine::new(0), tick_budget: setup.tick_budget };
+        game.machine.watch(setup.debugger.is_some());
+        game.world.debugger = setup.debugger;
         game.run(|run| run.load_scene(scene, created));
         game
     }

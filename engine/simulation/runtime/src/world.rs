@@ -36,7 +36,7 @@ pub struct World {
     pub(crate) environment: Environment,
     pub(crate) outbox: Outbox,
     pub(crate) timing: Option<Timing>,
-    pub(crate) debugger: Option<Box<dyn crate::debugging::Debugger>>,
+    pub(crate) debugger: Option<std::rc::Rc<dyn crate::debugging::Debugger>>,
 }
 
 /// What lasts from tick to tick, and is in no object and no feature.

@@ -92,6 +92,8 @@ pub(crate) enum Command {
         #[arg(long, hide = true)]
         stdio: bool,
     },
+    /// Serve a debug client: the Debug Adapter Protocol, on standard input and output
+    Debug,
 }
 
 #[derive(Args)]

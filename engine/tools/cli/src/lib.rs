@@ -4,6 +4,7 @@
 
 mod arguments;
 mod check;
+mod debug;
 mod explain;
 mod export;
 mod inspect;
@@ -25,6 +26,7 @@ use lindwurm_player::terminal::{out, show};
 use lindwurm_player::{Project, Stop, Tools};
 use lindwurm_program::DependencyGraph;
 use lindwurm_studio::TestResult;
+use lindwurm_studio::TestRun;
 
 use crate::arguments::{Command, Format, Graph};
 
@@ -49,9 +51,20 @@ fn obey(command: Command, starter: &Starter) -> Result<(), Stop> {
             lindwurm_lsp::Ending::Orderly => Ok(()),
             lindwurm_lsp::Ending::Abrupt => Err(Stop::Content(None)),
         },
+        Command::Debug => {
+            lindwurm_debugger::serve::<debug::Debuggee>();
+            Ok(())
+        }
         Command::Export { ship, target } => export::export(&ship, target),
         Command::Test { content, filter, format, bless, graphics } => {
-            test(&content.project()?, &filter.unwrap_or_default(), format, bless, graphics)
+            let project = content.project()?;
+            let run = TestRun {
+                filter: &filter.unwrap_or_default(),
+                bless: bless.then(|| project.root()),
+                graphics,
+                supervisor: None,
+            };
+            test(&project, &run, format)
         }
         Command::Fmt { dir, check } => markup::format(&dir, check),
         Command::Convert { file, to } => markup::convert(&file, to),
@@ -78,37 +91,26 @@ fn run(project: &Project, run: Run) -> Result<(), Stop> {
     lindwurm_desktop::run(project, run, tools)
 }
 
-fn test(
-    project: &Project,
-    filter: &str,
-    format: Format,
-    bless: bool,
-    graphics: lindwurm_player::Graphics,
-) -> Result<(), Stop> {
-    if bless && !project.root().is_dir() {
+fn test(project: &Project, run: &TestRun, format: Format) -> Result<(), Stop> {
+    if run.bless.is_some() && !project.root().is_dir() {
         return Err(Stop::Machine("`--bless` cannot write into a pack; give the game's folder".to_owned()));
     }
     let mut driver = project.compile();
     Project::require_no_errors(&driver)?;
     let (mut passed, mut failed) = (0, 0);
-    lindwurm_studio::run_tests(
-        &mut driver,
-        filter,
-        bless.then(|| project.root()),
-        graphics,
-        |TestResult { name, failure }| {
-            *if failure.is_none() { &mut passed } else { &mut failed } += 1;
-            if format == Format::Json {
-                let message = failure.as_ref().map(|failure| failure.brief());
-                return out(&format!(
-                    "{}\n",
-                    serde_json::json!({ "test": name, "passed": failure.is_none(), "message": message.unwrap_or_default() })
-                ));
-            }
-            out(&format!("{} {}\n", if failure.is_none() { "ok    " } else { "FAILED" }, printable(&name)));
-            show(failure.as_slice());
-        },
-    )?;
+    lindwurm_studio::run_tests(&mut driver, run, |TestResult { name, failure }| {
+        *if failure.is_none() { &mut passed } else { &mut failed } += 1;
+        if format == Format::Json {
+            let message = failure.as_ref().map(|failure| failure.brief());
+            return out(&format!(
+                "{}\n",
+                serde_json::json!({ "test": name, "passed": failure.is_none(), "message": message.unwrap_or_default() })
+            ));
+        }
+        out(&format!("{} {}\n", if failure.is_none() { "ok    " } else { "FAILED" }, printable(&name)));
+        show(failure.as_slice());
+    })?;
+    let filter = run.filter;
     if passed + failed == 0 && !filter.is_empty() {
         return Err(Stop::Machine(format!("no Test has `{filter}` in its name")));
     } else if format == Format::Text {

@@ -10,7 +10,7 @@ mod testing;
 use lindwurm_player::{Project, Tools};
 
 pub use self::live_edits::{Removals, watch};
-pub use self::testing::{TestResult, run_tests};
+pub use self::testing::{TestResult, TestRun, run_tests};
 
 /// All that `run` gives a maker who is at the window or the console.
 pub fn tools(project: &Project) -> Tools {
@@ -18,5 +18,6 @@ pub fn tools(project: &Project) -> Tools {
         inbox: watch(project, Removals::HeldBack),
         history: Some(Box::<checkpoints::Checkpoints>::default()),
         window: Some(Box::<inspector::Inspector>::default()),
+        supervisor: None,
     }
 }

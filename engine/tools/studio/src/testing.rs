@@ -20,15 +20,19 @@ pub struct TestResult {
     pub failure: Option<Report>,
 }
 
-/// Runs the Tests whose names hold `filter`, in order of name. With `bless`, the project's folder, reference pictures
-/// are written instead of compared.
-pub fn run_tests(
-    driver: &mut Driver,
-    filter: &str,
-    bless: Option<&std::path::Path>,
-    graphics: Graphics,
-    mut tell: impl FnMut(TestResult),
-) -> Result<(), Stop> {
+#[derive(Default)]
+pub struct TestRun<'a> {
+    /// Only the Tests with this in their name.
+    pub filter: &'a str,
+    /// With the project's folder, reference pictures are written instead of compared.
+    pub bless: Option<&'a std::path::Path>,
+    pub graphics: Graphics,
+    pub supervisor: Option<std::rc::Rc<dyn lindwurm_player::Supervisor>>,
+}
+
+/// Runs Tests in order of name.
+pub fn run_tests(driver: &mut Driver, run: &TestRun, mut tell: impl FnMut(TestResult)) -> Result<(), Stop> {
+    let &TestRun { filter, bless, graphics, .. } = run;
     let program = driver.build().ok_or(Stop::Content(None))?.program.clone();
     for item in program.items() {
         if let ItemKind::Test(test) = &item.kind
@@ -38,7 +42,8 @@ pub fn run_tests(
             let object = Blueprint::of_part(&program, &test.object).ok_or(Stop::Content(None))?;
             let whole = |field| if let Value::Int(value) = object.value(field) { Some(value as u64) } else { None };
             let (scene, seed) = (object.value(native!("scene")).as_global(), whole(native!("seed")).unwrap_or(0));
-            let mut session = Session::isolated(driver, scene, seed, whole(native!("script_budget")))?;
+            let mut session =
+                Session::isolated(driver, scene, seed, whole(native!("script_budget")), run.supervisor.clone())?;
             session.quiet = true;
             session.code_file = item.anchor.file();
             session.painter.graphics = graphics;
@@ -130,7 +135,7 @@ fn until(session: &mut Session, code: &str, ticks: u64) -> Result<(), String> {
         } else if session.wants_to_quit {
             return Err(format!("{}; {why_not}", has_quit(session)));
         }
-        session.step();
+        session.step_by(1);
     }
     Ok(())
 }

@@ -48,7 +48,8 @@ impl Workspace {
         let tell = |TestResult { name, failure }| {
             let _ = tell.call2(&JsValue::NULL, &name.into(), &failure.map(|report| report.render(Style::Plain)).into());
         };
-        lindwurm_studio::run_tests(driver, "", None, Graphics::default(), tell).map_err(|_| JsError::new(HAS_ERRORS))
+        lindwurm_studio::run_tests(driver, &lindwurm_studio::TestRun::default(), tell)
+            .map_err(|_| JsError::new(HAS_ERRORS))
     }
 }
 
