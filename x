@@ -39,8 +39,10 @@ lint() {
     shellcheck --external-sources x .ci/run .ci/no-compiler
     from_conda lint actionlint
     "$tools/lint/bin/actionlint" .github/workflows/*.yml
-    need_node_modules
+    need_node_modules engine/web
     npm run --prefix engine/web --silent check
+    need_node_modules engine/tools/lsp/editors/vscode
+    npm run --prefix engine/tools/lsp/editors/vscode --silent check
     cargo clippy --locked --workspace --all-targets -- -D warnings
     check_target wasm32-unknown-unknown -p lindwurm-web-export -p lindwurm-playground
     check_target x86_64-pc-windows-msvc -p lindwurm -p lindwurm-desktop
@@ -124,7 +126,7 @@ build_program() (
 build_wasm() (
     need "${to_build[@]}"
     need_wasm_bindgen
-    need_node_modules
+    need_node_modules engine/web
     from_conda binaryen binaryen=121
     use_rust_for wasm32-unknown-unknown
     # Together, or each would have its own build of every library.

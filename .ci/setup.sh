@@ -121,5 +121,5 @@ need_wasm_bindgen() {
 
 need_node_modules() {
     need "npm:command -v npm"
-    [[ engine/web/node_modules/.package-lock.json -nt engine/web/package-lock.json ]] || npm ci --prefix engine/web --silent
+    [[ $1/node_modules/.package-lock.json -nt $1/package-lock.json ]] || npm ci --prefix "$1" --silent
 }

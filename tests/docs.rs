@@ -1,7 +1,7 @@
 //! Every example in the docs is compiled, and its Tests are run.
 //!
 //! After a fenced block's language: `gives=CODE` is the diagnostic that it must give, `file=NAME` adds it to the next
-//! example's project, `alone` keeps a Game from being added, `mod=NAME` puts it into a mod of that name,
+//! example's project, `alone` keeps a Game from being added, `mod=NAME` or `library=NAME` puts it into a folder of that name beside the game,
 //! `shipped` into the version that `check --since` compares with, and `saved=…` names an encoding.
 
 use lindwurm_base::Code;
@@ -11,7 +11,7 @@ use lindwurm_vfs::Encoding;
 
 use crate::harness::{Project, compile, files_in, in_repository, pass_tests};
 
-/// A file whose name starts with `../NAME/` is in a mod.
+/// A file whose name starts with `../NAME/` is in a mod or a library.
 fn compile_with_mods(files: &[(String, Vec<u8>)]) -> Driver {
     let mut mods: Vec<_> =
         files.iter().filter_map(|(name, _)| Some(name.strip_prefix("../")?.split_once('/')?.0)).collect();
@@ -19,6 +19,10 @@ fn compile_with_mods(files: &[(String, Vec<u8>)]) -> Driver {
         return compile(files.iter().map(|(name, bytes)| (&**name, bytes)));
     }
     mods.dedup();
+    let is_library = |name: &&str| {
+        files.iter().any(|(file, bytes)| *file == format!("../{name}/manifest.kdl") && bytes.starts_with(b"library"))
+    };
+    mods.retain(|name| !is_library(name));
     let project = Project::with(&[]);
     for (name, bytes) in files {
         project.write(name, bytes);
@@ -41,7 +45,7 @@ fn check_examples(page: &str, text: &str) -> Vec<String> {
             None => code.clone().into_bytes(),
         };
         let language = info.split(' ').next().unwrap();
-        let folder = option("mod=").map_or(String::new(), |name| format!("../{name}/"));
+        let folder = option("mod=").or(option("library=")).map_or(String::new(), |name| format!("../{name}/"));
         if let Some(name) = option("file=").filter(|_| option("shipped").is_some()) {
             shipped = Some(compile([(name, bytes)]));
         } else if let Some(name) = option("file=") {

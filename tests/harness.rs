@@ -6,7 +6,10 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use lindwurm_base::Name;
 use lindwurm_driver::Driver;
+use lindwurm_driver::SnippetKind;
+use lindwurm_runtime::{Game, Setup};
 use lindwurm_vfs::Memory;
 use serde_json::Value;
 
@@ -206,5 +209,63 @@ impl Console {
 impl Drop for Console {
     fn drop(&mut self) {
         let _ = self.process.kill().and_then(|()| self.process.wait());
+    }
+}
+
+/// A game of one file whose scene is `s`.
+pub struct Version {
+    driver: Driver,
+    pub game: Game,
+}
+
+impl Version {
+    pub fn of(markup: &str) -> Self {
+        let head = if markup.contains("Game {") { "" } else { "Game { start s }\n" };
+        let driver = compile([("game.kdl", format!("{head}{markup}\n"))]);
+        assert_eq!(errors(&driver), [""; 0], "{markup}");
+        Self { game: Game::start(&driver.build().unwrap().program, Setup::default()), driver }
+    }
+
+    pub fn run(&mut self, code: &str, kind: SnippetKind) -> lindwurm_program::Value {
+        let snippet = self.driver.snippet(Name::new("s"), code, kind).unwrap_or_else(|_| panic!("{code}"));
+        self.game.evaluate(&snippet).unwrap_or_else(|failure| panic!("{code}: {}", failure.fault.message()))
+    }
+
+    pub fn play(mut self, code: &str) -> Self {
+        self.run(code, SnippetKind::Statements);
+        self.game.tick();
+        self
+    }
+
+    /// `template` is the inside of a script's string.
+    pub fn show(&mut self, template: &str) -> String {
+        self.run(&format!("\"{template}\""), SnippetKind::Expression).as_str().unwrap().to_owned()
+    }
+
+    pub fn save(&self) -> Vec<u8> {
+        self.game.world().to_save().unwrap()
+    }
+
+    /// The save of this one under other content, and what that lists as lost.
+    pub fn update(&self, markup: &str) -> (Self, Vec<String>) {
+        let mut newer = Self::of(markup);
+        let lost = newer.game.restore(&self.save()).unwrap();
+        (newer, lost)
+    }
+
+    pub fn ticked(mut self, ticks: usize) -> Self {
+        for _ in 0..ticks {
+            self.game.tick();
+        }
+        let failures = self.game.take_outbox().failures;
+        assert_eq!(failures.first().map(|failure| failure.fault.message()), None);
+        self
+    }
+
+    /// This one with other content taken in, and what that lists as lost.
+    pub fn edit(mut self, markup: &str) -> (Self, Vec<String>) {
+        let driver = Self::of(markup).driver;
+        let lost = self.game.apply(&driver.build().unwrap().program).lost;
+        (Self { driver, game: self.game }, lost)
     }
 }

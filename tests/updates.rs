@@ -1,54 +1,10 @@
 //! Saves that are restored under other content than they were made with.
 
 use fastrand::Rng;
-use lindwurm_base::Name;
-use lindwurm_driver::{Driver, SnippetKind};
-use lindwurm_runtime::{Game, Setup};
 use serde_json::{Value, json};
 
-use crate::harness::{Project, compile, errors};
-
-/// A game of one file whose scene is `s`.
-struct Version {
-    driver: Driver,
-    game: Game,
-}
-
-impl Version {
-    fn of(markup: &str) -> Self {
-        let head = if markup.contains("Game {") { "" } else { "Game { start s }\n" };
-        let driver = compile([("game.kdl", format!("{head}{markup}\n"))]);
-        assert_eq!(errors(&driver), [""; 0], "{markup}");
-        Self { game: Game::start(&driver.build().unwrap().program, Setup::default()), driver }
-    }
-
-    fn run(&mut self, code: &str, kind: SnippetKind) -> lindwurm_program::Value {
-        let snippet = self.driver.snippet(Name::new("s"), code, kind).unwrap_or_else(|_| panic!("{code}"));
-        self.game.evaluate(&snippet).unwrap_or_else(|failure| panic!("{code}: {}", failure.fault.message()))
-    }
-
-    fn play(mut self, code: &str) -> Self {
-        self.run(code, SnippetKind::Statements);
-        self.game.tick();
-        self
-    }
-
-    /// `template` is the inside of a script's string.
-    fn show(&mut self, template: &str) -> String {
-        self.run(&format!("\"{template}\""), SnippetKind::Expression).as_str().unwrap().to_owned()
-    }
-
-    fn save(&self) -> Vec<u8> {
-        self.game.world().to_save().unwrap()
-    }
-
-    /// The save of this one under other content, and what that lists as lost.
-    fn update(&self, markup: &str) -> (Self, Vec<String>) {
-        let mut newer = Self::of(markup);
-        let lost = newer.game.restore(&self.save()).unwrap();
-        (newer, lost)
-    }
-}
+use crate::harness::Project;
+use crate::harness::Version;
 
 fn kept(before: &str, play: &str, after: &str, template: &str) -> String {
     let (mut newer, lost) = Version::of(before).play(play).update(after);

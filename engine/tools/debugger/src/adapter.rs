@@ -182,9 +182,9 @@ impl Adapter {
             ("stepIn", None) => Goal::Statement("step"),
             ("stepOut", None) => Goal::out(halted),
             ("stepBack", _) => {
-                return Some(
-                    Ok(self.finish_for(Errand::StepBack(self.now.step.saturating_sub(u64::from(!is_in_tick))))),
-                );
+                return Some(Ok(
+                    self.finish_for(Errand::StepBack(self.now.step.saturating_sub(u64::from(!is_in_tick))))
+                ));
             }
             ("reverseContinue", _) => return Some(Ok(self.finish_for(Errand::ReverseContinue(self.stopped_at)))),
             _ => return None,

@@ -25,3 +25,13 @@ vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile" }, {
   pattern = vim.tbl_map(function(extension) return "*." .. extension end, vim.tbl_keys(filetypes)),
   callback = attach,
 })
+
+-- The debugger, for those who have nvim-dap.
+local has_dap, dap = pcall(require, "dap")
+if has_dap then
+  dap.adapters.lindwurm = { type = "executable", command = "lindwurm", args = { "debug" } }
+  for _, filetype in ipairs({ "kdl", "xlml", "wurm" }) do
+    dap.configurations[filetype] = dap.configurations[filetype]
+      or { { type = "lindwurm", request = "launch", name = "Play", program = "${workspaceFolder}" } }
+  end
+end

@@ -3,7 +3,7 @@
 import { StreamLanguage, type StringStream } from "@codemirror/language";
 
 const KEYWORDS = new Set(
-  "class enum event field on state goto every after bind link script rule patch fn let var const struct if else for in while return and or not emit override".split(
+  "class enum event field on state goto every after bind link script rule patch fn let var const struct if else for in while return and or not emit override match async await".split(
     " ",
   ),
 );
