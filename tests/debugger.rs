@@ -193,6 +193,7 @@ fn from_a_run_time_error_it_goes_back_through_ticks_and_to_an_earlier_breakpoint
     assert_eq!(client.stop(), "exception at stride.wurm:3");
     assert_eq!(client.go("stepBack"), "step at after tick 100");
     assert_eq!(client.go("stepBack"), "step at after tick 99");
+assert_eq!([client.go("next"), client.go("stepBack")], ["step at after tick 100", "step at after tick 99"]);
     assert_eq!(client.evaluate("ann.steps"), "99");
     client.set_breakpoints("game.kdl", json!([{ "line": 7, "condition": "steps % 40 == 0" }]));
     for steps in ["80", "40", "0"] {

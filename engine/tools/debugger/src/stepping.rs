@@ -8,7 +8,9 @@ use lindwurm_runtime::debugging::{Frame, Halted};
 /// What stops the game besides its breakpoints.
 pub(crate) enum Goal {
     Nothing,
-    /// With the reason that the client is given.
+    /// The end of a tick that has yet to begin.
+NextTickEnd,
+/// With the reason that the client is given.
     TickEnd(&'static str),
     Statement(&'static str),
     /// A statement in at most so many calls.
@@ -44,13 +46,13 @@ impl Goal {
         match stack.first().zip(halted.statement()) {
             Some((top, statement)) if may_wait_at(&top.function, statement) => Self::resumption(halted, &stack),
             Some(_) => Self::Depth(stack.len()),
-            None => Self::TickEnd("step"),
+            None => Self::NextTickEnd,
         }
     }
 
     pub fn out(halted: &Halted) -> Self {
         match &halted.stack()[..] {
-            [] | [_] => Self::TickEnd("step"),
+            [] => Self::NextTickEnd, [_] => Self::TickEnd("step"),
             [top, callers @ ..] if top.function.entry.ty.is_async => Self::resumption(halted, callers),
             [_, callers @ ..] => Self::Depth(callers.len()),
         }
@@ -68,7 +70,7 @@ impl Goal {
     /// The reason to stop at the statement that is about to run, if there is one.
     pub fn is_reached(&self, halted: &Halted) -> Option<&'static str> {
         match self {
-            Self::Nothing | Self::TickEnd(_) => None,
+            Self::Nothing | Self::NextTickEnd | Self::TickEnd(_) => None,
             Self::Statement(reason) => Some(reason),
             &Self::Depth(most) => (halted.depth() <= most && halted.stack().len() <= most).then_some("step"),
             Self::Resumption(resumption) => resumption.has_come(halted).then_some("step"),
