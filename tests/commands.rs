@@ -209,7 +209,7 @@ fn a_beginners_slips_get_the_help_that_fits() {
         class F extends=Entity { on tick "print(hero)"; on start "print(game.scene.gold)"; on reload "wait(1)" }
         UnionMesh m { pieces { mesh cube; color 1 0 0 } }"#;
     let reports = crate::harness::compile([("game.kdl", text)]).reports();
-    let wanted = ["`tint`", "is a method", "part of the scene `s`", "`s.gold`", "never waits", "- { mesh", "bind text"];
+    let wanted = ["`tint`", "is a method", "part of the scene `s`", "`s.gold`", "`await`", "- { mesh", "bind text"];
     let helps: Vec<_> = reports.iter().filter_map(|report| report.help.as_ref()).collect();
     assert!(
         helps.len() == wanted.len() && helps.iter().zip(wanted).all(|(help, wanted)| help.contains(wanted)),

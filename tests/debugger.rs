@@ -193,7 +193,7 @@ fn from_a_run_time_error_it_goes_back_through_ticks_and_to_an_earlier_breakpoint
     assert_eq!(client.stop(), "exception at stride.wurm:3");
     assert_eq!(client.go("stepBack"), "step at after tick 100");
     assert_eq!(client.go("stepBack"), "step at after tick 99");
-assert_eq!([client.go("next"), client.go("stepBack")], ["step at after tick 100", "step at after tick 99"]);
+    assert_eq!([client.go("next"), client.go("stepBack")], ["step at after tick 100", "step at after tick 99"]);
     assert_eq!(client.evaluate("ann.steps"), "99");
     client.set_breakpoints("game.kdl", json!([{ "line": 7, "condition": "steps % 40 == 0" }]));
     for steps in ["80", "40", "0"] {
@@ -239,7 +239,7 @@ fn a_launch_that_cannot_be_says_why() {
         (json!({ "args": ["--fast"] }), "--fast"),
         (json!({ "args": "--headless" }), "wrong arguments"),
         (json!({ "program": "nowhere" }), "`nowhere` cannot be opened"),
-        (json!({}), "1 error"),
+        (json!({}), "the game has"),
     ] {
         let answer = client.ask("launch", configuration);
         assert!(answer["message"].as_str().unwrap().contains(why), "{answer}");

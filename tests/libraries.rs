@@ -119,9 +119,17 @@ fn mods_take_the_order_of_their_manifests_and_add_without_conflict() {
         write_mod(&project, "..", name, manifest);
     }
     let flags = ["--mod", "../a", "--mod", "../b", "--mod", "../c"];
-    assert!(!messages(&project, &flags).contains("mod-conflict"));
-    let shown = printed(&project, &flags, "'{game.loot} {Suit.values().len()} {spawn(a::Boss) is b::Boss}'");
-    assert_eq!(shown, "['gold', 'c', 'b', 'a'] 5 false");
+    assert!(
+        ["mod-conflict", "no-effect", "tiles::worth"]
+            .iter()
+            .all(|warning| !messages(&project, &flags).contains(warning))
+    );
+    let shown = printed(
+        &project,
+        &flags,
+        "'{game.loot} {Suit.values().len()} {a::Boss == a::Boss and spawn(b::Boss).own == 1}'",
+    );
+    assert_eq!(shown, "['gold', 'c', 'b', 'a'] 5 true");
     assert!(messages(&project, &flags[..2]).contains("`a` needs the mod `b`"));
     write_mod(&project, "..", "b", "after a");
     assert!(messages(&project, &flags).contains("both before and after"));
@@ -145,4 +153,22 @@ fn the_player_switches_mods_on_and_a_broken_one_is_left_out() {
     );
     assert!(game.eval("game.installed_mods[1].problem").as_str().unwrap().contains("needs the mod `absent`"));
     assert_eq!(printed(&project, &[], "game.loot"), json!(["gold"]));
+}
+
+#[test]
+fn a_game_may_lie_inside_its_library_and_an_installed_mod_cannot_reach_out() {
+    let project = Project::with(&[
+        ("manifest.kdl", "library dice"),
+        ("dice.wurm", "const SIDES = 6"),
+        ("demo/manifest.kdl", "use dice \"..\""),
+        ("demo/game.kdl", "Game { start s; enabled_mods a b c }\nScene s"),
+        ("../other/manifest.kdl", "library other"),
+        ("demo/.mods/a/manifest.kdl", "mod a\nuse other \"../../../../other\""),
+        ("demo/.mods/b/manifest.kdl", "mod b\nuse other \"../../../../absent\""),
+        ("demo/.mods/unpacked/c/manifest.kdl", "mod c\nuse other inner"),
+        ("demo/.mods/unpacked/c/inner/manifest.kdl", "library other"),
+    ]);
+    project.succeed(&["check"]);
+    let told = "(dice::SIDES, game.installed_mods.map(|own| 'inside its own folder' in own.problem), game.installed_mods[2].is_loaded)";
+    assert_eq!(printed(&project, &["demo", "--player-data"], told), json!([6, [true, true, false], true]));
 }

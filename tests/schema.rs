@@ -25,8 +25,10 @@ fn every_native_function_is_both_declared_and_supplied() {
             declared.extend((!field.read_only).then(|| format!("{}.{}=", item.name, field.key)));
         }
     }
-    // The checker makes `spawn`, and all whose key starts with `#`, by itself.
-    assert!(declared.remove("spawn(class)"));
+    // The checker makes these, and all whose key starts with `#`, by itself.
+    for own in ["spawn(class)", "until(bool)", "first_of(T)", "all_of(T)"] {
+        assert!(declared.remove(own));
+    }
     let supplied = lindwurm_runtime::native_keys().chain(lindwurm_vm::library_keys()).map(|key| key.to_string());
     assert_eq!(supplied.filter(|key| !key.starts_with('#')).collect::<BTreeSet<_>>(), declared);
 }

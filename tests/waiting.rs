@@ -26,6 +26,7 @@ fn code_goes_on_from_the_same_wait_after_an_edit() {
         (("log += 'a';", "await wait(9); log += 'x'; await wait(1);"), "abc22"),
         (("log += 'a'; await wait(1);", ""), "abc22"),
         (("var n = 1", "let m = 7; var n = m - 6"), "abc22"),
+        (("await wait(1); log += 'c", "await wait(1); log += '!'; log += 'c"), "ab!c22"),
         (("log += 'b'; await wait(1)", "log += 'b'; await wait(2)"), "abc22"),
         (("await wait(1); n }", "await wait(1); -n }"), "abc2-2"),
     ] {
@@ -38,6 +39,50 @@ fn code_whose_wait_is_gone_begins_again_and_says_so() {
     let (log, lost) =
         log_after("log += 'a'; await wait(1); log += 'b'", 30, ("await wait(1); log += 'b'", "log += 'z'"));
     assert!(log == "aaz" && matches!(&lost[..], [loss] if loss.contains("begins again")), "{log} {lost:?}");
+}
+
+#[test]
+fn a_deleted_wait_or_function_does_not_turn_into_its_neighbour() {
+    let body = "await later(1); log += 'a'; await later(2); await later(3); log += 'b'";
+    let (log, lost) = log_after(body, 90, ("await later(2); ", ""));
+    assert_eq!((log.as_str(), lost.len()), ("aab", 1));
+
+    let content =
+        "Scene s { field all \"list<fn() -> int>\"; on start \"all.push(|| 1); all.push(|| 2); all.push(|| 3)\" }";
+    let (mut edited, lost) = Version::of(content).edit(&content.replace("all.push(|| 2); ", ""));
+    assert_eq!((edited.show("{all.map(|f| f())}").as_str(), lost.len()), ("[1, 3]", 1));
+}
+
+#[test]
+fn a_renamed_variable_keeps_its_value_and_a_changed_new_one_is_not_made_up() {
+    let body = "var gold = 0; gold = 50; await wait(1); log += '{gold}'";
+    assert_eq!(log_after(body, 10, ("gold", "coins")), ("50".to_owned(), Vec::new()));
+    let (log, lost) =
+        log_after(body, 10, ("await wait(1); log += '", "var gems = 0; gems = 2; await wait(1); log += '{gems} "));
+    assert_eq!((log.as_str(), lost.len()), ("2 50", 1));
+}
+
+#[test]
+fn code_that_must_begin_again_waits_while_it_rests() {
+    let content = "Scene s { field n int; on start \"await wait(1); n = 1\" }\nScene other";
+    let edited = content.replace("await wait(1); n = 1", "n = count(Entity) + 5");
+    let (resting, _) = Version::of(content).play("push_scene(other)").edit(&edited);
+    let (mut restored, lost) = resting.ticked(9).update(&edited);
+    assert_eq!((restored.show("{n}").as_str(), lost), ("0", Vec::new()));
+    assert_eq!(restored.play("pop_scene()").ticked(2).show("{n}"), "5");
+}
+
+#[test]
+fn a_record_inside_another_stays_itself_when_one_is_put_before_it() {
+    let content = "class Step extends=Record { field n int }\nclass Card extends=Record { field parts list<Step> }\n\
+               Card c { parts { Step { n 1 }; Step { n 2 } } }\nScene s { field pick Step? }";
+    let (played, edited) = (
+        || Version::of(content).play("pick = c.parts[1]"),
+        content.replace("Step { n 1 }", "Step { n 7 }; Step { n 1 }"),
+    );
+    for (mut version, _) in [played().edit(&edited), played().update(&edited)] {
+        assert_eq!(version.show("{pick?.n} {c.parts.map(|step| step.n)}"), "2 [7, 1, 2]");
+    }
 }
 
 #[test]

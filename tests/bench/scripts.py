@@ -1,30 +1,47 @@
-"""Five workloads in Lindwurm's script and in its peers, each with its start-up taken off."""
+"""Five classic programs and six as games have them, in Lindwurm's script and in its peers, with start-up taken off."""
 
 import statistics
 import sys
 
 from peers import BENCH, BINARY, is_there, project, show, timed
 
-ANSWERS = {"nothing": 0, "calls": 9227465, "floats": 13707303, "lists": 664579, "structs": 49084, "maps": 5402}
+CLASSIC = {"calls": 9227465, "floats": 13707303, "lists": 664579, "structs": 49084, "maps": 5402}
+GAMES = {"grids": 1046, "searches": 414049630, "methods": 485100, "sorting": 526026, "strings": 90104, "vectors": 348000}
 FOLDER = BENCH / "workloads"
-RUNNERS = {
-    "lindwurm": lambda work: [BINARY, "run", FOLDER, "--headless", "--print", f"{work}()"],
-    "luajit": lambda work: ["luajit", FOLDER / "workloads.lua", work],
-    "lua": lambda work: ["lua5.4", FOLDER / "workloads.lua", work],
-    "python": lambda work: [sys.executable, FOLDER / "workloads.py", work],
-    "godot": lambda work: ["godot3-server", "-s", "workloads.gd"],
-}
 
-means = {}
-with project({"workloads.gd": (FOLDER / "workloads.gd").read_text()}) as scratch:
-    for name, command in RUNNERS.items():
-        if is_there(command("")[0]):
-            runs = 1 if name == "godot" else 3
-            times = {work: timed(command(work), runs, answer, scratch, WORKLOAD=work)[0] for work, answer in ANSWERS.items()}
-            start_up = times.pop("nothing")
-            for work, taken in times.items():
-                show(f"script.{work}.{name}_ms", taken - start_up)
-            means[name] = statistics.geometric_mean(max(taken - start_up, 0.1) for taken in times.values())
-            show(f"script.geomean.{name}_ms", means[name])
-for peer in list(means)[1:]:
-    show(f"script.times_faster_than_{peer}", means[peer] / means["lindwurm"])
+
+def lindwurm(work):
+    return [BINARY, "run", FOLDER, "--headless", "--print", f"{work}()"]
+
+
+def lua(program, file):
+    return lambda work: [program, FOLDER / file, work]
+
+
+def compare(title, answers, runners, scratch):
+    means = {}
+    for name, command in runners.items():
+        if not is_there(command("")[0]):
+            continue
+        runs, mode = 1 if name == "godot" else 5, "interpreted" if name == "interpreter" else ""
+        times = {
+            work: timed(command(work), runs, answer, scratch, WORKLOAD=work, LINDWURM_SCRIPTS=mode)[0]
+            for work, answer in {"nothing": 0, **answers}.items()
+        }
+        start_up = times.pop("nothing")
+        for work, taken in times.items():
+            show(f"script.{work}.{name}_ms", taken - start_up)
+        means[name] = statistics.geometric_mean(max(taken - start_up, 0.1) for taken in times.values())
+        show(f"script.{title}.{name}_ms", means[name])
+    for peer in list(means)[1:]:
+        show(f"script.{title}.times_faster_than_{peer}", means[peer] / means["lindwurm"])
+
+
+with project({"workloads.gd": (FOLDER / "workloads.gd").read_text()}) as folder:
+    own = {"lindwurm": lindwurm, "interpreter": lindwurm}
+    others = {
+        "python": lambda work: [sys.executable, FOLDER / "workloads.py", work],
+        "godot": lambda work: ["godot3-server", "-s", "workloads.gd"],
+    }
+    compare("classic", CLASSIC, {**own, "luajit": lua("luajit", "workloads.lua"), "lua": lua("lua5.4", "workloads.lua"), **others}, folder)
+    compare("games", GAMES, {**own, "luajit": lua("luajit", "games.lua"), "lua": lua("lua5.4", "games.lua")}, folder)

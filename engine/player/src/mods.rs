@@ -33,6 +33,14 @@ fn mods_folder(game: &Path) -> Option<PathBuf> {
 
 impl InstalledMod {
     fn at(path: PathBuf) -> Option<Self> {
+        // Unpacking an archive often leaves a folder around its own.
+        let inner: Vec<_> = path.read_dir().into_iter().flatten().flatten().take(2).map(|entry| entry.path()).collect();
+        let path = match &inner[..] {
+            [only] if !only.is_symlink() && lindwurm_vfs::MANIFESTS.iter().any(|file| only.join(file).is_file()) => {
+                only.clone()
+            }
+            _ => path,
+        };
         let stem = if path.is_dir() { path.file_name() } else { path.file_stem().filter(|_| Pack::is_at(&path)) }?;
         let stem = Some(stem.to_string_lossy().into_owned()).filter(|stem| !lindwurm_vfs::path::is_ignored(stem))?;
         let files = if path.is_dir() {
@@ -74,6 +82,11 @@ impl Project {
             return self;
         }
         installed.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
+        for at in 1..installed.len() {
+            if installed[at].name == installed[at - 1].name {
+                installed[at].problem = format!("there is another mod called `{}`", installed[at].name);
+            }
+        }
         let driver = self.compile();
         let Some(program) = driver.build().map(|build| &build.program) else { return self };
         let authored =
@@ -105,7 +118,8 @@ impl Project {
         let attempt = |installed: &[InstalledMod], chosen: &[usize]| {
             let paths: Vec<_> =
                 chosen.iter().map(|&at| installed[at].path.clone()).chain(self.given_mods.iter().cloned()).collect();
-            let project = Self::with_mods(self.root(), &paths).map_err(|_| "it cannot be opened".to_owned())?;
+            let project = Self::with_installed(self.root(), &paths, chosen.len())
+                .map_err(|_| "it cannot be opened".to_owned())?;
             project
                 .compile()
                 .reports()

@@ -25,7 +25,11 @@ impl Project {
     }
 
     pub fn with_mods(path: &Path, mods: &[PathBuf]) -> Result<Self, Stop> {
-        let mounts = Mounts::open(path, mods).map_err(Self::unmountable)?.into();
+        Self::with_installed(path, mods, 0)
+    }
+
+    pub(crate) fn with_installed(path: &Path, mods: &[PathBuf], installed: usize) -> Result<Self, Stop> {
+        let mounts = Mounts::with_installed(path, mods, installed).map_err(Self::unmountable)?.into();
         Ok(Self {
             mounts,
             root: dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned()),

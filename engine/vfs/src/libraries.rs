@@ -37,15 +37,27 @@ pub(crate) fn folder_in_pack(name: &str) -> String {
 }
 
 impl Library {
-    pub fn new(mount: Mount) -> Self {
+    /// A folder in it that has a manifest of its own, such as a game that shows it off, is no part of it.
+    pub fn new(mut mount: Mount) -> Self {
+        let folder_of_manifest = |file: &String| {
+            Some(file.rsplit_once('/').filter(|(_, name)| crate::MANIFESTS.contains(name))?.0.to_owned())
+        };
+        mount.excluded = mount.files.list("").iter().filter_map(folder_of_manifest).collect();
         Self { real: mount.on_disk("").or(mount.pack_file()), mount }
     }
 
     /// `root` is the pack that `user` came in.
     fn open(need: &Need, user: &Mount, root: Option<&Pack>) -> io::Result<Mount> {
         if let Some(folder) = user.on_disk("") {
-            let real = dunce::canonicalize(folder.join(&need.path))?;
-            return Mount::open(&real, need.name.clone(), |_| true);
+            let real = dunce::canonicalize(folder.join(&need.path));
+            if let Some(bounds) = &user.bounds
+                && !real.as_ref().is_ok_and(|real| real.starts_with(bounds))
+            {
+                return Err(io::Error::other("a player's mod can use only libraries inside its own folder"));
+            }
+            let mut mount = Mount::open(&real?, need.name.clone(), |_| true)?;
+            mount.bounds.clone_from(&user.bounds);
+            return Ok(mount);
         }
         let packed = root.map(|root| root.within(&folder_in_pack(&need.name)));
         let inner = || Some(user.as_pack()?.within(&path::resolve("", &need.path)?));

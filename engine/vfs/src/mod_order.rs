@@ -39,7 +39,9 @@ pub(crate) fn problems(mods: &[&Package], at: usize) -> Vec<Diagnostic> {
                     need.span,
                     format!("`{}` needs the mod `{}`, which is not there", own.name, need.name),
                 ));
-                error.help("give it with `--mod` too, or switch it on in the game");
+                error.help(
+                    "give it with `--mod` too, or switch it on in the game; for a library, write `use NAME \"path\"`",
+                );
             }
         }
     }

@@ -62,7 +62,9 @@ pub(crate) struct Mount {
     /// It is the game, or a mod that was packed with it.
     is_shipped: bool,
     /// The mods that lie inside its folder, and are no part of it.
-    excluded: Vec<String>,
+    pub excluded: Vec<String>,
+    /// For a mod that a player has installed: the folder that its libraries must lie in.
+    pub bounds: Option<PathBuf>,
     /// Its manifest, as it was when it was mounted.
     pub package: Package,
     members: Option<Arc<Pack>>,
@@ -86,7 +88,17 @@ impl Mount {
     fn new(files: Arc<dyn Vfs>, name: String) -> Self {
         let package = Package::of(&*files);
         let name = if package.role == Role::Mod { package.name.clone() } else { name };
-        Self { name, files, folder: None, pack: None, is_shipped: false, excluded: Vec::new(), package, members: None }
+        Self {
+            name,
+            files,
+            folder: None,
+            pack: None,
+            is_shipped: false,
+            excluded: Vec::new(),
+            bounds: None,
+            package,
+            members: None,
+        }
     }
 
     pub fn of_pack(pack: Pack, name: String, real: Option<&Path>) -> Self {
@@ -150,6 +162,11 @@ pub struct Mounts {
 impl Mounts {
     /// Each path is a folder's or a pack's.
     pub fn open(game: &Path, mods: &[PathBuf]) -> Result<Self, MountError> {
+        Self::with_installed(game, mods, 0)
+    }
+
+    /// The first so many of the mods are ones that a player has installed, and reach nothing outside themselves.
+    pub fn with_installed(game: &Path, mods: &[PathBuf], installed: usize) -> Result<Self, MountError> {
         let (mut mounts, mut seen) = (Self::default(), Vec::<PathBuf>::new());
         for given in std::iter::once(game).chain(mods.iter().map(PathBuf::as_path)) {
             let failed = |cause| MountError { path: given.to_owned(), cause };
@@ -162,7 +179,10 @@ impl Mounts {
             // A mod may be nothing but files for one of the game's own folders.
             let is_a_wrapper = |wrapper: &str| mounts.list(wrapper).is_empty();
             let mount = Mount::open(given, short.unwrap_or_else(|| given.display().to_string()), is_a_wrapper);
-            mounts.add(mount.map_err(failed)?);
+            mounts.add(Mount {
+                bounds: (1..=installed).contains(&seen.len()).then(|| real.clone()),
+                ..mount.map_err(failed)?
+            });
             seen.push(real);
         }
         for mount in &mut mounts.layers {

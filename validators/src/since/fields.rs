@@ -148,7 +148,7 @@ impl<'p> Comparison<'p> {
             place,
             format!("`{of}` has no word `{word}` now, so saves lose it wherever they hold it"),
         );
-        warning.help(format!("if it has a new name, give the enum a block: `{{ {new_name} was={word} }}`"));
+        warning.help(format!("if it has a new name, write `was={word}` after it; in markup that takes a block, `{{ {new_name} was={word} }}`"));
         warning
     }
 

@@ -60,7 +60,7 @@ pub(crate) struct Checker<'c, 'db> {
     /// The call that an `await` stands before, until that is checked.
     awaited: Option<(Span, Waiting)>,
     /// Hashes of the statements before and after the one that is being checked.
-    neighbours: (u64, u64),
+    neighbours: Surroundings,
     guarded_parts: Vec<u32>,
     given_variables: usize,
     /// For an editor: what its parameters are, whose, and how many locals they take.
@@ -90,7 +90,7 @@ impl<'c, 'db> Checker<'c, 'db> {
             in_state: false,
             waits: waiting::Permission::Never,
             awaited: None,
-            neighbours: (0, 0),
+            neighbours: Surroundings::default(),
             guarded_parts: Vec::new(),
             given_variables: 0,
         }
@@ -123,7 +123,7 @@ impl<'c, 'db> Checker<'c, 'db> {
     }
 
     fn surroundings(&self, text: u64) -> Surroundings {
-        Surroundings { text, before: self.neighbours.0, after: self.neighbours.1 }
+        Surroundings { text, ..self.neighbours }
     }
 
     pub fn for_constant(cx: &'c mut Context<'db>, members: &'c [&'c Members]) -> Self {

@@ -25,7 +25,7 @@ pub(crate) struct Context<'db> {
     pub in_schema: bool,
     /// Of the text that is being read. It changes on the way through a patched item.
     pub viewpoint: Viewpoint,
-    is_patched: bool,
+    pub is_patched: bool,
     pub diagnostics: Vec<Diagnostic>,
     uses: IndexMap<(Name, std::mem::Discriminant<Relation>), Use, FxBuildHasher>,
     pub files: Vec<FileUse>,
@@ -170,7 +170,7 @@ impl<'db> Context<'db> {
                 let noun = noun.split(' ').next_back().unwrap_or(noun);
                 let error =
                     self.unknown(code, written, span, format!("there is no {noun} `{}`", shortened(written.bare())));
-                if !error.suggest(written.bare(), known) {
+                if error.help.is_none() && !error.suggest(written.bare(), known) {
                     error.help(format!("declare it at the top of a file, with `{noun} {}`", shortened(written.bare())));
                 }
             }
@@ -180,18 +180,23 @@ impl<'db> Context<'db> {
 
     /// Reports an unknown top-level name, unless a syntax error may be hiding it.
     pub fn unknown(&mut self, code: Code, written: Name, span: Span, message: String) -> &mut Diagnostic {
-        let elsewhere = self.elsewhere(written);
+        let (elsewhere, qualified) = (self.elsewhere(written), self.qualified_namesake(written));
         let error = self.report_unless(index::may_be_lost(self.db, written), code, span, message);
-        error.note = elsewhere;
+        (error.note, error.help) = (elsewhere, qualified.map(|name| format!("write `{name}`")));
         error
+    }
+
+    /// What a library or a mod declares under this name.
+    pub fn qualified_namesake(&self, written: Name) -> Option<Name> {
+        let namespaces: std::collections::BTreeSet<_> =
+            self.db.workspace().index(self.db).viewpoints.values().filter_map(|it| it.namespace()).collect();
+        let mut names = namespaces.into_iter().map(|namespace| keys::qualified(namespace, keys::unqualified(written)));
+        names.find(|&name| index::definition(self.db, name).is_some())
     }
 
     /// Says where there is something of this name that cannot be seen so from here.
     pub fn elsewhere(&self, written: Name) -> Option<String> {
-        let namespaces: std::collections::BTreeSet<_> =
-            self.db.workspace().index(self.db).viewpoints.values().filter_map(|it| it.namespace()).collect();
-        let mut names = namespaces.into_iter().map(|namespace| keys::qualified(namespace, keys::unqualified(written)));
-        match names.find(|&name| index::definition(self.db, name).is_some()) {
+        match self.qualified_namesake(written) {
             Some(name) => Some(format!("there is a `{name}`")),
             None => {
                 index::definition(self.db, written).map(|_| "a library cannot use what the game declares".to_owned())

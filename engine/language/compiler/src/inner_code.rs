@@ -7,10 +7,11 @@ use lindwurm_program::code::Function;
 use lindwurm_program::{CodeId, Mark, Tally, Type};
 use rustc_hash::FxHashMap;
 
-/// Hashes of a piece of code, and of the statements before and after it.
+/// Hashes of a piece of code, of its statement, and of those before and after that.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Surroundings {
     pub text: u64,
+    pub statement: u64,
     pub before: u64,
     pub after: u64,
 }
@@ -23,10 +24,9 @@ pub(crate) struct Marker {
 }
 
 impl Marker {
-    pub fn mark(&mut self, Surroundings { text, before, after }: Surroundings) -> Mark {
+    pub fn mark(&mut self, Surroundings { text, statement, before, after }: Surroundings) -> Mark {
         let twins = self.by_text.entry(text).or_default().clone();
-        twins.add();
-        Mark { text, before, after, number: self.all.add(), of: self.all.clone(), twins }
+        Mark { text, statement, twin: twins.add(), before, after, number: self.all.add(), of: self.all.clone(), twins }
     }
 }
 

@@ -97,7 +97,10 @@ pub(crate) fn check(db: &dyn Db, file: File, parsed: &Parsed) -> Vec<Diagnostic>
         Some(Hidden::Mods(name)) => {
             (Code::DuplicateName, format!("the mod `{name}` has a `{own}` too, and markup goes by that path"))
         }
-        None if parsed.items.is_empty() && parsed.replaces.is_empty() => {
+        None if parsed.items.is_empty()
+            && parsed.replaces.is_empty()
+            && !lindwurm_vfs::MANIFESTS.contains(&origin.path.as_str()) =>
+        {
             (Code::NoEffect, format!("this empty file does not hide the other `{own}`"))
         }
         None => return found,

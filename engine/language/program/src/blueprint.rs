@@ -44,9 +44,7 @@ impl<'p> Blueprint<'p> {
 
     pub fn value_of(&self, field: &Field) -> Value {
         let mut value = field.default.clone();
-        for setting in self.layers().flat_map(|layer| &layer.settings).filter(|setting| setting.field == field.key) {
-            value.set_member(&setting.members, &setting.value);
-        }
+        value.apply(self.layers().flat_map(|layer| &layer.settings).filter(|setting| setting.field == field.key));
         value
     }
 

@@ -226,6 +226,14 @@ pub enum Align {
 }
 
 impl Function {
+    /// Its parameters, and then what a lambda has taken from the code around it.
+    pub fn given_variables(&self) -> impl Iterator<Item = &Variable> {
+        self.locals
+            .iter()
+            .take(self.entry.ty.parameters.len() + self.entry.variables.len())
+            .map(|local| &local.variable)
+    }
+
     /// The code, one op a line, for people to read.
     pub fn listing(&self) -> Vec<String> {
         let line = |(number, op): (usize, &Op)| {

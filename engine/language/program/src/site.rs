@@ -34,11 +34,14 @@ impl PartialEq for Tally {
 /// What tells a piece of code from others of its kind.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Mark {
-    /// Hashes of its own text, and of the statements before and after it. Zero is none.
+    /// Hashes of its own text, of its statement, and of those before and after that. Zero is none.
     pub text: u64,
+    pub statement: u64,
     pub before: u64,
     pub after: u64,
+    /// Its place among those of its kind, and among those of them that have its text.
     pub number: u32,
+    pub twin: u32,
     /// How many of its kind there are, and how many of those have its text.
     pub of: Tally,
     pub twins: Tally,
@@ -49,10 +52,19 @@ impl Mark {
     pub(crate) fn find<'m, T>(&self, candidates: impl Iterator<Item = (&'m Self, T)>) -> Option<T> {
         let likeness = |new: &Self| {
             let is_same = |a: u64, b: u64| u32::from(a == b && a != 0);
-            // If one of several twins is gone, it may be this one.
-            let text = u32::from(self.text == new.text) * if new.twins.get() >= self.twins.get() { 5 } else { 1 };
             let place = u32::from(self.number == new.number && self.of == new.of);
-            text + 2 * (is_same(self.before, new.before) + is_same(self.after, new.after) + place)
+            let around = 2 * (is_same(self.before, new.before) + is_same(self.after, new.after) + place);
+            // If one of several twins is gone, it may be this one.
+            if self.text == new.text && new.twins.get() >= self.twins.get() {
+                let is_that_twin = u32::from(self.twin == new.twin && self.twins == new.twins);
+                return 7 + around + 3 * (is_same(self.statement, new.statement) + is_that_twin);
+            }
+            // When a statement is deleted, its neighbours come to stand much as it did.
+            let is_a_neighbour = is_same(self.before, new.statement) + is_same(self.after, new.statement) > 0
+                && self.statement != new.statement;
+            let is_between_both = (self.before, self.after) == (new.before, new.after);
+            let may_be_deleted = self.text != new.text && new.of.get() < self.of.get() && !is_between_both;
+            if is_a_neighbour || may_be_deleted { 0 } else { around + u32::from(self.text == new.text) }
         };
         let rank = |new: &Self| (std::cmp::Reverse(likeness(new)), new.number.abs_diff(self.number));
         candidates.filter(|(new, _)| likeness(new) >= 2).min_by_key(|(new, _)| rank(new)).map(|(_, found)| found)

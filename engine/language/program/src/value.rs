@@ -90,6 +90,25 @@ impl Value {
         }
     }
 
+    /// As [`Self::set_member`] for each in turn. A map's entries are gathered, so that each costs the same however many there are.
+    pub fn apply<'s>(&mut self, settings: impl Iterator<Item = &'s crate::Setting>) {
+        let entries_of = |setting: &'s crate::Setting| match (&setting.members[..], &setting.value) {
+            ([_], Self::Map(given)) if ListChange::of(&setting.members).is_none() => Some(given),
+            _ => None,
+        };
+        let mut settings = settings.peekable();
+        while let Some(first) = settings.next() {
+            match (&mut *self, entries_of(first)) {
+                (Self::Map(entries), Some(given)) => {
+                    let more = std::iter::from_fn(|| settings.next_if(|next| entries_of(next).is_some()))
+                        .filter_map(entries_of);
+                    *entries = with_entries(entries, std::iter::once(given).chain(more).flat_map(|given| given.iter()));
+                }
+                _ => self.set_member(&first.members, &first.value),
+            }
+        }
+    }
+
     /// Replaces the struct member at the end of `members`; with none, the whole value.
     pub fn set_member(&mut self, members: &[Name], value: &Self) {
         match (members.split_first(), self) {
@@ -102,14 +121,7 @@ impl Value {
             }
             // The name is the key as it is written, and the value is a map of that one entry.
             (Some(_), Self::Map(entries)) if let Self::Map(given) = value => {
-                let mut all = entries.to_vec();
-                for entry in given.iter() {
-                    match all.iter_mut().find(|(key, _)| *key == entry.0) {
-                        Some(old) => *old = entry.clone(),
-                        None => all.push(entry.clone()),
-                    }
-                }
-                *entries = all.into();
+                *entries = with_entries(entries, given.iter());
             }
             _ => {}
         }
@@ -222,6 +234,23 @@ impl Value {
             _ => Vec::new(),
         }
     }
+}
+
+/// A map whose keys are strings or words, with more entries or other values.
+fn with_entries<'e>(
+    old: &'e [(Value, Value)],
+    given: impl Iterator<Item = &'e (Value, Value)>,
+) -> Arc<[(Value, Value)]> {
+    let (mut all, mut places) = (Vec::<(Value, Value)>::new(), rustc_hash::FxHashMap::default());
+    for entry in old.iter().chain(given) {
+        let key = if let Value::Word(word) = &entry.0 { Some(word.as_str()) } else { entry.0.as_str() };
+        let place = *places.entry(key).or_insert(all.len());
+        match all.get_mut(place) {
+            Some(known) => *known = entry.clone(),
+            None => all.push(entry.clone()),
+        }
+    }
+    all.into()
 }
 
 /// Names count by their text, so that a hash is the same in every run.

@@ -16,6 +16,8 @@ const NAMING: [&str; 6] = ["field", "on", "state", "goto", "bind", "remove"];
 /// What the compiler took a value for. XLML does not say, and KDL must.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reading {
+    /// A record that is written inside a value.
+    Object,
     Text,
     Code,
     /// Of a node's name: it has no value and sets a bool.
@@ -106,6 +108,7 @@ impl Writer<'_> {
         self.comments_before(span.start as usize, depth);
         self.new_line(depth, span.start as usize);
         self.read_to = node.head_span().moved(self.offset).end as usize;
+        let in_value = in_value && self.reading(node.name()) != Some(Reading::Object);
         let is_object = node.is_object() && !in_value && node.object_class().is_some();
         let holds_members =
             is_object || !in_value && ["class", "patch", "state", "steps"].iter().any(|word| node.is(word));

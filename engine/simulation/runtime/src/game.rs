@@ -7,6 +7,7 @@ use lindwurm_assets::{AssetSource, NoAssets};
 use lindwurm_base::{Name, native, with_deep_stack};
 use lindwurm_program::code::Function;
 use lindwurm_program::{Program, Value};
+use lindwurm_vm::Compilation;
 use lindwurm_vm::{Cell, Failure, Machine};
 use lindwurm_world::Batch;
 
@@ -27,13 +28,25 @@ pub struct Setup {
     pub tick_budget: Option<u64>,
     pub persisted: Persisted,
     pub assets: Rc<dyn AssetSource>,
+    pub compilation: Compilation,
     pub debugger: Option<Rc<dyn crate::debugging::Debugger>>,
+}
+
+/// `LINDWURM_SCRIPTS` is for telling a fault of the compiler from one of a game, and for benchmarks.
+fn usual_compilation() -> Compilation {
+    match std::env::var("LINDWURM_SCRIPTS").as_deref() {
+        _ if cfg!(not(any(target_arch = "x86_64", target_arch = "aarch64"))) => Compilation::Never,
+        Ok("interpreted") => Compilation::Never,
+        Ok("compiled") => Compilation::After(1),
+        _ => Compilation::InBackground,
+    }
 }
 
 impl Default for Setup {
     fn default() -> Self {
         Self {
             seed: 0,
+            compilation: usual_compilation(),
             debugger: None,
             scene: None,
             budget: None,
@@ -67,6 +80,7 @@ impl Game {
         world.outbox.unused_settings = save::take_persisted(&mut world, setup.persisted);
         let scene = setup.scene.and_then(|scene| world.store.global(scene)).unwrap_or(world.first_scene());
         let mut game = Self { world, machine: Machine::new(0), tick_budget: setup.tick_budget };
+        game.machine.compile(setup.compilation);
         game.machine.watch(setup.debugger.is_some());
         game.world.debugger = setup.debugger;
         game.run(|run| run.load_scene(scene, created));
@@ -138,6 +152,11 @@ impl Game {
     /// The next thing that scripts have asked of the host. Meeting one may run code that adds others.
     pub fn next_request(&mut self) -> Option<Request> {
         self.world.state.requests.pop()
+    }
+
+    /// A count of the work that all code has done, as its budget counts it.
+    pub fn turns_spent(&self) -> u64 {
+        self.machine.spent()
     }
 
     /// Meets a [`Request::Load`], between two ticks.

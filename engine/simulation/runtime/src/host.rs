@@ -133,7 +133,27 @@ impl Host for World {
         crate::debugging::stop(self, machine, stop);
     }
 
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    #[inline]
+    fn run_compiled(
+        &mut self,
+        machine: &mut Machine,
+        gate: usize,
+        at: &mut lindwurm_vm::linked::Position,
+        again: impl FnMut(&mut Machine, &Self) -> bool,
+    ) -> lindwurm_vm::linked::Departure {
+        lindwurm_jit::run(self, machine, gate, at, again)
+    }
+
     fn call_native(&mut self, index: usize, machine: &mut Machine, frame: &NativeFrame) -> Outcome {
         native::call(index, &mut Run { world: self, machine }, frame)
+    }
+}
+
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+impl lindwurm_jit::StoreHost for World {
+    #[inline]
+    fn store(&mut self) -> &mut lindwurm_world::Store {
+        &mut self.store
     }
 }

@@ -90,7 +90,7 @@ pub(crate) struct Outcome {
     pub created: Vec<ObjectId>,
     /// Their state is gone, and they are to enter the initial one.
     reentering: Vec<ObjectId>,
-    pub restarts: Vec<tasks::Restart>,
+
     pub set_aside: SetAside,
 }
 
@@ -152,21 +152,14 @@ impl Run<'_> {
         outcome
     }
 
-    fn restart_tasks(&mut self, restarts: Vec<tasks::Restart>) {
-        for restart in restarts {
-            crate::tasks::restart(self, restart.task, &restart.function, &restart.values);
-        }
-    }
-
     /// `start` for what is new, and then `reload` for all.
     pub fn settle(&mut self, outcome: Outcome) {
         if !self.world.store.is_a(self.world.store.scene(), native!("Scene")) {
-            self.load_scene(self.world.first_scene(), outcome.created);
-            return self.restart_tasks(outcome.restarts);
+            return self.load_scene(self.world.first_scene(), outcome.created);
         }
         self.evaluate_bindings(Errors::Ignore);
         self.start(outcome.created);
-        self.restart_tasks(outcome.restarts);
+
         for id in outcome.reentering {
             if self.world.store.is_live(id) {
                 self.reset_clocks(id, &self.world.store.layout(id).clone());

@@ -15,12 +15,25 @@ use lindwurm_world::Store;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::natives::{NATIVES, ticks_of};
-pub(crate) use self::running::{Running, adopt, deliver, place_of, restart, run_due};
+pub(crate) use self::running::{Running, adopt, deliver, place_of, run_due};
 pub(crate) use self::saved::SavedTasks;
 
 /// Counts from 1, in the order in which tasks begin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct TaskId(pub u64);
+
+impl TaskId {
+    /// In a wait, in place of a child that has ended before its end, as with its object or an error.
+    const DROPPED: Self = Self(u64::MAX);
+}
+
+/// How a wait for other tasks is over.
+enum Settled {
+    /// With what the `await` gives.
+    Met(Ref),
+    /// What it waits for can never come, so the waiting function ends too.
+    Futile,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Wait {
@@ -77,7 +90,8 @@ impl Task {
         // The frames of one that runs come and go.
         let frames = if self.wait == Wait::Running { &[][..] } else { &self.frames };
         let selves = frames.iter().filter_map(|frame| frame.closure()?.object());
-        [self.owner, listened].into_iter().chain(selves).filter(|&object| object != ObjectId::NONE)
+        let others = std::iter::once(listened).chain(selves).filter(|&object| object != self.owner);
+        std::iter::once(self.owner).chain(others).filter(|&object| object != ObjectId::NONE)
     }
 }
 
@@ -94,6 +108,8 @@ pub(crate) struct Tasks {
     by_object: BTreeSet<(ObjectId, TaskId)>,
     /// Each task with one that waits for it.
     by_task: BTreeSet<(TaskId, TaskId)>,
+    /// How many tasks all the waits for tasks list.
+    awaited: usize,
     /// The store's pause generation when all tasks were last sorted into resting and not.
     sorted_at: Option<u32>,
     /// Those that may be sorted wrongly even so.
@@ -138,6 +154,12 @@ impl Tasks {
         for object in task.objects() {
             toggle(&mut self.by_object, (object, id), is_in);
         }
+        if let Wait::First(others) | Wait::All(others) = &task.wait {
+            self.awaited = if is_in { self.awaited + others.len() } else { self.awaited - others.len() };
+            for &child in &task.children {
+                toggle(&mut self.by_task, (child, id), is_in);
+            }
+        }
         match &task.wait {
             &Wait::Until { tick } => toggle(&mut self.by_tick, (tick, id), is_in),
             &Wait::Event(event, object) => toggle(&mut self.by_event, ((event.to_word(), object), id), is_in),
@@ -176,36 +198,88 @@ impl Tasks {
         self.unsorted.push(id);
     }
 
-    /// Ends a task and its children, and wakes those that have waited for that.
+    /// Ends a task before its end.
     pub fn end(&mut self, id: TaskId, tick: u64) {
-        let mut ending = vec![id];
-        while let Some(id) = ending.pop() {
+        self.conclude(id, tick, false);
+    }
+
+    /// Ends a task and its children, and wakes those that have waited for that.
+    fn conclude(&mut self, id: TaskId, tick: u64, has_returned: bool) {
+        let mut ending = vec![(id, has_returned)];
+        while let Some((id, has_returned)) = ending.pop() {
             let Some(task) = self.take(id) else { continue };
-            ending.extend(task.children);
+            ending.extend(task.children.into_iter().map(|child| (child, false)));
             for waiter in under(&self.by_task, id) {
                 let Some(mut task) = self.take(waiter) else { continue };
+                if let Wait::First(others) | Wait::All(others) = &mut task.wait
+                    && !has_returned
+                    && task.children.contains(&id)
+                {
+                    for other in others.iter_mut().filter(|other| **other == id) {
+                        *other = TaskId::DROPPED;
+                    }
+                }
+                if let Wait::All(others) = &mut task.wait
+                    && !task.children.is_empty()
+                    && others.contains(&TaskId::DROPPED)
+                {
+                    others.push(TaskId::DROPPED);
+                }
                 let outcome = self.settled(&mut task.wait);
                 if outcome.is_some() {
-                    ending.append(&mut task.children);
+                    ending.extend(task.children.drain(..).map(|child| (child, false)));
+                }
+                if matches!(outcome, Some(Settled::Futile)) {
+                    task.frames.pop();
+                    ending.extend(task.frames.is_empty().then_some((waiter, false)));
                 }
                 self.put(waiter, task);
-                if let Some(given) = outcome {
-                    self.wake(waiter, tick, given);
+                match outcome {
+                    Some(Settled::Met(given)) => self.wake(waiter, tick, given),
+                    Some(Settled::Futile) => self.wake(waiter, tick, Ref::default()),
+                    None => {}
                 }
             }
         }
     }
 
-    /// What a wait for other tasks gives, if it is over.
-    fn settled(&self, wait: &mut Wait) -> Option<Ref> {
+    /// `None` unless it is a wait for other tasks that is over.
+    fn settled(&self, wait: &mut Wait) -> Option<Settled> {
+        let has_ended = |other: &TaskId| *other != TaskId::DROPPED && !self.all.contains_key(other);
         match wait {
-            Wait::First(others) => others.iter().position(|other| !self.all.contains_key(other)).map(results::index),
+            Wait::First(others) if others.iter().all(|&other| other == TaskId::DROPPED) => Some(Settled::Futile),
+            Wait::First(others) => others.iter().position(has_ended).map(|index| Settled::Met(results::index(index))),
+
             Wait::All(others) => {
-                while others.pop_if(|last| !self.all.contains_key(last)).is_some() {}
-                others.is_empty().then(Ref::default)
+                while others.pop_if(|last| has_ended(last)).is_some() {}
+                match others.last() {
+                    None => Some(Settled::Met(Ref::default())),
+                    Some(&TaskId::DROPPED) => Some(Settled::Futile),
+                    Some(_) => None,
+                }
             }
             _ => None,
         }
+    }
+
+    /// A task and the children of its `first_of` or `all_of`, at any depth.
+    fn family(&self, id: TaskId) -> Vec<TaskId> {
+        let (mut family, mut next) = (vec![id], 0);
+        while let Some(id) = family.get(next) {
+            // A child begins after its parent, whatever a save says.
+            let children = self.all.get(id).into_iter().flat_map(|task| &task.children).filter(|&child| child > id);
+            let children: Vec<_> = children.copied().collect();
+            family.extend(children);
+            next += 1;
+        }
+        family
+    }
+
+    /// Gives a task other frames, the last of which runs from its start at the next chance.
+    pub fn begin_again(&mut self, id: TaskId, frames: Vec<Ref>, tick: u64) {
+        let count = frames.len();
+        self.change(id, |task| task.frames = frames);
+        self.cut(id, count, tick);
     }
 
     /// Drops a task's frames from one on. The `await` below them then gives nothing.
@@ -240,10 +314,12 @@ impl Tasks {
         }
     }
 
-    /// The task that has changed the state is running, and goes on in the new one.
+    /// The task that has changed the state is running, or its child is. It goes on in the new one.
     pub fn leave_state(&mut self, object: ObjectId, tick: u64) {
         for id in under(&self.by_object, object) {
-            if self.all.get(&id).is_some_and(|task| task.owner == object && task.in_state && task.wait != Wait::Running)
+            let is_running = |own: &TaskId| self.all.get(own).is_some_and(|task| task.wait == Wait::Running);
+            if self.all.get(&id).is_some_and(|task| task.owner == object && task.in_state)
+                && !self.family(id).iter().any(is_running)
             {
                 self.end(id, tick);
             }

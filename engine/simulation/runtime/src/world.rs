@@ -87,6 +87,7 @@ pub(crate) struct Caches {
     pub binding_plan: Option<Rc<BindingPlan>>,
     /// Carries a binding's value, so that none is allocated for.
     pub bound_value: Flat,
+    pub cells: crate::features::tile_maps::CellIndex,
 }
 
 /// What the host gives, and the game cannot change.

@@ -78,7 +78,7 @@ macro_rules! flagged {
     )*};
 }
 
-flagged!(bool, i64, f32, f64, Vec2, Vec3, Vec4);
+flagged!(bool, i64, f32, f64, IVec2, Vec2, Vec3, Vec4);
 
 #[inline]
 pub(crate) fn lanes(words: &[u64]) -> [u32; 4] {

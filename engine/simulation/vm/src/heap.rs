@@ -13,13 +13,14 @@ use lindwurm_program::{Site, Variable};
 
 pub(crate) use self::bulk::{Bulk, check_bulk};
 pub use self::deep_copy::DeepCopier;
-pub use self::meter::Account;
-pub(crate) use self::meter::{MAX_LENGTH, check_held, check_length, take_copied};
+pub use self::meter::{Account, MAX_LENGTH};
+pub(crate) use self::meter::{check_held, check_length, take_copied};
 use crate::ObjectId;
 use crate::map::{Key, Map};
 
 /// A string, list, map or function value. The default is the empty one of any kind.
 #[derive(Clone, Debug, Default)]
+#[repr(transparent)]
 pub struct Ref(Option<Rc<Metered>>);
 
 /// Counts towards its account with the size that it had before its latest change.
@@ -82,11 +83,27 @@ impl Drop for Metered {
 }
 
 #[derive(Clone, Debug)]
+#[repr(u8)]
 enum Heap {
     Text(CompactString),
-    List(Flat),
+    List(Flat) = HeapOffsets::LIST_KIND,
     Map(Box<Map>),
     Closure(Box<Closure>),
+}
+
+/// Where what a [`Ref`] holds has its parts, in bytes, for compiled script.
+pub struct HeapOffsets;
+
+impl HeapOffsets {
+    /// A byte.
+    pub const KIND: usize = std::mem::offset_of!(Metered, heap);
+    pub const LIST_KIND: u8 = 1;
+    /// Each variant of a `repr(u8)` enum lies as a C struct of the tag and its fields.
+    const LIST: usize = Self::KIND + align_of::<Flat>();
+    pub const LIST_LEN: usize = Self::LIST + std::mem::offset_of!(Flat, len);
+    /// These two are `Vec`s.
+    pub const LIST_WORDS: usize = Self::LIST + std::mem::offset_of!(Flat, words);
+    pub const LIST_REFS: usize = Self::LIST + std::mem::offset_of!(Flat, refs);
 }
 
 /// A site with the values of its variables, side by side.
@@ -257,6 +274,32 @@ impl Ref {
     pub fn list_mut(&mut self) -> &mut Flat {
         let Heap::List(list) = self.unshared(|| Heap::List(Flat::default())) else { unreachable!("checked as a list") };
         list
+    }
+
+    /// Changes a list, which may get so many items longer. The limit on all memory counts only if that takes more of it.
+    #[inline]
+    pub(crate) fn change_list(
+        &mut self,
+        growth: usize,
+        stride: Size,
+        change: impl FnOnce(&mut Flat),
+    ) -> crate::Outcome {
+        let length = self.list_len() + growth;
+        let has_room = |list: &Flat| {
+            length * usize::from(stride.words) <= list.words.capacity()
+                && length * usize::from(stride.refs) <= list.refs.capacity()
+        };
+        if !self.is_shared() && self.list().is_some_and(has_room) {
+            meter::check_count(length, stride)?;
+            change(self.items_mut());
+        } else {
+            check_length(length, stride)?;
+            change(self.list_mut());
+            if let Some(metered) = self.0.as_mut().and_then(Rc::get_mut) {
+                metered.recount();
+            }
+        }
+        Ok(())
     }
 
     /// A list whose items are to be replaced, and none added, so that what it holds need not be counted again.

@@ -1,6 +1,7 @@
 use lindwurm_base::Name;
 use lindwurm_program::Program;
 
+use crate::linked::{Departure, Position};
 use crate::{Cell, CellMut, Fault, Machine, NativeFrame, Outcome, Registers};
 use crate::{Ref, Stop};
 
@@ -79,6 +80,18 @@ pub trait Host: Objects + Sized {
 
     /// Is told of each statement before it runs, while the machine is [watched](Machine::watch).
     fn stop(&mut self, _machine: &mut Machine, _stop: Stop) {}
+
+    /// Runs machine code from a gate on, if it has some. Each time that its function returns, `again` says whether to run
+    /// it once more. A host that has no compiler is never asked.
+    fn run_compiled(
+        &mut self,
+        _machine: &mut Machine,
+        _gate: usize,
+        _at: &mut Position,
+        _again: impl FnMut(&mut Machine, &Self) -> bool,
+    ) -> Departure {
+        Departure::Interpret
+    }
 
     /// Runs a native function, which may run more code on the machine.
     fn call_native(&mut self, native: usize, machine: &mut Machine, frame: &NativeFrame) -> Outcome;

@@ -12,6 +12,7 @@ use crate::plain::PlainFunction;
 macro_rules! instructions {
     ({ $($own:tt)* } $($(#[$doc:meta])* $op:ident { $($field:ident: $ty:ty),* },)*) => {
         #[derive(Clone, Copy)]
+        #[allow(dead_code, reason = "some operands are for the compiler to machine code")]
         pub(crate) enum Instruction { $($op { $($field: $ty),* },)* $($own)* }
 
         impl From<Op> for Instruction {
@@ -25,6 +26,10 @@ macro_rules! instructions {
 lindwurm_program::with_ops!(instructions! {
     /// Before a statement, for a debugger.
     Trap {},
+    Gate { gate: u32 },
+    /// These two are for a loop with traps or gates in it, which do not count.
+    CountedLoop { target: Target, turns: u32 },
+    CountedLoopBelow { counter: Reg, end: Reg, target: Target, turns: u32 },
     /// These are for a field or value of exactly one word, or two.
     GetWord { to: Reg, object: Reg, column: u32 },
     GetPair { to: Reg, object: Reg, column: u32 },

@@ -32,6 +32,9 @@ pub(crate) enum Pause {
         base: Base,
     },
     Trap,
+    Gate(usize),
+    /// After the one op of a step.
+    Stepped,
 }
 
 #[inline]
@@ -40,8 +43,9 @@ fn window(words: &mut [u64], base: Base) -> &mut [u64; WINDOW] {
 }
 
 impl Machine {
+    /// With `STEPS`, it does only one op.
     #[inline(never)]
-    pub(crate) fn interpret<H: Host>(
+    pub(crate) fn interpret<H: Host, const STEPS: bool>(
         &mut self,
         host: &mut H,
         at: &mut Position,
@@ -383,10 +387,26 @@ impl Machine {
                     spend!(crate::arguments::ALLOCATION.turns());
                     reference!(to) = or_fail!(crate::operations::close(site, frame!().at(from), *size));
                 }
-                Op::CallValue { function, frame } => {
+                Op::CallValue { function, frame, .. } => {
                     break Ok(Pause::CallValue { function: reference!(function).clone(), base: base.plus(frame) });
                 }
                 Op::Trap {} => break Ok(Pause::Trap),
+                Op::Gate { gate } => {
+                    let passes_left = &image.gates[gate as usize].passes_left;
+                    let Some(left) = passes_left.get().checked_sub(1) else { break Ok(Pause::Gate(gate as usize)) };
+                    passes_left.set(left);
+                }
+                Op::CountedLoop { target, turns } => {
+                    spend!(turns.into());
+                    next_op = target.index();
+                }
+                Op::CountedLoopBelow { counter, end, target, turns } => {
+                    word!(counter) = word!(counter).wrapping_add(1);
+                    if int!(counter) < int!(end) {
+                        spend!(turns.into());
+                        next_op = target.index();
+                    }
+                }
                 Op::MulAdd { t, a, b, to, c } => word!(to) = (then!(t, float!(a) * float!(b)) + float!(c)).to_bits(),
                 Op::MulSub { t, a, b, to, c } => word!(to) = (then!(t, float!(a) * float!(b)) - float!(c)).to_bits(),
                 Op::SubMul { t, a, b, to, c } => {
@@ -437,6 +457,9 @@ impl Machine {
                     let sum = then!(to, float!(a) + float!(b));
                     set_item!(list, index, stride, offset, sum.to_bits());
                 }
+            }
+            if STEPS {
+                break Ok(Pause::Stepped);
             }
         };
         (*at, self.fuel) = (Position { next_op, base }, fuel);

@@ -18,8 +18,8 @@ use crate::{Fault, Flat, Host, ObjectId, Outcome, values};
 
 /// All linked code. In its ops a symbol's number indexes the table for its kind, and a field's is its column.
 #[derive(Default)]
-pub(crate) struct Image {
-    pub ops: Vec<Instruction>,
+pub struct Image {
+    pub(crate) ops: Vec<Instruction>,
     pub routines: Vec<Routine>,
     by_address: FxHashMap<*const Function, usize>,
     /// The last that was asked for. A handler is mostly called for many objects in a row.
@@ -39,16 +39,20 @@ pub(crate) struct Image {
     pub loose: Vec<Arc<Function>>,
     /// Whether each statement gets a trap.
     pub is_watched: bool,
+    pub(crate) compilation: crate::Compilation,
+    pub gates: Vec<crate::linked::Gate>,
+    /// The host's machine code for it.
+    pub compiled: Option<Rc<dyn std::any::Any>>,
 }
 
 /// What a loop turn or a call counts as. A long body counts as several, or its endless loop would run for minutes.
 #[inline]
-pub(crate) fn turns_of_ops(ops: usize) -> u64 {
+pub fn turns_of_ops(ops: usize) -> u64 {
     const OPS_OF_A_TURN: usize = 32;
     (1 + ops / OPS_OF_A_TURN) as u64
 }
 
-pub(crate) struct Native {
+pub struct Native {
     pub call: Arc<NativeCall>,
     /// The offset and size of each parameter.
     pub slots: Vec<(Size, Size)>,
@@ -60,7 +64,7 @@ pub(crate) struct Native {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum NativeBody {
+pub enum NativeBody {
     Library(LibraryFunction),
     Plain(PlainFunction),
     Leaf(u32),
@@ -69,14 +73,14 @@ pub(crate) enum NativeBody {
 }
 
 /// One call of a method, with what it turned out to be for each class.
-pub(crate) struct Virtual {
+pub struct Virtual {
     method: Name,
-    native: Arc<NativeCall>,
+    pub native: Arc<NativeCall>,
     pub by_class: Vec<Option<Callable>>,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Callable {
+pub enum Callable {
     Routine(usize),
     Native(usize),
     Leaf(u32),
@@ -106,7 +110,14 @@ impl Image {
             let turns = turns_of_ops(function.ops.len());
             added(
                 &mut self.routines,
-                Routine { function: function.clone(), start: None, frame: function.frame, turns, traps: Vec::new() },
+                Routine {
+                    function: function.clone(),
+                    start: None,
+                    frame: function.frame,
+                    turns,
+                    linked: Vec::new(),
+                    traps: Vec::new(),
+                },
             )
             .index()
         })
@@ -161,17 +172,43 @@ impl Image {
             self.loose.push(inner.clone());
         }
         let mut traps: Vec<u32> = function.statements.iter().filter(|_| self.is_watched).map(|(op, _)| op.0).collect();
+        let has_gates = !self.is_watched && self.compilation != crate::Compilation::Never;
+        if has_gates {
+            let loops = function.ops.iter().filter_map(|op| {
+                if let Op::Loop { target } | Op::LoopBelow { target, .. } = op { Some(target.0) } else { None }
+            });
+            traps.extend(loops.chain([0]));
+            traps.sort_unstable();
+        }
         traps.dedup();
         let address_of = |op: u32| start + op + traps.partition_point(|&trap| trap < op) as u32;
         let ops: Vec<Op> =
             function.ops.iter().map(|&op| self.op(op, address_of, &function, host)).collect::<Outcome<_>>()?;
         for (index, &op) in ops.iter().enumerate() {
-            if traps.binary_search(&(index as u32)).is_ok() {
+            let (own, passes_left) = (index as u32, self.compilation.passes().into());
+            let next_trap = traps.partition_point(|&trap| trap <= own);
+            if has_gates && traps[..next_trap].last() == Some(&own) {
+                let gate = added(&mut self.gates, crate::linked::Gate { routine, op: own, passes_left }).0;
+                self.ops.push(Instruction::Gate { gate });
+            } else if traps[..next_trap].last() == Some(&own) {
                 self.ops.push(Instruction::Trap {});
             }
             let symbol = function.ops[index].symbol().map(|symbol| &function.symbols[symbol.index()]);
-            let fused = fused(&ops, index, start).filter(|_| traps.is_empty());
-            self.ops.push(fused.unwrap_or_else(|| self.narrowed(op, symbol)));
+            let turns = |target: lindwurm_program::code::Target| turns_of_ops(index + 1 - target.index()) as u32;
+            // A fused instruction skips what follows it, which must be no trap.
+            let end = traps.get(next_trap).map_or(ops.len(), |&trap| trap as usize);
+            self.ops.push(match (op, function.ops[index]) {
+                (Op::Loop { target }, Op::Loop { target: own }) if !traps.is_empty() => {
+                    Instruction::CountedLoop { target, turns: turns(own) }
+                }
+                (Op::LoopBelow { counter, end, target }, Op::LoopBelow { target: own, .. }) if !traps.is_empty() => {
+                    Instruction::CountedLoopBelow { counter, end, target, turns: turns(own) }
+                }
+                _ => fused(&ops[..end], index, start).unwrap_or_else(|| self.narrowed(op, symbol)),
+            });
+        }
+        if has_gates {
+            self.routines[routine].linked = ops;
         }
         self.routines[routine].traps = traps;
         self.routines[routine].start = Some(start);

@@ -12,8 +12,8 @@ use crate::{Arguments, Cell, CellMut, Failure, Fault, Host, ObjectId, Outcome, R
 
 /// The registers that a frame can name. The stack always has this many above the current frame's start, so that
 /// indexing them needs no bounds check. Pages that are never touched cost nothing.
-pub(crate) const WINDOW: usize = 1 << 16;
-pub(crate) const MAX_CALL_DEPTH: usize = 1000;
+pub const WINDOW: usize = 1 << 16;
+pub const MAX_CALL_DEPTH: usize = 1000;
 /// What the least of them takes; a cast or a spawn takes far more.
 const TURNS_OF_A_HOST_CALL: u64 = 10;
 /// What it takes to begin and end a call from a host.
@@ -23,7 +23,7 @@ const MOST_ROUTINES: usize = 1 << 15;
 
 /// Where a frame starts, in both banks.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Base {
+pub struct Base {
     pub words: usize,
     pub refs: usize,
 }
@@ -37,7 +37,7 @@ impl Base {
 
 /// A point in running code.
 #[derive(Clone, Copy)]
-pub(crate) struct Position {
+pub struct Position {
     pub next_op: usize,
     pub base: Base,
 }
@@ -68,13 +68,15 @@ impl NativeFrame {
 
 /// Runs code. Call frames live on the heap, so scripts cannot overflow the thread's stack.
 pub struct Machine {
-    pub(crate) image: Image,
-    pub(crate) words: Vec<u64>,
-    pub(crate) refs: Vec<Ref>,
+    pub image: Image,
+    pub words: Vec<u64>,
+    pub refs: Vec<Ref>,
     /// Where each caller goes on.
-    pub(crate) callers: Vec<Position>,
+    pub callers: Vec<Position>,
+    /// How many of them there were when the host made its latest call.
+    floor: usize,
     /// Loop turns and calls left to the outermost call.
-    pub(crate) fuel: u64,
+    pub fuel: u64,
     /// Where the next call from a host starts.
     pub(crate) top: Base,
     /// Where strings are put together.
@@ -106,6 +108,7 @@ impl Machine {
             refs: Vec::new(),
             callers: Vec::new(),
             fuel: 0,
+            floor: 0,
             top: Base::default(),
             spelling: String::new(),
             budget,
@@ -123,7 +126,8 @@ impl Machine {
     /// Forgets all linked code. Due whenever code, columns, classes or top-level objects change.
     pub fn unlink(&mut self) {
         let old = std::mem::take(&mut self.image);
-        (self.image.loose, self.image.is_watched) = (old.loose, old.is_watched);
+        (self.image.loose, self.image.is_watched, self.image.compilation) =
+            (old.loose, old.is_watched, old.compilation);
     }
 
     /// Forgets the lambdas of code that is in no item, since they were compiled against an earlier program.
@@ -142,6 +146,18 @@ impl Machine {
         self.spent
     }
 
+    /// How many calls were under way when the host made its latest.
+    pub fn floor(&self) -> usize {
+        self.floor
+    }
+
+    /// The object and the code of that call, for a native function that is running.
+    pub fn handler(&self) -> Option<(ObjectId, &lindwurm_program::CodeId)> {
+        let frame = self.callers.get(self.floor)?;
+        let code = &self.image.routine_at(frame.next_op - 1)?.function.entry.code;
+        code.class.map(|_| (ObjectId(self.words[frame.base.words]), code))
+    }
+
     /// Where the native function that is running was called from.
     pub fn caller(&self) -> Option<(Name, Place)> {
         self.image.place(self.callers.last()?.next_op.checked_sub(1)?)
@@ -158,12 +174,12 @@ impl Machine {
     }
 
     #[inline]
-    pub(crate) fn make_room(&mut self, base: Base, frame: Size) {
+    pub fn make_room(&mut self, base: Base, frame: Size) {
         if self.words.len() < base.words + WINDOW {
             self.words.resize(2 * (base.words + WINDOW), 0);
         }
         if self.refs.len() < base.refs + usize::from(frame.refs) {
-            self.refs.resize(base.refs + usize::from(frame.refs), Ref::default());
+            self.refs.resize(2 * (base.refs + usize::from(frame.refs)), Ref::default());
         }
     }
 
@@ -231,7 +247,9 @@ impl Machine {
         entry: &mut Entry<H>,
     ) -> Result<Option<Vec<Ref>>, Failure> {
         let (base, floor) = (at.base, entry.floor);
+        let outer = std::mem::replace(&mut self.floor, floor);
         let outcome = self.run(host, &mut at, entry);
+        self.floor = outer;
         if floor == 0 {
             self.spent = self.spent.wrapping_add(self.budget - self.fuel + TURNS_OF_A_HANDLER);
         }
@@ -285,7 +303,13 @@ impl Machine {
     #[inline(always)]
     fn run<H: Host>(&mut self, host: &mut H, at: &mut Position, entry: &mut Entry<H>) -> Outcome {
         loop {
-            match self.interpret(host, at, entry)? {
+            match self.interpret::<H, false>(host, at, entry)? {
+                Pause::Gate(gate) => {
+                    if self.pass_gate(host, gate, at, entry)? {
+                        return Ok(());
+                    }
+                }
+                Pause::Stepped => {}
                 Pause::Returned => return Ok(()),
                 Pause::Link { routine, base } => {
                     self.image.link(routine, host)?;
@@ -326,7 +350,7 @@ impl Machine {
     }
 
     #[inline(never)]
-    fn call_host(&mut self, host: &mut impl Host, at: Position, native: usize, base: Base) -> Outcome {
+    pub(crate) fn call_host(&mut self, host: &mut impl Host, at: Position, native: usize, base: Base) -> Outcome {
         let frame = NativeFrame { native: self.image.natives[native].clone(), base, turns: 0.into() };
         let NativeBody::Host(number) = frame.native.body else { return Err(Fault::unlinked(frame.native.call.key)) };
         self.fuel = self.fuel.checked_sub(TURNS_OF_A_HOST_CALL).ok_or_else(|| Fault::over_budget(self.budget))?;

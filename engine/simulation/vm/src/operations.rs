@@ -8,8 +8,8 @@ use lindwurm_program::Site;
 use lindwurm_program::Size;
 use lindwurm_program::code::Reg;
 
+use crate::heap::copy;
 use crate::heap::{Flat, Ref, check_bulk, check_held};
-use crate::heap::{check_length, copy};
 use crate::map::Key;
 use crate::{Cell, CellMut, Fault, Host, ObjectId, Outcome, Word};
 
@@ -52,7 +52,7 @@ pub(crate) fn set_vector(words: &mut [u64], to: Reg, compute: impl FnOnce(&[u64]
 
 /// An object can outlive its holder. Then what lay beyond that is lost to it, but for the scene.
 #[inline]
-pub(crate) fn encloser(host: &impl Host, object: ObjectId, class: Option<Name>) -> ObjectId {
+pub fn encloser(host: &impl Host, object: ObjectId, class: Option<Name>) -> ObjectId {
     let outermost =
         || Some(host.outermost()).filter(|&it| it != ObjectId::NONE && class.is_some_and(|class| host.is_a(it, class)));
     host.encloser(object).ok().or_else(outermost).unwrap_or_default()
@@ -80,14 +80,14 @@ pub(crate) fn find(frame: CellMut, to: Size, map: Reg, key: Reg, key_words: u8, 
 
 #[inline(never)]
 pub(crate) fn push(frame: CellMut, list: Reg, from: Size, size: Size) -> Outcome {
-    check_length(frame.refs[usize::from(list)].list_len() + 1, size)?;
     let mut taken = std::mem::take(&mut frame.refs[usize::from(list)]);
-    let flat = taken.list_mut();
-    flat.words.extend_from_slice(&frame.words[span(from.words, size.words)]);
-    flat.refs.extend(frame.refs[span(from.refs, size.refs)].iter_mut().map(std::mem::take));
-    flat.len += 1;
+    let outcome = taken.change_list(1, size, |flat| {
+        flat.words.extend_from_slice(&frame.words[span(from.words, size.words)]);
+        flat.refs.extend(frame.refs[span(from.refs, size.refs)].iter_mut().map(std::mem::take));
+        flat.len += 1;
+    });
     frame.refs[usize::from(list)] = taken;
-    Ok(())
+    outcome
 }
 
 /// Makes a function value of the variables at the start of `from`.

@@ -10,7 +10,7 @@ use crate::{Cell, CellMut, Declared, ObjectId, Outcome, Word};
 pub type Registers = [u64; 16];
 
 /// Also gets the number of lanes that its result has, if that is a vector.
-pub(crate) type PlainFunction = fn(&mut Registers, u8) -> Outcome;
+pub type PlainFunction = fn(&mut Registers, u8) -> Outcome;
 
 /// A value of so many words, and no references.
 pub trait Plain: Word {

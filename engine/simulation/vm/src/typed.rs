@@ -51,7 +51,7 @@ macro_rules! fits_optional {
     )*};
 }
 
-fits_optional!(Text, bool, i64, f32, f64, Vec2, Vec3, Vec4);
+fits_optional!(Text, bool, i64, f32, f64, IVec2, Vec2, Vec3, Vec4);
 
 /// [`ObjectId::NONE`] stands for `none`.
 impl SchemaType for ObjectId {

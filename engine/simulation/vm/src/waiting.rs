@@ -68,20 +68,25 @@ impl Machine {
         self.proceed(host, &function, Position { next_op: next_op as usize, base }, floor)
     }
 
-    /// Runs a function from its start, with its parameters and then its variables.
-    pub fn restart(
-        &mut self,
-        host: &mut impl Host,
-        function: &Arc<Function>,
-        values: &[Flat],
-    ) -> Result<Progress, Failure> {
-        let ((base, floor), routine) = (self.begin(), self.image.routine(function));
-        let start = self.image.link(routine, host).map_err(|fault| Failure::new(fault, Vec::new()))?;
+    /// Runs a function from its start. `frame` holds its parameters, and then its variables.
+    pub fn restart(&mut self, host: &mut impl Host, frame: Ref) -> Result<Progress, Failure> {
+        let ((base, floor), nowhere) = (self.begin(), |fault| Failure::new(fault, Vec::new()));
+        let fits = |(closure, function): &(&crate::Closure, Arc<Function>)| {
+            closure.site.variables.iter().eq(function.given_variables())
+        };
+        let found =
+            frame.closure().and_then(|closure| Some((closure, host.program().code(&closure.site.code)?.clone())));
+        let (closure, function) = found
+            .filter(fits)
+            .ok_or_else(|| nowhere(Fault::new("this function's code is not in the game any more")))?;
+        let routine = self.image.routine(&function);
+        let start = self.image.link(routine, host).map_err(nowhere)?;
         self.make_room(base, function.frame);
-        for (value, local) in values.iter().zip(&function.locals) {
-            self.cell_at(base).at(local.slot).set(value.whole());
+        for ((_, value), local) in closure.variables().zip(&function.locals) {
+            self.cell_at(base).at(local.slot).set(value);
         }
-        self.proceed(host, function, Position { next_op: start as usize, base }, floor)
+        drop(frame);
+        self.proceed(host, &function, Position { next_op: start as usize, base }, floor)
     }
 
     fn proceed(

@@ -234,8 +234,6 @@ impl Store {
 pub fn authored(blueprint: &Blueprint, layout: &Layout, column: usize) -> Value {
     let column = &layout.columns[column];
     let mut value = column.authored.clone();
-    for setting in blueprint.own_settings().filter(|setting| setting.field == column.field.key) {
-        value.set_member(&setting.members, &setting.value);
-    }
+    value.apply(blueprint.own_settings().filter(|setting| setting.field == column.field.key));
     value
 }

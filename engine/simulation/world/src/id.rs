@@ -6,7 +6,7 @@
 use lindwurm_vm::ObjectId;
 use serde::{Deserialize, Serialize};
 
-const SLOT_BITS: u32 = 24;
+pub(crate) const SLOT_BITS: u32 = 24;
 
 /// An object's number in order of creation, from 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

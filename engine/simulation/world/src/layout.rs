@@ -26,6 +26,7 @@ pub enum Role {
 
 /// Whether a binding gives a column its values.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Bound {
     No,
     Yes,
@@ -35,6 +36,7 @@ pub enum Bound {
 
 /// When a write to a column must be told to someone.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 pub(crate) enum Watched {
     Never,
     /// Only if the object has a tag, or has one below it.

@@ -12,6 +12,7 @@ mod id;
 mod layout;
 mod matrices;
 mod motion;
+pub mod offsets;
 mod pause;
 mod pose_matrix;
 mod references;

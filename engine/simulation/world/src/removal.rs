@@ -10,8 +10,11 @@ impl Store {
     /// Wakes an object or makes it dormant, but none below it. To end one, use [`Self::despawn`].
     pub fn set_life(&mut self, id: ObjectId, life: Life) {
         let object = self.object_mut(id);
-        let (table, before) = (object.table, std::mem::replace(&mut object.life, life));
+        let (table, row, before) = (object.table, object.row as usize, std::mem::replace(&mut object.life, life));
         let table = &mut self.tables[table.index()];
+        if life == Life::Alive {
+            table.first_live.update(|first| first.min(row));
+        }
         table.live = table.live + usize::from(life == Life::Alive) - usize::from(before == Life::Alive);
         let listeners = table.layout.life_listeners;
         if life != Life::Dying {

@@ -15,6 +15,7 @@ use crate::rules::Topics;
 use crate::{ColumnSet, EntityColumns, Layout, Role, Rules, Serial, Table, TableId, slot_of};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum Life {
     #[default]
     Alive,
@@ -354,6 +355,16 @@ impl Store {
     /// How many live objects a class and its subclasses have.
     pub fn count(&self, class: Name) -> usize {
         self.live_tables(class).map(|table| table.live).sum()
+    }
+
+    /// The oldest live object of a class and its subclasses.
+    pub fn first(&self, class: Name) -> Option<ObjectId> {
+        let first_of = |table: &Table| {
+            let row = (table.first_live.get()..table.ids.len()).find(|&row| self.is_live(table.ids[row]))?;
+            table.first_live.set(row);
+            Some(table.ids[row])
+        };
+        self.live_tables(class).filter_map(first_of).min_by_key(|&id| self.creation_order(id))
     }
 
     /// How many rows a look at every object of a class goes through.

@@ -18,6 +18,8 @@ pub struct Table {
     gaps: usize,
     /// While gaps are being closed: the run of them that is moving towards the end.
     closing: Option<Range<usize>>,
+    /// No row before this one is alive. It only saves looking.
+    pub(crate) first_live: std::cell::Cell<usize>,
     /// How many of its objects are alive.
     pub(crate) live: usize,
 }
@@ -61,6 +63,7 @@ impl Table {
             gaps: 0,
             closing: None,
             live: 0,
+            first_live: 0.into(),
         }
     }
 
@@ -97,6 +100,7 @@ impl Table {
     pub(crate) fn close_gaps(&mut self, rows: usize, mut moved: impl FnMut(ObjectId, usize)) {
         let Some(run) = self.closing.take().or((self.gaps * 2 > self.ids.len()).then_some(0..0)) else { return };
         let (end, mut next) = (self.ids.len().min(run.end + rows), run.start);
+        self.first_live.update(|row| row.min(run.start));
         for (values, column) in self.columns.iter_mut().zip(&self.layout.columns) {
             values.move_down((run.end..end).filter(|&row| self.ids[row] != ObjectId::NONE), run.start, column.size);
         }
@@ -127,6 +131,7 @@ impl Table {
         }
         self.ids = rows.iter().map(|&row| self.ids[row]).collect();
         self.gaps = 0;
+        self.first_live.set(0);
         self.closing = None;
     }
 }

@@ -96,18 +96,11 @@ pub(crate) fn convert(path: &Path, to: Syntax) -> Result<(), Stop> {
 
 /// What the file's values are, by its project if it has one, and else by itself and the native classes.
 fn readings(path: &Path, text: &str) -> Result<Readings, Stop> {
-    let within = |root: std::path::PathBuf| {
-        let names: Vec<_> = dunce::canonicalize(path)
-            .ok()?
-            .strip_prefix(&root)
-            .ok()?
-            .iter()
-            .map(|name| name.to_string_lossy().into_owned())
-            .collect();
-        Some((root, names.join("/")))
-    };
-    if let Some((root, file)) = enclosing_game(path).and_then(within) {
-        return Ok(Project::at(&root)?.compile().readings(Name::new(&file)));
+    if let Some((root, real)) = enclosing_game(path).zip(dunce::canonicalize(path).ok()) {
+        let project = Project::at(&root)?;
+        if let Some(file) = project.mounts().inside(&real) {
+            return Ok(project.compile().readings(Name::new(&file)));
+        }
     }
     let file = format!("file.{}", lindwurm_vfs::path::extension(&path.to_string_lossy()));
     Ok(Driver::open(Arc::new(Memory::with([(file.as_str(), text)]))).readings(Name::new(&file)))

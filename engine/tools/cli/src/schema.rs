@@ -31,7 +31,10 @@ pub(crate) fn show(class: Option<&str>, content: &Content, format: SchemaFormat)
     let classes: Vec<&Class> =
         program.items().into_iter().filter_map(|item| program.class(item.name)).map(|class| &**class).collect();
     let chosen = class.map(|name| {
-        program.find(name).and_then(|item| program.class(item.name)).ok_or_else(|| {
+        let mut qualified = classes.iter().filter(|class| lindwurm_program::keys::unqualified(class.key) == name);
+        let only_one =
+            qualified.next().filter(|_| qualified.next().is_none()).and_then(|class| program.class(class.key));
+        program.find(name).and_then(|item| program.class(item.name)).or(only_one).ok_or_else(|| {
             let guess = nearest(name, classes.iter().map(|class| class.key.bare()));
             Stop::Machine(format!(
                 "there is no class `{name}`; {}",

@@ -117,7 +117,10 @@ impl Inspection {
             scopes.extend(own.map(|(object, class)| ("self", Node::Value(object, Type::Object(class)))));
         }
         let roots = [("game", store.game()), ("scene", store.scene())].into_iter().filter(|&(_, id)| store.exists(id));
-        let mut globals: Vec<_> = store.globals().filter(|&(name, id)| !name.is_native() && !name.as_str().contains('#') && store.exists(id)).collect();
+        let mut globals: Vec<_> = store
+            .globals()
+            .filter(|&(name, id)| !name.is_native() && !name.as_str().contains('#') && store.exists(id))
+            .collect();
         globals.sort_by_key(|(name, _)| name.as_str());
         let all = roots.chain(globals.into_iter().map(|(name, id)| (name.as_str(), id)));
         scopes.push(("Game", Node::Named(all.map(|(name, id)| object_child(name.to_owned(), id, world)).collect())));

@@ -9,8 +9,8 @@ use lindwurm_runtime::debugging::{Frame, Halted};
 pub(crate) enum Goal {
     Nothing,
     /// The end of a tick that has yet to begin.
-NextTickEnd,
-/// With the reason that the client is given.
+    NextTickEnd,
+    /// With the reason that the client is given.
     TickEnd(&'static str),
     Statement(&'static str),
     /// A statement in at most so many calls.
@@ -52,7 +52,8 @@ impl Goal {
 
     pub fn out(halted: &Halted) -> Self {
         match &halted.stack()[..] {
-            [] => Self::NextTickEnd, [_] => Self::TickEnd("step"),
+            [] => Self::NextTickEnd,
+            [_] => Self::TickEnd("step"),
             [top, callers @ ..] if top.function.entry.ty.is_async => Self::resumption(halted, callers),
             [_, callers @ ..] => Self::Depth(callers.len()),
         }

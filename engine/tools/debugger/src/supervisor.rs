@@ -94,8 +94,10 @@ impl Supervisor for Shared {
 
     fn note_step(&self, step: u64) {
         let mut adapter = self.adapter.borrow_mut();
-adapter.now = Moment { step, hits: 0 };
-if let Mode::Running(goal @ Goal::NextTickEnd) = &mut adapter.mode { *goal = Goal::TickEnd("step"); }
+        adapter.now = Moment { step, hits: 0 };
+        if let Mode::Running(goal @ Goal::NextTickEnd) = &mut adapter.mode {
+            *goal = Goal::TickEnd("step");
+        }
     }
 
     fn note_rewinding(&self, is_rewinding: bool) {
@@ -121,10 +123,10 @@ if let Mode::Running(goal @ Goal::NextTickEnd) = &mut adapter.mode { *goal = Goa
                 Mode::Returning(hit) if hit.step < now.step => adapter.stop("step", json!({}), now),
                 _ => {}
             }
-            
+
             adapter.serve(&mut session.game.halted(), patience);
             session.wants_to_quit |= matches!(adapter.mode, Mode::Ending);
-            let is_to_pause =  matches!(adapter.mode, Mode::Running(Goal::TickEnd(_)));
+            let is_to_pause = matches!(adapter.mode, Mode::Running(Goal::TickEnd(_)));
             if adapter.errand.is_none() && !is_to_pause {
                 return !matches!(adapter.mode, Mode::Stopped | Mode::Ending);
             }

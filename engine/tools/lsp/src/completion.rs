@@ -23,7 +23,7 @@ pub(crate) fn complete(subject: &mut Subject, params: &Json) -> Answer {
         return Ok(list(false, Vec::new()));
     } else if typing.is_outermost() && is_script {
         let keyword = |word| json!({ "label": word, "kind": Kind::KEYWORD });
-        return Ok(list(false, ["fn", "struct", "const"].map(keyword).into()));
+        return Ok(list(false, ["fn", "async fn", "struct", "enum", "const"].map(keyword).into()));
     }
     // Outside quotes a bare word would serve as code, but it is the start of a property that is being typed.
     let may_be_code = is_script
@@ -34,7 +34,10 @@ pub(crate) fn complete(subject: &mut Subject, params: &Json) -> Answer {
     } else {
         typing.probe(subject, typed, |probe| probe.candidates.filter(|found| may_be_code || !found.is_script))
     };
-    let Candidates { all, is_incomplete, .. } = found.unwrap_or_default();
+    let Candidates { mut all, is_incomplete, .. } = found.unwrap_or_default();
+    if let Some(end) = typed.find("::") {
+        all.retain(|candidate| candidate.label.starts_with(&typed[..end + 2]));
+    }
 
     let (lines, program) = (subject.lines(), subject.project.driver.compiler().program());
     let word = lines.range(Span::new(typing.start, typing.end));

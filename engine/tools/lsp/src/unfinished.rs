@@ -42,6 +42,9 @@ impl<'t> Typing<'t> {
     pub fn at(text: &'t str, language: Language, cursor: usize) -> Option<Self> {
         let mut start = text[..cursor].trim_end_matches(is_in_word).len();
         let end = text.len() - text[cursor..].trim_start_matches(is_in_word).len();
+        if let Some(before) = text[..start].strip_suffix("::") {
+            start = before.trim_end_matches(is_in_word).len();
+        }
         let open = open_at(&text[..start], language)?;
         let is_markup = language != Language::Script && open.iter().all(|open| open.kind == Kind::Block);
         start -= usize::from(is_markup && text[..start].ends_with('#'));

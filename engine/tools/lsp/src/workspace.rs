@@ -161,6 +161,13 @@ impl Workspace {
                 && on_disk.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("game"))
                 && folder.is_dir()
         };
+        // A library's file goes with a game that uses it, so that a rename reaches that too.
+        let in_library = |(number, project): (usize, &Project)| {
+            Some((number, project.file_at(&on_disk).filter(|file| file.starts_with('@'))?))
+        };
+        if let Some(home) = self.projects.iter().enumerate().find_map(in_library) {
+            return Some(home);
+        }
         let root = on_disk
             .ancestors()
             .skip(1)

@@ -329,8 +329,10 @@ impl Checker<'_, '_> {
         };
         let expected = expected.or_else(in_part);
         let each = candidates.iter().find(|candidate| matches!(parameter(candidate), Type::Each(_)));
-        match (each, values.first_mut()) {
-            (Some(candidate), Some(list)) if let Some(lambda) = super::lambdas::of_one_item(&argument.value) => {
+        let scope = self.locals.open_scope();
+        let lambda = each.and_then(|_| super::lambdas::of_one_item(self, &argument.value, before));
+        let value = match (each, values.first_mut()) {
+            (Some(candidate), Some(list)) if let Some(lambda) = lambda => {
                 *list = if candidate.signature.parameters[0].inout {
                     self.steadied(list.clone(), true, before)
                 } else {
@@ -351,7 +353,9 @@ impl Checker<'_, '_> {
                 format!("write it as in `.{}(|item| item > 0)`", call.name.name),
             ),
             _ => self.value(&argument.value, expected.as_ref()),
-        }
+        };
+        self.close_scope(scope);
+        value
     }
 
     fn still_fits(&self, candidate: &mut Candidate, values: &[Typed]) -> bool {

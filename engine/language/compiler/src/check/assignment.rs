@@ -187,6 +187,9 @@ impl Checker<'_, '_> {
                     Kind::Part { .. } | Kind::Global(_) | Kind::Local(_) => {
                         "it always names the same object; change that object's fields"
                     }
+                    Kind::Struct(_) if root.ty.as_kind(lindwurm_program::StructKind::Tuple).is_some() => {
+                        "assign one variable at a time, or declare them with `let (a, b) = …`"
+                    }
                     _ if place.ty == Type::String => {
                         "a string's characters cannot be assigned; build another with `.slice` and `+`"
                     }

@@ -135,6 +135,7 @@ impl Checker<'_, '_> {
             self.cx.known_names(name.as_str(), |kind| matches!(kind, ItemKind::Function | ItemKind::Struct));
         known.extend(self.scope.iter().flat_map(|&class| interface(db, class).methods.keys().map(|key| key.bare())));
         let elsewhere = self.cx.elsewhere(name);
+        let is_awaited = super::waiting::is_awaited(self, call.span);
         let (follows, other) = (self.scope_is_open(name), self.cx.peek(name).map(|found| found.kind));
         let error =
             self.cx.report_unless(follows, Code::UnknownName, call.name.span, format!("there is no function `{name}`"));
@@ -142,6 +143,10 @@ impl Checker<'_, '_> {
         match other {
             _ if let Some(meant) = habit(name.as_str()) => _ = error.rewrite(meant),
             None if matches!(name.as_str(), "sleep" | "delay") => _ = error.help("write `await wait(seconds)`"),
+            None if let Some(help) = advice(name.as_str()) => _ = error.help(help),
+            Some(ItemKind::Event) if is_awaited => {
+                _ = error.help(format!("`{name}` is an event; write `await {name}`, which gives its fields"));
+            }
             None if name.as_str() == "set" => {
                 _ = error.help("a set is written `{1, 2}`, and `.to_set()` makes one of a list");
             }
@@ -211,6 +216,18 @@ impl Checker<'_, '_> {
         let error = self.cx.report(Code::UnknownName, call.name.span, format!("`{shown}` has no method `{name}`"));
         match habit(name.as_str()).filter(|meant| known.contains(meant)) {
             Some(meant) => _ = error.rewrite(meant),
+            None if let Some(meant) = match name.as_str() {
+                "add" => Some("insert"),
+                "stop" | "abort" | "kill" => Some("cancel"),
+                _ => None,
+            }
+            .filter(|meant| known.contains(meant)) =>
+            {
+                _ = error.rewrite(meant);
+            }
+            None if matches!(name.as_str(), "is_done" | "is_finished") && known.contains(&"is_running") => {
+                _ = error.help("write `not task.is_running()`");
+            }
             None if is_own_function => _ = error.help(format!("the function `{name}` takes something else first")),
             None if name.as_str() == "sort" => _ = error.help("its items have no order; write `.sort_by(|item| …)`"),
             None => _ = error.suggest(name.as_str(), known),
@@ -465,6 +482,17 @@ fn folded_vector(function: Name, arguments: &[Argument], result: &Type) -> Optio
         .then_some(())?;
     let values = literal_values(&arguments.iter().map(|argument| argument.value.clone()).collect::<Vec<_>>())?;
     Some(Value::Vector([0, 1, 2, 3].map(|lane| values.get(lane).and_then(Value::as_float).unwrap_or(0.0) as f32)))
+}
+
+/// What other languages have, and this one does otherwise.
+fn advice(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "race" | "select" | "when_any" => "write `await first_of(a, b)`",
+        "gather" | "when_all" => "write `await all_of(a, b)`",
+        "next_frame" | "next_tick" => "`await wait(0)` goes on in the next tick",
+        "change_scene" | "load_scene" => "write `load(scene)`, or `push_scene(scene)` to come back later",
+        _ => return None,
+    })
 }
 
 /// What other languages call things.

@@ -149,10 +149,22 @@ fn forwarding(callee: Expr, count: usize, is_async: bool, text: &str) -> Lambda 
 }
 
 /// What a list's `map` and the like are given, as the lambda that they spell out in place.
-pub(super) fn of_one_item(written: &Expr) -> Option<Lambda> {
+pub(super) fn of_one_item(checker: &mut Checker, written: &Expr, before: &mut Vec<Typed>) -> Option<Lambda> {
     match &written.kind {
         ExprKind::Lambda(lambda) => Some(Lambda::clone(lambda)).filter(|it| it.parameters.len() == 1 && !it.is_async),
         ExprKind::Name(_) | ExprKind::Member { .. } => Some(forwarding(written.clone(), 1, false, "")),
+        ExprKind::Call { .. } | ExprKind::Index { .. } => {
+            let function =
+                Some(checker.value(written, None)).filter(|it| matches!(it.ty, Type::Function(_) | Type::Error))?;
+            let (local, name) = (checker.temporary(function, before).0, name!("#function"));
+            checker.locals.reveal(local, name);
+            Some(forwarding(
+                Expr { span: written.span, ..Expr::from(Ident { name, span: Span::default() }) },
+                1,
+                false,
+                "",
+            ))
+        }
         _ => None,
     }
 }

@@ -230,6 +230,7 @@ impl Checker<'_, '_> {
             (Type::Struct(shape), _) if shape.words().is_some() => {
                 _ = error.help("take it apart with `match`, or with `if let .word(x) = …`");
             }
+            (Type::Object(_), "clicked" | "pressed") if self.awaited.is_some() => _ = error.rewrite("click"),
             _ if is_method => _ = error.help(format!("it is a method: write `{word}()`")),
             _ if let Some(help) = scene => _ = error.help(help),
             _ if error.suggest(word, known) => {}

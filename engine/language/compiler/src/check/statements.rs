@@ -18,7 +18,9 @@ impl Checker<'_, '_> {
         let (scope, mut statements, mut ty) = (self.locals.open_scope(), Vec::new(), Type::Unit);
         let (outer, text_at) = (self.neighbours, |at: Option<usize>| Some(block.statements.get(at?)?.fingerprint));
         for (number, statement) in block.statements.iter().enumerate() {
-            self.neighbours = (text_at(number.checked_sub(1)).unwrap_or(0), text_at(Some(number + 1)).unwrap_or(0));
+            let [before, after] = [number.checked_sub(1), Some(number + 1)].map(|at| text_at(at).unwrap_or(0));
+            self.neighbours =
+                crate::inner_code::Surroundings { text: 0, statement: statement.fingerprint, before, after };
             statements.push(Kind::Statement.of(Type::Unit, statement.span));
             let is_last = number + 1 == block.statements.len();
             match (&statement.kind, purpose) {
@@ -76,9 +78,12 @@ impl Checker<'_, '_> {
         if matches!(expr.kind, ExprKind::If { .. } | ExprKind::Match { .. }) {
             return self.branching(expr, Purpose::Effect);
         }
+        let waits = self.locals.waits;
         let typed = self.infer(expr, None);
         let acts = match &typed.kind {
-            Kind::Call { target: Symbol::Native(call), .. } => !lindwurm_vm::is_library_function(call.key),
+            Kind::Call { target: Symbol::Native(call), .. } => {
+                !lindwurm_vm::is_library_function(call.key) || self.locals.waits > waits
+            }
             _ => matches!(expr.kind, ExprKind::Call { .. } | ExprKind::Await(..)),
         };
         if !acts && !matches!(typed.ty, Type::Unit | Type::Never | Type::Error) {
@@ -242,7 +247,11 @@ impl Checker<'_, '_> {
                         Code::TypeMismatch,
                         items.span,
                         format!("a `{other}` has no items to loop over"),
-                        "to count, write `for i in 0..n`",
+                        if other.as_kind(lindwurm_program::StructKind::Queue).is_some() {
+                            "write `while let item = queue.pop()`"
+                        } else {
+                            "to count, write `for i in 0..n`"
+                        },
                     )],
                 };
                 lists.truncate(usize::from(second.is_some() && sources.len() == 1));

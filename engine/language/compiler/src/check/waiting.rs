@@ -225,7 +225,12 @@ fn by_type(checker: &mut Checker, value: Typed, written: &Expr) -> Typed {
         }
         _ => {
             let help = match written.kind {
-                ExprKind::Call { .. } => "it is no `async fn`, so it is done when it returns; remove the `await`",
+                ExprKind::Call { ref callee, .. }
+                    if callee.as_ident().is_some_and(|it| it.name.as_str() == "push_scene") =>
+                {
+                    "call it without `await`, and then write `await scene_resumed`"
+                }
+                ExprKind::Call { .. } => "it is no `async fn`; remove the `await`",
                 _ if value.ty == Type::Bool => "write `await until(…)`",
                 _ if matches!(value.ty, Type::Int | Type::Float) => "write `await wait(seconds)`",
                 _ => "`await` takes a call of an `async fn`, an event, a task, a tween or an Animator",
@@ -327,7 +332,23 @@ pub(super) fn special_form(checker: &mut Checker, function: Name, call: Call) ->
         ));
     }
     let (_, waiting) = checker.awaited.take()?;
-    if is_until {
+    if is_until && matches!(call.arguments[0].value.kind, ExprKind::Lambda(_)) {
+        return Some(checker.error(
+            Code::BadCall,
+            call.arguments[0].value.span,
+            "`until` takes the condition itself".into(),
+            "remove the `||`",
+        ));
+    } else if let [only] = call.arguments
+        && matches!(&only.value.kind, ExprKind::List(items) if items.iter().any(|item| matches!(item.kind, ExprKind::Call { .. })))
+    {
+        return Some(checker.error(
+            Code::BadCall,
+            only.value.span,
+            format!("`{function}` takes its calls one by one"),
+            "remove the `[` and `]`",
+        ));
+    } else if is_until {
         let entered = checker.locals.enter_loop();
         let condition = checker.condition_value(&call.arguments[0].value).not().into();
         checker.locals.leave_loop(entered);

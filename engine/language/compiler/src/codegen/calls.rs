@@ -28,6 +28,9 @@ impl Generator {
         }
         let lent: Vec<_> =
             arguments.iter().map(|argument| argument.inout.then(|| self.place(&argument.value))).collect();
+        for argument in arguments.iter().filter(|argument| argument.inout) {
+            self.variables.note_change(&argument.value);
+        }
         let (frame, held) = (self.top, self.variables.count());
         let slots: Vec<Slot> = arguments.iter().map(|argument| self.reserve(argument.value.ty.size())).collect();
         for (argument, &slot) in arguments.iter().zip(&slots).filter(|(argument, _)| !argument.inout) {
@@ -91,7 +94,10 @@ impl Generator {
         }
         let result = self.reserve(whole.ty.size());
         self.before_call(held, result, whole, waiting);
-        self.emit(Op::CallValue { function, frame }, whole.span);
+        self.emit(
+            Op::CallValue { function, frame, parameters: result.words - frame.words, result: whole.ty.size().words },
+            whole.span,
+        );
         self.drop_refs(function, result.refs, whole.span);
         self.variables.hold(result, &whole.ty);
         result
@@ -121,6 +127,7 @@ impl Generator {
     }
 
     pub fn modify(&mut self, native: &Arc<NativeCall>, place: &Typed, arguments: &[Typed], span: Span) -> Slot {
+        self.variables.note_change(place);
         let path = self.place(place);
         let frame = self.reserve(place.ty.size());
         for argument in arguments {

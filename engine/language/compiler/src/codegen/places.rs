@@ -112,6 +112,7 @@ impl Generator {
 
     pub fn assign(&mut self, place: &Typed, value: &Typed) {
         let span = place.span;
+        self.variables.note_change(place);
         match &place.kind {
             Kind::Field { object, field } if field.computed => _ = self.computed(field, object, Some(value), span),
             Kind::Lane { of, lane } => {

@@ -99,6 +99,19 @@ impl Variables {
         }
     }
 
+    /// What has been changed before a wait has no value that a task could be given in its stead.
+    pub fn note_change(&mut self, mut place: &Typed) {
+        while let Kind::Member { of, .. } | Kind::Element { of, .. } | Kind::Lane { of, .. } = &place.kind {
+            place = of;
+        }
+        if let Kind::Local(local) = place.kind
+            && self.may_wait
+            && let Some(held) = self.held.iter_mut().rfind(|held| held.local == Some(local))
+        {
+            held.first_value = None;
+        }
+    }
+
     pub fn note_use(&mut self, local: LocalId, here: Target) {
         self.last_use[local] = Some(here.0);
     }

@@ -109,12 +109,14 @@ impl<'t> Builder<'_, '_, 't> {
                 Some(Member::Field(field)) => member_place(db, field.owner, "field", taken),
                 _ => None,
             };
+            let is_patched = here.is_some() && self.cx.is_patched;
             let earlier = here.map(|span| self.cx.anchor.at(span)).or(inherited);
             let error = self.cx.report(Code::DuplicateName, span, format!("`{title}` already has a member `{taken}`"));
             if let Some(place) = earlier {
                 error.label(place, "declared here");
             }
             match member {
+                _ if is_patched => _ = error.help("what a patch adds has no namespace; rename one of them"),
                 Member::Field(_) if here.is_none() => {
                     _ = error.help(format!("to give an inherited field another value, write `{taken} VALUE`"));
                 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use lindwurm_base::{Anchor, Code, Name, native};
+use lindwurm_program::keys;
 use lindwurm_program::{Item, ItemKind, Part, Reference, Relation, Type, Value};
 use lindwurm_syntax::Node;
 
@@ -70,7 +71,10 @@ fn record(values: &mut Values, node: Node, wanted: Name, subject: &str) -> Optio
     }
     let stem = format!("{}.{subject}", holder.name.as_str());
     let number = cx.records.next_number(&stem, head.name);
-    let name = Name::new(&head.name.map_or(format!("{stem}.{number}"), |own| format!("{stem}.{own}")));
+    // With no name it is known by what is said of it, as other such objects are, and so can move in its list.
+    let unnamed = || keys::tagged(keys::tagged(head.written.unwrap_or(wanted).bare(), &stem).as_str(), number);
+    let name = head.name.map_or_else(unnamed, |own| Name::new(&format!("{stem}.{own}")));
+    cx.read_as(node.name(), lindwurm_syntax::Reading::Object);
     if head.name.is_some() && number > 1 {
         cx.report(Code::DuplicateName, node.head_span(), format!("there is a `{name}` already"));
         return None;
@@ -78,7 +82,8 @@ fn record(values: &mut Values, node: Node, wanted: Name, subject: &str) -> Optio
 
     let (outer_uses, outer_files) = (cx.take_uses(), cx.files.len());
     let mut lowering = Lowering::new(cx, name);
-    let part = lowering.object(node, &head, None).map(|draft| Part { name: Some(name), ..draft.finish_part() });
+    let part =
+        lowering.object(node, &head, None).map(|draft| Part { name: head.name.map(|_| name), ..draft.finish_part() });
     let (objects, sets) = (lowering.objects, lowering.sets.into_iter().collect());
     let (uses, files) = (cx.take_uses(), cx.files.split_off(outer_files));
     cx.restore_uses(outer_uses);

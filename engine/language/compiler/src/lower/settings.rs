@@ -19,6 +19,8 @@ pub(super) struct Draft {
     /// The part that it is the template of, with an empty one as yet.
     pub head: Option<Part>,
     settings: Vec<(Setting, Span)>,
+    /// The field and the first member of each, so that a long map needs no search for rivals.
+    set: rustc_hash::FxHashSet<(Name, Option<Name>)>,
     pub parts: Vec<Draft>,
     pub removed: Vec<Name>,
     /// Fields whose value has an error.
@@ -27,7 +29,15 @@ pub(super) struct Draft {
 
 impl Draft {
     pub fn new(class: Name) -> Self {
-        Self { class, head: None, settings: Vec::new(), parts: Vec::new(), removed: Vec::new(), attempted: Vec::new() }
+        Self {
+            class,
+            head: None,
+            settings: Vec::new(),
+            set: Default::default(),
+            parts: Vec::new(),
+            removed: Vec::new(),
+            attempted: Vec::new(),
+        }
     }
 
     pub fn sets(&self, field: Name) -> bool {
@@ -315,7 +325,12 @@ impl Lowering<'_, '_> {
                 && other.field == setting.field
                 && other.members.iter().zip(&setting.members).all(|(a, b)| a == b)
         };
-        let rivals = || draft.settings.iter().filter(|(other, _)| overlaps(other)).map(|&(_, span)| span);
+        let member = setting.members.first().copied();
+        let is_first = member.is_some()
+            && !draft.set.contains(&(setting.field, None))
+            && !draft.set.contains(&(setting.field, member));
+        let earlier = if is_first { &[][..] } else { &draft.settings };
+        let rivals = || earlier.iter().filter(|(other, _)| overlaps(other)).map(|&(_, span)| span);
         if let Some(first) = rivals().find(|&other| !self.cx.one_overrides(other, span)) {
             let first = self.cx.anchor.at(first);
             self.cx
@@ -334,6 +349,10 @@ impl Lowering<'_, '_> {
         }
         // What a patch overrides stays before it, to tell where a value came from.
         let at = draft.settings.partition_point(|&(_, other)| self.cx.layer_at(other) <= layer);
+        if member.is_some() || matches!(setting.value, Value::Map(_) | Value::Struct(_) | Value::List(_) | Value::None)
+        {
+            draft.set.insert((setting.field, member));
+        }
         self.sets.insert(setting.field);
         draft.settings.insert(at, (setting, span));
     }

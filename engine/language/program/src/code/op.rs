@@ -101,7 +101,8 @@ macro_rules! with_ops {
             Format { to: Reg, symbol: SymbolIndex },
             /// Makes a function value, and moves its variables into it.
             Close { to: Reg, symbol: SymbolIndex, from: Slot },
-            CallValue { function: Reg, frame: Slot },
+            /// It takes and gives so many words.
+CallValue { function: Reg, frame: Slot, parameters: u16, result: u16 },
         }
     };
 }

@@ -15,13 +15,6 @@ pub(super) struct Found(FxHashMap<(usize, Option<Name>), Successor>);
 
 type Successor = (Arc<Site>, Option<Arc<Function>>);
 
-/// How one frame of a waiting task goes on.
-pub enum Resumption {
-    InPlace(Capture),
-    /// From the function's start, with its parameters and then its variables.
-    Restart(Arc<Function>, Vec<Value>),
-}
-
 impl<R: Referents> Converter<R> {
     fn successor(&mut self, capture: &Capture) -> Option<Arc<Function>> {
         let (referents, code) = (&self.referents, &capture.site.code);
@@ -66,7 +59,19 @@ impl<R: Referents> Converter<R> {
 
     fn all_carried(&mut self, old: &Capture, variables: &[Variable]) -> Vec<Option<Value>> {
         let later = |at: usize| variables[at + 1..].iter().filter(|other| other.name == variables[at].name).count();
-        variables.iter().enumerate().map(|(at, variable)| self.carried(old, variable, later(at))).collect()
+        let has = |among: &[Variable], name: Name| among.iter().any(|variable| variable.name == name);
+        // One that stands where another of its type stood, whose name is gone, has been renamed.
+        let earlier = |at: usize| {
+            let own = &variables[at];
+            let is_renamed = |earlier: &&Variable| {
+                earlier.ty.is_called_like(&own.ty)
+                    && !has(variables, earlier.name)
+                    && !has(&old.site.variables, own.name)
+                    && variables.len() == old.site.variables.len()
+            };
+            Variable { name: old.site.variables.get(at).filter(is_renamed).unwrap_or(own).name, ty: own.ty.clone() }
+        };
+        (0..variables.len()).map(|at| self.carried(old, &earlier(at), later(at))).collect()
     }
 
     pub(super) fn function(&mut self, old: &Capture, to: &Type) -> Option<Value> {
@@ -76,15 +81,14 @@ impl<R: Referents> Converter<R> {
         Some(Value::Function(Arc::new(Capture { site, values })))
     }
 
-    /// `None` if the frame's function is gone, or cannot even begin again.
-    pub fn frame(&mut self, old: &Capture) -> Option<Resumption> {
+    /// `None` if the frame's `await` is gone, or needs a value that it lacks.
+    pub fn frame(&mut self, old: &Capture) -> Option<Capture> {
         let (function, wait) = (self.successor(old)?, old.site.wait.as_ref()?);
         let alike = function.waits.iter().filter_map(|point| {
             let new = point.site.wait.as_ref().filter(|new| new.callee == wait.callee)?;
             Some((&new.mark, point))
         });
-        let in_place = wait.mark.find(alike).and_then(|point| self.at(old, point));
-        in_place.map(Resumption::InPlace).or_else(|| self.restart(old))
+        self.at(old, wait.mark.find(alike)?)
     }
 
     fn at(&mut self, old: &Capture, point: &WaitPoint) -> Option<Capture> {
@@ -93,15 +97,16 @@ impl<R: Referents> Converter<R> {
         Some(Capture { site: point.site.clone(), values })
     }
 
-    pub fn restart(&mut self, old: &Capture) -> Option<Resumption> {
+    /// A frame that has yet to run: its site has no wait, and its variables are the function's parameters and its own.
+    pub fn restart(&mut self, old: &Capture) -> Option<Capture> {
         let function = self.successor(old)?;
-        let count = function.entry.ty.parameters.len() + function.entry.variables.len();
-        let mut values = Vec::with_capacity(count);
-        for local in function.locals.iter().take(count) {
+        let site = Site { variables: function.given_variables().cloned().collect(), ..Site::clone(&function.entry) };
+        let mut values = Vec::new();
+        for variable in &site.variables {
             // Parameters come first, so of several namesakes it is the earliest.
-            let namesakes = old.site.variables.iter().filter(|other| other.name == local.variable.name).count();
-            values.push(self.carried(old, &local.variable, namesakes.checked_sub(1)?)?);
+            let namesakes = old.site.variables.iter().filter(|other| other.name == variable.name).count();
+            values.push(self.carried(old, variable, namesakes.checked_sub(1)?)?);
         }
-        Some(Resumption::Restart(function, values))
+        Some(Capture { site: site.into(), values })
     }
 }

@@ -41,7 +41,12 @@ impl Parser<'_> {
                     let Some(&(operator, _, level)) = found else { return Some(left) };
                     if operator.compares() && compared {
                         let span = parser.span();
-                        parser.error(span, "comparisons cannot be chained").help("write `a < b and b < c`");
+                        let is_a_type = spelling == ">" && parser.spelling_at(parser.next + 1) == "(";
+                        parser.error(span, "comparisons cannot be chained").help(if is_a_type {
+                            "a call takes no types; give its result one, as in `let seen: set<int> = {}`"
+                        } else {
+                            "write `a < b and b < c`"
+                        });
                         return None;
                     }
                     compared = operator.compares();

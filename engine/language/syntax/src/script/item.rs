@@ -196,6 +196,10 @@ impl Parser<'_> {
         if !self.eat(":") {
             let help = if self.is_word_at(self.next) {
                 format!("write `{}: {}`", self.spelling(), name.name)
+            } else if matches!(name.name.as_str(), "int" | "float" | "bool" | "string")
+                || name.name.as_str().starts_with(char::is_uppercase)
+            {
+                format!("write it as in `value: {}`", name.name)
             } else {
                 format!("write it as in `{}: int`", name.name)
             };

@@ -145,7 +145,11 @@ impl<'t> Parser<'t> {
                 Hint::Say(help) => self.error(span, mistake.message).help(help),
                 Hint::Write(text) => self.error(span, mistake.message).rewrite(text),
             },
-            _ if let Some(hint) = habit(spelling) => {
+            _ if spelling == "::" && self.spelling_at(self.next + 1) == "<" => self.error(span, "a call takes no types").help("give its result one, as in `let seen: set<int> = {}`"),
+_ if spelling == ".." && self.spelling_at(self.next + 1) == ")" => self.error(span, "a pattern has no `..`").help("leave the last fields out, or write `_` for each"),
+_ if spelling == "if" && wanted.contains("=>") => self.error(span, "an arm has no `if`").help("test it in the arm, or write `if let .word(x) = value and x > 1`"),
+_ if spelling == "yield" => self.error(span, "scripts have no `yield`").help("write `await`, as in `await wait(1)`"),
+_ if let Some(hint) = habit(spelling) => {
                 let error = self.error(span, format!("scripts have no `{spelling}` here"));
                 match hint {
                     Hint::Say(help) => error.help(help),

@@ -1,6 +1,7 @@
 //! TileMaps: levels that are drawn as text. The entities that one makes for its cells are its pieces.
 
 mod alignment;
+mod cells;
 mod layout;
 
 use std::hash::{Hash, Hasher};
@@ -13,6 +14,7 @@ use lindwurm_vm::{Enum, List, ObjectId, Objects, Text, Work, schema_struct};
 use lindwurm_world::{Batch, Binder, Change, ClassFlags, Store, Subject, Topic, Watch, columns};
 use xxhash_rust::xxh3::xxh3_64;
 
+pub(crate) use self::cells::CellIndex;
 use crate::World;
 use crate::bindings::Errors;
 use crate::feature::{BuiltChild, ClassHooks, Declaration, Feature};
@@ -91,6 +93,10 @@ const NATIVES: &[Native] = &[
     native_fn!("TileMap.cell_at", |run, _, this: Existing, point: Vec3| -> IVec2 {
         let store = &run.world.store;
         run.world.features.tile_maps.grid(store, this).cell_at(store.matrix(this).inverse().transform_point3(point))
+    }),
+    native_fn!("TileMap.cell_of", |run, _, this: Existing, entity: ObjectId| -> Option<IVec2> {
+        let World { store, features, caches, .. } = &mut *run.world;
+        caches.cells.of(store, this, store.get(this, features.tile_maps.columns.pieces), entity)
     }),
     native_fn!("TileMap.refresh", |run, frame, this: Existing| {
         let (store, maps) = (&mut run.world.store, run.world.features.tile_maps);

@@ -8,6 +8,11 @@ use crate::native::{Existing, Native, native_fn};
 
 pub(super) const NATIVES: &[Native] = &[
     native_fn!("Entity.parent=", |run, frame, this: Existing, value: ObjectId| {
+        let is_suspended =
+            |id| run.world.store.exists(id) && run.world.store.ancestors(id).any(|above| run.world.is_suspended(above));
+        if !run.world.state.suspended.is_empty() && (is_suspended(this) || is_suspended(value)) {
+            return Err(Fault::new("an entity cannot be moved into or out of a suspended scene"));
+        }
         reparent(&mut run.world.store, this, value, frame)?;
     }),
     native_fn!("Entity.children", |run, frame, this: Existing| -> List<ObjectId> {

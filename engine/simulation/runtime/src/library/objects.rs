@@ -2,8 +2,8 @@
 
 use lindwurm_base::{Name, native};
 use lindwurm_program::Type;
-use lindwurm_vm::{Fault, List, NativeFrame, ObjectId, Objects, Outcome, Text, Work};
-use lindwurm_world::{Bound, Selection, Store};
+use lindwurm_vm::{Fault, List, ObjectId, Objects, Outcome, Text, Work};
+use lindwurm_world::Bound;
 
 use crate::native::{Existing, Generic, Native, native_fn};
 use crate::run::Run;
@@ -32,24 +32,15 @@ pub(super) const NATIVES: &[Native] = &[
     }),
     native_fn!("count(class)", |run, _, of: Option<Name>| -> i64 { run.world.store.count(some_class(of)?) as i64 }),
     native_fn!("first(class)", |run, frame, of: Option<Name>| -> ObjectId {
-        oldest(&run.world.store, some_class(of)?, frame).unwrap_or(ObjectId::NONE)
+        let (store, class) = (&run.world.store, some_class(of)?);
+        frame.spend(Work::Turns(store.live_tables(class).count()));
+        store.first(class).unwrap_or(ObjectId::NONE)
     }),
     native_fn!("alive(Object?)", |run, _, object: ObjectId| -> bool { run.world.store.is_alive(object) }),
 ];
 
 fn some_class(class: Option<Name>) -> Outcome<Name> {
     class.ok_or_else(|| Fault::new("this names no class"))
-}
-
-fn oldest(store: &Store, class: Name, frame: &NativeFrame) -> Option<ObjectId> {
-    let tables = store.select(Selection::Class(class));
-    let firsts = tables.iter().filter_map(|&table| {
-        let ids = store.table(table).ids();
-        let row = ids.iter().position(|&id| store.is_live(id));
-        frame.spend(Work::Turns(1 + row.unwrap_or(ids.len())));
-        row.map(|row| ids[row])
-    });
-    firsts.min_by_key(|&id| store.creation_order(id))
 }
 
 /// A class that is chosen at run time may need a reference that the compiler could not know of.

@@ -11,14 +11,14 @@ pub(super) const NATIVES: &[Native] = &[
     native_fn!("Game.scene", |run, _, _this: ObjectId| -> ObjectId { run.world.store.scene() }),
     native_fn!("load(Scene)", |run, _, scene: Existing| go_to(run.world, scene, Transition::Load)?),
     native_fn!("push_scene(Scene)", |run, _, scene: Existing| {
-        if scene == run.world.store.scene() || run.world.is_suspended(scene) {
+        if coming_scenes(run.world).contains(&scene) {
             let name = run.world.store.describe(scene);
             return Err(Fault::new(format!("`{name}` is under way already, and there is only one of each scene")));
         }
         go_to(run.world, scene, Transition::Push)?;
     }),
     native_fn!("pop_scene()", |run, _| {
-        let below = run.world.suspended_scenes().next_back();
+        let below = coming_scenes(run.world).into_iter().nth_back(1);
         let below = below.ok_or_else(|| Fault::new("no scene is suspended; `push_scene` suspends one"))?;
         go_to(run.world, below, Transition::Pop)?;
     }),
@@ -58,8 +58,28 @@ pub(super) const NATIVES: &[Native] = &[
     }),
 ];
 
+/// The suspended scenes and then the one that runs, once all that this tick has asked for is done.
+fn coming_scenes(world: &World) -> Vec<ObjectId> {
+    let mut scenes: Vec<_> = world.suspended_scenes().chain([world.store.scene()]).collect();
+    let later =
+        world.state.requests.loads().filter_map(|(name, transition)| Some((world.store.global(name)?, transition)));
+    for (scene, transition) in world.state.next_scene.into_iter().chain(later) {
+        if transition != Transition::Push {
+            scenes.pop();
+        }
+        scenes.retain(|&other| other != scene);
+        scenes.push(scene);
+    }
+    scenes
+}
+
+/// A `load` takes the place of the `load` just before it. All else is done in turn.
 fn go_to(world: &mut World, scene: ObjectId, transition: Transition) -> Outcome {
-    match world.store.name(scene).filter(|_| world.state.requests.delay_loading()) {
+    let follows_another = world
+        .state
+        .next_scene
+        .is_some_and(|(_, earlier)| (earlier, transition) != (Transition::Load, Transition::Load));
+    match world.store.name(scene).filter(|_| follows_another || world.state.requests.delay_loading()) {
         Some(name) => world.state.requests.push(Request::Load(name, transition))?,
         None => world.state.next_scene = Some((scene, transition)),
     }

@@ -152,6 +152,7 @@ impl<'a> Reload<'a> {
     fn new_part(&mut self, holder: ObjectId, blueprint: &Blueprint) -> ObjectId {
         let is_loaded = class_hook(self.world.store.layout(holder), |hooks| hooks.is_loaded)
             .is_some_and(|hook| hook(self.world, holder));
+        let is_loaded = is_loaded || self.world.is_suspended(holder);
         let store = &mut self.world.store;
         if !is_loaded && store.is_deferred(holder, blueprint) {
             return ObjectId::NONE;

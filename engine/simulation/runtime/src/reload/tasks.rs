@@ -2,27 +2,19 @@
 
 use std::sync::Arc;
 
-use lindwurm_program::code::Function;
-use lindwurm_program::migration::{Converter, Resumption};
-use lindwurm_program::{Capture, ItemKind, Program, Site, Type, Value, keys};
-use lindwurm_vm::{Flat, Ref, values};
+use lindwurm_program::migration::Converter;
+use lindwurm_program::{Capture, ItemKind, Program, Site, Type, keys};
+use lindwurm_vm::{Ref, values};
 use lindwurm_world::{InStore, Numbering};
 use rustc_hash::FxHashMap;
 
 use super::Reload;
-use crate::tasks::{Task, TaskId, Wait, ticks_of};
-
-/// A function that is to run from its start, in place of the frames that a task has lost.
-pub(crate) struct Restart {
-    pub task: TaskId,
-    pub function: Arc<Function>,
-    pub values: Vec<Flat>,
-}
+use crate::tasks::{Task, Wait, ticks_of};
 
 /// What becomes of a task: the frames that go on, and the function that begins again above them.
 struct Revision {
     frames: Vec<Capture>,
-    restart: Option<(Arc<Function>, Vec<Value>)>,
+    restart: Option<Capture>,
 }
 
 fn is_as_it_was(program: &Program, site: &Site) -> bool {
@@ -39,9 +31,7 @@ fn revise(converter: &mut Converter<InStore>, old: &[Capture], still_waits: impl
     let mut frames = Vec::new();
     for (at, frame) in old.iter().enumerate() {
         match converter.frame(frame) {
-            Some(Resumption::InPlace(new))
-                if fits_below(&frames, &new.site.ty.result) && (at + 1 < old.len() || still_waits(&new)) =>
-            {
+            Some(new) if fits_below(&frames, &new.site.ty.result) && (at + 1 < old.len() || still_waits(&new)) => {
                 frames.push(new);
             }
             _ => break,
@@ -52,10 +42,10 @@ fn revise(converter: &mut Converter<InStore>, old: &[Capture], still_waits: impl
     }
     for (at, frame) in old[..=frames.len()].iter().enumerate().rev() {
         frames.truncate(at);
-        if let Some(Resumption::Restart(function, values)) = converter.restart(frame)
-            && fits_below(&frames, &function.result)
+        if let Some(restart) = converter.restart(frame)
+            && fits_below(&frames, &restart.site.ty.result)
         {
-            return Revision { frames, restart: Some((function, values)) };
+            return Revision { frames, restart: Some(restart) };
         }
     }
     Revision { frames, restart: None }
@@ -108,11 +98,13 @@ pub(super) fn take_in(reload: &mut Reload) {
             task.frames.iter().filter_map(Ref::closure).map(|frame| reload.reader.capture(frame, store)).collect();
         let revision = revise(&mut converter, &old, |frame| awaits(reload.new, task, frame));
         match (&revision.restart, old.first()) {
-            (Some((function, _)), _) => {
+            // It was about to begin again already.
+            (Some(_), _) if old.get(revision.frames.len()).is_some_and(|frame| frame.site.wait.is_none()) => {}
+            (Some(restart), _) => {
                 reload
                     .outcome
                     .lost
-                    .add(format!("the place where {} was waiting: it begins again", title(&function.entry)));
+                    .add(format!("the place where {} was waiting: it begins again", title(&restart.site)));
             }
             (None, Some(root)) if revision.frames.is_empty() => {
                 reload
@@ -130,21 +122,10 @@ pub(super) fn take_in(reload: &mut Reload) {
     }
     let mut writer = values::Writer::default();
     for (id, wait, Revision { frames, restart }) in revisions {
-        let frames: Vec<_> = frames.iter().map(|frame| writer.closure(frame, &mut values::live)).collect();
+        let frames: Vec<_> =
+            frames.iter().chain(&restart).map(|frame| writer.closure(frame, &mut values::live)).collect();
         match (restart, wait) {
-            (Some((function, values)), _) => {
-                let flat = |(value, local): (&Value, &lindwurm_program::code::Local)| {
-                    values::flatten(&local.variable.ty, value, &mut values::live)
-                };
-                let (values, mut children) = (values.iter().zip(&function.locals).map(flat).collect(), Vec::new());
-                state.tasks.change(id, |task| {
-                    (task.frames, task.wait, children) = (frames, Wait::Running, std::mem::take(&mut task.children));
-                });
-                for child in children {
-                    state.tasks.end(child, state.tick);
-                }
-                reload.outcome.restarts.push(Restart { task: id, function, values });
-            }
+            (Some(_), _) => state.tasks.begin_again(id, frames, state.tick),
             (None, Some(wait)) => state.tasks.change(id, |task| {
                 // It may have been woken since, by the end of another.
                 if matches!(task.wait, Wait::Until { .. } | Wait::Resting { .. })

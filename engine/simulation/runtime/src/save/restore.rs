@@ -84,8 +84,7 @@ impl Game {
         world.state.requests = present.state.requests;
         world.state.reported = present.state.reported;
         let lost = std::mem::take(&mut outcome.lost).into_vec();
-        // Another release may have compiled the same code to wait elsewhere.
-        if occasion == Occasion::Restore || !outcome.restarts.is_empty() {
+        if occasion == Occasion::Restore {
             self.run(|run| run.settle(outcome));
         } else if settings_differ {
             self.run(|run| run.evaluate_bindings(Errors::Report));

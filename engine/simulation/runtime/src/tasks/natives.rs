@@ -4,6 +4,7 @@ use lindwurm_base::Name;
 use lindwurm_program::TICKS_PER_SECOND;
 use lindwurm_vm::{Fault, List, NativeFrame, ObjectId, Outcome, Ref, Work};
 
+use super::Settled;
 use super::running::{begin, check_room};
 use super::{TaskId, Wait, results};
 use crate::behaviour::SLACK;
@@ -42,11 +43,14 @@ pub(crate) const NATIVES: &[Native] = &[
         }
         join(run, frame, Wait::First(ids(frame, &tasks)))?;
     }),
-    native_fn!("#begin", |run, _, function: Ref, starter: ObjectId| -> i64 { begin(run, function, starter)?.0 as i64 }),
+    native_fn!("#begin", |run, _, function: Ref, starter: ObjectId| -> i64 {
+        begin(run, function, starter)?.0.0 as i64
+    }),
     native_fn!("#begin_child", |run, _, function: Ref, starter: ObjectId| -> i64 {
-        let child = begin(run, function, starter)?;
+        let (child, has_returned) = begin(run, function, starter)?;
         run.world.dispatch.running.children.push(child);
-        child.0 as i64
+        let is_dropped = !has_returned && run.world.state.tasks.get(child).is_none();
+        if is_dropped { TaskId::DROPPED } else { child }.0 as i64
     }),
     native_fn!("cancel(task)", |run, frame, of: Generic| {
         let id = id(run, frame, of);
@@ -83,7 +87,7 @@ fn id(run: &mut Run, frame: &NativeFrame, argument: usize) -> TaskId {
 }
 
 fn ids(frame: &NativeFrame, tasks: &List<i64>) -> Vec<TaskId> {
-    frame.spend(Work::Turns(tasks.len()));
+    frame.spend(Work::Turns(16 * tasks.len()));
     tasks.iter().map(|number| TaskId(number as u64)).collect()
 }
 
@@ -101,10 +105,26 @@ fn sleep(run: &mut Run, ticks: u64) -> Outcome {
 /// Goes on at once if the tasks have ended already.
 fn join(run: &mut Run, frame: &NativeFrame, mut wait: Wait) -> Outcome {
     let (state, running) = (&mut run.world.state, &mut run.world.dispatch.running);
-    let Some(given) = state.tasks.settled(&mut wait) else { return suspend(run, Some(wait)) };
+    if let Wait::All(others) = &mut wait
+        && !running.children.is_empty()
+        && others.contains(&TaskId::DROPPED)
+    {
+        others.push(TaskId::DROPPED);
+    }
+    let Some(settled) = state.tasks.settled(&mut wait) else {
+        const MOST_AWAITED: usize = 4_000_000;
+        if matches!(&wait, Wait::First(others) | Wait::All(others) if state.tasks.awaited + others.len() > MOST_AWAITED)
+        {
+            return Err(Fault::new(format!(
+                "all the lists of tasks that are waited for can hold at most {MOST_AWAITED} together"
+            )));
+        }
+        return suspend(run, Some(wait));
+    };
     for loser in running.children.drain(..) {
         state.tasks.end(loser, state.tick);
     }
+    let Settled::Met(given) = settled else { return suspend(run, None) };
     given.closure().map_or(Ok(()), |index| run.machine.arguments(frame).give(index.values.words[0] as i64))
 }
 

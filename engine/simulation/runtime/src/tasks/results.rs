@@ -31,20 +31,40 @@ pub(super) fn read(store: &Store, kept: &Ref, ty: &Type) -> Option<Flat> {
     Some(values::flatten(ty, &value, &mut values::live))
 }
 
-fn note_tasks(value: &Value, found: &mut BTreeSet<TaskId>) {
-    let inner: Vec<&Value> = match value {
-        _ if let Some(&Value::Int(number)) = value.member(name!("#number")) => {
-            found.insert(TaskId(number as u64));
+/// The tasks that some values hold. What they share is looked into once.
+#[derive(Default)]
+struct Holdings {
+    found: BTreeSet<TaskId>,
+    /// Each is kept, so that no other gets its address.
+    seen: rustc_hash::FxHashMap<*const (), Value>,
+}
+
+impl Holdings {
+    fn note(&mut self, value: &Value) {
+        let address: *const () = match value {
+            Value::List(items) => Arc::as_ptr(items).cast(),
+            Value::Map(entries) => Arc::as_ptr(entries).cast(),
+            Value::Struct(members) => Arc::as_ptr(members).cast(),
+            Value::Function(capture) => Arc::as_ptr(capture).cast(),
+            _ => return,
+        };
+        if self.seen.insert(address, value.clone()).is_some() {
             return;
         }
-        Value::List(items) => items.iter().collect(),
-        Value::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
-        Value::Struct(members) => members.iter().map(|(_, value)| value).collect(),
-        Value::Function(capture) => capture.values.iter().collect(),
-        _ => Vec::new(),
-    };
-    for value in inner {
-        note_tasks(value, found);
+        let inner: Vec<&Value> = match value {
+            _ if let Some(&Value::Int(number)) = value.member(name!("#number")) => {
+                self.found.insert(TaskId(number as u64));
+                return;
+            }
+            Value::List(items) => items.iter().collect(),
+            Value::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
+            Value::Struct(members) => members.iter().map(|(_, value)| value).collect(),
+            Value::Function(capture) => capture.values.iter().collect(),
+            _ => Vec::new(),
+        };
+        for value in inner {
+            self.note(value);
+        }
     }
 }
 
@@ -55,24 +75,21 @@ impl Tasks {
         if self.results.len() < 2 * self.reachable_results + 1024 + self.all.len() {
             return;
         }
-        let (mut found, mut reader, closure) = (BTreeSet::new(), values::Reader::default(), any_closure());
+        let (mut holdings, mut reader, closure) = (Holdings::default(), values::Reader::default(), any_closure());
         for table in store.all_tables().map(|table| store.table(table)) {
             for (at, column) in
                 table.layout().columns.iter().enumerate().filter(|(_, column)| column.field.ty.holds_code())
             {
                 for id in table.objects() {
-                    note_tasks(&reader.read(store.cell(id, at), &column.field.ty, store), &mut found);
+                    holdings.note(&reader.read(store.cell(id, at), &column.field.ty, store));
                 }
             }
         }
         let of_tasks = self.all.values().flat_map(|task| task.frames.iter().chain([&task.given]));
         for held in of_tasks.chain(self.results.values()) {
-            note_tasks(
-                &reader.read(Cell { words: &[], refs: std::slice::from_ref(held) }, &closure, store),
-                &mut found,
-            );
+            holdings.note(&reader.read(Cell { words: &[], refs: std::slice::from_ref(held) }, &closure, store));
         }
-        self.results.retain(|id, _| found.contains(id));
+        self.results.retain(|id, _| holdings.found.contains(id));
         self.reachable_results = self.results.len();
     }
 }

@@ -1,9 +1,6 @@
 //! Beginning tasks, and letting them go on.
 
-use std::sync::Arc;
-
 use lindwurm_base::{Name, Place};
-use lindwurm_program::code::Function;
 use lindwurm_program::{Program, Site, Type};
 use lindwurm_vm::{Cell, Failure, Fault, Flat, ObjectId, Objects, Outcome, Progress, Ref};
 
@@ -22,6 +19,8 @@ pub(crate) struct Running {
     pub(super) children: Vec<TaskId>,
     /// `None` for a handler that has not waited yet.
     pub task: Option<TaskId>,
+    /// How many calls were under way when the task went on.
+    depth: usize,
     /// Its calls of `pace`.
     pub paced: i64,
 }
@@ -48,7 +47,7 @@ fn park(world: &mut World, id: TaskId, mut task: Task, running: Running) {
     let (tasks, store, tick) = (&mut world.state.tasks, &mut world.store, world.state.tick);
     let (owner, is_held, innermost) = (task.owner, task.is_held, task.frames.len().saturating_sub(1));
     for &child in &running.children {
-        tasks.change(child, |child| (child.owner, child.is_held) = (owner, is_held));
+        tasks.change(child, |child| (child.owner, child.in_state, child.is_held) = (owner, false, is_held));
         tasks.unsorted.push(child);
     }
     task.children.extend(running.children);
@@ -69,21 +68,39 @@ fn park(world: &mut World, id: TaskId, mut task: Task, running: Running) {
     }
 }
 
-/// Runs a function value as a task of its own, as far as its first wait.
-pub(super) fn begin(run: &mut Run, function: Ref, starter: ObjectId) -> Outcome<TaskId> {
+/// The object of the handler or the task that is running, and whether that ends with its state.
+fn present_owner(run: &Run) -> Option<(ObjectId, bool)> {
+    let running = &run.world.dispatch.running;
+    let task =
+        running.task.filter(|_| running.depth == run.machine.floor()).and_then(|id| run.world.state.tasks.get(id));
+    task.map(|task| (task.owner, task.in_state))
+        .or_else(|| run.machine.handler().map(|(object, code)| (object, code.in_state)))
+}
+
+/// Runs a function value as a task of its own, as far as its first wait. Says whether it has returned already. `starter`
+/// is the `self` of the code that starts it, if that has one.
+pub(super) fn begin(run: &mut Run, function: Ref, starter: ObjectId) -> Outcome<(TaskId, bool)> {
     check_room(run.world)?;
-    let world = &mut *run.world;
-    let owner = if world.store.exists(starter) { starter } else { world.store.scene() };
-    let (id, in_state) = (world.state.tasks.next_id(), function.closure().is_some_and(|it| it.site.code.in_state));
+    let (present, world) = (present_owner(run), &mut *run.world);
+    let owner = [starter]
+        .into_iter()
+        .chain(present.map(|(owner, _)| owner))
+        .find(|&own| world.store.exists(own))
+        .unwrap_or(world.store.scene());
+    let in_state = present == Some((owner, true)) || function.closure().is_some_and(|it| it.site.code.in_state);
+    let id = world.state.tasks.next_id();
     world.state.tasks.put(id, Task { frames: vec![function], ..Task::new(owner, in_state) });
-    go_on(run, id, Beginning::Start);
+    let has_returned = go_on(run, id, Beginning::Start);
     // What `start enemy.attack()` begins is the enemy's.
-    let own = run.world.state.tasks.all.get(&id).and_then(|task| task.frames.first()?.closure()?.object());
+    let tasks = &mut run.world.state.tasks;
+    let own = tasks.all.get(&id).and_then(|task| task.frames.first()?.closure()?.object());
     if let Some(own) = own.filter(|&own| own != owner) {
-        run.world.state.tasks.change(id, |task| (task.owner, task.in_state) = (own, false));
-        run.world.state.tasks.unsorted.push(id);
+        for id in tasks.family(id) {
+            tasks.change(id, |task| (task.owner, task.in_state) = (own, false));
+            tasks.unsorted.push(id);
+        }
     }
-    Ok(id)
+    Ok((id, has_returned))
 }
 
 pub(super) fn check_room(world: &World) -> Outcome {
@@ -94,53 +111,53 @@ pub(super) fn check_room(world: &World) -> Outcome {
 }
 
 /// How a task's innermost frame is entered.
-enum Beginning<'a> {
+enum Beginning {
     Start,
     /// With what its `await` gives. With nothing, it goes on only if it can do without.
     Given(Option<Flat>),
-    /// This function takes the place of a frame that is gone.
-    Restart(&'a Arc<Function>, &'a [Flat]),
 }
 
 fn result_at(frame: &Ref) -> Option<&Type> {
     Some(&frame.closure()?.site.wait.as_ref()?.result)
 }
 
-/// Runs a task's frames from the innermost out, until one waits again or all have returned.
-fn go_on(run: &mut Run, id: TaskId, mut beginning: Beginning) {
-    let Some(mut task) = run.world.state.tasks.take(id) else { return };
+/// Whether the handler that a task began with has overrun its budget, in this task or another.
+fn is_switched_off(run: &Run, task: &Task) -> bool {
+    let root = || run.world.store.program().code(&task.frames.first()?.closure()?.site.code);
+    !run.world.state.switched_off.is_empty() && root().is_some_and(|root| run.is_switched_off(root))
+}
+
+/// Runs a task's frames from the innermost out, until one waits again or all have returned. Says whether they have.
+fn go_on(run: &mut Run, id: TaskId, mut beginning: Beginning) -> bool {
+    let Some(mut task) = run.world.state.tasks.take(id) else { return false };
     let is_dead = |frame: &Ref| frame.closure().and_then(|it| it.object()).is_some_and(|own| !run.world.is_alive(own));
-    if let Some(dead) = task.frames.iter().position(is_dead).filter(|_| matches!(beginning, Beginning::Given(_))) {
+    let dead = task.frames.iter().position(is_dead).filter(|_| matches!(beginning, Beginning::Given(_)));
+    if let Some(dead) = dead.or(is_switched_off(run, &task).then_some(0)) {
         task.frames.truncate(dead);
         beginning = Beginning::Given(None);
     }
     run.world.state.tasks.put(id, Task { wait: Wait::Running, given: Ref::default(), ..task });
-    let own = Running { task: Some(id), ..Running::default() };
-    let (outer, mut last) = (std::mem::replace(&mut run.world.dispatch.running, own), None);
+    let own = Running { task: Some(id), depth: run.machine.depth(), ..Running::default() };
+    let (outer, mut last, mut has_returned) = (std::mem::replace(&mut run.world.dispatch.running, own), None, false);
     while let Some(task) = run.world.state.tasks.all.get_mut(&id) {
-        let (site, progress) = match std::mem::replace(&mut beginning, Beginning::Given(None)) {
-            Beginning::Restart(function, values) => {
-                (function.entry.clone(), run.machine.restart(run.world, function, values))
-            }
-            entered => {
-                let Some((frame, site)) =
-                    task.frames.pop().and_then(|frame| Some((frame.clone(), frame.closure()?.site.clone())))
-                else {
-                    finish(run.world, id, last.take());
-                    break;
-                };
-                last = None;
-                let given = match (entered, result_at(&frame)) {
-                    (Beginning::Given(Some(given)), _) => given,
-                    (_, Some(ty)) if *ty != Type::Unit && !ty.is_optional() => continue,
-                    _ => Flat::default(),
-                };
-                (site, run.machine.resume(run.world, frame, given.whole()))
-            }
+        let Some((site, frame)) = task.frames.pop().and_then(|frame| Some((frame.closure()?.site.clone(), frame)))
+        else {
+            run.world.state.tasks.results.extend(last.take().map(|result| (id, result)));
+            run.world.state.tasks.conclude(id, run.world.state.tick, has_returned);
+            break;
+        };
+        let progress = match (std::mem::replace(&mut beginning, Beginning::Given(None)), result_at(&frame)) {
+            (Beginning::Start, _) => run.machine.resume(run.world, frame, Cell::default()),
+            // An edit has taken its `await` away.
+            (Beginning::Given(_), None) => run.machine.restart(run.world, frame),
+            (Beginning::Given(Some(given)), _) => run.machine.resume(run.world, frame, given.whole()),
+            (Beginning::Given(None), Some(ty)) if *ty != Type::Unit && !ty.is_optional() => continue,
+            (Beginning::Given(None), Some(_)) => run.machine.resume(run.world, frame, Cell::default()),
         };
         let callers = run.world.state.tasks.get(id).map_or(0, |task| task.frames.len());
         match progress {
             Ok(Progress::Returned(value)) if callers == 0 => {
+                has_returned = true;
                 last = Some(results::kept(value.whole(), &site.ty.result)).filter(|_| site.ty.result != Type::Unit);
             }
             Ok(Progress::Returned(value)) => beginning = Beginning::Given(Some(value)),
@@ -163,11 +180,7 @@ fn go_on(run: &mut Run, id: TaskId, mut beginning: Beginning) {
         run.world.state.tasks.end(child, run.world.state.tick);
     }
     run.after_handler(None);
-}
-
-fn finish(world: &mut World, id: TaskId, result: Option<Ref>) {
-    world.state.tasks.results.extend(result.map(|result| (id, result)));
-    world.state.tasks.end(id, world.state.tick);
+    has_returned
 }
 
 /// `site` is where the failed frame was entered.
@@ -178,7 +191,8 @@ fn fail(run: &mut Run, id: TaskId, site: &Site, mut failure: Failure) {
     failure.stack.extend(sites().rev().filter_map(|site| place_of(program, site)));
     if failure.fault.is_over_budget() && !run.machine.is_busy() {
         let root = program.code(&sites().next().unwrap_or(site).code);
-        run.world.state.switched_off.extend(root.map(|function| HandlerId::of(function)));
+        let root = root.filter(|root| !run.is_switched_off(root)).map(|root| HandlerId::of(root));
+        run.world.state.switched_off.extend(root);
     }
     run.world.report(failure);
     run.world.state.tasks.end(id, run.world.state.tick);
@@ -223,9 +237,4 @@ pub(crate) fn deliver(run: &mut Run, listeners: Vec<TaskId>, event: Name, fields
             tasks.wake(id, run.world.state.tick, results::kept(fields, ty));
         }
     }
-}
-
-/// Runs a function from its start as a task's innermost frame.
-pub(crate) fn restart(run: &mut Run, id: TaskId, function: &Arc<Function>, values: &[Flat]) {
-    go_on(run, id, Beginning::Restart(function, values));
 }

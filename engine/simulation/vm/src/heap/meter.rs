@@ -7,7 +7,7 @@ use lindwurm_program::Size;
 use crate::{Fault, Outcome};
 
 /// The most words and references in one list or map, and the most bytes in one string.
-pub(crate) const MAX_LENGTH: usize = 1 << 27;
+pub const MAX_LENGTH: usize = 1 << 27;
 
 /// About how many bytes the scripts' strings, lists and maps may take before nothing more can grow.
 const MAX_HELD: usize = 1536 << 20;
@@ -61,6 +61,11 @@ pub(crate) fn check_held() -> Outcome {
 
 pub(crate) fn check_length(length: usize, stride: Size) -> Outcome {
     check_held()?;
+    check_count(length, stride)
+}
+
+#[inline]
+pub(super) fn check_count(length: usize, stride: Size) -> Outcome {
     match length.checked_mul(usize::from(stride.words + stride.refs).max(1)) {
         Some(total) if total <= MAX_LENGTH => Ok(()),
         _ => Err(Fault::new(format!("a string, list or map cannot hold more than {MAX_LENGTH} values"))),

@@ -159,11 +159,10 @@ fn index(arguments: &Arguments, argument: usize, below: usize) -> Outcome<usize>
 }
 
 fn changing(arguments: &mut Arguments, growth: usize, change: impl FnOnce(&mut Flat, &Arguments)) -> Outcome {
-    check_length(len(arguments) + growth, arguments.stride())?;
     let mut list = arguments.take_receiver();
-    change(list.list_mut(), arguments);
+    let outcome = list.change_list(growth, arguments.stride(), |list| change(list, arguments));
     arguments.put_back(list);
-    Ok(())
+    outcome
 }
 
 fn clear(arguments: &mut Arguments, _: &dyn Objects) -> Outcome {

@@ -41,6 +41,8 @@ pub(super) const ALL: Table = &[
     ("split(string)", |a, _| pieces(a, |text| text.split_whitespace().collect())),
     ("split(string,string)", |a, _| match a.get::<String>(1) {
         separator if separator.is_empty() => Err(Fault::new("the separator is empty; `.chars()` gives the characters")),
+        // Looking for one character is several times as quick.
+        separator if let Ok(letter) = separator.parse::<char>() => pieces(a, |text| text.split(letter).collect()),
         separator => pieces(a, |text| text.split(&separator).collect()),
     }),
     ("lines(string)", |a, _| pieces(a, |text| text.lines().collect())),
