@@ -11,7 +11,7 @@ use crate::harness::Project;
 const GAME: &str = r#"Game { start yard }
 class Guard extends=Entity {
     field steps int
-    field bag list<(string,int)>
+    field bag "list<(string, int)>"
     on tick """
         let stride = stride_of(steps)
         steps += stride

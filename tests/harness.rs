@@ -269,3 +269,9 @@ impl Version {
         (Self { driver, game: self.game }, lost)
     }
 }
+
+/// `LINDWURM_FUZZ=0..20000` gives those in place of the usual few.
+pub fn seeds(usual: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    let Ok(given) = std::env::var("LINDWURM_FUZZ") else { return usual };
+    given.split_once("..").map(|(first, end)| first.parse().unwrap()..end.parse().unwrap()).unwrap()
+}

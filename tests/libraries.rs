@@ -165,8 +165,8 @@ fn a_game_may_lie_inside_its_library_and_an_installed_mod_cannot_reach_out() {
         ("../other/manifest.kdl", "library other"),
         ("demo/.mods/a/manifest.kdl", "mod a\nuse other \"../../../../other\""),
         ("demo/.mods/b/manifest.kdl", "mod b\nuse other \"../../../../absent\""),
-        ("demo/.mods/unpacked/c/manifest.kdl", "mod c\nuse other inner"),
-        ("demo/.mods/unpacked/c/inner/manifest.kdl", "library other"),
+        ("demo/.mods/unpacked/c/manifest.kdl", "mod c\nuse own inner"),
+        ("demo/.mods/unpacked/c/inner/manifest.kdl", "library own"),
     ]);
     project.succeed(&["check"]);
     let told = "(dice::SIDES, game.installed_mods.map(|own| 'inside its own folder' in own.problem), game.installed_mods[2].is_loaded)";

@@ -5,10 +5,10 @@
 use fastrand::Rng;
 use lindwurm_base::Name;
 use lindwurm_driver::{Driver, SnippetKind};
-use lindwurm_runtime::{Game, Setup};
+use lindwurm_runtime::{Game, Looping, Setup};
 use lindwurm_vm::Compilation;
 
-use crate::harness::{compile, errors, files_in};
+use crate::harness::{compile, errors, files_in, seeds};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -202,6 +202,9 @@ const STATEMENTS: &[&str] = &[
     "$o.rotate(vec3(0, 1, 0), y)",
     "names[$t] = $i % 99",
     "bump(inout j, inout items)",
+    "bump(inout j, inout stock)",
+    "bump(inout total, inout grid[$i & 1])",
+    "bump(inout j, inout $o.board[0])",
     "step = |k| k % 9 + n",
     "spawn(Egg, depth: $i & 1).despawn()",
     "emit heard(k: $i % 9)",
@@ -234,6 +237,9 @@ const RISKS: &[&str] = &[
     "while $b { j += 0 }",
     "items.swap($i, 0)",
     "j = ratio($i)",
+    "spoil(inout stock, $i)",
+    "spoil(inout $o.board[$i & 1], $i)",
+    "spoil_hand(inout hands[$i & 1], $i)",
     "spawn(Egg, depth: $i).despawn()",
 ];
 
@@ -281,6 +287,9 @@ fn twice(k: int) -> int {{ k % 999 * 2 }}
 fn ratio(k: int) -> int {{ 12 div twice(k) }}
 fn depth(k: int) -> int {{ if k <= 0 {{ 0 }} else {{ 1 + depth(k - 1) }} }}
 fn bump(inout k: int, inout all: list<int>) {{ k += 1; all[0] = k % 99 }}
+    fn spoil(inout all: list<int>, k: int) {{ bump(inout all[1], inout s.spare); all.push(1); all[0] = ratio(k) }}
+    struct Hand {{ cards: list<int> = [1, 2], turns: int = 0 }}
+    fn spoil_hand(inout hand: Hand, k: int) {{ for _ in 0..2 {{ hand.turns += 1; spoil(inout hand.cards, k) }} }}
 """
 class Egg extends=Entity {{ field depth int; on start "depth = project.depth(40 * depth) div (2 - depth)" }}
 class Beast extends=Entity {{
@@ -294,6 +303,9 @@ Scene s {{
     field total int
     field stock list<int> default=1 2 3
     field log list<string>
+    field spare list<int> default=1
+    field hands list<Hand>
+    on start "hands = [Hand(), Hand()]"
     Beast ant; Bee bee; Beast cat; Egg egg
     after 0.05 "egg.despawn()"
     on heard "total += k"
@@ -315,11 +327,12 @@ for _ in 0..4 {{
 }
 
 /// All that can be seen of some ticks.
-fn play(driver: &mut Driver, compilation: Compilation, budget: Option<u64>, ticks: usize) -> Vec<String> {
+pub fn play(driver: &mut Driver, compilation: Compilation, budget: Option<u64>, ticks: usize) -> Vec<String> {
     let build = driver.build().unwrap().clone();
+    let looping = if compilation == Compilation::Never { Looping::Never } else { Looping::Always };
     let mut game = Game::start(
         &build.program,
-        Setup { compilation, budget, assets: build.simulated_assets(), ..Setup::default() },
+        Setup { compilation, looping, budget, assets: build.simulated_assets(), ..Setup::default() },
     );
     let log = driver.snippet(Name::new("s"), "log.last()", SnippetKind::Expression).ok();
     let tick = |_| {
@@ -334,9 +347,7 @@ fn play(driver: &mut Driver, compilation: Compilation, budget: Option<u64>, tick
 
 #[test]
 fn any_program_goes_alike_compiled_and_interpreted() {
-    let range = std::env::var("LINDWURM_FUZZ").unwrap_or("0..40".to_owned());
-    let (first, end) =
-        range.split_once("..").map(|(first, end)| (first.parse::<u64>().unwrap(), end.parse().unwrap())).unwrap();
+    let std::ops::Range { start: first, end } = seeds(0..40);
     let (mut tried, mut failed) = (0, 0);
     for seed in first..end {
         let mut dice = Rng::with_seed(seed);

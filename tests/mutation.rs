@@ -103,14 +103,11 @@ fn exercise(name: &str, text: &str, driver: &mut Driver, game: &mut Option<Game>
 
 #[test]
 fn damaged_content_is_reported_and_never_panics() {
-    let seeds = std::env::var("LINDWURM_FUZZ").unwrap_or("0..60".to_owned());
-    let (first, last) =
-        seeds.split_once("..").map(|(first, last)| (first.parse().unwrap(), last.parse::<u64>().unwrap())).unwrap();
     let starter = ("starter.kdl".to_owned(), files_in("content/starter").into_iter().map(|(_, text)| text).collect());
     for (name, original) in files_in("tests/games").into_iter().chain(files_in("tests/errors")).chain([starter]) {
         let files = Memory::with([(&*name, &original)]);
         let (mut driver, mut game) = (Driver::open(Arc::new(files.clone())), None);
-        for seed in first..last {
+        for seed in crate::harness::seeds(0..60) {
             let text = mutate(&mut Rng::with_seed(seed), &original);
             files.write(&name, &text);
             let attempt = std::panic::AssertUnwindSafe(|| {

@@ -68,7 +68,7 @@ fn code_that_must_begin_again_waits_while_it_rests() {
     let edited = content.replace("await wait(1); n = 1", "n = count(Entity) + 5");
     let (resting, _) = Version::of(content).play("push_scene(other)").edit(&edited);
     let (mut restored, lost) = resting.ticked(9).update(&edited);
-    assert_eq!((restored.show("{n}").as_str(), lost), ("0", Vec::new()));
+    assert_eq!((restored.show("{s.n}").as_str(), lost), ("0", Vec::new()));
     assert_eq!(restored.play("pop_scene()").ticked(2).show("{n}"), "5");
 }
 

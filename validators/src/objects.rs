@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use lindwurm_asset_store::Assets;
 use lindwurm_base::{Code, Diagnostic, Name, Place, Span};
-use lindwurm_program::{Blueprint, Item, ItemKind, Program, Template};
+use lindwurm_program::{Blueprint, Item, ItemKind, Program, Reference, Template, Value, keys};
 use rustc_hash::FxHashMap;
 
 use crate::Content;
@@ -76,10 +76,19 @@ impl ObjectChecks {
         self.touches.update(program, &due, &Vec::from_iter(affected.iter().copied()));
         // With the same classes and bases, an item that had nothing to check has nothing now.
         affected.retain(|name| !same_edges || self.answers.contains_key(name));
-        affected.extend(due);
-        let mut walk = Walk { content, by_class: FxHashMap::default(), holders: Vec::new(), found: None };
+        affected.extend(&due);
+        let checked = std::mem::replace(&mut self.checked, program.clone());
+        let mut walk =
+            Walk { content, by_class: FxHashMap::default(), holders: Vec::new(), found: None, earlier: None };
         for name in affected {
+            // If nothing but its own markup has changed, what was right and is written as before is still right.
+            let was_right =
+                !renewed && due.len() == 1 && due[0] == name && self.answers.get(&name).is_some_and(Vec::is_empty);
             if let Some(item) = program.item(name) {
+                walk.earlier = checked
+                    .item(name)
+                    .filter(|earlier| was_right && has_the_classes_of(earlier, item))
+                    .and_then(|it| template_of(it));
                 walk.item(item);
             }
             match walk.found.take() {
@@ -87,7 +96,6 @@ impl ObjectChecks {
                 None => self.answers.remove(&name),
             };
         }
-        self.checked = program.clone();
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
@@ -96,12 +104,42 @@ impl ObjectChecks {
     }
 }
 
+fn template_of(item: &Item) -> Option<&Template> {
+    item.object()
+        .map(|object| &object.template)
+        .or_else(|| Some(&item.classes.iter().find(|class| class.key == item.name)?.template))
+}
+
+fn has_the_classes_of(a: &Item, b: &Item) -> bool {
+    let shape = |class: &Arc<lindwurm_program::Class>| {
+        (
+            class.key,
+            class.base,
+            class.marks.clone(),
+            class.fields.iter().map(|it| (it.key, it.ty.clone(), it.default.clone())).collect::<Vec<_>>(),
+        )
+    };
+    a.object().map(|object| object.class) == b.object().map(|object| object.class)
+        && a.classes.iter().map(shape).eq(b.classes.iter().map(shape))
+}
+
+/// Whether a check of it, or of its parts, may look at other parts of its holder.
+fn may_look_around(part: &lindwurm_program::Part) -> bool {
+    let names_a_part =
+        |setting: &lindwurm_program::Setting| matches!(setting.value, Value::Object(Reference::Part { .. }));
+    keys::is_nested(part.class)
+        || part.template.settings.iter().any(names_a_part)
+        || part.template.parts.iter().any(may_look_around)
+}
+
 struct Walk<'a> {
     content: Content<'a>,
     by_class: FxHashMap<Name, Vec<fn(&mut Site)>>,
     holders: Vec<Blueprint<'a>>,
     /// `None` until an object has been checked.
     found: Option<Vec<Diagnostic>>,
+    /// What the next object was, if that was right and only its entities can differ.
+    earlier: Option<&'a Template>,
 }
 
 impl<'a> Walk<'a> {
@@ -168,9 +206,48 @@ impl<'a> Walk<'a> {
         self.parts(item, &part.template, object);
     }
 
+    /// Checks the parts that differ, and those that may look at them. False if more than entities differ.
+    fn changed_entities(
+        &mut self,
+        item: &'a Item,
+        (earlier, template): (&'a Template, &'a Template),
+        holder: &Blueprint<'a>,
+    ) -> bool {
+        let (program, (old, new)) = (self.content.program, earlier.differing_parts(template));
+        let is_entity = |part: &lindwurm_program::Part| program.is_a(part.class, lindwurm_base::native!("Entity"));
+        if template.parts.iter().any(|part| part.refines)
+            || !earlier.parts[old.clone()].iter().chain(&template.parts[new.clone()]).all(is_entity)
+        {
+            return false;
+        }
+        self.found.get_or_insert_default();
+        self.holders.push(holder.clone());
+        let holds_entities = !program.is_a(holder.class.key, lindwurm_base::native!("Scene"));
+        for (at, part) in template.parts.iter().enumerate() {
+            let is_due = new.contains(&at) || may_look_around(part) || holds_entities && !is_entity(part);
+            if let Some(object) = is_due.then(|| Blueprint::of_part(program, part)).flatten() {
+                let twin = earlier
+                    .parts
+                    .get(at)
+                    .filter(|twin| old.len() == 1 && new == old && at == old.start && twin.class == part.class);
+                self.earlier = twin.map(|twin| &twin.template);
+                self.object(item, object, part);
+            }
+        }
+        self.holders.pop();
+        true
+    }
+
     /// The parts that `template` itself declares or changes; inherited ones are checked where they stand.
     fn parts(&mut self, item: &'a Item, template: &'a Template, holder: Blueprint<'a>) {
+        let earlier = self
+            .earlier
+            .take()
+            .filter(|earlier| earlier.settings == template.settings && earlier.removed == template.removed);
         if !self.has_work(template) {
+            return;
+        }
+        if earlier.is_some_and(|earlier| self.changed_entities(item, (earlier, template), &holder)) {
             return;
         }
         let (own, slots) = (template.parts.as_ptr_range(), holder.parts());

@@ -3,6 +3,7 @@
 //! This crate's Rust API is internal to Lindwurm.
 
 mod code;
+mod cores;
 mod diagnostic;
 pub mod limits;
 pub mod math;
@@ -13,6 +14,7 @@ mod stable_hasher;
 pub mod words;
 
 pub use code::{Code, Severity};
+pub use cores::{SHARE, on_all_cores};
 pub use diagnostic::{Diagnostic, Edit, Label};
 pub use name::Name;
 pub use schema_enum::SchemaEnum;

@@ -31,6 +31,11 @@ pub use text::{Encoding, MAX_TEXT_BYTES};
 
 /// Files, named by paths from the project's root with `/` between folders.
 pub trait Vfs: Send + Sync {
+    /// Does something that reads many files. Which files there are may be taken to stay as it is meanwhile.
+    fn at_once(&self, work: &mut dyn FnMut()) {
+        work();
+    }
+
     /// Every file at or below `path` (empty for the root), but for [ignored](path::is_ignored) ones.
     fn list(&self, path: &str) -> Vec<String>;
 

@@ -3,8 +3,12 @@
 //! A mod's file replaces what lies at its path below it. But a mod and its game may well both have a `tests.kdl` and know
 //! nothing of each other, so markup and script stay side by side, the later under the name `tests (its mod).kdl`.
 
+mod census;
+
+use self::census::Census;
 use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::{PoisonError, RwLock};
@@ -151,6 +155,8 @@ fn tagged(file: &str, tag: &str) -> Option<String> {
 
 #[derive(Default)]
 pub struct Mounts {
+    /// While it is read [at once](Vfs::at_once).
+    census: RwLock<Option<Arc<Census>>>,
     /// The game, and then its mods.
     layers: Vec<Mount>,
     /// If what was opened is a library, this is it, and the game is an empty one.
@@ -341,16 +347,27 @@ impl Mounts {
         (Self::of_layers(rest, self.sole_library.clone()), Self::of_layers(own, None))
     }
 
-    /// The layers that have this very path, the last first.
-    fn holders<'m>(&'m self, file: &'m str) -> impl Iterator<Item = usize> + 'm {
-        (0..self.layers.len()).rev().filter(move |&layer| self.layers[layer].has(file))
+    fn census(&self) -> Option<Arc<Census>> {
+        self.census.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Those of some layers that have this very path, in order.
+    fn holders(&self, file: &str, layers: Range<usize>) -> impl DoubleEndedIterator<Item = usize> {
+        let (census, mut asked) = (self.census(), layers.clone());
+        let known = census.as_ref().and_then(|census| census.holders.get(file)).map_or(&[][..], Vec::as_slice);
+        let known = known[known.partition_point(|&at| at < layers.start)..known.partition_point(|&at| at < layers.end)]
+            .to_vec();
+        if census.is_some() {
+            asked = 0..0;
+        }
+        known.into_iter().chain(asked.filter(move |&layer| self.layers[layer].has(file)))
     }
 
     /// The name under which a layer's file is seen, if it is.
     fn seen_as(&self, layer: usize, file: &str) -> Option<String> {
         match tagged(file, &self.layers[layer].tag()) {
-            Some(tagged) if self.layers[..layer].iter().any(|earlier| earlier.has(file)) => Some(tagged),
-            None if self.layers[layer + 1..].iter().any(|later| later.has(file)) => None,
+            Some(tagged) if self.holders(file, 0..layer).next().is_some() => Some(tagged),
+            None if self.holders(file, layer + 1..self.layers.len()).next().is_some() => None,
             _ => Some(file.to_owned()),
         }
     }
@@ -365,9 +382,15 @@ impl Mounts {
         if self.layers.len() == 1 {
             return (0, file.to_owned());
         }
-        let plain = self.holders(file).find(|&layer| self.seen_as(layer, file).is_some_and(|seen| seen == file));
+        let plain = self
+            .holders(file, 0..self.layers.len())
+            .rfind(|&layer| self.seen_as(layer, file).is_some_and(|seen| seen == file));
         let plain = plain.map(|layer| (layer, file.to_owned()));
-        plain.or_else(|| (1..self.layers.len()).rev().find_map(untagged)).unwrap_or((0, file.to_owned()))
+        let renamed = || match self.census() {
+            Some(census) => census.renamed.get(file).cloned(),
+            None => (1..self.layers.len()).rev().find_map(untagged),
+        };
+        plain.or_else(renamed).unwrap_or((0, file.to_owned()))
     }
 
     /// Where a file is kept, unless that is in a pack.
@@ -411,6 +434,13 @@ impl Mounts {
 }
 
 impl Vfs for Mounts {
+    fn at_once(&self, work: &mut dyn FnMut()) {
+        let set = |census| *self.census.write().unwrap_or_else(PoisonError::into_inner) = census;
+        set((self.layers.len() > 1).then(|| Census::of(self).into()));
+        work();
+        set(None);
+    }
+
     fn list(&self, start: &str) -> Vec<String> {
         let libraries = self.libraries();
         let in_library = |library: &Library, start: &str| {
@@ -481,7 +511,7 @@ impl Vfs for Mounts {
             });
         }
         let (layer, path) = Some(self.locate(file)).filter(|(layer, _)| *layer > 0)?;
-        let hidden = self.holders(&path).find(|&other| other < layer && self.seen_as(other, &path).is_none());
+        let hidden = self.holders(&path, 0..layer).rfind(|&other| self.seen_as(other, &path).is_none());
         let hides =
             hidden.map(|other| if other == 0 { Hidden::Games } else { Hidden::Mods(self.layers[other].name.clone()) });
         Some(Origin {

@@ -11,6 +11,10 @@ pub struct Overlay {
 }
 
 impl Vfs for Overlay {
+    fn at_once(&self, work: &mut dyn FnMut()) {
+        self.saved.at_once(work);
+    }
+
     fn list(&self, start: &str) -> Vec<String> {
         let all: BTreeSet<_> = self.saved.list(start).into_iter().chain(self.unsaved.list(start)).collect();
         all.into_iter().collect()

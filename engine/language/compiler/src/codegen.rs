@@ -12,7 +12,7 @@ mod variables;
 use std::sync::Arc;
 
 use lindwurm_base::{Anchor, Name, Span};
-use lindwurm_program::code::{Effects, Function, Op, Reg, Slot, Symbol, SymbolIndex, Target};
+use lindwurm_program::code::{Effects, Function, Loan, Op, Reg, Slot, Symbol, SymbolIndex, Target};
 use lindwurm_program::{CodeId, FunctionType, Site, Variable};
 use lindwurm_program::{Size, Type};
 
@@ -64,6 +64,7 @@ struct Generator {
     loops: Vec<Loop>,
     variables: Variables,
     statements: Vec<(Target, Span)>,
+    loans: Vec<Loan>,
 }
 
 /// The function, and whether it fits its registers.
@@ -82,6 +83,7 @@ pub(crate) fn generate(source: Source, body: &Typed) -> (Function, bool) {
         loops: Vec::new(),
         variables: Variables::new(source.locals, source.is_async),
         statements: Vec::new(),
+        loans: Vec::new(),
     };
     let take = |generator: &mut Generator, locals: &[LocalId]| -> Vec<Variable> {
         let given = |&local: &LocalId| {
@@ -97,7 +99,8 @@ pub(crate) fn generate(source: Source, body: &Typed) -> (Function, bool) {
     generator.effect(body);
     generator.drop_refs(generator.body.refs, generator.top.refs, body.span.at_end());
     generator.emit(Op::Return {}, body.span.at_end());
-    let Generator { ops, spans, symbols, frame, result: size_of_parameters, variables, mut statements, .. } = generator;
+    let Generator { ops, spans, symbols, frame, result: size_of_parameters, variables, mut statements, loans, .. } =
+        generator;
     let Source { name, anchor, fingerprint, result, effects, code, is_async, .. } = source;
     let ty = FunctionType { parameters, result: result.clone(), is_async }.into();
     let entry = Arc::new(Site { code, ty, wait: None, variables: captures });
@@ -118,6 +121,7 @@ pub(crate) fn generate(source: Source, body: &Typed) -> (Function, bool) {
         effects,
         entry,
         waits,
+        loans,
         statements,
         locals,
         inner: Vec::new(),

@@ -156,13 +156,15 @@ impl Compiler {
 
             let reached = known.iter().flatten().map(|file| file.path(&self.db));
             let edited: FxHashSet<Name> = edits.iter().map(|(path, _)| *path).chain(reached).collect();
+            let mut lowered = std::mem::take(&mut *self.db.reuse().lowered());
             let index_changed = self.set_inputs(edits, paths);
+            let after = known.filter(|_| !index_changed).map(|files| all_exports(&self.db, &files));
+            let both = before.as_deref().zip(after.as_deref());
+            lowered.retain(|&item, _| both.is_some_and(|(before, after)| self.is_unaffected(item, before, after)));
+            self.db.reuse().lowered().extend(lowered);
 
             // Asking salsa about a file costs a check of all that it read, so only those that may differ are asked.
-            let is_contained = !index_changed
-                && known
-                    .zip(before)
-                    .is_some_and(|(files, before)| self.is_contained(&before, &all_exports(&self.db, &files), &edited));
+            let is_contained = both.is_some_and(|(before, after)| self.is_contained(before, after, &edited));
             let mut stale: Vec<Name> =
                 if is_contained { self.faulty.iter().copied().collect() } else { self.units.keys().copied().collect() };
             stale.extend(&edited);
@@ -182,7 +184,18 @@ impl Compiler {
         before.len() == after.len()
             && before.iter().zip(after).all(|(old, new)| {
                 (old.item, &old.outside) == (new.item, &new.outside)
-                    && (old.inside == new.inside || !looked_into(old.item))
+                    && (old.is_surely_alike_inside(new) || !looked_into(old.item))
+            })
+    }
+
+    /// Whether an item sees the same of all others in both versions.
+    fn is_unaffected(&self, item: Name, before: &[Exports], after: &[Exports]) -> bool {
+        let unit = crate::index::definition(&self.db, item).and_then(|found| self.units.get(&found.id.file));
+        let looks_into = |other: Name| other != item && unit.is_none_or(|unit| unit.looks_into.contains(&other));
+        before.len() == after.len()
+            && before.iter().zip(after).all(|(old, new)| {
+                (old.item, &old.outside) == (new.item, &new.outside)
+                    && (old.is_surely_alike_inside(new) || !looks_into(old.item))
             })
     }
 
@@ -199,6 +212,7 @@ impl Compiler {
 
     /// Says whether the index changed.
     pub(crate) fn set_inputs(&mut self, edits: Vec<TextEdit>, paths: Option<PathTable>) -> bool {
+        self.db.reuse().lowered().clear();
         let workspace = self.db.workspace();
         if let Some(paths) = paths.filter(|paths| paths != self.paths()) {
             workspace.set_paths(&mut self.db).to(Arc::new(paths));

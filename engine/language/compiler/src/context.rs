@@ -6,7 +6,7 @@ use lindwurm_base::{Anchor, Code, Diagnostic, Name, Span};
 use lindwurm_program::Type;
 use lindwurm_program::{FileUse, Relation, Use, keys};
 use lindwurm_syntax::{Reading, Scalar, script};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::db::Db;
 use crate::editor::{Notes, Wanted};
@@ -19,6 +19,8 @@ use crate::viewpoint::Viewpoint;
 /// Searching for the nearest name costs a look at every name, so an item full of errors stops doing it.
 const MOST_SUGGESTIONS: usize = 50;
 
+pub(crate) type Uses = IndexMap<(Name, std::mem::Discriminant<Relation>), Use, FxBuildHasher>;
+
 pub(crate) struct Context<'db> {
     pub db: &'db dyn Db,
     pub anchor: Anchor,
@@ -27,7 +29,7 @@ pub(crate) struct Context<'db> {
     pub viewpoint: Viewpoint,
     pub is_patched: bool,
     pub diagnostics: Vec<Diagnostic>,
-    uses: IndexMap<(Name, std::mem::Discriminant<Relation>), Use, FxBuildHasher>,
+    uses: Uses,
     pub files: Vec<FileUse>,
     pub code: InnerCode,
     pub records: crate::lower::Records,
@@ -42,6 +44,10 @@ pub(crate) struct Context<'db> {
     /// It met something broken, here or elsewhere, and put a placeholder in its stead.
     pub tainted: bool,
     members: FxHashMap<(Name, Name), &'db Found>,
+    /// The classes whose members it has looked up, or that its objects add to.
+    pub looked_into: FxHashSet<Name>,
+    /// Only for a very large item.
+    pub reused: Option<crate::lower::LoweredParts>,
     /// Takes what is said of an error that is not to be reported.
     discarded: Diagnostic,
 }
@@ -65,6 +71,8 @@ impl<'db> Context<'db> {
             notes: None,
             tainted: false,
             members: FxHashMap::default(),
+            looked_into: FxHashSet::default(),
+            reused: None,
             discarded: Diagnostic::new(Code::Syntax, anchor.at(Span::default()), ""),
         }
     }
@@ -108,9 +116,13 @@ impl<'db> Context<'db> {
 
     /// The same, where the item's name is not written.
     pub fn depend_unmentioned(&mut self, key: Name, relation: Relation, span: Span) {
-        let item = keys::item_of(key);
-        let is_new = !self.uses.contains_key(&(item, std::mem::discriminant(&relation)));
-        let known = self.uses.entry((item, std::mem::discriminant(&relation))).or_insert(Use { item, relation, span });
+        self.add_use(Use { item: keys::item_of(key), relation, span });
+    }
+
+    pub fn add_use(&mut self, used: Use) {
+        let (count, relation) = (self.uses.len(), used.relation);
+        let entry = self.uses.entry((used.item, std::mem::discriminant(&relation)));
+        let (is_new, known) = (entry.index() == count, entry.or_insert(used));
         if let (Relation::Contains { count, depth }, Relation::Contains { count: more, depth: other }, false) =
             (&mut known.relation, relation, is_new)
         {
@@ -125,6 +137,11 @@ impl<'db> Context<'db> {
 
     pub fn restore_uses(&mut self, uses: Vec<Use>) {
         self.uses = uses.into_iter().map(|used| ((used.item, std::mem::discriminant(&used.relation)), used)).collect();
+    }
+
+    /// As the two above, for a moment in which what is used is gathered apart.
+    pub fn swap_uses(&mut self, uses: Uses) -> Uses {
+        std::mem::replace(&mut self.uses, uses)
     }
 
     /// What a top-level name stands for, without counting it as used.
@@ -188,10 +205,7 @@ impl<'db> Context<'db> {
 
     /// What a library or a mod declares under this name.
     pub fn qualified_namesake(&self, written: Name) -> Option<Name> {
-        let namespaces: std::collections::BTreeSet<_> =
-            self.db.workspace().index(self.db).viewpoints.values().filter_map(|it| it.namespace()).collect();
-        let mut names = namespaces.into_iter().map(|namespace| keys::qualified(namespace, keys::unqualified(written)));
-        names.find(|&name| index::definition(self.db, name).is_some())
+        self.db.workspace().index(self.db).qualified.get(keys::unqualified(written)).copied()
     }
 
     /// Says where there is something of this name that cannot be seen so from here.
@@ -222,12 +236,8 @@ impl<'db> Context<'db> {
     }
 
     pub fn member(&mut self, class: Name, name: Name) -> &'db Found {
+        self.looked_into.insert(class);
         self.members.entry((class, name)).or_insert_with(|| interface::member(self.db, class, name))
-    }
-
-    /// The classes whose members it has looked up, perhaps with repeats.
-    pub fn classes_asked(&self) -> impl Iterator<Item = Name> {
-        self.members.keys().map(|&(class, _)| class)
     }
 
     pub fn lookups(&self) -> impl Iterator<Item = ((Name, Name), &'db Found)> {
@@ -242,6 +252,7 @@ impl<'db> Context<'db> {
     /// Takes over what another pass over the same item has looked up.
     pub fn share_lookups(&mut self, other: &Self) {
         self.members.extend(&other.members);
+        self.looked_into.extend(&other.looked_into);
     }
 
     /// The key under which a member that is declared here goes.

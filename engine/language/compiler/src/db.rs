@@ -4,10 +4,12 @@ use lindwurm_base::{ItemId, Name};
 
 use crate::index::Index;
 use crate::paths::PathTable;
+use crate::reuse::Reuse;
 
 #[salsa::db]
 pub(crate) trait Db: salsa::Database {
     fn workspace(&self) -> Workspace;
+    fn reuse(&self) -> &Reuse;
 }
 
 #[salsa::input]
@@ -57,6 +59,7 @@ pub(crate) type QueryLog = Arc<Mutex<Vec<salsa::DatabaseKeyIndex>>>;
 pub(crate) struct Database {
     storage: salsa::Storage<Self>,
     workspace: Arc<OnceLock<Workspace>>,
+    reuse: Arc<Reuse>,
 }
 
 impl Database {
@@ -69,7 +72,8 @@ impl Database {
                 }
             })
         });
-        let database = Self { storage: salsa::Storage::new(listener), workspace: Arc::default() };
+        let database =
+            Self { storage: salsa::Storage::new(listener), workspace: Arc::default(), reuse: Arc::default() };
         database.workspace();
         database
     }
@@ -98,6 +102,10 @@ impl salsa::Database for Database {}
 
 #[salsa::db]
 impl Db for Database {
+    fn reuse(&self) -> &Reuse {
+        &self.reuse
+    }
+
     fn workspace(&self) -> Workspace {
         *self.workspace.get_or_init(|| Workspace::new(self, Arc::default(), Arc::default()))
     }

@@ -133,7 +133,7 @@ pub(crate) fn parse(db: &dyn Db, file: File) -> Parsed {
         Reader { path, is_in_mod, is_manifest, namespace, parsed: Parsed::default(), repeats: FxHashMap::default() };
     match Language::of_extension(&path::extension(path.as_str())) {
         Some(Language::Markup(dialect)) => {
-            let document = lindwurm_syntax::parse(dialect, text, Anchor::File(path));
+            let document = db.reuse().parse(path, dialect, text);
             reader.parsed.diagnostics = document.diagnostics;
             reader.parsed.garbled = document.garbled;
             // What takes the place of the game's own must go by its names.

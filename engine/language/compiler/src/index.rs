@@ -53,6 +53,8 @@ pub(crate) struct Index {
     objects: BTreeMap<(Name, Viewpoint), Vec<Name>>,
     /// Of the files that have a namespace.
     pub viewpoints: FxHashMap<Name, Viewpoint>,
+    /// For each name without its namespace, the first that has one.
+    pub qualified: FxHashMap<&'static str, Name>,
     /// By the item that they change, in the order of their mods. Those of the Game go by `game`.
     pub patches: FxHashMap<Name, Vec<Definition>>,
     pub replacements: Replacements,
@@ -79,6 +81,13 @@ impl Index {
                 let definition = Definition { file, id: heading.id, kind: heading.kind, layer: layer(summary) };
                 for &name in heading.aliases.iter().chain([&heading.id.name]) {
                     index.names.entry(name).or_default().push(definition);
+                    if viewpoint.namespace().is_some() && keys::unqualified(name) != name.bare() {
+                        index
+                            .qualified
+                            .entry(keys::unqualified(name))
+                            .and_modify(|first| *first = name.min(*first))
+                            .or_insert(name);
+                    }
                 }
                 match (heading.class, heading.kind) {
                     (Some(class), Kind::Object) => {

@@ -12,7 +12,7 @@ use lindwurm_program::{Signature, Type, Value, keys};
 use lindwurm_syntax::script;
 use rustc_hash::FxBuildHasher;
 
-pub(crate) use self::build::build;
+pub(crate) use self::build::build_again;
 pub(crate) use self::field::FieldDeclaration;
 use crate::context::Context;
 use crate::db::{Db, NameKey, PairKey, query};
@@ -33,6 +33,8 @@ pub(crate) struct Interface {
     pub stepped: Vec<Name>,
     pub named_handlers: Vec<Name>,
     pub traits: Traits,
+    /// There is nothing to report of the names of its own parts.
+    pub has_sound_parts: bool,
 }
 
 /// What it takes to make an object of a class.
@@ -145,10 +147,10 @@ pub(crate) fn interface(db: &dyn Db, class: Name) -> &Arc<Interface> {
 #[salsa::tracked(lru = 16_777_216)]
 fn interface_of<'db>(db: &'db dyn Db, key: NameKey<'db>) -> Arc<Interface> {
     let class = key.name(db);
-    Arc::new(match declaration(db, class) {
-        Some(declared) => build(&mut Context::new(db, declared.anchor), class, declared).interface,
-        None => Interface { traits: Traits { is_open: true, ..Traits::default() }, ..Interface::default() },
-    })
+    match declaration(db, class) {
+        Some(declared) => build::build(&mut Context::new(db, declared.anchor), class, declared).interface,
+        None => Interface { traits: Traits { is_open: true, ..Traits::default() }, ..Interface::default() }.into(),
+    }
 }
 
 query! {

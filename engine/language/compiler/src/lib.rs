@@ -27,6 +27,7 @@ mod patch;
 mod paths;
 mod places;
 mod replace;
+mod reuse;
 mod snippet;
 mod structs;
 #[cfg(test)]

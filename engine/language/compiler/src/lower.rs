@@ -7,6 +7,7 @@ mod compounds;
 mod object;
 mod records;
 mod references;
+mod reuse;
 mod scalars;
 mod settings;
 mod states;
@@ -23,6 +24,7 @@ use lindwurm_syntax::{Node, Reading};
 
 pub(crate) use self::bindings::Target;
 pub(crate) use self::records::Records;
+pub(crate) use self::reuse::LoweredParts;
 pub(crate) use self::scalars::{hex_color, read_bool, read_float};
 pub(crate) use self::values::Values;
 use crate::check::Checker;
@@ -42,6 +44,7 @@ struct Lowering<'c, 'db> {
     classes: Vec<Arc<Class>>,
     objects: (u64, u32),
     sets: indexmap::IndexSet<Name, rustc_hash::FxBuildHasher>,
+    has_reused: bool,
 }
 
 /// `None` for an item that is broken beyond use, or that repeats a name.
@@ -149,7 +152,15 @@ fn doc_of(cx: &mut Context, node: Node) -> String {
 
 impl<'c, 'db> Lowering<'c, 'db> {
     fn new(cx: &'c mut Context<'db>, item: Name) -> Self {
-        Self { cx, item, scope: Vec::new(), classes: Vec::new(), objects: (0, 0), sets: Default::default() }
+        Self {
+            cx,
+            item,
+            scope: Vec::new(),
+            classes: Vec::new(),
+            objects: (0, 0),
+            sets: Default::default(),
+            has_reused: false,
+        }
     }
 
     fn markup(&mut self, kind: Kind, source: &Source, root: Node) -> Option<ItemKind> {

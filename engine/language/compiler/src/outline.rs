@@ -4,6 +4,7 @@
 //! Besides named classes there are nested ones. An object that declares fields or code has an unnamed subclass of its
 //! own. One that only adds parts has a *view*: a class for the checker alone, through which its parts are reached.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use lindwurm_base::words::snake_case;
@@ -18,6 +19,7 @@ use crate::files::{Kind, Source};
 use crate::index::{Definition, definition};
 use crate::interface::{Member, PartSignature, member};
 use crate::keyword::{self, IN_CLASS};
+use crate::reuse::LARGE_NODE;
 use crate::viewpoint::Viewpoint;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +37,8 @@ pub(crate) struct Declaration {
     pub nature: Nature,
     /// The class whose part it is.
     pub outer: Option<Name>,
+    /// What [`objects_in`] gives, if the node is large.
+    objects: Option<Arc<[Inner]>>,
 }
 
 impl Declaration {
@@ -56,19 +60,28 @@ pub(crate) fn nature_of(object: Node) -> Option<Nature> {
     nature
 }
 
-/// The objects directly inside `node`, each with the key of its nested class if it has one.
-pub(crate) fn objects_in<'t>(node: Node<'t>, outer: Name) -> impl Iterator<Item = (Node<'t>, Option<(Name, Nature)>)> {
+/// The index of an object's node, with the key of its nested class if it has one.
+pub(crate) type Inner = (u32, Option<(Name, Nature)>);
+
+/// The objects directly inside `node`, which declares the class `outer`.
+pub(crate) fn objects_in<'db>(db: &'db dyn Db, node: Node, outer: Name) -> Cow<'db, [Inner]> {
+    let declared = (node.size() > LARGE_NODE).then(|| declaration(db, outer)).flatten();
+    let known =
+        declared.filter(|declared| declared.node == node.index()).and_then(|declared| declared.objects.as_deref());
+    known.map_or_else(|| find_objects(node, outer).collect(), Cow::Borrowed)
+}
+
+fn find_objects(node: Node<'_>, outer: Name) -> impl Iterator<Item = Inner> {
     let mut numbers = FxHashMap::<&str, u32>::default();
     node.children().filter(|child| child.is_object()).map(move |object| {
         let nested = nature_of(object).map(|nature| {
-            let stem = object.object_name().or(object.object_class()).map_or("", |stem| stem.text());
+            let name = object.object_name();
+            let stem = name.or(object.object_class()).map_or("", |stem| stem.text());
             let number = numbers.entry(stem).or_default();
             *number += 1;
-            let is_unique = object.object_name().is_some() && *number == 1;
-            let step = if is_unique { stem.to_owned() } else { keys::tagged(stem, number).to_string() };
-            (keys::nested(outer, step.replace('|', "¦")), nature)
+            (keys::nested_object(outer, stem, (name.is_none() || *number > 1).then_some(*number)), nature)
         });
-        (object, nested)
+        (object.index(), nested)
     })
 }
 
@@ -90,11 +103,26 @@ fn outline_of<'db>(db: &'db dyn Db, key: NameKey<'db>) -> FxHashMap<Name, Declar
     };
     let mut waiting: Vec<_> = own.map(|own| (tree.root(), own, None)).into_iter().collect();
     while let Some((node, (key, nature), outer)) = waiting.pop() {
+        let objects = (node.size() > LARGE_NODE).then(|| find_objects(node, key).collect::<Arc<[_]>>());
+        let with_outer = |(object, nested): Inner| Some((tree.node(object), nested?, Some(key)));
+        match &objects {
+            Some(objects) => {
+                all.reserve(objects.len());
+                waiting.extend(objects.iter().copied().filter_map(with_outer));
+            }
+            None => waiting.extend(find_objects(node, key).filter_map(with_outer)),
+        }
         all.insert(
             key,
-            Declaration { anchor: Anchor::Item(found.id), tree: tree.clone(), node: node.index(), nature, outer },
+            Declaration {
+                anchor: Anchor::Item(found.id),
+                tree: tree.clone(),
+                node: node.index(),
+                nature,
+                outer,
+                objects,
+            },
         );
-        waiting.extend(objects_in(node, key).filter_map(|(object, nested)| Some((object, nested?, Some(key)))));
     }
     all
 }
@@ -124,14 +152,20 @@ pub(crate) struct Head {
 impl Head {
     /// `inherited` is the base of the class that holds the object, and `removed` what that class drops from it.
     pub fn of(db: &dyn Db, anchor: Anchor, object: Node, inherited: Option<Name>, removed: &[Name]) -> Self {
-        let written = object.object_class().and_then(|class| class_called(db, class, anchor));
+        Self::of_class(db, Self::class_of(db, anchor, object), object, with_parts(db, inherited), removed)
+    }
+
+    pub fn class_of(db: &dyn Db, anchor: Anchor, object: Node) -> Option<Name> {
+        object.object_class().and_then(|class| class_called(db, class, anchor))
+    }
+
+    /// As [`Self::of`], given what [`Self::class_of`] and [`with_parts`] say.
+    pub fn of_class(db: &dyn Db, written: Option<Name>, object: Node, base: Option<Name>, removed: &[Name]) -> Self {
         let component = || written.filter(|&class| lineage(db, class).classes.contains(&native!("Component")));
         let name = object
             .object_name()
             .map(|name| Name::new(name.text()))
             .or_else(|| Some(Name::new(&snake_case(keys::unqualified(component()?)))));
-        // A base without parts need not be asked about each name.
-        let base = inherited.filter(|&base| !crate::interface::traits(db, base).parts.is_empty());
         let refines = base.zip(name.filter(|name| !removed.contains(name))).and_then(|(base, name)| {
             match &member(db, base, name).own {
                 Some(Member::Part(part)) => Some(*part),
@@ -145,6 +179,11 @@ impl Head {
     pub fn base(&self) -> Option<Name> {
         self.refines.map_or(self.written, |part| part.class)
     }
+}
+
+/// A base without parts need not be asked about each name.
+pub(crate) fn with_parts(db: &dyn Db, base: Option<Name>) -> Option<Name> {
+    base.filter(|&base| !crate::interface::traits(db, base).parts.is_empty())
 }
 
 pub(crate) fn removed_by(node: Node) -> Vec<Name> {

@@ -10,12 +10,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::context::Context;
 use crate::db::{Db, File, ItemKey, query};
 use crate::definitions::{Overload, constant, overloads, type_of_item};
-use crate::files::{Kind, parse, source};
+use crate::files::{Kind, Source, parse, source};
 use crate::index::{definition, game};
 use crate::interface::{Interface, Traits, interface};
 use crate::lower::lower;
 use crate::outline::{Declaration, Nature, base_of, class_of_object, lineage, outline};
 use crate::patch::{Layer, patched_item};
+use crate::reuse::LARGE_NODE;
 
 #[derive(Debug, PartialEq)]
 pub struct Unit {
@@ -42,8 +43,20 @@ struct Compiled {
 #[salsa::tracked]
 fn compile<'db>(db: &'db dyn Db, key: ItemKey<'db>) -> Compiled {
     let mut cx = Context::new(db, Anchor::Item(key.id(db)));
-    let item = source(db, key).as_ref().and_then(|source| lower(&mut cx, key.id(db), source));
-    let classes: FxHashSet<_> = cx.classes_asked().chain(outline(db, key.id(db).name).keys().copied()).collect();
+    let (name, source) = (key.id(db).name, source(db, key).as_ref());
+    if matches!(source, Some(Source::Markup(tree)) if tree.root().size() > LARGE_NODE)
+        && !cx.is_patched
+        && key.id(db).repeat == 0
+    {
+        cx.reused = Some(db.reuse().lowered().remove(&name).unwrap_or_default());
+    }
+    let item = source.and_then(|source| lower(&mut cx, key.id(db), source));
+    if let Some(mut reused) = cx.reused.take() {
+        reused.settle();
+        db.reuse().lowered().insert(name, reused);
+    }
+    let declared = outline(db, name).iter().filter(|(_, own)| own.nature != Nature::View || own.outer.is_none());
+    let classes: FxHashSet<_> = cx.looked_into.iter().chain(declared.map(|(key, _)| key)).copied().collect();
     let looks_into =
         classes.into_iter().flat_map(|class| &lineage(db, class).classes).map(|&class| keys::item_of(class));
     Compiled {
@@ -96,7 +109,7 @@ query! {
 /// The syntax of an abstract Test.
 pub(crate) fn shared_steps(db: &dyn Db, test: Name) -> Option<(crate::index::Definition, &Arc<lindwurm_syntax::Tree>)> {
     let found = definition(db, test)?;
-    let crate::files::Source::Markup(tree) = found.source(db)? else { return None };
+    let Source::Markup(tree) = found.source(db)? else { return None };
     crate::keyword::children_called(tree.root(), "abstract").next().map(|_| (found, tree))
 }
 
@@ -119,19 +132,34 @@ pub(crate) struct Exports {
     pub item: Name,
     pub outside: Vec<Export>,
     /// Its classes, which only the units that [look into](Unit::looks_into) it have read.
-    pub inside: Vec<(Name, Nature, Option<Name>, Arc<Interface>)>,
+    /// `None` if they are so many that asking those units is quicker.
+    pub inside: Option<Vec<(Name, Nature, Option<Name>, Arc<Interface>)>>,
+}
+
+impl Exports {
+    pub fn is_surely_alike_inside(&self, other: &Self) -> bool {
+        self.inside.is_some() && self.inside == other.inside
+    }
 }
 
 pub(crate) fn exports(db: &dyn Db, file: File) -> Vec<Exports> {
+    const MOST_COMPARED: usize = 256;
     let of_item = |item: Name| {
         let class = |(&key, declared): (&Name, &Declaration)| {
             (key, declared.nature, *base_of(db, key), interface(db, key).clone())
         };
-        let mut inside: Vec<_> = outline(db, item).iter().map(class).collect();
-        inside.sort_by_key(|(key, ..)| key.to_word());
-        let own = inside.iter().find(|(key, ..)| [item, keys::nested(item, "")].contains(key));
+        let all = outline(db, item);
+        let mut inside: Option<Vec<_>> = (all.len() <= MOST_COMPARED).then(|| all.iter().map(class).collect());
+        inside.iter_mut().for_each(|inside| inside.sort_by_key(|(key, ..)| key.to_word()));
+        let own = [item, keys::nested(item, "")].iter().find_map(|key| all.get_key_value(key)).map(class);
         let own = own.map(|(_, nature, base, known)| {
-            Export::Class(*nature, *base, Traits { parts: Vec::new(), ..known.traits.clone() })
+            let Traits { is_abstract, is_open, unset, holds, requires, .. } = &known.traits;
+            let (unset, holds, requires) = (unset.clone(), holds.clone(), requires.clone());
+            Export::Class(
+                nature,
+                base,
+                Traits { is_abstract: *is_abstract, is_open: *is_open, unset, holds, requires, parts: Vec::new() },
+            )
         });
         let by_kind = match definition(db, item).map(|found| found.kind) {
             Some(Kind::Object) => Some(Export::Object(*class_of_object(db, item))),
@@ -144,6 +172,6 @@ pub(crate) fn exports(db: &dyn Db, file: File) -> Vec<Exports> {
         Exports { item, outside: own.into_iter().chain(by_kind).collect(), inside }
     };
     let start = vec![Export::StartScene(*start_scene(db, native!("Game")))];
-    let of_game = Exports { item: native!("Game"), outside: start, inside: Vec::new() };
+    let of_game = Exports { item: native!("Game"), outside: start, inside: Some(Vec::new()) };
     parse(db, file).items.keys().map(|id| of_item(id.name)).chain([of_game]).collect()
 }

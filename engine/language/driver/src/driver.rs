@@ -125,8 +125,10 @@ impl Driver {
             changed_since: FxHashSet::default(),
             last_good_compiler: None,
         };
-        let all = driver.files.list("").iter().map(|file| Name::new(file)).chain(Files::schema()).collect();
-        driver.take_in(all, true);
+        driver.files.vfs().at_once(&mut || {
+            let all = driver.files.list("").iter().map(|file| Name::new(file)).chain(Files::schema()).collect();
+            driver.take_in(all, true);
+        });
         driver.keep_if_good();
         driver
     }

@@ -157,6 +157,14 @@ impl Template {
         self.settings == other.settings && self.has_the_parts_of(other)
     }
 
+    /// The parts of each that lie between those with which both begin and end.
+    pub fn differing_parts(&self, other: &Self) -> (std::ops::Range<usize>, std::ops::Range<usize>) {
+        let (a, b, same) = (&self.parts, &other.parts, |(a, b): &(&Part, &Part)| a.says_the_same(b));
+        let head = a.iter().zip(b).take_while(same).count();
+        let tail = a[head..].iter().rev().zip(b[head..].iter().rev()).take_while(same).count();
+        (head..a.len() - tail, head..b.len() - tail)
+    }
+
     pub fn has_the_parts_of(&self, other: &Self) -> bool {
         self.removed == other.removed
             && self.parts.len() == other.parts.len()

@@ -62,12 +62,24 @@ pub struct Function {
     /// Which function it is. A lambda's variables lie after its result.
     pub entry: Arc<Site>,
     pub waits: Vec<WaitPoint>,
+    /// In the order in which they end.
+    pub loans: Vec<Loan>,
     /// The first op of each statement.
     pub statements: Vec<(Target, Span)>,
     /// Its variables that have names, for a debugger.
     pub locals: Vec<Local>,
     /// What [`Item::inner`](crate::Item::inner) has, for code that is in no item.
     pub inner: Vec<Arc<Function>>,
+}
+
+/// An `inout` argument that holds strings, lists or maps. It may have been moved out of its place, so it is put back
+/// even if the call fails.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Loan {
+    /// From the call up to the first op that puts it back.
+    pub ops: std::ops::Range<u32>,
+    pub slot: Slot,
+    pub path: Arc<Path>,
 }
 
 /// A call at which a function may have to wait.

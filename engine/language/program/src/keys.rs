@@ -1,7 +1,8 @@
 //! The names that the compiler makes up for what content has not named. Saves hold them, so their spelling is part of
 //! that format. They are put together and taken apart only here.
 
-use std::fmt::Display;
+use std::borrow::Cow;
+use std::fmt::{Display, Write};
 
 use lindwurm_base::Name;
 
@@ -12,6 +13,18 @@ const TAG: char = '#';
 /// The key of a class that is declared within the class or item `outer`.
 pub fn nested(outer: Name, step: impl Display) -> Name {
     Name::new(&format!("{}{NESTING}{step}", outer.as_str()))
+}
+
+/// The same for an object, by its name or its class as written. A number tells it from others of that stem.
+pub fn nested_object(outer: Name, stem: &str, number: Option<u32>) -> Name {
+    let mut key = String::with_capacity(outer.as_str().len() + stem.len() + 12);
+    key.push_str(outer.as_str());
+    key.push(NESTING);
+    key.push_str(&if stem.contains(NESTING) { Cow::Owned(stem.replace(NESTING, "¦")) } else { stem.into() });
+    if let Some(number) = number {
+        let _ = write!(key, "{TAG}{number}");
+    }
+    Name::new(&key)
 }
 
 pub fn is_nested(key: Name) -> bool {

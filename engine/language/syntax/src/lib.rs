@@ -12,6 +12,7 @@ mod kdl;
 mod lexemes;
 mod number;
 mod pieces;
+mod reparse;
 pub mod script;
 mod text;
 mod tree;
@@ -28,6 +29,7 @@ pub use graft::Graft;
 pub use kdl::spell as spell_kdl;
 pub use lexemes::{Lexeme, markup_lexemes};
 pub use number::Number;
+pub use reparse::Parsed;
 pub use text::Text;
 pub use tree::{Form, Node, Scalar, Tree};
 pub use xlml::spell as spell_xlml;
@@ -69,7 +71,7 @@ pub struct Document {
 }
 
 /// A top-level node. Its tree's spans count from `offset`, so the tree stays equal when it only moves.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TopLevel {
     pub offset: u32,
     pub tree: Arc<Tree>,

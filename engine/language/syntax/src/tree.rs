@@ -1,5 +1,6 @@
 use lindwurm_base::Span;
 use lindwurm_base::words::same_word;
+use std::ops::Range;
 
 use crate::{Dialect, Number, Text};
 
@@ -64,6 +65,17 @@ impl Tree {
         Node { tree: self, index }
     }
 
+    /// What some nodes that follow each other have of the arguments, the pool and the origins.
+    pub(crate) fn holdings(&self, nodes: Range<usize>) -> (Range<usize>, Range<usize>, Range<usize>) {
+        let [first, end] = [nodes.start, nodes.end].map(|index| match self.nodes.get(index) {
+            Some(node) => (node.first_argument as usize, node.name.text.start as usize),
+            None => (self.arguments.len(), self.pool.len()),
+        });
+        let [first_origin, end_origin] =
+            [first.1, end.1].map(|text| self.origins.partition_point(|&(at, _)| (at as usize) < text));
+        (first.0..end.0, first.1..end.1, first_origin..end_origin)
+    }
+
     /// Whether two trees differ at most in their layout.
     pub(crate) fn says_the_same(&self, other: &Self) -> bool {
         let nodes = |tree: &Self| -> Vec<_> {
@@ -88,6 +100,43 @@ impl<'t> Node<'t> {
 
     pub fn index(self) -> u32 {
         self.index
+    }
+
+    #[inline]
+    pub fn in_same_tree(self, index: u32) -> Self {
+        self.tree.node(index)
+    }
+
+    /// How many nodes it is, with all below it.
+    #[inline]
+    pub fn size(self) -> usize {
+        self.data().size as usize
+    }
+
+    pub(crate) fn end_index(self) -> usize {
+        self.index as usize + self.size()
+    }
+
+    /// A hash of all that it says and of how that is laid out, wherever it stands. `scratch` is only for its memory.
+    pub fn fingerprint(self, scratch: &mut Vec<u8>) -> u128 {
+        let (tree, nodes) = (self.tree, self.index as usize..self.end_index());
+        let ((arguments, pool, origins), start) = (tree.holdings(nodes.clone()), self.span().start);
+        let scalar = |own: &ScalarData| {
+            [own.span.start - start, own.span.end - start, own.text.end - pool.start as u32, own.form as u32]
+        };
+        scratch.clear();
+        let mut add = |numbers: [u32; 4]| scratch.extend_from_slice(numbers.map(u32::to_le_bytes).as_flattened());
+        add([nodes.len(), arguments.len(), origins.len(), self.dialect() as usize].map(|number| number as u32));
+        for node in &tree.nodes[nodes] {
+            add(scalar(&node.name));
+            add([node.argument_count, node.size, node.end - start, node.shape as u32 * 2 + u32::from(node.broken)]);
+        }
+        tree.arguments[arguments].iter().map(scalar).for_each(&mut add);
+        for &(at, source) in &tree.origins[origins] {
+            add([at - pool.start as u32, source.wrapping_sub(start), 0, 0]);
+        }
+        scratch.extend_from_slice(tree.pool[pool].as_bytes());
+        xxhash_rust::xxh3::xxh3_128(scratch)
     }
 
     #[inline]
@@ -166,6 +215,9 @@ impl<'t> Node<'t> {
         match self.dialect() {
             Dialect::Kdl => {
                 let name = self.name().text();
+                if !name.bytes().any(|byte| matches!(byte, b'.' | b':')) {
+                    return !self.is_property() && name.starts_with(char::is_uppercase);
+                }
                 let name = if name.starts_with('b') { name.strip_prefix("builtin.").unwrap_or(name) } else { name };
                 let name = name.split_once("::").map_or(name, |(_, own)| own);
                 !self.is_property() && name.starts_with(char::is_uppercase) && !name.contains('.')

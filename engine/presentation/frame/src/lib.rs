@@ -8,7 +8,7 @@
 #![allow(clippy::disallowed_methods, reason = "what is seen and heard never reaches the state")]
 
 mod camera;
-mod cores;
+
 mod fidelity;
 mod graph;
 mod inputs;
@@ -19,7 +19,7 @@ mod scene;
 mod state;
 
 pub use camera::{Camera, Output, Projection};
-pub use cores::{SHARE, on_all_cores};
+
 pub use fidelity::{AntiAliasing, Fidelity};
 pub use graph::{Pass, PassKind, Quality, RenderGraph, ScenePass, Schedule, Target, TargetFormat, TargetSize};
 pub use inputs::{InputTable, Inputs, Numbers, Texture};

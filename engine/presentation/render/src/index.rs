@@ -4,7 +4,7 @@
 //! bounds are renewed; the order is, when things have moved so far that the bounds have grown by half.
 
 use glam_simd::{Mat4, Vec3A, Vec4};
-use lindwurm_frame::SHARE;
+use lindwurm_base::SHARE;
 use rayon::prelude::*;
 
 const RUN: usize = 32;

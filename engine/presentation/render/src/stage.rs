@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use glam::{Mat4, Vec3};
 use glam_simd::{Affine3A, Vec3A, Vec3Swizzles, Vec4};
-use lindwurm_frame::{Frame, Instance, Model, SHARE, on_all_cores};
+use lindwurm_base::{SHARE, on_all_cores};
+use lindwurm_frame::{Frame, Instance, Model};
 use rayon::prelude::*;
 
 use crate::index::{Frustum, Index, NOWHERE};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lindwurm_base::name;
 use lindwurm_program::Size;
 use lindwurm_program::code::Target;
-use lindwurm_program::code::{FormatPiece, NativeCall, Op, Path, Slot};
+use lindwurm_program::code::{FormatPiece, Loan, NativeCall, Op, Path, Slot};
 use lindwurm_program::code::{Function, Symbol, SymbolIndex};
 use lindwurm_vm::linked::{Callable, Image, Native, NativeBody, PlainFunction, Routine, turns_of_ops};
 
@@ -28,8 +28,9 @@ pub(crate) struct Frame {
     /// With the address after the call.
     pub caller: Option<(usize, u32)>,
     pub depth: u32,
-    /// The word that holds `self`, from the outermost frame's start. An error's message names it.
-    pub this: Option<u16>,
+    /// The words that an error in it needs, from the outermost frame's start: `self`, which its message names, and what
+    /// puts the caller's loans back.
+    pub kept: Vec<u16>,
 }
 
 #[derive(Clone, Copy)]
@@ -92,7 +93,7 @@ pub(crate) struct Node {
     pub next: Option<NodeIndex>,
     /// Of the field that the op or its path begins at.
     pub field: Size,
-    /// What a task keeps if it has to wait here.
+    /// What a task keeps if it has to wait here, and what puts loans back after an error.
     pub kept: Vec<(Slot, Size)>,
 }
 
@@ -101,6 +102,8 @@ pub(crate) struct Graph {
     pub frames: Vec<Frame>,
     pub entry: NodeIndex,
     pub exchange: Exchange,
+    /// Whether its parameters hold references, so that one may be a loan.
+    pub may_borrow: bool,
 }
 
 struct Builder<'a> {
@@ -128,6 +131,13 @@ fn field_size(function: &Function, op: usize) -> Size {
     { function.ops[op] }.symbols_mut().filter_map(field).find_map(size).unwrap_or_default()
 }
 
+/// A loan's value, and what leads to its place.
+fn words_of(loan: &Loan) -> impl Iterator<Item = (Slot, Size)> {
+    let object = loan.path.field.map(|(words, _)| (Slot { words, refs: 0 }, Size::WORD));
+    let keys = loan.path.steps.iter().map(|step| (step.key, step.key_type.as_ref().map_or(Size::WORD, |ty| ty.size())));
+    keys.chain(object).chain([(loan.slot, loan.path.size)])
+}
+
 fn exchange_of(routine: &Routine) -> Exchange {
     Exchange { parameters: routine.function.parameters.words, result: routine.function.result.size().words }
 }
@@ -144,7 +154,7 @@ impl Graph {
             return None;
         }
         let mut builder = Builder { image, cell_of, nodes: Vec::new(), frames: Vec::new(), routines: Vec::new() };
-        builder.add(routine, Frame { base: Size::ZERO, caller: None, depth: 0, this: None }, None);
+        builder.add(routine, Frame { base: Size::ZERO, caller: None, depth: 0, kept: Vec::new() }, None);
         // A callee's nodes are added behind, so the outer calls are inlined first.
         let (mut next, mut first) = (0, 0);
         while next < builder.nodes.len() {
@@ -155,7 +165,13 @@ impl Graph {
             next += 1;
         }
         builder.leave_outer_loops(op as usize, own.linked.len());
-        Some(Self { nodes: builder.nodes, frames: builder.frames, entry: op as usize, exchange: exchange_of(own) })
+        Some(Self {
+            nodes: builder.nodes,
+            frames: builder.frames,
+            entry: op as usize,
+            exchange: exchange_of(own),
+            may_borrow: own.function.parameters.refs > 0,
+        })
     }
 
     /// Whether it gains more than going over from the interpreter costs, which is about as much as some ops do.
@@ -184,6 +200,7 @@ impl Builder<'_> {
         for (index, &op) in own.linked.iter().enumerate() {
             let wait = own.function.waits.iter().find(|point| point.call.index() == index);
             let kept = wait.iter().flat_map(|point| point.slots.iter().zip(&point.site.variables));
+            let loans = own.function.loans.iter().filter(|loan| loan.ops.contains(&(index as u32)));
             self.nodes.push(Node {
                 op,
                 field: field_size(&own.function, index),
@@ -195,7 +212,10 @@ impl Builder<'_> {
                     Op::Jump { .. } | Op::Loop { .. } => None,
                     _ => Some(first + index + 1),
                 },
-                kept: kept.map(|(own, variable)| (own.slot, variable.ty.size())).collect(),
+                kept: kept
+                    .map(|(own, variable)| (own.slot, variable.ty.size()))
+                    .chain(loans.flat_map(words_of))
+                    .collect(),
             });
         }
         self.frames.push(frame);
@@ -236,7 +256,9 @@ impl Builder<'_> {
         }
         let this = callee.function.locals.iter().find(|local| local.variable.name == name!("self"));
         let this = this.map(|local| base.words + local.slot.words);
-        let frame = Frame { base, caller: Some((caller, self.nodes[node].address + 1)), depth, this };
+        let lent = self.nodes[node].kept.iter().flat_map(|(slot, size)| slot.words..slot.words + size.words);
+        let kept = lent.map(|word| self.frames[caller].base.words + word).chain(this).collect();
+        let frame = Frame { base, caller: Some((caller, self.nodes[node].address + 1)), depth, kept };
         Callee::Inlined { first: self.add(routine, frame, self.nodes[node].next), turns }
     }
 
@@ -292,7 +314,7 @@ impl Builder<'_> {
                 let ((path, column), call) = (image.paths[path.index()].clone(), &image.natives[symbol.index()].call);
                 Detail::Modify(path, column, call.clone(), exchange_with(call))
             }
-            Op::Load { path, .. } | Op::Store { path, .. } => {
+            Op::Load { path, .. } | Op::Store { path, .. } | Op::Release { path, .. } => {
                 let (path, column) = image.paths[path.index()].clone();
                 Detail::Path(path, column)
             }

@@ -92,6 +92,9 @@ impl Liveness {
         for (node, own) in graph.nodes.iter().zip(&mut operands) {
             if matches!(node.op, Op::Return {}) && node.next.is_none() {
                 own.reads.extend(&given);
+            } else if graph.may_borrow {
+                // A loan goes back after an error too.
+                own.reads.extend(given.iter().filter(|&&(word, _)| word < parameters));
             }
         }
         let live: Vec<_> = live_registers(graph, &operands).into_iter().map(Registers::list).collect();

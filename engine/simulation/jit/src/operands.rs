@@ -92,7 +92,7 @@ impl Operands {
 
     pub fn of(graph: &Graph, node: &Node) -> Self {
         let mut own = Self { base: graph.frames[node.frame].base, ..Self::default() };
-        own.reads.extend(graph.frames_from(node.frame).filter_map(|frame| Some((frame.this?, INT))));
+        own.reads.extend(graph.frames_from(node.frame).flat_map(|frame| &frame.kept).map(|&word| (word, None)));
         for &(slot, size) in &node.kept {
             own.read(slot.words, size.words, None);
         }
@@ -214,6 +214,7 @@ impl Operands {
                 .change_at(path)
                 .read(from.words, path.size.words, None)
                 .change(from.refs, path.size.refs),
+            (Release { .. }, Detail::Path(path, _)) => self.follow(path).change_at(path),
             (Format { to, .. } | Close { to, .. }, Detail::Values(values)) => {
                 for &(slot, size) in values {
                     self.read(slot.words, size.words, None).change(slot.refs, size.refs);
@@ -228,6 +229,7 @@ impl Operands {
                 | Modify { .. }
                 | Load { .. }
                 | Store { .. }
+                | Release { .. }
                 | Format { .. }
                 | Close { .. },
                 _,

@@ -150,6 +150,9 @@ impl Run<'_> {
     pub fn broadcast_to(&mut self, event: Name, fields: Cell, pausing: Pausing, born_before: Serial) {
         let listeners = self.world.state.tasks.listeners(event, ObjectId::NONE);
         for &table in self.world.store.select(Selection::Handling(event)).iter() {
+            if self.run_as_one_loop(table, event, fields, pausing, born_before) {
+                continue;
+            }
             let layout = self.world.store.table(table).layout().clone();
             let mut turns = Turns::of(&self.world.store, table, pausing, born_before);
             let mut handlers = layout.handlers.iter().filter(|handler| handler.event == event);

@@ -3,6 +3,7 @@
 pub mod animation;
 pub mod chunks;
 pub mod controls;
+pub mod neighbours;
 pub mod particles;
 pub mod physics;
 pub mod sound;
@@ -40,6 +41,7 @@ features! {
     physics: physics::Physics,
     particles: particles::Particles,
     sound: sound::Sound,
+    neighbours: neighbours::Neighbours,
     templates: templates::Templates,
     spawners: spawners::Spawners,
     chunks: chunks::Chunks,

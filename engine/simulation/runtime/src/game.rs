@@ -14,7 +14,7 @@ use lindwurm_world::Batch;
 use crate::bindings::Errors;
 use crate::random::Random;
 use crate::run::Run;
-use crate::{Applied, Input, Outbox, Persisted, Request, World, input, save};
+use crate::{Applied, Input, Looping, Outbox, Persisted, Request, World, input, save};
 
 /// How a game begins.
 #[derive(Clone)]
@@ -29,24 +29,27 @@ pub struct Setup {
     pub persisted: Persisted,
     pub assets: Rc<dyn AssetSource>,
     pub compilation: Compilation,
+    pub looping: Looping,
     pub debugger: Option<Rc<dyn crate::debugging::Debugger>>,
 }
 
 /// `LINDWURM_SCRIPTS` is for telling a fault of the compiler from one of a game, and for benchmarks.
-fn usual_compilation() -> Compilation {
-    match std::env::var("LINDWURM_SCRIPTS").as_deref() {
-        _ if cfg!(not(any(target_arch = "x86_64", target_arch = "aarch64"))) => Compilation::Never,
-        Ok("interpreted") => Compilation::Never,
-        Ok("compiled") => Compilation::After(1),
-        _ => Compilation::InBackground,
-    }
+fn usual_ways() -> (Compilation, Looping) {
+    let (compilation, looping) = match std::env::var("LINDWURM_SCRIPTS").as_deref() {
+        Ok("interpreted") => (Compilation::Never, Looping::Never),
+        Ok("compiled") => (Compilation::After(1), Looping::Always),
+        _ => (Compilation::InBackground, Looping::WhereItPays),
+    };
+    (if cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) { compilation } else { Compilation::Never }, looping)
 }
 
 impl Default for Setup {
     fn default() -> Self {
+        let (compilation, looping) = usual_ways();
         Self {
             seed: 0,
-            compilation: usual_compilation(),
+            compilation,
+            looping,
             debugger: None,
             scene: None,
             budget: None,
@@ -69,6 +72,7 @@ impl Game {
         let _span = tracing::info_span!("start").entered();
         let mut world = World::new(program.clone(), program, setup.assets, setup.budget);
         world.state.random = Random::new(setup.seed);
+        world.environment.looping = setup.looping;
         let mut batch = Batch::default();
         for item in program.items() {
             if let Some(blueprint) = program.object(item.name) {
@@ -172,6 +176,7 @@ impl Game {
     pub(crate) fn replace_world(&mut self, mut world: World) -> World {
         self.machine.unlink();
         world.timing = self.world.timing.take();
+        world.environment.looping = self.world.environment.looping;
         world.debugger = self.world.debugger.take();
         std::mem::replace(&mut self.world, world)
     }

@@ -121,6 +121,24 @@ impl Host for World {
         (library::LEAVES[leaf as usize].body)(self, registers)
     }
 
+    fn reads_no_fields(&self, key: Name) -> bool {
+        let name = key.as_str().split('(').next().unwrap_or_default();
+        [
+            "#emit",
+            "alive",
+            "all",
+            "count",
+            "first",
+            "nearby",
+            "pick_random",
+            "print",
+            "random_int",
+            "shuffle",
+            "Entity.despawn",
+        ]
+        .contains(&name)
+    }
+
     fn native(&self, key: Name) -> Option<usize> {
         native::find(key)
     }

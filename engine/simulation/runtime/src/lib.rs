@@ -29,6 +29,7 @@ mod save;
 mod scenes;
 mod spawning;
 mod staging;
+mod table_loops;
 mod tasks;
 #[cfg(test)]
 mod tests;
@@ -46,5 +47,6 @@ pub use reload::Applied;
 pub use requests::{MOST_REQUESTS, Request};
 pub use save::{Capture, Format, Persisted, SaveError, SlotNews, content_hash, saved_content};
 pub use scenes::Transition;
+pub use table_loops::Looping;
 pub use timing::Timing;
 pub use world::World;

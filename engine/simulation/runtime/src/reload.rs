@@ -131,6 +131,8 @@ impl Run<'_> {
         // A save lacks the program's functions, so it never differs in defaults alone.
         debug_assert!(occasion == Occasion::Edit || change.new_defaults.is_empty());
         self.world.state.reported.complaints.clear();
+        self.world.caches.table_loops = Default::default();
+        self.world.caches.neighbours = Default::default();
         let mut reload = Reload::new(self.world, occasion, (&old, new), &change);
         let retired = reload.renew_layouts();
         for &field in &change.new_defaults {

@@ -264,11 +264,12 @@ impl Tasks {
 
     /// A task and the children of its `first_of` or `all_of`, at any depth.
     fn family(&self, id: TaskId) -> Vec<TaskId> {
-        let (mut family, mut next) = (vec![id], 0);
+        let (mut family, mut next, mut seen) = (vec![id], 0, rustc_hash::FxHashSet::default());
         while let Some(id) = family.get(next) {
-            // A child begins after its parent, whatever a save says.
-            let children = self.all.get(id).into_iter().flat_map(|task| &task.children).filter(|&child| child > id);
-            let children: Vec<_> = children.copied().collect();
+            // A save may say anything, so none is taken twice.
+            let children = self.all.get(id).into_iter().flat_map(|task| &task.children);
+            let children: Vec<_> =
+                children.copied().filter(|&child| child != family[0] && seen.insert(child)).collect();
             family.extend(children);
             next += 1;
         }

@@ -88,6 +88,8 @@ pub(crate) struct Caches {
     /// Carries a binding's value, so that none is allocated for.
     pub bound_value: Flat,
     pub cells: crate::features::tile_maps::CellIndex,
+    pub table_loops: crate::table_loops::TableLoops,
+    pub neighbours: crate::features::neighbours::Grids,
 }
 
 /// What the host gives, and the game cannot change.
@@ -98,6 +100,7 @@ pub(crate) struct Environment {
     pub assets: Rc<dyn AssetSource>,
     /// A Test's own `script_budget`.
     pub budget: Option<u64>,
+    pub looping: crate::Looping,
 }
 
 impl World {
@@ -112,6 +115,7 @@ impl World {
             language: crate::save::watch_language(&mut binder),
             assets: assets.clone(),
             budget,
+            looping: crate::Looping::WhereItPays,
         };
         let mut world = Self::of_parts(Store::new(content, binder.finish()), features, State::default(), environment);
         world.set_assets(assets);

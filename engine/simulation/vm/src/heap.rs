@@ -31,27 +31,19 @@ struct Metered {
     account: Account,
     /// Of a string, once it has been asked.
     is_ascii: std::cell::Cell<Option<bool>>,
-    /// Of a string: where some map last had it as a key.
-    found_at: std::cell::Cell<u32>,
     /// Zero until it has been asked.
     bulk: std::cell::Cell<Bulk>,
 }
 
 impl Metered {
+    #[inline(always)]
     fn new(heap: Heap, account: Account) -> Self {
-        let mut metered = Self {
-            heap,
-            bytes: 0,
-            account,
-            is_ascii: None.into(),
-            found_at: u32::MAX.into(),
-            bulk: Default::default(),
-        };
+        let mut metered = Self { heap, bytes: 0, account, is_ascii: None.into(), bulk: Default::default() };
         metered.recount();
         metered
     }
 
-    #[inline]
+    #[inline(always)]
     fn recount(&mut self) {
         let flat = |flat: &Flat| 8 * (flat.words.capacity() + flat.refs.capacity());
         let bytes = size_of::<Self>()
@@ -77,6 +69,8 @@ impl Clone for Metered {
 }
 
 impl Drop for Metered {
+    #[inline]
+
     fn drop(&mut self) {
         self.account.resize(self.bytes, 0);
     }
@@ -171,11 +165,6 @@ impl Ref {
         if let Some(Heap::Text(text)) = self.heap() { text } else { "" }
     }
 
-    #[inline]
-    pub(crate) fn found_at(&self) -> Option<&std::cell::Cell<u32>> {
-        self.0.as_deref().map(|metered| &metered.found_at)
-    }
-
     /// Whether each of the string's characters is one byte, so that they can be counted and found at once.
     pub(crate) fn is_ascii(&self) -> bool {
         let Some(metered) = &self.0 else { return true };
@@ -237,7 +226,7 @@ impl Ref {
     /// What a map has for a string.
     pub fn entry(&self, key: &Self, stride: Size) -> Option<Cell<'_>> {
         let map = self.map()?;
-        Some(map.values.cell(map.find(&Key::Text(key.clone()))?, stride))
+        Some(map.values.cell(map.find(&Key::text(key))?, stride))
     }
 
     pub fn items(&self, stride: Size) -> impl DoubleEndedIterator<Item = Cell<'_>> + Clone {
@@ -419,6 +408,19 @@ impl Flat {
         self.words.resize(len * usize::from(stride.words), 0);
         self.refs.resize(len * usize::from(stride.refs), Ref::default());
         self.len = len;
+    }
+
+    pub fn fill(&mut self, indexes: std::ops::Range<usize>, value: Cell) {
+        fn fill<T: Clone>(bank: &mut [T], indexes: &std::ops::Range<usize>, value: &[T]) {
+            let part = &mut bank[indexes.start * value.len()..indexes.end * value.len()];
+            match value {
+                [] => {}
+                [one] => part.fill(one.clone()),
+                _ => part.chunks_exact_mut(value.len()).for_each(|item| item.clone_from_slice(value)),
+            }
+        }
+        fill(&mut self.words, &indexes, value.words);
+        fill(&mut self.refs, &indexes, value.refs);
     }
 
     pub(crate) fn swap(&mut self, a: usize, b: usize, stride: Size) {

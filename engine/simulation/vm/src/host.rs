@@ -72,6 +72,11 @@ pub trait Host: Objects + Sized {
         unreachable!("a host that gives leaves calls them")
     }
 
+    /// Whether one of its other natives is sure to run no code, and to read no string, list or map of a field.
+    fn reads_no_fields(&self, _key: Name) -> bool {
+        false
+    }
+
     /// The host's number for any other native function, if it has it.
     fn native(&self, key: Name) -> Option<usize>;
 

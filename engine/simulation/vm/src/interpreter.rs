@@ -372,6 +372,10 @@ impl Machine {
                     or_fail!(paths::store(&image.paths[path.index()], frame!(), from, host));
                     pay_for_copies!();
                 }
+                Op::Release { path, .. } => {
+                    paths::release(&image.paths[path.index()], frame!(), host);
+                    fuel = fuel.saturating_sub(turns_of_copies().unwrap_or(0));
+                }
                 Op::Format { to, symbol } => {
                     fuel = fuel.saturating_sub(or_fail!(paths::format(
                         &image.formats[symbol.index()],

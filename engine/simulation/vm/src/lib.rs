@@ -10,9 +10,11 @@ mod heap;
 mod host;
 mod instruction;
 mod interpreter;
+pub mod lanes;
 mod library;
 mod link;
 pub mod linked;
+mod loans;
 mod machine;
 mod map;
 mod no_world;
@@ -33,7 +35,10 @@ pub use digest::Digester;
 pub use fault::{Failure, Fault, Outcome};
 pub use heap::{Account, Cell, CellMut, Closure, DeepCopier, Flat, Ref};
 pub use host::{Host, ObjectId, Objects};
-pub use library::{ease, is_library_function, library_keys, looking, plain_library_parameters, turn};
+pub use library::{
+    ease, is_library_function, is_small_turn, lanes_function, library_keys, looking, plain_library_parameters,
+    small_turn, turn,
+};
 pub use linked::Compilation;
 pub use machine::{Machine, NativeFrame};
 pub use plain::{Plain, Registers};

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::easing::ease;
 pub(crate) use self::vectors::lane;
-pub use self::vectors::{looking, turn};
+pub use self::vectors::{is_small_turn, looking, small_turn, turn};
 use crate::link::NativeBody;
 use crate::plain::PlainNative;
 use crate::{Arguments, Declared, Objects, Outcome};
@@ -35,6 +35,12 @@ static FUNCTIONS: LazyLock<FxHashMap<Name, NativeBody>> = LazyLock::new(|| {
 
 pub(crate) fn find(key: Name) -> Option<NativeBody> {
     FUNCTIONS.get(&key).copied()
+}
+
+/// `None` unless it is a library function of plain values.
+pub fn lanes_function(key: Name) -> Option<crate::lanes::LanesFunction> {
+    let (_, function) = numbers::PLAIN.iter().chain(vectors::PLAIN).find(|(own, _)| *own == key.as_str())?;
+    Some(function.call_lanes)
 }
 
 /// Whether the function needs no world, so that a constant may call it.

@@ -14,7 +14,7 @@ use crate::instruction::{Instruction, fused};
 use crate::library::{self, LibraryFunction};
 use crate::plain::PlainFunction;
 use crate::routine::Routine;
-use crate::{Fault, Flat, Host, ObjectId, Outcome, values};
+use crate::{Fault, Flat, Host, ObjectId, Outcome, loans, values};
 
 /// All linked code. In its ops a symbol's number indexes the table for its kind, and a field's is its column.
 #[derive(Default)]
@@ -259,6 +259,16 @@ impl Image {
         match op {
             Op::Name { to, name } => return Ok(Op::Constant { to, bits: name.to_word() }),
             Op::Global { to, name } => return Ok(Op::Constant { to, bits: host.global(name)?.0 }),
+            Op::Release { path, callee } => {
+                let Symbol::Path(own) = &function.symbols[path.index()] else {
+                    return Err(Fault::unlinked(function.name));
+                };
+                let is_unseen = |(_, field)| loans::is_blind_to(host, &function.symbols[callee.index()], field);
+                if !loans::field_of(function, own).is_none_or(is_unseen) {
+                    return Ok(Op::DropRefs { from: 0, count: 0 });
+                }
+                return Ok(Op::Release { path: self.symbol(path, function, host)?, callee });
+            }
             Op::Call { symbol, frame } => {
                 let target = match &function.symbols[symbol.index()] {
                     Symbol::Exact { class, method } => self.method(*class, *method, None, host)?,
@@ -443,6 +453,7 @@ mod tests {
                 effects: Effects::default(),
                 entry: lindwurm_program::Site::of_value(Type::Float).into(),
                 waits: Vec::new(),
+                loans: Vec::new(),
                 statements: Vec::new(),
                 locals: Vec::new(),
                 inner: Vec::new(),

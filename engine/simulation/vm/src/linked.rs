@@ -9,12 +9,13 @@ pub use crate::heap::{HeapOffsets, MAX_LENGTH};
 use crate::instruction::Instruction;
 use crate::interpreter::Pause;
 pub use crate::link::{Callable, Image, Native, NativeBody, turns_of_ops};
-pub use crate::machine::{Base, MAX_CALL_DEPTH, Position, WINDOW};
-use crate::machine::{Entry, TURNS_OF_A_HANDLER};
-pub use crate::operations::encloser;
+pub use crate::machine::{Base, MAX_CALL_DEPTH, Position, TURNS_OF_A_HANDLER, WINDOW};
+use crate::machine::{Entry, turns_of_copies};
+use crate::operations::find;
+pub use crate::operations::{encloser, floor_divide, floor_remainder};
 pub use crate::plain::PlainFunction;
 pub use crate::routine::Routine;
-use crate::{Fault, Host, Machine, ObjectId, Outcome};
+use crate::{CellMut, Fault, Host, Machine, ObjectId, Outcome, paths};
 
 /// When script is compiled to machine code. It gives the same results either way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -126,7 +127,34 @@ impl Machine {
     /// # Errors
     /// The op's own.
     #[inline]
-    pub fn step<H: Host>(&mut self, host: &mut H, mut at: Position, first: Base, trail: &[u32]) -> Outcome<Stepped> {
+    pub fn step<H: Host>(&mut self, host: &mut H, at: Position, first: Base, trail: &[u32]) -> Outcome<Stepped> {
+        // Entering the interpreter's loop takes about as long as these do.
+        let frame = CellMut { words: &mut self.words[at.base.words..], refs: &mut self.refs[at.base.refs..] };
+        let turns = match self.image.ops[at.next_op] {
+            Instruction::Find { to, map, key, key_words, stride, flagged } => {
+                find(frame, to, map, key, key_words, stride, flagged);
+                0
+            }
+            Instruction::Store { from, path } => {
+                paths::store(&self.image.paths[path.index()], frame, from, host).and_then(|()| turns_of_copies())?
+            }
+            Instruction::Format { to, symbol } => {
+                paths::format(&self.image.formats[symbol.index()], frame, to, &mut self.spelling, host)?
+            }
+            _ => return self.interpret_one(host, at, first, trail),
+        };
+        self.fuel = self.fuel.saturating_sub(turns);
+        Ok(Stepped::Done)
+    }
+
+    #[inline(always)]
+    fn interpret_one<H: Host>(
+        &mut self,
+        host: &mut H,
+        mut at: Position,
+        first: Base,
+        trail: &[u32],
+    ) -> Outcome<Stepped> {
         let mut entry = Entry { floor: 0, start: 0, next: &mut |_| None };
         if let Pause::Native { native, base } = self.interpret::<H, true>(host, &mut at, &mut entry)? {
             let depth = self.callers.len();

@@ -17,7 +17,7 @@ pub const MAX_CALL_DEPTH: usize = 1000;
 /// What the least of them takes; a cast or a spawn takes far more.
 const TURNS_OF_A_HOST_CALL: u64 = 10;
 /// What it takes to begin and end a call from a host.
-pub(crate) const TURNS_OF_A_HANDLER: u64 = 4;
+pub const TURNS_OF_A_HANDLER: u64 = 4;
 /// Linked code is dropped past this size, so that lines typed at a console do not pile up.
 const MOST_ROUTINES: usize = 1 << 15;
 
@@ -146,6 +146,16 @@ impl Machine {
         self.spent
     }
 
+    /// Counts the turns of calls that were made without the machine.
+    pub fn spend(&mut self, turns: u64) {
+        self.spent = self.spent.wrapping_add(turns);
+    }
+
+    /// Whether a call may be stopped for what other calls have done, or by a debugger.
+    pub fn is_supervised(&self) -> bool {
+        self.most_spent != u64::MAX || self.image.is_watched
+    }
+
     /// How many calls were under way when the host made its latest.
     pub fn floor(&self) -> usize {
         self.floor
@@ -272,7 +282,12 @@ impl Machine {
         let first_own = stack.iter().position(|(_, place)| !place.anchor.is_native());
         stack.drain(..first_own.unwrap_or(0));
         let object = frames().find_map(|frame| self.object_of(frame)).map(|object| host.identify(object));
-        self.callers.truncate(floor);
+        self.end_loans(host, at);
+        while self.callers.len() > floor
+            && let Some(caller) = self.callers.pop()
+        {
+            self.end_loans(host, caller);
+        }
         // Handlers that set each other off would else go on at every depth, for ever.
         if fault.is_too_deep() {
             self.fuel = 0;

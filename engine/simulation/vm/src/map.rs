@@ -21,9 +21,29 @@ pub(crate) struct Map {
 #[derive(Clone, Debug)]
 pub(crate) enum Key {
     Plain([u64; 2]),
-    Text(Ref),
+    Text(Ref, Ends),
     /// A tuple or struct that is more than two words, or than one string.
     Compound(Box<Flat>),
+}
+
+/// A string's first and last bytes, and its length. They are all of a short one, which so is compared without a look at it.
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+pub(crate) struct Ends(u64, u64, u32);
+
+impl Ends {
+    const WHOLE: u32 = 16;
+
+    #[inline(always)]
+    fn of(text: &[u8]) -> Self {
+        let (first, last) = if let Some((first, last)) = text.first_chunk().zip(text.last_chunk()) {
+            (u64::from_le_bytes(*first), u64::from_le_bytes(*last))
+        } else if let Some((first, last)) = text.first_chunk().zip(text.last_chunk()) {
+            (u32::from_le_bytes(*first).into(), u32::from_le_bytes(*last).into())
+        } else {
+            (text.iter().fold(0, |bytes, &byte| bytes << 8 | u64::from(byte)), 0)
+        };
+        Self(first, last, text.len() as u32)
+    }
 }
 
 fn hash_at(keys: &[Option<Key>], at: u32) -> u64 {
@@ -39,15 +59,10 @@ impl Map {
         (size_of::<Key>() + 2 * size_of::<u32>()) * self.keys.capacity()
     }
 
-    /// A string remembers where it was found, since code mostly writes the entry that it has just read.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, key: &Key) -> Option<usize> {
         let is_at = |&at: &u32| matches!(self.keys.get(at as usize), Some(Some(known)) if known == key);
-        let memory = if let Key::Text(text) = key { text.found_at() } else { None };
-        let remembered = memory.map(std::cell::Cell::get).filter(is_at);
-        let at = remembered.or_else(|| self.index.find(key.hash(), is_at).copied())?;
-        memory.inspect(|memory| memory.set(at));
-        Some(at as usize)
+        self.index.find(key.hash(), is_at).map(|&at| at as usize)
     }
 
     #[inline]
@@ -76,7 +91,7 @@ impl Map {
     /// The strings, lists and maps in its keys and values. A key's text must stay as it is.
     pub fn refs_mut(&mut self) -> impl Iterator<Item = &mut Ref> {
         let texts = self.keys.iter_mut().flat_map(|key| match key {
-            Some(Key::Text(text)) => std::slice::from_mut(text),
+            Some(Key::Text(text, _)) => std::slice::from_mut(text),
             Some(Key::Compound(parts)) => &mut parts.refs,
             _ => &mut [],
         });
@@ -105,11 +120,17 @@ impl Map {
 }
 
 impl Key {
-    #[inline]
+    #[inline(always)]
+    pub fn text(text: &Ref) -> Self {
+        Self::Text(text.clone(), Ends::of(text.text().as_bytes()))
+    }
+
+    #[inline(always)]
     fn hash(&self) -> u64 {
         match self {
             Self::Plain([a, b]) => FxBuildHasher.hash_one((a, b)),
-            Self::Text(text) => FxBuildHasher.hash_one(text.text()),
+            Self::Text(_, ends) if ends.2 <= Ends::WHOLE => FxBuildHasher.hash_one(ends),
+            Self::Text(text, _) => FxBuildHasher.hash_one(text.text()),
             Self::Compound(parts) => parts
                 .refs
                 .iter()
@@ -121,7 +142,7 @@ impl Key {
     #[inline]
     pub fn of(cell: Cell) -> Self {
         match (cell.refs, cell.words) {
-            ([text], []) => Self::Text(text.clone()),
+            ([text], []) => Self::text(text),
             ([], words) if words.len() <= 2 => Self::Plain([0, 1].map(|at| words.get(at).copied().unwrap_or(0))),
             _ => Self::Compound(Box::new(std::iter::once(cell).collect())),
         }
@@ -130,18 +151,20 @@ impl Key {
     pub fn cell(&self, size: Size) -> Cell<'_> {
         match self {
             Self::Plain(words) => Cell::words(&words[..size.words.into()]),
-            Self::Text(text) => Cell { words: &[], refs: std::slice::from_ref(text) },
+            Self::Text(text, _) => Cell { words: &[], refs: std::slice::from_ref(text) },
             Self::Compound(parts) => parts.whole(),
         }
     }
 }
 
 impl PartialEq for Key {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Plain(a), Self::Plain(b)) => a == b,
-            (Self::Text(a), Self::Text(b)) => a.is_same(b) || a.text() == b.text(),
+            (Self::Text(a, ends), Self::Text(b, others)) => {
+                ends == others && (ends.2 <= Ends::WHOLE || a.is_same(b) || a.text() == b.text())
+            }
             (Self::Compound(a), Self::Compound(b)) => {
                 a.words == b.words && a.refs.iter().map(Ref::text).eq(b.refs.iter().map(Ref::text))
             }
@@ -159,9 +182,13 @@ mod tests {
         for seed in 0..50 {
             let (mut random, mut map, mut model) =
                 (fastrand::Rng::with_seed(seed), Map::default(), Vec::<(usize, u64)>::new());
-            // The same strings are used again and again, so what they remember of their places goes out of date.
             let key = |number| {
-                if seed % 2 == 0 { Key::Plain([number, 0]) } else { Key::Text(Ref::from_text(format!("k{number}"))) }
+                if seed % 2 == 0 {
+                    Key::Plain([number, 0])
+                } else {
+                    let ends = "k".repeat(number as usize / 4);
+                    Key::text(&Ref::from_text(format!("{ends}{number}{ends}")))
+                }
             };
             let keys: Vec<_> = (0..40).map(key).collect();
             for value in 0..400 {

@@ -13,12 +13,14 @@ use crate::heap::{Flat, Ref, check_bulk, check_held};
 use crate::map::Key;
 use crate::{Cell, CellMut, Fault, Host, ObjectId, Outcome, Word};
 
-pub(crate) fn floor_divide(a: i64, b: i64) -> Outcome<i64> {
+#[inline]
+pub fn floor_divide(a: i64, b: i64) -> Outcome<i64> {
     let quotient = a.checked_div(nonzero(b)?).ok_or_else(Fault::overflow)?;
     Ok(quotient - i64::from(a % b != 0 && (a < 0) != (b < 0)))
 }
 
-pub(crate) fn floor_remainder(a: i64, b: i64) -> Outcome<i64> {
+#[inline]
+pub fn floor_remainder(a: i64, b: i64) -> Outcome<i64> {
     let remainder = a.wrapping_rem(nonzero(b)?);
     Ok(if remainder != 0 && (remainder < 0) != (b < 0) { remainder + b } else { remainder })
 }
@@ -61,7 +63,7 @@ pub fn encloser(host: &impl Host, object: ObjectId, class: Option<Name>) -> Obje
 #[inline(never)]
 pub(crate) fn find(frame: CellMut, to: Size, map: Reg, key: Reg, key_words: u8, stride: Size, flagged: bool) {
     let key = match key_words {
-        0 => Key::Text(frame.refs[usize::from(key)].clone()),
+        0 => Key::text(&frame.refs[usize::from(key)]),
         _ => Key::of(Cell::words(&frame.words[span(key, key_words.into())])),
     };
     let map = frame.refs[usize::from(map)].clone();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lindwurm_program::code::{FormatPiece, Path, PathStep, Reg, Slot};
+use lindwurm_program::code::{Format, FormatPiece, Path, PathStep, Reg, Slot};
 use lindwurm_program::{Size, Type};
 use smallvec::SmallVec;
 
@@ -20,11 +20,11 @@ fn view<'a>(frame: &'a CellMut) -> Cell<'a> {
     Cell { words: frame.words, refs: frame.refs }
 }
 
-#[inline]
+#[inline(always)]
 fn key(step: &PathStep, frame: Cell) -> Key {
     match &step.key_type {
         None => Key::Plain([frame.words[usize::from(step.key.words)], 0]),
-        Some(Type::String) => Key::Text(frame.refs[usize::from(step.key.refs)].clone()),
+        Some(Type::String) => Key::text(&frame.refs[usize::from(step.key.refs)]),
         Some(ty) => Key::of(frame.at(step.key).first(ty.size())),
     }
 }
@@ -87,7 +87,7 @@ fn follow<'a>(mut cell: Cell<'a>, path: &Path, keys: &[Key]) -> Outcome<Cell<'a>
     Ok(cell.at(path.offset).first(path.size))
 }
 
-#[inline]
+#[inline(always)]
 fn follow_mut<'a>(mut cell: CellMut<'a>, path: &Path, keys: &[Key], may_add: bool) -> Outcome<CellMut<'a>> {
     for (number, (step, key)) in path.steps.iter().zip(keys).enumerate() {
         let holder = &mut cell.refs[usize::from(step.through)];
@@ -173,6 +173,15 @@ pub(crate) fn store(linked: &Linked, mut frame: CellMut, from: Slot, host: &mut 
     Ok(())
 }
 
+/// It cannot fail, since what has been released must reach its call. Storing there afterwards fails in its stead.
+#[inline(never)]
+pub(crate) fn release(linked: &Linked, mut frame: CellMut, host: &mut impl Host) {
+    let (path, keys) = (&linked.0, keys(&linked.0, view(&frame)));
+    if let Ok(place) = root_mut(linked, &mut frame, host).and_then(|root| follow_mut(root, path, &keys, false)) {
+        place.refs[..path.size.refs.into()].fill(Ref::default());
+    }
+}
+
 /// Lends the string, list or map at a path to a library function, so that it is changed without a copy. Gives the
 /// turns that it took.
 #[inline(never)]
@@ -209,6 +218,13 @@ pub(crate) fn format(
     for piece in pieces {
         match piece {
             FormatPiece::Text(text) => out.push_str(text),
+            FormatPiece::Value(slot, Type::Int, format) if *format == Format::default() => {
+                turns += 1;
+                out.push_str(itoa::Buffer::new().format(frame.words[usize::from(slot.words)] as i64));
+            }
+            FormatPiece::Value(slot, Type::String, format) if *format == Format::default() => {
+                out.push_str(frame.refs[usize::from(slot.refs)].text())
+            }
             FormatPiece::Value(slot, ty, format) => {
                 let cell = view(&frame).at(*slot);
                 turns += text::work_of_showing(cell, ty)?.turns();

@@ -40,6 +40,7 @@ plain_types!((), bool, i64, f32, f64, ObjectId, Option<Name>, Vec2, Vec3, Vec4, 
 #[derive(Clone, Copy)]
 pub(crate) struct PlainNative {
     pub call: PlainFunction,
+    pub call_lanes: crate::lanes::LanesFunction,
     pub parameters: &'static [Declared],
 }
 
@@ -58,23 +59,36 @@ macro_rules! with_arguments {
 macro_rules! plain {
     (|$($name:ident: $ty:ty),*| $body:expr) => { plain!(try |$($name: $ty),*| Outcome::Ok($body)) };
     (try |$($name:ident: $ty:ty),*| $body:expr) => {
-        $crate::plain::PlainNative {
-            call: |registers, _| $crate::with_arguments!(registers, ($($name: $ty),*), $body),
-            parameters: &[$($crate::declared!($name: $ty)),*],
-        }
+        plain!(_used, |$($name: $ty),*| $body)
     };
     (masked |$($name:ident: $ty:ty),*| $body:expr) => {
+        plain!(used, |$($name: $ty),*| Outcome::Ok($crate::plain::masked($body, used)))
+    };
+    ($used:ident, |$($name:ident: $ty:ty),*| $body:expr) => {
         $crate::plain::PlainNative {
-            call: |registers, lanes| {
-                $crate::with_arguments!(registers, ($($name: $ty),*), Outcome::Ok($crate::plain::masked($body, lanes)))
+            call: |registers, $used| $crate::with_arguments!(registers, ($($name: $ty),*), $body),
+            call_lanes: |registers, active, $used| {
+                let parameters = 0 $(+ <$ty as $crate::Plain>::WORDS)*;
+                $crate::lanes::call(registers, parameters, active, |arguments, lane| {
+                    let next = &mut 0;
+                    $(let $name: $ty = $crate::plain::take_lane(arguments, lane, next);)*
+                    $body
+                })
             },
             parameters: &[$($crate::declared!($name: $ty)),*],
         }
     };
 }
+
 pub(crate) use plain as function;
 
 #[inline]
 pub(crate) fn masked(value: Vec4, lanes: u8) -> Vec4 {
     Vec4::select(BVec4::new(true, true, lanes > 2, lanes > 3), value, Vec4::ZERO)
+}
+
+/// As [`Plain::take`], for one lane.
+#[inline(always)]
+pub(crate) fn take_lane<T: Plain>(arguments: &[crate::lanes::Lanes], lane: usize, next: &mut usize) -> T {
+    crate::lanes::read(&arguments[std::mem::replace(next, *next + T::WORDS)..], lane)
 }

@@ -78,6 +78,11 @@ impl Store {
         }
     }
 
+    /// Gives a tag that no class gives.
+    pub fn give_tag(&mut self, id: ObjectId, tag: Tag) {
+        self.add_tags(id, tag.0);
+    }
+
     /// Also tells the objects above of all tags that are at or below this one.
     fn add_tags(&mut self, id: ObjectId, tags: u8) {
         let object = self.object_mut(id);

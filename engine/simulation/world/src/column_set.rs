@@ -18,6 +18,13 @@ impl ColumnSet {
         self.0.get(column / 64).is_some_and(|word| word >> (column % 64) & 1 == 1)
     }
 
+    pub fn extend(&mut self, other: &Self) {
+        self.0.resize(self.0.len().max(other.0.len()), 0);
+        for (own, word) in self.0.iter_mut().zip(&other.0) {
+            *own |= word;
+        }
+    }
+
     pub fn insert(&mut self, column: usize) {
         if self.0.len() <= column / 64 {
             self.0.resize(column / 64 + 1, 0);

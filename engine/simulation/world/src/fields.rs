@@ -5,7 +5,7 @@ use lindwurm_program::{Type, Value};
 use lindwurm_vm::{Cell, CellMut, Enum, Fault, List, ObjectId, Outcome, Text, Word, values};
 
 use crate::layout::Watched;
-use crate::{Bound, Column, ColumnSet, Life, Role, Store, slot_of};
+use crate::{Bound, Column, ColumnSet, Life, Role, Store, TableId, slot_of};
 
 impl Store {
     #[inline(always)]
@@ -115,6 +115,47 @@ impl Store {
 
     pub fn mark_given(&mut self, id: ObjectId, column: usize) {
         self.links_mut(id).given.insert(column);
+        let table = self.table_of(id);
+        self.tables[table.index()].given.insert(column);
+    }
+
+    pub(crate) fn set_given(&mut self, id: ObjectId, given: ColumnSet) {
+        let table = self.table_of(id);
+        self.tables[table.index()].given.extend(&given);
+        self.links_mut(id).given = given;
+    }
+
+    /// Exchanges all the words of a column for as many others, without anyone's being told.
+    pub fn swap_words(&mut self, table: TableId, column: usize, words: &mut Vec<u64>) {
+        let own = &mut self.tables[table.index()].columns[column].words;
+        assert_eq!(own.len(), words.len(), "a column has a value for each row");
+        std::mem::swap(own, words);
+    }
+
+    /// Gives each row its class's value, but for the objects that were [given](Self::given) one, and these.
+    pub fn reset_column(&mut self, table: TableId, number: usize, except: &[ObjectId]) {
+        let (rows, layout) = (self.table(table), self.table(table).layout.clone());
+        let column = &layout.columns[number];
+        let mut kept: Vec<_> = except.iter().map(|&id| self.object(id).row as usize).collect();
+        if rows.given.contains(number) {
+            kept.extend(
+                rows.objects().filter(|&id| self.given(id).contains(number)).map(|id| self.object(id).row as usize),
+            );
+        }
+        kept.push(rows.ids.len());
+        kept.sort_unstable();
+        kept.dedup();
+        let mut first = 0;
+        for end in kept {
+            self.tables[table.index()].columns[number].fill(first..end, column.blank.whole());
+            for row in (first..end).take_while(|_| column.watched != Watched::Never) {
+                let id = self.table(table).ids[row];
+                if id != ObjectId::NONE {
+                    self.note_write(id, number);
+                }
+            }
+            first = end + 1;
+        }
     }
 
     /// Whether a binding of the object, or of one that encloses it, gives the column its value.

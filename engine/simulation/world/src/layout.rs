@@ -35,9 +35,9 @@ pub enum Bound {
 }
 
 /// When a write to a column must be told to someone.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]
-pub(crate) enum Watched {
+pub enum Watched {
     Never,
     /// Only if the object has a tag, or has one below it.
     IfTagged,
@@ -53,9 +53,9 @@ pub struct ColumnLayout {
     pub blank: Flat,
     pub holds_objects: bool,
     pub bound: Bound,
-    pub(crate) watched: Watched,
+    pub watched: Watched,
     pub(crate) listeners: Listeners,
-    pub(crate) is_pause: bool,
+    pub is_pause: bool,
 }
 
 pub struct Layout {

@@ -15,6 +15,7 @@ mod motion;
 pub mod offsets;
 mod pause;
 mod pose_matrix;
+mod reader;
 mod references;
 mod removal;
 mod reshaping;
@@ -25,14 +26,16 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod tree;
+pub mod turning;
 
 pub use column::Column;
 pub use column_set::ColumnSet;
 pub use creation::{Batch, authored};
 pub use id::{Serial, TableId, slot_of};
-pub use layout::{Bound, ColumnLayout, Layout, Role};
+pub use layout::{Bound, ColumnLayout, Layout, Role, Watched};
 pub use matrices::{MatrixReader, ParentCache};
 pub use motion::Motion;
+pub use reader::{Condition, Reader};
 pub use references::{InStore, Numbering, Resolver};
 pub use reshaping::SavedLinks;
 pub use rules::{Binder, Change, ClassFlags, EntityColumns, Rules, Subject, Tag, Topic, Watch};

@@ -85,7 +85,7 @@ impl Store {
         let object = self.object_mut(id);
         object.table = to;
         object.row = row as u32;
-        self.links_mut(id).given = given;
+        self.set_given(id, given);
         self.note_arrival(id);
     }
 
@@ -122,7 +122,7 @@ impl Store {
         links.name = saved.name;
         links.encloser = saved.encloser;
         links.parts = saved.parts.into();
-        links.given = saved.given;
+        self.set_given(id, saved.given);
         self.attach(id, saved.parent);
         if let Some(name) = saved.name.filter(|_| saved.parent == ObjectId::NONE) {
             self.set_global(name, id);

@@ -47,7 +47,7 @@ impl Store {
 
     /// An entity's place in the scene. Anything else, and a dead object, is at the origin.
     pub fn pose(&self, id: ObjectId) -> Pose {
-        self.entity_chain(id).map(|entity| self.local_pose(entity)).reduce(within).unwrap_or(ORIGIN)
+        Pose::of_chain(self.entity_chain(id).map(|entity| self.local_pose(entity)))
     }
 
     /// An entity's pose relative to one above it, in the scene's metres. It stays the same to the bit while only the one

@@ -182,6 +182,10 @@ impl Store {
         self.next_serial
     }
 
+    pub fn table_count(&self) -> usize {
+        self.tables.len()
+    }
+
     pub fn object_count(&self) -> usize {
         self.objects.len() - self.free_slots.len() - 1
     }

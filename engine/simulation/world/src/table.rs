@@ -22,6 +22,8 @@ pub struct Table {
     pub(crate) first_live: std::cell::Cell<usize>,
     /// How many of its objects are alive.
     pub(crate) live: usize,
+    /// The columns that some row [was given](crate::Store::given), or once was.
+    pub(crate) given: crate::ColumnSet,
 }
 
 /// One field of each row. Unlike its table, this can go to other threads.
@@ -50,6 +52,11 @@ impl Table {
         Values(&self.columns[column.index()].words, PhantomData)
     }
 
+    /// Each row's plain words, side by side.
+    pub fn words(&self, column: usize) -> &[u64] {
+        &self.columns[column].words
+    }
+
     /// Each row's string, list or map.
     pub fn refs<T>(&self, column: Column<T>) -> &[Ref] {
         &self.columns[column.index()].refs
@@ -63,6 +70,7 @@ impl Table {
             gaps: 0,
             closing: None,
             live: 0,
+            given: Default::default(),
             first_live: 0.into(),
         }
     }

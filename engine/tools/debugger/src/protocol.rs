@@ -93,7 +93,9 @@ pub(crate) fn event(name: &str, body: Json) {
 }
 
 pub(crate) fn output(text: &str) {
-    event("output", json!({ "category": "stdout", "output": text }));
+    if !text.is_empty() {
+        event("output", json!({ "category": "stdout", "output": text }));
+    }
 }
 
 /// What the client counts lines and columns from.

@@ -39,6 +39,8 @@ pub(super) struct Matched {
     pub before: Vec<Typed>,
     /// What a generic function's or struct's type parameters stand for.
     pub types: Vec<Type>,
+    /// Of the first argument, before it was converted.
+    pub first_type: Option<Type>,
 }
 
 struct Candidate<'s> {
@@ -411,6 +413,8 @@ impl Checker<'_, '_> {
         };
         let mut given: Vec<Option<Argument>> = vec![None; parameters.len()];
         let mut lent = Vec::new();
+        let first_type =
+            values.iter().zip(&best.places).find(|(_, place)| **place == 0).map(|(value, _)| value.ty.clone());
         for ((value, &place), written) in values.into_iter().zip(&best.places).zip(written) {
             let (parameter, span) = (&parameters[place], value.span);
             if written.is_some_and(|written| written.inout != parameter.inout) {
@@ -451,7 +455,14 @@ impl Checker<'_, '_> {
                 })
             })
         });
-        Some(Matched { chosen: best.number, arguments: arguments.collect::<Option<_>>()?, result, before, types })
+        Some(Matched {
+            chosen: best.number,
+            arguments: arguments.collect::<Option<_>>()?,
+            result,
+            before,
+            types,
+            first_type,
+        })
     }
 
     /// Whether a place can be an `inout` argument, beside those already `lent`.

@@ -48,8 +48,8 @@ pub(super) fn clip_of(checker: &mut Checker, animator: &Typed, value: &Typed) {
 }
 
 /// Follows the path that a call of `tween` is given, as far as the object's class is known.
-pub(super) fn tweened(checker: &mut Checker, object: &Typed, path: &Typed) {
-    let (&Type::Object(mut class), Kind::Literal(Value::String(text))) = (&object.ty, &path.kind) else { return };
+pub(super) fn tweened(checker: &mut Checker, object: Option<Type>, path: &Typed) {
+    let (Some(Type::Object(mut class)), Kind::Literal(Value::String(text))) = (object, &path.kind) else { return };
     let mut steps = text.split('.');
     while let Some(step) = steps.next() {
         let (name, found) = (Name::new(step), checker.cx.member(class, Name::new(step)));

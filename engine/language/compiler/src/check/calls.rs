@@ -344,7 +344,7 @@ impl Checker<'_, '_> {
     }
 
     fn apply(&mut self, function: Name, overload: &Overload, matched: Matched, span: Span) -> Typed {
-        let Matched { mut arguments, result, before, types, .. } = matched;
+        let Matched { mut arguments, result, before, types, first_type, .. } = matched;
         let Some((key, pure)) = overload.native else {
             self.effects.calls.push((Access { class: None, member: function, fixed: true }, span));
             let target = match &overload.generic {
@@ -369,6 +369,13 @@ impl Checker<'_, '_> {
         if key == name!("to_set(list)") && !crate::structs::has_good_keys(self.cx, &result, span) {
             return self.broken(span);
         }
+        if let (true, Some(Typed { ty: Type::Class(class), span, .. })) =
+            (key == name!("nearby(class,vec3,float)"), arguments.first().map(|first| &first.value))
+            && !crate::outline::is_a(self.cx.db, *class, lindwurm_base::native!("Entity"))
+        {
+            let message = format!("a `{class}` is no entity, so it has no place");
+            return self.error(Code::TypeMismatch, *span, message, "give `Entity`, or a class that extends it");
+        }
         let native = native_call(key, &arguments, &result);
         if overload.signature.is_async {
             let made = Kind::Call { target: Symbol::Native(native), arguments }.of(result, span);
@@ -376,7 +383,7 @@ impl Checker<'_, '_> {
         } else if function == lindwurm_base::native!("alive") {
             super::assumptions::guarded(self, &arguments[0].value);
         } else if function == lindwurm_base::native!("tween") {
-            super::assumptions::tweened(self, &arguments[0].value, &arguments[1].value);
+            super::assumptions::tweened(self, first_type, &arguments[1].value);
         }
         let kind = if let Some(folded) = folded_vector(function, &arguments, &result) {
             Kind::Literal(folded)

@@ -178,7 +178,7 @@ impl Checker<'_, '_> {
         }
         let parts = self.scope.iter().rev().flat_map(|&class| traits(db, class).parts.iter().flatten()).take(1000);
         let mut holders = parts.filter(|part| part.class.is_some_and(|class| member(db, class, name).own.is_some()));
-        let holder = holders.find_map(|part| part.name);
+        let holder = self.cx.wants_suggestions().then(|| holders.find_map(|part| part.name)).flatten();
         let scene = self.scene_with(name);
         let elsewhere = self.cx.elsewhere(name);
         let is_an_enum = |(first, _): &(&str, &str)| self.cx.peek(Name::new(first)).is_some();

@@ -219,7 +219,12 @@ impl Checker<'_, '_> {
         let (from, to) = match source {
             Source::Range { from, to, inclusive } => {
                 let (from, to) = (self.expect(from, &Type::Int), self.expect(to, &Type::Int));
-                (from, if *inclusive { self.operate(Binary::Add, to, Typed::int(1, span), span) } else { to })
+                let end = match to.kind {
+                    _ if !inclusive => to,
+                    Kind::Literal(Value::Int(last)) if last < i64::MAX => Typed::int(last + 1, span),
+                    _ => self.operate(Binary::Add, to, Typed::int(1, span), span),
+                };
+                (from, end)
             }
             Source::Items(items) => {
                 let items = self.present_value(items, None);

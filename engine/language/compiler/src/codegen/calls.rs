@@ -6,7 +6,7 @@ use lindwurm_base::{Name, Span, name};
 use lindwurm_program::Site;
 use lindwurm_program::code::Reg;
 use lindwurm_program::code::Target;
-use lindwurm_program::code::{NativeCall, Op, Slot, Symbol};
+use lindwurm_program::code::{Loan, NativeCall, Op, Slot, Symbol};
 use lindwurm_program::{Size, Type};
 
 use super::Generator;
@@ -39,14 +39,20 @@ impl Generator {
         // A local is moved in and out, so the callee changes it without a copy. That comes last, as other arguments
         // may read it.
         let lent: Vec<_> = lent.into_iter().zip(slots.clone()).filter_map(|(path, slot)| Some((path?, slot))).collect();
-        for (path, slot) in &lent {
-            if is_in_frame(path) {
-                self.transfer(*slot, path.offset, path.size, span);
-            } else {
-                self.load(path, *slot, span);
-            }
+        for (path, slot) in lent.iter().filter(|(path, _)| !is_in_frame(path)) {
+            self.load(path, *slot, span);
         }
         let (result, symbol) = (self.reserve(whole.ty.size()), self.symbol(target.clone()));
+        for (path, _) in &lent {
+            if !is_in_frame(path) && path.size.refs > 0 && !matches!(target, Symbol::Native(_)) {
+                let path = self.path_symbol(path);
+                self.emit(Op::Release { path, callee: symbol }, span);
+            }
+        }
+        for (path, slot) in lent.iter().filter(|(path, _)| is_in_frame(path)) {
+            self.transfer(*slot, path.offset, path.size, span);
+        }
+        let call = self.here().0;
         self.before_call(held, result, whole, waiting);
         self.emit(
             match target {
@@ -61,8 +67,12 @@ impl Generator {
                 self.require_finite(slot, &value.ty, value.span);
             }
         }
-        for (path, slot) in &lent {
-            self.store(path, *slot, span);
+        for (path, slot) in lent {
+            let ops = call..self.here().0;
+            self.store(&path, slot, span);
+            if path.size.refs > 0 {
+                self.loans.push(Loan { ops, slot, path: path.into() });
+            }
         }
         self.drop_refs(frame.refs, result.refs, span);
         self.variables.hold(result, &whole.ty);

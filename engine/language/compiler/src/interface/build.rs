@@ -20,17 +20,35 @@ use crate::editor::Symbol;
 use crate::files::Kind;
 use crate::former::{check_free, former_words};
 use crate::keyword::{self, Given, Keyword, children_called};
-use crate::outline::{Declaration, Head, Nature, is_a, lineage, objects_in, outlives_its_object, removed_by};
+use crate::outline::{
+    Declaration, Head, Nature, is_a, lineage, objects_in, outlives_its_object, removed_by, with_parts,
+};
+use crate::reuse::LARGE_NODE;
 use crate::types::resolve_type;
 
 /// An interface, with the syntax of what the class itself adds.
-pub(crate) struct Built<'t> {
-    pub interface: Interface,
+pub(crate) struct Built<'t, I = Arc<Interface>> {
+    pub interface: I,
     pub fields: Vec<(Arc<FieldSignature>, FieldDeclaration<'t>)>,
     pub methods: Vec<(Name, Arc<Signature>, ast::Item)>,
 }
 
 pub(crate) fn build<'t>(cx: &mut Context, class: Name, declared: &'t Declaration) -> Built<'t> {
+    build_with(cx, class, declared, None)
+}
+
+/// As [`build`], for what that reports. Very many parts are not gone through again if there is nothing to say of them.
+pub(crate) fn build_again<'t>(cx: &mut Context, class: Name, declared: &'t Declaration) -> Built<'t> {
+    let known = (declared.node().size() > LARGE_NODE && cx.notes.is_none()).then(|| interface(cx.db, class));
+    build_with(cx, class, declared, known.filter(|known| known.has_sound_parts))
+}
+
+fn build_with<'t>(
+    cx: &mut Context,
+    class: Name,
+    declared: &'t Declaration,
+    known: Option<&Arc<Interface>>,
+) -> Built<'t> {
     let lineage = lineage(cx.db, class);
     let mut inherited = lineage.base().map(|base| Interface::clone(interface(cx.db, base))).unwrap_or_default();
     inherited.traits.is_open |= lineage.flaw.is_some();
@@ -48,16 +66,19 @@ pub(crate) fn build<'t>(cx: &mut Context, class: Name, declared: &'t Declaration
     for function in functions {
         builder.method(function);
     }
-    builder.parts(declared, lineage.base());
-    builder.values();
-    builder.built
+    if known.is_none() {
+        builder.parts(declared, lineage.base());
+        builder.values();
+    }
+    let Built { interface, fields, methods } = builder.built;
+    Built { interface: known.cloned().unwrap_or_else(|| interface.into()), fields, methods }
 }
 
 struct Builder<'c, 'db, 't> {
     cx: &'c mut Context<'db>,
     class: Name,
     node: Node<'t>,
-    built: Built<'t>,
+    built: Built<'t, Interface>,
     /// Content's members as markup tells them apart, with the span of each that is declared here.
     folded: FxHashMap<String, (Name, Option<Span>)>,
 }
@@ -102,8 +123,9 @@ impl<'t> Builder<'_, '_, 't> {
 
     /// Adds a member unless its name is taken.
     fn declare(&mut self, key: Name, span: Span, member: Member) -> bool {
-        let (db, title) = (self.cx.db, keys::title(self.class));
-        if let Some(&(taken, here)) = self.folded.get(&fold(key.as_str())) {
+        let folded = fold(key.as_str());
+        if let Some(&(taken, here)) = self.folded.get(&folded) {
+            let (db, title) = (self.cx.db, keys::title(self.class));
             let inherited = match self.built.interface.members.get(&taken) {
                 Some(Member::Broken) => None,
                 Some(Member::Field(field)) => member_place(db, field.owner, "field", taken),
@@ -126,7 +148,7 @@ impl<'t> Builder<'_, '_, 't> {
             return false;
         }
         if !self.cx.in_schema
-            && matches!(self.built.interface.members.get(&Name::native(key.as_str())), Some(Member::Field(field)) if field.key.bare() == key.as_str())
+            && matches!(Name::existing_native(key.as_str()).and_then(|native| self.built.interface.members.get(&native)), Some(Member::Field(field)) if field.key.bare() == key.as_str())
         {
             let message = format!("`{key}` hides the native field of that name");
             self.cx
@@ -136,7 +158,7 @@ impl<'t> Builder<'_, '_, 't> {
         if !matches!(member, Member::Part(_)) {
             Context::declared(self.cx.mention_member(span, self.class, key.as_str(), &member));
         }
-        self.folded.insert(fold(key.as_str()), (key, Some(span)));
+        self.folded.insert(folded, (key, Some(span)));
         self.built.interface.members.insert(key, member);
         true
     }
@@ -413,8 +435,17 @@ impl<'t> Builder<'_, '_, 't> {
                 self.folded.remove(&fold(name.as_str()));
             }
         }
-        for (object, nested) in objects_in(self.node, self.class) {
-            let head = Head::of(self.cx.db, declared.anchor, object, base, &removed);
+        let (db, errors) = (self.cx.db, self.cx.diagnostics.len());
+        let (objects, base, mut last) = (objects_in(db, self.node, self.class), with_parts(db, base), None);
+        self.folded.reserve(objects.len());
+        self.built.interface.members.reserve(objects.len());
+        for &(object, nested) in objects.iter() {
+            let object = self.node.in_same_tree(object);
+            // Many that follow each other are of one class. In a patch, a name may mean another.
+            let spelling = object.object_class().map(|class| class.text()).filter(|_| !self.cx.is_patched);
+            last.take_if(|&mut (known, _)| spelling.is_none() || known != spelling);
+            let (_, written) = *last.get_or_insert_with(|| (spelling, Head::class_of(db, declared.anchor, object)));
+            let head = Head::of_class(db, written, object, base, &removed);
             let parts = &mut self.built.interface.traits.parts;
             let index = head.refines.map_or(parts.len() as u32, |part| part.index);
             let part = PartSignature {
@@ -448,6 +479,7 @@ impl<'t> Builder<'_, '_, 't> {
                 None => {}
             }
         }
+        self.built.interface.has_sound_parts = self.cx.diagnostics.len() == errors;
     }
 
     /// Notes which fields it gives a value or binds.

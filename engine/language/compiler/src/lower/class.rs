@@ -11,7 +11,7 @@ use super::{Lowering, Values, doc_of};
 use crate::definitions::report_cycle;
 use crate::files::Kind;
 use crate::former::{former_names, former_words};
-use crate::interface::{Access, FieldDeclaration, FieldSignature, Member, build};
+use crate::interface::{Access, FieldDeclaration, FieldSignature, Member, build_again};
 use crate::keyword::{self, Keyword};
 use crate::outline::{
     Flaw, Nature, declaration, is_a, is_in_scene, lineage, named_class, outlives_its_object, real_class,
@@ -79,7 +79,7 @@ impl Lowering<'_, '_> {
     pub fn class(&mut self, key: Name, template: Template) -> Option<()> {
         let db = self.cx.db;
         let (declared, lineage) = (declaration(db, key)?, lineage(db, key));
-        let (node, built) = (declared.node(), build(self.cx, key, declared));
+        let (node, built) = (declared.node(), build_again(self.cx, key, declared));
         if declared.nature == Nature::View {
             return Some(());
         }

@@ -61,6 +61,7 @@ impl Lowering<'_, '_> {
         self.scope.push(key);
         let mut draft = self.template(node.children(), node, key, Some(base));
         if nested.is_some() {
+            self.cx.looked_into.insert(base);
             self.class(key, Default::default());
         }
         self.scope.pop();
@@ -171,10 +172,14 @@ impl Lowering<'_, '_> {
         let removed = if is_plain { Vec::new() } else { removed_by(node) };
         if !is_plain {
             self.removals(node, base, &mut draft);
-            for (object, nested) in objects_in(node, class) {
-                let head = Head::of(self.cx.db, self.cx.anchor, object, base, &removed);
-                self.check_holder(class, object, &head);
-                draft.parts.extend(self.object(object, &head, nested));
+            for &(object, nested) in objects_in(self.cx.db, node, class).iter() {
+                let object = node.in_same_tree(object);
+                let lower = |own: &mut Self| {
+                    let head = Head::of(own.cx.db, own.cx.anchor, object, base, &removed);
+                    own.check_holder(class, object, &head);
+                    own.object(object, &head, nested)
+                };
+                draft.parts.extend(if removed.is_empty() { self.reusing(object, base, lower) } else { lower(self) });
             }
             self.check_components(node, class, base, &draft);
         }
@@ -258,13 +263,15 @@ impl Lowering<'_, '_> {
         let is_complete = node.children().filter(|child| child.is_object()).count() == draft.parts.len();
         let recheck_inherited = !draft.removed.is_empty() || inherited.is_some_and(|base| base.is_abstract);
         let classes: rustc_hash::FxHashSet<Name> = all.iter().map(|&(class, _)| class).collect();
+        let first_missing = |&part: &Name| {
+            let mut required = traits(db, part).requires.iter();
+            Some((part, required.find(|&&required| !classes.iter().any(|&other| is_a(db, other, required)))?))
+        };
+        let lacking: rustc_hash::FxHashMap<_, _> = classes.iter().filter_map(first_missing).collect();
         for &(part, span) in
             all.iter().filter(|(_, span)| is_complete && !is_abstract && (span.is_some() || recheck_inherited))
         {
-            let missing = traits(db, part)
-                .requires
-                .iter()
-                .find(|&&required| !classes.iter().any(|&other| is_a(db, other, required)));
+            let missing = lacking.get(&part);
             if let Some(missing) = missing {
                 let removal = keyword::children_called(node, "remove").next().map(Node::head_span);
                 let message = format!("a `{}` requires a `{missing}` on the same entity", named_class(db, part));

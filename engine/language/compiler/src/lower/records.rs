@@ -82,8 +82,7 @@ fn record(values: &mut Values, node: Node, wanted: Name, subject: &str) -> Optio
 
     let (outer_uses, outer_files) = (cx.take_uses(), cx.files.len());
     let mut lowering = Lowering::new(cx, name);
-    let part =
-        lowering.object(node, &head, None).map(|draft| Part { name: head.name.map(|_| name), ..draft.finish_part() });
+    let part = lowering.object(node, &head, None).map(|draft| Part { name: Some(name), ..draft.finish_part() });
     let (objects, sets) = (lowering.objects, lowering.sets.into_iter().collect());
     let (uses, files) = (cx.take_uses(), cx.files.split_off(outer_files));
     cx.restore_uses(outer_uses);

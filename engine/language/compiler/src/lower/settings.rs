@@ -1,7 +1,7 @@
 //! Field values in classes and objects, dotted ones too.
 
 use lindwurm_base::words::{same_word, shortened};
-use lindwurm_base::{Code, Name, Place, Span};
+use lindwurm_base::{Code, Name, Place, Span, native};
 use lindwurm_program::{ListChange, StructKind};
 use lindwurm_program::{Part, Setting, Template, Type, Value, keys};
 use lindwurm_syntax::{Node, Reading};
@@ -25,6 +25,8 @@ pub(super) struct Draft {
     pub removed: Vec<Name>,
     /// Fields whose value has an error.
     attempted: Vec<Name>,
+    /// Its head has its whole template.
+    is_finished: bool,
 }
 
 impl Draft {
@@ -37,7 +39,24 @@ impl Draft {
             parts: Vec::new(),
             removed: Vec::new(),
             attempted: Vec::new(),
+            is_finished: false,
         }
+    }
+
+    /// One that has been a draft before. Dotted names may still add to it.
+    pub fn finished(part: Part) -> Self {
+        Self { is_finished: true, head: Some(part), ..Self::new(native!("Object")) }
+    }
+
+    /// Takes it apart again. `class` is its static class.
+    fn reopen(&mut self, class: Name) {
+        let Some(head) = self.head.as_mut().filter(|_| std::mem::take(&mut self.is_finished)) else { return };
+        let Template { settings, parts, removed, spans } = std::mem::take(&mut head.template);
+        self.class = class;
+        self.set = settings.iter().map(|setting| (setting.field, setting.members.first().copied())).collect();
+        self.settings = settings.into_iter().zip(spans).collect();
+        self.parts = parts.into_iter().map(Self::finished).collect();
+        self.removed = removed.into();
     }
 
     pub fn sets(&self, field: Name) -> bool {
@@ -61,7 +80,7 @@ impl Draft {
 
     pub fn finish_part(mut self) -> Part {
         let head = self.head.take().unwrap_or(Part::plain(None, self.class));
-        Part { template: self.finish(), ..head }
+        if self.is_finished { head } else { Part { template: self.finish(), ..head } }
     }
 }
 
@@ -389,6 +408,7 @@ impl Lowering<'_, '_> {
                 draft.parts.push(Draft { head, ..Draft::new(class) });
                 draft.parts.len() - 1
             });
+        draft.parts[at].reopen(class);
         let names: Vec<_> =
             rest.map_or_else(|| node.children().map(|node| Dotted { node, at: 0 }).collect(), |rest| vec![rest]);
         for inner in names {

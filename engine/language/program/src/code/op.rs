@@ -98,6 +98,9 @@ macro_rules! with_ops {
             Load { to: Slot, path: SymbolIndex },
             /// Moves a value to a path. A map's missing key is added if the value is its whole entry.
             Store { from: Slot, path: SymbolIndex },
+            /// Empties the references at a path that has been loaded for a callee, so that this can change them without a
+            /// copy. It does nothing if the callee could tell.
+            Release { path: SymbolIndex, callee: SymbolIndex },
             Format { to: Reg, symbol: SymbolIndex },
             /// Makes a function value, and moves its variables into it.
             Close { to: Reg, symbol: SymbolIndex, from: Slot },

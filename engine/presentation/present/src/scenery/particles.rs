@@ -1,8 +1,9 @@
 //! The Emitters' particles. Emitters that look alike share one draw call, in which the farthest comes first.
 
 use glam::{Vec3, Vec4};
+use lindwurm_base::{SHARE, on_all_cores};
 use lindwurm_base::{limit_reached, native};
-use lindwurm_frame::{Particle, SHARE, on_all_cores};
+use lindwurm_frame::Particle;
 use lindwurm_program::Program;
 use lindwurm_runtime::features::particles::{Cloud, Cursor};
 use lindwurm_vm::ObjectId;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::Vec4;
-use lindwurm_frame::{SHARE, on_all_cores};
+use lindwurm_base::{SHARE, on_all_cores};
 use rayon::prelude::*;
 
 /// In attributes.

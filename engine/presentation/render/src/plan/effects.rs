@@ -2,7 +2,8 @@
 
 use glam::Vec4;
 use lindwurm_base::name;
-use lindwurm_frame::{Blend, Comparison, Line, Particle, PassState, SHARE, ScenePass, Swarm, on_all_cores};
+use lindwurm_base::{SHARE, on_all_cores};
+use lindwurm_frame::{Blend, Comparison, Line, Particle, PassState, ScenePass, Swarm};
 use lindwurm_shader::{Dimension, Role};
 use rayon::prelude::*;
 

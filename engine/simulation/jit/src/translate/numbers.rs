@@ -18,7 +18,12 @@ pub(super) fn checked(e: &mut Emitter) {
         _ => unreachable!("it is no checked op"),
     };
     let (result, has_overflowed) = match e.node.op {
-        Op::AddInt { .. } | Op::AddIntK { .. } => e.ins().sadd_overflow(a, b),
+        // A comparison and its jump are one step of the processor, and reading the overflow flag takes three.
+        Op::AddIntK { k, .. } => {
+            let sum = e.ins().iadd(a, b);
+            (sum, e.ins().icmp(if k < 0 { IntCC::SignedGreaterThan } else { IntCC::SignedLessThan }, sum, a))
+        }
+        Op::AddInt { .. } => e.ins().sadd_overflow(a, b),
         Op::SubInt { .. } => e.ins().ssub_overflow(a, b),
         _ => e.ins().smul_overflow(a, b),
     };
@@ -161,12 +166,18 @@ pub(super) fn jump(e: &mut Emitter, target: NodeIndex, turns: u64) {
 fn loop_below(e: &mut Emitter, counter: Reg, end: Reg, target: NodeIndex, turns: u64) {
     let (count, end) = (e.read_int(counter), e.read_int(end));
     let next = e.add(count, 1);
-    let (goes_on, done) = (e.ins().icmp(IntCC::SignedLessThan, next, end), e.builder.create_block());
-    e.require(goes_on, done);
-    let left = e.afford(turns);
+    let (fuel, fault, target) = (e.fuel(), e.fault(), e.block_of(target));
+    // The fuel comes first, so that the way back is one jump.
+    let left = e.add(fuel, -(turns as i64));
+    let is_enough = e.compare(IntCC::SignedGreaterThanOrEqual, left, 0);
+    e.unless(is_enough, |e| {
+        let goes_on = e.ins().icmp(IntCC::SignedLessThan, next, end);
+        e.forbid(goes_on, fault);
+    });
     e.set_fuel(left);
     e.write(counter, next);
-    e.jump_to(target);
-    e.switch_to(done);
-    e.write(counter, next);
+    let goes_on = e.ins().icmp(IntCC::SignedLessThan, next, end);
+    e.forbid(goes_on, target);
+    let unspent = e.add(left, turns as i64);
+    e.set_fuel(unspent);
 }

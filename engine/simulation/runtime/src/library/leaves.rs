@@ -1,9 +1,8 @@
 //! The natives that run no code and that many objects call in every tick. The machine calls them from its inner loop.
 
 use glam::{Quat, Vec3};
-use lindwurm_vm::{
-    Cell, CellMut, Fault, Host, ObjectId, Outcome, SchemaType, Word, declared, looking, turn, with_arguments,
-};
+use lindwurm_vm::{Cell, CellMut, Fault, Host, ObjectId, Outcome, SchemaType, Word, declared, looking, with_arguments};
+use lindwurm_world::turning::{facing_within, turned};
 use lindwurm_world::{Pose, Store};
 
 use crate::World;
@@ -67,8 +66,8 @@ fn set_world_position(world: &mut World, id: ObjectId, point: Vec3) -> Outcome {
 fn look_at(world: &mut World, id: ObjectId, point: Vec3) -> Outcome {
     let store = &world.store;
     let Some(facing) = looking(point - pose(store, id)?.position, Vec3::Y) else { return Ok(()) };
-    let rotation = store.pose(store.parent(id)).rotation.conjugate() * facing;
-    unit(rotation)?.write(world.field_mut(id, store.entity_columns().rotation.index())?);
+    let rotation = facing_within(store.pose(store.parent(id)).rotation, facing).ok_or_else(not_finite)?;
+    rotation.write(world.field_mut(id, store.entity_columns().rotation.index())?);
     Ok(())
 }
 
@@ -77,24 +76,11 @@ fn rotate(world: &mut World, id: ObjectId, axis: Vec3, degrees: f32) -> Outcome 
     if !degrees.is_finite() {
         return Err(not_finite());
     }
-    let by = turn(axis, degrees);
-    let words = world.plain_field_mut::<2>(id, world.store.entity_columns().rotation.index())?;
-    // The last turn's rounding is taken out, and not this one's, so that this need not wait for the product.
-    (by * unit(Quat::read(Cell::words(words)))?).write(CellMut { words, refs: &mut [] });
-    Ok(())
-}
 
-#[inline(always)]
-fn unit(rotation: Quat) -> Outcome<Quat> {
-    let excess = rotation.length_squared() - 1.0;
-    if excess.abs() < 1e-4 {
-        // This near to 1, a step of Newton's method is as exact as the root.
-        Ok(rotation * (1.0 - excess / 2.0))
-    } else if rotation.is_finite() {
-        Ok(rotation.normalize())
-    } else {
-        Err(not_finite())
-    }
+    let words = world.plain_field_mut::<2>(id, world.store.entity_columns().rotation.index())?;
+    let rotation = turned(Quat::read(Cell::words(words)), axis, degrees).ok_or_else(not_finite)?;
+    rotation.write(CellMut { words, refs: &mut [] });
+    Ok(())
 }
 
 #[cold]

@@ -4,11 +4,14 @@
 use lindwurm_base::Name;
 use lindwurm_program::{Blueprint, Template};
 use lindwurm_vm::ObjectId;
-use lindwurm_world::slot_of;
+use lindwurm_world::TableId;
+use rustc_hash::FxHashMap;
 
 use super::Reload;
 use crate::World;
 use crate::feature::class_hook;
+
+type ByTable = FxHashMap<TableId, Vec<ObjectId>>;
 
 /// Where, in an object and its parts, markup gives a field a value.
 struct Overrides {
@@ -27,13 +30,15 @@ impl Overrides {
         Self { own, parts: parts.filter(|(_, inner)| inner.own || !inner.parts.is_empty()).collect() }
     }
 
-    /// Marks those objects, by their slots in the world.
-    fn mark(&self, world: &World, id: ObjectId, marks: &mut [bool]) {
+    /// Lists those objects.
+    fn mark(&self, world: &World, id: ObjectId, marks: &mut ByTable) {
         let store = &world.store;
         if !store.exists(id) {
             return;
         }
-        marks[slot_of(id)] |= self.own;
+        if self.own {
+            marks.entry(store.table_of(id)).or_default().push(id);
+        }
         if self.parts.is_empty() {
             return;
         }
@@ -53,9 +58,9 @@ impl Overrides {
 }
 
 impl Reload<'_> {
-    fn objects_that_set(&self, field: Name) -> Vec<bool> {
+    fn objects_that_set(&self, field: Name) -> ByTable {
         let (world, program) = (&*self.world, self.new);
-        let mut marks = vec![false; world.store.slot_count()];
+        let mut marks = ByTable::default();
         for item in program.unordered_items().filter(|item| item.sets.contains(&field)) {
             if let Some((object, id)) = program.object(item.name).zip(world.store.global(item.name)) {
                 Overrides::of(&object, field).mark(world, id, &mut marks);
@@ -86,15 +91,7 @@ impl Reload<'_> {
         edited.sort_unstable();
         let has_its_own = self.objects_that_set(field);
         for (table, number) in edited {
-            let layout = self.world.store.table(table).layout().clone();
-            let column = &layout.columns[number];
-            for row in 0..self.world.store.table(table).ids().len() {
-                let id = self.world.store.table(table).ids()[row];
-                if id != ObjectId::NONE && !has_its_own[slot_of(id)] && !self.world.store.given(id).contains(number) {
-                    self.world.store.note_write(id, number);
-                    self.world.store.cell_unwatched(id, number).set(column.blank.whole());
-                }
-            }
+            self.world.store.reset_column(table, number, has_its_own.get(&table).map_or(&[], Vec::as_slice));
         }
     }
 }

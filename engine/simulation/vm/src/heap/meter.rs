@@ -28,6 +28,7 @@ pub enum Account {
 
 impl Account {
     /// About how many bytes it holds now.
+    #[inline]
     pub fn bytes(self) -> usize {
         HELD.with(|held| held[self as usize].get())
     }
@@ -59,6 +60,7 @@ pub(crate) fn check_held() -> Outcome {
     Ok(())
 }
 
+#[inline]
 pub(crate) fn check_length(length: usize, stride: Size) -> Outcome {
     check_held()?;
     check_count(length, stride)

@@ -39,11 +39,11 @@ pub(super) const ALL: Table = &[
         a.give_text(a.text(0)[offset(a, range.start)..offset(a, range.end)].to_owned())
     }),
     ("split(string)", |a, _| pieces(a, |text| text.split_whitespace().collect())),
-    ("split(string,string)", |a, _| match a.get::<String>(1) {
-        separator if separator.is_empty() => Err(Fault::new("the separator is empty; `.chars()` gives the characters")),
+    ("split(string,string)", |a, _| match a.get::<Ref>(1).text() {
+        "" => Err(Fault::new("the separator is empty; `.chars()` gives the characters")),
         // Looking for one character is several times as quick.
-        separator if let Ok(letter) = separator.parse::<char>() => pieces(a, |text| text.split(letter).collect()),
-        separator => pieces(a, |text| text.split(&separator).collect()),
+        separator if let Ok(letter) = separator.parse::<char>() => pieces(a, |text| text.split([letter]).collect()),
+        separator => pieces(a, |text| text.split(separator).collect()),
     }),
     ("lines(string)", |a, _| pieces(a, |text| text.lines().collect())),
     ("chars(string)", |a, _| pieces(a, |text| text.matches(|_| true).collect())),
@@ -102,7 +102,7 @@ fn offset(arguments: &Arguments, index: usize) -> usize {
     text.len() - rest.as_str().len()
 }
 
-fn pieces(arguments: &mut Arguments, cut: impl Fn(&str) -> Vec<&str>) -> Outcome {
+fn pieces(arguments: &mut Arguments, cut: impl Fn(&str) -> smallvec::SmallVec<[&str; 16]>) -> Outcome {
     // Each piece takes about a dozen words on the heap.
     let pieces = cut(arguments.whole_text(0, Work::Read));
     check_length(pieces.len(), Size { words: 12, refs: 1 })?;

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_PI_4, PI};
 
-use glam::{IVec4, Quat, Vec2, Vec3, Vec3A, Vec4};
+use glam::{IVec4, Quat, Vec2, Vec3, Vec4};
 use lindwurm_base::math;
 use lindwurm_program::{rotation_from_degrees, rotation_to_degrees};
 
@@ -138,11 +138,20 @@ fn angle(a: Vec4, b: Vec4) -> f32 {
 /// A turn about an axis of any length.
 #[inline(always)]
 pub fn turn(axis: Vec3, degrees: f32) -> Quat {
-    // Most axes have the length 1 already, and most turns are small.
-    let (axis, half) = (Vec3A::from(axis), degrees * (PI / 360.0));
-    if axis.length_squared() != 1.0 || half.abs() > FRAC_PI_4 / 2.0 {
-        return any_turn(axis.into(), degrees);
-    }
+    if is_small_turn(axis, degrees) { small_turn(axis, degrees) } else { any_turn(axis, degrees) }
+}
+
+/// Most axes have the length 1 already, and most turns are small.
+#[inline(always)]
+pub fn is_small_turn(axis: Vec3, degrees: f32) -> bool {
+    let is_large = (degrees * (PI / 360.0)).abs() > FRAC_PI_4 / 2.0;
+    (axis.length_squared() == 1.0) & !is_large
+}
+
+/// [`turn`], if it [`is_small_turn`].
+#[inline(always)]
+pub fn small_turn(axis: Vec3, degrees: f32) -> Quat {
+    let half = degrees * (PI / 360.0);
     // The series of the sine over its angle in three lanes, and of the cosine in the fourth. Up to a turn of 45
     // degrees, the terms that are left out are smaller than a float's rounding.
     let terms = [(-1.0 / 5040.0, -1.0 / 720.0), (1.0 / 120.0, 1.0 / 24.0), (-1.0 / 6.0, -0.5), (1.0, 1.0)];

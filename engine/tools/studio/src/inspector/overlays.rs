@@ -70,6 +70,12 @@ impl Overlays {
                 let mut line = row(vec![label(name.replace('`', ""), color, 250.0), figure]);
                 line.layout.size.y = 0.0;
                 rows.push(line);
+                if let Some((_, outcome)) =
+                    timing.loops.iter().find(|(handler, _)| title == "Handlers" && handler.bare() == name)
+                {
+                    let how = outcome.map_or_else(|why| format!("in turn: {why}"), |()| "as one loop".to_owned());
+                    rows.push(label(format!("    {}", how.replace('`', "")), MUTED, 345.0));
+                }
             }
         }
         Some(panel(TIMES, Anchor::TopLeft, offset, 0.0, rows))

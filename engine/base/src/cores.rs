@@ -1,4 +1,4 @@
-//! Spreads a frame's larger loops over the cores.
+//! Spreads the larger loops of a tick or a frame over the cores.
 
 use std::sync::LazyLock;
 
@@ -9,7 +9,7 @@ pub const SHARE: usize = 4096;
 /// These loops are soon held back by memory.
 const MOST_THREADS: usize = 8;
 
-/// Runs a loop over so many things. The threads are the frame's own, so that it never waits behind a decoder.
+/// Runs a loop over so many things. The threads do nothing else, so that it never waits behind a decoder.
 pub fn on_all_cores<T: Send>(things: usize, work: impl FnOnce() -> T + Send) -> T {
     static THREADS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
         let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
