@@ -13,20 +13,20 @@ use crate::harness::seeds;
 const LINES: &[&str] = &[
     "Entity e@ { position @ 0 0; Model }",
     "Entity { position 1 2 3; Model { mesh sphere } }",
-    "Door d@ { width 2; frame.position.y 1 }",
+    "Door d@ { width 2; frame.position 0 1 0 }",
     "Door { Entity frame { Model } }",
     "Entity g@ { Entity a { Collider }; Door b { next a } }",
     "Door { next anchor }",
     "Entity c@ { field n int; on tick \"n += @\" }",
     "Entity { Sprite { texture \"t.png\" } }",
-    "Entity { Tween { target anchor; property position; to 1 } }",
+    "Entity { Tween { target anchor; animates position.x; to 1 } }",
 ];
 
 const MISTAKES: &[&str] = &[
     "Entity anchor",
     "Entity { positon 1 }",
     "Door { width -1 }",
-    "Entity { Body; Tween { property nope } }",
+    "Entity { Body; Tween { animates nope; to 1 } }",
     "Entity {",
     "Model",
 ];

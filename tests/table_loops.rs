@@ -11,14 +11,14 @@ use crate::machine_code::play;
 #[rustfmt::skip]
 fn forms(letter: char) -> (usize, &'static [&'static str]) {
     match letter {
-        'i' => (6, &["n", "3", "-2", "game.tick_count", "s.total", "stats.level", "$i + $i", "$i - $i", "$i * $i % 97", "$i div 3", "$i % 5",
+        'i' => (6, &["n", "3", "-2", "game.tick_count", "s.total", "stats.level", "count(Bird)", "$i + $i", "$i - $i", "$i * $i % 97", "$i div 3", "$i % 5",
             "$i div ($i | 1)", "$i & $i", "$i ^ 5", "$i >> ($i & 7)", "abs($i)", "min($i, $i)", "floor(clamp($f, -9, 9))", "cell.y",
             "if $b { $i } else { $i }", "twice($i)", "worth($i)", "match $i & 3 { 0 => $i, 1 => 4, _ => n }", "maybe ?? $i"]),
         'f' => (6, &["x", "dt", "0.5", "-2.25", "position.y", "stats.share", "$f + $f", "$f - $f", "$f * $f", "$f / 3", "-$f", "float($i)",
-            "sin($f)", "sqrt(abs($f))", "lerp($f, $f, $f)", "$v.x", "$v.z", "$v.length()", "$v.dot($v)", "distance(position, s.player.position)"]),
+            "sin($f)", "sqrt(abs($f))", "lerp($f, $f, $f)", "$v.x", "$v.z", "$v.length()", "$v.dot($v)", "distance(position, player().position)"]),
         'b' => (2, &["flag", "state == .calm", "$i < $i", "$i <= 2", "$i == $i", "$f < $f", "$f >= $f", "$b and $b", "$b or $b", "not $b",
             "alive(friend)", "parent == none"]),
-        'v' => (7, &["v", "position", "vec3(1, -2, 0.5)", "s.player.position", "s.player.world_position", "world_position", "forward",
+        'v' => (7, &["v", "position", "vec3(1, -2, 0.5)", "player().position", "player().world_position", "world_position", "forward()",
             "$v + $v", "$v - $v", "$v * $f", "$v.normalized()", "$v.cross($v)", "vec3($f, $f, $f)", "rotation * $v", "$v.zxy"]),
         _ => (0, &["n = $i % 1000", "x = clamp($f, -99, 99)", "flag = $b", "v = $v.limit_length(9)", "position = $v.limit_length(9)",
             "position.y = clamp($f, -9, 9)", "scale.x = 1 + abs(sin($f))", "stats.level = $i % 9", "stats.share += dt", "cell.y = $i % 99",
@@ -71,6 +71,7 @@ fn game(handlers: &str, count: usize) -> String {
 script """
     struct Stats {{ level: int = 1, share: float = 0.5 }}
     fn twice(k: int) -> int {{ if k < 0 {{ return 0 }}; k % 999 * 2 }}
+    fn player() -> Entity {{ first(Player) ?? spawn(Player) }}
     fn bump(inout k: int) {{ k += 1 }}
     """
 class Bird extends=Entity {{
@@ -84,7 +85,7 @@ class Bird extends=Entity {{
 Scene s {{
     field total int
     field log list<string>
-    Entity player {{ position 1 2 3; on tick "position.x += dt" }}
+    Player hero {{ position 1 2 3; on tick "position.x += dt" }}
     Entity cart {{ position 0 1 0; rotation 10 20 0; scale 1 2 1 }}
     Entity rest {{ paused #true }}
     after 0.04 "for i, bird in all(Bird) {{ if i % 11 == 3 {{ bird.despawn() }} }}"
@@ -100,6 +101,7 @@ Scene s {{
         }}
         """
 }}
+class Player extends=Entity
 class Crate extends=Entity {{ Collider; Body }}"##
     )
 }
@@ -152,7 +154,7 @@ fn any_handler_goes_alike_as_one_loop_and_in_turn() {
 fn it_is_told_why_a_handler_runs_in_turn() {
     for (handler, count, verdict) in [
         (
-            "position += (s.player.position - position).normalized() * dt; look_at(s.player.world_position)",
+            "position += (player().position - position).normalized() * dt; look_at(player().world_position)",
             200,
             "one loop",
         ),

@@ -8,6 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from peers import timed
+
 CRATES_A_FILE = 100
 EDITS = 21
 
@@ -30,11 +32,11 @@ def ask(game, line):
     return json.loads(game.stdout.readline())
 
 
-def median_delay(game, path, pattern, expression):
+def median_delay(game, path, pattern, expression, inserted=""):
     delays = []
     for value in range(1, EDITS + 1):
         draft = path.with_name(".draft")
-        draft.write_text(path.read_text().replace(pattern % (value - 1), pattern % value))
+        draft.write_text(path.read_text().replace(pattern % (value - 1), inserted.format(value) + pattern % value))
         began = time.perf_counter()
         draft.replace(path)
         while ask(game, f"eval {expression}").get("value") != value:
@@ -60,6 +62,22 @@ def measure(binary, blocks):
             }
 
 
+def measure_one_file(binary):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "game.kdl")
+        lines = [f"    Entity e{n} {{ position {n} 0 0; Model }}\n" for n in range(10_000)]
+        lines[5000] = "    Entity probe { position 0 0 7 }\n    // 0 added\n"
+        path.write_text(f"Game {{ start world }}\nScene world {{\n{''.join(lines)}}}\n")
+        cold = timed([binary, "check", folder], 5)[0]
+        command = [binary, "run", folder, "--headless", "--console"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as game:
+            ask(game, "step 1")
+            value = median_delay(game, path, "position 0 %d 7", "probe.position.y")
+            added = median_delay(game, path, "// %d added", "count(Entity) - 10000", "Entity new{} {{ Model }}\n    ")
+            print(f"10,000 entities in one file: a cold check {cold:.0f} ms, a value {value:.1f} ms, a new entity {added:.1f} ms")
+
+
+measure_one_file(sys.argv[1])
 sizes = {blocks: measure(sys.argv[1], blocks) for blocks in (10, 1000, 10_000)}
 print(f"{'median ms, editing':28}" + "".join(f"{blocks:>10,} files" for blocks in sizes))
 for edit in sizes[10]:

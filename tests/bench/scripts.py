@@ -1,6 +1,7 @@
 """Five classic programs and six as games have them, in Lindwurm's script and in its peers, with start-up taken off."""
 
 import statistics
+import subprocess
 import sys
 
 from peers import BENCH, BINARY, is_there, project, show, timed
@@ -19,7 +20,7 @@ def lua(program, file):
 
 
 def compare(title, answers, runners, scratch):
-    means = {}
+    means, results = {}, {}
     for name, command in runners.items():
         if not is_there(command("")[0]):
             continue
@@ -31,15 +32,20 @@ def compare(title, answers, runners, scratch):
         start_up = times.pop("nothing")
         for work, taken in times.items():
             show(f"script.{work}.{name}_ms", taken - start_up)
+        results[name] = {work: taken - start_up for work, taken in times.items()}
         means[name] = statistics.geometric_mean(max(taken - start_up, 0.1) for taken in times.values())
         show(f"script.{title}.{name}_ms", means[name])
+    for work, taken in results.get("luajit", {}).items():
+        show(f"script.{work}.times_faster_than_luajit", taken / results["lindwurm"][work])
     for peer in list(means)[1:]:
         show(f"script.{title}.times_faster_than_{peer}", means[peer] / means["lindwurm"])
 
 
 with project({"workloads.gd": (FOLDER / "workloads.gd").read_text()}) as folder:
     own = {"lindwurm": lindwurm, "interpreter": lindwurm}
+    subprocess.run(["rustc", "--edition=2024", "-Copt-level=3", FOLDER / "workloads.rs", "--out-dir", folder], check=True)
     others = {
+        "rust": lambda work: [f"{folder}/workloads", work],
         "python": lambda work: [sys.executable, FOLDER / "workloads.py", work],
         "godot": lambda work: ["godot3-server", "-s", "workloads.gd"],
     }

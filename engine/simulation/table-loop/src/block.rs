@@ -16,13 +16,7 @@ pub(crate) struct Block {
 
 impl Block {
     /// Notes which lanes have made each assignment, and gives the turns that all have taken.
-    pub fn run(
-        &mut self,
-        around: &Surroundings,
-        mut active: Mask,
-        tick: u64,
-        assigned: &mut [Mask],
-    ) -> Result<u64, Obstacle> {
+    pub fn run(&mut self, around: &Surroundings, mut active: Mask, assigned: &mut [Mask]) -> Result<u64, Obstacle> {
         let (mut turns, mut result) = (0, [0; LANES]);
         for step in &around.plan.steps {
             let registers = &mut self.registers[..];
@@ -30,7 +24,11 @@ impl Block {
                 Step::Label(label) => active |= std::mem::take(&mut self.waiting[label]),
                 _ if active == 0 => {}
                 Step::Constant { to, bits } => put(registers, to, &[bits; LANES], active),
-                Step::TickCount { to } => put(registers, to, &[tick; LANES], active),
+                Step::Fact { to, fact } => {
+                    let (word, each) = around.facts[fact];
+                    put(registers, to, &[word; LANES], active);
+                    turns += each * u64::from(active.count_ones());
+                }
                 Step::Copy { to, from } => {
                     if let Ok([to, from]) = registers.get_disjoint_mut([to, from]) {
                         blend(to, from, active);

@@ -55,8 +55,10 @@ pub(crate) enum Step {
         point: Register,
         otherwise: Label,
     },
-    TickCount {
+    /// One of the plan's facts.
+    Fact {
         to: Register,
+        fact: usize,
     },
     /// The lanes in which the test is `when` go to the label.
     Branch {
@@ -90,6 +92,14 @@ pub(crate) enum Question {
     Pose,
 }
 
+/// What is the same for all objects, and is found once in each run.
+#[derive(Clone, Copy)]
+pub(crate) enum Fact {
+    TickCount,
+    First(Name),
+    Count(Name),
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Field {
     pub key: Name,
@@ -114,6 +124,7 @@ pub(crate) struct Plan {
     pub foreign: Vec<Field>,
     /// The column of each assignment, in the order in which they can happen.
     pub assignments: Vec<usize>,
+    pub facts: Vec<Fact>,
     pub reads_poses: bool,
 }
 
@@ -122,7 +133,7 @@ impl Plan {
         self.own.iter().filter(|own| own.is_assigned)
     }
 
-    /// No object takes more.
+    /// No object takes more, beside what the facts count as.
     pub fn most_turns(&self) -> u64 {
         self.steps.iter().map(|step| if let Step::Spend(turns) = step { *turns } else { 0 }).sum()
     }

@@ -13,6 +13,8 @@ pub(crate) struct Surroundings<'a> {
     pub reader: Reader<'a>,
     pub plan: &'a Plan,
     pub table: TableId,
+    /// Each of the plan's, with the turns that asking for it takes beyond the call.
+    pub facts: smallvec::SmallVec<[(u64, u64); 8]>,
     /// A field of their pose that the objects assign.
     pub moves: Option<Name>,
 }

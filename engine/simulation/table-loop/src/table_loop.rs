@@ -11,7 +11,7 @@ use lindwurm_world::{Bound, Reader, Serial, Store, TableId, Watched};
 use smallvec::SmallVec;
 
 use crate::block::Block;
-use crate::plan::{ARGUMENTS, Plan};
+use crate::plan::{ARGUMENTS, Fact, Plan};
 use crate::questions::Surroundings;
 use crate::{Obstacle, planner};
 
@@ -81,9 +81,6 @@ impl TableLoop {
     /// # Errors
     /// What the first object to meet an obstacle has met. The store is as it was then.
     pub fn run(&mut self, store: &mut Store, round: Round) -> Result<u64, Obstacle> {
-        if self.most_turns > round.budget {
-            return Err(Obstacle::TooLong);
-        }
         let turns = self.compute(store, round)?;
         let layout = store.table(self.table).layout().clone();
         let may_be_bound = |column: usize| layout.columns[column].bound != Bound::No;
@@ -117,6 +114,20 @@ impl TableLoop {
     fn compute(&mut self, store: &Store, round: Round) -> Result<u64, Obstacle> {
         let (plan, table) = (&self.plan, store.table(self.table));
         let (ids, layout, entity) = (table.ids(), table.layout(), store.entity_columns());
+        let facts: SmallVec<_> = plan
+            .facts
+            .iter()
+            .map(|&fact| match fact {
+                Fact::TickCount => (round.tick, 0),
+                Fact::First(class) => {
+                    (store.first(class).unwrap_or_default().0, store.live_tables(class).count() as u64)
+                }
+                Fact::Count(class) => (store.count(class) as u64, 0),
+            })
+            .collect();
+        if self.most_turns + facts.iter().map(|(_, turns): &(u64, u64)| turns).sum::<u64>() > round.budget {
+            return Err(Obstacle::TooLong);
+        }
         self.paused.clear();
         if round.heeds_pauses && store.may_be_paused() {
             let is_paused = |id: Option<&ObjectId>| id.is_some_and(|&id| store.exists(id) && store.is_paused(id));
@@ -135,6 +146,7 @@ impl TableLoop {
             around: Surroundings {
                 reader: Reader::new(store, plan.foreign.iter().map(|field| field.column), plan.reads_poses),
                 plan,
+                facts,
                 table: self.table,
                 moves: plan.assigned().find(|own| pose.contains(&own.field.column)).map(|own| own.field.key),
             },
@@ -222,7 +234,7 @@ impl Task<'_> {
         }
         notes.fill(0);
         let paused = self.paused.get(rows.start / LANES).copied().unwrap_or(0);
-        let turns = block.run(&self.around, active & !paused, self.round.tick, notes)?;
+        let turns = block.run(&self.around, active & !paused, notes)?;
         for mask in notes {
             *mask &= is_noted;
         }

@@ -9,7 +9,7 @@ pub use crate::heap::{HeapOffsets, MAX_LENGTH};
 use crate::instruction::Instruction;
 use crate::interpreter::Pause;
 pub use crate::link::{Callable, Image, Native, NativeBody, turns_of_ops};
-pub use crate::machine::{Base, MAX_CALL_DEPTH, Position, TURNS_OF_A_HANDLER, WINDOW};
+pub use crate::machine::{Base, MAX_CALL_DEPTH, Position, TURNS_OF_A_HANDLER, TURNS_OF_A_HOST_CALL, WINDOW};
 use crate::machine::{Entry, turns_of_copies};
 use crate::operations::find;
 pub use crate::operations::{encloser, floor_divide, floor_remainder};

@@ -15,7 +15,7 @@ use crate::{Arguments, Cell, CellMut, Failure, Fault, Host, ObjectId, Outcome, R
 pub const WINDOW: usize = 1 << 16;
 pub const MAX_CALL_DEPTH: usize = 1000;
 /// What the least of them takes; a cast or a spawn takes far more.
-const TURNS_OF_A_HOST_CALL: u64 = 10;
+pub const TURNS_OF_A_HOST_CALL: u64 = 10;
 /// What it takes to begin and end a call from a host.
 pub const TURNS_OF_A_HANDLER: u64 = 4;
 /// Linked code is dropped past this size, so that lines typed at a console do not pile up.

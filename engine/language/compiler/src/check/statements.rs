@@ -221,7 +221,7 @@ impl Checker<'_, '_> {
                 let (from, to) = (self.expect(from, &Type::Int), self.expect(to, &Type::Int));
                 let end = match to.kind {
                     _ if !inclusive => to,
-                    Kind::Literal(Value::Int(last)) if last < i64::MAX => Typed::int(last + 1, span),
+                    Kind::Literal(lindwurm_program::Value::Int(last)) if last < i64::MAX => Typed::int(last + 1, span),
                     _ => self.operate(Binary::Add, to, Typed::int(1, span), span),
                 };
                 (from, end)

@@ -4,17 +4,35 @@ use glam::Vec3;
 use lindwurm_base::{Name, name};
 use lindwurm_program::Type;
 use lindwurm_program::code::NativeCall;
+use lindwurm_vm::linked::TURNS_OF_A_HOST_CALL;
 use lindwurm_vm::{CellMut, Word, lanes_function};
 
 use super::Planner;
-use crate::plan::{Question, Register, SCRATCH, Step};
+use crate::plan::{Fact, Question, Register, SCRATCH, Step};
 use crate::{Obstacle, arithmetic};
 
 impl Planner<'_> {
     /// The arguments lie from `frame` on. A method that is called on the object has no `call`.
     pub(super) fn native(&mut self, key: Name, call: Option<&NativeCall>, frame: Register) -> Result<(), Obstacle> {
         let (rotation, result) = (self.store.entity_columns().rotation.index(), frame + 1);
-        self.emit(Step::Spend(1));
+        let fact = match (key.as_str(), self.plan.steps.last()) {
+            ("first(class)", Some(&Step::Constant { to, bits })) if to == frame => {
+                Name::from_word(bits).map(Fact::First)
+            }
+            ("count(class)", Some(&Step::Constant { to, bits })) if to == frame => {
+                Name::from_word(bits).map(Fact::Count)
+            }
+            ("Game.tick_count", _) => Some(Fact::TickCount),
+            _ => None,
+        };
+        let is_a_host_call = matches!(key.as_str(), "first(class)" | "count(class)" | "alive(Object?)");
+        self.emit(Step::Spend(if is_a_host_call { TURNS_OF_A_HOST_CALL } else { 1 }));
+        if let Some(fact) = fact {
+            self.overwrite(result, 1);
+            self.emit(Step::Fact { to: result, fact: self.plan.facts.len() });
+            self.plan.facts.push(fact);
+            return Ok(());
+        }
         if let Some((function, call)) = lanes_function(key).zip(call) {
             let used = if let Type::Vector(vector) = call.result { vector.lanes().len() as u8 } else { 4 };
             let parameters: u16 = call.parameters.iter().map(|ty| ty.size().words).sum();
@@ -23,10 +41,7 @@ impl Planner<'_> {
             return Ok(());
         }
         match key.as_str() {
-            "Game.tick_count" => {
-                self.overwrite(result, 1);
-                self.emit(Step::TickCount { to: result });
-            }
+            "alive(Object?)" => self.ask((result, 1), frame, Question::IsAlive),
             "Entity.parent" | "Component.owner" => {
                 self.plan.reads_poses = true;
                 self.ask((result, 1), frame, Question::Parent { is_needed: key == name!("Component.owner") });
