@@ -27,7 +27,7 @@ pub(crate) enum Key {
 }
 
 /// A string's first and last bytes, and its length. They are all of a short one, which so is compared without a look at it.
-#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Ends(u64, u64, u32);
 
 impl Ends {
@@ -44,6 +44,17 @@ impl Ends {
         };
         Self(first, last, text.len() as u32)
     }
+}
+
+/// Every bit of both words reaches every bit of the hash. A plain product lets high bits, such as a text's last letters
+/// or a cell's `y`, reach only higher ones, and the table looks at the low ones.
+#[inline(always)]
+fn mixed(a: u64, b: u64) -> u64 {
+    let fold = |word: u64| {
+        let product = u128::from(word) * 0x9e37_79b9_7f4a_7c15;
+        product as u64 ^ (product >> 64) as u64
+    };
+    fold(fold(a ^ 0x243f_6a88_85a3_08d3) ^ b)
 }
 
 fn hash_at(keys: &[Option<Key>], at: u32) -> u64 {
@@ -128,13 +139,13 @@ impl Key {
     #[inline(always)]
     fn hash(&self) -> u64 {
         match self {
-            Self::Plain([a, b]) => FxBuildHasher.hash_one((a, b)),
-            Self::Text(_, ends) if ends.2 <= Ends::WHOLE => FxBuildHasher.hash_one(ends),
+            &Self::Plain([a, b]) => mixed(a, b),
+            Self::Text(_, ends) if ends.2 <= Ends::WHOLE => mixed(ends.0, ends.1 ^ u64::from(ends.2)),
             Self::Text(text, _) => FxBuildHasher.hash_one(text.text()),
             Self::Compound(parts) => parts
                 .refs
                 .iter()
-                .fold(FxBuildHasher.hash_one(&parts.words), |hash, text| FxBuildHasher.hash_one((hash, text.text()))),
+                .fold(parts.words.iter().fold(0, |hash, &word| mixed(hash, word)), |hash, text| mixed(hash, FxBuildHasher.hash_one(text.text()))),
         }
     }
 
@@ -207,6 +218,20 @@ mod tests {
                 assert!(entries.eq(model.iter().map(|&(key, value)| (&keys[key], value))), "seed {seed}");
                 assert_eq!(map.len(), model.len());
             }
+        }
+    }
+
+    #[test]
+    fn keys_that_differ_only_at_their_ends_are_spread_over_the_table() {
+        let kinds: [fn(u64) -> Key; 3] = [
+            |number| Key::text(&Ref::from_text(format!("item{number}"))),
+            |number| Key::Plain([number << 48, 0]),
+            |number| Key::Plain([7, number << 48]),
+        ];
+        for key in kinds {
+            let buckets: std::collections::BTreeSet<_> = (0..4096).map(|number| key(number).hash() % 4096).collect();
+            // By chance alone, 63% would be taken.
+            assert!(buckets.len() > 2300, "{}", buckets.len());
         }
     }
 }
