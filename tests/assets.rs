@@ -3,5 +3,6 @@
 mod background;
 mod formats;
 mod fuzz;
+mod misreads;
 mod resources;
 pub mod samples;

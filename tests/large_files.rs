@@ -70,7 +70,8 @@ fn after_any_edits_the_result_is_that_of_a_clean_compile() {
                 2 => lines.insert(at, line(&mut dice)),
                 3 => lines.swap(at, 0),
                 4 => {
-                    shown = Some([&lines[..at], &[(*dice.choice(MISTAKES).unwrap()).to_owned()], &lines[at..]].concat())
+                    shown =
+                        Some([&lines[..at], &[(*dice.choice(MISTAKES).unwrap()).to_owned()], &lines[at..]].concat());
                 }
                 _ => lines[at] = line(&mut dice),
             }

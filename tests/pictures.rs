@@ -4,6 +4,7 @@ mod allocations;
 mod crowds;
 mod fidelity;
 mod flat;
+mod gltf;
 mod live;
 mod look;
 mod mistakes;

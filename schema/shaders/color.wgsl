@@ -4,15 +4,32 @@
 override DIFFUSE_MAP: bool = false;
 override CUTOUT: bool = false;
 override LETTERING: bool = false;
+override PLACED_MAPS: bool = false;
 
 var diffuse_map: texture_2d<f32>;
 var map_sampler: sampler;
+
+// Where one of a mesh file's maps is read: from 0 to 4, the diffuse, emissive, normal, roughness or occlusion map.
+// A row's last number is 1 to clamp or 2 to mirror, and 4 more for the second coordinates.
+fn map_uv(point: Point, map: u32, size: vec2u) -> vec2f {
+    if !PLACED_MAPS {
+        return point.uv;
+    }
+    let across = material.placements[2u * map];
+    let down = material.placements[2u * map + 1u];
+    let given = vec3f(select(point.uv, point.second_uv, across.w > 3.5), 1.0);
+    let uv = vec2f(dot(across.xyz, given), dot(down.xyz, given));
+    let wrapping = vec2f(across.w, down.w) - select(0.0, 4.0, across.w > 3.5);
+    let mirrored = 1.0 - abs(fract(uv / 2.0) * 2.0 - 1.0);
+    let edge = 0.5 / vec2f(size);
+    return select(uv, clamp(select(uv, mirrored, wrapping > vec2f(1.5)), edge, 1.0 - edge), wrapping > vec2f(0.5));
+}
 
 // The diffuse colour and opacity, with the map and the tint. It drops what is below `alpha_cutoff`.
 fn base_color(point: Point) -> vec4f {
     var color = material.diffuse * point.tint;
     if DIFFUSE_MAP {
-        var texel = textureSample(diffuse_map, map_sampler, point.uv);
+        var texel = textureSample(diffuse_map, map_sampler, map_uv(point, 0u, textureDimensions(diffuse_map)));
         if LETTERING {
             // An edge is a texel wide, and is narrowed to a pixel where that is less.
             let texels = fwidth(point.uv * vec2f(textureDimensions(diffuse_map)));

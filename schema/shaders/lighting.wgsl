@@ -45,7 +45,7 @@ fn shade(point: Point, color: vec4f) -> vec4f {
     var light = color.rgb;
     if !UNLIT {
         let at = shaded(point, color.rgb);
-        light = ambient_light(at, point.uv);
+        light = ambient_light(at, map_uv(point, 4u, textureDimensions(ambient_map)));
         if SUN {
             var sun = view.lights[0].color * reflected(at, -view.lights[0].direction);
             if SUN_SHADOWS {
@@ -59,7 +59,7 @@ fn shade(point: Point, color: vec4f) -> vec4f {
     }
     var glow = material.emissive;
     if EMISSIVE_MAP {
-        glow *= textureSample(emissive_map, map_sampler, point.uv).rgb;
+        glow *= textureSample(emissive_map, map_sampler, map_uv(point, 1u, textureDimensions(emissive_map))).rgb;
     }
     // The limit keeps a highlight within what a 16-bit float holds.
     let seen = mix(min(light + glow, vec3f(1000.0)), view.background.rgb, fog_at(point.position));
@@ -82,7 +82,7 @@ fn shaded(point: Point, color: vec3f) -> Shaded {
         at.specular *= textureSample(specular_map, map_sampler, point.uv).rgb;
     }
     if ROUGHNESS_MAP {
-        let texel = textureSample(roughness_map, map_sampler, point.uv);
+        let texel = textureSample(roughness_map, map_sampler, map_uv(point, 3u, textureDimensions(roughness_map)));
         at.roughness *= texel.g;
         at.metallic *= texel.b;
     }
@@ -96,7 +96,7 @@ fn bent(point: Point, normal: vec3f) -> vec3f {
     }
     var local = vec3f(0.0, 0.0, 1.0);
     if NORMAL_MAP {
-        local = textureSample(normal_map, map_sampler, point.uv).rgb * 2.0 - 1.0;
+        local = textureSample(normal_map, map_sampler, map_uv(point, 2u, textureDimensions(normal_map))).rgb * 2.0 - 1.0;
     }
     if BUMP_MAP {
         // From black to white is a fiftieth of the map's width.
@@ -126,7 +126,7 @@ fn ambient_light(at: Shaded, uv: vec2f) -> vec3f {
     var share = material.ambient;
     if AMBIENT_MAP || OCCLUSION_MAP {
         let texel = textureSample(ambient_map, map_sampler, uv);
-        share *= select(texel.rgb, texel.rrr, OCCLUSION_MAP);
+        share *= select(texel.rgb, mix(vec3f(1.0), texel.rrr, material.occlusion), OCCLUSION_MAP);
     }
     let diffuse = view.ambient * share * (1.0 + 0.35 * at.normal.y) * at.color;
     if PBR {

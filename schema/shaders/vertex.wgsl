@@ -14,6 +14,10 @@ struct Material {
     alpha_cutoff: f32,
     reflectivity: f32,
     bumpiness: f32,
+    // How much of the occlusion map's shade counts.
+    occlusion: f32,
+    // Two rows for each map that `map_uv` knows.
+    placements: array<vec4f, 10>,
 }
 
 var<uniform> material: Material;
@@ -35,6 +39,7 @@ struct Vertex {
     @location(7) crop: vec4f,
     @location(8) tangent: vec4f,
     @location(9) srgb_color: vec4f,
+    @location(10) second_uv: vec2f,
 }
 
 // A point of a model, in the world.
@@ -46,6 +51,7 @@ struct Point {
     // The model's tint times the vertex's colour.
     @location(3) tint: vec4f,
     @location(4) tangent: vec4f,
+    @location(5) second_uv: vec2f,
 }
 
 // Where the model's entity is.
@@ -73,6 +79,7 @@ fn place(vertex: Vertex) -> Point {
         vertex.crop.xy + vertex.uv * material.map_repeat * vertex.crop.zw,
         tint,
         vec4f(axes * vertex.tangent.xyz, vertex.tangent.w * side),
+        vertex.second_uv,
     );
 }
 

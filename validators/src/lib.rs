@@ -26,7 +26,7 @@ use lindwurm_program::{Item, Program};
 
 pub use drawing::Drawing;
 pub use extra_files::{extra_files, missing_extra_files};
-pub use objects::ObjectChecks;
+pub use objects::{ObjectChecks, texts_to_translate};
 pub use purity::may_change_the_game;
 pub use since::losses_since;
 

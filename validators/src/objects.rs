@@ -8,6 +8,8 @@ mod touches;
 mod views;
 mod worlds;
 
+pub use views::texts_to_translate;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 

@@ -94,6 +94,7 @@ codes! {
         LostInSaves = "lost-in-saves",
         MissingTranslation = "missing-translation",
         MissingGlyph = "missing-glyph",
+        MissingClass = "missing-class",
         MayFail = "may-fail",
     }
 }

@@ -64,6 +64,12 @@ pub fn camel_case(word: &str) -> String {
     word.split('_').map(capitalised).collect()
 }
 
+/// A name from another program, such as `Big Chest.001`, in `snake_case`. It may be empty, or start with a digit.
+pub fn plain_name(text: &str) -> String {
+    let words = text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(snake_case).collect::<Vec<_>>().join("_")
+}
+
 pub fn is_identifier(word: &str) -> bool {
     word.starts_with(|c: char| c.is_alphabetic() || c == '_') && word.chars().all(|c| c.is_alphanumeric() || c == '_')
 }

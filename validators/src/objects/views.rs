@@ -84,6 +84,51 @@ pub(super) struct Texts {
 /// A Language's name and place, and its texts by key.
 type Language = (Name, Place, BTreeMap<String, String>);
 
+/// Of a text with plural forms, the first.
+fn texts_of(program: &lindwurm_program::Program, language: Name) -> BTreeMap<String, String> {
+    let entry = |(key, text): &(Value, Value)| {
+        Some((key.as_str()?.to_owned(), text.items().first().unwrap_or(text).as_str()?.to_owned()))
+    };
+    let entries = |field| match program.object(language).map(|object| object.value(field)) {
+        Some(Value::Map(entries)) => entries.iter().filter_map(entry).collect(),
+        _ => Vec::new(),
+    };
+    [native!("plurals"), native!("texts")].into_iter().flat_map(entries).collect()
+}
+
+/// A text that translators are to translate.
+#[derive(Default)]
+pub struct Wanted {
+    pub is_plural: bool,
+    /// In the Game's language, or else in the first that has it.
+    pub text: String,
+}
+
+/// By key, all that a Language has a text for, or that a view or code asks for.
+pub fn texts_to_translate(program: &lindwurm_program::Program) -> BTreeMap<String, Wanted> {
+    let (mut wanted, mut languages) = (BTreeMap::<String, Wanted>::new(), Vec::new());
+    for item in program.unordered_items().filter(|item| !item.name.is_native()) {
+        let found = Gathered::of(program, item);
+        languages.extend(found.language.map(|_| item.name));
+        for written in found.texts.iter().filter(|written| written.meaning != Meaning::Shown) {
+            wanted.entry(written.text.to_string()).or_default().is_plural |= written.meaning == Meaning::Plural;
+        }
+    }
+    let own = program.game.and_then(|game| program.object(game)?.value(native!("language")).as_global());
+    languages.sort_by_key(|&language| (Some(language) != own, language.as_str()));
+    for &language in languages.iter().rev() {
+        for (key, text) in texts_of(program, language) {
+            wanted.entry(key).or_default().text = text;
+        }
+        if let Some(Value::Map(plurals)) = program.object(language).map(|object| object.value(native!("plurals"))) {
+            for key in plurals.iter().filter_map(|(key, _)| key.as_str()) {
+                wanted.entry(key.to_owned()).or_default().is_plural = true;
+            }
+        }
+    }
+    wanted
+}
+
 impl Texts {
     pub fn update(&mut self, content: Content, changed: &[Name]) {
         let (program, mut differs) = (content.program, false);
@@ -106,9 +151,7 @@ impl Texts {
     fn languages(&self, content: Content) -> Vec<Language> {
         let language = |(&name, found): (&Name, &Gathered)| {
             let place = found.language?;
-            let Value::Map(texts) = content.program.object(name)?.value(native!("texts")) else { return None };
-            let entry = |(key, text): &(Value, Value)| Some((key.as_str()?.to_owned(), text.as_str()?.to_owned()));
-            Some((name, place, texts.iter().filter_map(entry).collect()))
+            Some((name, place, texts_of(content.program, name)))
         };
         self.gathered.iter().filter_map(language).collect()
     }

@@ -9,7 +9,7 @@ use bytemuck::Pod;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 /// Its last byte is the version. Raise that whenever an importer's results change.
-const SIGNATURE: [u8; 8] = *b"LWCOOK\0\x03";
+const SIGNATURE: [u8; 8] = *b"LWCOOK\0\x04";
 /// Smaller sources are read about as fast as a cached copy is found.
 const SMALLEST_SOURCE: usize = 256 << 10;
 const MOST_BYTES: u64 = 4 << 30;

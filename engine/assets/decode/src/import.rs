@@ -14,6 +14,7 @@ use bytes::Bytes;
 use glam::Vec3;
 
 use self::draft::Draft;
+pub use self::gltf::{Piece, Pieces};
 use self::linked::Linked;
 use crate::{Cache, Result, guarded};
 use lindwurm_assets::{Mesh, refuse};
@@ -92,6 +93,13 @@ pub fn import_mesh(file_name: &str, bytes: &Bytes, neighbours: Neighbours, cache
         MeshFormat::Ase => ase::dress(cache.get::<Draft>("ase", bytes, || ase::read(bytes))?, &mut linked),
     })?;
     Ok(Imported { mesh, warnings: linked.into_warnings() })
+}
+
+/// Reads a glTF file as the meshes of its nodes. Also gives what it had to do without.
+pub fn import_pieces(bytes: &Bytes, neighbours: Neighbours) -> Result<(Pieces, Vec<String>)> {
+    let mut linked = Linked::new("", neighbours);
+    let pieces = guarded(|| gltf::read_pieces(bytes, &mut linked))?;
+    Ok((pieces, linked.into_warnings()))
 }
 
 /// From a space in which Z is up.

@@ -16,7 +16,7 @@ mod tests;
 pub use bytes::Bytes;
 pub use cooked::Cache;
 pub use font::{decode_font, is_font};
-pub use import::{Imported, MeshFormat, Neighbours, import_mesh};
+pub use import::{Imported, MeshFormat, Neighbours, Piece, Pieces, import_mesh, import_pieces};
 use lindwurm_assets::{AssetError, refuse};
 pub use picture::{decode_bitmap, decode_image, encode_png, is_own_png, is_picture};
 pub use sound::{Clip, Stream, StreamReader};

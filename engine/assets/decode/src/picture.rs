@@ -1,9 +1,9 @@
-//! PNG, JPEG, BMP, TGA, Radiance HDR and DDS, told apart by content.
+//! PNG, JPEG, WebP, BMP, TGA, Radiance HDR and DDS, told apart by content.
 
 use std::io::Cursor;
 
 use glam::UVec3;
-use image::{DynamicImage, ImageFormat, ImageReader, Limits};
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 use lindwurm_assets::{AssetError, Bitmap, Image, Layout, Texels, refuse};
 
 use crate::{Result, dds, guarded};
@@ -21,6 +21,11 @@ pub fn decode_bitmap(bytes: &[u8]) -> Result<Bitmap> {
         DynamicImage::ImageRgb32F(light) => {
             let texels = light.pixels().map(|pixel| pixel.0.map(dds::sane_light)).collect();
             Bitmap::new(Layout::Flat, UVec3::new(light.width(), light.height(), 1), Texels::Light(texels))
+        }
+        deep if deep.color().bytes_per_pixel() == 2 * deep.color().channel_count() => {
+            let samples = deep.as_bytes().chunks_exact(deep.color().bytes_per_pixel().into());
+            let reds = samples.map(|pixel| u16::from_ne_bytes([pixel[0], pixel[1]])).collect();
+            to_image(deep).map(|image| Bitmap::from(image).with_fine_reds(reds))
         }
         other => to_image(other).map(Bitmap::from),
     }
@@ -62,6 +67,16 @@ fn format_of(bytes: &[u8]) -> Option<ImageFormat> {
     known.or(bytes.starts_with(b"#?RGBE").then_some(ImageFormat::Hdr))
 }
 
+/// A camera stores its picture as its sensor lay, and notes how to turn it.
+fn upright(reader: ImageReader<Cursor<&[u8]>>) -> image::ImageResult<DynamicImage> {
+    let mut decoder = reader.into_decoder()?;
+    Limits::default().reserve(decoder.total_bytes())?;
+    let orientation = decoder.orientation()?;
+    let mut image = DynamicImage::from_decoder(decoder)?;
+    image.apply_orientation(orientation);
+    Ok(image)
+}
+
 fn decode(bytes: &[u8]) -> Result<DynamicImage, AssetError> {
     let known = format_of(bytes);
     // The decoder would fill what a JPEG lacks with grey. Its end marker follows its last scan.
@@ -83,9 +98,9 @@ fn decode(bytes: &[u8]) -> Result<DynamicImage, AssetError> {
     reader.limits(limits);
     let is_like_tga = matches!(bytes, [_, 0 | 1, 1..=3 | 9..=11, ..]);
     guarded(|| {
-        reader.decode().map_err(|error| match error {
+        upright(reader).map_err(|error| match error {
             _ if known.is_none() && !is_like_tga => {
-                AssetError::new("it is not a PNG, JPEG, BMP, TGA, HDR or DDS image")
+                AssetError::new("it is not a PNG, JPEG, WebP, BMP, TGA, HDR or DDS image")
             }
             image::ImageError::Limits(_) => {
                 AssetError(format!("an image may be {} pixels wide and high at most, and take 512 MB", Image::MAX_SIDE))

@@ -21,8 +21,11 @@ const KEPT_FROM_CHECKING: usize = 512 << 20;
 pub(crate) type FileKey = (Name, Kind);
 
 pub(crate) enum Decoded {
-    /// With its warnings.
-    Asset(Arc<Slot>, Vec<String>),
+    Asset {
+        slot: Arc<Slot>,
+        pieces: Vec<(lindwurm_decode::Piece, Arc<Slot>)>,
+        warnings: Vec<String>,
+    },
     Shader(Arc<lindwurm_shader::Program>),
     /// Reported wherever the file is named.
     Unreadable(String),
@@ -79,9 +82,9 @@ impl Entries {
         self.decoding.keys().map(|&(path, _)| path)
     }
 
-    /// Whether there is one of which no version has been decoded yet.
+    /// Whether there is one of which no version has been decoded yet. A scene's old pieces do not fit its new nodes.
     pub fn lacks_any(&self) -> bool {
-        self.decoding.keys().any(|key| !self.done.contains_key(key))
+        self.decoding.keys().any(|key| key.1 == Kind::Pieces || !self.done.contains_key(key))
     }
 
     pub fn any_has_arrived(&self) -> bool {
@@ -122,7 +125,7 @@ impl Entries {
     /// Only meshes name other files, so no other kind pays for a list of them all.
     fn finder(&self, files: &dyn ProjectFiles, kind: Kind) -> Arc<Finder> {
         match kind {
-            Kind::Mesh => self.finder.get_or_init(|| Finder::new(files.all()).into()).clone(),
+            Kind::Mesh | Kind::Pieces => self.finder.get_or_init(|| Finder::new(files.all()).into()).clone(),
             _ => Arc::default(),
         }
     }
@@ -144,7 +147,7 @@ impl Entries {
                 progress.name(path.as_str());
                 load(files.vfs(), &self.finder(files, kind), (path, kind))
             };
-            if let Decoded::Asset(slot, _) = &entry.decoded
+            if let Decoded::Asset { slot, .. } = &entry.decoded
                 && kept.fetch_add(slot.bytes, Ordering::Relaxed) > KEPT_FROM_CHECKING
             {
                 slot.free();
@@ -196,7 +199,10 @@ fn load(vfs: Arc<dyn Vfs>, finder: &Finder, (path, kind): FileKey) -> Entry {
     let links = source.links.clone();
     let read = links.values().flatten().chain([&path]).map(|&file| (file, None)).collect();
     let decoded = match outcome {
-        Ok((asset, warnings)) => Decoded::Asset(Slot::new(Source::File(source), asset), warnings),
+        Ok((asset, warnings)) => {
+            let slot = Slot::new(Source::File(source), asset);
+            Decoded::Asset { pieces: slot.pieces(), slot, warnings }
+        }
         Err(why) => Decoded::Unreadable(why),
     };
     Entry { decoded, read, links }

@@ -19,7 +19,7 @@ use std::sync::{Arc, LazyLock};
 use lindwurm_assets::generate::Flaw;
 use lindwurm_assets::{AssetSource, Bitmap, Font, Layout, Mesh, Shape};
 use lindwurm_base::{Name, SchemaEnum, native};
-use lindwurm_decode::{Clip, Stream};
+use lindwurm_decode::{Clip, Piece, Stream};
 use lindwurm_program::Program;
 use rustc_hash::FxHashMap;
 
@@ -68,12 +68,20 @@ impl Assets {
         self.slots.get(&Key::Generated(object)).or_else(|| self.plain_mesh(program, object))
     }
 
-    /// That of a Mesh with a file or a built-in shape.
+    /// That of a Mesh with a file or a built-in shape, or of a GltfMesh.
     fn plain_mesh(&self, program: &Program, object: Name) -> Option<&Arc<Slot>> {
         static SHAPES: LazyLock<Vec<Arc<Slot>>> =
             LazyLock::new(|| Shape::ALL.iter().copied().map(Slot::of_shape).collect());
         let object = program.object(object)?;
-        if let Some(file) = object.value(native!("file")).as_str() {
+        if program.is_a(object.class.key, native!("GltfMesh")) {
+            let index = object.value(native!("index")).as_float()? as usize;
+            let piece = match object.value(native!("kind")).as_str()? {
+                "rig" => Piece::Rig,
+                "node" => Piece::Node(index),
+                _ => Piece::Mesh(index),
+            };
+            return self.slots.get(&Key::Piece(Name::existing(object.value(native!("source")).as_str()?)?, piece));
+        } else if let Some(file) = object.value(native!("file")).as_str() {
             return self.slots.get(&Key::File(Name::existing(file)?, Kind::Mesh));
         }
         let shape = Shape::from_word(Name::existing(object.value(native!("shape")).as_str()?)?)?;

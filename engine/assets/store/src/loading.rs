@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use lindwurm_assets::AssetError;
 use lindwurm_base::Name;
-use lindwurm_decode::{Cache, Clip, MAX_FILE_BYTES, Stream, decode_bitmap, decode_font, import_mesh};
+use lindwurm_decode::{Cache, Clip, MAX_FILE_BYTES, Stream, decode_bitmap, decode_font, import_mesh, import_pieces};
 use lindwurm_vfs::{Vfs, path};
 use rustc_hash::FxHashMap;
 
@@ -30,12 +30,15 @@ impl Finder {
 
     /// Looks from the mesh's folder, then from each folder above it: Quake's paths start at the root of their pack.
     pub fn find(&self, mesh: Name, written: &str) -> Option<Name> {
-        let index = || self.files.iter().map(|&file| (file.to_lowercase(), file)).collect();
+        let index = || self.files.iter().map(|&file| (path::composed(file).to_lowercase(), file)).collect();
         let existing = |file: String| {
             if self.files.binary_search(&file.as_str()).is_ok() {
                 Some(Name::new(&file))
             } else {
-                self.by_lower_case.get_or_init(index).get(&file.to_lowercase()).map(|file| Name::new(file))
+                self.by_lower_case
+                    .get_or_init(index)
+                    .get(&path::composed(&file).to_lowercase())
+                    .map(|file| Name::new(file))
             }
         };
         let above = |&folder: &&'static str| (!folder.is_empty()).then(|| path::folder(folder));
@@ -77,6 +80,10 @@ impl FileSource {
             Kind::Stream => Stream::open(bytes, &CACHE).map(|stream| Asset::Stream(stream.into())),
             Kind::Font => decode_font(&bytes).map(|font| Asset::Font(font.into())),
             Kind::Shader => Err(AssetError("a shader is compiled, not decoded".to_owned())),
+            Kind::Pieces => import_pieces(&bytes, &mut |written| find(written).map(read)).map(|(pieces, lacking)| {
+                warnings = lacking;
+                Asset::Pieces(pieces.into())
+            }),
             Kind::Mesh => {
                 let name = path::file_name(self.path.as_str());
                 import_mesh(name, &bytes, &mut |written| find(written).map(read), &CACHE).map(|imported| {

@@ -39,7 +39,7 @@ impl Search<'_> {
 
     fn layer(&mut self, mut usage: Usage, template: &Template) -> Usage {
         for setting in &template.settings {
-            if setting.field == native!("mesh") {
+            if setting.field == native!("mesh") || setting.field == native!("rig") {
                 usage.meshes.extend(setting.value.as_global());
             } else if setting.field == native!("shape") {
                 usage.simulates_meshes |= matches!(setting.value.as_str(), Some("mesh" | "convex"));
@@ -66,7 +66,8 @@ impl Assets {
     /// Those among `needs`, as far as markup tells. One that only code gives to a collider is missed, and waited for.
     pub fn simulated(&self, program: &Program, needs: &Needs) -> Needs {
         let mut search = Search { program, classes: FxHashMap::default(), found: FxHashSet::default() };
-        let may_be = |key: &Key| matches!(key, Key::Generated(_) | Key::File(_, Kind::Mesh | Kind::Bitmap));
+        let may_be =
+            |key: &Key| matches!(key, Key::Generated(_) | Key::File(_, Kind::Mesh | Kind::Pieces | Kind::Bitmap));
         if needs.keys.iter().any(may_be) {
             for &name in &needs.items {
                 let object = program.item(name).and_then(|item| item.object());
@@ -77,7 +78,11 @@ impl Assets {
             }
         }
         let key = |(name, kind): (Name, Kind)| {
-            let file = program.object(name)?.value(native!("file"));
+            let object = program.object(name)?;
+            if program.is_a(object.class.key, native!("GltfMesh")) {
+                return Some(Key::File(Name::new(object.value(native!("source")).as_str()?), Kind::Pieces));
+            }
+            let file = object.value(native!("file"));
             Some(file.as_str().map_or(Key::Generated(name), |file| Key::File(Name::new(file), kind)))
         };
         let mut simulated = Needs::default();

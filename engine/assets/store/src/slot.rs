@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use lindwurm_assets::{Bitmap, Font, Layout, Mesh, Shape};
 use lindwurm_base::{Name, native};
-use lindwurm_decode::{Clip, Stream};
+use lindwurm_decode::{Clip, Piece, Pieces, Stream};
 use lindwurm_program::FileUse;
 
 use crate::loading::FileSource;
@@ -15,6 +15,8 @@ use crate::task::{Task, lock};
 pub(crate) enum Kind {
     Bitmap,
     Mesh,
+    /// All the meshes of a scene file.
+    Pieces,
     Clip,
     Stream,
     Font,
@@ -26,6 +28,7 @@ impl Kind {
         let kinds = [
             (native!("Texture"), Self::Bitmap),
             (native!("Mesh"), Self::Mesh),
+            (native!("GltfMesh"), Self::Pieces),
             (native!("Sound"), Self::Clip),
             (native!("Music"), Self::Stream),
             (native!("Font"), Self::Font),
@@ -39,12 +42,14 @@ pub(crate) enum Key {
     File(Name, Kind),
     /// By the name of its Mesh object.
     Generated(Name),
+    Piece(Name, Piece),
 }
 
 #[derive(Clone)]
 pub(crate) enum Asset {
     Bitmap(Arc<Bitmap>),
     Mesh(Arc<Mesh>),
+    Pieces(Arc<Pieces>),
     Clip(Clip),
     Stream(Arc<Stream>),
     Font(Arc<Font>),
@@ -58,6 +63,7 @@ impl Asset {
         match self {
             Self::Bitmap(bitmap) => bitmap.bytes(),
             Self::Mesh(mesh) => mesh.bytes(),
+            Self::Pieces(pieces) => Mesh::bytes_of(pieces.values().map(|mesh| &**mesh)),
             Self::Clip(clip) => size_of_val(&*clip.data().frames),
             Self::Stream(stream) => stream.bytes(),
             Self::Font(font) => Font::as_ref(font).len(),
@@ -69,6 +75,8 @@ pub(crate) enum Source {
     File(FileSource),
     Recipe(Recipe),
     Shape(Shape),
+    /// With the slot of its whole file.
+    Piece(Arc<Slot>, Piece),
 }
 
 enum Content {
@@ -111,10 +119,23 @@ impl Slot {
             Asset::Mesh(mesh) => Summary::Skeleton(mesh.skeleton().into()),
             Asset::Bitmap(bitmap) => Summary::Layout(bitmap.layout()),
             Asset::Stream(stream) => Summary::Seconds(stream.seconds()),
-            Asset::Clip(_) | Asset::Font(_) => Summary::None,
+            Asset::Pieces(_) | Asset::Clip(_) | Asset::Font(_) => Summary::None,
         };
         let (bytes, content) = (asset.bytes(), Content::Held(asset).into());
         Arc::new(Self { source, bytes, summary, content, decoding: Mutex::default() })
+    }
+
+    /// A slot for each mesh of a scene file. Their memory counts as the file's, and that is what keeps them.
+    pub fn pieces(self: &Arc<Self>) -> Vec<(Piece, Arc<Self>)> {
+        let Some(Asset::Pieces(pieces)) = self.at_hand() else { return Vec::new() };
+        let slot = |piece, mesh: &Arc<Mesh>| Self {
+            source: Source::Piece(self.clone(), piece),
+            bytes: 0,
+            summary: Summary::Skeleton(mesh.skeleton().into()),
+            content: Content::Freed(Freed { mesh: Arc::downgrade(mesh), ..Freed::default() }).into(),
+            decoding: Mutex::default(),
+        };
+        pieces.iter().map(|(&piece, mesh)| (piece, slot(piece, mesh).into())).collect()
     }
 
     pub fn of_shape(shape: Shape) -> Arc<Self> {
@@ -162,6 +183,10 @@ impl Slot {
             Source::File(file) => file.read_again(),
             Source::Recipe(recipe) => recipe.mesh().ok().map(|mesh| Asset::Mesh(mesh.into())),
             Source::Shape(shape) => Some(Asset::Mesh(shape.mesh().into())),
+            Source::Piece(file, piece) => match file.get()? {
+                Asset::Pieces(pieces) => pieces.get(piece).cloned().map(Asset::Mesh),
+                _ => None,
+            },
         }
     }
 

@@ -53,7 +53,7 @@ impl AssetTracker {
         renewed.extend(decoded.iter().map(|&(path, _)| path));
         if uses_changed || meshes_changed || !renewed.is_empty() {
             let mut assets = self.of_files();
-            if meshes_changed || decoded.iter().any(|&(_, kind)| kind == Kind::Mesh) {
+            if meshes_changed || decoded.iter().any(|&(_, kind)| matches!(kind, Kind::Mesh | Kind::Pieces)) {
                 self.generated.remake(program, &assets, deadline);
             }
             self.generated.add_to(&mut assets);
@@ -101,8 +101,11 @@ impl AssetTracker {
         {
             let (path, kind, place) = (used.path, Kind::of(used), anchor.at(used.span));
             match self.entries.get((path, kind)) {
-                Some(Decoded::Asset(slot, warnings)) => {
+                Some(Decoded::Asset { slot, pieces, warnings }) => {
                     let is_first = assets.slots.insert(Key::File(path, kind), slot.clone()).is_none();
+                    for (piece, slot) in pieces.iter().take_while(|_| is_first) {
+                        assets.slots.insert(Key::Piece(path, *piece), slot.clone());
+                    }
                     for warning in warnings.iter().filter(|_| is_first) {
                         let message = format!("`{path}` is incomplete: {warning}");
                         let warning = self.diagnostics.push_mut(Diagnostic::new(Code::IncompleteAsset, place, message));

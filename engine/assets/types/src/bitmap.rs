@@ -27,6 +27,8 @@ pub struct Bitmap {
     layout: Layout,
     size: UVec3,
     texels: Texels,
+    /// The red of each texel, if its file had more than a byte for it.
+    fine_reds: Vec<u16>,
 }
 
 impl Bitmap {
@@ -34,7 +36,7 @@ impl Bitmap {
     pub const MAX_VOLUME_SIDE: u32 = 2048;
 
     pub(crate) fn trusted(layout: Layout, size: UVec3, texels: Texels) -> Self {
-        Self { layout, size, texels }
+        Self { layout, size, texels, fine_reds: Vec::new() }
     }
 
     pub fn new(layout: Layout, size: UVec3, texels: Texels) -> Result<Self, AssetError> {
@@ -50,7 +52,7 @@ impl Bitmap {
         if count == 0 || !has_shape || size.as_u64vec3().element_product() != count as u64 {
             return Err(AssetError(format!("{count} pixels make no texture of {size}")));
         }
-        Ok(Self { layout, size, texels })
+        Ok(Self { layout, size, texels, fine_reds: Vec::new() })
     }
 
     pub fn layout(&self) -> Layout {
@@ -64,6 +66,43 @@ impl Bitmap {
 
     pub fn texels(&self) -> &Texels {
         &self.texels
+    }
+
+    pub fn with_fine_reds(self, fine_reds: Vec<u16>) -> Self {
+        Self { fine_reds, ..self }
+    }
+
+    pub fn fine_reds(&self) -> &[u16] {
+        &self.fine_reds
+    }
+
+    /// The red of a texel as finely as its file had it, with 1 for white.
+    pub fn red(&self, index: usize) -> f32 {
+        match (&self.texels, self.fine_reds.get(index)) {
+            (_, Some(&fine)) => f32::from(fine) / 65535.0,
+            (Texels::Bytes(texels), None) => f32::from(texels[index][0]) / 255.0,
+            (Texels::Light(texels), None) => texels[index][0],
+        }
+    }
+
+    /// What stands in a flat picture where a texel of one of another size does. Light counts as white.
+    pub fn under(&self, texel: glam::UVec2, size: glam::UVec2) -> [u8; 4] {
+        let at = (2 * texel + 1) * self.size.truncate() / (2 * size);
+        if let Texels::Bytes(texels) = &self.texels {
+            texels[(at.y * self.size.x + at.x) as usize]
+        } else {
+            [u8::MAX; 4]
+        }
+    }
+
+    /// A flat picture as large as the largest of some others.
+    pub fn mixed<'a>(
+        from: impl IntoIterator<Item = &'a Self>,
+        texel: impl Fn(glam::UVec2, glam::UVec2) -> [u8; 4],
+    ) -> Self {
+        let size = from.into_iter().fold(glam::UVec2::ONE, |size, other| size.max(other.size.truncate()));
+        let all = (0..size.y).flat_map(|y| (0..size.x).map(move |x| glam::UVec2::new(x, y)));
+        Self::trusted(Layout::Flat, size.extend(1), Texels::Bytes(all.map(|at| texel(at, size)).collect()))
     }
 
     /// Its first layer, with light that is brighter than white cut off.
@@ -81,7 +120,7 @@ impl Bitmap {
 
     pub fn bytes(&self) -> usize {
         match &self.texels {
-            Texels::Bytes(texels) => size_of_val(&texels[..]),
+            Texels::Bytes(texels) => size_of_val(&texels[..]) + size_of_val(&self.fine_reds[..]),
             Texels::Light(texels) => size_of_val(&texels[..]),
         }
     }
@@ -98,7 +137,7 @@ impl Bitmap {
 impl From<Image> for Bitmap {
     fn from(image: Image) -> Self {
         let size = UVec3::new(image.width(), image.height(), 1);
-        Self { layout: Layout::Flat, size, texels: Texels::Bytes(image.into_pixels()) }
+        Self { layout: Layout::Flat, size, texels: Texels::Bytes(image.into_pixels()), fine_reds: Vec::new() }
     }
 }
 

@@ -22,7 +22,7 @@ use std::fmt;
 pub use bitmap::{Bitmap, Layout, Texels};
 pub use font::Font;
 pub use image::Image;
-pub use material::{Alpha, Map, MeshMaterial, Response};
+pub use material::{Alpha, Map, MapPlacement, MapPlacements, MeshMaterial, Response, Wrapping};
 pub use melody::{Note, read_melody};
 pub use mesh::{Bounds, Mesh, Submesh};
 pub use rig::{AnimationClip, FRAMES_A_SECOND, Moment, Pose, Rig};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Vec3, Vec4};
+use glam::{Affine2, Vec3, Vec4};
 
 use crate::Bitmap;
 
@@ -27,6 +27,33 @@ pub struct MeshMaterial {
     pub roughness_map: Option<Map>,
     /// In red.
     pub occlusion_map: Option<Map>,
+    /// How much of the occlusion map's shade counts.
+    pub occlusion: f32,
+    /// Multiplies the effect of the normal map and the bump map.
+    pub bumpiness: f32,
+    /// Its triangles' corners have an alpha that must be blended.
+    pub has_vertex_alpha: bool,
+    /// With none, every map lies as the vertices' `uv` says.
+    pub placements: Option<Arc<MapPlacements>>,
+}
+
+/// Of the diffuse, emissive, normal, roughness and occlusion maps.
+pub type MapPlacements = [MapPlacement; 5];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct MapPlacement {
+    pub uses_second_uv: bool,
+    pub transform: Affine2,
+    /// Across and down.
+    pub wrapping: [Wrapping; 2],
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Wrapping {
+    #[default]
+    Repeat,
+    Clamp,
+    Mirror,
 }
 
 /// How a surface answers to light.
@@ -70,6 +97,10 @@ impl Default for MeshMaterial {
             bump_map: None,
             roughness_map: None,
             occlusion_map: None,
+            occlusion: 1.0,
+            bumpiness: 1.0,
+            has_vertex_alpha: false,
+            placements: None,
         }
     }
 }

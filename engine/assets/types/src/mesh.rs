@@ -158,12 +158,19 @@ impl Mesh {
         self.bounds
     }
 
-    /// Roughly how much memory it takes, with its pictures.
-    pub fn bytes(&self) -> usize {
-        let materials = self.submeshes.iter().filter_map(|submesh| submesh.material.as_deref());
+    /// Roughly how much memory some meshes take, which may share pictures.
+    pub fn bytes_of<'a>(meshes: impl Iterator<Item = &'a Self> + Clone) -> usize {
+        let submeshes = meshes.clone().flat_map(|mesh| &mesh.submeshes);
+        let materials = submeshes.filter_map(|submesh| submesh.material.as_deref());
         let pictures: HashMap<_, _> =
             materials.flat_map(MeshMaterial::maps).map(|map| (Arc::as_ptr(&map.bitmap), map.bitmap.bytes())).collect();
-        size_of_val(&self.vertices[..]) + size_of_val(&self.triangles[..]) + pictures.values().sum::<usize>()
+        let own = |mesh: &Self| size_of_val(&mesh.vertices[..]) + size_of_val(&mesh.triangles[..]);
+        meshes.map(own).sum::<usize>() + pictures.values().sum::<usize>()
+    }
+
+    /// Roughly how much memory it takes, with its pictures.
+    pub fn bytes(&self) -> usize {
+        Self::bytes_of([self].into_iter())
     }
 }
 

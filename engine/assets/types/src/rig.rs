@@ -23,6 +23,8 @@ pub struct Placement {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Joint {
     pub name: String,
+    /// Its number in its file.
+    pub node: usize,
     /// It comes earlier in the list.
     pub parent: Option<usize>,
     pub rest: Placement,
@@ -31,8 +33,16 @@ pub struct Joint {
 /// The bones that move a vertex. The weights add up to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Influence {
-    pub bones: [u32; 4],
-    pub weights: [f32; 4],
+    pub bones: [u32; Self::MOST],
+    pub weights: [f32; Self::MOST],
+}
+
+impl Influence {
+    pub const MOST: usize = 8;
+
+    pub fn of_one(bone: u32) -> Self {
+        Self { bones: [bone; Self::MOST], weights: std::array::from_fn(|at| f32::from(at == 0)) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -71,7 +81,8 @@ pub enum Moment {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rig {
     pub joints: Vec<Joint>,
-    pub clips: Vec<AnimationClip>,
+    /// The pieces of one file share them.
+    pub clips: std::sync::Arc<[AnimationClip]>,
     pub frames: Vec<Keyframe>,
     /// The vertices as the bones find them.
     pub unposed: Vec<Vertex>,
@@ -96,6 +107,12 @@ impl Pose {
     /// Where a joint is, in the mesh's space.
     pub fn joint(&self, index: usize) -> Affine3A {
         self.joints.get(index).copied().unwrap_or(Affine3A::IDENTITY)
+    }
+
+    /// Where a joint is, from its parent.
+    pub fn placement(&self, index: usize) -> Option<Placement> {
+        let &(position, rotation, scale) = self.blend.joints.get(index)?;
+        Some(Placement { position, rotation: Quat::from_vec4(rotation.normalize_or(Vec4::W)), scale })
     }
 }
 

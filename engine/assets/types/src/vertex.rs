@@ -14,11 +14,13 @@ pub struct Vertex {
     pub tangent: [f32; 4],
     /// sRGB, with alpha.
     pub color: [u8; 4],
+    /// For the maps that lie on the mesh in another way than its colours do.
+    pub second_uv: Vec2,
 }
 
 impl Vertex {
     pub fn new(position: Vec3, normal: Vec3, uv: Vec2) -> Self {
-        Self { position, normal, uv, tangent: [1.0, 0.0, 0.0, 1.0], color: [u8::MAX; 4] }
+        Self { position, normal, uv, tangent: [1.0, 0.0, 0.0, 1.0], color: [u8::MAX; 4], second_uv: Vec2::ZERO }
     }
 
     pub fn is_finite(&self) -> bool {

@@ -1,3 +1,5 @@
+use crate::imports::{self, Import};
+use lindwurm_import::Format;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -22,6 +24,9 @@ use crate::unit::{Exports, Unit, exports, unit};
 /// A content file's new text, or that it is gone.
 pub type TextEdit = (Name, Option<Arc<str>>);
 
+/// Gives the text of a file of another program that markup has come to name.
+pub type ReadImport<'a> = &'a mut dyn FnMut(Name) -> Option<Arc<str>>;
+
 /// Up to this many files are not worth waking other threads for.
 const FEW: usize = 4;
 
@@ -39,6 +44,7 @@ pub struct Compiler {
     summaries: BTreeMap<&'static str, (File, Summary)>,
     /// The mod of each file that is in one.
     origins: FxHashMap<Name, Origin>,
+    imports: BTreeMap<Name, Import>,
     units: FxHashMap<Name, Arc<Unit>>,
     /// The files whose units have diagnostics.
     faulty: FxHashSet<Name>,
@@ -78,6 +84,7 @@ impl Compiler {
             inputs: FxHashMap::default(),
             summaries: BTreeMap::new(),
             origins: FxHashMap::default(),
+            imports: BTreeMap::new(),
             units: FxHashMap::default(),
             faulty: FxHashSet::default(),
             lookers: FxHashMap::default(),
@@ -113,8 +120,18 @@ impl Compiler {
         self.summaries.get(path.as_str()).map(|known| known.0)
     }
 
+    /// Those of markup and script.
     pub(crate) fn files(&self) -> Vec<File> {
-        self.summaries.values().map(|known| known.0).collect()
+        self.summaries.values().filter(|known| !known.1.is_imported).map(|known| known.0).collect()
+    }
+
+    /// The files of other programs that markup names.
+    pub fn imports(&self) -> impl Iterator<Item = Name> {
+        self.imports.keys().copied()
+    }
+
+    pub fn is_imported(&self, file: Name) -> bool {
+        self.imports.contains_key(&file)
     }
 
     pub fn paths(&self) -> &PathTable {
@@ -142,6 +159,11 @@ impl Compiler {
 
     /// Takes in edits, and the new list of all files if that has changed. Gives the files whose units changed.
     pub fn update(&mut self, edits: Vec<TextEdit>, paths: Option<PathTable>) -> Vec<Name> {
+        self.update_importing(edits, paths, &mut |_| None)
+    }
+
+    /// The same, where the edits need not have every file that markup imports.
+    pub fn update_importing(&mut self, edits: Vec<TextEdit>, paths: Option<PathTable>, read: ReadImport) -> Vec<Name> {
         with_deep_stack(|| {
             let known: Option<Vec<File>> = edits
                 .iter()
@@ -155,9 +177,10 @@ impl Compiler {
             let before = known.as_ref().map(|files| all_exports(&self.db, files));
 
             let reached = known.iter().flatten().map(|file| file.path(&self.db));
-            let edited: FxHashSet<Name> = edits.iter().map(|(path, _)| *path).chain(reached).collect();
+            let mut edited: FxHashSet<Name> = edits.iter().map(|(path, _)| *path).chain(reached).collect();
             let mut lowered = std::mem::take(&mut *self.db.reuse().lowered());
-            let index_changed = self.set_inputs(edits, paths);
+            let index_changed = self.set_inputs_importing(edits, paths, read);
+            edited.extend(self.imports.keys().filter(|file| !self.units.contains_key(file)));
             let after = known.filter(|_| !index_changed).map(|files| all_exports(&self.db, &files));
             let both = before.as_deref().zip(after.as_deref());
             lowered.retain(|&item, _| both.is_some_and(|(before, after)| self.is_unaffected(item, before, after)));
@@ -212,20 +235,62 @@ impl Compiler {
 
     /// Says whether the index changed.
     pub(crate) fn set_inputs(&mut self, edits: Vec<TextEdit>, paths: Option<PathTable>) -> bool {
+        self.set_inputs_importing(edits, paths, &mut |_| None)
+    }
+
+    fn set_inputs_importing(&mut self, edits: Vec<TextEdit>, paths: Option<PathTable>, read: ReadImport) -> bool {
         self.db.reuse().lowered().clear();
-        let workspace = self.db.workspace();
-        if let Some(paths) = paths.filter(|paths| paths != self.paths()) {
-            workspace.set_paths(&mut self.db).to(Arc::new(paths));
+        let (workspace, paths) = (self.db.workspace(), paths.filter(|paths| paths != self.paths()));
+        let paths_changed = paths.map(|paths| workspace.set_paths(&mut self.db).to(Arc::new(paths))).is_some();
+        let (offered, own): (Vec<_>, Vec<_>) =
+            edits.into_iter().partition(|(path, _)| Format::of(path.as_str()).is_some());
+        let mut changed = self.set_files(own);
+        if changed || paths_changed || !offered.is_empty() {
+            changed |= self.set_imports(offered.into_iter().collect(), read);
         }
+        if changed {
+            let index = Index::of(self.summaries.values().map(|(file, summary)| (*file, summary)));
+            workspace.set_index(&mut self.db).to(Arc::new(index));
+        }
+        changed
+    }
+
+    /// Says whether other files may see a difference.
+    fn set_imports(&mut self, mut offered: FxHashMap<Name, Option<Arc<str>>>, read: ReadImport) -> bool {
+        let wanted = imports::wanted(self.summaries.values().map(|(file, summary)| (*file, summary)), self.paths());
+        let before = std::mem::replace(&mut self.imports, wanted);
+        let mut edits: Vec<_> =
+            before.keys().filter(|path| !self.imports.contains_key(path)).map(|&path| (path, None)).collect();
+        for (&path, import) in &self.imports {
+            let fresh =
+                offered.remove(&path).flatten().or_else(|| if before.contains_key(&path) { None } else { read(path) });
+            if fresh.is_some() || before.get(&path) != Some(import) {
+                edits.push((path, fresh.or_else(|| Some(self.inputs.get(&path)?.text(&self.db).clone()))));
+            }
+        }
+        self.set_files(edits) | (before != self.imports)
+    }
+
+    /// Says whether a summary changed.
+    fn set_files(&mut self, edits: Vec<TextEdit>) -> bool {
         let (mut present, mut changed) = (Vec::new(), false);
         for (path, text) in edits {
-            let (is_gone, text, origin) = (text.is_none(), text.unwrap_or_default(), self.origins.get(&path).cloned());
-            let file =
-                *self.inputs.entry(path).or_insert_with(|| File::new(&self.db, path, text.clone(), origin.clone()));
+            let Import { origin, requests } = self
+                .imports
+                .get(&path)
+                .cloned()
+                .unwrap_or_else(|| Import { origin: self.origins.get(&path).cloned(), requests: Vec::new() });
+            let (is_gone, text) = (text.is_none(), text.unwrap_or_default());
+            let new = || File::new(&self.db, path, text.clone(), origin.clone(), requests.clone());
+            let file = *self.inputs.entry(path).or_insert_with(new);
+            if *file.requests(&self.db) != requests {
+                file.set_requests(&mut self.db).to(requests);
+            }
             if *file.origin(&self.db) != origin {
                 file.set_origin(&mut self.db).to(origin);
             }
-            if *file.text(&self.db) != text {
+            // An editor's probe may drop an import for a moment, and cannot read it again.
+            if *file.text(&self.db) != text && !(is_gone && Format::of(path.as_str()).is_some()) {
                 file.set_text(&mut self.db).to(text);
             }
             if is_gone { changed |= self.summaries.remove(path.as_str()).is_some() } else { present.push(file) }
@@ -236,10 +301,6 @@ impl Compiler {
                 self.summaries.insert(path, (file, summary));
                 changed = true;
             }
-        }
-        if changed {
-            let index = Index::of(self.summaries.values().map(|(file, summary)| (*file, summary)));
-            workspace.set_index(&mut self.db).to(Arc::new(index));
         }
         changed
     }

@@ -263,7 +263,7 @@ impl<'db> Context<'db> {
     /// Checks the name of a class, object, enum or event.
     pub fn check_name(&mut self, name: Scalar) {
         let text = name.text();
-        if !is_identifier(&text.replace('-', "_")) {
+        if name.form() != lindwurm_syntax::Form::Made && !is_identifier(&text.replace('-', "_")) {
             let error = self.report(Code::BadName, name.span(), format!("`{}` cannot be a name", shortened(text)));
             error.help("a name has letters, digits and `_`, and starts with a letter");
         } else if script::is_reserved(text)

@@ -18,6 +18,8 @@ pub(crate) struct File {
     pub path: Name,
     pub text: Arc<str>,
     pub origin: Option<lindwurm_vfs::Origin>,
+    /// Only a file of another program has any.
+    pub requests: Vec<crate::imports::Request>,
 }
 
 /// What is known of the project as a whole. These are inputs, gathered outside salsa and set only when they change,

@@ -1,5 +1,7 @@
 //! From a file's text to its top-level items.
 
+use crate::imports::{self, Request, Role};
+use lindwurm_import::{Format, Translation};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -34,6 +36,8 @@ pub(crate) enum Kind {
     Struct,
     Const,
     Patch,
+    /// The line that names a table. Its rows are items of the table's own file.
+    Records,
     /// Something that has a name and an error. Whatever uses the name is accepted.
     Broken,
 }
@@ -50,6 +54,7 @@ impl Kind {
             Self::Struct => "a struct",
             Self::Const => "a constant",
             Self::Patch => "a patch",
+            Self::Records => "a table",
             Self::Broken => "broken",
         }
     }
@@ -100,6 +105,10 @@ pub(crate) struct Parsed {
     pub garbled: bool,
     /// The paths that a mod's file names with `replace`.
     pub replaces: Vec<(Name, Span)>,
+    /// What it asks of other programs' files, each with the path as it is written.
+    pub imports: Vec<(String, Request)>,
+    /// If it is such a file, the texts that it has for each Language.
+    pub translations: Vec<(String, Arc<Translation>)>,
 }
 
 /// All that the index needs of a file. It stays equal through most edits.
@@ -111,6 +120,8 @@ pub(crate) struct Summary {
     pub lost_words: Vec<Name>,
     pub origin: Option<Origin>,
     pub replaces: Vec<Name>,
+    pub imports: Vec<(String, Request)>,
+    pub is_imported: bool,
 }
 
 impl Summary {
@@ -139,9 +150,15 @@ pub(crate) fn parse(db: &dyn Db, file: File) -> Parsed {
             // What takes the place of the game's own must go by its names.
             reader.namespace.take_if(|_| document.items.iter().any(|item| item.tree.root().is("replace")));
             for item in document.items {
+                let asked = imports::asked_by(item.tree.root());
+                let request = |(file, role): (lindwurm_syntax::Scalar, Role)| {
+                    (file.text().to_owned(), Request { role, namespace: reader.namespace })
+                };
+                reader.parsed.imports.extend(asked.map(request));
                 reader.markup(item.tree, item.offset);
             }
         }
+        _ if let Some(format) = Format::of(path.as_str()) => reader.import(format, text, file.requests(db)),
         _ => reader.script(&Text::plain(&**text), 0),
     }
     reader.parsed
@@ -159,10 +176,21 @@ pub(crate) fn summary(db: &dyn Db, file: File) -> Summary {
             heading.kind = Kind::Broken;
         }
         let words: std::collections::BTreeSet<_> = script::words(file.text(db)).take(MOST_WORDS).collect();
+        let as_rows = words.iter().filter(|_| !file.requests(db).is_empty());
+        lost_words.extend(as_rows.map(|word| Name::new(&lindwurm_base::words::plain_name(word))));
         lost_words.extend(words.into_iter().map(Name::new));
     }
     let replaces = parsed.replaces.iter().map(|&(path, _)| path).collect();
-    Summary { path: file.path(db), headings, lost_words, origin: file.origin(db).clone(), replaces }
+    let (imports, is_imported) = (parsed.imports.clone(), !file.requests(db).is_empty());
+    Summary {
+        path: file.path(db),
+        headings,
+        lost_words,
+        origin: file.origin(db).clone(),
+        replaces,
+        imports,
+        is_imported,
+    }
 }
 
 /// With the patches of mods merged in.
@@ -247,6 +275,30 @@ impl Reader {
         }
     }
 
+    fn import(&mut self, format: Format, text: &str, requests: &[Request]) {
+        let keywords: Vec<_> = keyword::reserved_in_markup().collect();
+        let mut reader = lindwurm_import::Reader::new(format, text, Anchor::File(self.path), &keywords);
+        for Request { role, namespace } in requests {
+            let sketches = match role {
+                Role::Records { class, sheet } => reader.records(class, sheet.as_deref()),
+                Role::Scene { class, base } => reader.scene(class, base.as_deref()),
+                Role::Texts { language, columns, sheet } => {
+                    let texts =
+                        reader.translation(&columns.iter().map(String::as_str).collect::<Vec<_>>(), sheet.as_deref());
+                    self.parsed.translations.extend(texts.map(|texts| (language.clone(), texts.into())));
+                    continue;
+                }
+            };
+            // The names of a table's rows would be missed wherever they are used.
+            self.parsed.garbled |= sketches.is_none() && matches!(role, Role::Records { .. });
+            self.namespace = *namespace;
+            for item in sketches.into_iter().flatten().filter_map(lindwurm_syntax::Sketch::into_item) {
+                self.markup(item.tree, item.offset);
+            }
+        }
+        self.parsed.diagnostics.append(&mut reader.diagnostics);
+    }
+
     fn markup(&mut self, tree: Arc<Tree>, offset: u32) {
         let root = tree.root();
         let kind = [("class", Kind::Class), ("enum", Kind::Enum), ("event", Kind::Event)]
@@ -266,6 +318,10 @@ impl Reader {
                 }
                 None => {}
             }
+        } else if root.is("records") {
+            let stem = format!("records#{}", self.path);
+            let number = self.count(Name::new(&stem));
+            self.add(self.name(&format!("{stem}#{number}")), Kind::Records, offset, source);
         } else if let Some(word) = ["library", "mod", "use"].into_iter().find(|word| root.is(word)) {
             if judged && !self.is_manifest {
                 self.error(
@@ -352,7 +408,7 @@ impl Reader {
 
     /// Reports a top-level node that declares nothing.
     fn stray(&mut self, root: Node, offset: u32, lacks_name: bool) {
-        const TOP_LEVEL: [&str; 4] = ["class", "enum", "event", "script"];
+        const TOP_LEVEL: [&str; 5] = ["class", "enum", "event", "script", "records"];
         let (word, span) = (root.name().text(), root.name().span().moved(offset));
         if lacks_name {
             self.error(Code::BadKeyword, span, format!("`{word}` needs a name"));

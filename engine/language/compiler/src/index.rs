@@ -58,6 +58,8 @@ pub(crate) struct Index {
     /// By the item that they change, in the order of their mods. Those of the Game go by `game`.
     pub patches: FxHashMap<Name, Vec<Definition>>,
     pub replacements: Replacements,
+    /// The files of other programs.
+    pub imported: FxHashMap<Name, File>,
     lost_words: FxHashSet<Name>,
     /// The engine's names and the project's, made when a suggestion first needs them.
     sorted: OnceLock<(Sorted, Sorted)>,
@@ -73,6 +75,7 @@ impl Index {
         for &(file, summary) in &files {
             let viewpoint = Viewpoint::of_origin(summary.path, summary.origin.as_ref());
             index.viewpoints.extend(viewpoint.namespace().map(|_| (summary.path, viewpoint)));
+            index.imported.extend(summary.is_imported.then_some((summary.path, file)));
             let (own_layer, path) = summary.whereabouts();
             if index.replacements.hides(own_layer, path) {
                 continue;

@@ -56,6 +56,8 @@ pub(crate) struct Traits {
 pub(crate) enum Member {
     Field(Arc<FieldSignature>),
     Part(PartSignature),
+    /// A part of a part of an imported scene, by the names that lead to it.
+    Inner(Arc<[Name]>),
     Const(Type, Value),
     Struct(Type),
     /// A legacy field that is accepted and does nothing.
@@ -201,6 +203,20 @@ impl<'db> Context<'db> {
         }
         let canonical = self.member(class, Name::new(&snake_case(written))).value();
         canonical.or_else(|| self.member(class, interface(self.db, class).loosely(written)?).own.as_ref())
+    }
+}
+
+impl Context<'_> {
+    /// The parts on the way to a [`Member::Inner`]. `None` if one is broken or removed.
+    pub fn parts_along(&mut self, mut class: Name, path: &[Name]) -> Option<Vec<PartSignature>> {
+        let step = |&name: &Name| {
+            let Some(Member::Part(part)) = self.member(class, name).own else { return None };
+            class = part.class?;
+            Some(part)
+        };
+        let parts: Option<_> = path.iter().map(step).collect();
+        self.tainted |= parts.is_none();
+        parts
     }
 }
 

@@ -17,6 +17,7 @@ mod definitions;
 mod editor;
 mod files;
 mod former;
+mod imports;
 mod index;
 mod inner_code;
 mod interface;

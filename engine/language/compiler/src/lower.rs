@@ -2,8 +2,10 @@
 
 mod behaviour;
 mod bindings;
+mod cells;
 mod class;
 mod compounds;
+mod imported;
 mod object;
 mod records;
 mod references;
@@ -52,6 +54,9 @@ pub(crate) fn lower(cx: &mut Context, id: ItemId, source: &Source) -> Option<Ite
     let found = *definitions(cx.db, id.name).iter().find(|found| found.id == id)?;
     if let (Kind::Patch, Source::Markup(tree)) = (found.kind, source) {
         crate::patch::check(cx, found, tree.root());
+        return None;
+    } else if let (Kind::Records, Source::Markup(tree)) = (found.kind, source) {
+        imported::check_records(cx, tree.root());
         return None;
     } else if found.kind == Kind::Broken || !is_first_of_its_name(cx, found, source) {
         return None;

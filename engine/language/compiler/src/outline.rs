@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use lindwurm_base::words::snake_case;
+use lindwurm_base::words::{camel_case, plain_name, snake_case};
 use lindwurm_base::{Anchor, MAX_NESTING, Name, native};
 use lindwurm_program::{Type, keys};
 use lindwurm_syntax::Scalar;
@@ -140,6 +140,20 @@ fn class_called(db: &dyn Db, written: Scalar, anchor: Anchor) -> Option<Name> {
     found.filter(|found| found.kind == Kind::Class).map(Definition::name)
 }
 
+/// The class that a level's author means. One of the engine's counts only if it can stand in a level, since its name may
+/// have been chosen by chance.
+pub(crate) fn typed_class(db: &dyn Db, written: Scalar, anchor: Anchor) -> Option<Name> {
+    let viewpoint = Viewpoint::at(db, anchor, written.span());
+    let can_stand = |class| {
+        lineage(db, class).classes.contains(&native!("Entity")) && !crate::interface::traits(db, class).is_abstract
+    };
+    let find = |name: &str| {
+        viewpoint.find(db, Name::new(name)).filter(|found| found.kind == Kind::Class).map(Definition::name)
+    };
+    let spellings = [written.text(), &camel_case(&plain_name(written.text()))];
+    spellings.into_iter().filter_map(find).find(|&class| !class.is_native() || can_stand(class))
+}
+
 /// What an object's first line says, in the light of what its holder inherits.
 pub(crate) struct Head {
     pub name: Option<Name>,
@@ -156,7 +170,11 @@ impl Head {
     }
 
     pub fn class_of(db: &dyn Db, anchor: Anchor, object: Node) -> Option<Name> {
-        object.object_class().and_then(|class| class_called(db, class, anchor))
+        let class = object.object_class()?;
+        if class.is_typed() {
+            return typed_class(db, class, anchor).or(Some(native!("Entity")));
+        }
+        class_called(db, class, anchor)
     }
 
     /// As [`Self::of`], given what [`Self::class_of`] and [`with_parts`] say.
@@ -195,7 +213,9 @@ query! {
     pub(crate) fn base_of(db, class) -> Option<Name> {
         let declared = declaration(db, class)?;
         let node = declared.node();
-        if declared.nature == Nature::Named {
+        if declared.nature == Nature::Named && crate::imports::scene_file(node).is_some() {
+            return definition(db, crate::imports::class_in_file(class)).map(Definition::name);
+        } else if declared.nature == Nature::Named {
             let written = keyword::children_called(node, "extends").next()?.arguments().next()?;
             return class_called(db, written, declared.anchor);
         }

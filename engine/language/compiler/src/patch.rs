@@ -17,7 +17,7 @@ use crate::db::{Db, query};
 use crate::editor::Wanted;
 use crate::files::{Kind, Source};
 use crate::index::{Definition, definition};
-use crate::keyword::{self, children_called};
+use crate::keyword;
 use crate::viewpoint::Viewpoint;
 
 /// One patch within the item that it changes.
@@ -72,7 +72,9 @@ query! {
         let base = |&class: &Name| {
             let found = definition(db, class)?;
             let Source::Markup(tree) = found.own_source(db)? else { return None };
-            let written = children_called(tree.root(), "extends").next()?.arguments().next()?;
+            let Some(written) = crate::imports::value_of(tree.root(), "extends") else {
+                return crate::imports::scene_file(tree.root()).map(|_| native!("Entity"));
+            };
             Viewpoint::of_file(db, Some(found.id.file)).find(db, Name::new(written.text())).map(Definition::name)
         };
         std::iter::successors(Some(class), base).take(MAX_NESTING + 1).collect()

@@ -25,7 +25,7 @@ impl PathTable {
     pub fn of(paths: impl IntoIterator<Item = Name>) -> Self {
         let mut table = Self::default();
         for path in paths {
-            table.0.entry(path.as_str().to_lowercase()).or_default().push(path);
+            table.0.entry(path::composed(path.as_str()).to_lowercase()).or_default().push(path);
         }
         table
     }
@@ -38,10 +38,15 @@ impl PathTable {
     /// Looks beside the file that names the path, then from the root of its library, and of the project.
     pub fn find(&self, from: &str, written: &str) -> FileLookup {
         let library = from.split_once('/').filter(|_| from.starts_with('@')).unwrap_or_default().0;
-        let tried: Vec<String> =
-            [path::folder(from), library, ""].into_iter().filter_map(|folder| path::resolve(folder, written)).collect();
+        let tried: Vec<String> = [path::folder(from), library, ""]
+            .into_iter()
+            .filter_map(|folder| path::resolve(folder, written))
+            .map(|path| path::composed(&path).into_owned())
+            .collect();
         let alike = |path: &String| self.0.get(&path.to_lowercase()).map_or(&[][..], Vec::as_slice);
-        if let Some(&exact) = tried.iter().find_map(|path| alike(path).iter().find(|found| found.as_str() == path)) {
+        if let Some(&exact) =
+            tried.iter().find_map(|path| alike(path).iter().find(|found| path::composed(found.as_str()) == **path))
+        {
             return FileLookup::Found(exact);
         }
         match tried.iter().map(alike).find(|found| !found.is_empty()) {

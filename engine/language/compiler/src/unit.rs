@@ -88,6 +88,11 @@ pub(crate) fn unit(db: &dyn Db, file: File) -> Arc<Unit> {
         unit.diagnostics.extend(compiled.diagnostics.iter().cloned());
     }
     unit.diagnostics.extend(crate::replace::check(db, file, parsed));
+    if !file.requests(db).is_empty() {
+        // Every row finds the same fault with a heading.
+        let mut seen = FxHashSet::default();
+        unit.diagnostics.retain(|diagnostic| seen.insert((diagnostic.place.span.start, diagnostic.message.clone())));
+    }
     Arc::new(unit)
 }
 
@@ -123,6 +128,7 @@ pub(crate) enum Export {
     Const((Type, Value)),
     Function(Vec<Overload>),
     StartScene(Option<Name>),
+    Texts(Vec<(String, Arc<lindwurm_import::Translation>)>),
     /// An abstract Test, whose steps are spelt out in those that run it.
     Steps(Arc<lindwurm_syntax::Tree>),
 }
@@ -133,8 +139,11 @@ pub(crate) struct Exports {
     pub outside: Vec<Export>,
     /// Its classes, which only the units that [look into](Unit::looks_into) it have read.
     /// `None` if they are so many that asking those units is quicker.
-    pub inside: Option<Vec<(Name, Nature, Option<Name>, Arc<Interface>)>>,
+    pub inside: Option<Vec<ClassInside>>,
 }
+
+/// A class's key, nature, base and interface.
+type ClassInside = (Name, Nature, Option<Name>, Arc<Interface>);
 
 impl Exports {
     pub fn is_surely_alike_inside(&self, other: &Self) -> bool {
@@ -150,7 +159,9 @@ pub(crate) fn exports(db: &dyn Db, file: File) -> Vec<Exports> {
         };
         let all = outline(db, item);
         let mut inside: Option<Vec<_>> = (all.len() <= MOST_COMPARED).then(|| all.iter().map(class).collect());
-        inside.iter_mut().for_each(|inside| inside.sort_by_key(|(key, ..)| key.to_word()));
+        if let Some(inside) = &mut inside {
+            inside.sort_by_key(|(key, ..)| key.to_word());
+        }
         let own = [item, keys::nested(item, "")].iter().find_map(|key| all.get_key_value(key)).map(class);
         let own = own.map(|(_, nature, base, known)| {
             let Traits { is_abstract, is_open, unset, holds, requires, .. } = &known.traits;
@@ -171,7 +182,10 @@ pub(crate) fn exports(db: &dyn Db, file: File) -> Vec<Exports> {
         };
         Exports { item, outside: own.into_iter().chain(by_kind).collect(), inside }
     };
-    let start = vec![Export::StartScene(*start_scene(db, native!("Game")))];
+    let start = vec![
+        Export::StartScene(*start_scene(db, native!("Game"))),
+        Export::Texts(parse(db, file).translations.clone()),
+    ];
     let of_game = Exports { item: native!("Game"), outside: start, inside: Some(Vec::new()) };
     parse(db, file).items.keys().map(|id| of_item(id.name)).chain([of_game]).collect()
 }

@@ -36,6 +36,14 @@ impl Build {
         Name::existing(value(value(self.program.game?, native!("icon"))?.as_global()?, native!("file"))?.as_str()?)
     }
 
+    /// A POT file with every text that is to be translated.
+    pub fn translation_template(&self) -> String {
+        let texts = lindwurm_validators::texts_to_translate(&self.program);
+        lindwurm_import::template(
+            texts.iter().map(|(key, wanted)| (key.as_str(), wanted.is_plural, wanted.text.as_str())),
+        )
+    }
+
     pub fn icon(&self) -> Option<lindwurm_frame::Image> {
         self.assets.bitmap(self.icon_file()?)?.to_image().ok()
     }
@@ -79,7 +87,7 @@ pub fn compile_content(vfs: Arc<dyn Vfs>) -> Program {
             edits.push((file, files.read_text(file).0.map(|read| read.text)));
         }
     }
-    compiler.update(edits, Some(files.table()));
+    compiler.update_importing(edits, Some(files.table()), &mut |file| files.read_import(file).ok());
     compiler.program().clone()
 }
 
@@ -207,7 +215,7 @@ impl Driver {
             self.encodings.extend(text.as_ref().map(|text| (file, text.encoding)));
             edits.extend(is_content(file.as_str()).then(|| (file, text.map(|text| text.text))));
         }
-        self.changed_since.extend(self.compiler.update(edits, paths_changed.then(|| self.files.table())));
+        self.compile(edits, &files, paths_changed);
         for &file in &files {
             if let Some(problem) = self.text(file).and_then(|text| text.encoding_problem(file, || self.readings(file)))
             {
@@ -215,6 +223,24 @@ impl Driver {
             }
         }
         with_deep_stack(|| self.validate(&files, paths_changed))
+    }
+
+    /// `files` are all that were read again, of which `edits` has the markup and script.
+    fn compile(&mut self, mut edits: Vec<lindwurm_compiler::TextEdit>, files: &[Name], paths_changed: bool) {
+        let mut read = |file: Name| {
+            Some(self.files.read_import(file).unwrap_or_else(|problem| {
+                self.file_problems.insert(file, *problem);
+                Arc::default()
+            }))
+        };
+        let imported =
+            files.iter().filter(|&&file| self.compiler.is_imported(file) && self.files.is_known(file.as_str()));
+        edits.extend(imported.map(|&file| (file, read(file))));
+        let changed = self.compiler.update_importing(edits, paths_changed.then(|| self.files.table()), &mut read);
+        self.changed_since.extend(changed);
+        self.file_problems.retain(|&file, problem| {
+            !problem.is_error() || is_content(file.as_str()) || self.compiler.is_imported(file)
+        });
     }
 
     fn validate(&mut self, files: &[Name], paths_changed: bool) -> Vec<Name> {
@@ -307,9 +333,9 @@ impl Driver {
         trial.reports().into_iter().find(Report::is_error).map(|error| error.message)
     }
 
-    /// Every file that was read for an asset or a shader.
+    /// Every file that was read for an asset, a shader or an import.
     pub(crate) fn asset_files(&self) -> Vec<Name> {
-        self.assets.files_read()
+        self.assets.files_read().into_iter().chain(self.compiler.imports()).collect()
     }
 
     /// Resolves diagnostics about the files as they are now, as [`Self::reports`] does.

@@ -126,9 +126,20 @@ impl<'a> Reporter<'a> {
         let anchor = diagnostic.place.anchor;
         let own = diagnostic.note.iter().map(|note| (diagnostic.place, note));
         let labels = own.chain(diagnostic.labels.iter().map(|label| (label.place, &label.text)));
-        let labels =
+        let mut labels: Vec<_> =
             labels.map(|(place, text)| ReportLabel { location: self.locate(place), text: text.clone() }).collect();
-        let fix = diagnostic.fix.iter().map(|edit| {
+        let location = self.locate(diagnostic.place);
+        let imported = location.file.filter(|file| lindwurm_import::Format::of(file.as_str()).is_some());
+        if let Some(cell) =
+            imported.and_then(|file| lindwurm_import::cell_at(file.as_str(), &location.text, location.bytes.start))
+        {
+            match labels.first_mut().filter(|_| diagnostic.note.is_some()) {
+                Some(note) => note.text = format!("{cell}: {}", note.text),
+                None => labels.insert(0, ReportLabel { location: location.clone(), text: cell }),
+            }
+        }
+        // Fixes are spelt as markup, which another program's file is not.
+        let fix = diagnostic.fix.iter().filter(|_| imported.is_none()).map(|edit| {
             let end = self.locate(anchor.at(edit.span.at_end()));
             Fix {
                 location: self.locate(anchor.at(edit.span)),
@@ -142,7 +153,7 @@ impl<'a> Reporter<'a> {
             severity: code.severity(),
             code,
             message: with_articles(&diagnostic.message),
-            location: self.locate(diagnostic.place),
+            location,
             help: diagnostic.help.as_deref().map(with_articles),
             labels,
             fix,

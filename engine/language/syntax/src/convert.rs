@@ -217,7 +217,7 @@ fn xlml_value(value: Scalar, reading: Option<Reading>, depth: usize) -> String {
     match value.form() {
         Form::Bool | Form::Null => pascal_case(text),
         Form::Number => text.to_owned(),
-        Form::Bare => xlml::spell(text),
+        Form::Bare | Form::Typed(_) | Form::Made => xlml::spell(text),
         Form::Quoted if text.contains("##") => xlml::quote(text),
         Form::Quoted => match indented_lines(text, depth + 1) {
             Some(lines) => format!("##{lines}\n{}##", INDENT.repeat(depth)),

@@ -43,7 +43,7 @@ impl Copy {
         let start = self.pool.len();
         self.pool.push_str(scalar.text());
         self.origins.extend(scalar.origins().map(|(at, source)| (start as u32 + at, source + shift)));
-        ScalarData { span: scalar.span().moved(shift), text: Span::new(start, self.pool.len()), ..*scalar.data }
+        ScalarData { span: scalar.span().moved(shift), text: Span::new(start, self.pool.len()), ..scalar.data }
     }
 
     fn node(&mut self, Graft { node, shift, children }: &Graft) {

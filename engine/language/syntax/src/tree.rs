@@ -2,7 +2,7 @@ use lindwurm_base::Span;
 use lindwurm_base::words::same_word;
 use std::ops::Range;
 
-use crate::{Dialect, Number, Text};
+use crate::{Dialect, Notation, Number, Text};
 
 /// One top-level node and all below it, in flat arrays.
 #[derive(Debug, PartialEq, Eq)]
@@ -53,6 +53,24 @@ pub enum Form {
     Number,
     Bool,
     Null,
+    /// In a cell or a property of a file that is not markup.
+    Typed(Notation),
+    /// Made up by the reader of such a file.
+    Made,
+}
+
+impl Form {
+    fn number(self) -> u32 {
+        match self {
+            Self::Bare => 0,
+            Self::Quoted => 1,
+            Self::Number => 2,
+            Self::Bool => 3,
+            Self::Null => 4,
+            Self::Made => 5,
+            Self::Typed(notation) => 6 + notation as u32,
+        }
+    }
 }
 
 impl Tree {
@@ -122,7 +140,7 @@ impl<'t> Node<'t> {
         let (tree, nodes) = (self.tree, self.index as usize..self.end_index());
         let ((arguments, pool, origins), start) = (tree.holdings(nodes.clone()), self.span().start);
         let scalar = |own: &ScalarData| {
-            [own.span.start - start, own.span.end - start, own.text.end - pool.start as u32, own.form as u32]
+            [own.span.start - start, own.span.end - start, own.text.end - pool.start as u32, own.form.number()]
         };
         scratch.clear();
         let mut add = |numbers: [u32; 4]| scratch.extend_from_slice(numbers.map(u32::to_le_bytes).as_flattened());
@@ -146,7 +164,7 @@ impl<'t> Node<'t> {
 
     #[inline]
     pub fn name(self) -> Scalar<'t> {
-        Scalar { tree: self.tree, data: &self.data().name }
+        Scalar { tree: self.tree, data: self.data().name }
     }
 
     /// Whether the node's name is this word, whatever its letter case, `-` or `_`.
@@ -169,7 +187,7 @@ impl<'t> Node<'t> {
     pub fn arguments(self) -> impl ExactSizeIterator<Item = Scalar<'t>> + Clone {
         let NodeData { first_argument, argument_count, .. } = *self.data();
         let all = &self.tree.arguments[first_argument as usize..][..argument_count as usize];
-        all.iter().map(move |data| Scalar { tree: self.tree, data })
+        all.iter().map(move |&data| Scalar { tree: self.tree, data })
     }
 
     /// Properties and then children.
@@ -244,7 +262,7 @@ impl<'t> Node<'t> {
 #[derive(Clone, Copy)]
 pub struct Scalar<'t> {
     tree: &'t Tree,
-    pub(crate) data: &'t ScalarData,
+    pub(crate) data: ScalarData,
 }
 
 impl<'t> Scalar<'t> {
@@ -273,11 +291,31 @@ impl<'t> Scalar<'t> {
         match (self.data.dialect, self.data.form) {
             (Dialect::Kdl, Form::Number) => Number::from_kdl(self.text()),
             (Dialect::Kdl, _) => None,
+            (_, Form::Typed(notation)) => notation.number(self.text()),
             (Dialect::Xlml, _) => Number::from_xlml(self.text()),
         }
     }
 
+    pub fn is_typed(self) -> bool {
+        matches!(self.data.form, Form::Typed(_))
+    }
+
+    /// A stretch of its text as a value of its own. `part` must be a slice of [`Self::text`].
+    pub fn narrowed_to(self, part: &str) -> Self {
+        let start = self.data.text.start as usize + (part.as_ptr().addr() - self.text().as_ptr().addr());
+        Self { data: ScalarData { text: Span::new(start, start + part.len()), ..self.data }, ..self }
+    }
+
     pub fn as_bool(self) -> Option<bool> {
+        // Spreadsheets write their truth values in their own language.
+        const SPELLINGS: [[&str; 8]; 2] = [
+            ["false", "no", "0", "falsch", "faux", "falso", "onwaar", "ложь"],
+            ["true", "yes", "1", "wahr", "vrai", "verdadero", "waar", "истина"],
+        ];
+        if self.is_typed() {
+            let text = self.text().to_lowercase();
+            return [false, true].into_iter().find(|&value| SPELLINGS[usize::from(value)].contains(&text.as_str()));
+        }
         let may_be = self.data.form == Form::Bool || self.data.dialect == Dialect::Xlml;
         [false, true].into_iter().find(|value| may_be && self.text().eq_ignore_ascii_case(&value.to_string()))
     }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use glam::{Vec2, Vec4};
-use lindwurm_assets::{Alpha, Map, MeshMaterial, Response};
+use lindwurm_assets::{Alpha, Map, MapPlacements, MeshMaterial, Response};
 use lindwurm_shader::Program;
 
 use crate::{Inputs, PassState};
@@ -72,6 +72,10 @@ pub struct Material {
     /// By [`MaterialMap`].
     pub maps: [Option<Map>; 9],
     pub map_repeat: Vec2,
+    /// These three are as in [`MeshMaterial`].
+    pub placements: Option<Arc<MapPlacements>>,
+    pub occlusion: f32,
+    pub has_vertex_alpha: bool,
     pub alpha: Alpha,
     pub cast_shadow: bool,
     pub receive_shadow: bool,
@@ -110,6 +114,9 @@ impl Default for Material {
             use_ambient_only: false,
             maps: Default::default(),
             map_repeat: Vec2::ONE,
+            placements: None,
+            occlusion: 1.0,
+            has_vertex_alpha: false,
             alpha: Alpha::Blended,
             cast_shadow: true,
             receive_shadow: true,
@@ -140,7 +147,17 @@ impl From<&MeshMaterial> for Material {
             MaterialMap::Ambient | MaterialMap::Reflection => None,
         });
         let (diffuse_color, emissive_color) = (from.diffuse_color, from.emissive_color.extend(1.0));
-        let material = Self { diffuse_color, emissive_color, maps, alpha: from.alpha, ..Self::default() };
+        let material = Self {
+            diffuse_color,
+            emissive_color,
+            maps,
+            alpha: from.alpha,
+            bumpiness: from.bumpiness,
+            occlusion: from.occlusion,
+            placements: from.placements.clone(),
+            has_vertex_alpha: from.has_vertex_alpha,
+            ..Self::default()
+        };
 
         match from.response {
             Response::Phong { specular_color, shine } => {

@@ -37,6 +37,7 @@ features! {
     BumpMap = "BUMP_MAP",
     ReflectionMap = "REFLECTION_MAP",
     OcclusionMap = "OCCLUSION_MAP",
+    PlacedMaps = "PLACED_MAPS",
 }
 
 impl Feature {

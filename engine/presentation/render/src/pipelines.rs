@@ -178,7 +178,7 @@ fn compile(gpu: &Gpu, view_layout: &wgpu::BindGroupLayout, program: &Program) ->
 }
 
 const VERTEX: &[VertexAttribute] =
-    &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 8 => Float32x4, 9 => Unorm8x4];
+    &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 8 => Float32x4, 9 => Unorm8x4, 10 => Float32x2];
 const INSTANCE: &[VertexAttribute] =
     &vertex_attr_array![3 => Float32x4, 4 => Float32x4, 5 => Float32x4, 6 => Float32x4, 7 => Float32x4];
 const QUAD: &[VertexAttribute] =

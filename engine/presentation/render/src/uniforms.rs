@@ -63,20 +63,32 @@ pub(crate) struct TileUniforms {
     pub padding: f32,
 }
 
-pub(crate) fn material_uniforms(material: &Material) -> [Vec4; 6] {
+pub(crate) fn material_uniforms(material: &Material) -> [Vec4; 16] {
     let (opacity, cutoff) = match material.alpha {
         Alpha::Ignored => (1.0, 0.0),
         Alpha::Cutoff(cutoff) => (material.diffuse_color.w, cutoff),
         Alpha::Blended => (material.diffuse_color.w, 1e-3),
     };
-    [
+    let plain = [
         linear(material.diffuse_color).extend(opacity.clamp(0.0, 1.0)),
         (linear(material.specular_color) * material.shine_strength).extend(material.shine.max(1.0)),
         linear(material.ambient_color).extend(material.metallic),
         linear(material.emissive_color).extend(material.roughness),
         material.map_repeat.extend(cutoff).extend(material.reflectivity),
-        Vec4::X * material.bumpiness,
-    ]
+        Vec4::new(material.bumpiness, material.occlusion, 0.0, 0.0),
+    ];
+    let mut all = [Vec4::ZERO; 16];
+    all[..plain.len()].copy_from_slice(&plain);
+    for (rows, placed) in
+        all[plain.len()..].as_chunks_mut().0.iter_mut().zip(material.placements.iter().flat_map(|all| all.iter()))
+    {
+        let set = if placed.uses_second_uv { 4.0 } else { 0.0 };
+        let [across, down, offset] = placed.transform.to_cols_array_2d();
+        *rows = [0, 1].map(|axis| {
+            Vec4::new(across[axis], down[axis], offset[axis], set + f32::from(placed.wrapping[axis] as u8))
+        });
+    }
+    all
 }
 
 /// The rows of the world matrix, the tint and the crop.

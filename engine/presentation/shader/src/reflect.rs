@@ -12,7 +12,7 @@ use crate::Flaw;
 /// The size of `View` in `view.wgsl`.
 pub const VIEW_BYTES: u32 = 12_672;
 /// The size of `Material` in `vertex.wgsl`.
-pub const MATERIAL_BYTES: u32 = 96;
+pub const MATERIAL_BYTES: u32 = 256;
 pub const MAX_PARAMETER_BYTES: u32 = 4096;
 /// Every device can bind 16 textures and 16 samplers, and the view has two of each.
 const MAX_TEXTURES: usize = 14;

@@ -23,8 +23,8 @@ impl Program {
     pub fn fits(&self, role: Role) -> Result<(), String> {
         let path = self.path();
         let (inputs, what) = match role {
-            Role::Model => (10, "a model"),
-            Role::Shadow => (10, "a shadow"),
+            Role::Model => (11, "a model"),
+            Role::Shadow => (11, "a shadow"),
             Role::Effect => (3, "a particle or a line"),
             Role::Screen => (0, "a whole screen"),
             Role::Interface => (5, "the interface"),

@@ -147,6 +147,9 @@ impl Heightfield {
             }
             None => {}
         }
+        for &red in self.map.iter().flat_map(|map| map.fine_reds()) {
+            hasher.write_u32(red.into());
+        }
         hasher.finish()
     }
 }
@@ -154,13 +157,7 @@ impl Heightfield {
 /// The red of a picture at a point in 0..1, whose ends are the centres of the outer pixels.
 fn brightness(map: &Bitmap, at: Vec2) -> f32 {
     let last = map.size().truncate().as_ivec2() - 1;
-    let red = |pixel: IVec2| {
-        let index = (pixel.y.min(last.y) * (last.x + 1) + pixel.x.min(last.x)) as usize;
-        match map.texels() {
-            Texels::Bytes(texels) => f32::from(texels[index][0]) / 255.0,
-            Texels::Light(texels) => texels[index][0],
-        }
-    };
+    let red = |pixel: IVec2| map.red((pixel.y.min(last.y) * (last.x + 1) + pixel.x.min(last.x)) as usize);
     let place = at.clamp(Vec2::ZERO, Vec2::ONE) * last.as_vec2();
     let (pixel, within) = (place.as_ivec2(), place.fract());
     let row = |pixel: IVec2| red(pixel) + (red(pixel + IVec2::X) - red(pixel)) * within.x;

@@ -199,10 +199,10 @@ impl Planner<'_> {
     fn jump_op(&mut self, frame: &Frame, op: Op, label: Label) {
         match (op, arithmetic::test(op)) {
             (_, Some((a, Operand::Register(b), test, when))) => {
-                self.branch(frame.at(a), (frame.at(b), None), test, when, label)
+                self.branch(frame.at(a), (frame.at(b), None), test, when, label);
             }
             (_, Some((a, Operand::Constant(bits), test, when))) => {
-                self.branch(frame.at(a), (SCRATCH, Some(bits)), test, when, label)
+                self.branch(frame.at(a), (SCRATCH, Some(bits)), test, when, label);
             }
             (Op::JumpAlive { object, when, .. }, _) => {
                 self.ask((SCRATCH + 1, 1), frame.at(object), Question::IsAlive);
@@ -259,7 +259,7 @@ impl Planner<'_> {
                 self.assign((field.column, offset.into()), frame.at(from), count.into());
             }
             Op::Part { to, object, index } => {
-                self.ask((frame.at(to), 1), frame.at(object), Question::Part(index as usize))
+                self.ask((frame.at(to), 1), frame.at(object), Question::Part(index as usize));
             }
             Op::Encloser { to, object, .. } => self.ask((frame.at(to), 1), frame.at(object), Question::Encloser),
             Op::Call { symbol, frame: at }

@@ -70,7 +70,6 @@ impl Clone for Metered {
 
 impl Drop for Metered {
     #[inline]
-
     fn drop(&mut self) {
         self.account.resize(self.bytes, 0);
     }

@@ -22,7 +22,7 @@ pub(crate) fn is_blind_to(host: &impl Host, callee: &Symbol, field: Name) -> boo
             Symbol::Function(name) => functions.extend(program.function(*name)),
             Symbol::Instance(id) => functions.extend(program.code(id)),
             Symbol::Exact { class, method } => {
-                callees.extend(program.method(*class, *method).map(|found| &found.callee))
+                callees.extend(program.method(*class, *method).map(|found| &found.callee));
             }
             Symbol::Virtual { method, .. } if methods.insert(*method) => callees.extend(overrides(program, *method)),
             _ => {}

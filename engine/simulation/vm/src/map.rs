@@ -142,10 +142,11 @@ impl Key {
             &Self::Plain([a, b]) => mixed(a, b),
             Self::Text(_, ends) if ends.2 <= Ends::WHOLE => mixed(ends.0, ends.1 ^ u64::from(ends.2)),
             Self::Text(text, _) => FxBuildHasher.hash_one(text.text()),
-            Self::Compound(parts) => parts
-                .refs
-                .iter()
-                .fold(parts.words.iter().fold(0, |hash, &word| mixed(hash, word)), |hash, text| mixed(hash, FxBuildHasher.hash_one(text.text()))),
+            Self::Compound(parts) => {
+                parts.refs.iter().fold(parts.words.iter().fold(0, |hash, &word| mixed(hash, word)), |hash, text| {
+                    mixed(hash, FxBuildHasher.hash_one(text.text()))
+                })
+            }
         }
     }
 

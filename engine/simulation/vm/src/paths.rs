@@ -223,7 +223,7 @@ pub(crate) fn format(
                 out.push_str(itoa::Buffer::new().format(frame.words[usize::from(slot.words)] as i64));
             }
             FormatPiece::Value(slot, Type::String, format) if *format == Format::default() => {
-                out.push_str(frame.refs[usize::from(slot.refs)].text())
+                out.push_str(frame.refs[usize::from(slot.refs)].text());
             }
             FormatPiece::Value(slot, ty, format) => {
                 let cell = view(&frame).at(*slot);

@@ -34,6 +34,13 @@ impl<T: Plain> Values<'_, T> {
     pub fn at(&self, row: usize) -> T {
         T::read(Cell::words(&self.0[row * T::WORDS..][..T::WORDS]))
     }
+
+    /// Whether these rows, of which there is at least one, all have the same bits.
+    #[inline]
+    pub fn are_alike(&self, rows: &std::ops::Range<usize>) -> bool {
+        let words = &self.0[rows.start * T::WORDS..rows.end * T::WORDS];
+        words[T::WORDS..] == words[..words.len() - T::WORDS]
+    }
 }
 
 impl Table {

@@ -61,6 +61,11 @@ pub(crate) enum Command {
     },
     /// Show a diagnostic's page; with no code, list them all
     Explain { code: Option<String> },
+    /// Print the template from which translators make PO files
+    Texts {
+        #[command(flatten)]
+        content: Content,
+    },
     /// Print a graph as DOT
     Graph {
         graph: Graph,

@@ -62,7 +62,7 @@ fn asset(path: &Path, bytes: Bytes) -> Result<Json, AssetError> {
         _ if MeshFormat::of_name(&name).is_some() => {
             mesh(path, &name, &bytes).or_else(|why| texture(&bytes).or(Err(why)))
         }
-        "png" | "jpg" | "jpeg" | "bmp" | "tga" | "hdr" | "dds" => texture(&bytes),
+        "png" | "jpg" | "jpeg" | "webp" | "bmp" | "tga" | "hdr" | "dds" => texture(&bytes),
         "wav" | "ogg" | "oga" | "flac" | "mp3" => sound(bytes),
         "ttf" | "otf" | "woff" | "woff2" => font(&bytes),
         // TGA has no signature.

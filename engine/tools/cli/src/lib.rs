@@ -72,6 +72,12 @@ fn obey(command: Command, starter: &Starter) -> Result<(), Stop> {
         Command::Inspect { file } => inspect::inspect(&file),
         Command::Schema { class, content, format } => schema::show(class.as_deref(), &content, format),
         Command::Explain { code } => explain::explain(code.as_deref()),
+        Command::Texts { content } => {
+            let driver = content.project()?.compile();
+            Project::require_no_errors(&driver)?;
+            out(&driver.build().map(|build| printable(&build.translation_template())).unwrap_or_default());
+            Ok(())
+        }
         Command::Graph { graph, quality, content } => {
             let driver = content.project()?.compile();
             Project::require_no_errors(&driver)?;

@@ -3,10 +3,11 @@
 use lindwurm_compiler::{Mention, Sort, Symbol};
 use lindwurm_program::{Field, ItemKind, Program, StructType, keys};
 
-const KEYWORDS: [(&str, &str); 39] = [
+const KEYWORDS: [(&str, &str); 40] = [
     ("class", "Declares a type, a prefab and a home for code in one: `class NAME extends=BASE { … }`."),
     ("enum", "Declares a closed set of words: `enum NAME VALUES…`."),
     ("event", "Declares an event, which `emit` sends to every `on` of it."),
+    ("records", "Makes a record of each row of a table: `records Card from=\"cards.csv\"`."),
     ("script", "Holds functions, structs and constants; in a class or object they are its own."),
     ("replace", "Takes a markup or script file of the game, or of an earlier mod, out of the game."),
     ("patch", "Changes a class or object of the game, or of an earlier mod, as a subclass would."),

@@ -10,6 +10,8 @@ use lindwurm_program::{Item, ItemKind, Part, Program, Template, Value};
 pub(super) enum Meaning {
     Shown,
     Key,
+    /// The key of a text that depends on a count.
+    Plural,
 }
 
 pub(super) struct Written {
@@ -88,16 +90,18 @@ impl Gathered {
         let ops = || function.ops.iter().zip(&function.spans);
         for (op, call) in ops() {
             let Op::Call { symbol, frame } = *op else { continue };
-            if function.symbols[symbol.index()] != Symbol::Function(native!("tr")) {
-                continue;
-            }
+            let meaning = match function.symbols[symbol.index()] {
+                Symbol::Function(name) if name == native!("tr") => Meaning::Key,
+                Symbol::Function(name) if name == native!("tr_count") => Meaning::Plural,
+                _ => continue,
+            };
             for (op, span) in ops().filter(|(_, span)| call.range().contains(&span.range().start)) {
                 if let Op::Literal { to, symbol } = *op
                     && to == frame
                     && let Symbol::Literal(Value::String(key), _) = &function.symbols[symbol.index()]
                 {
                     let place = function.anchor.at(*span);
-                    self.texts.push(Written { text: key.clone(), meaning: Meaning::Key, place, path: None });
+                    self.texts.push(Written { text: key.clone(), meaning, place, path: None });
                 }
             }
         }

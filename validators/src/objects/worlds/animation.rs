@@ -130,7 +130,11 @@ pub(super) fn track(site: &mut Site) {
 }
 
 pub(in crate::objects) fn mesh_of(site: &Site, entity: &Blueprint) -> Option<Arc<Mesh>> {
-    site.assets.skeleton(site.program, component(entity, native!("Model"))?.value(native!("mesh")).as_global()?)
+    let named = |class, field| component(entity, class)?.value(field).as_global();
+    site.assets.skeleton(
+        site.program,
+        named(native!("Animator"), native!("rig")).or_else(|| named(native!("Model"), native!("mesh")))?,
+    )
 }
 
 pub(super) fn animator(site: &mut Site) {
@@ -141,7 +145,12 @@ pub(super) fn animator(site: &mut Site) {
         (Some(Value::IVector([columns, rows, ..])), _) => i64::from(columns) * i64::from(rows),
         (_, Some(rig)) => rig.frames() as i64,
         // A mesh that cannot be read has its own error.
-        _ if mesh.is_none() && component(entity, native!("Model")).is_some() => return,
+        _ if mesh.is_none()
+            && (component(entity, native!("Model")).is_some()
+                || site.object.value(native!("rig")).as_global().is_some()) =>
+        {
+            return;
+        }
         _ => {
             site.report(
                 Code::BadAnimation,

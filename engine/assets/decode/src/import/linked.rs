@@ -10,10 +10,10 @@ use super::text::quoted;
 use crate::Result;
 use lindwurm_assets::{Bitmap, Layout, Map, refuse};
 
-const PICTURE_EXTENSIONS: [&str; 6] = ["png", "tga", "jpg", "jpeg", "dds", "bmp"];
+const PICTURE_EXTENSIONS: [&str; 7] = ["png", "tga", "jpg", "jpeg", "dds", "bmp", "webp"];
 /// Of all the pictures of one mesh.
 const MOST_TEXELS: u64 = 4 * Bitmap::MAX_TEXELS;
-const MOST_WARNINGS: usize = 8;
+const MOST_WARNINGS: usize = 16;
 
 pub(super) struct Linked<'a> {
     /// The mesh file's name without its extension.
@@ -93,6 +93,12 @@ impl<'a> Linked<'a> {
         }
         self.pictures.insert(name.to_owned(), bitmap.clone());
         bitmap
+    }
+
+    /// Counts a picture that was made from others. Says whether there is still room for more.
+    pub fn count(&mut self, made: &Bitmap) -> bool {
+        self.texels += made.size().as_u64vec3().element_product();
+        self.texels < MOST_TEXELS
     }
 
     pub fn map(&mut self, written: &str) -> Option<Map> {

@@ -50,7 +50,7 @@ pub(super) fn read(bytes: &[u8], linked: &mut Linked) -> Result<Mesh> {
     let mut joints = Vec::new();
     for (index, mut tag) in file.at(tags_at)?.records(tags.saturating_mul(model.frames.len()), TAG)?.enumerate() {
         let (name, rest) = (tag.name(NAME)?, placement(tag)?);
-        joints.extend((index < tags).then_some(Joint { name, parent: None, rest }));
+        joints.extend((index < tags).then_some(Joint { node: 0, name, parent: None, rest }));
         model.frames[index / tags].joints.push(rest);
     }
     let mut surface = file.at(surfaces_at)?;

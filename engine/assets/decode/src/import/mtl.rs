@@ -9,7 +9,7 @@ use super::draft::Draft;
 use super::linked::Linked;
 use super::text::{self, number, quoted, split_word, vector};
 use crate::Result;
-use lindwurm_assets::{Map, Mesh, MeshMaterial, Response};
+use lindwurm_assets::{Bitmap, Map, Mesh, MeshMaterial, Response, Texels};
 
 const MOST_LIBRARIES: usize = 64;
 
@@ -102,6 +102,7 @@ fn material(name: &str, folder: &str, statements: &[(&str, &str)], linked: &mut 
     // Exporters disagree on which way `d` and `Tr` run, and none means a surface that cannot be seen.
     let opacity = amount("d").or(amount("Tr").map(|clear| 1.0 - clear)).filter(|&opacity| opacity > 0.0);
     let (diffuse_map, emissive_map, bumps) = (map(&["map_Kd"]), map(&["map_Ke"]), map(&["map_bump", "bump"]));
+    let (bumpiness, mask) = (said(&["map_bump", "bump", "norm", "map_Kn"]).and_then(bump_multiplier), map(&["map_d"]));
     let has_normals = bumps.as_ref().is_some_and(|bumps| bumps.bitmap.looks_like_normals());
     let (normal_map, bump_map) = if has_normals { (bumps, None) } else { (map(&["norm", "map_Kn"]), bumps) };
     let beneath = |color: Option<Vec3>, map: &Option<Map>| color.filter(|&color| map.is_none() || color != Vec3::ZERO);
@@ -111,12 +112,36 @@ fn material(name: &str, folder: &str, statements: &[(&str, &str)], linked: &mut 
         diffuse_color: beneath(color("Kd"), &diffuse_map).unwrap_or(Vec3::ONE).extend(opacity.unwrap_or(1.0).min(1.0)),
         emissive_color: beneath(color("Ke"), &emissive_map).unwrap_or(Vec3::splat(emissive_map.is_some().into())),
         specular_map: map(&["map_Ks"]),
-        diffuse_map,
+        diffuse_map: match mask {
+            Some(mask) => Some(masked(diffuse_map, mask)),
+            None => diffuse_map,
+        },
+        bumpiness: bumpiness.unwrap_or(1.0),
         emissive_map,
         normal_map,
         bump_map,
         ..MeshMaterial::default()
     }
+}
+
+fn bump_multiplier(statement: &str) -> Option<f32> {
+    number(statement.split_ascii_whitespace().skip_while(|&word| word != "-bm").nth(1)).ok().filter(|it| it.is_finite())
+}
+
+/// The colours with the opacity of a mask: its alpha if it has any, and else its brightness. Exporters often name the
+/// colours' own picture as the mask.
+fn masked(colors: Option<Map>, mask: Map) -> Map {
+    let has_alpha =
+        matches!(mask.bitmap.texels(), Texels::Bytes(texels) if texels.iter().any(|texel| texel[3] < u8::MAX));
+    let colors = match colors {
+        Some(colors) if Arc::ptr_eq(&colors.bitmap, &mask.bitmap) => return colors,
+        colors => colors,
+    };
+    let bitmap = Bitmap::mixed(colors.iter().chain([&mask]).map(|map| &*map.bitmap), |at, size| {
+        let [red, green, blue, _] = colors.as_ref().map_or([u8::MAX; 4], |map| map.bitmap.under(at, size));
+        [red, green, blue, mask.bitmap.under(at, size)[if has_alpha { 3 } else { 1 }]]
+    });
+    Map { bitmap: bitmap.into(), ..colors.unwrap_or(mask) }
 }
 
 /// The file's name, which follows the options, and whether the map repeats.

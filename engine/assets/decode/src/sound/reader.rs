@@ -6,7 +6,7 @@ use symphonia::core::codecs::CodecParameters;
 use symphonia::core::codecs::audio::AudioDecoder;
 use symphonia::core::errors::Error;
 use symphonia::core::formats::probe::Hint;
-use symphonia::core::formats::{FormatReader, TrackType};
+use symphonia::core::formats::{FormatReader, Track, TrackType};
 use symphonia::core::io::MediaSourceStream;
 
 use super::container;
@@ -31,17 +31,42 @@ fn damaged(error: Error) -> AssetError {
     AssetError(format!("the sound is damaged: {error}"))
 }
 
-/// Channels beyond the first two are shared between the sides.
+/// Channels come in the order of WAV's: the front pair, the centre, the bass, and then pairs behind and beside.
 fn stereo(samples: &[f32]) -> Frame {
-    match *samples {
-        [] => Frame::ZERO,
-        [both] => Frame::from_mono(both),
-        [left, right] => Frame::new(left, right),
-        [left, right, ref others @ ..] => {
-            let shared = others.iter().sum::<f32>() / 2.0;
-            Frame::new(left + shared, right + shared) / (samples.len() as f32 / 2.0).sqrt()
+    let (left, right, middle) = match *samples {
+        [] => return Frame::ZERO,
+        [both] => return Frame::from_mono(both),
+        [left, right] => return Frame::new(left, right),
+        [_, _, centre] => (0.0, 0.0, centre),
+        [_, _, left, right] => (left, right, 0.0),
+        [_, _, centre, left, right] => (left, right, centre),
+        [_, _, centre, bass, left, right] => (left, right, centre + bass),
+        [_, _, centre, bass, back, left, right] => (left, right, centre + bass + back),
+        [_, _, centre, bass, back_left, back_right, left, right, ..] => {
+            (back_left + left, back_right + right, centre + bass)
         }
+    };
+    Frame::new(samples[0] + left + middle / 2.0, samples[1] + right + middle / 2.0)
+        / (samples.len() as f32 / 2.0).sqrt()
+}
+
+/// With its track, rate and channels.
+fn decoder_for(format: &dyn FormatReader) -> Result<(Box<dyn AudioDecoder>, &Track, u32, usize)> {
+    let Some(track) = format.default_track(TrackType::Audio) else { refuse!("it holds no sound") };
+    let Some(CodecParameters::Audio(parameters)) = &track.codec_params else { refuse!("it holds no sound") };
+    let decoder = symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default());
+    let decoder = decoder.map_err(|error| match error {
+        Error::Unsupported(_) => {
+            AssetError::new("its encoding is not supported; save it as Ogg Vorbis, FLAC, MP3 or PCM")
+        }
+        error => damaged(error),
+    })?;
+    let rate = parameters.sample_rate.unwrap_or(0);
+    if !(1_000..=384_000).contains(&rate) {
+        refuse!("a rate of {rate} samples a second cannot be played");
     }
+    let channels = parameters.channels.as_ref().map_or(2, |channels| channels.count());
+    Ok((decoder, track, rate, channels))
 }
 
 impl StreamReader {
@@ -51,22 +76,19 @@ impl StreamReader {
         let format = symphonia::default::get_probe()
             .probe(&Hint::default(), source, Default::default(), Default::default())
             .map_err(|error| AssetError(format!("not a readable WAV, Ogg Vorbis, FLAC or MP3 sound: {error}")))?;
-        let Some(track) = format.default_track(TrackType::Audio) else { refuse!("it holds no sound") };
-        let Some(CodecParameters::Audio(parameters)) = &track.codec_params else { refuse!("it holds no sound") };
-        let decoder = symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default());
-        let decoder = decoder.map_err(|error| match error {
-            Error::Unsupported(_) => {
-                AssetError::new("its encoding is not supported; save it as Ogg Vorbis, FLAC, MP3 or PCM")
-            }
-            error => damaged(error),
-        })?;
-        let rate = parameters.sample_rate.unwrap_or(0);
-        if !(1_000..=384_000).contains(&rate) {
-            refuse!("a rate of {rate} samples a second cannot be played");
-        }
-        let channels = parameters.channels.as_ref().map_or(2, |channels| channels.count());
+        let (decoder, track, rate, channels) = decoder_for(&*format)?;
         let (track, promised_frames) = (track.id, track.num_frames.filter(|_| states_length));
         Ok(Self { format, decoder, track, promised_frames, samples: Vec::new(), rate, channels })
+    }
+
+    /// An Ogg file may be a chain of several whole streams.
+    fn begin_next_link(&mut self) -> Result<()> {
+        let (decoder, track, rate, _) = decoder_for(&*self.format)?;
+        if rate != self.rate {
+            refuse!("it is a chain of sounds with {} and {rate} samples a second; save it as one", self.rate);
+        }
+        (self.decoder, self.track) = (decoder, track.id);
+        Ok(())
     }
 
     /// The next frames, or none at the end.
@@ -75,7 +97,11 @@ impl StreamReader {
             let packet = match self.format.next_packet() {
                 Ok(Some(packet)) if packet.track_id == self.track => packet,
                 Ok(Some(_)) => continue,
-                Ok(None) | Err(Error::ResetRequired) => return Ok(Vec::new()),
+                Ok(None) => return Ok(Vec::new()),
+                Err(Error::ResetRequired) => {
+                    self.begin_next_link()?;
+                    continue;
+                }
                 Err(Error::IoError(error)) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
                     return Ok(Vec::new());
                 }

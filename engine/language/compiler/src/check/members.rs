@@ -162,7 +162,7 @@ impl Checker<'_, '_> {
                     lineage(db, class).classes.contains(&native!("Scene"))
                         && !self.scope.iter().any(|&own| lineage(db, own).classes.contains(&class))
                 };
-                if matches!(found.value(), Some(Member::Part(_))) && is_foreign_scene() {
+                if matches!(found.value(), Some(Member::Part(_) | Member::Inner(_))) && is_foreign_scene() {
                     let help = "it exists only while its scene is loaded; find it with `first(Class)`, or keep it in an optional field";
                     return self.error(
                         Code::Misplaced,
@@ -297,6 +297,12 @@ impl Checker<'_, '_> {
                 }
                 Kind::Part { object: object.into(), index: part.index }
                     .of(part.class.map_or(Type::Error, Type::Object), span)
+            }
+            Member::Inner(path) => {
+                let parts = self.cx.parts_along(class, path)?;
+                parts
+                    .into_iter()
+                    .try_fold(object, |holder, part| self.member_of_object(holder, &Member::Part(part), span))?
             }
             Member::Const(ty, value) => Kind::Literal(value.clone()).of(ty.clone(), span),
             Member::Broken => self.broken(span),

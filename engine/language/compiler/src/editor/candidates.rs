@@ -191,7 +191,7 @@ impl List<'_> {
                 self.is_node = true;
                 self.plain(
                     Sort::Keyword,
-                    ["class", "enum", "event", "script"]
+                    ["class", "enum", "event", "script", "records"]
                         .into_iter()
                         .chain(["patch", "replace"].into_iter().filter(|_| is_in_mod)),
                 );
@@ -222,7 +222,7 @@ impl List<'_> {
                         !field.computed
                             && matches!(field.access, Access::Free | Access::Authored | Access::PartlyBound(_))
                     }
-                    Member::Part(_) => position != Position::Property,
+                    Member::Part(_) | Member::Inner(_) => position != Position::Property,
                     _ => false,
                 });
                 if position == Position::Line && class != native!("Test") {
@@ -231,7 +231,7 @@ impl List<'_> {
                 }
             }
             Wanted::Removable(base) => {
-                self.members(*base, |member| matches!(member, Member::Part(_)));
+                self.members(*base, |member| matches!(member, Member::Part(_) | Member::Inner(_)));
                 self.plain(Sort::Handler, interface(db, *base).named_handlers.iter().map(|name| name.as_str()));
             }
             Wanted::Keywords(words) => {

@@ -75,7 +75,7 @@ impl Symbol {
             Kind::Function => Sort::Function,
             Kind::Struct => Sort::Struct,
             Kind::Const => Sort::Constant,
-            Kind::Test | Kind::Patch | Kind::Broken => return None,
+            Kind::Test | Kind::Patch | Kind::Records | Kind::Broken => return None,
         };
         Some(Self::alone(sort, name))
     }
@@ -91,6 +91,7 @@ impl Symbol {
         Some(match member {
             Member::Field(field) => Self::within(Sort::Field, field.owner, field.key),
             Member::Part(part) => inherited(Sort::Part, part.name?),
+            Member::Inner(_) => inherited(Sort::Part, name),
             Member::Const(..) => inherited(Sort::Constant, name),
             Member::Struct(Type::Struct(shape)) => Self::of_struct(shape),
             _ => return None,

@@ -52,8 +52,9 @@ fn build_with<'t>(
     let lineage = lineage(cx.db, class);
     let mut inherited = lineage.base().map(|base| Interface::clone(interface(cx.db, base))).unwrap_or_default();
     inherited.traits.is_open |= lineage.flaw.is_some();
-    let folded =
-        inherited.members.keys().filter(|key| !key.is_native()).map(|&key| (fold(key.as_str()), (key, None))).collect();
+    let own_members =
+        inherited.members.iter().filter(|(key, member)| !key.is_native() && !matches!(member, Member::Inner(_)));
+    let folded = own_members.map(|(&key, _)| (fold(key.as_str()), (key, None))).collect();
     let built = Built { interface: inherited, fields: Vec::new(), methods: Vec::new() };
     if let Some(notes) = &mut cx.notes {
         notes.class = Some(class);
@@ -68,6 +69,7 @@ fn build_with<'t>(
     }
     if known.is_none() {
         builder.parts(declared, lineage.base());
+        builder.inner_parts();
         builder.values();
     }
     let Built { interface, fields, methods } = builder.built;
@@ -428,6 +430,10 @@ impl<'t> Builder<'_, '_, 't> {
 
     fn parts(&mut self, declared: &Declaration, base: Option<Name>) {
         let removed = removed_by(self.node);
+        if !removed.is_empty() {
+            let is_gone = |member: &Member| matches!(member, Member::Inner(path) if path.iter().any(|step| removed.contains(step)));
+            self.built.interface.members.retain(|_, member| !is_gone(member));
+        }
         for name in &removed {
             if let Some(&Member::Part(part)) = self.built.interface.members.get(name) {
                 self.built.interface.members.shift_remove(name);
@@ -475,11 +481,42 @@ impl<'t> Builder<'_, '_, 't> {
                     self.built.interface.members.insert(name, Member::Part(part));
                     self.folded.insert(fold(name.as_str()), (name, Some(span)));
                 }
+                Some(name) if let Some(Member::Inner(path)) = self.built.interface.members.get(&name) => {
+                    let nested = path
+                        .iter()
+                        .rev()
+                        .fold("…".to_owned(), |inside, step| format!("Entity {step} {{ {inside} }}"));
+                    self.cx
+                        .report(Code::DuplicateName, span, format!("the part `{name}` lies within `{}`", path[0]))
+                        .help(format!(
+                            "to give it values, write `{name}.FIELD VALUE`; to add parts or code, `{nested}`"
+                        ));
+                }
                 Some(name) => _ = self.declare(name, span, Member::Part(part)),
                 None => {}
             }
         }
         self.built.interface.has_sound_parts = self.cx.diagnostics.len() == errors;
+    }
+
+    /// Lets the parts of an imported scene be reached however deep they lie. Their names all differ.
+    fn inner_parts(&mut self) {
+        if self.node.name().form() != lindwurm_syntax::Form::Made || self.node.is_object() {
+            return;
+        }
+        let mut waiting = vec![(self.node, Vec::new())];
+        while let Some((holder, way)) = waiting.pop() {
+            for (part, name) in
+                holder.children().filter(|child| child.is_object()).filter_map(|part| Some((part, part.object_name()?)))
+            {
+                let name = Name::new(name.text());
+                let path: Vec<Name> = way.iter().copied().chain([name]).collect();
+                if !way.is_empty() {
+                    self.built.interface.members.entry(name).or_insert_with(|| Member::Inner(path.as_slice().into()));
+                }
+                waiting.push((part, path));
+            }
+        }
     }
 
     /// Notes which fields it gives a value or binds.

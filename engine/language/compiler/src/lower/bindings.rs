@@ -90,6 +90,12 @@ impl Lowering<'_, '_> {
                     names.push(part.name?.as_str());
                     parts.push((part.index, part.class?));
                 }
+                Some((_, Some(Member::Inner(path)))) => {
+                    for part in self.cx.parts_along(holder, path)? {
+                        names.push(part.name?.as_str());
+                        parts.push((part.index, part.class?));
+                    }
+                }
                 Some((_, Some(Member::Field(field))))
                     if matches!(field.access, Access::Free | Access::Bound(_) | Access::PartlyBound(_))
                         && !field.computed =>

@@ -21,6 +21,10 @@ impl Lowering<'_, '_> {
     pub fn named_class(&mut self, node: Node) -> Option<()> {
         let keyword = Keyword::read_open(self.cx, node, &["name"], &["extends", "abstract", "was", "doc"])?;
         let name = keyword::name_of(node)?;
+        let file = crate::imports::scene_file(node);
+        if let Some(file) = file {
+            self.scene_from(file, crate::imports::value_of(node, "extends"));
+        }
         if let Some((second, last)) = node.arguments().nth(1).zip(node.arguments().last()) {
             let error = self.cx.report(
                 Code::BadKeyword,
@@ -35,7 +39,7 @@ impl Lowering<'_, '_> {
                 .help("that is how KDL tells an object from a field");
         }
         let written = match keyword.get("extends") {
-            None if self.item == native!("Object") => None,
+            None if self.item == native!("Object") || file.is_some() => None,
             None => {
                 let misspelt = keyword
                     .others
@@ -52,8 +56,11 @@ impl Lowering<'_, '_> {
             }
             Some(_) => keyword.one(self.cx, "extends"),
         };
-        let base = written
-            .and_then(|base| self.cx.resolve_as(Kind::Class, Code::UnknownClass, Name::new(base.text()), base.span()));
+        let base = written.and_then(|base| match base.form() {
+            // The class that names the file has the error.
+            lindwurm_syntax::Form::Made => lineage(self.cx.db, self.item).base(),
+            _ => self.cx.resolve_as(Kind::Class, Code::UnknownClass, Name::new(base.text()), base.span()),
+        });
         if let Some((base, span)) = base.zip(written.map(|written| written.span())) {
             match &lineage(self.cx.db, self.item).flaw {
                 Some(Flaw::Cycle(cycle)) => _ = report_cycle(self.cx, Code::InheritanceCycle, span, cycle, "extends"),
@@ -69,8 +76,9 @@ impl Lowering<'_, '_> {
             }
         }
         self.scope.push(self.item);
-        let template =
-            self.template(keyword.others.into_iter(), node, self.item, lineage(self.cx.db, self.item).base());
+        let members =
+            keyword.others.into_iter().filter(|member| file.is_none() || member.is_object() || !member.is("from"));
+        let template = self.template(members, node, self.item, lineage(self.cx.db, self.item).base());
         let template = template.finish();
         self.class(self.item, template)
     }

@@ -3,7 +3,7 @@
 use lindwurm_base::words::{all_of, one_of, shortened};
 use lindwurm_base::{Code, Name, Span, native};
 use lindwurm_program::{Part, Relation, keys};
-use lindwurm_syntax::{Node, Reading};
+use lindwurm_syntax::{Form, Node, Reading};
 
 use super::Lowering;
 use super::settings::Draft;
@@ -23,7 +23,10 @@ impl Lowering<'_, '_> {
             .find(|base| head.written.is_some_and(|class| self.is_surely(class, Name::native(base))));
         let is_gui_file =
             self.cx.anchor.file().is_some_and(|file| lindwurm_vfs::path::extension(file.as_str()) == "gui");
-        if let Some((base, class)) = base.filter(|&base| base != "View" || !is_gui_file).zip(node.object_class()) {
+        if let Some((base, class)) = base
+            .filter(|&base| base != "View" || !is_gui_file)
+            .zip(node.object_class().filter(|class| class.form() != Form::Made))
+        {
             let holder = if base == "Component" { "an Entity" } else { "a Scene" };
             self.cx
                 .report(Code::Misplaced, class.span(), format!("a `{}` cannot stand at the top level", class.text()))
@@ -52,6 +55,7 @@ impl Lowering<'_, '_> {
         });
         let class = head.written.or_else(|| self.unknown_class(node, written))?;
         self.check_head(node, head, class, span);
+        self.check_typed_class(written);
         let base = head.base()?;
         let depth = self.scope.len() as u32;
         self.objects = (self.objects.0 + 1, self.objects.1.max(depth));
@@ -79,6 +83,11 @@ impl Lowering<'_, '_> {
     }
 
     fn unknown_class(&mut self, node: Node, written: lindwurm_syntax::Scalar) -> Option<Name> {
+        if written.form() == Form::Made {
+            // The line that names the file has the error.
+            self.cx.tainted = true;
+            return None;
+        }
         let holder = self.scope.last().copied().filter(|_| self.cx.peek(Name::new(written.text())).is_none());
         let canonical = lindwurm_base::words::snake_case(written.text());
         let is_keyword = IN_CLASS.contains(&canonical.as_str());
@@ -171,7 +180,6 @@ impl Lowering<'_, '_> {
         let is_plain = Some(class) == base;
         let removed = if is_plain { Vec::new() } else { removed_by(node) };
         if !is_plain {
-            self.removals(node, base, &mut draft);
             for &(object, nested) in objects_in(self.cx.db, node, class).iter() {
                 let object = node.in_same_tree(object);
                 let lower = |own: &mut Self| {
@@ -181,7 +189,9 @@ impl Lowering<'_, '_> {
                 };
                 draft.parts.extend(if removed.is_empty() { self.reusing(object, base, lower) } else { lower(self) });
             }
-            self.check_components(node, class, base, &draft);
+            let own_parts = draft.parts.len();
+            self.removals(node, base, &mut draft);
+            self.check_components(node, (class, base), &draft, own_parts);
         }
         let is_class = !node.is_object();
         for member in members.filter(|member| !member.is_object()) {
@@ -189,9 +199,13 @@ impl Lowering<'_, '_> {
             let schema_only = if self.cx.in_schema { &SCHEMA_ONLY[..] } else { &[] };
             if [attributes, schema_only].iter().all(|keywords| keyword::which(member, keywords).is_none())
                 && (is_plain || keyword::which(member, &IN_CLASS).is_none())
+                && !(member.name().is_typed() && self.passes_over(node, class, member))
             {
                 self.setting(&mut draft, member, 0);
             }
+        }
+        if draft.sets(native!("file")) {
+            self.translations(node, class, &mut draft);
         }
         draft
     }
@@ -211,6 +225,16 @@ impl Lowering<'_, '_> {
             };
             if matches!(inherited.members.get(&name), Some(Member::Part(_))) {
                 draft.removed.push(name);
+            } else if let Some(Member::Inner(path)) = inherited.members.get(&name) {
+                let (way, removed) = (&path[..path.len() - 1], removed_by(node));
+                let is_there = way.iter().all(|holder| !removed.contains(holder));
+                let Some(holders) = self.cx.parts_along(base, way).filter(|_| is_there) else { continue };
+                let holder = holders
+                    .iter()
+                    .try_fold(&mut *draft, |draft, &part| draft.of_part(self.cx.db, part, written.span()));
+                if let Some(holder) = holder {
+                    holder.removed.push(name);
+                }
             } else if !inherited.named_handlers.contains(&name)
                 && self.cx.patched().is_none_or(|patched| !patched.spent.contains(&written.span()))
             {
@@ -246,7 +270,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Checks `requires`. What an abstract class leaves open is for its subclasses to supply.
-    fn check_components(&mut self, node: Node, class: Name, base: Option<Name>, draft: &Draft) {
+    fn check_components(&mut self, node: Node, (class, base): (Name, Option<Name>), draft: &Draft, own_parts: usize) {
         let db = self.cx.db;
         let inherited = base.map(|base| traits(db, base));
         let kept = inherited
@@ -260,7 +284,7 @@ impl Lowering<'_, '_> {
             .map(|head| (head.class, Some(head.span)));
         let all: Vec<(Name, Option<Span>)> = kept.filter_map(|part| Some((part.class?, None))).chain(own).collect();
         let is_abstract = !node.is_object() && traits(db, class).is_abstract;
-        let is_complete = node.children().filter(|child| child.is_object()).count() == draft.parts.len();
+        let is_complete = node.children().filter(|child| child.is_object()).count() == own_parts;
         let recheck_inherited = !draft.removed.is_empty() || inherited.is_some_and(|base| base.is_abstract);
         let classes: rustc_hash::FxHashSet<Name> = all.iter().map(|&(class, _)| class).collect();
         let first_missing = |&part: &Name| {

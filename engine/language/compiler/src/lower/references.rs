@@ -1,7 +1,8 @@
 //! Values in markup that name an object, a class or a file.
 
-use lindwurm_base::words::{one_of, shortened};
+use lindwurm_base::words::{one_of, plain_name, shortened};
 use lindwurm_base::{Code, Name};
+use lindwurm_import::record_name;
 use lindwurm_program::{FileUse, Reference, Relation, Value};
 use lindwurm_syntax::{Reading, Scalar};
 
@@ -17,7 +18,9 @@ use crate::paths::{FileLookup, find_file};
 impl Values<'_, '_> {
     pub(super) fn class(&mut self, found: Scalar, base: Name, subject: &str) -> Option<Value> {
         let db = self.cx.db;
-        let class = self.cx.resolve_as(Kind::Class, Code::UnknownClass, Name::new(found.text()), found.span())?;
+        let typed = found.is_typed().then(|| crate::outline::typed_class(db, found, self.cx.anchor)).flatten();
+        let class = typed
+            .or_else(|| self.cx.resolve_as(Kind::Class, Code::UnknownClass, Name::new(found.text()), found.span()))?;
         self.cx.depend(class, Relation::Refers, found.span());
         if !is_a(db, class, base) {
             mismatch(self.cx, found, subject, &format!("`{base}` or a class that extends it"));
@@ -28,7 +31,7 @@ impl Values<'_, '_> {
 
     /// The nearest object of that name and of the right class, so `Entity cube { Model { mesh cube } }` works.
     pub(super) fn object(&mut self, found: Scalar, wanted: Name, subject: &str) -> Option<Value> {
-        let (db, text) = (self.cx.db, found.text());
+        let (db, text) = (self.cx.db, if found.is_typed() { self.respelt(found.text(), wanted) } else { found.text() });
         if found.is_null() {
             mismatch(self.cx, found, subject, &format!("a `{wanted}`"))
                 .help(format!("only an optional field, a `{wanted}?`, can be empty"));
@@ -66,17 +69,33 @@ impl Values<'_, '_> {
         None
     }
 
+    /// The name that a row or a node has got, where another program's file calls it by what its author typed.
+    fn respelt<'t>(&mut self, text: &'t str, wanted: Name) -> &'t str {
+        let classes = lineage(self.cx.db, wanted).classes.iter();
+        let mut spellings = [plain_name(text)].into_iter().chain(classes.map(|class| record_name(class.bare(), text)));
+        let mut is_known = |name: &str| {
+            self.cx.peek(Name::new(name)).is_some_and(|found| found.kind == Kind::Object)
+                || !self.parts_called(name).is_empty()
+        };
+        if is_known(text) {
+            text
+        } else {
+            spellings.find(|name| is_known(name)).map_or(text, |name| Name::new(&name).as_str())
+        }
+    }
+
     /// Reports a name that reaches into a Chunk, or means a Spawner's template.
     fn is_always_there(&mut self, reference: &Reference, found: Scalar) -> bool {
         let Reference::Part { up, path } = reference else { return true };
         let mut holder = self.scope.iter().rev().nth(usize::from(up - self.depth)).copied();
-        let mut at =
-            found.text().len() - path.iter().map(|name| name.as_str().len() + 1).sum::<usize>().saturating_sub(1);
+        let (mut at, is_written_out) = (0, found.text().split('.').eq(path.iter().map(|name| name.as_str())));
         for (step, &name) in path.iter().enumerate() {
             let Some(class) = holder else { break };
             let Some(Member::Part(part)) = self.cx.member(class, name).own else { break };
-            let span = found.code().span(at..at + name.as_str().len());
-            self.cx.mention_member(span, class, name.as_str(), &Member::Part(part));
+            if is_written_out {
+                let span = found.code().span(at..at + name.as_str().len());
+                self.cx.mention_member(span, class, name.as_str(), &Member::Part(part));
+            }
             at += name.as_str().len() + 1;
             let keeper = Keeper::of(self.cx.db, class, part.class);
             if let Some(keeper) = keeper.filter(|&keeper| step > 0 || keeper == Keeper::Templates) {
@@ -94,20 +113,27 @@ impl Values<'_, '_> {
         let path: Vec<Name> =
             text.split('.').skip(usize::from(text == "self")).take(lindwurm_base::MAX_NESTING).map(Name::new).collect();
         let mut follow = |from: Name| {
-            path.iter().try_fold(Some(from), |class, &step| match class.map(|class| self.cx.member(class, step)) {
-                Some(found) => {
-                    if let Some(Member::Part(part)) = found.own {
-                        Some(part.class)
-                    } else {
-                        None
-                    }
-                }
-                None => Some(None),
-            })
+            let (mut class, mut whole) = (Some(from), Vec::new());
+            for &step in &path {
+                let Some(holder) = class else {
+                    whole.push(step);
+                    continue;
+                };
+                let parts = match self.cx.member(holder, step).own.as_ref()? {
+                    Member::Part(part) => vec![*part],
+                    Member::Inner(inner) => self.cx.parts_along(holder, inner)?,
+                    _ => return None,
+                };
+                whole.extend(parts.iter().filter_map(|part| part.name));
+                class = parts.last()?.class;
+            }
+            Some((whole, class))
         };
         let outward = self.scope.iter().rev().zip(self.depth..).take(if path.is_empty() { 1 } else { usize::MAX });
         outward
-            .filter_map(|(&class, up)| Some((Reference::Part { up, path: path.as_slice().into() }, follow(class)?)))
+            .filter_map(|(&from, up)| {
+                follow(from).map(|(path, class)| (Reference::Part { up, path: path.into() }, class))
+            })
             .collect()
     }
 
@@ -192,7 +218,8 @@ impl Values<'_, '_> {
 
     pub(super) fn file(&mut self, found: Scalar, reader: Name, implicit: bool) -> Option<FileUse> {
         let used = FileUse { path: self.existing_file(found)?, reader, implicit, span: found.span() };
-        self.cx.files.push(used);
+        // A Language's file is compiled, and is no asset.
+        self.cx.files.extend((reader != lindwurm_base::native!("Language")).then_some(used));
         Some(used)
     }
 

@@ -2,7 +2,7 @@
 
 use lindwurm_base::words::shortened;
 use lindwurm_base::{Code, Diagnostic};
-use lindwurm_syntax::{Dialect, Form, Number, Reading, Scalar};
+use lindwurm_syntax::{Dialect, Form, Notation, Number, Reading, Scalar};
 
 use crate::context::Context;
 use crate::editor::Wanted;
@@ -47,6 +47,19 @@ fn read_number(cx: &mut Context, found: Scalar, subject: &str, wanted: &str) -> 
             return Some(number);
         }
         cx.report(Code::OutOfRange, found.span(), format!("`{subject}` takes a finite number"));
+        return None;
+    }
+    if let Form::Typed(notation) = found.form() {
+        let error = mismatch(cx, found, subject, wanted);
+        match (notation, Notation::shown_by(found.text())) {
+            _ if Notation::decides(found.text()) => {
+                error.note("nothing in this file tells whether that marks thousands or decimals");
+                error.help("write it with no mark for thousands, and with two or four decimals")
+            }
+            (Notation::Comma, Some(_)) => error.help("this file's other numbers have a decimal comma"),
+            (_, Some(_)) => error.help("this file's numbers have a decimal point"),
+            _ => error,
+        };
         return None;
     }
     let (text, is_number) = (found.text(), |text: &String| text.parse::<f64>().is_ok_and(f64::is_finite));

@@ -59,6 +59,35 @@ impl Draft {
         self.removed = removed.into();
     }
 
+    /// The layer that it lays on one of its parts, which is begun if there is none. `None` if the part is broken.
+    pub fn of_part(&mut self, db: &dyn crate::db::Db, part: PartSignature, span: Span) -> Option<&mut Self> {
+        let (class, name) = part.class.zip(part.name)?;
+        let known =
+            self.parts.iter().rposition(|known| known.head.as_ref().is_some_and(|head| head.name == Some(name)));
+        let at = known.unwrap_or_else(|| {
+            let head = Some(Part { refines: true, span, ..Part::plain(Some(name), real_class(db, class)) });
+            self.parts.push(Self { head, ..Self::new(class) });
+            self.parts.len() - 1
+        });
+        self.parts[at].reopen(class);
+        Some(&mut self.parts[at])
+    }
+
+    /// Gives a field a value that comes before all that is written. Of a map, the entries that are written stay.
+    pub fn lay_under(&mut self, field: Name, value: Value, span: Span) {
+        let written =
+            self.settings.iter_mut().find(|(setting, _)| setting.field == field && setting.members.is_empty());
+        match (written.map(|(setting, _)| &mut setting.value), value) {
+            (Some(Value::Map(own)), Value::Map(others)) => {
+                let keys: rustc_hash::FxHashSet<_> = own.iter().map(|(key, _)| key.as_str()).collect();
+                let others = others.iter().filter(|(key, _)| !keys.contains(&key.as_str()));
+                *own = own.iter().chain(others).cloned().collect();
+            }
+            (Some(_), _) => {}
+            (None, value) => self.settings.insert(0, (Setting { field, members: Box::default(), value }, span)),
+        }
+    }
+
     pub fn sets(&self, field: Name) -> bool {
         self.attempted.contains(&field) || self.settings.iter().any(|(setting, _)| setting.field == field)
     }
@@ -126,7 +155,8 @@ impl Lowering<'_, '_> {
         let (word, span, rest) = name.next();
         // A view has the fields of its class, and asking that spares the view's interface.
         let real = real_class(self.cx.db, draft.class);
-        let member = self.cx.markup_member(real, word).filter(|member| !matches!(member, Member::Part(_)));
+        let member =
+            self.cx.markup_member(real, word).filter(|member| !matches!(member, Member::Part(_) | Member::Inner(_)));
         let member = member.or_else(|| self.cx.markup_member(draft.class, word));
         if let Some(member) = member {
             self.cx.mention_setting(span, draft.class, word, member);
@@ -143,6 +173,15 @@ impl Lowering<'_, '_> {
                 }
             }
             Some(Member::Part(part)) => self.part_setting(draft, *part, (name.node, span), rest, depth),
+            Some(Member::Inner(path)) => {
+                if let Some((&last, holders)) =
+                    self.cx.parts_along(draft.class, path).as_deref().and_then(<[_]>::split_last)
+                    && let Some(holder) =
+                        holders.iter().try_fold(draft, |draft, &part| draft.of_part(self.cx.db, part, span))
+                {
+                    self.part_setting(holder, last, (name.node, span), rest, depth + holders.len() as u16);
+                }
+            }
             Some(Member::Inert) => {
                 self.cx
                     .report(Code::NoEffect, span, format!("the legacy field `{word}` has no effect here"))
@@ -399,16 +438,7 @@ impl Lowering<'_, '_> {
                 .help(format!("set one of its fields, as in `{name}.FIELD VALUE`"));
             return;
         }
-        let at = draft
-            .parts
-            .iter()
-            .rposition(|known| known.head.as_ref().is_some_and(|head| head.name == Some(name)))
-            .unwrap_or_else(|| {
-                let head = Some(Part { refines: true, span, ..Part::plain(Some(name), real_class(self.cx.db, class)) });
-                draft.parts.push(Draft { head, ..Draft::new(class) });
-                draft.parts.len() - 1
-            });
-        draft.parts[at].reopen(class);
+        let Some(of_part) = draft.of_part(self.cx.db, part, span) else { return };
         let names: Vec<_> =
             rest.map_or_else(|| node.children().map(|node| Dotted { node, at: 0 }).collect(), |rest| vec![rest]);
         for inner in names {
@@ -418,7 +448,7 @@ impl Lowering<'_, '_> {
                     .report(Code::Misplaced, inner.node.name().span(), "only values can be given to a part this way")
                     .help(format!("to add parts or code to it, write it as an object: `{class} {name} {{ … }}`"));
             } else {
-                self.dotted_setting(&mut draft.parts[at], inner, depth + 1);
+                self.dotted_setting(of_part, inner, depth + 1);
             }
         }
     }
@@ -438,7 +468,10 @@ impl Lowering<'_, '_> {
             self.cx.report(Code::Misplaced, span, format!("`{word}` belongs {home}"));
             return;
         }
-        let settable = known.members.iter().filter(|(_, member)| matches!(member, Member::Field(_) | Member::Part(_)));
+        let settable = known
+            .members
+            .iter()
+            .filter(|(_, member)| matches!(member, Member::Field(_) | Member::Part(_) | Member::Inner(_)));
         let keywords = IN_CLASS.into_iter().chain(["extends"]).filter(|_| node.name().text() == word);
         let guess =
             lindwurm_base::words::nearest(word, settable.clone().map(|(key, _)| key.bare()).chain(keywords.clone()))
@@ -456,12 +489,13 @@ impl Lowering<'_, '_> {
             .known_names(word, |kind| kind == crate::files::Kind::Class)
             .into_iter()
             .find(|class| same_word(class, word));
-        let bases: Vec<_> = lineage(db, title)
+        let mut bases: Vec<_> = lineage(db, title)
             .classes
             .iter()
             .filter(|base| base.bare() != "Object")
             .map(|&base| keys::title(base))
             .collect();
+        bases.dedup();
         let follows = known.traits.is_open
             && !guess.is_some_and(|guess| keywords.clone().any(|keyword| keyword == guess))
             || node.is_broken();

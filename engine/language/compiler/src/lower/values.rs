@@ -45,6 +45,9 @@ impl<'c, 'db> Values<'c, 'db> {
             self.cx.tainted = true;
             return None;
         }
+        let pieces = if let [only] = given.arguments[..] { super::cells::pieces(only, ty) } else { None };
+        let taken_apart = pieces.map(|arguments| Given { arguments, node: given.node });
+        let given = taken_apart.as_ref().unwrap_or(given);
         let child = given.children().next();
         match ty {
             Type::Optional(_) => {
@@ -180,7 +183,8 @@ impl<'c, 'db> Values<'c, 'db> {
     }
 
     pub(super) fn word(&mut self, found: Scalar, shape: &EnumType, subject: &str) -> Option<Value> {
-        let written = found.text();
+        let spelt = found.is_typed().then(|| found.text().replace(' ', "_"));
+        let written = spelt.as_deref().unwrap_or(found.text());
         self.cx.read_as(found, Reading::Text);
         if let Some(&word) = shape.words.iter().find(|word| same_word(word.as_str(), written)) {
             self.cx.mention_within(found.span(), Sort::Word, shape.name, word, None);
@@ -226,6 +230,7 @@ impl<'c, 'db> Values<'c, 'db> {
             return None;
         }
         let all = match (vector, &numbers[..]) {
+            (Vector::Quat, &[x, y, z, w]) if words[0].form() == Form::Made => [x, y, z, w],
             (Vector::Quat, &[pitch, yaw, roll]) => {
                 return Some(Value::Vector(
                     rotation_from_degrees(Vec3::new(pitch as f32, yaw as f32, roll as f32)).to_array(),

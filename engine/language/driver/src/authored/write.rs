@@ -3,7 +3,7 @@
 use lindwurm_base::{Name, Place};
 use lindwurm_program::StructKind;
 use lindwurm_program::{Reference, Type, Value, Vector, keys};
-use lindwurm_syntax::{Dialect, Language, Literal, add_setting, replace_value};
+use lindwurm_syntax::{Language, Literal, add_setting, replace_value};
 use lindwurm_vfs::{Encoding, path};
 
 use super::{Address, Traced};
@@ -32,9 +32,8 @@ impl Driver {
         let location = self.locate(place, |file| self.compiler().unit(file));
         let file = location.file.filter(|file| !path::is_within(file.as_str(), lindwurm_compiler::NATIVE_FOLDER));
         let (file, old, at) = (file.ok_or("it is the engine's own object")?, location.text, location.bytes.start);
-        let dialect = match Language::of_extension(&path::extension(file.as_str())) {
-            Some(Language::Markup(dialect)) => dialect,
-            _ => Dialect::Kdl,
+        let Some(Language::Markup(dialect)) = Language::of_extension(&path::extension(file.as_str())) else {
+            return Err(format!("it comes from `{file}`; change it there"));
         };
         let new = match change {
             Change::Replace => replace_value(dialect, &old, at, &literal),

@@ -132,6 +132,7 @@ impl Canvas<'_> {
             is_lettering: false,
             margin: if store.is_live(surface) { store.get(surface, self.scenery.material.surface.margin) } else { 0.0 },
             passes,
+            ..Material::default()
         }
     }
 

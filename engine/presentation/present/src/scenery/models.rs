@@ -24,6 +24,9 @@ columns! {
     }
 }
 
+/// So many rows are compared column by column, which is much quicker than row by row.
+const BLOCK: usize = 128;
+
 /// In place of the number of a frame's model.
 const UNSHOWN: u32 = u32::MAX;
 
@@ -74,11 +77,26 @@ impl Canvas<'_> {
             distances: distances.at(row).to_array().map(f32::to_bits),
             layer: layer.at(row).clamp(0, 31) as u8,
         };
+        let are_alike = |block: &std::ops::Range<usize>| {
+            [&mesh, &material].iter().all(|column| column.are_alike(block))
+                && [&casts, &receives].iter().all(|column| column.are_alike(block))
+                && distances.are_alike(block)
+                && layer.are_alike(block)
+                && by_submesh[block.clone()].iter().all(|own| own.is_same(&by_submesh[block.start]))
+        };
         let mut last = None;
-        for (row, &id) in rows.ids().iter().enumerate() {
+        while let row = models.len()
+            && let Some(&id) = rows.ids().get(row)
+        {
             let key = key_of(row);
-            models.push(match last {
-                Some((known, first, model)) if known == key && by_submesh[row].is_same(&by_submesh[first]) => model,
+            let model = match last {
+                Some((known, first, model)) if known == key && by_submesh[row].is_same(&by_submesh[first]) => {
+                    let block = row..rows.ids().len().min(row + BLOCK);
+                    if row % BLOCK == 0 && are_alike(&block) {
+                        models.resize(block.end - 1, model);
+                    }
+                    model
+                }
                 // What does not show must not have its mesh fetched.
                 _ if matrices.entity_of(id, &mut above).is_none() => UNSHOWN,
                 _ => match self.shared_model(id, key) {
@@ -87,7 +105,8 @@ impl Canvas<'_> {
                     }
                     model => last.insert((key, row, model.unwrap_or(UNSHOWN))).2,
                 },
-            });
+            };
+            models.push(model);
         }
     }
 
@@ -116,7 +135,10 @@ impl Canvas<'_> {
         let (model, posed) = (&frame.models[shared as usize], &mut frame.posed);
         let Some(rig) = model.mesh.rig() else { return shared };
         let lag = self.scenery.motion.lag_of(self.store, id);
-        let Some(blend) = self.world.features.animation.blend_of(self.store, self.store.parent(id), rig, lag) else {
+        let (animation, entity) = (&self.world.features.animation, self.store.parent(id));
+        let is_a_piece = self.store.is_a(self.store.get(id, self.scenery.model.mesh), native!("GltfMesh"));
+        let holder = is_a_piece.then(|| animation.rig_holder(self.store, entity)).flatten().unwrap_or(entity);
+        let Some(blend) = animation.blend_of(self.store, holder, rig, lag) else {
             return shared;
         };
         rig.pose(&blend, pose);

@@ -71,7 +71,8 @@ impl Planner<'_> {
             map.filter(|_| material.alpha == Alpha::Blended).map(|map| self.store.textures.opacity(&map.bitmap));
         // Crisp holes look the same cut out, and then need no sorting.
         let has_crisp_holes = opacity == Some(Opacity::Holes) && map.is_some_and(|map| map.crisp);
-        let shows_through = material.alpha == Alpha::Blended && material.diffuse_color.w < 1.0
+        let shows_through = material.alpha == Alpha::Blended
+            && (material.diffuse_color.w < 1.0 || material.has_vertex_alpha)
             || opacity > Some(Opacity::Solid) && !has_crisp_holes;
         let is_legacy = self.frame.passes[pass].program.as_ref().is_some_and(|it| it.language == Language::LegacyGlsl);
         if state.blend == Blend::REPLACE && !is_legacy && (shows_through || group.fades) {
@@ -89,6 +90,7 @@ impl Planner<'_> {
             .with(Feature::Cutout, has_crisp_holes || matches!(material.alpha, Alpha::Cutoff(_)))
             .with(Feature::TwoSided, !state.culls && !state.wireframe && material.shading != Shading::Unlit)
             .with(Feature::Reflects, material.reflectivity > 0.0)
+            .with(Feature::PlacedMaps, material.placements.is_some())
             .with(Feature::Lettering, material.is_lettering)
             .with(Feature::Billboard, material.billboard);
         (state, features)

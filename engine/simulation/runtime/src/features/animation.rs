@@ -33,6 +33,7 @@ pub struct Animation {
     follower: path::FollowerColumns,
     animator: clips::AnimatorColumns,
     attachment: clips::AttachmentColumns,
+    node: clips::NodeColumns,
     model: clips::ModelColumns,
     curves: path::Curves,
     tweens: rivals::TweenIndex,
@@ -55,6 +56,7 @@ impl Feature for Animation {
             follower: path::FollowerColumns::bind(program),
             animator: clips::AnimatorColumns::bind(program),
             attachment: clips::AttachmentColumns::bind(program),
+            node: clips::NodeColumns::bind(program),
             model: clips::ModelColumns::bind(program),
             curves: path::Curves::default(),
             tweens: rivals::TweenIndex::default(),
@@ -126,6 +128,11 @@ fn animate(run: &mut Run) {
             Ok(false) => {}
             Err(why) => world.complain(id, why),
         }
+    });
+    let mut posed = clips::Posed::default();
+    run.for_each_in(Selection::Class(native!("AnimatedNode")), Pausing::Heeded, born_before, |run, id, _| {
+        let world = &mut *run.world;
+        world.features.animation.follow_node(&mut world.store, &*world.environment.assets, id, &mut posed);
     });
     // After the clips, so that an attachment is where its bone is drawn.
     run.for_each_in(Selection::Class(native!("BoneAttachment")), Pausing::Heeded, born_before, |run, id, _| {

@@ -33,7 +33,16 @@ pub(super) fn read(
         let name = animation.name.clone().filter(|name| !name.is_empty());
         Ok(AnimationClip { name: name.unwrap_or_else(|| format!("animation_{number}")), seconds, tracks })
     };
-    document.root.animations.iter().enumerate().map(clip).collect()
+    let mut clips: Vec<_> = document.root.animations.iter().enumerate().map(clip).collect::<Result<_>>()?;
+    // Of several with one name, the later ones get their number in the file too.
+    let mut taken = std::collections::HashSet::new();
+    let are_repeats: Vec<_> = clips.iter().map(|clip| !taken.insert(clip.name.clone())).collect();
+    for (number, clip) in clips.iter_mut().enumerate().filter(|(number, _)| are_repeats[*number]) {
+        while !taken.insert(clip.name.clone()) {
+            clip.name += &format!("_{number}");
+        }
+    }
+    Ok(clips)
 }
 
 fn read_tracks(

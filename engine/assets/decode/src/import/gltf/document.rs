@@ -1,6 +1,7 @@
 //! A glTF file's JSON and buffers. The `gltf` crate's own readers trust the file's indices and sizes, so these do not
 //! use them.
 
+use serde_json::Value;
 use std::cell::Cell;
 
 use base64::Engine;
@@ -12,22 +13,14 @@ use gltf::json::{self, Index, Root};
 
 use crate::binary::Reader;
 use crate::import::linked::Linked;
-use crate::import::text::{self, quoted};
+use crate::import::text;
 use crate::{MAX_FILE_BYTES, Result};
 use lindwurm_assets::{AssetError, Mesh, refuse};
 
-/// Those that are followed, and those without which the mesh is still right.
-const EXTENSIONS: [&str; 6] = [
-    "KHR_lights_punctual",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_pbrSpecularGlossiness",
-    "KHR_materials_unlit",
-    "KHR_mesh_quantization",
-    "KHR_texture_transform",
-];
-
 pub(super) struct Document {
     pub root: Root,
+    /// The same without its buffers, for the extensions that `root` does not know.
+    pub json: Value,
     buffers: Vec<Bytes>,
     /// How many more numbers may be read. Accessors can overlap, and so describe far more than the file holds.
     allowance: Cell<usize>,
@@ -92,19 +85,21 @@ impl Document {
         text::check_encoding(json, |line| line)?;
         let json = text::decode(json);
         let json = json.trim_end_matches('\0');
-        let root: Root = json::deserialize::from_str(json).map_err(|why| {
-            let whole: Option<json::Value> = json::deserialize::from_str(json).ok();
-            if whole.is_some_and(|whole| whole["nodes"].is_object() || whole["meshes"].is_object()) {
-                AssetError::new("it is glTF 1, and only glTF 2 is read")
-            } else {
-                AssetError(format!("not a readable glTF file: {why}"))
-            }
-        })?;
-        if let Some(unknown) = root.extensions_required.iter().find(|name| !EXTENSIONS.contains(&name.as_str())) {
-            refuse!("it requires the extension {}, which is not supported; export it without that", quoted(unknown));
+        let unreadable = |why| AssetError(format!("not a readable glTF file: {why}"));
+        let mut json: Value = serde_json::from_str(json).map_err(unreadable)?;
+        if json["nodes"].is_object() || json["meshes"].is_object() {
+            refuse!("it is glTF 1, and only glTF 2 is read");
         }
+        let listed = json.as_object_mut().and_then(|json| json.remove("buffers")).unwrap_or(Value::Array(Vec::new()));
+        let stands_in = |number: usize| listed[number]["extensions"][super::compression::MESHOPT]["fallback"] == true;
+        super::extensions::prepare(&mut json, linked)?;
         let (mut buffers, mut total) = (Vec::new(), 0);
-        for (number, buffer) in root.buffers.iter().enumerate() {
+        let described: Vec<json::Buffer> = serde_json::from_value(listed.clone()).map_err(unreadable)?;
+        for (number, buffer) in described.iter().enumerate() {
+            if stands_in(number) {
+                buffers.push(Bytes::new());
+                continue;
+            }
             let content = match buffer.uri.as_deref().map(|uri| (uri, embedded(uri))) {
                 Some((_, Some(content))) => content.map_err(AssetError)?,
                 Some((uri, None)) => {
@@ -122,7 +117,10 @@ impl Document {
             }
             buffers.push(content);
         }
-        Ok(Self { root, buffers, allowance: Cell::new((16 << 20) + 8 * total.min(32 << 20)) })
+        super::compression::unpack(&mut json, &mut buffers)?;
+        let (root, total) =
+            (serde_json::from_value(json.clone()).map_err(unreadable)?, buffers.iter().map(Bytes::len).sum::<usize>());
+        Ok(Self { root, json, buffers, allowance: Cell::new((16 << 20) + 8 * total.min(32 << 20)) })
     }
 
     pub fn get<T>(&self, index: Index<T>, what: &str) -> Result<&T>

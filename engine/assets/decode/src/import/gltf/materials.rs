@@ -1,16 +1,23 @@
 //! glTF's materials, whose colours are linear.
 
-use glam::{Affine2, Vec3};
+use std::sync::Arc;
+
+use glam::Vec3;
 use gltf::json::material::AlphaMode;
-use gltf::json::texture::{Info, MagFilter, WrappingMode};
+use gltf::json::texture::MagFilter;
 use gltf::json::validation::Checked::Valid;
 use gltf::json::{self, Index};
+use lindwurm_assets::{Alpha, Map, MeshMaterial, Response, Wrapping, refuse};
 use lindwurm_base::math;
 
 use super::document::{Document, embedded, path_of};
+use super::placements::{self, Coordinates};
+use super::{extensions, glossy};
 use crate::Result;
 use crate::import::linked::Linked;
-use lindwurm_assets::{Alpha, Map, MeshMaterial, Response};
+
+/// Even the clearest glass keeps so much, for its highlights.
+const LEAST_OPACITY_OF_GLASS: f32 = 0.2;
 
 pub(super) fn to_srgb(linear: f32) -> f32 {
     match linear {
@@ -20,46 +27,28 @@ pub(super) fn to_srgb(linear: f32) -> f32 {
     }
 }
 
-fn color_texture(material: &json::Material) -> Option<&Info> {
-    let glossy = material.extensions.as_ref().and_then(|extensions| extensions.pbr_specular_glossiness.as_ref());
-    let base = material.pbr_metallic_roughness.base_color_texture.as_ref();
-    glossy.and_then(|glossy| glossy.diffuse_texture.as_ref()).or(base)
-}
-
-/// The set of texture coordinates that the colour map uses, and their transform. All the maps get those.
-pub(super) fn uv_source(material: &json::Material) -> (u32, Affine2) {
-    let Some(texture) = color_texture(material).or(material.emissive_texture.as_ref()) else {
-        return Default::default();
-    };
-    match texture.extensions.as_ref().and_then(|extensions| extensions.texture_transform.as_ref()) {
-        Some(moved) => (
-            moved.tex_coord.unwrap_or(texture.tex_coord),
-            Affine2::from_scale_angle_translation(moved.scale.0.into(), -moved.rotation.0, moved.offset.0.into()),
-        ),
-        None => (texture.tex_coord, Affine2::IDENTITY),
-    }
-}
-
 pub(super) fn read(document: &Document, index: Index<json::Material>, linked: &mut Linked) -> Result<MeshMaterial> {
-    let source = document.get(index, "material")?;
+    let (source, json) = (document.get(index, "material")?, &document.json["materials"][index.value()]);
     let (pbr, extensions) = (&source.pbr_metallic_roughness, source.extensions.clone().unwrap_or_default());
-    let share = |amount: f32| amount.clamp(0.0, 1.0);
-    let (color, response) = match &extensions.pbr_specular_glossiness {
-        _ if extensions.unlit.is_some() => (pbr.base_color_factor.0, Response::Unlit),
-        Some(glossy) => (
-            glossy.diffuse_factor.0,
-            Response::Pbr { metallic: 0.0, roughness: 1.0 - share(glossy.glossiness_factor.0) },
-        ),
-        None => (
-            pbr.base_color_factor.0,
-            Response::Pbr { metallic: share(pbr.metallic_factor.0), roughness: share(pbr.roughness_factor.0) },
-        ),
-    };
-    let strength = extensions.emissive_strength.map_or(1.0, |extension| extension.emissive_strength.0);
-    let mut map = |texture: Option<_>| texture.map_or(Ok(None), |texture| read_map(document, texture, linked));
-    Ok(MeshMaterial {
+    let (textures, coordinates, is_unlit) =
+        (placements::textures(json), Coordinates::of(json), extensions.unlit.is_some());
+    if coordinates.lacks_a_set(json) {
+        linked.warn(format!(
+            "its material {index} uses more than two sets of texture coordinates, and the others are left out"
+        ));
+    }
+    let mut placed = coordinates.placements(&document.json, json);
+    let [diffuse_map, emissive_map, normal_map, roughness_map, occlusion_map] = textures.map(|texture| {
+        let repeats = placed.is_some() || placements::wrapping(&document.json, texture)[0] == Wrapping::Repeat;
+        let index = extensions::index(&texture["index"]).map(|index| Index::new(index as u32));
+        index.map_or(Ok(None), |index| read_map(document, index, repeats, linked))
+    });
+    let (color, share) = (pbr.base_color_factor.0, |amount: f32| amount.clamp(0.0, 1.0));
+    let strength = if is_unlit { 0.0 } else { extensions.emissive_strength.map_or(1.0, |it| it.emissive_strength.0) };
+    let lit = Response::Pbr { metallic: share(pbr.metallic_factor.0), roughness: share(pbr.roughness_factor.0) };
+    let mut material = MeshMaterial {
         name: source.name.clone().unwrap_or_default(),
-        response,
+        response: if is_unlit { Response::Unlit } else { lit },
         diffuse_color: Vec3::from_slice(&color).map(to_srgb).extend(share(color[3])),
         emissive_color: (Vec3::from(source.emissive_factor.0) * strength).map(to_srgb),
         alpha: match source.alpha_mode {
@@ -68,16 +57,44 @@ pub(super) fn read(document: &Document, index: Index<json::Material>, linked: &m
             _ => Alpha::Ignored,
         },
         two_sided: source.double_sided,
-        diffuse_map: map(color_texture(source).map(|texture| texture.index))?,
-        emissive_map: map(source.emissive_texture.as_ref().map(|texture| texture.index))?,
-        normal_map: map(source.normal_texture.as_ref().map(|texture| texture.index))?,
-        roughness_map: map(pbr.metallic_roughness_texture.as_ref().map(|texture| texture.index))?,
-        occlusion_map: map(source.occlusion_texture.as_ref().map(|texture| texture.index))?,
+        diffuse_map: diffuse_map?,
+        emissive_map: emissive_map?,
+        normal_map: normal_map?,
+        roughness_map: roughness_map?,
+        occlusion_map: occlusion_map?,
+        bumpiness: source.normal_texture.as_ref().map_or(1.0, |texture| texture.scale),
+        occlusion: source.occlusion_texture.as_ref().map_or(1.0, |texture| share(texture.strength.0)),
         ..MeshMaterial::default()
-    })
+    };
+    if let Some(glossy) = extensions.pbr_specular_glossiness.as_ref().filter(|_| !is_unlit) {
+        let [colors, glosses] = [0, 3].map(|map| placements::source(textures[map]));
+        glossy::convert(&mut material, glossy, colors.zip(glosses).is_none_or(|(colors, glosses)| colors == glosses));
+        // A map that is made from the other one lies as that does.
+        if let Some(placed) = &mut placed {
+            (placed[0], placed[3]) =
+                (placed[if colors.is_some() { 0 } else { 3 }], placed[if glosses.is_some() { 3 } else { 0 }]);
+        }
+        if material.roughness_map.as_ref().is_some_and(|made| !linked.count(&made.bitmap)) {
+            refuse!("its specular-glossiness pictures are too large in all; export it as metallic-roughness");
+        }
+    }
+    let transmission = json["extensions"]["KHR_materials_transmission"]["transmissionFactor"].as_f64();
+    if let Some(transmission) = transmission.filter(|&share| share > 0.0) {
+        linked.warn("its glass is drawn as plainly see-through, and bends no light".to_owned());
+        if !matches!(material.alpha, Alpha::Cutoff(_)) {
+            material.diffuse_color.w *= (1.0 - transmission as f32).max(LEAST_OPACITY_OF_GLASS);
+            material.alpha = Alpha::Blended;
+        }
+    }
+    Ok(MeshMaterial { placements: placed.map(Arc::new), ..material })
 }
 
-fn read_map(document: &Document, index: Index<json::Texture>, linked: &mut Linked) -> Result<Option<Map>> {
+fn read_map(
+    document: &Document,
+    index: Index<json::Texture>,
+    repeats: bool,
+    linked: &mut Linked,
+) -> Result<Option<Map>> {
     let texture = document.get(index, "texture")?;
     let Some(image) = document.root.get(texture.source) else {
         linked.warn(format!("its texture {index} has no picture in a format that is read"));
@@ -97,7 +114,5 @@ fn read_map(document: &Document, index: Index<json::Texture>, linked: &mut Linke
     };
     let sampler = texture.sampler.and_then(|sampler| document.root.get(sampler));
     let crisp = sampler.is_some_and(|sampler| sampler.mag_filter == Some(Valid(MagFilter::Nearest)));
-    let clamps =
-        sampler.is_some_and(|sampler| [sampler.wrap_s, sampler.wrap_t] == [Valid(WrappingMode::ClampToEdge); 2]);
-    Ok(bitmap.map(|bitmap| Map { bitmap, crisp, repeats: !clamps }))
+    Ok(bitmap.map(|bitmap| Map { bitmap, crisp, repeats }))
 }

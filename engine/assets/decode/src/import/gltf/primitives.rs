@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec3};
 use gltf::json::mesh::{Mode, Semantic};
 use gltf::json::validation::Checked::Valid;
 use gltf::json::{self, Index};
 
 use super::document::Document;
-use super::materials::{self, to_srgb};
+use super::materials::to_srgb;
+use super::placements::Coordinates;
 use crate::Result;
 use crate::import::linked::Linked;
 use lindwurm_assets::rig::Influence;
@@ -27,6 +28,9 @@ pub(super) struct Primitive {
 pub(super) fn read(document: &Document, mesh: &json::Mesh, linked: &mut Linked) -> Result<Vec<Primitive>> {
     let (mut primitives, mut triangles, mut vertices) = (Vec::new(), 0, 0);
     for primitive in &mesh.primitives {
+        if primitive.attributes.contains_key(&Valid(Semantic::Joints(2))) {
+            linked.warn(format!("a vertex follows {} joints at most, and the others are left out", Influence::MOST));
+        }
         let Some(primitive) = Primitive::read(document, primitive)? else {
             linked.warn("its points and lines are left out".to_owned());
             continue;
@@ -86,9 +90,13 @@ impl Primitive {
         Mesh::within_limits(triangles.len(), count)?;
 
         let material = source.material.map(|material| document.get(material, "material")).transpose()?;
-        let (uv_set, uv_transform) = material.map(materials::uv_source).unwrap_or_default();
-        let uvs = attribute(Semantic::TexCoords(uv_set)).or(attribute(Semantic::TexCoords(0)));
-        let uvs = covering(uvs.map(|index| document.floats::<2>(index)), count)?;
+        let coordinates = source.material.map(|index| Coordinates::of(&document.json["materials"][index.value()]));
+        let Coordinates { first: (uv_set, uv_transform), second } = coordinates.unwrap_or_default();
+        let set = |set| {
+            let uvs = attribute(Semantic::TexCoords(set)).or(attribute(Semantic::TexCoords(0)));
+            covering(uvs.map(|index| document.floats::<2>(index)), count)
+        };
+        let (uvs, second_uvs) = (set(uv_set)?, second.map(set).transpose()?.unwrap_or_default());
         let normals = covering(attribute(Semantic::Normals).map(|index| document.floats::<3>(index)), count)?;
         let fours = |semantic| covering(attribute(semantic).map(|index| document.floats::<4>(index)), count);
         let (tangents, colors) = (fours(Semantic::Tangents)?, fours(Semantic::Colors(0))?);
@@ -96,6 +104,8 @@ impl Primitive {
             let uv = uvs.get(at).map(|&uv| uv_transform.transform_point2(uv.into())).filter(|uv| uv.is_finite());
             let normal = normals.get(at).map_or(Vec3::ZERO, |&normal| Vec3::from(normal).normalize_or_zero());
             let mut vertex = Vertex::new(position.into(), normal, uv.unwrap_or(Vec2::ZERO));
+            vertex.second_uv =
+                second_uvs.get(at).map(|&uv| Vec2::from(uv)).filter(|uv| uv.is_finite()).unwrap_or_default();
             if let Some(&[red, green, blue, alpha]) = colors.get(at) {
                 vertex.color =
                     [to_srgb(red), to_srgb(green), to_srgb(blue), alpha].map(|part| (part * 255.0 + 0.5) as u8);
@@ -107,8 +117,13 @@ impl Primitive {
         };
         let vertices = positions.into_iter().enumerate().map(vertex).collect();
 
-        let bones = covering(attribute(Semantic::Joints(0)).map(|index| document.integers::<4>(index)), count)?;
-        let influences = bones.into_iter().zip(fours(Semantic::Weights(0))?).map(influence).collect();
+        let joints = |set| -> Result<Vec<_>> {
+            let bones = covering(attribute(Semantic::Joints(set)).map(|index| document.integers::<4>(index)), count)?;
+            Ok(bones.into_iter().zip(fours(Semantic::Weights(set))?).collect())
+        };
+        let further = joints(1)?.into_iter().chain(std::iter::repeat(Default::default()));
+        let influences =
+            joints(0)?.into_iter().zip(further).map(|(first, further)| influence([first, further])).collect();
         let morph = |target: &json::mesh::MorphTarget| {
             document.spend(count)?;
             let offsets = |index: Option<_>| covering(index.map(|index| document.floats::<3>(index)), count);
@@ -171,9 +186,12 @@ impl Primitive {
     }
 }
 
-fn influence((bones, weights): ([u32; 4], [f32; 4])) -> Influence {
-    let weights = Vec4::from(weights.map(|weight| if weight > 0.0 { weight.min(65535.0) } else { 0.0 }));
-    let weights = (weights / weights.element_sum().max(f32::MIN_POSITIVE)).to_array();
+fn influence(sets: [([u32; 4], [f32; 4]); 2]) -> Influence {
+    let bones: [u32; 8] = bytemuck::cast(sets.map(|set| set.0));
+    let weights: [f32; 8] = bytemuck::cast(sets.map(|set| set.1));
+    let weights = weights.map(|weight| if weight > 0.0 { weight.min(65535.0) } else { 0.0 });
+    let total = weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
+    let weights = weights.map(|weight| weight / total);
     // A joint with no weight is often left at any number.
     Influence { bones: std::array::from_fn(|at| if weights[at] > 0.0 { bones[at] } else { 0 }), weights }
 }

@@ -14,11 +14,20 @@ schema_struct! { pub(super) struct FrameClip { first: i64, last: i64, fps: f64 }
 
 columns! {
     pub(super) struct AnimatorColumns for Animator {
-        clip: Text, clips: TextMap<FrameClip>, once: List<Text>, speed: f64, fade: f64, time: f64, finished: bool,
+        rig: ObjectId, clip: Text, clips: TextMap<FrameClip>, once: List<Text>, speed: f64, fade: f64, time: f64, finished: bool,
         current: Text, previous: Text, previous_time: f64, fading: f64,
     }
     pub(super) struct AttachmentColumns for BoneAttachment { bone: Text }
+    pub(super) struct NodeColumns for AnimatedNode { node: i64 }
     pub(super) struct ModelColumns for Model { mesh: ObjectId }
+}
+
+/// The rig that was last posed for an AnimatedNode, and that one's joint. The nodes of a rig follow each other.
+#[derive(Default)]
+pub(super) struct Posed {
+    holder: ObjectId,
+    mesh: Option<Arc<Mesh>>,
+    joint: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -67,8 +76,53 @@ impl Clip {
 
 impl Animation {
     fn mesh_of(&self, store: &Store, assets: &dyn AssetSource, entity: ObjectId) -> Option<Arc<Mesh>> {
-        let model = store.component(entity, native!("Model"))?;
-        assets.mesh(store.name(store.get(model, self.model.mesh))?)
+        let of_model = || Some(store.get(store.component(entity, native!("Model"))?, self.model.mesh));
+        assets.mesh(store.name(self.rig_of(store, entity).or_else(of_model)?)?)
+    }
+
+    fn rig_of(&self, store: &Store, entity: ObjectId) -> Option<ObjectId> {
+        Some(store.get(store.component(entity, native!("Animator"))?, self.animator.rig))
+            .filter(|&rig| store.is_live(rig))
+    }
+
+    /// The nearest entity above one whose Animator has a `rig`.
+    pub fn rig_holder(&self, store: &Store, entity: ObjectId) -> Option<ObjectId> {
+        store.entity_chain(entity).skip(1).find(|&above| self.rig_of(store, above).is_some())
+    }
+
+    pub(super) fn follow_node(
+        &mut self,
+        store: &mut Store,
+        assets: &dyn AssetSource,
+        id: ObjectId,
+        posed: &mut Posed,
+    ) -> Option<()> {
+        let (entity, node) = (store.parent(id), store.get(id, self.node.node));
+        let holder = self.rig_holder(store, entity)?;
+        if std::mem::replace(&mut posed.holder, holder) != holder {
+            posed.mesh = None;
+            let animator = store.component(holder, native!("Animator"))?;
+            // With no clip the nodes are left to scripts.
+            if store.text(animator, self.animator.clip).is_empty()
+                && store.text(animator, self.animator.previous).is_empty()
+            {
+                return None;
+            }
+            let mesh = self.mesh_of(store, assets, holder)?;
+            mesh.rig()?.pose(&self.blend_of(store, holder, mesh.rig()?, 0.0)?, &mut self.rig_pose);
+            posed.mesh = Some(mesh);
+        }
+        let joints = &posed.mesh.as_ref()?.rig()?.joints;
+        let mut from_last = (posed.joint.min(joints.len())..joints.len()).chain(0..joints.len());
+        posed.joint = from_last.find(|&joint| joints[joint].node as i64 == node)?;
+        let placed = self
+            .rig_pose
+            .placement(posed.joint)
+            .filter(|placed| placed.position.is_finite() && placed.scale.is_finite())?;
+        store.set(entity, store.entity_columns().position, placed.position);
+        store.set(entity, store.entity_columns().rotation, placed.rotation);
+        store.set(entity, store.entity_columns().scale, placed.scale);
+        Some(())
     }
 
     /// One of an Animator's own `clips`.

@@ -1,0 +1,326 @@
+//! A glTF scene as a class. Only its JSON is read here; its triangles are assets, which `GltfMesh`s name.
+
+mod lights;
+mod marks;
+
+use std::collections::BTreeSet;
+
+use glam::{Mat4, Quat, Vec3, Vec4};
+use lindwurm_base::words::same_word;
+use lindwurm_base::{Code, MAX_NESTING, Span};
+use lindwurm_syntax::{Notation, Sketch, Word};
+use rustc_hash::FxHashSet;
+use serde_json::Value;
+
+use self::marks::{Marks, Shape};
+use crate::Reader;
+use crate::json::Json;
+use crate::names::{PartNames, field_name};
+
+const MOST_NODES: usize = 200_000;
+/// It leaves room for the scene and the entities around the file's own.
+const DEEPEST: usize = MAX_NESTING / 2;
+
+/// The JSON of a GLB, with a line for each node and the like.
+pub(crate) fn text_of(bytes: &[u8]) -> Result<String, String> {
+    let word = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
+    if let Some(version) = word(4).filter(|&version| version != 2) {
+        return Err(format!("it is glTF {version}, and only glTF 2 is read"));
+    }
+    let json = word(12).and_then(|length| bytes.get(20..)?.get(..length)).ok_or("it is cut short")?;
+    let root = serde_json::from_str(String::from_utf8_lossy(json).trim_end_matches('\0'));
+    let root: serde_json::Map<String, Value> = root.map_err(|why| format!("not a readable glTF file: {why}"))?;
+    let member = |(name, value): (&String, &Value)| match value.as_array() {
+        Some(items) => format!(
+            "{}: [\n{}\n]",
+            Value::from(&**name),
+            items.iter().map(Value::to_string).collect::<Vec<_>>().join(",\n")
+        ),
+        None => format!("{}: {value}", Value::from(&**name)),
+    };
+    let wanted = root.iter().filter(|(name, _)| !["bufferViews", "buffers", "images"].contains(&name.as_str()));
+    Ok(format!("{{\n{}\n}}\n", wanted.map(member).collect::<Vec<_>>().join(",\n")))
+}
+
+/// The schema's `GltfMeshKind`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Piece {
+    Rig,
+    Mesh(usize),
+    Node(usize),
+}
+
+impl Piece {
+    fn words(self) -> (&'static str, usize) {
+        match self {
+            Self::Rig => ("rig", 0),
+            Self::Mesh(index) => ("mesh", index),
+            Self::Node(index) => ("node", index),
+        }
+    }
+}
+
+/// A node of the scene, with its parent's place in the list of those.
+struct Placed<'j> {
+    index: usize,
+    node: Json<'j>,
+    parent: Option<usize>,
+    marks: Marks<'j>,
+}
+
+struct Scene<'r, 't, 'j> {
+    reader: &'r mut Reader<'t>,
+    root: Json<'j>,
+    class: &'r str,
+    animated: FxHashSet<usize>,
+    pieces: BTreeSet<Piece>,
+    light_scale: f32,
+}
+
+impl Reader<'_> {
+    pub(crate) fn gltf(&mut self, name: &str, mut class: Sketch) -> Option<Vec<Sketch>> {
+        let root = self.json()?;
+        let root = Json(Some(&root));
+        if !root.get("asset").get("version").text().is_some_and(|version| version.starts_with('2')) {
+            self.report(Code::BadAsset, root.get("asset").span(), "this is not glTF 2, which is all that is read");
+            return None;
+        }
+        let channels = root.get("animations").items().flat_map(|animation| animation.get("channels").items());
+        let targets =
+            channels.map(|channel| channel.get("target")).filter(|target| target.get("path").text() != Some("weights"));
+        let animated = targets.filter_map(|target| target.get("node").index()).collect();
+        let light_scale = lights::scale(root);
+        let mut scene = Scene { reader: self, root, class: name, animated, pieces: BTreeSet::new(), light_scale };
+        let shown = if root.get("scene").exists() {
+            root.get("scenes").at(root.get("scene"))
+        } else {
+            root.get("scenes").items().next().unwrap_or(Json(None))
+        };
+
+        if root.get("animations").items().len() > 0 {
+            let (rig, span) = (scene.piece(Piece::Rig), root.get("animations").span().at_start());
+            class.children.push(component("Animator", span).with([Sketch::made("builtin.rig", [rig], span)]));
+        }
+        class.children.extend(scene.properties(shown.get("extras")));
+        let placed = scene.walk(shown)?;
+        class.children.extend(scene.parts(&placed));
+        let file = scene.reader.anchor.file()?;
+        let pieces = scene.pieces.iter().map(|&piece| {
+            let ((kind, index), span) = (piece.words(), Span::default());
+            Sketch::object(Word::made("builtin.GltfMesh", span), Some(Word::made(piece_name(name, piece), span))).with(
+                [
+                    Sketch::made("source", [lindwurm_vfs::path::file_name(file.as_str())], span),
+                    Sketch::made("kind", [kind], span),
+                    Sketch::made("index", [index], span),
+                ],
+            )
+        });
+        Some(pieces.chain([class]).collect())
+    }
+}
+
+fn piece_name(class: &str, piece: Piece) -> String {
+    let (kind, index) = piece.words();
+    format!("{class}#{kind}{index}")
+}
+
+fn component(class: &str, span: Span) -> Sketch {
+    Sketch::object(Word::made(format!("builtin.{class}"), span), None)
+}
+
+/// Its position, rotation and scale.
+fn placement(node: Json) -> (Vec3, Quat, Vec3) {
+    if let Some(matrix) = node.get("matrix").numbers() {
+        let (scale, rotation, position) = Mat4::from_cols_array(&matrix).to_scale_rotation_translation();
+        return (position, if rotation.is_finite() { rotation } else { Quat::IDENTITY }, scale);
+    }
+    let rotation = node.get("rotation").numbers().map_or(Vec4::W, |turn| Vec4::from(turn).normalize_or(Vec4::W));
+    let vector = |name, default| node.get(name).numbers().map_or(default, Vec3::from);
+    (vector("translation", Vec3::ZERO), Quat::from_vec4(rotation), vector("scale", Vec3::ONE))
+}
+
+impl<'j> Scene<'_, '_, 'j> {
+    fn piece(&mut self, piece: Piece) -> String {
+        self.pieces.insert(piece);
+        piece_name(self.class, piece)
+    }
+
+    /// The scene's nodes, each after its parent.
+    fn walk(&mut self, scene: Json<'j>) -> Option<Vec<Placed<'j>>> {
+        let nodes = self.root.get("nodes");
+        if nodes.items().len() > MOST_NODES {
+            self.reader.report(Code::TooLarge, nodes.span().at_start(), format!("a scene may have {MOST_NODES} nodes"));
+            return None;
+        }
+        let all: Vec<_> = nodes.items().collect();
+        let tops: Vec<_> = if scene.exists() {
+            scene.get("nodes").items().map(|index| (index.index(), index.span())).collect()
+        } else {
+            let children: FxHashSet<_> =
+                all.iter().flat_map(|node| node.get("children").items()).filter_map(Json::index).collect();
+            (0..all.len())
+                .filter(|index| !children.contains(index))
+                .map(|index| (Some(index), Span::default()))
+                .collect()
+        };
+        let mut waiting: Vec<_> = tops.into_iter().rev().map(|(index, span)| (index, span, None, 0)).collect();
+        let (mut placed, mut seen) = (Vec::new(), FxHashSet::default());
+        while let Some((index, span, parent, depth)) = waiting.pop() {
+            let (index, node) = match index.and_then(|index| Some((index, *all.get(index)?))) {
+                Some((index, _)) if parent.is_none() && seen.contains(&index) => continue,
+                Some((index, node)) if seen.insert(index) && depth < DEEPEST => (index, node),
+                found => {
+                    let message = match found {
+                        None => "there is no node with this number".to_owned(),
+                        Some(_) if depth >= DEEPEST => format!("nodes may be nested {DEEPEST} deep"),
+                        Some((index, _)) => format!("node {index} is inside itself, or has two parents"),
+                    };
+                    self.reader.report(Code::BadAsset, span, message);
+                    return None;
+                }
+            };
+            let marks = Marks::of(self.reader, node);
+            if !marks.is_left_out {
+                let children = node.get("children").items().rev();
+                waiting.extend(children.map(|child| (child.index(), child.span(), Some(placed.len()), depth + 1)));
+                placed.push(Placed { index, node, parent, marks });
+            }
+        }
+        Some(placed)
+    }
+
+    /// The objects at the top of the scene.
+    fn parts(&mut self, placed: &[Placed<'j>]) -> Vec<Sketch> {
+        let names = PartNames::new(self.reader.keywords).of(placed.iter().map(|placed| placed.marks.name));
+        let (mut below, mut tops) = (vec![Vec::new(); placed.len()], Vec::new());
+        for (at, (own, name)) in placed.iter().zip(names).enumerate().rev() {
+            let children: Vec<Sketch> = std::mem::take(&mut below[at]);
+            let object = self.object(own, &name);
+            // A skin says where its vertices are in the whole scene, whatever holds its node.
+            let holder = own.parent.filter(|_| !is_skinned(own.node));
+            let siblings = own.parent.map_or(&mut tops, |parent| &mut below[parent]);
+            if is_skinned(own.node) && !children.is_empty() {
+                let span = object.name.span;
+                let place = Sketch::object(Word::made("builtin.Entity", span), None).with(self.moves(own, span));
+                siblings.push(place.with(children.into_iter().rev()));
+                tops.push(object);
+            } else if holder.is_some() {
+                siblings.push(object.with(children.into_iter().rev()));
+            } else {
+                tops.push(object.with(children.into_iter().rev()));
+            }
+        }
+        tops.reverse();
+        tops
+    }
+
+    /// Where it stands, and what animates it. Its rotation is always given, since a light's default is not none.
+    fn moves(&self, placed: &Placed, span: Span) -> Vec<Sketch> {
+        let (position, rotation, scale) = placement(placed.node);
+        let mut nodes = vec![
+            Sketch::made("builtin.position", position.to_array(), span),
+            Sketch::made("builtin.rotation", rotation.to_array(), span),
+        ];
+        nodes.extend((scale != Vec3::ONE).then(|| Sketch::made("builtin.scale", scale.to_array(), span)));
+        let follower = || component("AnimatedNode", span).with([Sketch::made("builtin.node", [placed.index], span)]);
+        nodes.extend(self.animated.contains(&placed.index).then(follower));
+        nodes
+    }
+
+    fn object(&mut self, placed: &Placed<'j>, name: &str) -> Sketch {
+        let node = placed.node;
+        let span = if node.get("name").exists() { node.get("name").span() } else { node.span().at_start() };
+        let mut made = if is_skinned(node) { Vec::new() } else { self.moves(placed, span) };
+        if node.get("extensions").get("KHR_node_visibility").get("visible").flag() == Some(false) {
+            made.push(Sketch::made("builtin.visible", [false], span));
+        }
+        made.extend(self.shapes(placed, span));
+
+        let mut devices = lights::devices(self.root, node, self.light_scale, span);
+        let class = match (node.get("extras").get("class").word().filter(|class| !class.text.is_empty()), devices.len())
+        {
+            (Some(class), _) => class,
+            (None, 1) => {
+                let mut device = devices.remove(0);
+                made.append(&mut device.children);
+                device.arguments.remove(0)
+            }
+            (None, _) => Word::made("builtin.Entity", span),
+        };
+        let unturned = |device: Sketch| device.with([Sketch::made("builtin.rotation", [0, 0, 0], span)]);
+        let properties = self.properties(node.get("extras"));
+        let is_given = |own: &Sketch| {
+            own.name
+                .text
+                .strip_prefix("builtin.")
+                .is_some_and(|field| properties.iter().any(|given| same_word(&given.name.text, field)))
+        };
+        made.retain(|own| !is_given(own));
+        Sketch::object(class, Some(Word::made(name, span)))
+            .with(made)
+            .with(devices.into_iter().map(unturned))
+            .with(properties)
+    }
+
+    /// Its Model and its Collider.
+    fn shapes(&mut self, placed: &Placed<'j>, span: Span) -> Vec<Sketch> {
+        let (node, marks) = (placed.node, &placed.marks);
+        let mesh = self.root.get("meshes").at(node.get("mesh"));
+        if node.get("mesh").exists() && !mesh.exists() {
+            self.reader.report(Code::BadAsset, node.get("mesh").span(), "there is no mesh with this number");
+        }
+        let is_its_own = is_skinned(node)
+            || node.get("extensions").get("EXT_mesh_gpu_instancing").exists()
+            || mesh.get("primitives").items().any(|primitive| primitive.get("targets").items().len() > 0);
+        let piece = node.get("mesh").index().filter(|_| mesh.exists());
+        let piece =
+            piece.map(|mesh| self.piece(if is_its_own { Piece::Node(placed.index) } else { Piece::Mesh(mesh) }));
+        let of_mesh = piece.map(|piece| Sketch::made("builtin.mesh", [piece], span));
+        let model = of_mesh.clone().filter(|_| marks.is_seen).map(|mesh| component("Model", span).with([mesh]));
+
+        let accessors = mesh
+            .get("primitives")
+            .items()
+            .map(|it| self.root.get("accessors").at(it.get("attributes").get("POSITION")));
+        let corners = accessors
+            .flat_map(|accessor| ["min", "max"].map(|end| accessor.get(end).numbers().map(Vec3::from)))
+            .flatten();
+        // Blender draws an empty from -1 to 1.
+        let (min, max) = corners
+            .map(|at| (at, at))
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+            .unwrap_or((Vec3::NEG_ONE, Vec3::ONE));
+        let (size, offset) =
+            ((max - min).max(Vec3::splat(0.002)), Sketch::made("builtin.offset", min.midpoint(max).to_array(), span));
+        let shape = |word| Sketch::made("builtin.shape", [word], span);
+        let settings = marks.collider.map(|wanted| match (wanted, of_mesh) {
+            (Shape::Mesh, Some(mesh)) => vec![shape("mesh"), mesh],
+            (Shape::Convex, Some(mesh)) => vec![shape("convex"), mesh],
+            (Shape::Sphere, _) => {
+                vec![shape("sphere"), offset, Sketch::made("builtin.radius", [size.max_element() / 2.0], span)]
+            }
+            _ => vec![shape("box"), offset, Sketch::made("builtin.size", size.to_array(), span)],
+        });
+        model.into_iter().chain(settings.map(|settings| component("Collider", span).with(settings))).collect()
+    }
+
+    /// The settings that a node's or a scene's `extras` stand for.
+    fn properties(&mut self, extras: Json) -> Vec<Sketch> {
+        let mut settings = Vec::new();
+        for (name, span, value) in extras.members().filter(|(name, ..)| !["class", "collider"].contains(name)) {
+            let Some(name) = field_name(name).filter(|name| name == "was" || self.reader.may_be_a_field(name, span))
+            else {
+                continue;
+            };
+            // Blender writes a property that points at an object as that one's name and type.
+            let is_a_pointer = value.members().count() == 2 && value.get("type").text() == Some("Object");
+            let value = if is_a_pointer { value.get("name") } else { value };
+            settings.extend(value.setting(Word::typed(name, span, Notation::Exact)));
+        }
+        settings
+    }
+}
+
+fn is_skinned(node: Json) -> bool {
+    node.get("skin").exists() && node.get("mesh").exists()
+}

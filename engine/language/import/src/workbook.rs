@@ -1,0 +1,141 @@
+//! XLSX and ODS. A workbook's text has a line for each row, with tabs between its cells. After each sheet comes a line
+//! with its name, so the first sheet's rows have their own numbers.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+
+use calamine::{Data, Ods, Reader as _, Xlsx};
+use lindwurm_base::words::{fold, shortened};
+use lindwurm_base::{Code, Span};
+
+use crate::Reader;
+use crate::table::{Cell, MOST_CELLS, Row};
+
+const END_OF_SHEET: char = '\u{c}';
+/// What stands in the text for the characters that give it its shape.
+const STAND_INS: [(char, &str); 3] = [('\n', "␤"), ('\t', "␉"), (END_OF_SHEET, "␌")];
+const MOST_UNPACKED_BYTES: u64 = 256 << 20;
+
+/// The cells that are not empty, by row and column.
+type Sheet = BTreeMap<(u32, u32), String>;
+
+fn shown(value: &Data) -> String {
+    let text = match value {
+        // A formula's result has digits that the spreadsheet does not show.
+        Data::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
+        Data::DateTime(date) => {
+            let (year, month, day, hour, minute, second, _) = date.to_ymd_hms_milli();
+            format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}").replace("T00:00:00", "")
+        }
+        other => other.to_string(),
+    };
+    STAND_INS.iter().fold(text.replace('\r', ""), |text, &(own, stand_in)| text.replace(own, stand_in))
+}
+
+fn too_many() -> String {
+    format!("a workbook may have {MOST_CELLS} cells at most")
+}
+
+fn xlsx_sheets(bytes: &[u8]) -> Result<Vec<(String, Sheet)>, String> {
+    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|why| why.to_string())?;
+    let (mut sheets, mut bytes_left) = (Vec::new(), MOST_UNPACKED_BYTES as usize);
+    let is_grid = |sheet: &&calamine::Sheet| sheet.typ == calamine::SheetType::WorkSheet;
+    let names: Vec<_> = workbook.sheets_metadata().iter().filter(is_grid).map(|sheet| sheet.name.clone()).collect();
+    for name in names {
+        let (mut cells, mut sheet) =
+            (workbook.worksheet_cells_reader(&name).map_err(|why| why.to_string())?, Sheet::new());
+        while let Some(cell) = cells.next_cell().map_err(|why| why.to_string())? {
+            let text = shown(&cell.get_value().clone().into());
+            // Every cell may share one long string.
+            bytes_left = bytes_left.checked_sub(text.len()).ok_or_else(too_many)?;
+            sheet.extend((!text.is_empty()).then(|| (cell.get_position(), text)));
+        }
+        sheets.push((name, sheet));
+    }
+    Ok(sheets)
+}
+
+fn ods_sheets(bytes: &[u8]) -> Result<Vec<(String, Sheet)>, String> {
+    let mut workbook = Ods::new(Cursor::new(bytes)).map_err(|why| why.to_string())?;
+    let names = workbook.sheet_names();
+    let sheet = |name: String| {
+        let range = workbook.worksheet_range(&name).map_err(|why| why.to_string())?;
+        let (top, left) = range.start().unwrap_or_default();
+        let cells =
+            range.used_cells().map(|(row, column, value)| ((top + row as u32, left + column as u32), shown(value)));
+        Ok((name, cells.take(MOST_CELLS + 1).collect()))
+    };
+    names.into_iter().map(sheet).collect()
+}
+
+pub(crate) fn text_of(bytes: &[u8]) -> Result<String, String> {
+    let Ok(archive) = zip::ZipArchive::new(Cursor::new(bytes)) else {
+        return Err("it is not a whole XLSX or ODS file, or it has a password".to_owned());
+    };
+    if archive.decompressed_size().is_some_and(|size| size > MOST_UNPACKED_BYTES.into()) {
+        return Err(format!("a workbook may take {} MB when it is unpacked", MOST_UNPACKED_BYTES >> 20));
+    }
+    let is_ods = archive.index_for_name("content.xml").is_some();
+    let sheets = std::panic::catch_unwind(|| if is_ods { ods_sheets(bytes) } else { xlsx_sheets(bytes) });
+    let (mut text, mut cells) = (String::new(), 0);
+    for (name, sheet) in sheets.unwrap_or_else(|_| Err("it is damaged".to_owned()))? {
+        let mut at = (0, 0);
+        for ((row, column), content) in sheet {
+            let (lines, tabs) = ((row - at.0) as usize, (column - if row > at.0 { 0 } else { at.1 }) as usize);
+            cells += lines + tabs;
+            if cells > MOST_CELLS {
+                return Err(too_many());
+            }
+            text.extend(std::iter::repeat_n('\n', lines).chain(std::iter::repeat_n('\t', tabs)));
+            text += &content;
+            at = (row, column);
+        }
+        text += &format!("\n{END_OF_SHEET}{}\n", shown(&Data::String(name)));
+    }
+    Ok(text)
+}
+
+/// Each sheet's name, where its rows begin, and those.
+fn sheets(text: &str) -> impl Iterator<Item = (&str, usize, &str)> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let (rows, after) = text[start..].split_once(END_OF_SHEET)?;
+        let (name, rest) = after.split_once('\n')?;
+        Some((name, std::mem::replace(&mut start, text.len() - rest.len()), rows))
+    })
+}
+
+pub(crate) fn cell_at(text: &str, offset: usize) -> Option<String> {
+    let (name, start, rows) = sheets(text).take_while(|&(_, start, _)| start <= offset).last()?;
+    let before = rows.get(..offset - start)?;
+    let column = before.rsplit('\n').next()?.matches('\t').count();
+    let letters = std::iter::successors(Some(column), |column| (column / 26).checked_sub(1));
+    let letters: Vec<_> = letters.map(|column| char::from(b'A' + (column % 26) as u8)).collect();
+    let row = before.matches('\n').count() + 1;
+    Some(format!("cell {}{row} of the sheet `{name}`", letters.iter().rev().collect::<String>()))
+}
+
+/// The rows of one sheet that are not empty.
+pub(crate) fn rows<'t>(reader: &mut Reader<'t>, asked: Option<&str>, likely: &str) -> Option<Vec<Row<'t>>> {
+    let text = reader.text;
+    let plain = |name: &str| fold(&name.replace(' ', ""));
+    let called = |wanted: &str| sheets(text).find(|(name, ..)| plain(name) == plain(wanted));
+    let unasked = || called(likely).or_else(|| called(&format!("{likely}s"))).or_else(|| sheets(text).next());
+    let Some((_, mut at, lines)) = asked.map_or_else(unasked, called) else {
+        let asked = asked.unwrap_or(likely);
+        reader
+            .report(Code::UnknownName, Span::default(), format!("this workbook has no sheet `{}`", shortened(asked)))
+            .suggest_or_list(asked, sheets(text).map(|(name, ..)| name));
+        return None;
+    };
+    let mut cell = |written: &'t str| {
+        let span = Span::new(at, at + written.len());
+        at += written.len() + 1;
+        let text = STAND_INS
+            .iter()
+            .fold(written.to_owned(), |text, &(own, stand_in)| text.replace(stand_in, &own.to_string()));
+        Cell { text: text.trim().to_owned().into(), span }
+    };
+    let rows = lines.split('\n').map(|line| line.split('\t').map(&mut cell).collect::<Row>());
+    Some(rows.filter(|row| row.iter().any(|cell| !cell.text.is_empty())).collect())
+}
