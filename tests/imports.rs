@@ -1,5 +1,6 @@
 //! Files of other programs as content.
 
+mod levels;
 mod scenes;
 mod tables;
 mod translations;

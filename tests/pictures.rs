@@ -9,6 +9,7 @@ mod live;
 mod look;
 mod mistakes;
 mod surfaces;
+mod tiles;
 mod windows;
 
 use glam::Vec3;

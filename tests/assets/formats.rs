@@ -159,7 +159,7 @@ fn damaged_meshes_say_what_is_wrong() {
         ("a.stl", samples::STL[..60].into(), "line 5"),
         ("a.ase", samples::ASE[..samples::ASE.len() - 4].into(), "cut short"),
         ("a.md3", samples::md3(1)[..690].into(), "surface 1: the file is cut short"),
-        ("a.gltf", gltf("/extensionsRequired", json!(["KHR_draco_mesh_compression"])), "KHR_draco"),
+        ("a.gltf", gltf("/extensionsRequired", json!(["EXT_unheard_of"])), "EXT_unheard_of"),
         ("a.gltf", gltf("/accessors/0/count", json!(9_000_000)), "do not fit"),
         ("a.gltf", gltf("/nodes/1/children/0", json!(1)), "inside itself"),
         ("a.gltf", gltf("/buffers/0/uri", json!("gone.bin")), "`gone.bin`, which is missing"),

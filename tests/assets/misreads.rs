@@ -35,7 +35,7 @@ fn triangle(change: impl FnOnce(&mut Value)) -> Imported {
 #[test]
 fn gltf_has_copies_a_fifth_joint_and_clips_of_one_name() {
     let copied = triangle(|it| {
-        it["nodes"][0]["extensions"] = json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}})
+        it["nodes"][0]["extensions"] = json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}});
     });
     assert_eq!((copied.mesh.triangles().len(), copied.mesh.bounds().max), (3, Vec3::new(2.0, 2.0, 0.0)));
     let skinned = triangle(|it| {

@@ -14,10 +14,15 @@ pub(super) fn concerns(class: &Class) -> bool {
 
 /// `None` if the markup here does not tell, as when a subclass is to give the mesh.
 fn clips_of(site: &Site, entity: &Blueprint, animator: &Blueprint) -> Option<Vec<String>> {
-    let Value::Map(runs) = animator.value(native!("clips")) else { return None };
+    let [Value::Map(runs), Value::Map(sequences)] =
+        [native!("clips"), native!("sequences")].map(|field| animator.value(field))
+    else {
+        return None;
+    };
     let mesh = super::worlds::mesh_of(site, entity);
     let of_rig = mesh.iter().filter_map(|mesh| mesh.rig()).flat_map(|rig| rig.clips()).map(|clip| clip.name.as_str());
-    let known: Vec<_> = runs.iter().filter_map(|(name, _)| name.as_str()).chain(of_rig).map(str::to_owned).collect();
+    let known: Vec<_> =
+        runs.iter().chain(&*sequences).filter_map(|(name, _)| name.as_str()).chain(of_rig).map(str::to_owned).collect();
     (!known.is_empty() && !entity.class.is_abstract).then_some(known)
 }
 

@@ -3,11 +3,13 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+mod aseprite;
 mod binary;
 mod cooked;
 mod dds;
 mod font;
 mod import;
+mod ktx2;
 mod picture;
 mod sound;
 #[cfg(test)]

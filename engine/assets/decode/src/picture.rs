@@ -6,16 +6,23 @@ use glam::UVec3;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
 use lindwurm_assets::{AssetError, Bitmap, Image, Layout, Texels, refuse};
 
-use crate::{Result, dds, guarded};
+use crate::{Result, aseprite, dds, guarded, ktx2};
 
 /// TGA has no signature, so it does not count.
 pub fn is_picture(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"DDS ") || format_of(bytes).is_some()
+    bytes.starts_with(b"DDS ")
+        || ktx2::has_signature(bytes)
+        || aseprite::has_signature(bytes)
+        || format_of(bytes).is_some()
 }
 
 pub fn decode_bitmap(bytes: &[u8]) -> Result<Bitmap> {
     if bytes.starts_with(b"DDS ") {
         return guarded(|| dds::decode(bytes));
+    } else if ktx2::has_signature(bytes) {
+        return guarded(|| ktx2::decode(bytes)).map(Bitmap::from);
+    } else if aseprite::has_signature(bytes) && format_of(bytes).is_none() {
+        return guarded(|| aseprite::sheet(bytes)).map(Bitmap::from);
     }
     match decode(bytes)? {
         DynamicImage::ImageRgb32F(light) => {

@@ -1,3 +1,4 @@
+use lindwurm_import::Format;
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::rc::Rc;
@@ -100,6 +101,12 @@ pub(crate) fn compiler_of(units: &FxHashMap<Name, Arc<Unit>>, paths: lindwurm_co
     compiler
 }
 
+/// The files that an imported map names, such as its tile sets.
+fn linked_files(compiler: &Compiler, file: Name) -> impl Iterator<Item = &str> {
+    let names_others = matches!(Format::of(file.as_str()), Some(Format::Tiled | Format::Ldtk));
+    compiler.unit(file).filter(|_| names_others).into_iter().flat_map(|unit| lindwurm_import::linked_files(&unit.text))
+}
+
 /// A file that is no unit has no text here.
 pub(crate) fn source_in_units<'a>(place: Place, unit: impl Fn(Name) -> Option<&'a Arc<Unit>>) -> Option<Source> {
     let layers = if let Anchor::Item(id) = place.anchor { unit(id.file)?.layers.get(&id) } else { None };
@@ -107,6 +114,16 @@ pub(crate) fn source_in_units<'a>(place: Place, unit: impl Fn(Name) -> Option<&'
     let file = anchor.file()?;
     let offset = if let Anchor::Item(id) = anchor { *unit(file)?.offsets.get(&id)? } else { 0 };
     let text = unit(file).map(|unit| unit.text.clone()).unwrap_or_default();
+    if matches!(Format::of(file.as_str()), Some(Format::Tiled | Format::Ldtk))
+        && let (linked, start, own) = lindwurm_import::piece_at(&text, span.start as usize)
+        && own.len() < text.len()
+    {
+        return Some(Source {
+            file: Some(linked.map_or(file, Name::new)),
+            text: own.into(),
+            span: span.relative_to(start as u32),
+        });
+    }
     Some(Source { file: Some(file), text, span: span.moved(offset) })
 }
 
@@ -233,9 +250,12 @@ impl Driver {
                 Arc::default()
             }))
         };
-        let imported =
-            files.iter().filter(|&&file| self.compiler.is_imported(file) && self.files.is_known(file.as_str()));
-        edits.extend(imported.map(|&file| (file, read(file))));
+        let edited: FxHashSet<_> = files.iter().map(|file| file.as_str()).collect();
+        let is_edited = |&file: &Name| {
+            edited.contains(file.as_str()) || linked_files(&self.compiler, file).any(|linked| edited.contains(linked))
+        };
+        let imported = self.compiler.imports().filter(is_edited).filter(|file| self.files.is_known(file.as_str()));
+        edits.extend(imported.map(|file| (file, read(file))));
         let changed = self.compiler.update_importing(edits, paths_changed.then(|| self.files.table()), &mut read);
         self.changed_since.extend(changed);
         self.file_problems.retain(|&file, problem| {
@@ -335,7 +355,8 @@ impl Driver {
 
     /// Every file that was read for an asset, a shader or an import.
     pub(crate) fn asset_files(&self) -> Vec<Name> {
-        self.assets.files_read().into_iter().chain(self.compiler.imports()).collect()
+        let linked = self.compiler.imports().flat_map(|file| linked_files(&self.compiler, file)).map(Name::new);
+        self.assets.files_read().into_iter().chain(self.compiler.imports()).chain(linked).collect()
     }
 
     /// Resolves diagnostics about the files as they are now, as [`Self::reports`] does.

@@ -100,11 +100,16 @@ impl Files {
 
     /// The text that stands for a file of another program.
     pub fn read_import(&self, file: Name) -> Result<Arc<str>, Box<Diagnostic>> {
-        let bytes = self.read_shared(file.as_str(), MAX_TEXT_BYTES).map_err(|error| error.to_string());
-        bytes.and_then(|bytes| lindwurm_import::text_of(file.as_str(), &bytes)).map(Arc::from).map_err(|why| {
-            let message = format!("`{file}` cannot be read: {why}");
-            Diagnostic::new(Code::UnreadableFile, Anchor::File(file).at(Span::default()), message).into()
-        })
+        let mut read = |file: &str| {
+            let bytes = self.read_shared(file, MAX_TEXT_BYTES).map_err(|error| error.to_string())?;
+            lindwurm_import::text_of(file, &bytes)
+        };
+        read(file.as_str())
+            .map(|text| lindwurm_import::with_linked_files(file.as_str(), text, &mut read).into())
+            .map_err(|why| {
+                let message = format!("`{file}` cannot be read: {why}");
+                Diagnostic::new(Code::UnreadableFile, Anchor::File(file).at(Span::default()), message).into()
+            })
     }
 
     pub fn read_text(&self, file: Name) -> (Option<TextFile>, Option<Diagnostic>) {

@@ -129,7 +129,7 @@ impl<'a> Reporter<'a> {
         let mut labels: Vec<_> =
             labels.map(|(place, text)| ReportLabel { location: self.locate(place), text: text.clone() }).collect();
         let location = self.locate(diagnostic.place);
-        let imported = location.file.filter(|file| lindwurm_import::Format::of(file.as_str()).is_some());
+        let imported = anchor.file().filter(|file| lindwurm_import::Format::of(file.as_str()).is_some());
         if let Some(cell) =
             imported.and_then(|file| lindwurm_import::cell_at(file.as_str(), &location.text, location.bytes.start))
         {

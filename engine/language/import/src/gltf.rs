@@ -8,14 +8,15 @@ use std::collections::BTreeSet;
 use glam::{Mat4, Quat, Vec3, Vec4};
 use lindwurm_base::words::same_word;
 use lindwurm_base::{Code, MAX_NESTING, Span};
-use lindwurm_syntax::{Notation, Sketch, Word};
+use lindwurm_syntax::{Sketch, Word};
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use self::marks::{Marks, Shape};
 use crate::Reader;
 use crate::json::Json;
-use crate::names::{PartNames, field_name};
+use crate::names::PartNames;
+use crate::parts::component;
 
 const MOST_NODES: usize = 200_000;
 /// It leaves room for the scene and the entities around the file's own.
@@ -80,7 +81,7 @@ struct Scene<'r, 't, 'j> {
 impl Reader<'_> {
     pub(crate) fn gltf(&mut self, name: &str, mut class: Sketch) -> Option<Vec<Sketch>> {
         let root = self.json()?;
-        let root = Json(Some(&root));
+        let root = root.root();
         if !root.get("asset").get("version").text().is_some_and(|version| version.starts_with('2')) {
             self.report(Code::BadAsset, root.get("asset").span(), "this is not glTF 2, which is all that is read");
             return None;
@@ -94,7 +95,7 @@ impl Reader<'_> {
         let shown = if root.get("scene").exists() {
             root.get("scenes").at(root.get("scene"))
         } else {
-            root.get("scenes").items().next().unwrap_or(Json(None))
+            root.get("scenes").items().next().unwrap_or(Json::NONE)
         };
 
         if root.get("animations").items().len() > 0 {
@@ -122,10 +123,6 @@ impl Reader<'_> {
 fn piece_name(class: &str, piece: Piece) -> String {
     let (kind, index) = piece.words();
     format!("{class}#{kind}{index}")
-}
-
-fn component(class: &str, span: Span) -> Sketch {
-    Sketch::object(Word::made(format!("builtin.{class}"), span), None)
 }
 
 /// Its position, rotation and scale.
@@ -308,14 +305,11 @@ impl<'j> Scene<'_, '_, 'j> {
     fn properties(&mut self, extras: Json) -> Vec<Sketch> {
         let mut settings = Vec::new();
         for (name, span, value) in extras.members().filter(|(name, ..)| !["class", "collider"].contains(name)) {
-            let Some(name) = field_name(name).filter(|name| name == "was" || self.reader.may_be_a_field(name, span))
-            else {
-                continue;
-            };
+            let Some(name) = self.reader.property(name, span) else { continue };
             // Blender writes a property that points at an object as that one's name and type.
             let is_a_pointer = value.members().count() == 2 && value.get("type").text() == Some("Object");
             let value = if is_a_pointer { value.get("name") } else { value };
-            settings.extend(value.setting(Word::typed(name, span, Notation::Exact)));
+            settings.extend(value.setting(name));
         }
         settings
     }

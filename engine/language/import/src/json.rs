@@ -9,19 +9,30 @@ use crate::Reader;
 
 /// A value, or the lack of one, so that a path can be followed without a check at each step.
 #[derive(Clone, Copy)]
-pub(crate) struct Json<'j>(pub Option<&'j Value<'j>>);
+pub(crate) struct Json<'j>(Option<&'j Value<'j>>, u32);
+
+/// A parsed file, and where its text begins.
+pub(crate) struct JsonFile<'t>(Value<'t>, u32);
+
+impl JsonFile<'_> {
+    pub fn root(&self) -> Json<'_> {
+        Json(Some(&self.0), self.1)
+    }
+}
 
 fn span_of(value: &impl Ranged) -> Span {
     Span::new(value.start(), value.end())
 }
 
 impl<'j> Json<'j> {
+    pub const NONE: Self = Self(None, 0);
+
     pub fn exists(self) -> bool {
         !matches!(self.0, None | Some(Value::NullKeyword(_)))
     }
 
     pub fn span(self) -> Span {
-        self.0.map(span_of).unwrap_or_default()
+        self.0.map(span_of).unwrap_or_default().moved(self.1)
     }
 
     pub fn is_object(self) -> bool {
@@ -35,11 +46,13 @@ impl<'j> Json<'j> {
     /// Each name with its span, and its value.
     pub fn members(self) -> impl Iterator<Item = (&'j str, Span, Self)> {
         let all: &[ObjectProp] = if let Some(Value::Object(object)) = self.0 { &object.properties } else { &[] };
-        all.iter().map(|member| (member.name.as_str(), span_of(&member.name), Self(Some(&member.value))))
+        all.iter().map(move |member| {
+            (member.name.as_str(), span_of(&member.name).moved(self.1), Self(Some(&member.value), self.1))
+        })
     }
 
     pub fn get(self, name: &str) -> Self {
-        self.members().find(|(own, ..)| *own == name).map_or(Self(None), |(.., value)| value)
+        self.members().find(|(own, ..)| *own == name).map_or(Self::NONE, |(.., value)| value)
     }
 
     fn elements(self) -> &'j [Value<'j>] {
@@ -47,12 +60,12 @@ impl<'j> Json<'j> {
     }
 
     pub fn items(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator {
-        self.elements().iter().map(|item| Self(Some(item)))
+        self.elements().iter().map(move |item| Self(Some(item), self.1))
     }
 
     /// The item whose number `index` is.
     pub fn at(self, index: Self) -> Self {
-        Self(index.index().and_then(|index| self.elements().get(index)))
+        Self(index.index().and_then(|index| self.elements().get(index)), self.1)
     }
 
     pub fn text(self) -> Option<&'j str> {
@@ -113,19 +126,24 @@ impl<'j> Json<'j> {
 }
 
 impl<'t> Reader<'t> {
-    pub(crate) fn json(&mut self) -> Option<Value<'t>> {
+    pub(crate) fn json(&mut self) -> Option<JsonFile<'t>> {
+        self.json_in(crate::bundle::main(self.text), 0)
+    }
+
+    /// `start` is where the text begins in the reader's own.
+    pub(crate) fn json_in(&mut self, text: &'t str, start: u32) -> Option<JsonFile<'t>> {
         let options = jsonc_parser::ParseOptions {
             allow_missing_commas: false,
             allow_hexadecimal_numbers: false,
             allow_non_finite_numbers: false,
             ..Default::default()
         };
-        let (span, why) = match jsonc_parser::parse_to_ast(self.text, &Default::default(), &options) {
-            Ok(jsonc_parser::ParseResult { value: Some(value), .. }) => return Some(value),
+        let (span, why) = match jsonc_parser::parse_to_ast(text, &Default::default(), &options) {
+            Ok(jsonc_parser::ParseResult { value: Some(value), .. }) => return Some(JsonFile(value, start)),
             Ok(_) => (Span::default(), "it is empty".to_owned()),
             Err(error) => (Span::new(error.range().start, error.range().end), error.kind().to_string().to_lowercase()),
         };
-        self.report(Code::Syntax, span, format!("this is not JSON: {why}"));
+        self.report(Code::Syntax, span.moved(start), format!("this is not JSON: {why}"));
         None
     }
 }

@@ -3,13 +3,18 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+mod aseprite;
+mod bundle;
 mod gettext;
 mod gltf;
 mod json;
+mod ldtk;
 mod names;
+mod parts;
 mod plurals;
 mod records;
 mod table;
+mod tiled;
 mod translation;
 mod workbook;
 
@@ -17,6 +22,7 @@ use lindwurm_base::{Anchor, Code, Diagnostic, Span};
 use lindwurm_syntax::Sketch;
 use lindwurm_vfs::{Encoding, path};
 
+pub use bundle::{linked_files, piece_at, with_linked_files};
 pub use gettext::template;
 pub use names::{hidden_class, record_name};
 pub use translation::Translation;
@@ -29,6 +35,9 @@ pub enum Format {
     Json,
     Gettext,
     Gltf,
+    Tiled,
+    Ldtk,
+    Aseprite,
 }
 
 impl Format {
@@ -39,6 +48,9 @@ impl Format {
             "json" => Self::Json,
             "po" | "pot" => Self::Gettext,
             "glb" | "gltf" => Self::Gltf,
+            "tmx" | "tmj" => Self::Tiled,
+            "ldtk" => Self::Ldtk,
+            "aseprite" | "ase" => Self::Aseprite,
             _ => return None,
         })
     }
@@ -52,7 +64,7 @@ impl Format {
     }
 
     pub fn holds_a_scene(self) -> bool {
-        self == Self::Gltf
+        matches!(self, Self::Gltf | Self::Tiled | Self::Ldtk | Self::Aseprite)
     }
 }
 
@@ -63,6 +75,7 @@ pub fn text_of(file: &str, bytes: &[u8]) -> Result<String, String> {
     }
     match Format::of(file) {
         Some(Format::Workbook) => workbook::text_of(bytes),
+        Some(Format::Aseprite) => aseprite::text_of(bytes),
         Some(Format::Gltf) if bytes.starts_with(b"glTF") => gltf::text_of(bytes),
         _ => Some(Encoding::decode(bytes).0.into_owned())
             .filter(|text| !text.contains('\0'))
@@ -82,12 +95,14 @@ pub struct Reader<'t> {
     anchor: Anchor,
     /// The words that mean something in markup, and so name no field or part.
     keywords: &'t [&'t str],
+    /// By path, once one has been asked for.
+    linked: Option<bundle::Pieces<'t>>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl<'t> Reader<'t> {
     pub fn new(format: Format, text: &'t str, anchor: Anchor, keywords: &'t [&'t str]) -> Self {
-        Self { format, text, anchor, keywords, diagnostics: Vec::new() }
+        Self { format, text, anchor, keywords, linked: None, diagnostics: Vec::new() }
     }
 
     /// An object for each row. `None` if the file cannot be made out.
@@ -101,7 +116,12 @@ impl<'t> Reader<'t> {
         self.check_encoding()?;
         let class = Sketch::made("Class", [hidden_class(name)], Span::default());
         let class = class.with([Sketch::made("Extends", [base.unwrap_or("builtin.Entity")], Span::default())]);
-        self.gltf(name, class)
+        match self.format {
+            Format::Tiled => self.tiled(name, class),
+            Format::Ldtk => self.ldtk(name, class),
+            Format::Aseprite => self.aseprite(class),
+            _ => self.gltf(name, class),
+        }
     }
 
     /// `columns` are the headings under which a table may have this language, the likeliest first.
@@ -112,6 +132,17 @@ impl<'t> Reader<'t> {
 
     fn report(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Diagnostic {
         self.diagnostics.push_mut(Diagnostic::new(code, self.anchor.at(span), message))
+    }
+
+    /// The path of the file itself.
+    fn path(&self) -> &'static str {
+        self.anchor.file().map_or("", |file| file.as_str())
+    }
+
+    /// The name of the node for a property of something in a level, unless it is left out.
+    fn property(&mut self, written: &str, span: Span) -> Option<lindwurm_syntax::Word> {
+        let name = names::field_name(written).filter(|name| name == "was" || self.may_be_a_field(name, span))?;
+        Some(lindwurm_syntax::Word::typed(name, span, lindwurm_syntax::Notation::Exact))
     }
 
     fn check_encoding(&mut self) -> Option<()> {

@@ -5,7 +5,7 @@ use lindwurm_syntax::script;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What an Entity has already, or may be given by a reader.
-const MEMBERS: [&str; 16] = [
+const MEMBERS: [&str; 20] = [
     "position",
     "rotation",
     "scale",
@@ -21,6 +21,10 @@ const MEMBERS: [&str; 16] = [
     "character",
     "animator",
     "animated_node",
+    "sprite",
+    "outline",
+    "parallax",
+    "text",
     "game",
 ];
 

@@ -4,7 +4,6 @@ use lindwurm_base::words::{same_word, shortened};
 use lindwurm_base::{Code, Span};
 use lindwurm_syntax::{Notation, Sketch, Word};
 
-use crate::json::Json;
 use crate::names::field_name;
 use crate::{Reader, record_name};
 
@@ -57,7 +56,7 @@ impl Reader<'_> {
 
     pub(crate) fn json_records(&mut self, class: &str) -> Option<Vec<Sketch>> {
         let root = self.json()?;
-        let mut all = Json(Some(&root));
+        let mut all = root.root();
         if let [(.., only)] =
             all.members().filter(|(name, ..)| !name.starts_with(['$', '_'])).take(2).collect::<Vec<_>>()[..]
             && only.is_array()

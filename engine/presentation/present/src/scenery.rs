@@ -10,6 +10,7 @@ mod pick;
 mod setting;
 mod signs;
 mod terrain;
+mod tiles;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -55,6 +56,7 @@ pub(crate) struct Scenery {
     emitters: particles::Emitters,
     terrain: terrain::TerrainColumns,
     terrains: terrain::Terrains,
+    tiles: tiles::Tiles,
 }
 
 impl Scenery {
@@ -78,6 +80,7 @@ impl Scenery {
             emitters: particles::Emitters::new(program),
             terrain: terrain::TerrainColumns::bind(program),
             terrains: terrain::Terrains::default(),
+            tiles: tiles::Tiles::new(program),
         }
     }
 
@@ -103,7 +106,8 @@ impl Scenery {
         canvas.setting();
         canvas.models(&matrices);
         canvas.flat_things(&matrices);
-        // These two depend on where the cameras are.
+        // These depend on where the cameras are.
+        canvas.tile_layers();
         canvas.terrains();
         canvas.particles();
         self.collections.forget_unused();

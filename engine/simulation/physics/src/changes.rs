@@ -27,6 +27,10 @@ const REMAKES: &[Watch] = &[
     Watch(Change::Write("Model", &["mesh"]), Subject::Parent),
     Watch(Change::Life("Terrain"), Subject::Itself),
     Watch(Change::WriteExcept("Terrain", &[]), Subject::Itself),
+    Watch(Change::Life("TileChunk"), Subject::Itself),
+    Watch(Change::WriteExcept("TileChunk", &[]), Subject::Itself),
+    Watch(Change::Life("Outline"), Subject::Parent),
+    Watch(Change::WriteExcept("Outline", &[]), Subject::Parent),
     Watch(Change::Life("CollisionLayer"), Subject::Scene),
     Watch(Change::WriteExcept("CollisionLayer", &[]), Subject::Scene),
 ];
@@ -57,6 +61,7 @@ impl Topics {
             ("Collider", Subject::Parent),
             ("Character", Subject::Parent),
             ("Terrain", Subject::Itself),
+            ("TileChunk", Subject::Itself),
         ]);
         let watches = [
             (Staleness::Pushed, PUSHES),

@@ -16,7 +16,7 @@ use crate::shapes::{ShapeDescription, Side, sane_length};
 use crate::simulation::{user_data_of, within_reach};
 
 schema_enum! {
-    pub(crate) enum ColliderShape { Box, Sphere, Capsule, Mesh, Cylinder, Convex }
+    pub(crate) enum ColliderShape { Box, Sphere, Capsule, Mesh, Cylinder, Convex, Outline }
     pub(crate) enum BodyKind { Dynamic, Kinematic }
     pub(crate) enum SpaceAxis { X, Y, Z }
 }
@@ -147,7 +147,7 @@ impl Context {
             let can_shear = matches!(description.body_type, BodyType::Fixed | BodyType::Kinematic);
             let is_angular = matches!(
                 store.word(collider, self.collider.shape),
-                ColliderShape::Box | ColliderShape::Mesh | ColliderShape::Convex
+                ColliderShape::Box | ColliderShape::Mesh | ColliderShape::Convex | ColliderShape::Outline
             );
             let is_a_scale = |skew: &Mat3| is_angular && skew.abs_diff_eq(Mat3::from_diagonal(stretch.scale), 1e-3);
             let skew = stretch.skew.filter(|skew| can_shear && !is_a_scale(skew));
@@ -167,7 +167,9 @@ impl Context {
         {
             description.crouch_to(store.get(character, self.character.crouch_height) * stretch.scale.y.abs());
         }
-        if store.is_a(entity, native!("Terrain")) {
+        if store.is_a(entity, native!("TileChunk")) {
+            description.colliders.extend(self.describe_chunk(store, entity, stretch));
+        } else if store.is_a(entity, native!("Terrain")) {
             let hash = self.heightfield(store, entity).content_hash();
             description.colliders.extend([Side::Top, Side::Under].map(|side| ColliderDescription {
                 shape: ShapeDescription::Terrain { hash, side },
@@ -179,6 +181,25 @@ impl Context {
             }));
         }
         description
+    }
+
+    fn describe_chunk(&self, store: &Store, chunk: ObjectId, stretch: Stretch) -> Option<ColliderDescription> {
+        let layer = Some(store.parent(chunk)).filter(|&layer| store.is_a(layer, native!("TileLayer")))?;
+        let (walls, columns) =
+            (Some(self.walls.walls(store, chunk)).filter(|walls| !walls.is_empty())?, self.walls.layer);
+        let scale = stretch.scale * Vec3::ONE.with_z(store.get(layer, columns.depth));
+        Some(ColliderDescription {
+            shape: ShapeDescription::Walls {
+                hash: walls.content_hash(),
+                scale: scale.map(sane_length).copysign(scale),
+                is_convex: false,
+            },
+            skew: None,
+            offset: Vec3::ZERO,
+            is_sensor: false,
+            is_one_way: store.get(layer, columns.one_way),
+            layers: self.layers(store, store.get(layer, columns.collision_layer)),
+        })
     }
 
     fn describe_body(&self, store: &Store, body: ObjectId, stretch: Stretch) -> BodyDescription {
@@ -225,6 +246,13 @@ impl Context {
                     || body_type == BodyType::Character && !store.get(collider, self.collider.sensor),
             ),
             ColliderShape::Convex => mesh(true),
+            ColliderShape::Outline => ShapeDescription::Walls {
+                hash: self.walls.walls(store, store.parent(collider)).content_hash(),
+                scale: scale.map(sane_length).copysign(scale).with_z(size.z),
+                // Walls alone have no inside for a sensor to notice.
+                is_convex: matches!(body_type, BodyType::Dynamic | BodyType::Character)
+                    || store.get(collider, self.collider.sensor),
+            },
         }
     }
 
@@ -255,7 +283,10 @@ impl BodyDescription {
             ShapeDescription::Box(size) => (&mut size.y, 0.0),
             ShapeDescription::Capsule { radius, height } => (height, 2.0 * *radius),
             ShapeDescription::Cylinder { height, .. } => (height, 0.0),
-            ShapeDescription::Sphere(_) | ShapeDescription::Mesh { .. } | ShapeDescription::Terrain { .. } => return,
+            ShapeDescription::Sphere(_)
+            | ShapeDescription::Mesh { .. }
+            | ShapeDescription::Terrain { .. }
+            | ShapeDescription::Walls { .. } => return,
         };
         self.crouch_depth = (*height - sane_length(wanted).max(least)).max(0.0);
         *height -= self.crouch_depth;

@@ -24,6 +24,7 @@ mod stored;
 mod terrain;
 #[cfg(test)]
 mod tests;
+mod walls;
 
 use std::rc::Rc;
 
@@ -69,6 +70,7 @@ struct Context {
     force_field: forces::ForceFieldColumns,
     joints: joints::Columns,
     terrain: terrain::TerrainColumns,
+    walls: walls::Columns,
     topics: Topics,
     shapes: ShapeCache,
     assets: Rc<dyn AssetSource>,
@@ -101,6 +103,7 @@ impl Physics {
             force_field: forces::ForceFieldColumns::bind(program),
             joints: joints::Columns::bind(program),
             terrain: terrain::TerrainColumns::bind(program),
+            walls: walls::Columns::bind(program),
             topics: Topics::bind(binder),
             shapes: ShapeCache::default(),
             assets,

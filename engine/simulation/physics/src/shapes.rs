@@ -35,6 +35,7 @@ pub(crate) enum ShapeDescription {
     Cylinder { radius: f32, height: f32 },
     Mesh { source: Option<Name>, hash: u64, scale: Vec3, is_convex: bool },
     Terrain { hash: u64, side: Side },
+    Walls { hash: u64, scale: Vec3, is_convex: bool },
 }
 
 /// Rapier's terrain stops only what comes from above, so a second one lies upside down in the same place.
@@ -111,14 +112,19 @@ impl Context {
                 SharedShape::capsule_y((height / 2.0 - radius).max(SMALLEST), radius)
             }
             ShapeDescription::Cylinder { radius, height } => SharedShape::cylinder(height / 2.0, radius),
-            ShapeDescription::Mesh { source, hash, scale, is_convex } => {
+            ShapeDescription::Mesh { hash, scale, is_convex, .. }
+            | ShapeDescription::Walls { hash, scale, is_convex } => {
+                let mesh = || match description {
+                    ShapeDescription::Mesh { source, .. } => self.mesh(source),
+                    _ => self.walls.walls(store, entity).mesh().map_or_else(|| self.mesh(None), Arc::new),
+                };
                 let meshes = &mut self.shapes.0.borrow_mut().meshes;
                 if meshes.len() >= MOST_CACHED_MESHES {
                     meshes.clear();
                 }
                 let matrix = skew.unwrap_or(Mat3::from_diagonal(scale));
                 let key = MeshKey { hash, matrix_bits: matrix.to_cols_array().map(f32::to_bits), is_convex };
-                return meshes.entry(key).or_insert_with(|| mesh_shape(&self.mesh(source), matrix, is_convex)).clone();
+                return meshes.entry(key).or_insert_with(|| mesh_shape(&mesh(), matrix, is_convex)).clone();
             }
             ShapeDescription::Terrain { hash, side } => {
                 let terrains = &mut self.shapes.0.borrow_mut().terrains;

@@ -9,6 +9,7 @@ pub mod physics;
 pub mod sound;
 pub mod spawners;
 pub mod templates;
+pub mod tile_layers;
 pub mod tile_maps;
 pub mod views;
 
@@ -45,6 +46,7 @@ features! {
     templates: templates::Templates,
     spawners: spawners::Spawners,
     chunks: chunks::Chunks,
+    tile_layers: tile_layers::TileLayers,
     // Before views, since a piece that is laid out may have some.
     tile_maps: tile_maps::TileMaps,
     views: views::Views,

@@ -25,6 +25,7 @@ mod store;
 mod table;
 #[cfg(test)]
 mod tests;
+pub mod tiles;
 mod tree;
 pub mod turning;
 

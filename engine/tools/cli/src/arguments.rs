@@ -159,6 +159,8 @@ pub(crate) enum SchemaFormat {
     Xlml,
     /// The reference manual
     Markdown,
+    /// The custom types that Tiled imports
+    Tiled,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

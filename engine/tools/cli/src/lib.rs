@@ -16,6 +16,7 @@ mod reference;
 mod schema;
 mod ship;
 mod since;
+mod tiled_types;
 
 use std::path::Path;
 use std::process::ExitCode;

@@ -28,8 +28,13 @@ pub(crate) fn show(class: Option<&str>, content: &Content, format: SchemaFormat)
     };
     root.iter().try_for_each(|_| Project::require_no_errors(&driver))?;
     let program = driver.compiler().program();
-    let classes: Vec<&Class> =
-        program.items().into_iter().filter_map(|item| program.class(item.name)).map(|class| &**class).collect();
+    let classes: Vec<&Class> = program
+        .items()
+        .into_iter()
+        .filter(|item| !keys::is_tagged(item.name))
+        .filter_map(|item| program.class(item.name))
+        .map(|class| &**class)
+        .collect();
     let chosen = class.map(|name| {
         let mut qualified = classes.iter().filter(|class| lindwurm_program::keys::unqualified(class.key) == name);
         let only_one =
@@ -49,6 +54,7 @@ pub(crate) fn show(class: Option<&str>, content: &Content, format: SchemaFormat)
     let each = |describe: &dyn Fn(&Class) -> String| all.iter().map(|class| describe(class)).collect::<String>();
     out(&match format {
         SchemaFormat::Markdown => crate::reference::manual(program),
+        SchemaFormat::Tiled => format!("{:#}\n", crate::tiled_types::custom_types(program, &all)),
         SchemaFormat::Json => each(&|class| format!("{}\n", as_json(&driver, class))),
         SchemaFormat::Xlml => printable(&each(&|class| as_xlml(program, class))),
         SchemaFormat::Text if class.is_some() => printable(&each(&|class| as_text(&driver, class))),

@@ -175,8 +175,16 @@ pub(super) fn animator(site: &mut Site) {
             site.report(Code::BadAnimation, &["clips", name], "a clip's `fps` must be above 0");
         }
     }
+    let Value::Map(sequences) = site.object.value(native!("sequences")) else { return };
+    for (name, steps) in sequences.iter().filter_map(|(name, steps)| Some((name.as_str()?, steps.items()))) {
+        let mut shown = steps.iter().filter_map(|step| step.member(Name::new("frame"))?.as_float());
+        if let Some(frame) = shown.find(|frame| !(0.0..frames as f64).contains(frame)) {
+            let message = format!("there is no frame {frame}; they go from 0 to {}", frames - 1);
+            site.report(Code::BadAnimation, &["sequences", name], message);
+        }
+    }
     let of_rig = rig.into_iter().flat_map(|rig| rig.clips()).map(|clip| clip.name.as_str());
-    let known: Vec<_> = runs.iter().filter_map(|(name, _)| name.as_str()).chain(of_rig).collect();
+    let known: Vec<_> = runs.iter().chain(&*sequences).filter_map(|(name, _)| name.as_str()).chain(of_rig).collect();
     let (clip, once) = (site.object.value(native!("clip")), site.object.value(native!("once")));
     let named =
         once.items().iter().enumerate().map(|(number, name)| ("once", number, name)).chain([("clip", 0, &clip)]);

@@ -249,6 +249,8 @@ impl Checker<'_, '_> {
                 "bind its other parts too, or set all of them in `on tick`",
             ),
             Access::ReadOnly => (format!("`{name}` is read-only"), "the engine keeps it up to date"),
+            // The engine's own methods keep up what depends on such a field.
+            Access::Authored if self.cx.in_schema => return true,
             Access::Authored => (format!("`{name}` cannot change while the game runs"), "set it in markup"),
         };
         let place = if let Access::Bound(by) = field.access { member_place(db, by, "bind", name) } else { None };

@@ -45,7 +45,8 @@ pub(super) fn check_records(cx: &mut Context, node: Node) -> Option<()> {
 impl Lowering<'_, '_> {
     /// Checks a class's `from`, and the `base` that it has besides.
     pub fn scene_from(&mut self, file: Scalar, base: Option<Scalar>) {
-        if check_format(self.cx, file, Format::holds_a_scene, "a .glb or .gltf").is_some() {
+        if check_format(self.cx, file, Format::holds_a_scene, "a .glb, .gltf, .tmx, .tmj, .ldtk or .aseprite").is_some()
+        {
             Values::top_level(self.cx).existing_file(file);
         }
         self.cx.depend_unmentioned(class_in_file(self.item), Relation::Extends, file.span());
@@ -68,7 +69,8 @@ impl Lowering<'_, '_> {
         }
         let (text, wanted) =
             (written.text(), lindwurm_base::words::camel_case(&lindwurm_base::words::plain_name(written.text())));
-        let known = self.cx.known_names(text, |kind| kind == Kind::Class);
+        let mut known = self.cx.known_names(text, |kind| kind == Kind::Class);
+        known.retain(|&class| self.cx.peek(Name::new(class)).is_some_and(|found| !found.name().is_native()));
         let follows = crate::index::may_be_lost(self.cx.db, Name::new(text));
         let message = format!("the project has no class `{}`, so this is a plain Entity", shortened(text));
         let warning = self.cx.report_unless(follows, Code::MissingClass, written.span(), message);

@@ -5,8 +5,8 @@ use std::f32::consts::{FRAC_PI_4, PI};
 use lindwurm_base::{Span, math};
 use lindwurm_syntax::Sketch;
 
-use super::component;
 use crate::json::Json;
+use crate::parts::component;
 
 /// Blender multiplies its watts by this, unless it is told to write them without a unit.
 const LUMENS_TO_A_WATT: f32 = 683.0;

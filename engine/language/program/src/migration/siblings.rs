@@ -152,6 +152,7 @@ pub fn match_siblings(
     renamed: &FxHashMap<Name, Name>,
 ) -> Vec<Option<usize>> {
     let mut matching = Matching { old, new, renamed, found: vec![None; new.len()], taken: vec![false; old.len()] };
+    matching.by_id();
     matching.by_name();
     matching.by_all_that_is_said();
     // One edited object is the usual case, and needs no look at the others.
@@ -210,6 +211,14 @@ impl<'a, 'o, 'n> Matching<'a, 'o, 'n> {
                 self.pair(earlier, at);
             }
         }
+    }
+
+    /// A level editor's own id of an object stands among its former names, after a `#`.
+    fn by_id(&mut self) {
+        let id = |(at, sibling): (usize, &Sibling)| {
+            Some((at, sibling.former_names().find(|name| name.as_str().starts_with('#'))?))
+        };
+        self.by_key(self.open_old().filter_map(id).collect(), self.open_new().filter_map(id).collect());
     }
 
     fn by_name(&mut self) {

@@ -16,13 +16,13 @@ use super::Canvas;
 
 /// A frame with so many things in it draws a Sprite once, whatever its `copies`.
 const MOST_FOR_COPIES: usize = 2_000_000;
-const METRES_TO_AN_ORDER: f32 = 0.001;
+pub(super) const METRES_TO_AN_ORDER: f32 = 0.001;
 /// In how many steps a corner's radius goes from none to half of a side.
 const RADIUS_STEPS: f32 = 255.0;
 
 columns! {
     struct SpriteColumns for Sprite {
-        texture: ObjectId, grid: IVec4, frame: i64, size: Vec2, pixels_per_meter: f32, pivot: Vec2, flip_x: bool,
+        texture: ObjectId, region: Vec4, grid: IVec4, frame: i64, size: Vec2, pixels_per_meter: f32, pivot: Vec2, flip_x: bool,
         flip_y: bool, copies: IVec4, tint: Vec4, crisp: bool, order: i64, material: ObjectId,
     }
     struct RectangleColumns for Rectangle { size: Vec2, corner_radius: f32, pivot: Vec2, color: Vec4, order: i64 }
@@ -70,6 +70,13 @@ type Place = (ObjectId, Affine3A);
 /// The meshes of rounded Rectangles by their radii, each with whether this frame has shown it.
 pub(super) type Rounded = FxHashMap<[u8; 2], (Arc<Mesh>, bool)>;
 
+/// A region in pixels as a share of its picture. It is a hair smaller, or its neighbours' pixels would show at the edges.
+pub(super) fn crop(region: Vec4, bitmap: &Bitmap) -> Vec4 {
+    const HAIR: f32 = 0.004;
+    (region + Vec4::new(HAIR, HAIR, -2.0 * HAIR, -2.0 * HAIR))
+        / bitmap.size().truncate().as_vec2().extend(0.0).extend(0.0).xyxy()
+}
+
 impl Canvas<'_> {
     pub(super) fn flat_things(&mut self, matrices: &MatrixReader) {
         self.each_shown(matrices, native!("Sprite"), Self::sprite);
@@ -100,16 +107,13 @@ impl Canvas<'_> {
         }
     }
 
-    fn square(
-        &mut self,
-        (owner, matrix): Place,
-        key: FlatKey,
-        bitmap: Option<&Arc<Bitmap>>,
-        (size, pivot, order): (Vec2, Vec2, i64),
-        [tint, crop]: [Vec4; 2],
-    ) {
+    pub(super) fn tile_model(&mut self, bitmap: &Arc<Bitmap>, material: ObjectId) -> u32 {
+        self.flat_model(FlatKey { crisp: true, material, ..FlatKey::default() }, Some(bitmap))
+    }
+
+    fn flat_model(&mut self, key: FlatKey, bitmap: Option<&Arc<Bitmap>>) -> u32 {
         let key = FlatKey { bitmap: bitmap.map_or(0, |bitmap| Arc::as_ptr(bitmap).addr()), ..key };
-        let model = self.scenery.added.flat.get(&key).copied().unwrap_or_else(|| {
+        self.scenery.added.flat.get(&key).copied().unwrap_or_else(|| {
             let mut material = self.material(key.material);
             if !self.store.is_live(key.material) {
                 let FlatKey { billboard, is_lettering, .. } = key;
@@ -126,7 +130,18 @@ impl Canvas<'_> {
             let model = self.frame.add_model(quad);
             self.scenery.added.flat.insert(key, model);
             model
-        });
+        })
+    }
+
+    fn square(
+        &mut self,
+        (owner, matrix): Place,
+        key: FlatKey,
+        bitmap: Option<&Arc<Bitmap>>,
+        (size, pivot, order): (Vec2, Vec2, i64),
+        [tint, crop]: [Vec4; 2],
+    ) {
+        let model = self.flat_model(key, bitmap);
         let middle = ((0.5 - pivot) * size).extend(0.0);
         let mut matrix = matrix * Affine3A::from_scale_rotation_translation(size.extend(1.0), Quat::IDENTITY, middle);
         matrix.translation += matrix.z_axis.normalize_or_zero() * order as f32 * METRES_TO_AN_ORDER;
@@ -140,15 +155,16 @@ impl Canvas<'_> {
             self.scenery.added.maps.insert(texture, self.scenery.map(store, self.assets, texture));
         }
         let Some(map) = self.scenery.added.maps[&texture].clone() else { return };
-        let (grid, pixels) = (
-            store.get(id, columns.grid).xy().as_i64vec2().max(glam::I64Vec2::ONE),
-            map.bitmap.size().truncate().as_vec2(),
-        );
+        let (grid, region) =
+            (store.get(id, columns.grid).xy().as_i64vec2().max(glam::I64Vec2::ONE), store.get(id, columns.region));
         let frame = store.get(id, columns.frame).rem_euclid(grid.x * grid.y);
-        // A hair inside the frame, or its neighbours' pixels would show at the edges.
-        let (cell, hair) = (grid.as_vec2().recip(), 0.004 / pixels);
-        let (mut corner, mut extent) =
-            (Vec2::new((frame % grid.x) as f32, (frame / grid.x) as f32) * cell + hair, cell - 2.0 * hair);
+        let pixels = if region.zw() == Vec2::ZERO { map.bitmap.size().truncate().as_vec2() } else { region.zw() }
+            / grid.as_vec2();
+        let shown = crop(
+            (region.xy() + Vec2::new((frame % grid.x) as f32, (frame / grid.x) as f32) * pixels, pixels).into(),
+            &map.bitmap,
+        );
+        let (mut corner, mut extent) = (shown.xy(), shown.zw());
         let mut pivot = store.get(id, columns.pivot);
         for axis in [(0, columns.flip_x), (1, columns.flip_y)]
             .into_iter()
@@ -159,7 +175,7 @@ impl Canvas<'_> {
             pivot[axis] = 1.0 - pivot[axis];
         }
         let given = Some(store.get(id, columns.size)).filter(|size| *size != Vec2::ZERO);
-        let size = given.unwrap_or(pixels * cell / store.get(id, columns.pixels_per_meter));
+        let size = given.unwrap_or(pixels / store.get(id, columns.pixels_per_meter));
         let (crisp, order) = (map.crisp || store.get(id, columns.crisp), store.get(id, columns.order));
         let key = FlatKey { crisp, material: store.get(id, columns.material), ..FlatKey::default() };
         let most = if self.frame.instances.len() < MOST_FOR_COPIES { 256 } else { 1 };

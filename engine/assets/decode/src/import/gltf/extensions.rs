@@ -9,7 +9,7 @@ use crate::import::linked::Linked;
 use crate::import::text::quoted;
 
 /// With those that say nothing of how a model looks.
-const FOLLOWED: [&str; 14] = [
+const FOLLOWED: [&str; 15] = [
     DRACO,
     MESHOPT,
     "EXT_mesh_gpu_instancing",
@@ -21,6 +21,7 @@ const FOLLOWED: [&str; 14] = [
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_node_visibility",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
     "KHR_xmp",
     "KHR_xmp_json_ld",
@@ -57,7 +58,10 @@ pub(super) fn prepare(json: &mut Value, linked: &mut Linked) -> Result<()> {
         channels.retain(|channel| !channel["target"]["node"].is_null());
     }
     for texture in objects_in(json, "textures") {
-        if let Some(source) = index(&texture["extensions"]["EXT_texture_webp"]["source"]) {
+        let source = |extension: &str| index(&texture["extensions"][extension]["source"]);
+        // A plain picture beside a compressed one is the better of the two.
+        if let Some(source) = source("EXT_texture_webp").or(index(&texture["source"])).or(source("KHR_texture_basisu"))
+        {
             texture["source"] = source.into();
         }
     }

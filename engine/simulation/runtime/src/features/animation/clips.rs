@@ -10,12 +10,15 @@ use lindwurm_world::{Store, columns};
 use super::{Animation, AnimationError, SLACK};
 use crate::tick::DT;
 
-schema_struct! { pub(super) struct FrameClip { first: i64, last: i64, fps: f64 } }
+schema_struct! {
+    pub(super) struct FrameClip { first: i64, last: i64, fps: f64 }
+    pub(super) struct TimedFrame { frame: i64, seconds: f64 }
+}
 
 columns! {
     pub(super) struct AnimatorColumns for Animator {
         rig: ObjectId, clip: Text, clips: TextMap<FrameClip>, once: List<Text>, speed: f64, fade: f64, time: f64, finished: bool,
-        current: Text, previous: Text, previous_time: f64, fading: f64,
+        current: Text, previous: Text, previous_time: f64, fading: f64, sequences: TextMap<List<TimedFrame>>,
     }
     pub(super) struct AttachmentColumns for BoneAttachment { bone: Text }
     pub(super) struct NodeColumns for AnimatedNode { node: i64 }
@@ -30,8 +33,8 @@ pub(super) struct Posed {
     joint: usize,
 }
 
-#[derive(Clone, Copy)]
 enum ClipSource {
+    Sequence(List<TimedFrame>),
     /// `step` is 1 or -1.
     Frames {
         first: i64,
@@ -45,24 +48,34 @@ enum ClipSource {
     },
 }
 
-#[derive(Clone, Copy)]
 struct Clip {
     source: ClipSource,
     loops: bool,
 }
 
 impl Clip {
-    fn seconds(self) -> f64 {
+    fn seconds(&self) -> f64 {
         match self.source {
+            ClipSource::Sequence(ref steps) => steps.iter().map(|step| step.seconds.max(0.0)).sum(),
             ClipSource::Frames { count, fps, .. } => count as f64 / fps,
             ClipSource::Rig { seconds, .. } => seconds,
         }
     }
 
-    fn moment(self, time: f64) -> Moment {
+    fn moment(&self, time: f64) -> Moment {
         let time =
             if self.loops { (time + SLACK).rem_euclid(self.seconds().max(SLACK)) } else { time.max(0.0) + SLACK };
         match self.source {
+            ClipSource::Sequence(ref steps) => {
+                let mut left = time;
+                let is_now = |step: &TimedFrame| {
+                    left -= step.seconds.max(0.0);
+                    left < 0.0
+                };
+                let frame =
+                    steps.iter().find(is_now).or(steps.iter().next_back()).map_or(0, |step| step.frame.max(0) as usize);
+                Moment::Frames { from: frame, to: frame, share: 0.0 }
+            }
             ClipSource::Rig { clip, .. } => Moment::Clip { clip, seconds: time as f32 },
             ClipSource::Frames { first, step, count, fps } => {
                 let within = |at: i64| if self.loops { at % count } else { at.min(count - 1) };
@@ -125,9 +138,11 @@ impl Animation {
         Some(())
     }
 
-    /// One of an Animator's own `clips`.
+    /// One of an Animator's own `clips` or `sequences`.
     fn run_of_frames(&self, store: &Store, id: ObjectId, name: &Text) -> Option<ClipSource> {
-        let clip = store.get(id, self.animator.clips).get(name)?;
+        let Some(clip) = store.get(id, self.animator.clips).get(name) else {
+            return store.get(id, self.animator.sequences).get(name).map(ClipSource::Sequence);
+        };
         let [first, last] = [clip.first, clip.last].map(|frame| frame.clamp(0, i32::MAX.into()));
         let step = if last < first { -1 } else { 1 };
         Some(ClipSource::Frames { first, step, count: (last - first).abs() + 1, fps: clip.fps.max(1e-3) })

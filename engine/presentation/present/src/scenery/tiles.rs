@@ -1,0 +1,174 @@
+//! The tiles of TileLayers that a camera can see.
+
+use std::sync::Arc;
+
+use glam::{Affine2, Affine3A, IVec2, IVec4, Mat3, Vec2, Vec3, Vec4, Vec4Swizzles};
+use lindwurm_assets::Bitmap;
+use lindwurm_base::{limit_reached, native};
+use lindwurm_frame::{Camera, Instance};
+use lindwurm_program::Program;
+use lindwurm_vm::{List, ObjectId, schema_struct};
+use lindwurm_world::tiles::{Tile, TileColumns, TileGrid, TileLayer};
+use lindwurm_world::{Table, columns};
+use rustc_hash::FxHashMap;
+
+use super::Canvas;
+use super::flat::{METRES_TO_AN_ORDER, crop};
+
+/// A frame does not know its picture's shape, so it has tiles for the widest screens.
+const WIDEST: f32 = 3.6;
+/// A camera sees so many cells each way at most, around the one at its middle.
+const FARTHEST_SEEN: i32 = 512;
+
+schema_struct! {
+    struct TileCutout { tile: i64, texture: ObjectId, region: Vec4 }
+    struct TileFrame { tile: i64, shows: i64, seconds: f64 }
+}
+
+columns! {
+    struct LayerColumns for TileLayer { tint: Vec4, order: i64, material: ObjectId }
+    struct SetColumns for TileSet {
+        texture: ObjectId, tile_size: IVec4, margin: i64, spacing: i64, offset: Vec2, cutouts: List<TileCutout>, frames: List<TileFrame>,
+    }
+}
+
+/// How one tile is drawn in this frame.
+#[derive(Clone, Copy)]
+struct Look {
+    model: u32,
+    crop: Vec4,
+    placement: Affine2,
+}
+
+pub(super) struct Tiles {
+    columns: (TileColumns, LayerColumns, SetColumns),
+    /// These are kept for their memory.
+    looks: FxHashMap<Tile, Option<Look>>,
+    seen: Vec<[IVec2; 2]>,
+}
+
+impl Tiles {
+    pub fn new(program: &Program) -> Self {
+        let columns = (TileColumns::bind(program), LayerColumns::bind(program), SetColumns::bind(program));
+        Self { columns, looks: FxHashMap::default(), seen: Vec::new() }
+    }
+}
+
+/// The least and the greatest cell of which a camera may see a tile that reaches `margin` metres beyond its cell.
+fn seen_by(camera: &Camera, layer: &TileLayer, into_layer: Affine3A, margin: f32) -> [IVec2; 2] {
+    let (_, rotation, position) = camera.world.to_scale_rotation_translation();
+    let hit = |side: Vec2| {
+        let point = |away: f32| {
+            into_layer.transform_point3(position + rotation * (camera.half_size(away, WIDEST) * side).extend(-away))
+        };
+        let (near, far) = (point(0.0), point(camera.far));
+        let share = near.z / (near.z - far.z);
+        near.lerp(far, if (-0.01..=1.0).contains(&share) { share } else { 1.0 }).truncate()
+    };
+    let sides = [Vec2::ONE, Vec2::NEG_ONE, Vec2::new(1.0, -1.0), Vec2::new(-1.0, 1.0)];
+    let cells = sides.into_iter().flat_map(|side| sides.map(|outward| layer.cell_at(hit(side) + outward * margin)));
+    let [least, most] = cells.fold([IVec2::MAX, IVec2::MIN], |[least, most], cell| [least.min(cell), most.max(cell)]);
+    let middle = layer.cell_at(hit(Vec2::ZERO));
+    if (most.y.min(layer.origin.y + layer.row_count()) - least.y.max(layer.origin.y)) > 2 * FARTHEST_SEEN {
+        limit_reached!("a camera shows {FARTHEST_SEEN} cells of a TileLayer each way from its middle");
+    }
+    [least.max(middle - FARTHEST_SEEN), most.min(middle + FARTHEST_SEEN)]
+}
+
+impl Canvas<'_> {
+    pub(super) fn tile_layers(&mut self) {
+        let store = self.store;
+        for &id in store.live_tables(native!("TileLayer")).flat_map(Table::ids) {
+            if store.is_live(id) && self.is_visible(id) {
+                self.tile_layer(id, &self.scenery.tiles.columns.0.layer(store, id));
+            }
+        }
+    }
+
+    fn tile_layer(&mut self, id: ObjectId, layer: &TileLayer) {
+        let (store, (_, columns, set)) = (self.store, self.scenery.tiles.columns);
+        let mut matrix = self.scenery.motion.matrix(store, id);
+        matrix.translation +=
+            matrix.z_axis.normalize_or_zero() * store.get(id, columns.order) as f32 * METRES_TO_AN_ORDER;
+        let largest = |tiles| {
+            let sizes = store.items(tiles, set.cutouts).map(|cutout| cutout.region.zw());
+            sizes.fold(store.get(tiles, set.tile_size).xy().as_vec2(), Vec2::max).max_element()
+                + store.get(tiles, set.offset).abs().max_element()
+        };
+        let Some(margin) = layer.tile_sets().map(largest).reduce(f32::max) else { return };
+        let (mut looks, mut seen) =
+            (std::mem::take(&mut self.scenery.tiles.looks), std::mem::take(&mut self.scenery.tiles.seen));
+        looks.clear();
+        seen.clear();
+        let (margin, tint) =
+            (margin / layer.pixels_per_meter + layer.cell_size.max_element(), store.get(id, columns.tint));
+        seen.extend(self.frame.cameras.iter().map(|camera| seen_by(camera, layer, matrix.inverse(), margin)));
+        for (number, &[least, most]) in seen.iter().enumerate() {
+            // What is lower on the screen is drawn later, so a row of staggered columns takes two passes.
+            let passes: &[_] =
+                if layer.grid == TileGrid::StaggeredColumns { &[Some(false), Some(true)] } else { &[None] };
+            for (y, pass) in (least.y..=most.y).flat_map(|y| passes.iter().map(move |pass| (y, *pass))) {
+                for (cell, tile) in layer.tiles_in(y, least.x..=most.x) {
+                    let is_drawn =
+                        seen[..number].iter().any(|[least, most]| (cell.cmpge(*least) & cell.cmple(*most)).all());
+                    if !is_drawn
+                        && pass.is_none_or(|shifted| shifted == layer.is_shifted(cell.x))
+                        && let Some(Look { model, crop, placement }) =
+                            *looks.entry(tile).or_insert_with(|| self.look_of_tile(id, layer, tile))
+                    {
+                        let axes = Mat3::from_cols(placement.x_axis.extend(0.0), placement.y_axis.extend(0.0), Vec3::Z);
+                        let world = matrix
+                            * Affine3A::from_mat3_translation(
+                                axes,
+                                (layer.center(cell) + placement.translation).extend(0.0),
+                            );
+                        self.frame.instances.push(Instance { world, tint, crop, model, owner: id.0 });
+                    }
+                }
+            }
+        }
+        (self.scenery.tiles.looks, self.scenery.tiles.seen) = (looks, seen);
+    }
+
+    /// The tile that an animated one shows now.
+    fn shown(&self, tiles: ObjectId, number: i64) -> i64 {
+        let frames = self.store.items(tiles, self.scenery.tiles.columns.2.frames).filter(|frame| frame.tile == number);
+        let mut left = f64::from(self.frame.time) % frames.clone().map(|frame| frame.seconds).sum::<f64>();
+        let now = frames.into_iter().find(|frame| {
+            left -= frame.seconds;
+            left < 0.0
+        });
+        now.map_or(number, |frame| frame.shows)
+    }
+
+    /// A tile's picture and its region there.
+    fn cutout(&self, tiles: ObjectId, number: i64) -> Option<(Arc<Bitmap>, Vec4)> {
+        let (store, set) = (self.store, self.scenery.tiles.columns.2);
+        let own = store.items(tiles, set.cutouts).find(|cutout| cutout.tile == number);
+        let bitmap =
+            self.scenery.map(store, self.assets, own.map_or(store.get(tiles, set.texture), |own| own.texture))?.bitmap;
+        let (size, whole) = (store.get(tiles, set.tile_size).xy().as_vec2(), bitmap.size().truncate().as_vec2());
+        let [margin, spacing] = [set.margin, set.spacing].map(|column| store.get(tiles, column) as f32);
+        let fitting = ((whole - margin + spacing) / (size + spacing)).as_i64vec2().max(glam::I64Vec2::ONE);
+        let corner = margin + Vec2::new((number % fitting.x) as f32, (number / fitting.x) as f32) * (size + spacing);
+        let region = match own {
+            Some(own) if own.region.zw() == Vec2::ZERO => (Vec2::ZERO, whole).into(),
+            Some(own) => own.region,
+            None => (number < fitting.element_product()).then(|| (corner, size).into())?,
+        };
+        Some((bitmap, region))
+    }
+
+    fn look_of_tile(&mut self, id: ObjectId, layer: &TileLayer, tile: Tile) -> Option<Look> {
+        let (tiles, number) = layer.set_of(tile)?;
+        let (bitmap, region) = self.cutout(tiles, self.shown(tiles, number))?;
+        let (mut placement, mut crop) = (layer.placement(tile, tiles, region.zw()), crop(region, &bitmap));
+        // A mirrored square would be drawn apart from the others, and so out of order.
+        if placement.matrix2.determinant() < 0.0 {
+            placement.matrix2.x_axis *= -1.0;
+            (crop.x, crop.z) = (crop.x + crop.z, -crop.z);
+        }
+        let material = self.store.get(id, self.scenery.tiles.columns.1.material);
+        Some(Look { model: self.tile_model(&bitmap, material), crop, placement })
+    }
+}
