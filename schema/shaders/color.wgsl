@@ -5,6 +5,7 @@ override DIFFUSE_MAP: bool = false;
 override CUTOUT: bool = false;
 override LETTERING: bool = false;
 override PLACED_MAPS: bool = false;
+override CROPPED: bool = false;
 
 var diffuse_map: texture_2d<f32>;
 var map_sampler: sampler;
@@ -12,6 +13,11 @@ var map_sampler: sampler;
 // Where one of a mesh file's maps is read: from 0 to 4, the diffuse, emissive, normal, roughness or occlusion map.
 // A row's last number is 1 to clamp or 2 to mirror, and 4 more for the second coordinates.
 fn map_uv(point: Point, map: u32, size: vec2u) -> vec2f {
+    if CROPPED {
+        // With several samples to a pixel, its centre may lie outside the triangle, and so in a neighbouring frame.
+        let end = point.crop.xy + point.crop.zw;
+        return clamp(point.uv, min(point.crop.xy, end), max(point.crop.xy, end));
+    }
     if !PLACED_MAPS {
         return point.uv;
     }

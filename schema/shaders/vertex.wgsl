@@ -52,6 +52,7 @@ struct Point {
     @location(3) tint: vec4f,
     @location(4) tangent: vec4f,
     @location(5) second_uv: vec2f,
+    @location(6) crop: vec4f,
 }
 
 // Where the model's entity is.
@@ -80,6 +81,7 @@ fn place(vertex: Vertex) -> Point {
         tint,
         vec4f(axes * vertex.tangent.xyz, vertex.tangent.w * side),
         vertex.second_uv,
+        vertex.crop,
     );
 }
 

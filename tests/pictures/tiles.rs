@@ -50,3 +50,13 @@ fn a_frame_has_only_the_tiles_near_its_camera() {
     };
     assert!((100..1000).contains(&models(60)) && models(60) == models(300));
 }
+
+#[test]
+fn tiles_that_are_drawn_small_take_nothing_from_their_neighbours() {
+    let layer =
+        "TileLayer { tile_sets cut; on start \"for y in 0..40 { for x in 0..40 { set_tile(ivec2(x, y), 1) } }\" }";
+    let objects = format!("Camera {{ position 20.13 -20.07 5; projection orthographic; height 27.3 }}\n{layer}");
+    let project = stage("TileSet cut { texture \"set.png\"; margin 1 }", &objects);
+    paint(&project, "set.png", (18, 18), |x, y| if x % 17 == 0 || y % 17 == 0 { [255; 4] } else { [255, 0, 0, 255] });
+    assert_eq!(Picture::of(&project).others_than(&[RED]), 0);
+}

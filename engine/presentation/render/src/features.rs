@@ -38,6 +38,7 @@ features! {
     ReflectionMap = "REFLECTION_MAP",
     OcclusionMap = "OCCLUSION_MAP",
     PlacedMaps = "PLACED_MAPS",
+    Cropped = "CROPPED",
 }
 
 impl Feature {

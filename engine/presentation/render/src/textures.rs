@@ -141,6 +141,9 @@ impl Textures {
             descriptor.min_filter = wgpu::FilterMode::Linear;
             descriptor.mipmap_filter = wgpu::MipmapFilterMode::Linear;
             descriptor.anisotropy_clamp = gpu.anisotropy;
+        } else if !sampling.repeats {
+            // In a sheet's smaller levels, neighbouring frames have run into each other.
+            descriptor.lod_max_clamp = 0.0;
         }
         self.samplers.entry(sampling).or_insert_with(|| gpu.device.create_sampler(&descriptor)).clone()
     }

@@ -54,7 +54,8 @@ impl Map<'_, '_> {
                 return (!members.is_empty()).then(|| Sketch::new(name, []).with(members));
             }
             "color" => {
-                return color(value).map(|color| Sketch::new(name, color.to_array().map(|part| Word::made(part, span))));
+                return color(value)
+                    .map(|color| Sketch::new(name, color.to_array().map(|part| Word::made(part, span))));
             }
             "object" => reference(Some(value).filter(|&id| id != "0")?, span),
             "file" => {

@@ -91,6 +91,10 @@ impl Planner<'_> {
             .with(Feature::TwoSided, !state.culls && !state.wireframe && material.shading != Shading::Unlit)
             .with(Feature::Reflects, material.reflectivity > 0.0)
             .with(Feature::PlacedMaps, material.placements.is_some())
+            .with(
+                Feature::Cropped,
+                map.is_some_and(|map| map.crisp && !map.repeats) && material.map_repeat == glam::Vec2::ONE,
+            )
             .with(Feature::Lettering, material.is_lettering)
             .with(Feature::Billboard, material.billboard);
         (state, features)
