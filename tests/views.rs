@@ -242,3 +242,64 @@ fn a_view_does_not_jump_as_its_offset_leaves_zero() {
     let mut game = project.console(&[]);
     assert_eq!(rects_of(&mut game, "still")[0][0] - 1.0, rects_of(&mut game, "moved")[0][0]);
 }
+
+#[test]
+fn a_right_to_left_language_mirrors_the_layout_and_falls_back_to_the_games_own() {
+    let scene = "Row row { Label a { text \"@one\" }; Label b { text \"@two\" }; Row kept { mirrors #false; Label c { text c }; Label d { text d } } }";
+    let languages = "Language arabic { texts { one \"واحد\" } }; Language basque { texts { two Bi } }; Language english { texts { one One; two Two } }";
+    let project = project(scene, languages);
+    project.edit("game.kdl", "start stage", "start stage; language english");
+    let mut game = project.console(&[]);
+    let lefts = |game: &mut Console| [".a", ".b", ".c", ".d"].map(|name| rects_of(game, name)[0][0]);
+    assert!(lefts(&mut game).is_sorted());
+    game.send("do game.language = arabic");
+    let [a, b, c, d] = lefts(&mut game);
+    assert!(400.0 < c && c < d && d < b && b < a, "{:?}", [a, b, c, d]);
+    assert_eq!(game.eval("tr('two')"), "Two");
+}
+
+#[test]
+fn rows_wrap_text_grows_and_a_turned_view_is_hit_where_it_is_drawn() {
+    let scene = "Row bag { size 250 0; wraps_views #true; View a { size 100 10 }; View b { size 100 10 }; View c { size 100 10 } }
+        Label word { anchor bottom; text Word }
+        View bar { anchor center; size 400 40; angle 90; background 1 0 0; on click \"text = 'hit'\" }";
+    let project = project(scene, "");
+    let mut game = project.console(&[]);
+    let [a, b, c] = [".a", ".b", ".c"].map(|name| rects_of(&mut game, name)[0]);
+    assert!(a[1] == b[1] && c[1] > a[1] && c[0] == a[0]);
+    let before = rects_of(&mut game, "word")[0][2];
+    for (line, wanted) in [("point 0.6 0.5", ""), ("point 0.5 0.3", "hit")] {
+        for line in [line, "click", "do simulate_text_scale(2)", "step 1"] {
+            game.send(line);
+        }
+        assert_eq!(game.eval("bar.text"), wanted);
+    }
+    assert!((rects_of(&mut game, "word")[0][2] / before - 2.0).abs() < 0.1);
+    assert_eq!(pixel_in(&project, &mut game, "bar", (0.5, 4.0)), [255, 0, 0]);
+}
+
+#[test]
+fn a_view_with_a_transition_glides_to_its_new_place() {
+    let project = project("Row row { View space { size 200 10 }; View card { size 50 50; transition 0.5 } }", "");
+    let mut game = project.console(&[]);
+    let lefts = ["step 1", "do row.space.visible = false", "step 1", "step 5", "step 40"].map(|line| {
+        game.send(line);
+        rects_of(&mut game, "card")[0][0]
+    });
+    assert!(lefts[0] > lefts[3] && lefts[3] > lefts[4] && lefts[4] < 30.0, "{lefts:?}");
+}
+
+#[test]
+fn what_a_view_covers_cannot_be_clicked() {
+    let scene = "Camera { position 0 0 5 }; Entity orc { Model; on click \"\" }
+        View under { anchor center; size 50 50; on click \"\" }
+        View cover { anchor center; size 600 600; tone surface }";
+    let project = project(scene, "");
+    let mut game = project.console(&[]);
+    for target in ["orc", "under"] {
+        assert!(game.ask(&format!("click {target}"))["error"].as_str().unwrap().contains("is covered by"));
+    }
+    game.send("do cover.size = vec2(20, 20)");
+    game.send("click orc");
+    game.send("click under");
+}

@@ -389,3 +389,22 @@ fn the_picture_settings_change_in_a_running_game_and_are_kept() {
     let kept = "'{game.quality} {game.render_scale} {game.anti_aliasing} {game.vsync} {game.frame_limit}'";
     assert_eq!(display.play(&project).eval(kept), "high 0.5 best false 30");
 }
+
+#[test]
+fn a_card_is_dragged_with_a_real_pointer() {
+    let markup = "Game { title Dragging; start table }; class Card extends=Record; Card ace
+        Scene table {
+            field log list<string>
+            View card { anchor left; size 200 200; tone control; payload ace; on click \"log.push('click')\" }
+            View pile { anchor right; size 200 200; on drop payload=Card \"log.push('drop')\" }
+        }";
+    let (display, _project, mut game) = in_focus(markup, "Dragging");
+    display.xdotool("mousemove 50 150");
+    game.await_true("card.hovered");
+    display.xdotool("mousedown 1 mousemove 200 150 mousemove 350 150");
+    game.await_true("card.dragged == ace and pile.drag_over");
+    display.xdotool("mouseup 1");
+    game.await_true("log == ['drop'] and not card.pressed");
+    display.xdotool("mousemove 50 150 click 1 key ctrl+equal");
+    game.await_true("log == ['drop', 'click'] and game.text_scale > 1");
+}

@@ -4,6 +4,7 @@
 const GRADIENT = 0.0;
 const GLYPH = 1.0;
 const LIVE = 3.0;
+const COLOR_GLYPH = 4.0;
 
 // Whether this draw has pictures, and not glyphs.
 override DIFFUSE_MAP: bool = false;
@@ -21,6 +22,8 @@ struct Quad {
     // The colour at the bottom, the glyph's corner and size in the atlas, or the part of the picture.
     @location(3) fill: vec4f,
     @location(4) clip: vec4f,
+    // What a step to the right becomes, and the shift that follows.
+    @location(5) turn: vec4f,
 }
 
 struct Spot {
@@ -30,18 +33,25 @@ struct Spot {
     @location(1) srgb_color: vec4f,
     @location(2) @interpolate(flat, either) size: vec2f,
     @location(3) @interpolate(flat, either) look: vec4f,
+    // How many pixels it is inside each side of the clip.
+    @location(4) inside: vec4f,
 }
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32, quad: Quad) -> Spot {
     let corner = vec2f(f32(index & 1u), f32(index >> 1u));
-    let edge = select(quad.look.z * 0.5, 0.0, quad.look.x == GLYPH);
-    let pixel = min(max(quad.rect.xy + corner * (quad.rect.zw + 2.0 * edge) - edge, quad.clip.xy), max(quad.clip.zw, quad.clip.xy));
-    let local = pixel - quad.rect.xy;
+    let edge = select(quad.look.z * 0.5, 0.0, quad.look.x == GLYPH || quad.look.x == COLOR_GLYPH);
+    var unturned = quad.rect.xy + corner * (quad.rect.zw + 2.0 * edge) - edge;
+    if all(quad.turn == vec4f(1.0, 0.0, 0.0, 0.0)) {
+        unturned = min(max(unturned, quad.clip.xy), max(quad.clip.zw, quad.clip.xy));
+    }
+    let pixel = quad.turn.xy * unturned.x + vec2f(-quad.turn.y, quad.turn.x) * unturned.y + quad.turn.zw;
+    let local = unturned - quad.rect.xy;
     let share = local / max(quad.rect.zw, vec2f(1e-3));
     let color = select(quad.srgb_color, mix(quad.srgb_color, quad.fill, saturate(share.y)), quad.look.x == GRADIENT);
     let clip = vec4f(pixel / view.size * vec2f(2.0, -2.0) + vec2f(-1.0, 1.0), 0.0, 1.0);
-    return Spot(clip, vec4f(local, quad.fill.xy + share * quad.fill.zw), color, quad.rect.zw, quad.look);
+    let inside = vec4f(pixel - quad.clip.xy, quad.clip.zw - pixel);
+    return Spot(clip, vec4f(local, quad.fill.xy + share * quad.fill.zw), color, quad.rect.zw, quad.look, inside);
 }
 
 @fragment
@@ -57,10 +67,12 @@ fn fragment(spot: Spot) -> @location(0) vec4f {
         // A scene's colours are already multiplied by its opacity.
         color *= vec4f(texel.rgb / select(1.0, max(texel.a, 1e-3), spot.look.x == LIVE), texel.a);
     } else {
-        let glyph = textureLoad(diffuse_map, clamp(vec2i(spot.local.zw), vec2i(0), vec2i(textureDimensions(diffuse_map)) - 1), 0).a;
+        let texel = textureSampleLevel(diffuse_map, map_sampler, spot.local.zw / vec2f(textureDimensions(diffuse_map)), 0.0);
+        let glyph = texel.a;
+        color = select(color, vec4f(from_srgb(texel.rgb), color.a), spot.look.x == COLOR_GLYPH);
         // Blending in linear light thickens bright letters and thins dark ones; this evens them out.
         let even = mix(glyph * (2.0 - glyph), glyph * (0.4 + 0.6 * glyph), sqrt(saturate(luminance(color.rgb))));
-        cover = select(cover, even, spot.look.x == GLYPH);
+        cover = select(cover, even, spot.look.x == GLYPH || spot.look.x == COLOR_GLYPH);
     }
-    return vec4f(color.rgb, color.a * cover);
+    return vec4f(color.rgb, select(0.0, color.a * cover, all(spot.inside >= vec4f(0.0))));
 }

@@ -11,6 +11,8 @@ override REFLECTS: bool = false;
 override SUN_SHADOWS: bool = false;
 override LAMPS: bool = false;
 override LAMP_SHADOWS: bool = false;
+override FLAT_LAMPS: bool = false;
+override FLAT_LIT: bool = false;
 override NORMAL_MAP: bool = false;
 override BUMP_MAP: bool = false;
 override SPECULAR_MAP: bool = false;
@@ -28,6 +30,8 @@ var roughness_map: texture_2d<f32>;
 // Holds the occlusion map when there is one.
 var ambient_map: texture_2d<f32>;
 var reflection_map: texture_cube<f32>;
+// How far each Light2D shines in each direction.
+var flat_shadows: texture_2d<f32>;
 
 struct Shaded {
     position: vec3f,
@@ -55,6 +59,12 @@ fn shade(point: Point, color: vec4f) -> vec4f {
         }
         if LAMPS {
             light += lamp_light(at, point.clip.xy);
+        }
+    }
+    if FLAT_LIT {
+        light *= material.ambient;
+        if FLAT_LAMPS {
+            light += lamp_light(shaded(point, color.rgb), point.clip.xy);
         }
     }
     var glow = material.emissive;
@@ -145,6 +155,30 @@ fn lowest_bit(bits: u32) -> u32 {
     return (bitcast<u32>(f32(bits & (~bits + 1u))) >> 23u) - 127u;
 }
 
+fn flat_lamp_light(at: Shaded, lamp: Light) -> vec3f {
+    let away = at.position.xy - lamp.position.xy + vec2f(1e-5, 0.0);
+    let share = length(away) * lamp.inverse_range;
+    let reach = saturate(1.0 - share * share);
+    let cone = saturate(dot(normalize(away), lamp.direction.xy) * lamp.cone.x + lamp.cone.y);
+    var strength = reach * reach * cone * cone;
+    if lamp.planar.y > 0.0 && strength > 0.0 {
+        let size = vec2f(textureDimensions(flat_shadows));
+        let column = (atan2(away.y, away.x) / 6.2831853 + 0.5) * size.x;
+        var open = 0.0;
+        for (var tap = -0.5; tap < 1.0; tap += 1.0) {
+            let own = floor(column + tap) + 0.5;
+            let uv = vec2f(fract(own / size.x), (lamp.planar.y - 0.5) / size.y);
+            let texel = textureSampleLevel(flat_shadows, map_sampler, uv, 0.0);
+            open += step(share, texel.r + texel.g / 255.0) * saturate(1.0 - abs(own - column));
+        }
+        strength *= open;
+    }
+    if FLAT_LIT {
+        return lamp.color * strength * at.color;
+    }
+    return lamp.color * strength * reflected(at, normalize(vec3f(-away, lamp.planar.x)));
+}
+
 fn lamp_light(at: Shaded, pixel: vec2f) -> vec3f {
     let part = min(vec2u(max(pixel - view.corner, vec2f(0.0)) / view.size * 16.0), vec2u(15u));
     let pair = view.light_masks[part.y * 8u + part.x / 2u];
@@ -155,6 +189,13 @@ fn lamp_light(at: Shaded, pixel: vec2f) -> vec3f {
         let lamp = view.lights[select(32u + lowest_bit(mask.y), lowest_bit(mask.x), low)];
         mask &= mask - select(vec2u(0u, 1u), vec2u(1u, 0u), low);
 
+        if FLAT_LAMPS && lamp.planar.x > 0.0 {
+            light += flat_lamp_light(at, lamp);
+            continue;
+        }
+        if FLAT_LIT {
+            continue;
+        }
         let offset = select(lamp.position - at.position, -lamp.direction, lamp.inverse_range == 0.0);
         let squared = max(dot(offset, offset), 1e-8);
         let to_light = offset * inverseSqrt(squared);

@@ -68,6 +68,8 @@ fn place(vertex: Vertex) -> Point {
     // The cofactors keep normals upright under any scale, and the determinant's sign under a mirror.
     let cofactors = mat3x3f(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
     let side = select(1.0, -1.0, dot(axes[0], cofactors[0]) < 0.0);
+    // A flipped sprite's maps run the other way.
+    let flip = select(vec2f(1.0), vec2f(-1.0), vertex.crop.zw < vec2f(0.0));
     let position = axes * vertex.position + origin(vertex);
     var tint = vec4f(from_srgb(vertex.srgb_tint.rgb), saturate(vertex.srgb_tint.a));
     if VERTEX_COLORS {
@@ -79,7 +81,7 @@ fn place(vertex: Vertex) -> Point {
         normalize(cofactors * vertex.normal) * side,
         vertex.crop.xy + vertex.uv * material.map_repeat * vertex.crop.zw,
         tint,
-        vec4f(axes * vertex.tangent.xyz, vertex.tangent.w * side),
+        vec4f(axes * vertex.tangent.xyz * flip.x, vertex.tangent.w * side * flip.x * flip.y),
         vertex.second_uv,
         vertex.crop,
     );

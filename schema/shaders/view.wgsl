@@ -10,6 +10,8 @@ struct Light {
     first_tile: u32,
     // Scale and offset that take the cosine from the light's axis to 0..1.
     cone: vec2f,
+    // Zero but for a Light2D: its height, and its row of `flat_shadows` from 1.
+    planar: vec2f,
     cascade_ends: vec4f,
 }
 

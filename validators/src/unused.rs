@@ -41,6 +41,8 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
                     native!("Record"),
                     native!("View"),
                     native!("Language"),
+                    native!("Icon"),
+                    native!("GltfMesh"),
                     native!("Window"),
                 ]
                 .contains(&class.key)

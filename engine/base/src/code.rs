@@ -94,6 +94,9 @@ codes! {
         LostInSaves = "lost-in-saves",
         MissingTranslation = "missing-translation",
         MissingGlyph = "missing-glyph",
+        WrongPlaceholder = "wrong-placeholder",
+        BadTag = "bad-tag",
+        UnevenSheet = "uneven-sheet",
         MissingClass = "missing-class",
         MayFail = "may-fail",
     }

@@ -8,6 +8,7 @@ mod diagnostic;
 pub mod limits;
 pub mod math;
 mod name;
+pub mod rich;
 mod schema_enum;
 mod span;
 mod stable_hasher;

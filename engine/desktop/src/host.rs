@@ -9,16 +9,19 @@ use lindwurm_driver::Driver;
 use lindwurm_player::terminal::note;
 use lindwurm_player::{App, Clipboard, Host, HostEvent, Inbox, Options, PlayerFiles, Project, Stop, Tools};
 use winit::dpi::{PhysicalPosition, PhysicalSize};
-use winit::event_loop::EventLoop;
+use winit::event::WindowEvent;
+use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::keyboard::KeyCode;
 use winit::window::{Window, WindowAttributes};
 
+use crate::screen_reader::ScreenReader;
 use crate::system;
 
 struct Desktop<'a> {
     project: &'a Project,
     outcome: &'a mut Result<(), Stop>,
     is_typing: bool,
+    screen_reader: Option<ScreenReader>,
 }
 
 pub(crate) fn run_in_window(project: &Project, options: Options, tools: Tools) -> Result<(), Stop> {
@@ -37,7 +40,7 @@ pub(crate) fn run_in_window(project: &Project, options: Options, tools: Tools) -
         tools.inbox.read_standard_input();
     }
     let mut outcome = Ok(());
-    let host = Desktop { project, outcome: &mut outcome, is_typing: false };
+    let host = Desktop { project, outcome: &mut outcome, is_typing: false, screen_reader: None };
     let ran = event_loop.run_app(&mut App::new(&mut driver, options, tools, Box::new(host)));
     ran.map_err(|error| Stop::Machine(format!("the window failed: {error}"))).and(outcome)
 }
@@ -80,7 +83,24 @@ impl Host for Desktop<'_> {
     }
 
     fn main_window(&self, attributes: WindowAttributes) -> WindowAttributes {
-        attributes
+        attributes.with_visible(false)
+    }
+
+    fn opened(&mut self, event_loop: &ActiveEventLoop, window: &Window) {
+        self.screen_reader = Some(ScreenReader::new(event_loop, window));
+        window.set_visible(true);
+    }
+
+    fn window_event(&mut self, window: &Window, event: &WindowEvent) {
+        if let Some(reader) = &mut self.screen_reader {
+            reader.adapter.process_event(window, event);
+        }
+    }
+
+    fn announce(&mut self, tree: &dyn Fn() -> accesskit::TreeUpdate) {
+        if let Some(reader) = &mut self.screen_reader {
+            reader.adapter.update_if_active(tree);
+        }
     }
 
     fn player_files(&mut self, driver: &Driver) -> Box<dyn PlayerFiles> {
@@ -122,7 +142,7 @@ impl Host for Desktop<'_> {
     }
 
     fn next_event(&mut self) -> Option<HostEvent> {
-        None
+        self.screen_reader.as_ref()?.requests.try_recv().ok().map(HostEvent::Request)
     }
 
     fn rest(&mut self, time: Duration, _: bool) {

@@ -6,6 +6,7 @@ mod arguments;
 mod host;
 mod logging;
 mod messages;
+mod screen_reader;
 #[cfg_attr(windows, path = "system/windows.rs")]
 #[cfg_attr(not(windows), path = "system/unix.rs")]
 mod system;

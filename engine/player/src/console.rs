@@ -2,6 +2,7 @@
 
 mod views;
 
+use crate::pressing;
 use std::path::Path;
 
 use lindwurm_base::words::one_of;
@@ -93,7 +94,7 @@ impl Session<'_> {
             }
             "point" => {
                 let (x, y) = rest.split_once(' ').unwrap_or((rest, ""));
-                self.give(Input::point([number(x, 0.0, 1.0)?, number(y.trim(), 0.0, 1.0)?]));
+                self.point([number(x, 0.0, 1.0)?, number(y.trim(), 0.0, 1.0)?]);
             }
             "views" => return Ok(views::report(self, size)),
             "status" => {
@@ -160,9 +161,9 @@ impl Session<'_> {
             .find(|name| name.as_str() == written)
             .ok_or_else(|| format!("there is no {class} `{written}`{choices}"))?;
         match (command, &words[1..]) {
-            ("press", []) => self.press(action, player),
-            ("hold", []) => self.give(Input::Hold { action, player }),
-            ("release", []) => self.give(Input::Release { action, player }),
+            ("press", []) => pressing::press(self, action, player),
+            ("hold", []) => pressing::hold(self, action, player),
+            ("release", []) => pressing::release(self, action, player),
             ("tilt", [value]) => self.give(Input::tilt(action, player, number(value, -1.0, 1.0)?)),
             _ => {
                 return Err(format!(

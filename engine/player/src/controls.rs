@@ -173,6 +173,7 @@ impl Controls {
         }
         self.uses_touch &= !std::mem::take(&mut self.gamepads.was_used);
         menus::repeat_held(session);
+        menus::pointer::follow_views(session);
         let captures = self.is_focused && !self.uses_touch && menus::captures_pointer(session);
         if captures != self.mouse.is_captured() {
             self.mouse.capture(&self.window, captures);

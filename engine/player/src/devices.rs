@@ -19,6 +19,17 @@ columns! {
     }
 }
 
+/// The words of the keys and gamepad buttons with which a player does an Action.
+pub(crate) fn bindings_of(world: &World, action: Name, player: u8) -> Vec<String> {
+    let (store, columns) = (&world.store, ActionColumns::bind(world.store.program()));
+    let Some(id) = store.global(action).filter(|&id| store.is_a(id, native!("Action"))) else { return Vec::new() };
+    let keys = [columns.key, columns.player2_key].get(usize::from(player) - 1).copied();
+    let words = |column| {
+        store.value(id, column).items().iter().filter_map(Value::as_str).map(str::to_owned).collect::<Vec<_>>()
+    };
+    keys.into_iter().chain([columns.button]).flat_map(words).collect()
+}
+
 /// The schema's word for a physical key.
 pub(crate) fn key_word(code: KeyCode) -> String {
     let name = format!("{code:?}");

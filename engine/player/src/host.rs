@@ -5,7 +5,8 @@ use std::time::Duration;
 use glam::Vec4;
 use lindwurm_audio::Mixer;
 use lindwurm_driver::Driver;
-use winit::event::Ime;
+use winit::event::{Ime, WindowEvent};
+use winit::event_loop::ActiveEventLoop;
 use winit::keyboard::KeyCode;
 use winit::window::{Window, WindowAttributes};
 
@@ -25,6 +26,8 @@ pub enum HostEvent {
     GraphicsReset,
     /// The screen is the only way to give input.
     TouchOnly,
+    /// A screen reader wants something done to a view.
+    Request(accesskit::ActionRequest),
 }
 
 pub trait Host {
@@ -32,6 +35,15 @@ pub trait Host {
     fn has_windows(&self) -> bool;
 
     fn main_window(&self, attributes: WindowAttributes) -> WindowAttributes;
+
+    /// Called once the main window is there, and before anything is drawn in it.
+    fn opened(&mut self, _: &ActiveEventLoop, _: &Window) {}
+
+    /// Is told of each of the main window's events.
+    fn window_event(&mut self, _: &Window, _: &WindowEvent) {}
+
+    /// Called after each frame. `tree` is asked only while a screen reader listens.
+    fn announce(&mut self, _tree: &dyn Fn() -> accesskit::TreeUpdate) {}
 
     fn player_files(&mut self, driver: &Driver) -> Box<dyn PlayerFiles>;
 

@@ -3,6 +3,7 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+mod accessibility;
 mod clock;
 pub mod console;
 mod controls;
@@ -18,6 +19,7 @@ mod mods;
 mod overlay;
 mod painter;
 mod pointing;
+pub mod pressing;
 mod project;
 mod recording;
 mod screens;

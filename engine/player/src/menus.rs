@@ -2,7 +2,7 @@
 
 mod clipboard;
 mod keys;
-mod pointer;
+pub(crate) mod pointer;
 
 use lindwurm_base::native;
 use lindwurm_program::Program;
@@ -12,9 +12,9 @@ use lindwurm_world::columns;
 use winit::event::{Ime, WindowEvent};
 use winit::keyboard::ModifiersState;
 
-pub(crate) use self::keys::{let_go, note_stick, repeat_held, take_pad_button};
+pub(crate) use self::keys::{let_go, meaning_of_word, note_stick, repeat_held, take_pad_button};
 pub use self::keys::{meaning, typed, unclaimed_key};
-pub(crate) use self::pointer::click_at;
+
 pub use self::pointer::notches;
 use crate::Session;
 
@@ -62,8 +62,8 @@ pub(crate) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
         WindowEvent::Ime(event) => {
             session.presenter.views.composing =
                 if let Ime::Preedit(text, _) = event { text.clone() } else { String::new() };
-            if let (Ime::Commit(text), Some(_)) = (event, text_field(session)) {
-                give(session, Some(Input::View(clipboard::one_line(text))));
+            if let (Ime::Commit(text), Some(field)) = (event, text_field(session)) {
+                give(session, Some(Input::View(clipboard::typed(session.world(), field, text))));
             }
             true
         }
@@ -71,7 +71,7 @@ pub(crate) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
     }
 }
 
-fn give(session: &mut Session, input: Option<Input>) {
+pub(crate) fn give(session: &mut Session, input: Option<Input>) {
     if let Some(input) = input.filter(|_| !session.is_replaying()) {
         session.give(input);
     }

@@ -81,7 +81,7 @@ impl Screens {
         event_loop: &ActiveEventLoop,
         program: &Program,
         options: &Options,
-        host: &dyn Host,
+        host: &mut dyn Host,
     ) -> Result<Self, Stop> {
         let size = match program.object(main_window(program)).map(|window| window.value(native!("size"))) {
             Some(Value::IVector([width, height, ..])) => (width as u32, height as u32),
@@ -89,6 +89,7 @@ impl Screens {
         };
         let wishes = Wishes { title: "Lindwurm".to_owned(), size, fullscreen: false };
         let main = open(event_loop, host.main_window(attributes(&wishes.title, options.size.unwrap_or(size))))?;
+        host.opened(event_loop, &main);
         let mut screens = Self {
             renderer: WindowRenderer::new(main.clone(), options.graphics.backend()),
             screens: vec![Screen { output: Output::Screen, window: Some(main.clone()), wishes }],

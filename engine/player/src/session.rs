@@ -305,11 +305,6 @@ impl<'d> Session<'d> {
         }
     }
 
-    pub fn press(&mut self, action: Name, player: u8) {
-        self.give(Input::Hold { action, player });
-        self.give(Input::Release { action, player });
-    }
-
     pub fn deal_with_outbox(&mut self) {
         let outbox = self.game.take_outbox();
         if self.is_muted() {

@@ -86,6 +86,7 @@ impl<'d> App<'d> {
                     match event {
                         HostEvent::Ime(ime) => play.input(&WindowEvent::Ime(ime), &mut self.tools, screens),
                         HostEvent::GraphicsReset => screens.reopen_device(),
+                        HostEvent::Request(request) => crate::accessibility::obey(&mut play.session, &request),
                         HostEvent::TouchOnly => play.controls.uses_touch = true,
                     }
                 }
@@ -103,7 +104,11 @@ impl<'d> App<'d> {
                 presenter.compose(None, error_view(&errors_of(driver)).as_slice(), screens.size());
                 screens.present(&presenter.frame, &Driver::fallback_render_graph(), &mut Vec::new())
             }
-            Stage::Playing(play) => play.draw(event_loop, &mut self.tools, screens),
+            Stage::Playing(play) => {
+                let is_drawn = play.draw(event_loop, &mut self.tools, screens);
+                self.host.announce(&|| play.accessibility.tree(&play.session));
+                is_drawn
+            }
             Stage::Over => Ok(false),
         }
     }
@@ -151,7 +156,7 @@ fn errors_of(driver: &Driver) -> Vec<Report> {
 impl ApplicationHandler for App<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         if let (Stage::Waiting(driver, _), None) = (&self.stage, &self.screens) {
-            let opened = Screens::open(event_loop, driver.compiler().program(), &self.options, &*self.host);
+            let opened = Screens::open(event_loop, driver.compiler().program(), &self.options, &mut *self.host);
             let goes_on = opened.and_then(|screens| {
                 self.screens.insert(screens).main.request_redraw();
                 self.turn()
@@ -165,6 +170,9 @@ impl ApplicationHandler for App<'_> {
             self.keep_settings();
         }
         let Some(screens) = self.screens.as_mut().filter(|_| !event_loop.exiting()) else { return };
+        if id == screens.main.id() {
+            self.host.window_event(&screens.main, &event);
+        }
         match (&event, id == screens.main.id()) {
             (WindowEvent::CloseRequested | WindowEvent::Destroyed, true) => event_loop.exit(),
             (WindowEvent::CloseRequested | WindowEvent::Destroyed, false) => screens.close(id),

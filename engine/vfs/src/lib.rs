@@ -2,6 +2,7 @@
 //!
 //! This crate's Rust API is internal to Lindwurm.
 
+pub mod aseprite;
 mod atomic;
 mod folder;
 mod libraries;

@@ -21,7 +21,7 @@ use crate::package::{in_file, problem};
 use crate::{Folder, Manifest, Pack, Vfs, path};
 use crate::{Memory, Package, Role, mod_order};
 
-const KEPT_SIDE_BY_SIDE: [&str; 3] = ["kdl", "xlml", "wurm"];
+const KEPT_SIDE_BY_SIDE: [&str; 4] = ["kdl", "xlml", "wurm", "yarn"];
 
 /// The mod or the library that a file comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]

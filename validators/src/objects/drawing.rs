@@ -11,8 +11,13 @@ use lindwurm_shader::{Dimension, Language, MAX_UNITS, Parameter, Program, Role};
 
 use super::Site;
 
-pub(super) const ALL: &[super::Check] =
-    &[("Material", material), ("SurfacePass", surface_pass), ("RenderPass", render_pass), ("Model", model)];
+pub(super) const ALL: &[super::Check] = &[
+    ("Material", material),
+    ("SurfacePass", surface_pass),
+    ("RenderPass", render_pass),
+    ("Model", model),
+    ("Sprite", sprite),
+];
 
 fn entries(object: &Blueprint, field: Name) -> Vec<(String, Value)> {
     let Value::Map(entries) = object.value(field) else { return Vec::new() };
@@ -162,7 +167,8 @@ impl<'p> Site<'_, 'p> {
         let numbers = parameters(program).filter(|it| it.given_at.is_none()).map(|it| it.name);
         let textures =
             program.interface.textures.iter().map(|slot| slot.name).filter(|_| program.language == Language::Wgsl);
-        let textures = textures.filter(|name| MaterialMap::ALL.iter().all(|map| map.slot() != name.as_str()));
+        let from_the_engine = MaterialMap::ALL.iter().map(|map| map.slot()).chain(["flat_shadows"]);
+        let textures = textures.filter(|name| from_the_engine.clone().all(|slot| slot != name.as_str()));
         let missing = numbers
             .map(|name| (name, native!("parameters"), "1"))
             .chain(textures.map(|name| (name, native!("textures"), "\"file.png\"")));
@@ -279,6 +285,21 @@ fn render_pass(site: &mut Site) {
     supplied.extend((0..16).map(|unit| format!("texture{unit}")));
     for program in &programs {
         site.needs(program, &[object], &supplied);
+    }
+}
+
+fn sprite(site: &mut Site) {
+    let Value::IVector([columns, rows, ..]) = site.object.value(native!("grid")) else { return };
+    let texture = site.object.value(native!("texture")).as_global().and_then(|name| site.program.object(name));
+    let file = texture.and_then(|texture| Name::existing(texture.value(native!("file")).as_str()?));
+    let [width, height] = match site.object.value(native!("region")) {
+        Value::Vector([.., width, height]) if width > 0.0 || height > 0.0 => [width as i32, height as i32],
+        _ => file.and_then(|file| site.assets.size(file)).map_or([0; 2], |size| size.as_ivec2().to_array()),
+    };
+    if columns > 0 && rows > 0 && (width % columns != 0 || height % rows != 0) {
+        let message = format!("{width} by {height} pixels cannot be cut into {columns} by {rows} equal frames");
+        site.report(Code::UnevenSheet, &["grid"], message)
+            .help("count the columns and rows again, or leave out the sheet's margin with `region`");
     }
 }
 

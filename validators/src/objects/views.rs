@@ -2,6 +2,7 @@
 
 mod gather;
 mod glyphs;
+mod translations;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -96,6 +97,10 @@ fn texts_of(program: &lindwurm_program::Program, language: Name) -> BTreeMap<Str
     [native!("plurals"), native!("texts")].into_iter().flat_map(entries).collect()
 }
 
+fn original_language(program: &lindwurm_program::Program) -> Option<Name> {
+    program.object(program.game?)?.value(native!("language")).as_global()
+}
+
 /// A text that translators are to translate.
 #[derive(Default)]
 pub struct Wanted {
@@ -110,11 +115,18 @@ pub fn texts_to_translate(program: &lindwurm_program::Program) -> BTreeMap<Strin
     for item in program.unordered_items().filter(|item| !item.name.is_native()) {
         let found = Gathered::of(program, item);
         languages.extend(found.language.map(|_| item.name));
-        for written in found.texts.iter().filter(|written| written.meaning != Meaning::Shown) {
+        for (key, text, _) in
+            found.lines.iter().filter(|(key, text, _)| key != text || text.contains(char::is_alphabetic))
+        {
+            wanted.entry(key.to_string()).or_default().text =
+                if key == text { String::new() } else { text.to_string() };
+        }
+        for written in found.texts.iter().filter(|written| !matches!(written.meaning, Meaning::Shown | Meaning::Tagged))
+        {
             wanted.entry(written.text.to_string()).or_default().is_plural |= written.meaning == Meaning::Plural;
         }
     }
-    let own = program.game.and_then(|game| program.object(game)?.value(native!("language")).as_global());
+    let own = original_language(program);
     languages.sort_by_key(|&language| (Some(language) != own, language.as_str()));
     for &language in languages.iter().rev() {
         for (key, text) in texts_of(program, language) {
@@ -135,6 +147,7 @@ impl Texts {
         for &name in changed.iter().filter(|name| !name.is_native()) {
             let new = program.item(name).map(|item| Gathered::of(program, item)).filter(|found| !found.is_empty());
             differs |= new.is_some() | self.gathered.remove(&name).is_some();
+            differs |= program.game == Some(name);
             self.gathered.extend(new.map(|new| (name, new)));
         }
         let fonts = self.gathered.values().flat_map(|found| &found.fonts).filter_map(|&path| content.assets.font(path));
@@ -159,16 +172,53 @@ impl Texts {
     fn judge(&mut self, content: Content) {
         let languages = self.languages(content);
         let keys: BTreeSet<&str> = languages.iter().flat_map(|(.., texts)| texts.keys()).map(String::as_str).collect();
+        let original = original_language(content.program);
+        let lines: Vec<_> = self.gathered.values().flat_map(|found| &found.lines).collect();
+        let reference = languages.iter().find(|(name, ..)| Some(*name) == original).or(languages.first());
+        // With no texts of its own, the Game's language is what the keys are written in.
+        let shows_keys = reference.is_some_and(|(name, _, texts)| Some(*name) == original && texts.is_empty());
+        let line_texts: BTreeMap<&str, &str> = lines.iter().map(|(key, text, _)| (&**key, &**text)).collect();
+        let written = || self.gathered.values().flat_map(|found| &found.texts);
+        let keys_with =
+            |meaning| written().filter(move |it| it.meaning == meaning).map(|it| &*it.text).collect::<BTreeSet<_>>();
+        let (tagged, counted) = (keys_with(Meaning::TaggedKey), keys_with(Meaning::Plural));
+        for (_, text, place) in &lines {
+            self.diagnostics.extend(self.glyphs.check(text, || *place));
+            self.diagnostics.extend(translations::unknown_icon(content.program, text, || *place));
+        }
         for (name, place, texts) in &languages {
-            let lacking: Vec<_> = keys.iter().filter(|&&key| !texts.contains_key(key)).collect();
+            let is_reference = reference.is_some_and(|(own, ..)| own == name);
+            let of_lines = line_texts
+                .iter()
+                .filter(|(_, text)| !is_reference && text.contains(char::is_alphabetic))
+                .map(|(key, _)| key);
+            let of_others = keys.iter().filter(|&key| !(is_reference && shows_keys) && !line_texts.contains_key(key));
+            let lacking: Vec<_> =
+                of_others.chain(of_lines).filter(|&&key| !texts.contains_key(key)).map(|key| shortened(key)).collect();
             if !lacking.is_empty() {
-                let (place, message) = (
-                    (content.place_within)(*place, &["texts"]),
-                    format!("`{name}` has no text for {}", all_of(lacking)),
-                );
+                let message = format!("`{name}` has no text for {}", all_of(lacking));
                 self.diagnostics
-                    .push_mut(Diagnostic::new(Code::MissingTranslation, place, message))
+                    .push_mut(Diagnostic::new(
+                        Code::MissingTranslation,
+                        (content.place_within)(*place, &["texts"]),
+                        message,
+                    ))
                     .help("add it; until then another language's text is shown");
+            }
+            for (key, text) in texts {
+                let place = || (content.place_within)(*place, &["texts", key, "0"]);
+                let of_reference = reference.and_then(|(.., texts)| texts.get(key)).map(String::as_str);
+                let source = line_texts.get(&**key).copied().or(of_reference).or(shows_keys.then_some(key));
+                let wrong = source
+                    .and_then(|source| translations::wrong_placeholder(key, source, text, counted.contains(&**key)));
+                self.diagnostics.extend(
+                    wrong.map(|why| Diagnostic::new(Code::WrongPlaceholder, place(), format!("in `{name}`, {why}"))),
+                );
+                if tagged.contains(&**key)
+                    || source.is_some_and(translations::has_tags) && !line_texts.contains_key(&**key)
+                {
+                    self.diagnostics.extend(translations::bad_tag(content.program, text, place));
+                }
             }
             for (key, text) in texts {
                 self.diagnostics
@@ -180,9 +230,12 @@ impl Texts {
                 Some((field, index)) => (content.place_within)(*place, &[field.bare(), &index.to_string()]),
                 None => *place,
             };
-            if *meaning == Meaning::Shown {
+            if *meaning == Meaning::Tagged {
+                self.diagnostics.extend(translations::bad_tag(content.program, text, place));
+            }
+            if matches!(meaning, Meaning::Shown | Meaning::Tagged) {
                 self.diagnostics.extend(self.glyphs.check(text, place));
-            } else if !keys.contains(&**text) {
+            } else if !keys.contains(&**text) && !(shows_keys && languages.len() == 1) {
                 let message = format!("no Language has a text for `{}`", shortened(text));
                 let warning = self.diagnostics.push_mut(Diagnostic::new(Code::MissingTranslation, place(), message));
                 match lindwurm_base::words::nearest(text, keys.iter().copied()) {

@@ -99,7 +99,13 @@ impl Assets {
     /// That of a picture, which is always at hand.
     pub fn layout(&self, path: Name) -> Option<Layout> {
         let slot = self.slots.get(&Key::File(path, Kind::Bitmap))?;
-        if let Summary::Layout(layout) = slot.summary { Some(layout) } else { None }
+        if let Summary::Picture(layout, _) = slot.summary { Some(layout) } else { None }
+    }
+
+    /// That of a picture, which is always at hand.
+    pub fn size(&self, path: Name) -> Option<glam::UVec2> {
+        let slot = self.slots.get(&Key::File(path, Kind::Bitmap))?;
+        if let Summary::Picture(_, size) = slot.summary { Some(size) } else { None }
     }
 
     pub fn clip(&self, path: Name) -> Option<Clip> {

@@ -97,7 +97,7 @@ struct Freed {
 /// What checks ask about. It is never freed, so that an edit need not decode other scenes' assets.
 pub(crate) enum Summary {
     Skeleton(Arc<Mesh>),
-    Layout(Layout),
+    Picture(Layout, glam::UVec2),
     Seconds(f64),
     None,
 }
@@ -117,7 +117,7 @@ impl Slot {
     pub fn new(source: Source, asset: Asset) -> Arc<Self> {
         let summary = match &asset {
             Asset::Mesh(mesh) => Summary::Skeleton(mesh.skeleton().into()),
-            Asset::Bitmap(bitmap) => Summary::Layout(bitmap.layout()),
+            Asset::Bitmap(bitmap) => Summary::Picture(bitmap.layout(), bitmap.size().truncate()),
             Asset::Stream(stream) => Summary::Seconds(stream.seconds()),
             Asset::Pieces(_) | Asset::Clip(_) | Asset::Font(_) => Summary::None,
         };

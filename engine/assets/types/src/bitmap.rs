@@ -13,6 +13,14 @@ pub enum Layout {
     Volume,
 }
 
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Opacity {
+    Solid,
+    /// Each texel is either solid or unseen.
+    Holes,
+    SeeThrough,
+}
+
 /// In rows from the top, layer after layer.
 #[derive(Clone, PartialEq)]
 pub enum Texels {
@@ -82,6 +90,15 @@ impl Bitmap {
             (_, Some(&fine)) => f32::from(fine) / 65535.0,
             (Texels::Bytes(texels), None) => f32::from(texels[index][0]) / 255.0,
             (Texels::Light(texels), None) => texels[index][0],
+        }
+    }
+
+    /// Looks at every texel.
+    pub fn opacity(&self) -> Opacity {
+        match &self.texels {
+            Texels::Bytes(texels) if texels.iter().any(|texel| !matches!(texel[3], 0 | u8::MAX)) => Opacity::SeeThrough,
+            Texels::Bytes(texels) if texels.iter().any(|texel| texel[3] == 0) => Opacity::Holes,
+            Texels::Bytes(_) | Texels::Light(_) => Opacity::Solid,
         }
     }
 

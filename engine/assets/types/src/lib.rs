@@ -19,7 +19,7 @@ pub mod vertex;
 
 use std::fmt;
 
-pub use bitmap::{Bitmap, Layout, Texels};
+pub use bitmap::{Bitmap, Layout, Opacity, Texels};
 pub use font::Font;
 pub use image::Image;
 pub use material::{Alpha, Map, MapPlacement, MapPlacements, MeshMaterial, Response, Wrapping};

@@ -192,6 +192,23 @@ impl Rig {
         bones.extend(self.bones.iter().map(|&(index, inverse_bind)| joint(index) * inverse_bind));
     }
 
+    /// For each joint, whether it is a bone or has a track in a clip that counts.
+    pub fn moved_by(&self, moments: &[(Moment, f32)]) -> Vec<bool> {
+        let clips = moments.iter().filter_map(|&(moment, weight)| match moment {
+            Moment::Clip { clip, .. } if weight > 0.0 => self.clips.get(clip),
+            _ => None,
+        });
+        let targets = clips.flat_map(|clip| &clip.tracks).filter_map(|track| match track.target {
+            Target::Position(joint) | Target::Rotation(joint) | Target::Scale(joint) => Some(joint),
+            Target::MorphWeight(_) => None,
+        });
+        let mut moved = vec![false; self.joints.len()];
+        for joint in targets.chain(self.bones.iter().map(|&(joint, _)| joint)).filter(|&it| it < self.joints.len()) {
+            moved[joint] = true;
+        }
+        moved
+    }
+
     fn add_tracks(&self, blend: &mut Blend, one: &mut (Vec<Placement>, Vec<f32>), moment: Moment, weight: f32) {
         let (joints, morph_weights) = one;
         joints.clear();

@@ -19,6 +19,7 @@ mod objects;
 mod operators;
 mod patterns;
 mod statements;
+mod texts;
 mod waiting;
 
 use lindwurm_base::{Code, Name, Span};
@@ -161,7 +162,9 @@ impl<'c, 'db> Checker<'c, 'db> {
         }
         let typed = match &expr.kind {
             ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::None => literals::plain(expr),
-            ExprKind::String(segments) => self.string(segments, span),
+            ExprKind::String(segments) => {
+                texts::named_in_dialogue(self, segments, expected, span).unwrap_or_else(|| self.string(segments, span))
+            }
             ExprKind::Word(word) => self.word(*word, expected, span),
             ExprKind::List(items) => self.list(items, expected, span),
             ExprKind::Map(entries) => self.map(entries, expected, span),

@@ -1,7 +1,7 @@
 //! From a file's text to its top-level items.
 
 use crate::imports::{self, Request, Role};
-use lindwurm_import::{Format, Translation};
+use lindwurm_import::{Format, Translation, yarn};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -158,6 +158,7 @@ pub(crate) fn parse(db: &dyn Db, file: File) -> Parsed {
                 reader.markup(item.tree, item.offset);
             }
         }
+        _ if yarn::is_yarn(path.as_str()) => reader.dialogue(text),
         _ if let Some(format) = Format::of(path.as_str()) => reader.import(format, text, file.requests(db)),
         _ => reader.script(&Text::plain(&**text), 0),
     }
@@ -275,6 +276,17 @@ impl Reader {
         }
     }
 
+    fn dialogue(&mut self, text: &str) {
+        let mut dialogue = yarn::read(text, Anchor::File(self.path));
+        for code in &dialogue.scripts {
+            self.script(code, 0);
+        }
+        if let Some(item) = dialogue.variables.and_then(lindwurm_syntax::Sketch::into_item) {
+            self.markup(item.tree, item.offset);
+        }
+        self.parsed.diagnostics.append(&mut dialogue.diagnostics);
+    }
+
     fn import(&mut self, format: Format, text: &str, requests: &[Request]) {
         let keywords: Vec<_> = keyword::reserved_in_markup().collect();
         let mut reader = lindwurm_import::Reader::new(format, text, Anchor::File(self.path), &keywords);
@@ -333,11 +345,9 @@ impl Reader {
             }
         } else if root.is("replace") && self.is_in_mod {
             self.replace(root, offset, judged);
-        } else if let Some(target) = root
-            .arguments()
-            .next()
-            .filter(|target| root.is("patch") && (self.is_in_mod || target.text().contains("::")))
-        {
+        } else if let Some(target) = root.arguments().next().filter(|target| {
+            root.is("patch") && (self.is_in_mod || target.text().contains("::") || yarn::is_yarn(self.path.as_str()))
+        }) {
             let name = self.name(&format!("patch#{}#{}", self.path, target.text()));
             self.add(name, if root.is_broken() { Kind::Broken } else { Kind::Patch }, offset, source).class =
                 Some(Name::new(target.text()));

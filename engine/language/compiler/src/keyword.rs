@@ -32,7 +32,9 @@ pub(crate) fn which<'k>(node: Node, keywords: &[&'k str]) -> Option<&'k str> {
 /// `link` is too good a name for a field to reserve, so it is the keyword only with a field and a place.
 fn is_link(node: Node) -> bool {
     let has_two_words = node.arguments().len() == 2 && node.arguments().all(|word| word.as_number().is_none());
-    has_two_words || node.children().any(|child| child.is("to"))
+    // Another program's file holds no code.
+    !matches!(node.name().form(), lindwurm_syntax::Form::Typed(_))
+        && (has_two_words || node.children().any(|child| child.is("to")))
 }
 
 pub(crate) fn children_called<'t>(node: Node<'t>, keyword: &'static str) -> impl Iterator<Item = Node<'t>> {

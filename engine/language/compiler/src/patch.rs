@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use lindwurm_base::words::shortened;
 use lindwurm_base::{Anchor, Code, ItemId, MAX_NESTING, Name, Place, Span, name, native};
+use lindwurm_import::yarn::is_yarn;
 use lindwurm_syntax::{Graft, Node, Tree};
 
 use self::merge::Merger;
@@ -114,7 +115,11 @@ query! {
             let author = patch.file.origin(db).as_ref().map_or("the game", |origin| &origin.mod_name);
             merger.viewpoints.push(Viewpoint::of_file(db, Some(patch.id.file)));
             let Some(end) = start.checked_add(tree.root().span().end + 1) else { break };
-            merger.merge(&mut graft, Graft::of(tree.root(), start));
+            let mut own = Graft::of(tree.root(), start);
+            if is_yarn(patch.id.file.as_str()) {
+                merge::drop_known_fields(&graft, &mut own);
+            }
+            merger.merge(&mut graft, own);
             layers.push(Layer { start, patch: patch.id, mod_name: Name::new(author), is_a_mods: patch.layer > 0 });
             start = end;
         }
@@ -146,6 +151,12 @@ pub(crate) fn check(cx: &mut Context, patch: Definition, node: Node) -> Option<(
     for child in node.children().filter(|child| keyword::which(*child, &merge::UNPATCHABLE).is_some()) {
         cx.report(Code::Misplaced, child.name().span(), format!("a patch cannot change `{}`", child.name().text()))
             .help("to change that, `replace` the file that declares it");
+    }
+    for variable in node.children().filter_map(keyword::name_of).filter(|_| is_yarn(patch.id.file.as_str())) {
+        if cx.member(native!("Game"), Name::new(variable.text())).native.is_some() {
+            let message = format!("every Game has a `{}`, so no variable can be called that", variable.text());
+            cx.report(Code::DuplicateName, variable.span(), message).help("give the variable another name");
+        }
     }
     let Some(found) = target(db, patch.id.file, name) else {
         let known = cx.known_names(written.text(), |kind| matches!(kind, Kind::Class | Kind::Object));

@@ -114,16 +114,6 @@ pub(crate) fn source_in_units<'a>(place: Place, unit: impl Fn(Name) -> Option<&'
     let file = anchor.file()?;
     let offset = if let Anchor::Item(id) = anchor { *unit(file)?.offsets.get(&id)? } else { 0 };
     let text = unit(file).map(|unit| unit.text.clone()).unwrap_or_default();
-    if matches!(Format::of(file.as_str()), Some(Format::Tiled | Format::Ldtk))
-        && let (linked, start, own) = lindwurm_import::piece_at(&text, span.start as usize)
-        && own.len() < text.len()
-    {
-        return Some(Source {
-            file: Some(linked.map_or(file, Name::new)),
-            text: own.into(),
-            span: span.relative_to(start as u32),
-        });
-    }
     Some(Source { file: Some(file), text, span: span.moved(offset) })
 }
 

@@ -21,7 +21,7 @@ pub(crate) fn hidden_by_mod(file: Name, origin: &Origin) -> Option<Diagnostic> {
 }
 
 pub fn is_content(file: &str) -> bool {
-    Language::of_extension(&path::extension(file)).is_some()
+    Language::of_extension(&path::extension(file)).is_some() || lindwurm_import::yarn::is_yarn(file)
 }
 
 pub struct Files {

@@ -1,5 +1,6 @@
 //! Diagnostics with their places resolved to files, lines and columns. Serialised, a report is the JSON diagnostic.
 
+use lindwurm_import::Format;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -96,18 +97,31 @@ impl Report {
 pub(crate) struct Reporter<'a> {
     source: &'a dyn Fn(Place) -> Option<Source>,
     lines: FxHashMap<Option<Name>, LineIndex>,
+    /// The files that a map's text is made of, by where they begin in it.
+    linked: FxHashMap<Name, Vec<(u32, Name, Arc<str>)>>,
 }
 
 impl<'a> Reporter<'a> {
     pub fn new(source: &'a dyn Fn(Place) -> Option<Source>) -> Self {
-        Self { source, lines: FxHashMap::default() }
+        Self { source, lines: FxHashMap::default(), linked: FxHashMap::default() }
+    }
+
+    fn source(&mut self, place: Place) -> Option<Source> {
+        let whole = (self.source)(place)?;
+        let is_a_map = |file: &Name| matches!(Format::of(file.as_str()), Some(Format::Tiled | Format::Ldtk));
+        let Some(map) = whole.file.filter(is_a_map) else { return Some(whole) };
+        let files = self.linked.entry(map).or_insert_with(|| {
+            let files = lindwurm_import::files_in(&whole.text);
+            files.map(|(path, start, own)| (start as u32, path.map_or(map, Name::new), own.into())).collect()
+        });
+        let (start, file, text) = &files[files.partition_point(|(start, ..)| *start <= whole.span.start) - 1];
+        Some(Source { file: Some(*file), text: text.clone(), span: whole.span.relative_to(*start) })
     }
 
     pub fn all<'d>(&mut self, diagnostics: impl Iterator<Item = &'d Diagnostic>) -> Vec<Report> {
         let mut sorted: Vec<_> = diagnostics.collect();
         sorted.sort_by_cached_key(|diagnostic| {
-            let place =
-                (self.source)(diagnostic.place).map(|source| (source.file.map(Name::as_str), source.span.start));
+            let place = self.source(diagnostic.place).map(|source| (source.file.map(Name::as_str), source.span.start));
             (diagnostic.code.severity(), place, diagnostic.message.clone())
         });
         sorted.dedup();
@@ -129,7 +143,7 @@ impl<'a> Reporter<'a> {
         let mut labels: Vec<_> =
             labels.map(|(place, text)| ReportLabel { location: self.locate(place), text: text.clone() }).collect();
         let location = self.locate(diagnostic.place);
-        let imported = anchor.file().filter(|file| lindwurm_import::Format::of(file.as_str()).is_some());
+        let imported = anchor.file().filter(|file| Format::of(file.as_str()).is_some());
         if let Some(cell) =
             imported.and_then(|file| lindwurm_import::cell_at(file.as_str(), &location.text, location.bytes.start))
         {
@@ -139,7 +153,8 @@ impl<'a> Reporter<'a> {
             }
         }
         // Fixes are spelt as markup, which another program's file is not.
-        let fix = diagnostic.fix.iter().filter(|_| imported.is_none()).map(|edit| {
+        let is_yarn = anchor.file().is_some_and(|file| lindwurm_import::yarn::is_yarn(file.as_str()));
+        let fix = diagnostic.fix.iter().filter(|_| imported.is_none() && !is_yarn).map(|edit| {
             let end = self.locate(anchor.at(edit.span.at_end()));
             Fix {
                 location: self.locate(anchor.at(edit.span)),
@@ -161,7 +176,7 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn locate(&mut self, place: Place) -> Location {
-        let Some(Source { file, text, span }) = (self.source)(place) else {
+        let Some(Source { file, text, span }) = self.source(place) else {
             return Location { line: 1, column: 1, ..Location::default() };
         };
         let span = span.range();

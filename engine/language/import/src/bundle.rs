@@ -11,6 +11,7 @@ use crate::{Format, Reader};
 
 const UNREAD: char = '?';
 const MOST_FILES: usize = 10_000;
+const MOST_REPEATED_BYTES: usize = 16 << 20;
 
 pub(crate) fn main(text: &str) -> &str {
     text.split('\0').next().unwrap_or(text)
@@ -27,10 +28,9 @@ pub fn linked_files(text: &str) -> impl Iterator<Item = &str> {
     pieces(text).map(|(path, ..)| path)
 }
 
-/// The file in which an offset lies, unless that is the map itself; where its text begins; and that.
-pub fn piece_at(text: &str, offset: usize) -> (Option<&str>, usize, &str) {
-    let found = pieces(text).take_while(|&(_, start, _)| start <= offset).last();
-    found.map_or((None, 0, main(text)), |(path, start, own)| (Some(path), start, own))
+/// The map itself, which has no path here, and the linked files: each with where its text begins, and that.
+pub fn files_in(text: &str) -> impl Iterator<Item = (Option<&str>, usize, &str)> {
+    [(None, 0, main(text))].into_iter().chain(pieces(text).map(|(path, start, own)| (Some(path), start, own)))
 }
 
 /// `read` gives the text of a file of the project, or why not.
@@ -73,7 +73,7 @@ impl<'t> Reader<'t> {
         let known = self.linked.get_or_insert_with(|| pieces(text).map(|piece| (piece.0, piece)).collect());
         let why = match known.get(&*wanted) {
             Some(&(path, start, text)) if !text.starts_with(UNREAD) => {
-                return Some(Linked { path, start: start as u32, text });
+                return self.count_repeated(text.len(), span).map(|()| Linked { path, start: start as u32, text });
             }
             Some((.., why)) => why[1..].to_owned(),
             None => format!("a map may name {MOST_FILES} files, with {} MB in all", MAX_TEXT_BYTES >> 20),
@@ -85,14 +85,33 @@ impl<'t> Reader<'t> {
 
 pub(crate) type Pieces<'t> = rustc_hash::FxHashMap<&'t str, (&'t str, usize, &'t str)>;
 
-/// A path that is written in a file, from the project's root. One that leads outside is refused where it is used.
-pub(crate) fn from_root(file: &str, written: &str) -> String {
-    path::resolve(path::folder(file), written).unwrap_or_else(|| format!("/{written}"))
+/// A path that is written in a file, as the map would write it. One that leads outside is refused where it is used.
+pub(crate) fn seen_from(map: &str, file: &str, written: &str) -> String {
+    let Some(whole) = path::resolve(path::folder(file), written) else { return format!("/{written}") };
+    let (mut rest, mut folders) = (&whole[..], path::folder(map).split('/').filter(|name| !name.is_empty()).peekable());
+    while let Some((_, inner)) = rest.split_once('/').filter(|(first, _)| folders.next_if_eq(first).is_some()) {
+        rest = inner;
+    }
+    folders.map(|_| "../").chain([rest]).collect()
 }
 
 impl<'t> Reader<'t> {
     /// The path of the file in which something is written.
     pub(crate) fn piece_path(&self, span: Span) -> &'t str {
-        piece_at(self.text, span.start as usize).0.unwrap_or(self.path())
+        let holds =
+            |&&(_, start, text): &&(&str, usize, &str)| (start..=start + text.len()).contains(&(span.start as usize));
+        self.linked.iter().flat_map(|pieces| pieces.values()).find(holds).map_or(self.path(), |piece| piece.0)
+    }
+
+    /// Counts the bytes of a linked file each time that it is used, since a small map could use one without end.
+    pub(crate) fn count_repeated(&mut self, bytes: usize, span: Span) -> Option<()> {
+        let (most, before) = (2 * self.text.len() + MOST_REPEATED_BYTES, self.used_bytes);
+        self.used_bytes = before.saturating_add(bytes);
+        if before <= most && self.used_bytes > most {
+            let message =
+                format!("a map may repeat {} MB of its tile sets, templates and levels", MOST_REPEATED_BYTES >> 20);
+            self.report(Code::TooLarge, span, message);
+        }
+        (self.used_bytes <= most).then_some(())
     }
 }

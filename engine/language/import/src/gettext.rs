@@ -55,6 +55,13 @@ impl Message {
     }
 }
 
+/// An ASCII character in octal or after an `x`, and the rest.
+fn numbered_byte(text: &str) -> Option<(char, &str)> {
+    let (digits, radix, most) = text.strip_prefix('x').map_or((text, 8, 3), |digits| (digits, 16, 2));
+    let (number, rest) = digits.split_at(digits.chars().take(most).take_while(|digit| digit.is_digit(radix)).count());
+    Some((u8::from_str_radix(number, radix).ok().filter(u8::is_ascii)?.into(), rest))
+}
+
 fn unquoted(written: &str) -> Result<String, String> {
     let (mut letters, mut text) =
         (written.strip_prefix('"').ok_or("expected a string in double quotes")?.chars(), String::new());
@@ -62,6 +69,10 @@ fn unquoted(written: &str) -> Result<String, String> {
         match letters.next().ok_or("this string is not closed on its line")? {
             '"' if letters.as_str().is_empty() => return Ok(text),
             '"' => return Err("a quote inside a string is written `\\\"`".to_owned()),
+            '\\' if let Some((byte, rest)) = numbered_byte(letters.as_str()) => {
+                text.push(byte);
+                letters = rest.chars();
+            }
             '\\' => {
                 let escaped = letters.next().unwrap_or(' ');
                 let known = ESCAPES.iter().find(|(letter, _)| *letter == escaped);
@@ -138,7 +149,11 @@ impl Reader<'_> {
     fn plural_forms(&mut self, header: &str, span: Span) -> Vec<u8> {
         let rule = header
             .lines()
-            .find_map(|line| line.strip_prefix("Plural-Forms:")?.split_once("plural=")?.1.split(';').next());
+            .filter_map(|line| {
+                line.split_once(':').filter(|(name, _)| name.trim().eq_ignore_ascii_case("Plural-Forms"))
+            })
+            .flat_map(|(_, settings)| settings.split(';'))
+            .find_map(|setting| Some(setting.trim().strip_prefix("plural")?.trim_start().strip_prefix('=')?.trim()));
         // A template has this word where the rule is to go.
         let Some(rule) = rule.filter(|&rule| rule != "EXPRESSION") else { return Vec::new() };
         plurals::forms(rule).unwrap_or_else(|| {

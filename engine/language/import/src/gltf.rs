@@ -76,6 +76,43 @@ struct Scene<'r, 't, 'j> {
     animated: FxHashSet<usize>,
     pieces: BTreeSet<Piece>,
     light_scale: f32,
+    meshes: Vec<MeshFacts>,
+}
+
+#[derive(Clone, Copy)]
+struct MeshFacts {
+    has_morphs: bool,
+    min: Vec3,
+    max: Vec3,
+}
+
+impl MeshFacts {
+    /// With no mesh, those of an empty, which Blender draws from -1 to 1.
+    fn of(root: Json, mesh: Json) -> Self {
+        let primitives = || mesh.get("primitives").items();
+        let accessors = primitives().map(|it| root.get("accessors").at(it.get("attributes").get("POSITION")));
+        let corners =
+            accessors.flat_map(|accessor| ["min", "max"].map(|end| accessor.get(end).numbers().map(Vec3::from)));
+        let bounds = corners.flatten().map(|at| (at, at)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        let (min, max) = bounds.unwrap_or((Vec3::NEG_ONE, Vec3::ONE));
+        Self { has_morphs: primitives().any(|primitive| primitive.get("targets").items().len() > 0), min, max }
+    }
+}
+
+/// The first of a node's members that is not what glTF says it is, and what it should be.
+fn flaw<'j>(root: Json<'j>, node: Json<'j>) -> Option<(Json<'j>, String)> {
+    let lights = |holder: Json<'j>| holder.get("extensions").get("KHR_lights_punctual");
+    let lists = [("translation", 3), ("scale", 3), ("rotation", 4), ("matrix", 16)]
+        .map(|(name, count)| (node.get(name), count));
+    let is_wrong =
+        |&(list, count): &(Json, usize)| list.exists() && list.items().filter_map(Json::number).count() != count;
+    let indexes = [
+        (node.get("camera"), root.get("cameras"), "camera"),
+        (lights(node).get("light"), lights(root).get("lights"), "light"),
+    ];
+    let missing = indexes.into_iter().find(|(index, all, _)| index.exists() && !all.at(*index).exists());
+    let wrong = lists.into_iter().find(is_wrong).map(|(list, count)| (list, format!("expected {count} numbers")));
+    wrong.or(missing.map(|(index, _, noun)| (index, format!("there is no {noun} with this number"))))
 }
 
 impl Reader<'_> {
@@ -91,7 +128,13 @@ impl Reader<'_> {
             channels.map(|channel| channel.get("target")).filter(|target| target.get("path").text() != Some("weights"));
         let animated = targets.filter_map(|target| target.get("node").index()).collect();
         let light_scale = lights::scale(root);
-        let mut scene = Scene { reader: self, root, class: name, animated, pieces: BTreeSet::new(), light_scale };
+        if root.get("scene").exists() && !root.get("scenes").at(root.get("scene")).exists() {
+            self.report(Code::BadAsset, root.get("scene").span(), "there is no scene with this number");
+            return None;
+        }
+        let meshes = root.get("meshes").items().map(|mesh| MeshFacts::of(root, mesh)).collect();
+        let mut scene =
+            Scene { reader: self, root, class: name, animated, pieces: BTreeSet::new(), light_scale, meshes };
         let shown = if root.get("scene").exists() {
             root.get("scenes").at(root.get("scene"))
         } else {
@@ -176,6 +219,9 @@ impl<'j> Scene<'_, '_, 'j> {
                     return None;
                 }
             };
+            if let Some((member, why)) = flaw(self.root, node) {
+                self.reader.report(Code::BadAsset, member.span(), why);
+            }
             let marks = Marks::of(self.reader, node);
             if !marks.is_left_out {
                 let children = node.get("children").items().rev();
@@ -198,7 +244,8 @@ impl<'j> Scene<'_, '_, 'j> {
             let siblings = own.parent.map_or(&mut tops, |parent| &mut below[parent]);
             if is_skinned(own.node) && !children.is_empty() {
                 let span = object.name.span;
-                let place = Sketch::object(Word::made("builtin.Entity", span), None).with(self.moves(own, span));
+                let name = Word::made(format!("{name}_children"), span);
+                let place = Sketch::object(Word::made("builtin.Entity", span), Some(name)).with(self.moves(own, span));
                 siblings.push(place.with(children.into_iter().rev()));
                 tops.push(object);
             } else if holder.is_some() {
@@ -253,7 +300,10 @@ impl<'j> Scene<'_, '_, 'j> {
                 .is_some_and(|field| properties.iter().any(|given| same_word(&given.name.text, field)))
         };
         made.retain(|own| !is_given(own));
+        // The numbers that tell equal names apart shift when a node is added, so siblings are matched by the names as written.
+        let id = Some(placed.marks.name).filter(|written| !written.is_empty()).map(|written| format!("#{written}"));
         Sketch::object(class, Some(Word::made(name, span)))
+            .with(id.map(|id| Sketch::made("was", [id], span)))
             .with(made)
             .with(devices.into_iter().map(unturned))
             .with(properties)
@@ -266,27 +316,16 @@ impl<'j> Scene<'_, '_, 'j> {
         if node.get("mesh").exists() && !mesh.exists() {
             self.reader.report(Code::BadAsset, node.get("mesh").span(), "there is no mesh with this number");
         }
-        let is_its_own = is_skinned(node)
-            || node.get("extensions").get("EXT_mesh_gpu_instancing").exists()
-            || mesh.get("primitives").items().any(|primitive| primitive.get("targets").items().len() > 0);
+        let facts = node.get("mesh").index().and_then(|mesh| self.meshes.get(mesh)).copied();
+        let MeshFacts { has_morphs, min, max } = facts.unwrap_or_else(|| MeshFacts::of(self.root, Json::NONE));
+        let is_its_own =
+            is_skinned(node) || node.get("extensions").get("EXT_mesh_gpu_instancing").exists() || has_morphs;
         let piece = node.get("mesh").index().filter(|_| mesh.exists());
         let piece =
             piece.map(|mesh| self.piece(if is_its_own { Piece::Node(placed.index) } else { Piece::Mesh(mesh) }));
         let of_mesh = piece.map(|piece| Sketch::made("builtin.mesh", [piece], span));
         let model = of_mesh.clone().filter(|_| marks.is_seen).map(|mesh| component("Model", span).with([mesh]));
 
-        let accessors = mesh
-            .get("primitives")
-            .items()
-            .map(|it| self.root.get("accessors").at(it.get("attributes").get("POSITION")));
-        let corners = accessors
-            .flat_map(|accessor| ["min", "max"].map(|end| accessor.get(end).numbers().map(Vec3::from)))
-            .flatten();
-        // Blender draws an empty from -1 to 1.
-        let (min, max) = corners
-            .map(|at| (at, at))
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-            .unwrap_or((Vec3::NEG_ONE, Vec3::ONE));
         let (size, offset) =
             ((max - min).max(Vec3::splat(0.002)), Sketch::made("builtin.offset", min.midpoint(max).to_array(), span));
         let shape = |word| Sketch::made("builtin.shape", [word], span);

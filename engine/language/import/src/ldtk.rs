@@ -7,12 +7,14 @@ use lindwurm_base::{Code, Span};
 use lindwurm_syntax::{Sketch, Word};
 
 use crate::Reader;
-use crate::bundle::from_root;
+use crate::bundle::seen_from;
 use crate::json::Json;
 use crate::parts::{self, LAYER_GAP, MOST_CELLS, Part, component, listed, parallax, reference, set};
 
 /// Between the levels of a world that are only listed in a row or a column, in pixels.
 const GAP: f32 = 48.0;
+/// What a further TileLayer counts as, however few tiles it has.
+const CELLS_OF_A_SHEET: usize = 2000;
 
 struct Project<'r, 't, 'j> {
     reader: &'r mut Reader<'t>,
@@ -89,7 +91,7 @@ impl Project<'_, '_, '_> {
     }
 
     fn picture(&self, path: Json) -> Option<Sketch> {
-        let path = Word::made(from_root(self.reader.path(), path.text()?), path.span());
+        let path = Word::made(seen_from(self.reader.path(), self.reader.path(), path.text()?), path.span());
         Some(Sketch::new(Word::made("builtin.texture", path.span), [path]))
     }
 
@@ -173,7 +175,13 @@ impl Project<'_, '_, '_> {
         own.made.extend(grid.clone());
         let mut sheets = self.sheets(layer, cell, size)?.into_iter().enumerate().peekable();
         if layer.get("__type").text() == Some("IntGrid") {
-            let values: Vec<_> = layer.get("intGridCsv").items().map(|value| value.index().unwrap_or(0)).collect();
+            let values: Option<Vec<_>> = layer.get("intGridCsv").items().map(Json::index).collect();
+            let count = size.as_i64vec2().element_product();
+            let Some(values) = values.filter(|values| values.len() as i64 == count) else {
+                self.reader.report(Code::BadAsset, span, format!("this int grid should have {count} whole numbers"));
+                return None;
+            };
+            self.count_cells(values.len(), span)?;
             own.made.push(set("rows", [0; 0], span).with(listed(values.chunks(size.x as usize), span)));
         } else if let Some((_, (_, settings))) = sheets.next_if(|(_, (offset, _))| *offset == Vec2::ZERO) {
             own.made.extend(settings);
@@ -193,6 +201,14 @@ impl Project<'_, '_, '_> {
         Some(own)
     }
 
+    fn count_cells(&mut self, cells: usize, span: Span) -> Option<()> {
+        self.cells = self.cells.saturating_add(cells);
+        if self.cells > MOST_CELLS {
+            self.reader.report(Code::TooLarge, span, format!("a project's layers may have {MOST_CELLS} cells in all"));
+        }
+        (self.cells <= MOST_CELLS).then_some(())
+    }
+
     /// LDtk stacks tiles in a cell, shifts them off the grid and fades them. They are sorted into as few whole layers as
     /// keep their order; each is its offset and its settings.
     fn sheets(&mut self, layer: Json, cell: f32, size: IVec2) -> Option<Vec<(Vec2, Vec<Sketch>)>> {
@@ -208,16 +224,7 @@ impl Project<'_, '_, '_> {
                 .unwrap_or(sheets.len());
             if number == sheets.len() {
                 sheets.push((offset, alpha, Tiles::new()));
-                self.cells =
-                    self.cells.saturating_add(size.as_i64vec2().element_product().min(MOST_CELLS as i64) as usize + 1);
-            }
-            if self.cells > MOST_CELLS {
-                self.reader.report(
-                    Code::TooLarge,
-                    span,
-                    format!("a project's layers may have {MOST_CELLS} cells in all"),
-                );
-                return None;
+                self.count_cells(CELLS_OF_A_SHEET, span)?;
             }
             let flips = tile.get("f").index().unwrap_or(0);
             top.insert(own.to_array(), number);
@@ -225,6 +232,14 @@ impl Project<'_, '_, '_> {
                 [own.y, own.x],
                 tile.get("t").index().unwrap_or(0) % (1 << 28) + 1 + ((flips & 1) << 31) + ((flips & 2) << 29),
             );
+        }
+        for (.., cells) in &sheets {
+            let widths: BTreeMap<_, _> = cells.keys().map(|&[y, x]| (y, x)).collect();
+            let rows = widths.keys().last().map_or(0, |&last| (i64::from(last) + 2) * 8);
+            self.count_cells(
+                widths.values().fold(rows, |sum, &x| sum + i64::from(x) + 2).min(i32::MAX.into()) as usize,
+                span,
+            )?;
         }
         let tiles = (!sheets.is_empty()).then(|| self.tile_set(layer.get("__tilesetDefUid"), span)).flatten();
         let sheet = |(offset, alpha, cells): (Vec2, f32, Tiles)| {
@@ -279,8 +294,9 @@ impl Project<'_, '_, '_> {
             }
             let properties =
                 properties.into_iter().map(|(tile, all)| Sketch::made(&tile.to_string(), [0; 0], span).with(all));
-            let sizes = [("tile_size", "tileGridSize"), ("margin", "padding"), ("spacing", "spacing")]
-                .map(|(field, name)| set(field, [number(own, name)], span));
+            let sizes =
+                [("tile_size", "tileGridSize"), ("margin", "padding"), ("spacing", "spacing"), ("columns", "__cWid")]
+                    .map(|(field, name)| set(field, [number(own, name)], span));
             let object = Sketch::object(Word::made("builtin.TileSet", span), Some(Word::made(&name, span)));
             object.with([texture, set("properties", [0; 0], span).with(properties)]).with(sizes)
         });
@@ -332,17 +348,21 @@ impl Project<'_, '_, '_> {
                 match value.get("entityIid").text() {
                     Some(id) => vec![reference(id, value.span())],
                     None if value.get("cx").exists() => numbers(&["cx", "cy"]),
+                    None if value.is_array() => Vec::new(),
                     None if value.is_object() => numbers(&["x", "y", "w", "h"]),
                     None if is_a_path => {
-                        vec![Word::made(from_root(self.reader.path(), value.text().unwrap_or("")), value.span())]
+                        vec![Word::made(
+                            seen_from(self.reader.path(), self.reader.path(), value.text().unwrap_or("")),
+                            value.span(),
+                        )]
                     }
                     None => value.word().into_iter().collect(),
                 }
             };
-            let items = value
-                .items()
-                .filter(|item| item.exists())
-                .map(|item| Sketch::new(Word::made("-", item.span()), words(item)));
+            let items = value.items().map(|item| {
+                let none = Word { form: lindwurm_syntax::Form::Bare, ..Word::made("null", item.span()) };
+                Sketch::new(Word::made("-", item.span()), if item.exists() { words(item) } else { vec![none] })
+            });
             settings.push(Sketch::new(name, words(value)).with(items));
         }
         settings

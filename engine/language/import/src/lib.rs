@@ -17,12 +17,13 @@ mod table;
 mod tiled;
 mod translation;
 mod workbook;
+pub mod yarn;
 
 use lindwurm_base::{Anchor, Code, Diagnostic, Span};
 use lindwurm_syntax::Sketch;
 use lindwurm_vfs::{Encoding, path};
 
-pub use bundle::{linked_files, piece_at, with_linked_files};
+pub use bundle::{files_in, linked_files, with_linked_files};
 pub use gettext::template;
 pub use names::{hidden_class, record_name};
 pub use translation::Translation;
@@ -97,12 +98,14 @@ pub struct Reader<'t> {
     keywords: &'t [&'t str],
     /// By path, once one has been asked for.
     linked: Option<bundle::Pieces<'t>>,
+    /// Of those, each as often as it has been used.
+    used_bytes: usize,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl<'t> Reader<'t> {
     pub fn new(format: Format, text: &'t str, anchor: Anchor, keywords: &'t [&'t str]) -> Self {
-        Self { format, text, anchor, keywords, linked: None, diagnostics: Vec::new() }
+        Self { format, text, anchor, keywords, linked: None, used_bytes: 0, diagnostics: Vec::new() }
     }
 
     /// An object for each row. `None` if the file cannot be made out.

@@ -33,9 +33,9 @@ pub fn hidden_class(class: &str) -> String {
     format!("{class}#file")
 }
 
-/// The name of a row with this id. One that starts with a digit follows its class, as in `card_12`.
+/// The name of a row with this id. One that starts with a digit follows its class, as in `card_12`. `Strike+` is `strike_plus`.
 pub fn record_name(class: &str, id: &str) -> String {
-    let name = plain_name(id);
+    let name = plain_name(&id.replace('+', " plus "));
     if name.starts_with(char::is_numeric) {
         format!("{}_{name}", plain_name(class.rsplit([':', '.']).next().unwrap_or(class)))
     } else {

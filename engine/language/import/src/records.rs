@@ -7,6 +7,8 @@ use lindwurm_syntax::{Notation, Sketch, Word};
 use crate::names::field_name;
 use crate::{Reader, record_name};
 
+const TOTALS: [&str; 7] = ["total", "totals", "sum", "average", "summe", "gesamt", "totaal"];
+
 impl Reader<'_> {
     /// The name of the node for a heading, unless it is left out.
     fn heading(&mut self, written: &str, span: Span) -> Option<Word> {
@@ -47,7 +49,11 @@ impl Reader<'_> {
             let (name, span) = row.get(id).map_or(("", row[0].span), |cell| (&*cell.text, cell.span));
             let is_a_note = name.starts_with('#') && !name[1..].starts_with(char::is_numeric)
                 || name.is_empty() && values.is_empty();
-            if !is_a_note {
+            let is_last = table.rows.last().is_some_and(|last| std::ptr::eq(last, row));
+            if is_last && TOTALS.iter().any(|total| name.trim_end_matches(':').eq_ignore_ascii_case(total)) {
+                self.report(Code::NoEffect, span, "this row looks like the table's total, so it is left out")
+                    .help("start its name with `#` to say so, or move it up if it is a record");
+            } else if !is_a_note {
                 records.extend(self.record(class, name, span).map(|record| record.with(values)));
             }
         }

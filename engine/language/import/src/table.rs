@@ -12,7 +12,17 @@ const SEPARATORS: [char; 4] = ['\t', ';', ',', '|'];
 /// The header is among so many rows that are not empty.
 const MOST_TITLE_ROWS: usize = 20;
 pub(crate) const MOST_CELLS: usize = 5_000_000;
-const FORMULA_ERRORS: [&str; 8] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#ERROR!"];
+/// The separator is guessed from so much of the start.
+const SAMPLE_BYTES: usize = 1 << 20;
+
+/// As spreadsheets show one in any language: `#DIV/0!`, `#NAME?`, `#WERT!`, `#N/A`, `Err:502`.
+fn is_a_formula_error(text: &str) -> bool {
+    let word = text.strip_prefix('#').and_then(|rest| rest.strip_suffix(['!', '?']));
+    word.is_some_and(|word| {
+        word.len() > 2 && word.chars().all(|letter| letter.is_uppercase() || "/0¡¿".contains(letter))
+    }) || ["#N/A", "#NV"].contains(&text)
+        || text.strip_prefix("Err:").is_some_and(|number| number.parse::<u16>().is_ok())
+}
 
 pub(crate) struct Cell<'t> {
     pub text: Cow<'t, str>,
@@ -97,7 +107,13 @@ fn header_of(rows: &[Row]) -> Option<(bool, usize)> {
     let has_id = |row: &Row| row.iter().any(|cell| same_word(&cell.text, "id")) || same_word(&row[0].text, "key");
     let width = rows.iter().map(filled).max()?;
     let is_wide = |row: &Row| filled(row) >= width.div_ceil(2).max(width.min(2));
-    rows.iter().position(has_id).map(|at| (true, at)).or_else(|| Some((false, rows.iter().position(is_wide)?)))
+    // Below a row that fills the whole width, `ID` is a value.
+    let titles = rows.iter().position(|row| filled(row) == width && width > 1).map_or(rows.len(), |full| full + 1);
+    rows[..titles]
+        .iter()
+        .position(has_id)
+        .map(|at| (true, at))
+        .or_else(|| Some((false, rows.iter().position(is_wide)?)))
 }
 
 /// The one that gives the likeliest header, and rows as long as that.
@@ -139,8 +155,13 @@ impl<'t> Reader<'t> {
         };
         let rest = rows.split_off(at + 1);
         let header = rows.pop()?;
-        for cell in rest.iter().flatten().filter(|cell| FORMULA_ERRORS.contains(&&*cell.text)) {
-            self.report(Code::BadValue, cell.span, format!("this cell's formula gives the error `{}`", cell.text));
+        for cell in rest.iter().flatten() {
+            if cell.text == workbook::NO_RESULT {
+                self.report(Code::BadValue, cell.span, "this cell's formula has no saved result")
+                    .help("open the workbook in a spreadsheet program, and save it");
+            } else if is_a_formula_error(&cell.text) {
+                self.report(Code::BadValue, cell.span, format!("this cell's formula gives the error `{}`", cell.text));
+            }
         }
         for row in rest.iter().filter(|_| separator.is_some()) {
             if let Some(extra) = row.iter().skip(header.len()).find(|cell| !cell.text.is_empty()) {
@@ -159,7 +180,8 @@ impl<'t> Reader<'t> {
 
     fn separated(&mut self) -> Option<(Vec<Row<'t>>, char)> {
         let stated = self.text.strip_prefix("sep=").and_then(|rest| rest.chars().next()).filter(char::is_ascii);
-        let separator = stated.unwrap_or_else(|| separator_of(self.text));
+        let separator =
+            stated.unwrap_or_else(|| separator_of(&self.text[..self.text.floor_char_boundary(SAMPLE_BYTES)]));
         let (mut rows, mut cells) = (Vec::new(), 0);
         if self.text.matches(separator).nth(MOST_CELLS).is_none() {
             for row in (Rows { text: self.text, at: if stated.is_some() { "sep=;".len() } else { 0 }, separator }) {

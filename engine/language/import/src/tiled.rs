@@ -22,6 +22,7 @@ use crate::{Reader, bundle};
 const FLIPS: u32 = 0xf << 28;
 /// A layer's objects lie a millimetre apart, up to so many.
 const MOST_ORDERS: usize = 200;
+const CELLS_OF_A_ROW: usize = 32;
 
 struct Map<'r, 't> {
     reader: &'r mut Reader<'t>,
@@ -178,15 +179,27 @@ impl Map<'_, '_> {
 
     fn tiles(&mut self, layer: &Element, tint: Vec4) -> Option<Vec<Sketch>> {
         let (root, span) = (self.root, layer.child("data").unwrap_or(layer).span);
-        let within_limit = cells::rows(layer).and_then(|(origin, rows)| {
-            self.cells += rows.iter().map(|row| row.len() + 1).sum::<usize>();
-            (self.cells <= MOST_CELLS)
-                .then_some((origin, rows))
-                .ok_or(format!("a map may have {MOST_CELLS} tiles in all"))
-        });
+        let within_limit =
+            cells::rows(layer, matches!(root.get("infinite"), "1" | "true")).and_then(|(origin, rows)| {
+                // Empty cells and rows take less, but not nothing.
+                let span = rows.len() * rows.first().map_or(0, Vec::len);
+                self.cells += rows.iter().map(|row| row.len().max(CELLS_OF_A_ROW)).sum::<usize>().max(span / 8);
+                (self.cells <= MOST_CELLS)
+                    .then_some((origin, rows))
+                    .ok_or(format!("a map may have {MOST_CELLS} tiles in all"))
+            });
         let (origin, rows) = within_limit
             .map_err(|why| self.reader.report(Code::BadAsset, span, format!("this layer cannot be read: {why}")))
             .ok()?;
+        let is_known = |tile: &u32| {
+            let after = self.tile_sets.partition_point(|tiles| tiles.first <= *tile);
+            *tile == 0 || self.tile_sets[..after].last().is_some_and(|tiles| tiles.has(tile - tiles.first))
+        };
+        let used: std::collections::BTreeSet<_> =
+            rows.iter().flat_map(|row| row.chunk_by(u32::eq)).map(|run| run[0] & !FLIPS).collect();
+        if let Some(tile) = used.iter().find(|tile| !is_known(tile)) {
+            self.reader.report(Code::IncompleteAsset, span, format!("its tile {tile} is in no tile set"));
+        }
         let grid = match (root.get("orientation"), root.get("staggeraxis")) {
             ("orthogonal", _) => "square",
             ("isometric", _) => "isometric",
@@ -221,14 +234,15 @@ impl Map<'_, '_> {
         for (rank, at) in by_depth.into_iter().enumerate() {
             orders[at] = rank * objects.len().min(MOST_ORDERS) / objects.len();
         }
-        objects.into_iter().zip(orders).map(|(object, order)| self.object(object, layer, (tint, order))).collect()
+        let is_solid = is_solid(layer).unwrap_or(false);
+        objects.into_iter().zip(orders).map(|(object, order)| self.object(object, is_solid, (tint, order))).collect()
     }
 
     fn image(&mut self, layer: &Element, tint: Vec4) -> Option<Sketch> {
         const COPIES: u8 = 64;
         let image = layer.child("image")?;
         warn_of_image(self.reader, image);
-        let (path, span) = (picture(self.reader.path(), image)?, image.span);
+        let (path, span) = (picture(self.reader.path(), self.reader.path(), image)?, image.span);
         let repeats = ["repeatx", "repeaty"].map(|name| matches!(layer.get(name), "1" | "true"));
         Some(component("Sprite", span).with([
             Sketch::new(Word::made("builtin.texture", span), [path]),

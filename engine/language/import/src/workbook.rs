@@ -2,9 +2,9 @@
 //! with its name, so the first sheet's rows have their own numbers.
 
 use std::collections::BTreeMap;
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 
-use calamine::{Data, Ods, Reader as _, Xlsx};
+use calamine::{Data, DataRef, Ods, Reader as _, Xlsx};
 use lindwurm_base::words::{fold, shortened};
 use lindwurm_base::{Code, Span};
 
@@ -14,6 +14,8 @@ use crate::table::{Cell, MOST_CELLS, Row};
 const END_OF_SHEET: char = '\u{c}';
 /// What stands in the text for the characters that give it its shape.
 const STAND_INS: [(char, &str); 3] = [('\n', "␤"), ('\t', "␉"), (END_OF_SHEET, "␌")];
+/// Stands in the text for a formula that no spreadsheet has worked out.
+pub(crate) const NO_RESULT: &str = "=?";
 const MOST_UNPACKED_BYTES: u64 = 256 << 20;
 
 /// The cells that are not empty, by row and column.
@@ -48,11 +50,75 @@ fn xlsx_sheets(bytes: &[u8]) -> Result<Vec<(String, Sheet)>, String> {
             let text = shown(&cell.get_value().clone().into());
             // Every cell may share one long string.
             bytes_left = bytes_left.checked_sub(text.len()).ok_or_else(too_many)?;
-            sheet.extend((!text.is_empty()).then(|| (cell.get_position(), text)));
+            if *cell.get_value() != DataRef::Empty {
+                sheet.insert(cell.get_position(), text);
+            }
+            if sheet.len() > MOST_CELLS {
+                return Err(too_many());
+            }
         }
+        drop(cells);
+        let mut formulas = workbook.worksheet_cells_reader(&name).map_err(|why| why.to_string())?;
+        while let Some(cell) = formulas.next_formula().ok().flatten().filter(|_| sheet.len() <= MOST_CELLS) {
+            if !cell.get_value().is_empty() {
+                sheet.entry(cell.get_position()).or_insert_with(|| NO_RESULT.to_owned());
+            }
+        }
+        sheet.retain(|_, text| !text.is_empty());
         sheets.push((name, sheet));
     }
     Ok(sheets)
+}
+
+/// The reader spells out repeated rows, cells and spaces before anything could count them.
+fn is_ods_too_large(content: &str) -> bool {
+    let count = |tag: &str, name: &str| {
+        let value = tag
+            .split_once(name)
+            .map(|(_, rest)| rest.trim_start_matches(|letter: char| "=\"' \t\r\n".contains(letter)));
+        value.and_then(|value| value.split(['"', '\'']).next()?.parse::<u32>().ok()).map_or(1.0, f64::from)
+    };
+    // Floats do not overflow.
+    let [mut rows, mut repeats, mut columns, mut copies, mut width, mut cells, mut bytes, mut earlier] = [0.0_f64; 8];
+    for tag in content.split('<') {
+        match tag.split([' ', '>', '/', '\n', '\r', '\t']).next().unwrap_or("") {
+            "table:table" => [earlier, rows, width] = [cells, 0.0, 0.0],
+            "table:table-row" => {
+                repeats = count(tag, "table:number-rows-repeated");
+                [rows, columns] = [rows + repeats, 0.0];
+            }
+            "table:table-cell" | "table:covered-table-cell" => {
+                let own = count(tag, "table:number-columns-repeated");
+                let is_filled = tag.contains("office:") || tag.contains("table:formula");
+                [columns, copies] = [columns + own, if is_filled { own * repeats } else { 0.0 }];
+                if is_filled {
+                    width = width.max(columns);
+                    cells = earlier + width * rows;
+                }
+                bytes += copies * tag.len() as f64;
+            }
+            "text:s" => bytes += copies.max(1.0) * count(tag, "text:c"),
+            name if name.starts_with("text:") || tag.starts_with("/text:") => bytes += copies * tag.len() as f64,
+            _ => {}
+        }
+    }
+    cells > MOST_CELLS as f64 || bytes > 2.0 * MOST_UNPACKED_BYTES as f64
+}
+
+/// The sizes that an archive states may be missing or false.
+fn check_size(archive: &mut zip::ZipArchive<Cursor<&[u8]>>) -> Result<(), String> {
+    let mut left = MOST_UNPACKED_BYTES;
+    for number in 0..archive.len() {
+        let (member, mut bytes) = (archive.by_index(number).map_err(|why| why.to_string())?, Vec::new());
+        let is_ods = member.name_raw() == b"content.xml";
+        member.take(left + 1).read_to_end(&mut bytes).map_err(|why| format!("it is damaged: {why}"))?;
+        let too_large = || format!("a workbook may take {} MB when it is unpacked", MOST_UNPACKED_BYTES >> 20);
+        left = left.checked_sub(bytes.len() as u64).ok_or_else(too_large)?;
+        if is_ods && is_ods_too_large(&String::from_utf8_lossy(&bytes)) {
+            return Err(too_many());
+        }
+    }
+    Ok(())
 }
 
 fn ods_sheets(bytes: &[u8]) -> Result<Vec<(String, Sheet)>, String> {
@@ -69,12 +135,10 @@ fn ods_sheets(bytes: &[u8]) -> Result<Vec<(String, Sheet)>, String> {
 }
 
 pub(crate) fn text_of(bytes: &[u8]) -> Result<String, String> {
-    let Ok(archive) = zip::ZipArchive::new(Cursor::new(bytes)) else {
+    let Ok(mut archive) = zip::ZipArchive::new(Cursor::new(bytes)) else {
         return Err("it is not a whole XLSX or ODS file, or it has a password".to_owned());
     };
-    if archive.decompressed_size().is_some_and(|size| size > MOST_UNPACKED_BYTES.into()) {
-        return Err(format!("a workbook may take {} MB when it is unpacked", MOST_UNPACKED_BYTES >> 20));
-    }
+    check_size(&mut archive)?;
     let is_ods = archive.index_for_name("content.xml").is_some();
     let sheets = std::panic::catch_unwind(|| if is_ods { ods_sheets(bytes) } else { xlsx_sheets(bytes) });
     let (mut text, mut cells) = (String::new(), 0);

@@ -67,6 +67,8 @@ pub struct Handler {
     pub event: Name,
     pub state: Option<Name>,
     pub name: Option<Name>,
+    /// The class to which a filter narrows the event's first field.
+    pub narrows_to: Option<Name>,
     /// Takes the event's fields, and applies the handler's filters itself.
     pub function: Arc<Function>,
 }

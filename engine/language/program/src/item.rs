@@ -125,6 +125,10 @@ pub enum TestAction {
     },
     Click(Snippet),
     ClickAtPointer,
+    Drag {
+        from: Snippet,
+        to: Snippet,
+    },
     Point([f32; 2]),
     /// At an entity, or at a point of the scene or of the window.
     PointAt(Snippet),

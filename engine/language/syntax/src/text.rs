@@ -3,7 +3,7 @@ use std::ops::Range;
 use lindwurm_base::Span;
 
 /// Script text that knows where in its file each byte stands, though escapes and indentation are gone.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Text {
     string: String,
     /// Pairs of offsets, here and in the source. Between two pairs both advance together.
@@ -44,6 +44,18 @@ impl Text {
     /// Code that the compiler makes up for what stands at a span.
     pub fn made_up(code: &str, span: Span) -> Self {
         Self::mapped(code.to_owned(), (0..code.len().max(1) as u32).map(|at| (at, span.start)).collect())
+    }
+
+    /// Adds code that a reader makes up for what is written at a span, and which ends where that does.
+    pub fn push_made_up(&mut self, code: &str, span: Span) {
+        let (first, last) = (self.string.len() as u32, span.end.saturating_sub(1).max(span.start));
+        let origin = |at: u32| if at + 1 == code.len() as u32 && at > 0 { last } else { (span.start + at).min(last) };
+        for at in 0..code.len() as u32 {
+            if self.origins.is_empty() || self.origin((first + at) as usize) != origin(at) {
+                self.origins.push((first + at, origin(at)));
+            }
+        }
+        self.string += code;
     }
 
     pub fn as_str(&self) -> &str {

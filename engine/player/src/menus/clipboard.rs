@@ -1,6 +1,6 @@
 //! Copying from a TextInput and pasting into it. Only the player's own keys reach the clipboard, and no script does.
 
-use lindwurm_runtime::Input;
+use lindwurm_runtime::{Input, World};
 use lindwurm_runtime::{MenuKey, ViewInput};
 use lindwurm_vm::ObjectId;
 
@@ -10,8 +10,10 @@ use crate::session::Session;
 /// The most that a TextInput holds.
 const LONGEST_PASTE: usize = 16_384;
 
-pub(super) fn one_line(text: &str) -> ViewInput {
-    ViewInput::Text(text.lines().next().unwrap_or("").chars().take(LONGEST_PASTE).collect())
+/// As much of a text as a TextInput could take.
+pub(super) fn typed(world: &World, field: ObjectId, text: &str) -> ViewInput {
+    let text = if world.views().has_lines(field) { text } else { text.lines().next().unwrap_or("") };
+    ViewInput::Text(text.chars().take(LONGEST_PASTE).collect())
 }
 
 /// Says whether the letter, with Control or Command, is one of the clipboard's.
@@ -20,7 +22,7 @@ pub(super) fn take_shortcut(session: &mut Session, field: ObjectId, letter: char
     let input = match letter {
         'v' => {
             let text = session.menus.clipboard.as_mut().and_then(|clipboard| clipboard.text());
-            text.as_deref().map(one_line)
+            text.map(|text| typed(world, field, &text))
         }
         'c' | 'x' => {
             let selected = views.copyable_text(world, field);

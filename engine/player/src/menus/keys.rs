@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use lindwurm_base::native;
 use lindwurm_program::Value;
-use lindwurm_runtime::{Input, World};
+use lindwurm_runtime::{ClickTarget, Input, World};
 use lindwurm_runtime::{MenuKey, ViewInput};
 use web_time::Instant;
 use winit::event::{KeyEvent, WindowEvent};
@@ -59,9 +59,65 @@ fn offer(session: &mut Session, key: MenuKey, player: u8, is_free: bool) -> bool
     let way = [(MenuKey::Up, -SCROLL_STEP), (MenuKey::Down, SCROLL_STEP)].into_iter().find(|&(known, _)| known == key);
     let reading = way.zip(world.views().focus_of(player)).zip(views.ui.as_mut());
     if !reading.is_some_and(|(((_, by), id), ui)| ui.scroll_by(id.0, by)) {
-        give(session, Some(Input::View(ViewInput::Navigate { key, player })));
+        let input = by_sight(session, key, player).unwrap_or(ViewInput::Navigate { key, player });
+        give(session, Some(Input::View(input)));
     }
     true
+}
+
+/// What a key does where that depends on the picture: in a mirrored layout, and among lines that have wrapped.
+fn by_sight(session: &Session, key: MenuKey, player: u8) -> Option<ViewInput> {
+    let (views, world) = (&session.presenter.views, session.world());
+    let id = world.views().drag_source().or(world.views().focus_of(player))?;
+    let is_text = world.store.is_a(id, native!("TextInput"));
+    let key = match key {
+        MenuKey::Up | MenuKey::Down if is_text && !world.input().has_view_input() => {
+            let (caret, _) = world.views().selection_of(id);
+            let byte = views.ui.as_ref()?.regions().of(id.0)?.byte_beyond(caret, key == MenuKey::Down)?;
+            let at = views.characters_before(world, id, byte);
+            return Some(ViewInput::Caret { view: ClickTarget::of(world, id)?, at, selects: false });
+        }
+        MenuKey::Left => MenuKey::Right,
+        MenuKey::Right => MenuKey::Left,
+        MenuKey::SelectLeft => MenuKey::SelectRight,
+        MenuKey::SelectRight => MenuKey::SelectLeft,
+        _ => return None,
+    };
+    let of_text = is_text.then(|| lindwurm_ui::runs_leftwards(&views.plain_text(world, id))).flatten();
+    of_text.unwrap_or_else(|| views.is_mirrored(world, id)).then_some(ViewInput::Navigate { key, player })
+}
+
+/// What a `KeyCode` or a `PadButton` means to a menu.
+pub(crate) fn meaning_of_word(word: &str) -> Option<MenuKey> {
+    Some(match word {
+        "up" => MenuKey::Up,
+        "down" => MenuKey::Down,
+        "left" => MenuKey::Left,
+        "right" => MenuKey::Right,
+        "south" | "enter" | "space" => MenuKey::Accept,
+        "east" | "escape" => MenuKey::Back,
+        "west" | "backspace" => MenuKey::Backspace,
+        "left_bumper" | "page_up" => MenuKey::PreviousPage,
+        "right_bumper" | "page_down" => MenuKey::NextPage,
+        "tab" => MenuKey::Next,
+        "home" => MenuKey::Home,
+        "end" => MenuKey::End,
+        "delete" => MenuKey::Delete,
+        _ => return None,
+    })
+}
+
+/// Ctrl with plus, minus or 0, unless the game has a use for that key.
+fn text_scale(world: &World, event: &KeyEvent, modifiers: ModifiersState) -> Option<ViewInput> {
+    const STEP: f32 = 0.125;
+    let scale = match shortcut(event, modifiers)? {
+        '+' | '=' => world.views().text_scale() + STEP,
+        '-' => world.views().text_scale() - STEP,
+        '0' => 1.0,
+        _ => return None,
+    };
+    let is_free = matches!(event.physical_key, PhysicalKey::Code(code) if is_free(world, &key_word(code), false));
+    is_free.then_some(ViewInput::TextScale { percent: ((scale / STEP).round() * STEP * 100.0) as u16 })
 }
 
 pub fn meaning(event: &KeyEvent, modifiers: ModifiersState, is_typing: bool) -> Option<MenuKey> {
@@ -123,6 +179,10 @@ pub(super) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
         }
         _ => return false,
     };
+    if let Some(input) = text_scale(session.world(), event, modifiers) {
+        give(session, Some(Input::View(input)));
+        return true;
+    }
     let field = super::text_field(session);
     let is_typing = field.is_some();
     if let Some((field, letter)) = field.zip(shortcut(event, modifiers))
@@ -162,19 +222,7 @@ fn hold(session: &mut Session, player: u8, word: &str, key: MenuKey) -> bool {
 pub(crate) fn take_pad_button(session: &mut Session, player: u8, word: &str, is_down: bool) -> bool {
     session.menus.keys.held.remove(&(player, word.to_owned()));
     session.presenter.views.mouse.was_last_used = false;
-    let key = match word {
-        "up" => MenuKey::Up,
-        "down" => MenuKey::Down,
-        "left" => MenuKey::Left,
-        "right" => MenuKey::Right,
-        "south" => MenuKey::Accept,
-        "east" => MenuKey::Back,
-        "west" => MenuKey::Backspace,
-        "left_bumper" => MenuKey::PreviousPage,
-        "right_bumper" => MenuKey::NextPage,
-        _ => return false,
-    };
-    is_down && hold(session, player, word, key)
+    meaning_of_word(word).is_some_and(|key| is_down && hold(session, player, word, key))
 }
 
 /// The left stick works menus as the directions do. `word` is a `PadStick`.

@@ -6,6 +6,7 @@ use lindwurm_present::PointerState;
 use lindwurm_runtime::ClickTarget;
 use lindwurm_runtime::Input;
 use lindwurm_runtime::ViewInput;
+use lindwurm_runtime::input::PointerButton;
 use lindwurm_ui::Role;
 use lindwurm_vm::ObjectId;
 use winit::event::{MouseButton, MouseScrollDelta, WindowEvent};
@@ -15,6 +16,8 @@ use crate::session::Session;
 
 /// How far a notch of the wheel scrolls.
 const NOTCH: f32 = 48.0;
+/// How many pixels a held pointer goes before it drags.
+const DRAG_DISTANCE: f32 = 8.0;
 
 #[derive(Default)]
 pub(super) struct Mouse {
@@ -22,39 +25,97 @@ pub(super) struct Mouse {
     hovered: Option<ObjectId>,
     /// What the wheel has turned beyond whole rows of a List.
     notches: f32,
+    /// The views on which buttons have gone down.
+    pressed: Vec<(PointerButton, ObjectId)>,
+    is_dragging: bool,
+    /// The pointer of Tests and the console.
+    stand_in: PointerState,
 }
 
 pub(super) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
     let is_captured = super::captures_pointer(session);
+    if matches!(event, WindowEvent::CursorMoved { .. }) {
+        session.menus.mouse.stand_in = PointerState::default();
+    }
     let mouse = &mut session.presenter.views.mouse;
     mouse.is_real = true;
     match *event {
         _ if is_captured => (mouse.pixel, mouse.held) = (None, None),
-        WindowEvent::CursorMoved { position, .. } => {
-            let pixel = Vec2::new(position.x as f32, position.y as f32);
-            // A window that opens under the pointer is told where it is, though nobody moved it.
-            mouse.was_last_used |= mouse.pixel.replace(pixel).is_some_and(|before| before != pixel);
-            if mouse.held.is_some() { drag(session, true) } else { hover(session) }
-        }
+        WindowEvent::CursorMoved { position, .. } => move_to(session, Vec2::new(position.x as f32, position.y as f32)),
         WindowEvent::CursorLeft { .. } if mouse.held.is_none() => mouse.pixel = None,
-        WindowEvent::Focused(false) => mouse.held = None,
+        WindowEvent::Focused(false) => {
+            mouse.pixel = None;
+            for button in [MouseButton::Left, MouseButton::Right, MouseButton::Middle] {
+                release(session, button);
+            }
+        }
         _ if session.world().input().devices.is_listening() => {}
         WindowEvent::MouseInput { button, state, .. } if state.is_pressed() => return press(session, button),
-        WindowEvent::MouseInput { button: MouseButton::Left, .. } => release(session),
+        WindowEvent::MouseInput { button, .. } => release(session, button),
         WindowEvent::MouseWheel { delta, .. } => return turn_wheel(session, notches(delta)),
         _ => {}
     }
     false
 }
 
-/// A whole click of the left button, which leaves the real pointer as it is. Says whether a view took it.
-pub(crate) fn click_at(session: &mut Session, pixel: Vec2) -> bool {
-    let stand_in = PointerState { pixel: Some(pixel), ..PointerState::default() };
+/// Works the pointer of Tests and the console at a pixel, and leaves the real one as it is.
+pub(crate) fn with_stand_in<T>(session: &mut Session, pixel: Vec2, work: impl FnOnce(&mut Session) -> T) -> T {
+    let stand_in = PointerState { pixel: Some(pixel), ..session.menus.mouse.stand_in };
     let real = std::mem::replace(&mut session.presenter.views.mouse, stand_in);
-    let is_taken = press(session, MouseButton::Left);
-    release(session);
-    session.presenter.views.mouse = real;
-    is_taken
+    let outcome = work(session);
+    session.menus.mouse.stand_in = std::mem::replace(&mut session.presenter.views.mouse, real);
+    outcome
+}
+
+pub(crate) fn move_to(session: &mut Session, pixel: Vec2) {
+    let mouse = &mut session.presenter.views.mouse;
+    // A window that opens under the pointer is told where it is, though nobody moved it.
+    mouse.was_last_used |= mouse.pixel.replace(pixel).is_some_and(|before| before != pixel);
+    match mouse.held {
+        Some((id, Role::Button | Role::Backing)) if pixel.distance(mouse.held_at) > DRAG_DISTANCE => {
+            begin_drag(session, ObjectId(id));
+        }
+        Some(_) => drag(session, true),
+        None => hover(session),
+    }
+}
+
+fn begin_drag(session: &mut Session, held: ObjectId) {
+    let (world, tree) = (session.world(), session.world().views());
+    let source = tree.chain(held).find(|&id| tree.has_payload(id));
+    let source = source.filter(|&id| !session.menus.mouse.is_dragging && tree.can_use(id));
+    if let Some(source) = source.and_then(|id| ClickTarget::of(world, id)) {
+        session.menus.mouse.is_dragging = true;
+        give(session, Some(Input::View(ViewInput::Drag(source))));
+    }
+}
+
+fn hovered_target(session: &Session) -> Option<ClickTarget> {
+    ClickTarget::of(session.world(), session.presenter.views.hovered(session.world())?)
+}
+
+/// Tells the game which view the pointer is on, unless it knows or is about to.
+pub(crate) fn tell_hover(session: &mut Session) {
+    let world = session.world();
+    if session.presenter.views.hovered(world) != world.views().hovered() || world.input().has_view_input() {
+        give(session, Some(Input::View(ViewInput::Hover(hovered_target(session)))));
+    }
+}
+
+/// Once a frame: views also move under a pointer that rests, and a save may hold a drag that no hand goes on with.
+pub(crate) fn follow_views(session: &mut Session) {
+    let (world, tree) = (session.world(), session.world().views());
+    if !session.presenter.views.mouse.is_real
+        || session.menus.mouse.stand_in.pixel.is_some()
+        || world.input().has_view_input()
+    {
+        return;
+    }
+    if !session.menus.mouse.is_dragging && tree.drag_source().is_some_and(|id| !tree.is_dragged_by_keys(id)) {
+        give(session, Some(Input::View(ViewInput::Drop(None))));
+    } else {
+        tell_hover(session);
+    }
 }
 
 /// How far the wheel was turned down.
@@ -98,7 +159,28 @@ fn hover(session: &mut Session) {
     }
 }
 
-fn press(session: &mut Session, button: MouseButton) -> bool {
+fn pointer_button(button: MouseButton) -> Option<PointerButton> {
+    match button {
+        MouseButton::Left => Some(PointerButton::Left),
+        MouseButton::Right => Some(PointerButton::Right),
+        MouseButton::Middle => Some(PointerButton::Middle),
+        MouseButton::Back | MouseButton::Forward | MouseButton::Other(_) => None,
+    }
+}
+
+fn tell_button(session: &mut Session, id: ObjectId, button: PointerButton, is_down: bool) {
+    let view = ClickTarget::of(session.world(), id).filter(|_| session.world().store.is_live(id));
+    give(session, view.map(|view| Input::View(ViewInput::Pointer { view, button, is_down })));
+}
+
+/// Says whether a view took it.
+pub(crate) fn press(session: &mut Session, button: MouseButton) -> bool {
+    let pressed = session.presenter.views.hovered(session.world()).filter(|_| hit(session).is_some());
+    if let Some((button, id)) = pointer_button(button).zip(pressed) {
+        session.menus.mouse.pressed.retain(|&(own, _)| own != button);
+        session.menus.mouse.pressed.push((button, id));
+        tell_button(session, id, button, true);
+    }
     let (under, world) = (hit(session), session.world());
     if button == MouseButton::Left {
         let keeps_focus = |&id: &ObjectId| world.views().is_in_menu(id) || world.store.is_a(id, native!("TextInput"));
@@ -109,6 +191,7 @@ fn press(session: &mut Session, button: MouseButton) -> bool {
         }
         let mouse = &mut session.presenter.views.mouse;
         mouse.held = under;
+        mouse.held_at = mouse.pixel.unwrap_or_default();
         mouse.was_last_used = true;
         drag(session, false);
     }
@@ -136,13 +219,30 @@ fn drag(session: &mut Session, has_moved: bool) {
     give(session, input.map(Input::View));
 }
 
-fn release(session: &mut Session) {
-    let held = session.presenter.views.mouse.held.take().filter(|&held| Some(held) == hit(session));
-    if let Some((id, Role::Button | Role::Field)) = held
-        && session.world().views().can_use(ObjectId(id))
-    {
-        give(session, ClickTarget::of(session.world(), ObjectId(id)).map(Input::Click));
+pub(crate) fn release(session: &mut Session, button: MouseButton) {
+    let pressed = &mut session.menus.mouse.pressed;
+    if let Some(at) = pressed.iter().position(|&(own, _)| Some(own) == pointer_button(button)) {
+        let (button, id) = pressed.remove(at);
+        tell_button(session, id, button, false);
     }
+    if button != MouseButton::Left {
+        return;
+    }
+    let held = session.presenter.views.mouse.held.take().filter(|&held| Some(held) == hit(session));
+    if std::mem::take(&mut session.menus.mouse.is_dragging) {
+        return give(session, Some(Input::View(ViewInput::Drop(hovered_target(session)))));
+    }
+    let (views, world) = (&session.presenter.views, session.world());
+    let is_usable =
+        |&(id, _): &(u64, Role)| world.store.is_a(ObjectId(id), native!("View")) && world.views().can_use(ObjectId(id));
+    let Some((id, role)) = held.filter(is_usable) else { return };
+    let link = views.hit().zip(views.mouse.pixel).and_then(|(region, pixel)| region.spot_at(pixel)?.link.clone());
+    let input = ClickTarget::of(world, ObjectId(id)).and_then(|view| match (link, role) {
+        (Some(target), _) => Some(Input::View(ViewInput::Link { view, target })),
+        (None, Role::Button | Role::Field) => Some(Input::Click(view)),
+        _ => None,
+    });
+    give(session, input);
 }
 
 fn turn_wheel(session: &mut Session, notches: f32) -> bool {

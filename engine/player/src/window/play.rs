@@ -10,6 +10,7 @@ use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
 use winit::keyboard::KeyCode;
 
+use crate::accessibility::Accessibility;
 use crate::clock::{LONGEST_FRAME, TickClock};
 use crate::controls::Controls;
 use crate::overlay::error_view;
@@ -25,6 +26,7 @@ columns! { struct GameColumns for Game { time_scale: f64 } }
 pub(super) struct Play<'d> {
     pub session: Session<'d>,
     pub controls: Controls,
+    pub accessibility: Accessibility,
     clock: TickClock,
     columns: GameColumns,
     /// How many run-time errors there have been, and when the last came.
@@ -48,6 +50,7 @@ impl<'d> Play<'d> {
         Ok(Self {
             controls: Controls::new(program, screens.main.clone()),
             columns: GameColumns::bind(program),
+            accessibility: Accessibility::new(program),
             clock: TickClock::new(Instant::now()),
             failures: (0, Instant::now()),
             session,

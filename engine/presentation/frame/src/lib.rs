@@ -23,7 +23,7 @@ pub use camera::{Camera, Output, Projection};
 pub use fidelity::{AntiAliasing, Fidelity};
 pub use graph::{Pass, PassKind, Quality, RenderGraph, ScenePass, Schedule, Target, TargetFormat, TargetSize};
 pub use inputs::{InputTable, Inputs, Numbers, Texture};
-pub use interface::{Fill, Interface, Picture, Quad};
+pub use interface::{Fill, Interface, Picture, Quad, Turn};
 pub use lindwurm_assets::{Bitmap, Image, Map, Mesh, Vertex};
 pub use material::{Material, MaterialMap, Shading, SurfacePass};
 pub use particles::{Particle, Swarm};

@@ -82,6 +82,10 @@ pub struct Material {
     pub billboard: bool,
     /// Its diffuse map's alpha is the coverage of letters, whose edges are to stay sharp when they are enlarged.
     pub is_lettering: bool,
+    /// Instances show parts of its maps, which must not run into each other.
+    pub is_sheet: bool,
+    /// Though unlit, it takes its ambient colour and the flat lights.
+    pub takes_flat_light: bool,
     pub margin: f32,
     /// Into [`Frame::passes`](crate::Frame::passes).
     pub passes: std::ops::Range<usize>,
@@ -122,6 +126,8 @@ impl Default for Material {
             receive_shadow: true,
             billboard: false,
             is_lettering: false,
+            is_sheet: false,
+            takes_flat_light: false,
             margin: 0.0,
             passes: 0..0,
         }

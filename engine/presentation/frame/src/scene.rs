@@ -4,7 +4,9 @@ use std::sync::Arc;
 use glam::{Affine3A, UVec2, Vec2, Vec3, Vec4};
 use lindwurm_base::Name;
 
-use crate::{Bitmap, Camera, InputTable, Inputs, Interface, Map, Material, Mesh, Particle, SurfacePass, Swarm, Vertex};
+use crate::{
+    Bitmap, Camera, Image, InputTable, Inputs, Interface, Map, Material, Mesh, Particle, SurfacePass, Swarm, Vertex,
+};
 
 /// Everything that one picture shows.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +22,9 @@ pub struct Frame {
     /// What cameras draw into, with its size. Wherever such a bitmap is used, the drawing stands in for it.
     pub camera_textures: Vec<(Arc<Bitmap>, UVec2)>,
     pub lights: Vec<Light>,
+    /// A row for each flat light that has shadows. A pixel's red and green are how far it shines in one direction, as a
+    /// share of its range; the directions go anticlockwise from −X.
+    pub flat_shadows: Option<Arc<Image>>,
     pub instances: Vec<Instance>,
     pub models: Vec<Model>,
     /// Into `materials`, for the models' submeshes.
@@ -65,6 +70,7 @@ impl Frame {
             receives_shadow: true,
             distances: Vec2::new(0.0, f32::INFINITY),
             layer: 0,
+            is_flat: false,
         });
         self.models.len() as u32 - 1
     }
@@ -74,6 +80,7 @@ impl Frame {
         self.cameras.clear();
         self.camera_textures.clear();
         self.lights.clear();
+        self.flat_shadows = None;
         self.instances.clear();
         self.models.clear();
         self.submesh_materials.clear();
@@ -135,6 +142,14 @@ pub enum LightKind {
         angle: f32,
         softness: f32,
     },
+    /// It shines in the plane of X and Y, around its +X.
+    Flat {
+        range: f32,
+        angle: f32,
+        height: f32,
+        /// In [`Frame::flat_shadows`].
+        shadow_row: Option<u32>,
+    },
 }
 
 /// A set of the layers 0 to 31.
@@ -167,6 +182,8 @@ pub struct Model {
     /// It shows from the first distance to a camera, and no longer at the second.
     pub distances: Vec2,
     pub layer: u8,
+    /// It is a square in its X and Y, such as a sprite.
+    pub is_flat: bool,
 }
 
 /// It is not drawn if `world` is not finite.
@@ -178,14 +195,18 @@ pub struct Instance {
     pub crop: Vec4,
     /// Into [`Frame::models`].
     pub model: u32,
+    /// Of two blended ones in one plane, that with the higher number is behind.
+    pub rank: f32,
     /// Whose it is, in the terms of whoever fills the frame.
     pub owner: u64,
 }
 
 impl Instance {
+    pub const UNRANKED: f32 = f32::INFINITY;
+
     #[inline]
     pub fn new(owner: u64, model: u32, world: Affine3A, tint: Vec4) -> Self {
-        Self { world, tint, crop: Vec4::new(0.0, 0.0, 1.0, 1.0), model, owner }
+        Self { world, tint, crop: Vec4::new(0.0, 0.0, 1.0, 1.0), model, rank: Self::UNRANKED, owner }
     }
 }
 

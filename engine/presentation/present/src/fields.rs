@@ -6,3 +6,8 @@ use lindwurm_world::{Column, Store};
 pub(crate) fn file_of(store: &Store, id: ObjectId, column: Column<Option<Text>>) -> Option<Name> {
     Name::existing(store.get(id, column)?.as_str()).filter(|path| !path.as_str().is_empty())
 }
+
+/// The Texture that an `[icon]` tag names.
+pub(crate) fn icon_called(store: &Store, name: &str) -> Option<ObjectId> {
+    store.global(Name::existing(name)?).filter(|&id| store.is_a(id, lindwurm_base::native!("Texture")))
+}

@@ -5,6 +5,7 @@
 #![allow(clippy::disallowed_methods, reason = "what is seen and heard never reaches the state")]
 
 mod fields;
+mod fonts;
 mod scenery;
 mod sound;
 #[cfg(test)]

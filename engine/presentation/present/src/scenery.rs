@@ -1,14 +1,18 @@
 //! Describes the world as a frame.
 
+mod atlas;
 mod canvas;
 mod flat;
+mod flat_shadows;
 mod inputs;
 mod materials;
 mod models;
+mod painted;
 mod particles;
 mod pick;
 mod setting;
 mod signs;
+mod sprites;
 mod terrain;
 mod tiles;
 
@@ -50,6 +54,9 @@ pub(crate) struct Scenery {
     sorted: Vec<ObjectId>,
     /// For each Texture that a camera draws into, the bitmap that stands for the drawing.
     stand_ins: FxHashMap<ObjectId, Arc<Bitmap>>,
+    painted: painted::Painted,
+    sprites: sprites::Sprites,
+    flat_shadows: flat_shadows::FlatShadows,
     signs: signs::Signs,
     rounded: flat::Rounded,
     posing: models::Posing,
@@ -74,6 +81,9 @@ impl Scenery {
             collections: inputs::Collections::default(),
             sorted: Vec::new(),
             stand_ins: FxHashMap::default(),
+            painted: painted::Painted::new(program),
+            sprites: sprites::Sprites::new(program),
+            flat_shadows: flat_shadows::FlatShadows::new(program),
             signs: signs::Signs::new(program),
             rounded: flat::Rounded::default(),
             posing: models::Posing::default(),
@@ -89,11 +99,15 @@ impl Scenery {
         store.entity_chain(id).all(|entity| store.get(entity, self.entity.visible))
     }
 
+    /// The picture of a Texture that a camera or code draws in.
+    fn made(&self, texture: ObjectId) -> Option<&Arc<Bitmap>> {
+        self.stand_ins.get(&texture).or_else(|| self.painted.get(texture))
+    }
+
     /// A Texture's picture, with how it is sampled.
     pub fn map(&self, store: &Store, assets: &Assets, texture: ObjectId) -> Option<Map> {
         let columns = Some(self.texture).filter(|_| store.is_a(texture, native!("Texture")))?;
-        let bitmap =
-            self.stand_ins.get(&texture).cloned().or_else(|| assets.bitmap(file_of(store, texture, columns.file)?))?;
+        let bitmap = self.made(texture).cloned().or_else(|| assets.bitmap(file_of(store, texture, columns.file)?))?;
         Some(Map { bitmap, crisp: store.get(texture, columns.crisp), repeats: store.get(texture, columns.repeats) })
     }
 
@@ -102,8 +116,10 @@ impl Scenery {
         let motion = self.motion.clone();
         let matrices = MatrixReader::new(&world.store, &motion);
         self.added.clear();
+        self.painted.renew(&world.store);
         let mut canvas = Canvas { frame, world, store: &world.store, assets, scenery: self };
         canvas.setting();
+        canvas.flat_shadows(&matrices);
         canvas.models(&matrices);
         canvas.flat_things(&matrices);
         // These depend on where the cameras are.

@@ -11,8 +11,9 @@ mod wording;
 use std::hash::{Hash, Hasher};
 use std::time::Duration;
 
-use glam::{Vec2, Vec2Swizzles, Vec4, Vec4Swizzles};
+use glam::{Vec2, Vec2Swizzles, Vec4, Vec4Swizzles, vec2};
 use lindwurm_asset_store::Assets;
+use lindwurm_base::native;
 use lindwurm_frame::{Camera, Frame, Picture};
 use lindwurm_program::Program;
 use lindwurm_runtime::World;
@@ -39,6 +40,8 @@ pub struct PointerState {
     pub was_last_used: bool,
     /// What the left button went down on.
     pub held: Option<(u64, Role)>,
+    /// Where it went down.
+    pub held_at: Vec2,
 }
 
 pub struct Views {
@@ -90,9 +93,34 @@ impl Views {
         self.columns.copyable_text(world, input)
     }
 
+    /// What a view says in the current language, without tags.
+    pub fn plain_text(&self, world: &World, view: ObjectId) -> String {
+        lindwurm_base::rich::plain(&self.columns.text_of(world, &self.wording, view))
+    }
+
+    /// The text of a key, if it is written as one.
+    pub fn translated(&self, text: String) -> String {
+        self.wording.translated(text)
+    }
+
+    /// Whether a view's left and right are swapped.
+    pub fn is_mirrored(&self, world: &World, view: ObjectId) -> bool {
+        self.wording.is_right_to_left && self.columns.mirrors(world, view)
+    }
+
+    /// The innermost view that the pointer is on. A view that lets clicks through hides none that takes them.
+    pub fn hovered(&self, world: &World) -> Option<ObjectId> {
+        let (ui, pixel) = (self.ui.as_ref()?, self.mouse.pixel?);
+        let hit = ui.regions().hit(pixel).map(|region| ObjectId(region.id));
+        let is_in_hit = |id| hit.is_none_or(|hit| world.views().chain(id).any(|view| view == hit));
+        pointed_at(ui, pixel)
+            .into_iter()
+            .find(|&id| world.store.is_live(id) && world.store.is_a(id, native!("View")) && is_in_hit(id))
+    }
+
     /// The pixel in the middle of a view, as it was last drawn.
     pub fn middle_of(&self, view: ObjectId) -> Option<Vec2> {
-        self.ui.as_ref()?.regions().of(view.0).map(|region| region.rect.xy() + region.rect.zw() / 2.0)
+        self.ui.as_ref()?.regions().of(view.0).map(|region| region.pixel_at(Vec2::splat(0.5)))
     }
 
     /// Adds the interface to a frame that has its cameras and models.
@@ -112,12 +140,12 @@ impl Views {
         let kept = alone.map(|game| (game, self.digest(game.0, pixel, screen)));
         let is_right = |((world, assets), digest): ((&World, &Assets), u64)| {
             let game = (&world.store, assets);
-            self.still.show(digest, game, scenery, frame) && self.wording.has_fonts_of(game)
+            self.still.show(digest, game, scenery, frame) && self.wording.fonts.are_current(game.0, assets)
         };
         if !kept.is_some_and(is_right) {
             self.still.forget();
             let ingredients = self.compose_anew(frame, game, scenery, overlays, pixel, screen);
-            if let Some(((world, _), digest)) = kept {
+            if let Some(((world, _), digest)) = kept.filter(|_| !self.ui.as_ref().is_some_and(Ui::is_in_transition)) {
                 self.still.keep(digest, &world.store, frame, ingredients);
             }
         }
@@ -158,9 +186,10 @@ impl Views {
             return ingredients;
         }
         let mut ui = self.ui.take().unwrap_or_else(|| Ui::new(&[]));
-        let (mut roots, mut sources, mut tip) = (Vec::new(), Vec::new(), None);
+        ui.begin_frame(frame.time);
+        let (mut roots, mut sources) = (Vec::new(), Vec::new());
         if let Some((world, assets)) = game {
-            self.wording.renew(&world.store, assets, &mut ui);
+            self.wording.renew(world, assets, &mut ui);
             let shows_focus = !self.mouse.was_last_used;
             let (columns, wording, composing) = (&self.columns, &self.wording, &self.composing);
             let mut describer = Describer {
@@ -170,6 +199,7 @@ impl Views {
                 columns,
                 wording,
                 shows_focus,
+                drag: world.views().drag_source(),
                 composing,
                 sources: Vec::new(),
                 ingredients,
@@ -177,29 +207,34 @@ impl Views {
             for id in shown {
                 describer.roots(id, &frame.cameras, screen, &mut roots);
             }
-            if !self.mouse.is_real && pixel.is_some() {
+            if !self.mouse.is_real && (pixel.is_some() || describer.drag.is_some()) {
                 // With no window there may have been no picture yet to say what the pointer is on.
                 ui.draw(&roots, Pointer::default(), screen, &mut frame.interface);
             }
             let pointed = pixel.filter(|_| !self.mouse.is_real || self.mouse.was_last_used);
             let focus = world.views().focus_of(1).filter(|_| self.keys_were_used && shows_focus);
             let under = pointed.map_or_else(|| focus.into_iter().collect(), |pixel| pointed_at(&ui, pixel));
-            let subject =
-                under.into_iter().flat_map(|id| world.views().chain(id)).find(|&id| describer.has_tooltip(id));
+            let tip_of = |id: ObjectId| {
+                let (region, spot) =
+                    ui.regions().of(id.0).and_then(|region| Some((region, region.spot_at(pointed?)?)))?;
+                Some((spot.tip.clone()?, region.turn.bounds(spot.rect)))
+            };
+            let mut around =
+                under.into_iter().flat_map(|id| world.views().chain(id)).filter(|_| describer.drag.is_none());
+            let subject = around.find(|&id| tip_of(id).is_some() || describer.has_tooltip(id));
             self.resting_on =
                 subject.map(|id| self.resting_on.filter(|rest| rest.0 == id).unwrap_or((id, world.tick())));
-            tip = self
-                .resting_on
-                .filter(|_| self.is_tooltip_due(world))
-                .map(|(id, _)| (id, describer.tooltip(id, screen)));
+            if let Some(id) = subject.filter(|_| self.is_tooltip_due(world)) {
+                let (tip, bounds) = tip_of(id).unzip();
+                if let Some(bounds) = bounds.or(ui.regions().of(id.0).map(Region::bounds)) {
+                    let mut tip = describer.tooltip(id, tip, screen);
+                    ui.put_beside(&mut tip, (bounds.xy(), bounds.zw() - bounds.xy()).into());
+                    roots.push(tip);
+                }
+            }
+            roots.extend(dragged_root(&mut describer, &mut ui, pixel, screen));
             sources = describer.sources;
             ingredients = describer.ingredients;
-        }
-        if let Some((id, mut tip)) = tip
-            && let Some(rect) = ui.regions().of(id.0).map(|region| region.rect)
-        {
-            ui.put_beside(&mut tip, rect);
-            roots.push(tip);
         }
         roots.extend(overlays.iter().map(|view| Root::new(view.clone(), screen)));
         ui.draw(&roots, self.pointer(&ui, pixel), screen, &mut frame.interface);
@@ -219,10 +254,26 @@ impl Views {
     }
 }
 
+/// What is being dragged: around the pointer, or with keys a little off its target.
+fn dragged_root(describer: &mut Describer, ui: &mut Ui, pixel: Option<Vec2>, screen: Vec2) -> Option<Root> {
+    let (source, tree) = (describer.drag?, describer.world.views());
+    let mut root = describer.drag_preview(source, ui.regions().of(source.0)?.rect.zw(), screen);
+    let middle = match pixel.filter(|_| !tree.is_dragged_by_keys(source)) {
+        Some(pixel) => pixel,
+        None => {
+            ui.regions().of(tree.drag_target().unwrap_or(source).0)?.pixel_at(Vec2::splat(0.5))
+                + vec2(14.0, -14.0) * root.scale
+        }
+    };
+    root.above = Some(middle + Vec2::Y * ui.measure(&root).y / 2.0);
+    Some(root)
+}
+
 /// The views at a pixel, front to back, as far as the one that takes clicks.
 fn pointed_at(ui: &Ui, pixel: Vec2) -> Vec<ObjectId> {
-    let in_front = ui.regions().under(pixel).take_while(|region| region.role == Role::Passive);
-    in_front.chain(ui.regions().hit(pixel)).map(|region| ObjectId(region.id)).collect()
+    let hit = ui.regions().hit(pixel);
+    let in_front = ui.regions().under(pixel).take_while(|&region| hit.is_none_or(|hit| !std::ptr::eq(hit, region)));
+    in_front.chain(hit).map(|region| ObjectId(region.id)).collect()
 }
 
 /// A camera's part of the picture, in pixels.

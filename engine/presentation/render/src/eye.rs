@@ -84,7 +84,10 @@ impl Eye {
         for (slot, light) in self.lights.iter().map(|&index| &frame.lights[index]).enumerate() {
             view.lights[slot] = light_uniforms(light);
             let is_sun = slot == 0 && range(light).is_none();
-            features = features.with(Feature::Sun, is_sun).with(Feature::Lamps, !is_sun);
+            features = features
+                .with(Feature::Sun, is_sun)
+                .with(Feature::Lamps, !is_sun)
+                .with(Feature::FlatLamps, matches!(light.kind, LightKind::Flat { .. }));
             let (low, high) = self.reach_of(light);
             for (x, y) in (low.y..=high.y).filter(|_| !is_sun).flat_map(|y| (low.x..=high.x).map(move |x| (x, y))) {
                 view.light_masks[y as usize * MASK_SIDE + x as usize][slot / 32] |= 1 << (slot % 32);
@@ -98,7 +101,11 @@ impl Eye {
     fn reach_of(&self, light: &Light) -> (UVec2, UVec2) {
         let (center, last) =
             (self.view.transform_point3(light.world.translation.into()), UVec2::splat(MASK_SIDE as u32 - 1));
-        let Some(range) = range(light).filter(|range| center.z + range < -1e-3) else { return (UVec2::ZERO, last) };
+        let Some(range) =
+            range(light).filter(|range| center.z + range < -1e-3 || self.camera.projection != Projection::Perspective)
+        else {
+            return (UVec2::ZERO, last);
+        };
         let parts = [-range, range]
             .into_iter()
             .flat_map(|across| [-range, range].map(|along| Vec3::new(across, across, along)));
@@ -113,22 +120,33 @@ impl Eye {
 pub(crate) fn range(light: &Light) -> Option<f32> {
     match light.kind {
         LightKind::Directional { .. } => None,
-        LightKind::Point { range } | LightKind::Spot { range, .. } => Some(range.clamp(0.01, 1e6)),
+        LightKind::Point { range } | LightKind::Spot { range, .. } | LightKind::Flat { range, .. } => {
+            Some(range.clamp(0.01, 1e6))
+        }
     }
 }
 
 pub(crate) fn direction(light: &Light) -> Vec3 {
-    Vec3::from(-light.world.z_axis).normalize_or(Vec3::NEG_Z)
+    match light.kind {
+        LightKind::Flat { .. } => Vec3::from(light.world.x_axis).with_z(0.0).normalize_or(Vec3::X),
+        _ => Vec3::from(-light.world.z_axis).normalize_or(Vec3::NEG_Z),
+    }
 }
 
 fn light_uniforms(light: &Light) -> LightUniforms {
-    let cone = match light.kind {
-        LightKind::Spot { angle, softness, .. } => {
-            let half = angle.to_radians() / 2.0;
-            let scale = ((half * (1.0 - softness)).cos() - half.cos()).max(1e-5).recip();
-            Vec2::new(scale, -half.cos() * scale)
-        }
-        _ => Vec2::Y,
+    const FLAT_SOFTNESS: f32 = 0.25;
+    let cone = |angle: f32, softness: f32| {
+        let half = angle.to_radians() / 2.0;
+        let scale = ((half * (1.0 - softness)).cos() - half.cos()).max(1e-5).recip();
+        Vec2::new(scale, -half.cos() * scale)
+    };
+    let (cone, planar) = match light.kind {
+        LightKind::Spot { angle, softness, .. } => (cone(angle, softness), Vec2::ZERO),
+        LightKind::Flat { angle, height, shadow_row, .. } => (
+            if angle < 360.0 { cone(angle, FLAT_SOFTNESS) } else { Vec2::Y },
+            Vec2::new(height.max(0.01), shadow_row.map_or(0.0, |row| row as f32 + 1.0)),
+        ),
+        LightKind::Directional { .. } | LightKind::Point { .. } => (Vec2::Y, Vec2::ZERO),
     };
     LightUniforms {
         position: light.world.translation.into(),
@@ -136,6 +154,7 @@ fn light_uniforms(light: &Light) -> LightUniforms {
         direction: direction(light),
         color: linear(light.color) * light.intensity.min(1e4),
         cone,
+        planar,
         ..Default::default()
     }
 }

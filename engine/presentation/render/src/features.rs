@@ -39,6 +39,9 @@ features! {
     OcclusionMap = "OCCLUSION_MAP",
     PlacedMaps = "PLACED_MAPS",
     Cropped = "CROPPED",
+    SmoothSheet = "SMOOTH_SHEET",
+    FlatLamps = "FLAT_LAMPS",
+    FlatLit = "FLAT_LIT",
 }
 
 impl Feature {

@@ -1,6 +1,6 @@
 //! Ever smaller versions of a texture.
 
-use glam::{UVec3, Vec3, Vec4};
+use glam::{UVec2, UVec3, Vec3, Vec4};
 
 /// The next level, or none after a single texel. Layers stay apart unless it `is_volume`.
 pub(crate) fn halved<T: Copy>(
@@ -49,6 +49,24 @@ pub(crate) fn mean_data(block: &[[u8; 4]]) -> [u8; 4] {
 pub(crate) fn mean_color(block: &[[u8; 4]]) -> [u8; 4] {
     let sum: Vec4 = block.iter().map(wide).map(|texel| (texel * texel).with_w(1.0) * (texel.w + 0.01)).sum();
     narrow((sum / sum.w).map(f32::sqrt).with_w(sum.w / block.len() as f32))
+}
+
+/// Gives unseen texels the colour of the seen ones beside them. Smoothing mixes the two, and most programs leave them black.
+pub(crate) fn with_rims(texels: &[[u8; 4]], size: UVec2) -> Vec<[u8; 4]> {
+    let (width, height) = (size.x as usize, size.y as usize);
+    let rimmed = |(at, &texel): (usize, &[u8; 4])| {
+        let (x, y, mut sum) = (at % width, at / width, [0_u32; 4]);
+        for row in (y.saturating_sub(1)..height.min(y + 2)).filter(|_| texel[3] == 0) {
+            for &[red, green, blue, alpha] in &texels[row * width..][x.saturating_sub(1)..width.min(x + 2)] {
+                for (sum, channel) in sum.iter_mut().zip([red, green, blue, 1]) {
+                    *sum += u32::from(channel) * u32::from(alpha);
+                }
+            }
+        }
+        let [red, green, blue, weight] = sum;
+        if weight == 0 { texel } else { [red, green, blue, 0].map(|channel| (channel / weight) as u8) }
+    };
+    texels.iter().enumerate().map(rimmed).collect()
 }
 
 pub(crate) fn mean_light(block: &[[f32; 3]]) -> [f32; 3] {

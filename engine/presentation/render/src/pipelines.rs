@@ -182,7 +182,7 @@ const VERTEX: &[VertexAttribute] =
 const INSTANCE: &[VertexAttribute] =
     &vertex_attr_array![3 => Float32x4, 4 => Float32x4, 5 => Float32x4, 6 => Float32x4, 7 => Float32x4];
 const QUAD: &[VertexAttribute] =
-    &vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4];
+    &vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4, 5 => Float32x4];
 
 fn create(gpu: &Gpu, compiled: &Compiled, program: &Program, variant: &Variant) -> wgpu::RenderPipeline {
     let (declared, state) = (&program.interface.constants, &variant.state);

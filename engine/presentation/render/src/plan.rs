@@ -5,6 +5,7 @@ mod effects;
 mod inputs;
 mod interface;
 mod models;
+mod order;
 mod passes;
 
 use std::ops::Range;

@@ -61,6 +61,7 @@ impl Shadows {
                     LightKind::Directional { .. } => ends.len(),
                     LightKind::Point { .. } => CUBE_FACES.len(),
                     LightKind::Spot { .. } => 1,
+                    LightKind::Flat { .. } => 0,
                 };
                 let is_new = owners.iter().all(|(known, _)| *known != owner);
                 if !(frame.lights[light].shadows && is_new) {
@@ -81,6 +82,7 @@ impl Shadows {
             let light = &frame.lights[owner.light];
             let views = match light.kind {
                 LightKind::Spot { angle, .. } => smallvec![cone(light, direction(light), angle, texels)],
+                LightKind::Flat { .. } => smallvec![],
                 LightKind::Point { .. } => CUBE_FACES.map(|face| cone(light, face, 90.0, texels)).into(),
                 LightKind::Directional { shadow_distance } => {
                     let ends = ends.iter().map(|share| share * shadow_distance.max(1.0));

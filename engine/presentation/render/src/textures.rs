@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{UVec2, UVec3};
-use lindwurm_assets::{Layout, Texels};
+use lindwurm_assets::{Layout, Opacity, Texels};
 use lindwurm_frame::{Bitmap, Image};
 use lindwurm_shader::Dimension;
 use rustc_hash::FxHashMap;
@@ -11,22 +11,16 @@ use wgpu::{TextureFormat, TextureUsages, TextureViewDimension};
 
 use crate::cache::Cache;
 use crate::gpu::Gpu;
-use crate::mipmaps::{halved, mean_color, mean_data, mean_light};
+use crate::mipmaps::{halved, mean_color, mean_data, mean_light, with_rims};
 use crate::targets::{self, Attachment};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Decoding {
     /// From sRGB to linear light.
     Color,
+    /// The same, for a picture whose alpha is its opacity.
+    Blended,
     AsStored,
-}
-
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(crate) enum Opacity {
-    Solid,
-    /// Each texel is either solid or unseen.
-    Holes,
-    SeeThrough,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -93,6 +87,9 @@ impl Textures {
         if let Some(drawn) = self.drawn.get(&Arc::as_ptr(bitmap).addr()).filter(|_| dimension == Dimension::Flat) {
             return drawn.clone();
         }
+        let has_rims =
+            decoding == Decoding::Blended && dimension == Dimension::Flat && self.opacity(bitmap) > Opacity::Solid;
+        let decoding = if decoding == Decoding::Blended && !has_rims { Decoding::Color } else { decoding };
         let white = &self.white[dimension as usize];
         let make = || {
             let copied = match (bitmap.layout(), dimension) {
@@ -120,12 +117,7 @@ impl Textures {
     }
 
     pub fn opacity(&mut self, bitmap: &Arc<Bitmap>) -> Opacity {
-        let measure = || match bitmap.texels() {
-            Texels::Bytes(texels) if texels.iter().any(|texel| !matches!(texel[3], 0 | u8::MAX)) => Opacity::SeeThrough,
-            Texels::Bytes(texels) if texels.iter().any(|texel| texel[3] == 0) => Opacity::Holes,
-            _ => Opacity::Solid,
-        };
-        *self.bitmaps.get(bitmap, Copies::default).opacity.get_or_insert_with(measure)
+        *self.bitmaps.get(bitmap, Copies::default).opacity.get_or_insert_with(|| bitmap.opacity())
     }
 
     pub fn sampler(&mut self, gpu: &Gpu, sampling: Sampling) -> wgpu::Sampler {
@@ -168,6 +160,9 @@ fn copy(gpu: &Gpu, bitmap: &Bitmap, dimension: Dimension, decoding: Decoding) ->
     let (format, levels) = match (bitmap.texels(), decoding) {
         (Texels::Light(texels), _) => (targets::HDR, levels(texels, bitmap, mean_light, as_halves)),
         (Texels::Bytes(texels), Decoding::Color) => (targets::COLOR, levels(texels, bitmap, mean_color, as_bytes)),
+        (Texels::Bytes(texels), Decoding::Blended) => {
+            (targets::COLOR, levels(&with_rims(texels, bitmap.size().truncate()), bitmap, mean_color, as_bytes))
+        }
         (Texels::Bytes(texels), Decoding::AsStored) => {
             (TextureFormat::Rgba8Unorm, levels(texels, bitmap, mean_data, as_bytes))
         }

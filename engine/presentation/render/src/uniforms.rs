@@ -49,7 +49,8 @@ pub(crate) struct LightUniforms {
     pub first_tile: u32,
     /// Scale and offset that take the cosine from the light's axis to 0..1.
     pub cone: Vec2,
-    pub padding: Vec2,
+    /// Of a flat light: its height, and its row of shadows from 1.
+    pub planar: Vec2,
     pub cascade_ends: Vec4,
 }
 

@@ -27,7 +27,7 @@ impl Program {
             Role::Shadow => (11, "a shadow"),
             Role::Effect => (3, "a particle or a line"),
             Role::Screen => (0, "a whole screen"),
-            Role::Interface => (5, "the interface"),
+            Role::Interface => (6, "the interface"),
         };
         if self.language == Language::LegacyGlsl && !matches!(role, Role::Model | Role::Shadow) {
             return Err(format!("`{path}` is a GLSL program, which can draw a model but not {what}"));

@@ -3,8 +3,8 @@
 use glam::{Vec2, vec2};
 use taffy::style_helpers::{auto, evenly_sized_tracks, length, line, percent};
 use taffy::{
-    AlignContent, AvailableSpace, Dimension, Display, FlexDirection, Line, NodeId, Overflow, Point, Rect, Size, Style,
-    TaffyResult, TaffyTree,
+    AlignContent, AvailableSpace, Dimension, Display, FlexDirection, FlexWrap, Line, NodeId, Overflow, Point, Rect,
+    Size, Style, TaffyResult, TaffyTree,
 };
 
 use crate::text::{Lines, Scaled, Texts};
@@ -98,6 +98,8 @@ impl Tree<'_> {
                 columns => evenly_sized_tracks(columns.min(MAX_COLUMNS)),
             },
             flex_direction: if is_row(view) { FlexDirection::Row } else { FlexDirection::Column },
+            flex_wrap: if layout.wraps { FlexWrap::Wrap } else { FlexWrap::NoWrap },
+            align_content: if layout.wraps { AlignContent::START } else { Style::<String>::default().align_content },
             flex_grow: if layout.grow > 0.0 { layout.grow.min(1e6) } else { 0.0 },
             flex_shrink: if in_row || layout.scrolls { 1.0 } else { 0.0 },
             align_items: match layout.align_items {
@@ -107,7 +109,7 @@ impl Tree<'_> {
                 AlignItems::Center => taffy::AlignItems::CENTER,
                 AlignItems::End => taffy::AlignItems::END,
             },
-            align_self: like_text.map(|holder| match holder.text.align {
+            align_self: like_text.map(|holder| match holder.text.typeface.align {
                 Align::Left => taffy::AlignItems::START,
                 Align::Center => taffy::AlignItems::CENTER,
                 Align::Right => taffy::AlignItems::END,

@@ -1,25 +1,35 @@
 //! Text as a picture of its own, for signs in the world.
 
-use cosmic_text::{Buffer, Color, Metrics, Shaping, SwashCache};
-use lindwurm_base::limit_reached;
-use lindwurm_frame::Image;
+use std::sync::Arc;
+
+use cosmic_text::{Metrics, SwashCache};
+use glam::{IVec2, Vec2, Vec4, Vec4Swizzles, ivec2};
+use lindwurm_base::rich::Ink;
+use lindwurm_frame::{Bitmap, Image};
 
 use crate::fonts::Fonts;
-use crate::text::{alignment, extent, shown_characters};
-use crate::{Align, Font, FontFile};
+use crate::paragraph::{Paragraph, Setting};
+use crate::raster::{Raster, Stroke};
+use crate::{FontFile, Typeface};
 
 const LINE_PIXELS: f32 = Lettering::LINE_PIXELS;
 const MAX_SIDE: f32 = 2048.0;
 const MAX_CHARACTERS: usize = 2048;
 /// Keeps glyphs that lean out of their line, and sampling, clear of the picture's edge.
-const EDGE: i32 = 4;
+const EDGE: f32 = 4.0;
+/// What a `[size]` tag calls a sign's own size, as it does a Label's.
+const SIZE: f32 = 26.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct SignStyle {
-    pub font: Font,
-    pub align: Align,
+    pub typeface: Typeface,
     /// In pixels.
     pub wraps_at: Option<u16>,
+    pub color: [u8; 4],
+    pub accent: [u8; 4],
+    pub muted: [u8; 4],
+    /// How many characters are shown.
+    pub revealed: Option<u32>,
 }
 
 #[derive(Default)]
@@ -29,6 +39,18 @@ pub struct Lettering {
     fonts: Option<(Fonts, SwashCache)>,
 }
 
+/// Puts pixels where they are more solid than what is there.
+fn stamp(image: &mut Image, corner: IVec2, size: IVec2, pixel_at: impl Fn(IVec2) -> [u8; 4]) {
+    let whole = ivec2(image.width() as i32, image.height() as i32);
+    let (first, end) = (corner.max(IVec2::ZERO), (corner + size).min(whole));
+    for at in (first.y..end.y).flat_map(|y| (first.x..end.x).map(move |x| ivec2(x, y))) {
+        let (old, new) = (&mut image.pixels_mut()[(at.y * whole.x + at.x) as usize], pixel_at(at - corner));
+        if new[3] >= old[3] {
+            *old = new;
+        }
+    }
+}
+
 impl Lettering {
     pub const LINE_PIXELS: f32 = 64.0;
 
@@ -36,37 +58,57 @@ impl Lettering {
         Self { files, fonts: None }
     }
 
-    /// White lines with their coverage in alpha. Text wraps, and is cut off, at 2048 pixels.
-    pub fn picture(&mut self, text: &str, style: SignStyle) -> Option<Image> {
-        let (fonts, glyphs) = self.fonts.get_or_insert_with(|| (Fonts::new(&self.files), SwashCache::new()));
-        let mut buffer = Buffer::new_empty(Metrics::new(LINE_PIXELS / 1.25, LINE_PIXELS));
-        if shown_characters(text).nth(MAX_CHARACTERS).is_some() {
-            limit_reached!("a Text shows {MAX_CHARACTERS} characters; the rest is left out");
-        }
-        let content: String = shown_characters(text).take(MAX_CHARACTERS).collect();
-        buffer.set_text(&content, &fonts.attributes(style.font), Shaping::Advanced, Some(alignment(style.align)));
-        let (fonts, widest) = (&mut fonts.system, MAX_SIDE - 2.0 * EDGE as f32);
-        buffer.set_size(Some(style.wraps_at.map_or(widest, f32::from).clamp(LINE_PIXELS, widest)), Some(MAX_SIDE));
-        buffer.shape_until_scroll(fonts, false);
-        let size = extent(&buffer).min(glam::vec2(widest, MAX_SIDE));
+    /// Text wraps, and is cut off, at 2048 pixels.
+    pub fn picture(
+        &mut self,
+        text: &str,
+        style: SignStyle,
+        icon: impl Fn(&str) -> Option<Arc<Bitmap>>,
+    ) -> Option<Image> {
+        let (fonts, rasterizer) = self.fonts.get_or_insert_with(|| (Fonts::new(&self.files), SwashCache::new()));
+        let setting = Setting {
+            typeface: style.typeface,
+            metrics: Metrics::new(LINE_PIXELS / 1.25, LINE_PIXELS),
+            size: SIZE,
+            most_characters: MAX_CHARACTERS,
+            is_edited: false,
+            one_line: false,
+        };
+        let (mut paragraph, widest) = (Paragraph::new(text, &setting, fonts), MAX_SIDE - 2.0 * EDGE);
+        paragraph.wrap(Some(style.wraps_at.map_or(widest, f32::from).clamp(LINE_PIXELS, widest)), fonts);
+        let size = paragraph.extent().min(Vec2::new(widest, MAX_SIDE));
         if size.min_element() < 1.0 {
             return None;
         }
-        buffer.set_size(Some(size.x), Some(MAX_SIDE));
-        buffer.shape_until_scroll(fonts, false);
-        let (width, height) = (size.x as i32 + 2 * EDGE, size.y as i32);
-        let mut image = Image::filled(width as u32, height as u32, [255, 255, 255, 0]);
-        let pixels = image.pixels_mut();
-        for run in buffer.layout_runs() {
-            for glyph in run.glyphs.iter().map(|glyph| glyph.physical((EDGE as f32, run.line_y.round()), 1.0)) {
-                glyphs.with_pixels(fonts, glyph.cache_key, Color(u32::MAX), |x, y, color| {
-                    let (x, y) = (glyph.x + x, glyph.y + y);
-                    if (0..width).contains(&x) && (0..height).contains(&y) {
-                        let alpha = &mut pixels[(y * width + x) as usize][3];
-                        *alpha = color.a().max(*alpha);
-                    }
-                });
+        paragraph.wrap(Some(size.x), fonts);
+        let [red, green, blue, _] = style.color;
+        let mut image = Image::filled((size.x + 2.0 * EDGE) as u32, size.y as u32, [red, green, blue, 0]);
+        let placed = |rect: Vec4| ((rect.xy() + Vec2::X * EDGE).as_ivec2(), rect.zw().as_ivec2());
+        for glyph in paragraph.glyphs(fonts) {
+            let own = &paragraph.styles[glyph.style];
+            if glyph.cell.y >= size.y || style.revealed.is_some_and(|revealed| glyph.character >= revealed) {
+                continue;
+            } else if let Some(name) = &own.icon {
+                let (Some(bitmap), (corner, size)) = (icon(name), placed(glyph.icon_box())) else { continue };
+                stamp(&mut image, corner, size, |at| bitmap.under(at.as_uvec2(), size.as_uvec2()));
+                continue;
             }
+            let color = match own.ink {
+                Some(Ink::Color(color)) => color,
+                Some(Ink::Accent) => style.accent,
+                Some(Ink::Muted) => style.muted,
+                None => style.color,
+            };
+            for (corner, size) in glyph.rules(own).map(placed) {
+                stamp(&mut image, corner, size, |_| color);
+            }
+            let stroke = Stroke { is_thickened: glyph.is_thickened, is_outline: false };
+            let Some(raster) = Raster::of(glyph.key, stroke, rasterizer, &mut fonts.system) else { continue };
+            stamp(&mut image, (glyph.pen + Vec2::X * EDGE).as_ivec2() + raster.bearing, raster.size, |at| {
+                let pixel = raster.pixels[(at.y * raster.size.x + at.x) as usize];
+                let alpha = (u16::from(pixel[3]) * u16::from(color[3]) / 255) as u8;
+                if raster.has_colors { pixel } else { [color[0], color[1], color[2], alpha] }
+            });
         }
         Some(image)
     }

@@ -9,16 +9,19 @@ mod fonts;
 mod layout;
 mod lettering;
 mod paint;
+mod paragraph;
 mod pictures;
+mod raster;
 mod regions;
 mod roots;
 #[cfg(test)]
 mod tests;
 mod text;
+mod transitions;
 mod view;
 
 use glam::{Vec2, Vec4Swizzles, vec2, vec4};
-use lindwurm_frame::Interface;
+use lindwurm_frame::{Interface, Turn};
 use rustc_hash::FxHashMap;
 
 use atlas::Atlas;
@@ -26,8 +29,10 @@ pub use fonts::{Font, FontFile};
 use layout::Node;
 pub use lettering::{Lettering, SignStyle};
 use paint::{Painting, Surroundings};
-pub use regions::{Region, Regions};
+pub use paragraph::{Typeface, runs_leftwards};
+pub use regions::{Region, Regions, Spot};
 use text::Texts;
+use transitions::Transitions;
 use view::Scale;
 pub use view::{
     Align, AlignItems, Anchor, Direction, Fit, Justify, Layout, Look, Picture, Place, Role, Root, Selection, Text,
@@ -74,6 +79,7 @@ pub struct Ui {
     scrollings: u64,
     /// The focus that was last scrolled into sight.
     revealed: Option<(u64, u64)>,
+    transitions: Transitions,
 }
 
 fn key(root: &Root) -> (u64, [u32; 2]) {
@@ -92,6 +98,7 @@ impl Ui {
 
             scrollings: 0,
             revealed: None,
+            transitions: Transitions::default(),
         }
     }
 
@@ -106,6 +113,16 @@ impl Ui {
     /// Grows whenever a view is scrolled.
     pub fn scrollings(&self) -> u64 {
         self.scrollings
+    }
+
+    /// Tells the time in seconds, before a frame's drawings.
+    pub fn begin_frame(&mut self, now: f32) {
+        self.transitions.begin(now);
+    }
+
+    /// Whether the last drawing would differ at a later time.
+    pub fn is_in_transition(&self) -> bool {
+        self.transitions.are_under_way
     }
 
     pub fn work(&self) -> Work {
@@ -157,20 +174,24 @@ impl Ui {
             atlas: &mut self.atlas,
             fonts: &mut self.texts.fonts,
             scrolled: &self.scrolled,
+            transitions: &mut self.transitions,
             pointer,
             focus: None,
         };
         for (root, &corner) in roots.iter().zip(corners) {
             let (area, scale) = (root.area, Scale(root.scale));
             let clip = vec4(area.x, area.y, area.x + area.z, area.y + area.w);
-            let around = Surroundings { scale, clip, opacity: 1.0, backed: false, scroller: None };
+            let around =
+                Surroundings { scale, clip, turn: Turn::default(), opacity: 1.0, backed: false, scroller: None };
             if let Some(shade) = root.shade {
                 painting.quads.push(around.quad(area + vec4(-1.0, -1.0, 2.0, 2.0), shade));
                 painting.regions.push(Region::new(NO_VIEW, Role::Backing, area, clip));
             }
             let first = painting.regions.len();
             if let Some(laid) = self.laid.get(&key(root)) {
-                painting.view(&root.view, &laid.node, corner, around);
+                // What follows a point must not lag behind it.
+                let place = if root.above.is_some() { (corner, Vec2::ZERO) } else { (Vec2::ZERO, corner) };
+                painting.view(&root.view, &laid.node, place, around);
             }
             for region in &mut painting.regions[first..] {
                 region.scale = root.scale;

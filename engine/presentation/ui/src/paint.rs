@@ -1,16 +1,20 @@
 //! Turns laid-out views into quads and regions.
 
+mod text;
+
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles, vec2, vec4};
-use lindwurm_frame::{Fill, Quad};
+use lindwurm_frame::{Fill, Quad, Turn};
 use rustc_hash::FxHashMap;
 
-use crate::atlas::{Atlas, Stroke};
+use crate::atlas::Atlas;
 use crate::fonts::Fonts;
 use crate::layout::Node;
 use crate::regions::Region;
-use crate::text::{Cluster, Lines};
+use crate::transitions::{Stance, Transitions};
 use crate::view::{Scale, pixels};
 use crate::{Place, Pointer, Role, View, pictures};
+
+const MOST_ZOOM: f32 = 100.0;
 
 pub(crate) struct Painting<'a> {
     pub quads: &'a mut Vec<Quad>,
@@ -18,6 +22,7 @@ pub(crate) struct Painting<'a> {
     pub atlas: &'a mut Atlas,
     pub fonts: &'a mut Fonts,
     pub scrolled: &'a FxHashMap<u64, f32>,
+    pub transitions: &'a mut Transitions,
     pub pointer: Pointer,
     /// The view with the focus, and the one that scrolls around it.
     pub focus: Option<(u64, u64)>,
@@ -27,7 +32,9 @@ pub(crate) struct Painting<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Surroundings {
     pub scale: Scale,
+    /// In pixels of the picture, so it is not turned.
     pub clip: Vec4,
+    pub turn: Turn,
     pub opacity: f32,
     /// Whether something is behind its text.
     pub backed: bool,
@@ -36,7 +43,7 @@ pub(crate) struct Surroundings {
 
 impl Surroundings {
     pub fn quad(&self, rect: Vec4, color: Vec4) -> Quad {
-        Quad { clip: self.clip, ..Quad::solid(rect, self.faded(color)) }
+        Quad { clip: self.clip, turn: self.turn, ..Quad::solid(rect, self.faded(color)) }
     }
 
     fn faded(&self, color: Vec4) -> Vec4 {
@@ -44,8 +51,13 @@ impl Surroundings {
     }
 
     fn within(self, rect: Vec4) -> Self {
-        let (min, max) = (rect.xy().max(self.clip.xy()), (rect.xy() + rect.zw()).min(self.clip.zw()));
+        let bounds = self.turn.bounds(rect);
+        let (min, max) = (bounds.xy().max(self.clip.xy()), bounds.zw().min(self.clip.zw()));
         Self { clip: vec4(min.x, min.y, max.x, max.y), ..self }
+    }
+
+    fn region(&self, view: &View, role: Role, rect: Vec4) -> Region {
+        Region { turn: self.turn, is_mirrored: view.is_mirrored(), ..Region::new(view.id, role, rect, self.clip) }
     }
 }
 
@@ -68,13 +80,28 @@ pub(crate) fn shift(place: &Place, holder: Vec2, scale: Scale) -> Vec2 {
 }
 
 impl Painting<'_> {
-    pub fn view(&mut self, view: &View, node: &Node, position: Vec2, around: Surroundings) {
-        let (look, whole) = (&view.look, rect(position, node.size));
-        let mut around = Surroundings { opacity: around.opacity * (1.0 - unit(look.transparency)), ..around };
+    /// `within` counts from `origin`, and is what a transition eases.
+    pub fn view(&mut self, view: &View, node: &Node, (origin, within): (Vec2, Vec2), around: Surroundings) {
+        let (look, place, finite) =
+            (&view.look, &view.place, |number: f32| if number.is_finite() { number } else { 0.0 });
+        let stance = Stance {
+            position: within,
+            size: node.size,
+            angle: finite(if view.is_mirrored() { -place.angle } else { place.angle }),
+            zoom: finite(place.zoom).clamp(0.0, MOST_ZOOM),
+            opacity: 1.0 - unit(look.transparency),
+        };
+        let stance = self.transitions.eased(view.id, stance, place.transition);
+        let (position, size) = (origin + stance.position, stance.size);
+        // Where something stands that was laid out from the left.
+        let side = |at: Vec2, width: f32| if view.is_mirrored() { at.with_x(size.x - at.x - width) } else { at };
+        let (whole, pivot) = (rect(position, size), position + side(size * place.pivot.map(finite), 0.0));
+        let turn = around.turn.after(Turn::about(pivot, stance.angle, stance.zoom));
+        let mut around = Surroundings { opacity: around.opacity * stance.opacity, turn, ..around };
         let overflow = if view.layout.scrolls { (node.content_height - node.size.y).max(0.0) } else { 0.0 };
         let (region, role) = (self.regions.len(), if around.opacity > 0.0 { view.role } else { Role::Passive });
-        self.regions.push(Region { overflow, ..Region::new(view.id, role, whole, around.clip) });
-        let corner_radius = around.scale.length(look.corner_radius).min(node.size.min_element() / 2.0);
+        self.regions.push(Region { overflow, ..around.region(view, role, whole) });
+        let corner_radius = around.scale.length(look.corner_radius).min(size.min_element() / 2.0);
         self.face(view, whole, corner_radius, around);
         around.backed |= look.background.w >= 0.5 || look.picture.is_some_and(|picture| pictures::backs(&picture));
 
@@ -84,17 +111,16 @@ impl Painting<'_> {
             inside = Surroundings { scroller: Some(view.id), ..around.within(whole) };
         }
         if let Some(lines) = &node.text {
-            self.text(view, lines, origin, region, inside);
+            self.text(view, lines, origin + side(lines.position, lines.size.x), region, inside);
         }
         for (child, inner) in view.children.iter().zip(&node.children) {
-            let at = if child.layout.floating {
-                position + ((node.size - inner.size) * child.place.anchor).map(pixels)
+            let (origin, at, anchor) = if child.layout.floating {
+                (position, ((node.size - inner.size) * child.place.anchor).map(pixels), child.place.anchor)
             } else {
-                origin + inner.position
+                (origin, inner.position, Vec2::ZERO)
             };
-            let place =
-                Place { anchor: if child.layout.floating { child.place.anchor } else { Vec2::ZERO }, ..child.place };
-            self.view(child, inner, at + shift(&place, node.size, around.scale), inside);
+            let at = at + shift(&Place { anchor, ..child.place }, node.size, around.scale);
+            self.view(child, inner, (origin, side(at, inner.size.x)), inside);
         }
 
         let own_bar = (overflow > 0.0).then(|| vec2(scrolled, node.size.y) / node.content_height);
@@ -153,55 +179,13 @@ impl Painting<'_> {
 
     fn bar(&mut self, view: &View, whole: Vec4, thumb: Vec2, overflow: f32, around: Surroundings) {
         let (width, edge) = (around.scale.line(5.0), around.scale.line(4.0));
-        let lane = vec4(whole.x + whole.z - width - edge, whole.y + 2.0 * edge, width, (whole.w - 4.0 * edge).max(0.0));
+        let left = if view.is_mirrored() { edge } else { whole.z - width - edge };
+        let lane = vec4(whole.x + left, whole.y + 2.0 * edge, width, (whole.w - 4.0 * edge).max(0.0));
         let length = (lane.w * thumb.y).max(5.0 * width).min(lane.w).round();
         let top = lane.y + ((lane.w - length) * unit(thumb.x / (1.0 - thumb.y))).round();
         let quad = around.quad(vec4(lane.x, top, width, length), view.look.border_color.lerp(view.look.color, 0.25));
         self.quads.push(Quad { corner_radius: width / 2.0, ..quad });
         let grip = lane + vec4(-edge, 0.0, 2.0 * edge, 0.0);
-        self.regions.push(Region { overflow, thumb: length, ..Region::new(view.id, Role::Bar, grip, around.clip) });
-    }
-
-    fn text(&mut self, view: &View, lines: &Lines, origin: Vec2, region: usize, mut around: Surroundings) {
-        let (mut corner, caret_width) = (origin + lines.position, around.scale.line(2.0));
-        if view.text.one_line {
-            around = around.within(grown(rect(corner, lines.size), caret_width));
-        }
-        if let Some(selection) = view.look.selection {
-            let caret = lines.caret_at(selection.caret);
-            corner.x -= caret - caret.clamp(0.0, lines.size.x);
-            let column = |x: f32, width: f32| vec4(corner.x + x, corner.y, width, lines.size.y);
-            let chosen = selection.caret.min(selection.other_end)..selection.caret.max(selection.other_end);
-            for cluster in lines.clusters.iter().filter(|cluster| chosen.contains(&cluster.bytes.start)) {
-                let (from, to) = (cluster.from.round(), cluster.to.round());
-                self.quads.push(around.quad(column(from.min(to), (to - from).abs()), selection.color));
-            }
-            self.quads.push(around.quad(column(caret, caret_width), view.look.color.xyz().extend(1.0)));
-        }
-        if view.role == Role::Field {
-            let moved = |at: &Cluster| Cluster { from: at.from + corner.x, to: at.to + corner.x, ..at.clone() };
-            self.regions[region].clusters = lines.clusters.iter().map(moved).collect();
-        }
-        // Text with nothing behind it gets an outline, so that it can be read over any scene.
-        let color = around.faded(view.look.color);
-        if !around.backed || view.look.outlined {
-            let rim = if color.truncate().max_element() > 0.4 { Vec3::ZERO } else { Vec3::ONE };
-            self.glyphs(lines, corner, Stroke::Outline, rim.extend(0.9 * color.w.powi(2)), around);
-        }
-        self.glyphs(lines, corner, Stroke::Letter, color, around);
-    }
-
-    fn glyphs(&mut self, lines: &Lines, corner: Vec2, stroke: Stroke, color: Vec4, around: Surroundings) {
-        let reach = 2.0 * lines.font_pixels;
-        for &(key, pen) in &lines.glyphs {
-            let pen = corner + pen;
-            if pen.cmpgt(around.clip.xy() - reach).all()
-                && pen.cmplt(around.clip.zw() + reach).all()
-                && let Some(glyph) = self.atlas.glyph(key, stroke, &mut self.fonts.system)
-            {
-                let quad = around.quad(rect(pen + glyph.bearing, glyph.size), color);
-                self.quads.push(Quad { fill: Fill::Glyph(glyph.in_atlas), color, ..quad });
-            }
-        }
+        self.regions.push(Region { overflow, thumb: length, ..around.region(view, Role::Bar, grip) });
     }
 }

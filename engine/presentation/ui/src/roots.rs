@@ -53,7 +53,9 @@ pub(crate) fn corners(roots: &[Root], sizes: &[Vec2]) -> Vec<Vec2> {
         let anchored =
             root.area.xy() + margin(root) + (room(root) - extent) * root.view.place.anchor + vec2(0.0, below);
         let corner = root.above.map_or(anchored, |point| point - size * vec2(0.5, 1.0));
-        corner.map(pixels) + shift(&root.view.place, root.area.zw(), Scale(root.scale))
+        let corner = corner.map(pixels) + shift(&root.view.place, root.area.zw(), Scale(root.scale));
+        let is_mirrored = root.view.is_mirrored() && root.above.is_none();
+        if is_mirrored { corner.with_x(2.0 * root.area.x + root.area.z - corner.x - size.x) } else { corner }
     };
     roots.iter().zip(sizes).map(corner).collect()
 }

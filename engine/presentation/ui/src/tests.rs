@@ -131,7 +131,7 @@ fn the_atlas_grows_for_large_text() {
     let mut letters = View::label(1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ", Font::Regular, 200.0);
     letters.look.background = Vec4::W;
     let quads = drawn(&mut Ui::new(&[]), [letters], vec2(4000.0, 720.0)).quads;
-    assert_eq!(quads.iter().filter(|quad| matches!(quad.fill, Fill::Glyph(_))).count(), 26);
+    assert_eq!(quads.iter().filter(|quad| matches!(quad.fill, Fill::Glyph { .. })).count(), 26);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 
 use glam::{Vec2, Vec4, vec2};
 
-use crate::Font;
+use crate::{Font, Typeface};
 
 lindwurm_base::schema_enum! {
     pub enum Anchor { TopLeft, Top, TopRight, Left, Center, Right, BottomLeft, Bottom, BottomRight }
@@ -50,20 +50,33 @@ pub struct Layout {
     /// It takes no room in its holder, and stands at its anchor there.
     pub floating: bool,
     pub scrolls: bool,
+    /// Children that do not fit go on in further rows or columns.
+    pub wraps: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Text {
+    /// It may be [marked](lindwurm_base::rich::marked).
     pub content: String,
-    pub font: Font,
+    pub typeface: Typeface,
     pub size: f32,
-    pub align: Align,
+    /// By how much the player has enlarged it.
+    pub magnification: f32,
     pub place: TextPlace,
     /// It is cut off where it would wrap, and takes a line's room even when empty.
     pub one_line: bool,
+    /// It is typed into, and takes the room of so many lines.
+    pub edited_lines: Option<u16>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+impl Default for Text {
+    fn default() -> Self {
+        let (content, typeface, place) = Default::default();
+        Self { content, typeface, size: 0.0, magnification: 1.0, place, one_line: false, edited_lines: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Place {
     /// In 0..1 of the holder.
     pub anchor: Vec2,
@@ -71,6 +84,20 @@ pub struct Place {
     pub offset: Vec2,
     /// A further offset, as a share of the holder's size.
     pub share: Vec2,
+    /// In degrees, clockwise.
+    pub angle: f32,
+    pub zoom: f32,
+    /// What it is turned and zoomed about, in 0..1 of itself.
+    pub pivot: Vec2,
+    /// How many seconds it takes to a new place, size, angle, zoom or opacity.
+    pub transition: f32,
+}
+
+impl Default for Place {
+    fn default() -> Self {
+        let [anchor, offset, share] = [Vec2::ZERO; 3];
+        Self { anchor, offset, share, angle: 0.0, zoom: 1.0, pivot: Vec2::splat(0.5), transition: 0.0 }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -92,6 +119,12 @@ pub struct Look {
     pub selection: Option<Selection>,
     /// A scroll bar that the caller keeps: where its thumb begins and how long it is, in 0..1.
     pub bar: Option<Vec2>,
+    /// How many characters of its text are shown, if not all.
+    pub revealed: Option<u32>,
+    /// These three are what its text's tags may name.
+    pub accent: Vec4,
+    pub muted: Vec4,
+    pub icons: Vec<(String, Picture)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -168,8 +201,14 @@ impl Root {
 impl View {
     /// White text on nothing.
     pub fn label(id: u64, content: impl Into<String>, font: Font, size: f32) -> Self {
-        let text = Text { content: content.into(), font, size, ..Text::default() };
+        let typeface = Typeface { font, bold_font: Font::Bold, ..Typeface::default() };
+        let text = Text { content: content.into(), typeface, size, ..Text::default() };
         Self { id, text, look: Look { color: Vec4::ONE, ..Look::default() }, ..Self::default() }
+    }
+
+    /// Whether its left and right are swapped, for a language that reads from right to left.
+    pub(crate) fn is_mirrored(&self) -> bool {
+        self.text.typeface.is_mirrored
     }
 
     pub(crate) fn has_the_shape_of(&self, other: &Self) -> bool {

@@ -30,7 +30,13 @@ impl Drop for Code {
 pub(crate) fn compile(graph: &Graph, helpers: &Helpers) -> Option<Code> {
     let _span = tracing::debug_span!("machine code", ops = graph.nodes.len()).entered();
     let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
-    let flags = [("opt_level", "speed"), ("enable_verifier", verifies), ("unwind_info", "false")];
+    let flags = [
+        ("opt_level", "speed"),
+        ("enable_verifier", verifies),
+        ("unwind_info", "false"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+    ];
     let builder = JITBuilder::with_flags(&flags, cranelift_module::default_libcall_names()).ok()?;
     let mut code =
         Code { module: Some(JITModule::new(builder).into()), address: 0, is_worth_entering: graph.is_worth_entering() };

@@ -104,6 +104,11 @@ impl Liveness {
         liveness
     }
 
+    /// How many words are needed at all the ops together.
+    pub fn total(&self) -> usize {
+        self.classes.len()
+    }
+
     fn place(&self, node: NodeIndex, register: Reg) -> Option<usize> {
         Some(self.starts[node] + self.live[node].binary_search(&register).ok()?)
     }

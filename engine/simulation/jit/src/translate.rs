@@ -21,6 +21,9 @@ use crate::graph::{Detail, Graph};
 use crate::helpers::Helpers;
 use crate::liveness::{Liveness, edges};
 
+/// Summed over the ops. Cranelift's time and memory grow with this, so larger code stays interpreted.
+const MOST_LIVE_WORDS: usize = 60_000;
+
 pub(crate) fn translate(
     graph: &Graph,
     helpers: &Helpers,
@@ -28,6 +31,9 @@ pub(crate) fn translate(
     function: &mut Function,
 ) -> Option<()> {
     let (liveness, mut scratch) = (Liveness::of(graph), FunctionBuilderContext::new());
+    if liveness.total() > MOST_LIVE_WORDS {
+        return None;
+    }
     let (mut ways_in, mut waiting) = (vec![0_u32; graph.nodes.len()], vec![graph.entry]);
     while let Some(index) = waiting.pop() {
         ways_in[index] += 1;
@@ -51,6 +57,10 @@ pub(crate) fn translate(
         emitter.enter(node);
         lists::forget_views(&mut emitter);
         translate_op(&mut emitter);
+        // It may have looked into the very list that it then replaced.
+        if matches!(emitter.node.op, Op::Load { .. }) {
+            lists::forget_views(&mut emitter);
+        }
         lists::forget_items(&mut emitter);
         emitter.go_on();
     }
@@ -98,6 +108,7 @@ fn translate_op(e: &mut Emitter) {
         (CallValue { frame, .. }, _) => calls::call_found(e, frame),
         (CallNative { frame, .. }, Detail::Native(call, body, _)) => natives::call(e, call, *body, frame),
         (Return {}, _) => calls::leave(e),
+        (GetField { count: 0, .. } | SetField { count: 0, .. }, _) => e.step(),
         (GetField { to, object, symbol, offset, count }, _) => {
             let field = fields::words_of(e, object, symbol.index(), offset + count, paths::Access::Read);
             e.load_words(to, count, field, offset);

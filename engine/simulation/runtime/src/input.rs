@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use self::clicks::{ClickTarget, answers_clicks};
 pub(crate) use self::devices::KeySlot;
 pub use self::devices::{DeviceInput, DeviceState, MOST_GAMEPADS};
-pub use self::views::{MenuKey, ViewInput, string_literal};
+pub use self::views::{MenuKey, PointerButton, ViewInput, string_literal};
 use crate::World;
 use crate::events::Pausing;
 use crate::feature::hooks;

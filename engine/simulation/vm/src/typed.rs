@@ -108,6 +108,12 @@ impl Text {
     }
 }
 
+impl AsRef<str> for Text {
+    fn as_ref(&self) -> &str {
+        self.as_str()
+    }
+}
+
 impl Word for Text {
     const SIZE: Size = Size::REF;
 

@@ -243,8 +243,8 @@ pub fn equal(a: Cell, b: Cell, ty: &Type, objects: &dyn Objects) -> bool {
 /// A total order, for [ordered](Type::is_ordered) types. `none` comes first, and an enum's words as declared.
 pub(crate) fn compare(a: Cell, b: Cell, ty: &Type, objects: &dyn Objects) -> Ordering {
     let first_difference = |orders: &mut dyn Iterator<Item = Ordering>| orders.fold(Ordering::Equal, Ordering::then);
-    // Adding zero makes -0 equal to 0.
-    let floats = |a: f64, b: f64| (a + 0.0).total_cmp(&(b + 0.0));
+    // A NaN comes last whatever its sign, which differs between processors.
+    let floats = |a: f64, b: f64| a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()));
     match ty {
         Type::Bool | Type::Int => i64::read(a).cmp(&i64::read(b)),
         Type::Float => floats(f64::read(a), f64::read(b)),

@@ -3,7 +3,7 @@
 use lindwurm_compiler::{Mention, Sort, Symbol};
 use lindwurm_program::{Field, ItemKind, Program, StructType, keys};
 
-const KEYWORDS: [(&str, &str); 40] = [
+const KEYWORDS: [(&str, &str); 41] = [
     ("class", "Declares a type, a prefab and a home for code in one: `class NAME extends=BASE { … }`."),
     ("enum", "Declares a closed set of words: `enum NAME VALUES…`."),
     ("event", "Declares an event, which `emit` sends to every `on` of it."),
@@ -43,6 +43,7 @@ const KEYWORDS: [(&str, &str); 40] = [
     ("release", "Ends the action."),
     ("tilt", "Sets the axis, from -1 to 1, until the next `tilt`."),
     ("click", "Clicks on a view or an entity."),
+    ("drag", "Drags one view to another with the pointer."),
     ("looks_like", "Compares the picture with a PNG file."),
 ];
 

@@ -6,7 +6,7 @@ use lindwurm_program::{Blueprint, Item, ItemKind, TICKS_PER_SECOND, Test, TestAc
 use lindwurm_runtime::Input;
 
 use lindwurm_decode::{decode_image, encode_png};
-use lindwurm_player::{Graphics, Session, Stop, write_file};
+use lindwurm_player::{Graphics, Session, Stop, pressing, write_file};
 
 /// The size of a reference picture that is written for the first time.
 const NEW_PICTURE: (u32, u32) = (320, 180);
@@ -100,12 +100,13 @@ fn act(session: &mut Session, action: &TestAction) -> Result<(), String> {
             let ticks = (seconds * f64::from(TICKS_PER_SECOND)).round() as u64;
             until(session, holds, ticks).map_err(|why| format!("within {seconds} s: {why}"))?;
         }
-        TestAction::Press { action, player } => session.press(action, player),
-        TestAction::Hold { action, player } => session.give(Input::Hold { action, player }),
-        TestAction::Release { action, player } => session.give(Input::Release { action, player }),
+        TestAction::Press { action, player } => pressing::press(session, action, player),
+        TestAction::Hold { action, player } => pressing::hold(session, action, player),
+        TestAction::Release { action, player } => pressing::release(session, action, player),
         TestAction::Tilt { axis, value, player } => session.give(Input::tilt(axis, player, value)),
         TestAction::Click(ref code) => session.click(code)?,
-        TestAction::Point(at) => session.give(Input::point(at)),
+        TestAction::Point(at) => session.point(at),
+        TestAction::Drag { ref from, ref to } => session.drag(from, to)?,
         TestAction::PointAt(ref code) => session.point_at(code)?,
         TestAction::ClickAtPointer => session.click_at_pointer(),
         TestAction::LooksLike(_) => {}

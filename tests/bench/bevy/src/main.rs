@@ -2,6 +2,7 @@
 //!
 //! `tick BLOCKS` turns the crates of the large world and brings their world matrices up to date.
 //! `frame CUBES still|moving plain|shadow` draws at 1280 by 720, and tells the CPU time, then the whole time.
+//! `sprites COUNT` does the same for sprites that move.
 
 use std::time::Instant;
 
@@ -12,7 +13,7 @@ use bevy::light::{CascadeShadowConfigBuilder, DirectionalLightShadowMap};
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
 use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
-use bevy::render::render_resource::{PollType, TextureFormat};
+use bevy::render::render_resource::{Extent3d, PollType, TextureDimension, TextureFormat};
 use bevy::render::renderer::RenderDevice;
 
 #[derive(Component)]
@@ -64,18 +65,57 @@ fn tick(blocks: usize) {
     println!("{}", median((0..200).map(timed).collect()));
 }
 
-/// The same as `field_of_cubes` in `frames.py`.
-fn frame(cubes: usize, moves: bool, has_shadow: bool) {
+fn drawing_app() -> App {
     let mut app = App::new();
     let windowless =
         WindowPlugin { primary_window: None, exit_condition: bevy::window::ExitCondition::DontExit, ..default() };
     let render = RenderPlugin { synchronous_pipeline_compilation: true, ..default() };
     app.add_plugins(DefaultPlugins.set(windowless).set(render).disable::<PipelinedRenderingPlugin>());
+    app
+}
+
+fn target(world: &mut World) -> RenderTarget {
+    let picture = Image::new_target_texture(1280, 720, TextureFormat::Rgba8UnormSrgb, None);
+    RenderTarget::Image(world.resource_mut::<Assets<Image>>().add(picture).into())
+}
+
+/// The same as `game` in `sprites.py`.
+fn sprites(count: usize) {
+    let mut app = drawing_app();
+    app.add_systems(Update, |mut leaves: Query<&mut Transform, With<Sprite>>| {
+        for mut leaf in &mut leaves {
+            leaf.translation.x += 3.0 / 60.0;
+        }
+    });
+    ready(&mut app);
+    let world = app.world_mut();
+    let (target, size) = (target(world), Extent3d { width: 2, height: 2, depth_or_array_layers: 1 });
+    world.spawn((Camera2d, target, Msaa::Off, Tonemapping::None, DebandDither::Disabled));
+    let textures = [0, 1, 2, 3, 4, 5, 6].map(|n| {
+        let (pixel, format) = ([30 * n, 200, 90, 160], TextureFormat::Rgba8UnormSrgb);
+        world.resource_mut::<Assets<Image>>().add(Image::new_fill(
+            size,
+            TextureDimension::D2,
+            &pixel,
+            format,
+            default(),
+        ))
+    });
+    for n in 0..count {
+        let (x, y, z) =
+            ((n % 400 * 3) as f32 - 600.0, (n / 400 * 2) as f32 - 250.0, (n * 7919 % 100_003) as f32 / 1000.0);
+        world.spawn((Sprite::from_image(textures[n % textures.len()].clone()), Transform::from_xyz(x, y, z)));
+    }
+    time_frames(&mut app);
+}
+
+/// The same as `field_of_cubes` in `frames.py`.
+fn frame(cubes: usize, moves: bool, has_shadow: bool) {
+    let mut app = drawing_app();
     app.add_systems(Update, spin).insert_resource(DirectionalLightShadowMap { size: 1024 });
     ready(&mut app);
     let (world, side) = (app.world_mut(), (cubes as f32).sqrt().ceil());
-    let picture = Image::new_target_texture(1280, 720, TextureFormat::Rgba8UnormSrgb, None);
-    let target = RenderTarget::Image(world.resource_mut::<Assets<Image>>().add(picture).into());
+    let target = target(world);
     let lens = Projection::from(PerspectiveProjection { fov: 60_f32.to_radians(), far: 5000.0, ..default() });
     let eye = Transform::from_xyz(0.0, side * 1.5, side * 1.5).looking_at(Vec3::ZERO, Vec3::Y);
     world.spawn((Camera3d::default(), target, lens, eye, Msaa::Off, Tonemapping::None, DebandDither::Disabled));
@@ -95,6 +135,10 @@ fn frame(cubes: usize, moves: bool, has_shadow: bool) {
             cube.insert(Spin(30.0));
         }
     }
+    time_frames(&mut app);
+}
+
+fn time_frames(app: &mut App) {
     let timed = |_| {
         let (used, began) = (cpu_time(), Instant::now());
         app.update();
@@ -111,6 +155,7 @@ fn main() {
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["tick", blocks] => tick(blocks.parse().unwrap()),
         ["frame", cubes, motion, light] => frame(cubes.parse().unwrap(), *motion == "moving", *light == "shadow"),
-        _ => eprintln!("usage: bevy-peer tick BLOCKS | frame CUBES still|moving plain|shadow"),
+        ["sprites", count] => sprites(count.parse().unwrap()),
+        _ => eprintln!("usage: bevy-peer tick BLOCKS | sprites COUNT | frame CUBES still|moving plain|shadow"),
     }
 }

@@ -12,6 +12,10 @@ pub(super) enum Meaning {
     Key,
     /// The key of a text that depends on a count.
     Plural,
+    /// A text with tags.
+    Tagged,
+    /// The key of one.
+    TaggedKey,
 }
 
 pub(super) struct Written {
@@ -26,6 +30,8 @@ pub(super) struct Written {
 #[derive(Default)]
 pub(super) struct Gathered {
     pub texts: Vec<Written>,
+    /// The keys and the texts of lines of dialogue.
+    pub lines: Vec<(Arc<str>, Arc<str>, Place)>,
     pub fonts: Vec<Name>,
     /// Where the item stands, if it is a Language.
     pub language: Option<Place>,
@@ -50,7 +56,7 @@ impl Gathered {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.texts.is_empty() && self.fonts.is_empty() && self.language.is_none()
+        self.texts.is_empty() && self.lines.is_empty() && self.fonts.is_empty() && self.language.is_none()
     }
 
     fn part(&mut self, program: &Program, item: &Item, part: &Part) {
@@ -58,8 +64,14 @@ impl Gathered {
     }
 
     fn template(&mut self, program: &Program, item: &Item, (class, span): (Name, Span), template: &Template) {
-        let fields =
-            [native!("text"), native!("tooltip"), native!("placeholder"), native!("options"), native!("items")];
+        let fields = [
+            native!("text"),
+            native!("rich_text"),
+            native!("tooltip"),
+            native!("placeholder"),
+            native!("options"),
+            native!("items"),
+        ];
         let settings = template.settings.iter().filter(|setting| fields.contains(&setting.field));
         let is_sign = program.is_a(class, native!("Text"));
         for setting in settings.filter(|_| is_sign || program.is_a(class, native!("View"))) {
@@ -68,7 +80,9 @@ impl Gathered {
                 let Value::String(text) = value else { continue };
                 let (text, meaning) =
                     match text.strip_prefix('@').filter(|key| !is_typed && !key.is_empty() && !key.starts_with('@')) {
+                        Some(key) if setting.field == native!("rich_text") => (key.into(), Meaning::TaggedKey),
                         Some(key) => (key.into(), Meaning::Key),
+                        None if setting.field == native!("rich_text") => (text.clone(), Meaning::Tagged),
                         None if text.is_ascii() => continue,
                         None => (text.clone(), Meaning::Shown),
                     };
@@ -85,25 +99,36 @@ impl Gathered {
         }
     }
 
-    /// The keys that are written out as the first argument of `tr`.
+    /// The texts that are written out as arguments of `tr` and its kin.
     fn code(&mut self, function: &Function) {
-        let ops = || function.ops.iter().zip(&function.spans);
-        for (op, call) in ops() {
-            let Op::Call { symbol, frame } = *op else { continue };
+        let mut literals = rustc_hash::FxHashMap::<_, (Arc<str>, Span)>::default();
+        for (op, span) in function.ops.iter().zip(&function.spans) {
+            let (symbol, frame) = match *op {
+                Op::Literal { to, symbol }
+                    if let Symbol::Literal(Value::String(text), _) = &function.symbols[symbol.index()] =>
+                {
+                    literals.insert(to.refs, (text.clone(), *span));
+                    continue;
+                }
+                Op::Call { symbol, frame } => (symbol, frame),
+                _ => continue,
+            };
+            let argument = |number| {
+                let (text, own) = literals
+                    .get(&(frame.refs + number))
+                    .filter(|(_, own)| span.range().contains(&own.range().start))?;
+                Some((text.clone(), function.anchor.at(*own)))
+            };
             let meaning = match function.symbols[symbol.index()] {
+                Symbol::Function(name) if name == native!("dialogue_line") => {
+                    self.lines.extend(argument(0).zip(argument(1)).map(|((key, _), (text, place))| (key, text, place)));
+                    continue;
+                }
                 Symbol::Function(name) if name == native!("tr") => Meaning::Key,
                 Symbol::Function(name) if name == native!("tr_count") => Meaning::Plural,
                 _ => continue,
             };
-            for (op, span) in ops().filter(|(_, span)| call.range().contains(&span.range().start)) {
-                if let Op::Literal { to, symbol } = *op
-                    && to == frame
-                    && let Symbol::Literal(Value::String(key), _) = &function.symbols[symbol.index()]
-                {
-                    let place = function.anchor.at(*span);
-                    self.texts.push(Written { text: key.clone(), meaning, place, path: None });
-                }
-            }
+            self.texts.extend(argument(0).map(|(text, place)| Written { text, meaning, place, path: None }));
         }
     }
 }

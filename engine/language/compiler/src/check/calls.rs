@@ -14,7 +14,7 @@ use super::literals::literal_values;
 use super::members::Qualifier;
 use super::names::{Reach, Stop};
 use super::{Checker, describe};
-use super::{generics, lambdas, waiting};
+use super::{generics, lambdas, texts, waiting};
 use crate::definitions::{Overload, overloads, type_of_item};
 use crate::editor::{self, Sort, Wanted};
 use crate::files::Kind as ItemKind;
@@ -97,6 +97,15 @@ impl Checker<'_, '_> {
         let must_wait = waiting::is_awaited(self, call.span)
             && overloads(db, Name::native(name.as_str())).iter().any(|it| it.signature.is_async);
         let is_passed_over = |signature: Option<&Arc<Signature>>| must_wait && signature.is_some_and(|it| !it.is_async);
+        // Dialogue stands in no object, and may call the Game's own methods.
+        if reach == Reach::Everywhere
+            && texts::is_in_dialogue(self)
+            && let Some(game) = self.find_value(name!("game"), reach, Span::default())
+            && let Type::Object(class) = game.ty
+            && let Some(method) = &self.cx.member(class, name).own_method
+        {
+            return self.method_call(Typed { span: call.name.span, ..game }, method, None, call);
+        }
         for stop in self.stops(name, reach) {
             match stop {
                 Stop::Object { up, native } => {
@@ -314,6 +323,8 @@ impl Checker<'_, '_> {
         {
             return self.written_color(segments, call.span);
         }
+        let guarded = (function == lindwurm_base::native!("rich")).then(|| texts::guarded(self, call.arguments));
+        let call = Call { arguments: guarded.as_deref().unwrap_or(call.arguments), ..call };
         let all = overloads(self.cx.db, function);
         let signatures: Vec<_> = all.iter().map(|overload| &overload.signature).collect();
         let (callee, receivers) = (editor::Symbol::alone(Sort::Function, function), usize::from(receiver.is_some()));

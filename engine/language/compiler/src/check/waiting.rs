@@ -207,6 +207,8 @@ fn by_type(checker: &mut Checker, value: Typed, written: &Expr) -> Typed {
     let (db, span, mut statements) = (checker.cx.db, value.span, Vec::new());
     let function = match value.ty.without_optional() {
         Type::Error => return value,
+        // A command is waited for if it takes time.
+        _ if super::texts::is_in_dialogue(checker) && !matches!(value.ty, Type::Object(_)) => return value,
         _ if value.ty.is_optional() => {
             let (present, content) = checker.unwrap(value, &mut statements);
             let waited = by_type(checker, content, written);

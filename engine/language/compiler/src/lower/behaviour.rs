@@ -121,6 +121,10 @@ impl Lowering<'_, '_> {
         }
         let (code, shape) = (keyword.code(self.cx, "do", EXAMPLE)?, shape?);
         let filters: Vec<_> = keyword.others.iter().map(|&filter| self.filter(filter, &shape)).collect();
+        let narrows_to = filters.iter().find_map(|filter| match filter {
+            Some((0, _, Filter::Class(written))) => self.cx.peek(*written).map(|found| found.name()),
+            _ => None,
+        });
         let title = self.title(class, state, &format!("on {event}"));
         let function = Checker::new(self.cx, &self.scope).of_event(event).in_state(state).handler(
             title,
@@ -129,7 +133,7 @@ impl Lowering<'_, '_> {
             &code,
         );
         let name = keyword.text(self.cx, "name").map(Name::new);
-        class.behaviour.handlers.push(Handler { event, state, name, function });
+        class.behaviour.handlers.push(Handler { event, state, name, narrows_to, function });
         Some(())
     }
 

@@ -63,7 +63,10 @@ impl Lowering<'_, '_> {
         self.add_binding(class, written, &target, &read, true).filter(|()| self.cx.error_count() == errors)?;
         let title = self.title(class, None, &format!("link {}", target.name));
         let function = self.statements(title, &place.between("", &format!(" = {written_back}")));
-        class.behaviour.handlers.insert(0, Handler { event: native!("change"), state: None, name: None, function });
+        class
+            .behaviour
+            .handlers
+            .insert(0, Handler { event: native!("change"), state: None, name: None, narrows_to: None, function });
         Some(())
     }
 

@@ -4,7 +4,7 @@ mod running;
 mod snippets;
 
 use lindwurm_base::{Code, Name, native};
-use lindwurm_program::{Part, Test, TestAction, TestStep, Type, Value, Vector};
+use lindwurm_program::{Part, Snippet, Test, TestAction, TestStep, Type, Value, Vector};
 use lindwurm_syntax::{Node, Reading, Text};
 
 use self::running::{Variable, string_literal};
@@ -18,7 +18,7 @@ use crate::keyword::{self, Given, Keyword};
 use crate::outline::is_a;
 use crate::unit::start_scene;
 
-const STEPS: [&str; 16] = [
+const STEPS: [&str; 17] = [
     "run",
     "step",
     "do",
@@ -30,6 +30,7 @@ const STEPS: [&str; 16] = [
     "tilt",
     "click",
     "point",
+    "drag",
     "navigate",
     "type",
     "slide",
@@ -161,6 +162,7 @@ impl Lowering<'_, '_> {
             "tilt" => (&["axis", "value"], &["player"], "tilt steer 1"),
             "click" => (&["target"], &[], "click start_button"),
             "point" => (&["x", "y"], &[], "point 0.5 0.5"),
+            "drag" => (&["from", "to"], &[], "drag card table"),
             "looks_like" => (&["image"], &[], "looks_like \"title.png\""),
             "navigate" => (&["keys"], &["player"], "navigate down accept"),
             "type" => (&["text"], &[], "type \"Ada\""),
@@ -194,10 +196,11 @@ impl Lowering<'_, '_> {
                 TestAction::Until { holds, seconds: seconds? }
             }
             "point" if first.as_number().is_none() && keyword.get("y").is_none() => {
-                self.cx.read_as(first, Reading::Code);
-                let (target, ty) = self.snippet(&first.code(), SnippetKind::Expression, whereabouts);
-                self.check_pointable(&ty, first);
-                TestAction::PointAt(target)
+                TestAction::PointAt(self.pointable(first, whereabouts))
+            }
+            "drag" => {
+                let second = keyword.need_one(self.cx, "to", example)?;
+                TestAction::Drag { from: self.pointable(first, whereabouts), to: self.pointable(second, whereabouts) }
             }
             "point" => {
                 let second = keyword.need_one(self.cx, "y", example)?;
@@ -235,7 +238,9 @@ impl Lowering<'_, '_> {
         Some(action)
     }
 
-    fn check_pointable(&mut self, ty: &Type, written: lindwurm_syntax::Scalar) {
+    fn pointable(&mut self, written: lindwurm_syntax::Scalar, whereabouts: &mut Whereabouts) -> Snippet {
+        self.cx.read_as(written, Reading::Code);
+        let (target, ty) = self.snippet(&written.code(), SnippetKind::Expression, whereabouts);
         let fits = match *ty.without_optional() {
             Type::Object(class) => {
                 [native!("Entity"), native!("View")].iter().any(|&base| is_a(self.cx.db, class, base))
@@ -248,6 +253,7 @@ impl Lowering<'_, '_> {
                 .report(Code::TypeMismatch, written.span(), format!("the pointer cannot go to a `{ty}`"))
                 .help("`point` takes an entity, a view, a `vec3` of the scene, a `vec2` of the window, or two numbers");
         }
+        target
     }
 
     fn player(&mut self, keyword: &Keyword, whereabouts: &mut Whereabouts) -> Option<u8> {

@@ -122,6 +122,14 @@ impl<'db> Merger<'db> {
     }
 }
 
+/// Dialogue declares the variables that it uses, though the Game or other dialogue may have them already.
+pub(super) fn drop_known_fields(base: &Graft, patch: &mut Graft) {
+    let name =
+        |child: &Graft| keyword::name_of(child.node).filter(|_| child.node.is("field")).map(|name| fold(name.text()));
+    let known: rustc_hash::FxHashSet<_> = base.children.iter().filter_map(name).collect();
+    patch.children.retain(|child| name(child).is_none_or(|name| !known.contains(&name)));
+}
+
 /// Where a patch has last said something in or below a node.
 fn last_patched(graft: &Graft) -> Option<Span> {
     let own = (graft.shift > 0).then(|| graft.node.name().span().moved(graft.shift));

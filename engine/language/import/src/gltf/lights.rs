@@ -19,10 +19,21 @@ fn lights(root: Json) -> Json {
     root.get("extensions").get("KHR_lights_punctual").get("lights")
 }
 
-/// What a file's intensities are multiplied by. A file says nothing of its exposure, so its brightest light must.
+/// Since 3.4, Blender's exporter writes lumens by default.
+fn is_from_recent_blender(root: Json) -> Option<bool> {
+    let version = root.get("asset").get("generator").text()?.strip_prefix("Khronos glTF Blender I/O v")?;
+    let mut numbers = version.split('.').map(|number| number.parse::<u32>().ok());
+    Some((numbers.next()??, numbers.next()??) >= (3, 4))
+}
+
+/// What a file's intensities are multiplied by. A file says nothing of its exposure, so its maker or its brightest light must.
 pub(super) fn scale(root: Json) -> f32 {
     let brightest = lights(root).items().filter_map(|light| light.get("intensity").number()).fold(0.0, f32::max);
-    if brightest > LEAST_WITH_A_UNIT { 1.0 / LUMENS_TO_A_WATT } else { 1.0 }
+    if brightest > LEAST_WITH_A_UNIT || is_from_recent_blender(root) == Some(true) {
+        1.0 / LUMENS_TO_A_WATT
+    } else {
+        1.0
+    }
 }
 
 /// A node's light and its camera, as objects.

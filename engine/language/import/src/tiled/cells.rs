@@ -8,14 +8,16 @@ use glam::{I64Vec2, IVec2};
 use super::element::Element;
 use crate::parts::MOST_CELLS;
 
-/// Gives the cell of the first tile, and the rows without the empty cells at their ends.
-pub(super) fn rows(layer: &Element) -> Result<(IVec2, Vec<Vec<u32>>), String> {
+const LONGEST_SIDE: i64 = 1 << 16;
+
+/// Gives the cell of the first tile, and the rows without the empty cells at their ends. The first has the layer's width.
+pub(super) fn rows(layer: &Element, is_infinite: bool) -> Result<(IVec2, Vec<Vec<u32>>), String> {
     let Some(data) = layer.child("data") else { return Ok(Default::default()) };
     let area = |holder: &Element| {
         [["x", "y"], ["width", "height"]].map(|names| holder.pair(names, 0.0).as_ivec2().as_i64vec2())
     };
     let mut chunks: Vec<_> = data.all("chunk").map(|chunk| (chunk, area(chunk))).collect();
-    if chunks.is_empty() && (data.child("tile").is_some() || !data.text.trim().is_empty()) {
+    if chunks.is_empty() && (!is_infinite || data.child("tile").is_some() || !data.text.trim().is_empty()) {
         chunks.push((data, [I64Vec2::ZERO, area(layer)[1]]));
     }
     let corners = chunks.iter().map(|&(_, [at, size])| (at, at + size.max(I64Vec2::ZERO)));
@@ -25,6 +27,8 @@ pub(super) fn rows(layer: &Element) -> Result<(IVec2, Vec<Vec<u32>>), String> {
         > MOST_CELLS as i64
     {
         return Err(format!("a layer may span {MOST_CELLS} cells"));
+    } else if (most - least).max_element() > LONGEST_SIDE {
+        return Err(format!("a layer may span {LONGEST_SIDE} cells each way"));
     }
     let mut rows = vec![Vec::new(); (most - least).y as usize];
     for (holder, [at, size]) in chunks.into_iter().filter(|(_, [_, size])| size.min_element() > 0) {
@@ -36,6 +40,9 @@ pub(super) fn rows(layer: &Element) -> Result<(IVec2, Vec<Vec<u32>>), String> {
                 row[at.x as usize..][..own.len()].copy_from_slice(own);
             }
         }
+    }
+    if let Some(first) = rows.first_mut() {
+        first.resize((most - least).x as usize, 0);
     }
     Ok((least.as_ivec2(), rows))
 }

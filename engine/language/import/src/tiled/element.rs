@@ -1,11 +1,32 @@
 //! Tiled's XML and its JSON as one kind of tree, which has the shape of the XML.
 
+use lindwurm_base::words::shortened;
 use lindwurm_base::{Code, Span};
 
 use crate::Reader;
 use crate::json::Json;
 
 const DEEPEST: usize = 64;
+const NUMBERS: [&str; 18] = [
+    "x",
+    "y",
+    "width",
+    "height",
+    "rotation",
+    "opacity",
+    "offsetx",
+    "offsety",
+    "parallaxx",
+    "parallaxy",
+    "tilewidth",
+    "tileheight",
+    "margin",
+    "spacing",
+    "gid",
+    "firstgid",
+    "duration",
+    "tileid",
+];
 
 #[derive(Clone, Default)]
 pub(super) struct Element {
@@ -48,6 +69,14 @@ impl Element {
 
     pub fn properties(&self) -> impl Iterator<Item = &Self> {
         self.all("properties").flat_map(|all| all.all("property"))
+    }
+
+    /// An attribute at or below it that should be a number and is none.
+    fn bad_number(&self) -> Option<&(String, String, Span)> {
+        let is_bad = |(name, value, _): &&(String, String, Span)| {
+            NUMBERS.contains(&name.as_str()) && !value.parse().is_ok_and(f64::is_finite)
+        };
+        self.attributes.iter().find(is_bad).or_else(|| self.children.iter().find_map(Self::bad_number))
     }
 
     /// The files that it and all below it name, apart from pictures.
@@ -133,6 +162,7 @@ impl Element {
                         ..Self::empty(name, span)
                     });
                 }
+                "value" if value.is_array() => own.children.extend(each("item")),
                 "value" if value.is_object() => own.children.push(Self::of_members(value)),
                 _ => {}
             }
@@ -149,6 +179,12 @@ impl Element {
             let mut own = Self::empty("property", span).with("value", value);
             own.attributes.push(("name".to_owned(), name.to_owned(), span));
             own.children.extend(value.is_object().then(|| Self::of_members(value)));
+            // A member's type is not written, and Tiled's colours have their opacity first.
+            if value.text().is_some_and(|text| {
+                text.len() == "#aarrggbb".len() && text.starts_with('#') && super::color(text).is_some()
+            }) {
+                own.attributes.push(("type".to_owned(), "color".to_owned(), span));
+            }
             own
         };
         Self { children: json.members().map(member).collect(), ..Self::empty("properties", json.span()) }
@@ -156,15 +192,25 @@ impl Element {
 }
 
 /// The XML reader goes as deep into its stack as the file does.
-fn is_too_deep(xml: &str) -> bool {
-    let mut depths = xml.split('<').skip(1).scan(0_isize, |depth, tag| {
-        // A `>` within quotes ends no tag, so one counts as closed only if nothing but space follows it.
-        let is_closed = tag.trim_end().ends_with("/>") && tag.matches('>').count() == 1;
-        let opens = !is_closed && !tag.starts_with(['!', '?']);
-        *depth = (*depth + if tag.starts_with('/') { -1 } else { isize::from(opens) }).max(0);
-        Some(*depth)
-    });
-    depths.any(|depth| depth > DEEPEST as isize)
+fn is_too_deep(mut xml: &str) -> bool {
+    const NO_ELEMENTS: [(&str, &str); 4] = [("!--", "-->"), ("![CDATA[", "]]>"), ("?", "?>"), ("!", ">")];
+    let mut depth = 0_usize;
+    while let Some((_, tag)) = xml.split_once('<').filter(|_| depth <= DEEPEST) {
+        if let Some((rest, end)) = NO_ELEMENTS.iter().find_map(|(start, end)| Some((tag.strip_prefix(start)?, end))) {
+            xml = rest.split_once(end).unwrap_or_default().1;
+            continue;
+        }
+        let mut quote = None;
+        let is_end = |letter: char| {
+            quote = if quote == Some(letter) { None } else { quote.or("\"'".contains(letter).then_some(letter)) };
+            quote.is_none() && letter == '>'
+        };
+        let inside;
+        (inside, xml) = tag.split_once(is_end).unwrap_or_default();
+        depth =
+            if inside.starts_with('/') { depth.saturating_sub(1) } else { depth + usize::from(!inside.ends_with('/')) };
+    }
+    depth > DEEPEST
 }
 
 impl<'t> Reader<'t> {
@@ -179,6 +225,9 @@ impl<'t> Reader<'t> {
         };
         if !tags.contains(&root.tag.as_str()) {
             self.report(Code::BadAsset, whole, format!("this is not a {} of Tiled's", tags[0]));
+            return None;
+        } else if let Some((name, value, span)) = root.bad_number() {
+            self.report(Code::BadValue, *span, format!("`{name}` takes a number, not `{}`", shortened(value)));
             return None;
         }
         Some(root)

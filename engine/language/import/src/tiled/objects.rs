@@ -1,21 +1,22 @@
 //! A map's objects, and the properties of anything in it.
 
 use glam::{Vec2, Vec4};
-use lindwurm_base::words::same_word;
+use lindwurm_base::words::fold;
 use lindwurm_base::{Code, Span};
 use lindwurm_syntax::{Notation, Sketch, Word};
+use rustc_hash::FxHashSet;
 
 use super::element::Element;
 use super::tile_sets::{Cutout, TileSet, outline, turned};
 use super::{FLIPS, Map, color};
-use crate::bundle::from_root;
+use crate::bundle::seen_from;
 use crate::parts::{Part, component, listed, reference, set};
 
 const FLIPPED_X: u32 = 1 << 31;
 const FLIPPED_Y: u32 = 1 << 30;
 
-/// A template's object, and the tile set that its tile is from.
-pub(super) type Template = (Element, Option<TileSet>);
+/// A template's object, the tile set that its tile is from, and the length of its file.
+pub(super) type Template = (Element, Option<TileSet>, usize);
 
 pub(super) fn class_of(element: &Element) -> Option<Word> {
     // In JSON a layer's `type` says which kind of layer it is.
@@ -34,11 +35,10 @@ pub(super) fn is_solid(element: &Element) -> Option<bool> {
 impl Map<'_, '_> {
     /// Of several with one name, the first counts.
     pub fn properties<'e>(&mut self, properties: impl Iterator<Item = &'e Element>) -> Vec<Sketch> {
-        let (mut settings, mut seen) = (Vec::new(), vec!["collider"]);
+        let (mut settings, mut seen) = (Vec::new(), FxHashSet::from_iter([fold("collider")]));
         for property in properties {
             let (name, span) = property.attribute("name").unwrap_or(("", property.span));
-            if seen.iter().all(|known| !same_word(known, name)) {
-                seen.push(name);
+            if seen.insert(fold(name)) {
                 settings.extend(self.reader.property(name, span).and_then(|name| self.setting(name, property)));
             }
         }
@@ -53,14 +53,23 @@ impl Map<'_, '_> {
                 let members = self.properties(property.properties());
                 return (!members.is_empty()).then(|| Sketch::new(name, []).with(members));
             }
+            "list" => {
+                let items = property.all("item").filter_map(|item| self.setting(Word::made("-", item.span), item));
+                return Some(Sketch::new(name, []).with(items));
+            }
             "color" => {
                 return color(value)
                     .map(|color| Sketch::new(name, color.to_array().map(|part| Word::made(part, span))));
             }
             "object" => reference(Some(value).filter(|&id| id != "0")?, span),
-            "file" => {
-                Word::made(from_root(self.reader.piece_path(span), Some(value).filter(|path| !path.is_empty())?), span)
-            }
+            "file" => Word::made(
+                seen_from(
+                    self.reader.path(),
+                    self.reader.piece_path(span),
+                    Some(value).filter(|path| !path.is_empty())?,
+                ),
+                span,
+            ),
             _ => Word::typed(value, span, Notation::Point),
         };
         Some(Sketch::new(name, [word]))
@@ -72,16 +81,17 @@ impl Map<'_, '_> {
             let file = reader.linked(reader.path(), written, span)?;
             let template = reader.element(file.text, file.start, &["template"])?;
             let tiles = template.child("tileset").and_then(|tiles| TileSet::read(reader, file.path, tiles));
-            Some(std::rc::Rc::new((template.child("object")?.clone(), tiles)))
+            Some(std::rc::Rc::new((template.child("object")?.clone(), tiles, file.text.len())))
         };
-        self.templates.entry(written.to_owned()).or_insert_with(|| read(self.reader)).clone()
+        let template = self.templates.entry(written.to_owned()).or_insert_with(|| read(self.reader)).clone()?;
+        self.reader.count_repeated(template.2, span).map(|()| template)
     }
 
     /// `order` is its place in the order of drawing.
-    pub fn object(&mut self, own: &Element, layer: &Element, (tint, order): (Vec4, usize)) -> Part {
+    pub fn object(&mut self, own: &Element, in_solid_layer: bool, (tint, order): (Vec4, usize)) -> Part {
         let (template, sets, mut object) = (self.template(own), self.tile_sets.clone(), own.clone());
         // What an object says itself comes first, and so counts.
-        if let Some((template, _)) = template.as_deref() {
+        if let Some((template, ..)) = template.as_deref() {
             object.attributes.extend(template.attributes.iter().filter(|(name, ..)| name != "id").cloned());
             object.children.extend(template.children.iter().cloned());
             object
@@ -91,7 +101,7 @@ impl Map<'_, '_> {
         let (gid, span, id) =
             (object.whole("gid"), own.attribute("name").map_or(own.span, |name| name.1), own.get("id"));
         let sets = match template.as_deref().filter(|_| own.attribute("gid").is_none()) {
-            Some((_, tiles)) => tiles.as_slice(),
+            Some((_, tiles, _)) => tiles.as_slice(),
             None => &sets[..],
         };
         let tiles = sets
@@ -108,7 +118,7 @@ impl Map<'_, '_> {
         part.class = class.unwrap_or(part.class);
         part.properties = self.properties(object.properties().chain(tile.into_iter().flat_map(Element::properties)));
         part.made.extend(matches!(object.get("visible"), "0" | "false").then(|| set("visible", [false], span)));
-        let is_solid = is_solid(&object).or_else(|| is_solid(tile?)).or_else(|| is_solid(layer)).unwrap_or(false);
+        let is_solid = is_solid(&object).or_else(|| is_solid(tile?)).unwrap_or(in_solid_layer);
         let (centre, nodes) = match tiles.and_then(|(tiles, number)| Some((tiles, tiles.cutout(number)?))) {
             Some((tiles, cutout)) => self.picture(&object, (tiles, cutout), (tint, order, is_solid), span),
             None => {

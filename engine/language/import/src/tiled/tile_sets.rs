@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::element::Element;
 use crate::Reader;
-use crate::bundle::from_root;
+use crate::bundle::seen_from;
 use crate::parts::{listed, set};
 
 const CORNERS_OF_AN_ELLIPSE: usize = 16;
@@ -17,6 +17,8 @@ pub(super) struct TileSet {
     pub first: u32,
     /// Of the file that describes it.
     pub path: String,
+    /// Of the map.
+    map: &'static str,
     pub element: Element,
     /// Where in the element each tile is that has more than a place in the grid.
     places: FxHashMap<u32, usize>,
@@ -62,11 +64,17 @@ impl TileSet {
         };
         let tiles = element.children.iter().enumerate().filter(|(_, child)| child.tag == "tile");
         let places = tiles.map(|(at, tile)| (tile.whole("id"), at)).collect();
-        Some(Self { first, path: path.to_owned(), element, places })
+        Some(Self { first, path: path.to_owned(), map: reader.path(), element, places })
     }
 
     pub fn tile(&self, number: u32) -> Option<&Element> {
         self.places.get(&number).map(|&at| &self.element.children[at])
+    }
+
+    /// Whether it has a tile of this number, as far as it says.
+    pub fn has(&self, number: u32) -> bool {
+        self.places.contains_key(&number)
+            || self.element.get("tilecount").parse().ok().is_none_or(|count| number < count)
     }
 
     pub fn offset(&self) -> Vec2 {
@@ -77,14 +85,18 @@ impl TileSet {
         if let Some((tile, image)) = self.tile(number).and_then(|tile| Some((tile, tile.child("image")?))) {
             let size = Some(tile.pair(["width", "height"], 0.0)).filter(|size| *size != Vec2::ZERO);
             let size = size.unwrap_or(image.pair(["width", "height"], 0.0));
-            return Some(Cutout { picture: picture(&self.path, image)?, corner: tile.pair(["x", "y"], 0.0), size });
+            return Some(Cutout {
+                picture: picture(self.map, &self.path, image)?,
+                corner: tile.pair(["x", "y"], 0.0),
+                size,
+            });
         }
         let (image, size) = (self.element.child("image")?, self.element.pair(["tilewidth", "tileheight"], 1.0));
         let [margin, spacing] = ["margin", "spacing"].map(|name| self.element.number(name, 0.0));
         let fitting = (image.number("width", 0.0) - margin + spacing) / (size.x + spacing);
         let columns = (self.element.number("columns", fitting) as u32).max(1);
         let corner = margin + Vec2::new((number % columns) as f32, (number / columns) as f32) * (size + spacing);
-        Some(Cutout { picture: picture(&self.path, image)?, corner, size })
+        Some(Cutout { picture: picture(self.map, &self.path, image)?, corner, size })
     }
 
     /// As a `TileSet` of this name.
@@ -101,7 +113,8 @@ impl TileSet {
         if let Some(image) = own.child("image") {
             warn_of_image(reader, image);
             nodes.extend(
-                picture(&self.path, image).map(|path| Sketch::new(Word::made("builtin.texture", path.span), [path])),
+                picture(self.map, &self.path, image)
+                    .map(|path| Sketch::new(Word::made("builtin.texture", path.span), [path])),
             );
         }
         let [mut cutouts, mut frames, mut shapes, mut properties] =
@@ -165,11 +178,11 @@ fn outlines_of(tile: &Element, span: Span) -> Vec<Sketch> {
     tile.all("objectgroup").flat_map(|group| group.all("object")).filter_map(placed).collect()
 }
 
-pub(super) fn picture(file: &str, image: &Element) -> Option<Word> {
+pub(super) fn picture(map: &str, file: &str, image: &Element) -> Option<Word> {
     image
         .attribute("source")
         .filter(|(path, _)| !path.is_empty())
-        .map(|(path, span)| Word::made(from_root(file, path), span))
+        .map(|(path, span)| Word::made(seen_from(map, file, path), span))
 }
 
 pub(super) fn warn_of_image(reader: &mut Reader, image: &Element) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec4};
 use lindwurm_asset_store::Assets;
-use lindwurm_assets::{Map, Mesh};
+use lindwurm_assets::Mesh;
 use lindwurm_frame::{Frame, Instance, Material, PassState, Swarm};
 use lindwurm_runtime::World;
 use lindwurm_vm::ObjectId;
@@ -36,8 +36,8 @@ pub(super) struct Added {
     materials: FxHashMap<MaterialKey, u32>,
     pub meshes: FxHashMap<ObjectId, Option<Arc<Mesh>>>,
     pub models: FxHashMap<ModelKey, Option<u32>>,
-    pub flat: FxHashMap<FlatKey, u32>,
-    pub maps: FxHashMap<ObjectId, Option<Map>>,
+    /// With the address of the bitmap.
+    pub flat: FxHashMap<(FlatKey, usize), u32>,
     /// By the mesh's address and the material.
     made: FxHashMap<(usize, ObjectId), u32>,
 }
@@ -48,7 +48,7 @@ impl Added {
         self.meshes.clear();
         self.models.clear();
         self.flat.clear();
-        self.maps.clear();
+
         self.made.clear();
     }
 }

@@ -1,40 +1,46 @@
-//! Sprites, rectangles, text and lines.
+//! What flat things share; and rectangles, text and lines.
 
+use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 
-use glam::{Affine3A, IVec2, IVec4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles};
+use glam::{Affine3A, Vec2, Vec3, Vec4, Vec4Swizzles};
 use lindwurm_assets::{Bitmap, Map, Mesh, Shape};
-use lindwurm_base::{Name, limit_reached, native};
-use lindwurm_frame::{Instance, Line, Material, MaterialMap, Shading};
+use lindwurm_base::rich::{self, Tag};
+use lindwurm_base::{Name, native};
+use lindwurm_frame::{Blend, Instance, LightKind, Line, Material, MaterialMap, PassState, Shading};
 use lindwurm_program::{Program, Value};
-use lindwurm_ui::{Align, Lettering, SignStyle};
+use lindwurm_ui::{Align, Lettering, SignStyle, Typeface};
 use lindwurm_vm::{Enum, ObjectId, Text};
 use lindwurm_world::{MatrixReader, ParentCache, Table, columns};
 use rustc_hash::FxHashMap;
 
 use super::Canvas;
+use crate::fields::icon_called;
+use crate::fonts::bolder;
 
-/// A frame with so many things in it draws a Sprite once, whatever its `copies`.
-const MOST_FOR_COPIES: usize = 2_000_000;
+/// No character before this is an emoji by itself.
+const FIRST_SYMBOL: char = '\u{2190}';
 pub(super) const METRES_TO_AN_ORDER: f32 = 0.001;
 /// In how many steps a corner's radius goes from none to half of a side.
 const RADIUS_STEPS: f32 = 255.0;
 
 columns! {
-    struct SpriteColumns for Sprite {
-        texture: ObjectId, region: Vec4, grid: IVec4, frame: i64, size: Vec2, pixels_per_meter: f32, pivot: Vec2, flip_x: bool,
-        flip_y: bool, copies: IVec4, tint: Vec4, crisp: bool, order: i64, material: ObjectId,
+    struct SceneColumns for Scene { ambient_2d: Vec4 }
+    struct RectangleColumns for Rectangle {
+        size: Vec2, corner_radius: f32, pivot: Vec2, color: Vec4, order: i64, y_sort: bool, layer: i64, lit: bool,
     }
-    struct RectangleColumns for Rectangle { size: Vec2, corner_radius: f32, pivot: Vec2, color: Vec4, order: i64 }
     struct TextColumns for Text {
-        text: Text, size: f32, color: Vec4, font: ObjectId, text_align: Enum<Align>, width: f32, billboard: bool, order: i64,
+        text: Text, rich_text: Text, revealed_characters: Option<i64>, size: f32, color: Vec4, font: ObjectId,
+        text_align: Enum<Align>, width: f32, billboard: bool, order: i64, y_sort: bool, layer: i64,
     }
+    struct ThemeColumns for Theme { accent_color: Vec4, muted_color: Vec4 }
     struct LineColumns for Line { points: Value, closed: bool, color: Vec4, width: f32, on_top: bool }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Columns {
-    sprite: SpriteColumns,
+    scene: SceneColumns,
+    theme: ThemeColumns,
     rectangle: RectangleColumns,
     text: TextColumns,
     line: LineColumns,
@@ -43,7 +49,8 @@ pub(super) struct Columns {
 impl Columns {
     pub fn bind(program: &Program) -> Self {
         Self {
-            sprite: SpriteColumns::bind(program),
+            scene: SceneColumns::bind(program),
+            theme: ThemeColumns::bind(program),
             rectangle: RectangleColumns::bind(program),
             text: TextColumns::bind(program),
             line: LineColumns::bind(program),
@@ -54,18 +61,49 @@ impl Columns {
 /// All in which two flat things must agree to be drawn together.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct FlatKey {
-    /// The address of its bitmap.
-    bitmap: usize,
-    crisp: bool,
-    billboard: bool,
-    is_lettering: bool,
+    pub crisp: bool,
+    pub billboard: bool,
+    pub is_lettering: bool,
+    pub is_sheet: bool,
+    /// It is blended in order even where it is solid.
+    pub is_sorted: bool,
+    pub is_lit: bool,
+    pub layer: u8,
     /// Of its corners along each side, in [`RADIUS_STEPS`].
-    radii: [u8; 2],
-    material: ObjectId,
+    pub radii: [u8; 2],
+    pub material: ObjectId,
+}
+
+pub(super) fn layer_number(layer: i64) -> u8 {
+    layer.clamp(0, 31) as u8
+}
+
+/// How a square stands on its entity.
+#[derive(Clone, Copy)]
+pub(super) struct Square {
+    pub size: Vec2,
+    pub pivot: Vec2,
+    pub order: i64,
+    pub y_sort: bool,
+}
+
+impl Square {
+    #[inline(always)]
+    pub fn instance(self, (owner, matrix): Place, model: u32, [tint, crop]: [Vec4; 2]) -> Instance {
+        let mut world = matrix;
+        world.translation = matrix.transform_point3a(((0.5 - self.pivot) * self.size).extend(0.0).into());
+        world.x_axis *= self.size.x;
+        world.y_axis *= self.size.y;
+        if self.order != 0 {
+            world.translation += matrix.z_axis.normalize_or_zero() * self.order as f32 * METRES_TO_AN_ORDER;
+        }
+        let rank = if self.y_sort { matrix.translation.y } else { Instance::UNRANKED };
+        Instance { world, tint, crop, model, rank, owner: owner.0 }
+    }
 }
 
 /// An entity and its matrix.
-type Place = (ObjectId, Affine3A);
+pub(super) type Place = (ObjectId, Affine3A);
 
 /// The meshes of rounded Rectangles by their radii, each with whether this frame has shown it.
 pub(super) type Rounded = FxHashMap<[u8; 2], (Arc<Mesh>, bool)>;
@@ -79,7 +117,7 @@ pub(super) fn crop(region: Vec4, bitmap: &Bitmap) -> Vec4 {
 
 impl Canvas<'_> {
     pub(super) fn flat_things(&mut self, matrices: &MatrixReader) {
-        self.each_shown(matrices, native!("Sprite"), Self::sprite);
+        self.sprites(matrices);
         self.each_shown(matrices, native!("Rectangle"), Self::rectangle);
         self.each_shown(matrices, native!("Text"), Self::text);
         self.each_shown(matrices, native!("Line"), Self::line);
@@ -98,7 +136,12 @@ impl Canvas<'_> {
         mesh.clone()
     }
 
-    fn each_shown(&mut self, matrices: &MatrixReader, class: Name, mut draw: impl FnMut(&mut Self, ObjectId, Place)) {
+    pub(super) fn each_shown(
+        &mut self,
+        matrices: &MatrixReader,
+        class: Name,
+        mut draw: impl FnMut(&mut Self, ObjectId, Place),
+    ) {
         let mut above = ParentCache::default();
         for &id in self.store.live_tables(class).flat_map(Table::ids) {
             if let Some(place) = matrices.entity_of(id, &mut above) {
@@ -107,123 +150,109 @@ impl Canvas<'_> {
         }
     }
 
-    pub(super) fn tile_model(&mut self, bitmap: &Arc<Bitmap>, material: ObjectId) -> u32 {
-        self.flat_model(FlatKey { crisp: true, material, ..FlatKey::default() }, Some(bitmap))
-    }
-
-    fn flat_model(&mut self, key: FlatKey, bitmap: Option<&Arc<Bitmap>>) -> u32 {
-        let key = FlatKey { bitmap: bitmap.map_or(0, |bitmap| Arc::as_ptr(bitmap).addr()), ..key };
-        self.scenery.added.flat.get(&key).copied().unwrap_or_else(|| {
-            let mut material = self.material(key.material);
-            if !self.store.is_live(key.material) {
-                let FlatKey { billboard, is_lettering, .. } = key;
-                material =
-                    Material { shading: Shading::Unlit, cast_shadow: false, billboard, is_lettering, ..material };
-                self.frame.passes[material.passes.start].state.culls = false;
+    pub(super) fn flat_model(&mut self, key: FlatKey, bitmap: Option<&Arc<Bitmap>>) -> u32 {
+        let address = bitmap.map_or(0, |bitmap| Arc::as_ptr(bitmap).addr());
+        if let Some(&known) = self.scenery.added.flat.get(&(key, address)) {
+            return known;
+        }
+        let mut material = Material { is_sheet: key.is_sheet, ..self.material(key.material) };
+        if !self.store.is_live(key.material) {
+            let FlatKey { billboard, is_lettering, .. } = key;
+            let ambient_color = self.store.get(self.store.scene(), self.scenery.flat.scene.ambient_2d);
+            let has_lamps = self.frame.lights.iter().any(|light| matches!(light.kind, LightKind::Flat { .. }));
+            let takes_flat_light = key.is_lit && (has_lamps || ambient_color != Vec4::ONE);
+            material = Material {
+                shading: Shading::Unlit,
+                cast_shadow: false,
+                billboard,
+                is_lettering,
+                ambient_color,
+                takes_flat_light,
+                ..material
+            };
+            self.frame.passes[material.passes.start].state.culls = false;
+        }
+        for pass in self.frame.passes[material.passes.clone()].iter_mut().filter(|_| key.is_sorted) {
+            if pass.state.blend == Blend::REPLACE {
+                pass.state = PassState { blend: Blend::ALPHA, depth_writes: false, ..pass.state };
             }
-            material.maps[MaterialMap::Diffuse as usize] =
-                bitmap.map(|it| Map { bitmap: it.clone(), crisp: key.crisp, repeats: false });
-
-            let material = self.add_material(material);
-            self.frame.submesh_materials.push(material);
-            let quad = self.quad(key.radii);
-            let model = self.frame.add_model(quad);
-            self.scenery.added.flat.insert(key, model);
-            model
-        })
-    }
-
-    fn square(
-        &mut self,
-        (owner, matrix): Place,
-        key: FlatKey,
-        bitmap: Option<&Arc<Bitmap>>,
-        (size, pivot, order): (Vec2, Vec2, i64),
-        [tint, crop]: [Vec4; 2],
-    ) {
-        let model = self.flat_model(key, bitmap);
-        let middle = ((0.5 - pivot) * size).extend(0.0);
-        let mut matrix = matrix * Affine3A::from_scale_rotation_translation(size.extend(1.0), Quat::IDENTITY, middle);
-        matrix.translation += matrix.z_axis.normalize_or_zero() * order as f32 * METRES_TO_AN_ORDER;
-        self.frame.instances.push(Instance { world: matrix, tint, crop, model, owner: owner.0 });
-    }
-
-    fn sprite(&mut self, id: ObjectId, at: Place) {
-        let (store, columns) = (self.store, self.scenery.flat.sprite);
-        let texture = store.get(id, columns.texture);
-        if !self.scenery.added.maps.contains_key(&texture) {
-            self.scenery.added.maps.insert(texture, self.scenery.map(store, self.assets, texture));
         }
-        let Some(map) = self.scenery.added.maps[&texture].clone() else { return };
-        let (grid, region) =
-            (store.get(id, columns.grid).xy().as_i64vec2().max(glam::I64Vec2::ONE), store.get(id, columns.region));
-        let frame = store.get(id, columns.frame).rem_euclid(grid.x * grid.y);
-        let pixels = if region.zw() == Vec2::ZERO { map.bitmap.size().truncate().as_vec2() } else { region.zw() }
-            / grid.as_vec2();
-        let shown = crop(
-            (region.xy() + Vec2::new((frame % grid.x) as f32, (frame / grid.x) as f32) * pixels, pixels).into(),
-            &map.bitmap,
-        );
-        let (mut corner, mut extent) = (shown.xy(), shown.zw());
-        let mut pivot = store.get(id, columns.pivot);
-        for axis in [(0, columns.flip_x), (1, columns.flip_y)]
-            .into_iter()
-            .filter_map(|(axis, flip)| store.get(id, flip).then_some(axis))
-        {
-            corner[axis] += extent[axis];
-            extent[axis] = -extent[axis];
-            pivot[axis] = 1.0 - pivot[axis];
-        }
-        let given = Some(store.get(id, columns.size)).filter(|size| *size != Vec2::ZERO);
-        let size = given.unwrap_or(pixels / store.get(id, columns.pixels_per_meter));
-        let (crisp, order) = (map.crisp || store.get(id, columns.crisp), store.get(id, columns.order));
-        let key = FlatKey { crisp, material: store.get(id, columns.material), ..FlatKey::default() };
-        let most = if self.frame.instances.len() < MOST_FOR_COPIES { 256 } else { 1 };
-        if store.get(id, columns.copies).xy().max_element() > most {
-            limit_reached!(
-                "a Sprite has at most 256 `copies` each way, and none in a frame of {MOST_FOR_COPIES} models"
-            );
-        }
-        let copies = store.get(id, columns.copies).xy().clamp(IVec2::ONE, IVec2::splat(most));
-        for copy in (0..copies.y).flat_map(|y| (0..copies.x).map(move |x| IVec2::new(x, y))) {
-            let place = (size, pivot * copies.as_vec2() - copy.as_vec2(), order);
-            self.square(at, key, Some(&map.bitmap), place, [store.get(id, columns.tint), (corner, extent).into()]);
-        }
+        material.maps[MaterialMap::Diffuse as usize] =
+            bitmap.map(|it| Map { bitmap: it.clone(), crisp: key.crisp, repeats: false });
+        let material = self.add_material(material);
+        self.frame.submesh_materials.push(material);
+        let quad = self.quad(key.radii);
+        let number = self.frame.add_model(quad);
+        let model = &mut self.frame.models[number as usize];
+        model.layer = key.layer;
+        model.is_flat = true;
+        self.scenery.added.flat.insert((key, address), number);
+        number
     }
 
     fn rectangle(&mut self, id: ObjectId, at: Place) {
         let (store, columns) = (self.store, self.scenery.flat.rectangle);
-        let place = (store.get(id, columns.size), store.get(id, columns.pivot), store.get(id, columns.order));
-        let half = place.0.abs() / 2.0;
+        let (size, pivot) = (store.get(id, columns.size), store.get(id, columns.pivot));
+        let square = Square { size, pivot, order: store.get(id, columns.order), y_sort: store.get(id, columns.y_sort) };
+        let half = size.abs() / 2.0;
         let radius = store.get(id, columns.corner_radius).min(half.min_element());
-        let radii = (radius / half * RADIUS_STEPS).round().to_array().map(|steps| steps as u8);
-        self.square(
-            at,
-            FlatKey { radii, ..FlatKey::default() },
-            None,
-            place,
-            [store.get(id, columns.color), Vec4::ZERO],
-        );
+        let key = FlatKey {
+            radii: (radius / half * RADIUS_STEPS).round().to_array().map(|steps| steps as u8),
+            is_sorted: square.y_sort,
+            is_lit: store.get(id, columns.lit),
+            layer: layer_number(store.get(id, columns.layer)),
+            ..FlatKey::default()
+        };
+        let model = self.flat_model(key, None);
+        self.frame.instances.push(square.instance(at, model, [store.get(id, columns.color), Vec4::ZERO]));
     }
 
     fn text(&mut self, id: ObjectId, at: Place) {
-        let (store, columns) = (self.store, self.scenery.flat.text);
-        let (signs, metres) = (&mut self.scenery.signs, store.get(id, columns.size) / Lettering::LINE_PIXELS);
+        let (store, Columns { text: columns, theme: tones, .. }) = (self.store, self.scenery.flat);
+        let text = match (store.text(id, columns.text), store.text(id, columns.rich_text)) {
+            ("", tagged) => Cow::Owned(rich::marked(tagged)),
+            (plain, _) => Cow::Borrowed(plain),
+        };
+        // Other text is white and tinted, so that a change of colour needs no new picture.
+        let has_colors = text.contains(|letter| letter >= FIRST_SYMBOL) || rich::has_marks(&text);
+        let (color, theme) = (store.get(id, columns.color), self.world.views().theme_of(ObjectId::NONE));
+        let bytes = |color: Vec4| color.to_array().map(|part| (part * 255.0).round() as u8);
+        let (font, align) = (
+            self.scenery.signs.font(store, self.assets, store.get(id, columns.font)),
+            store.word(id, columns.text_align),
+        );
+        let metres = store.get(id, columns.size) / Lettering::LINE_PIXELS;
         let style = SignStyle {
-            font: signs.font(store, self.assets, store.get(id, columns.font)),
-            align: store.word(id, columns.text_align),
+            typeface: Typeface { font, bold_font: bolder(font), align, is_mirrored: false },
             wraps_at: Some(store.get(id, columns.width)).filter(|&width| width > 0.0).map(|it| (it / metres) as u16),
+            color: bytes(if has_colors { color.with_w(1.0) } else { Vec4::ONE }),
+            accent: bytes(store.get(theme, tones.accent_color)),
+            muted: bytes(store.get(theme, tones.muted_color)),
+            revealed: store.get(id, columns.revealed_characters).map(|count| count.clamp(0, u32::MAX.into()) as u32),
         };
-        let Some(picture) = signs.picture(store.text(id, columns.text), style) else { return };
-        let key = FlatKey { billboard: store.get(id, columns.billboard), is_lettering: true, ..FlatKey::default() };
-        let pivot = match style.align {
-            Align::Left => Vec2::new(0.0, 0.5),
-            Align::Center => Vec2::splat(0.5),
-            Align::Right => Vec2::new(1.0, 0.5),
+        let icon = |(tag, _)| match tag {
+            Some(Tag::Icon(name)) => {
+                Some((name, self.scenery.map(store, self.assets, icon_called(store, name)?)?.bitmap))
+            }
+            _ => None,
         };
-        let size = picture.size().truncate().as_vec2() * metres;
-        let look = [store.get(id, columns.color), Vec4::new(0.0, 0.0, 1.0, 1.0)];
-        self.square(at, key, Some(&picture), (size, pivot, store.get(id, columns.order)), look);
+        let icons: Vec<_> = rich::runs(&text).filter_map(icon).collect();
+        let Some(picture) = self.scenery.signs.picture(&text, style, &icons) else { return };
+        let key = FlatKey {
+            billboard: store.get(id, columns.billboard),
+            is_lettering: true,
+            layer: layer_number(store.get(id, columns.layer)),
+            ..FlatKey::default()
+        };
+        let square = Square {
+            size: picture.size().truncate().as_vec2() * metres,
+            pivot: Vec2::new(f32::from(align as u8) / 2.0, 0.5),
+            order: store.get(id, columns.order),
+            y_sort: store.get(id, columns.y_sort),
+        };
+        let (model, tint) =
+            (self.flat_model(key, Some(&picture)), if has_colors { Vec3::ONE.extend(color.w) } else { color });
+        self.frame.instances.push(square.instance(at, model, [tint, Vec4::new(0.0, 0.0, 1.0, 1.0)]));
     }
 
     fn line(&mut self, id: ObjectId, (_, matrix): Place) {

@@ -1,8 +1,14 @@
 //! Finds what is under the pointer.
 
-use glam::{Vec2, Vec3};
-use lindwurm_frame::{Frame, Instance, Model};
+use glam::{Vec2, Vec3, Vec4Swizzles};
+use lindwurm_assets::Alpha;
+use lindwurm_frame::{Frame, Instance, MaterialMap, Model};
 use lindwurm_vm::ObjectId;
+
+/// In metres.
+const ONE_PLANE: f32 = 0.000_25;
+/// Of 255.
+const FAINTEST_HIT: u8 = 16;
 
 /// The entity whose model is nearest under a point of the last frame, given in 0..1.
 pub(crate) fn pick(frame: &Frame, point: Vec2, aspect: f32) -> Option<ObjectId> {
@@ -20,10 +26,26 @@ pub(crate) fn pick(frame: &Frame, point: Vec2, aspect: f32) -> Option<ObjectId> 
             world.matrix3 = camera.pose().matrix3 * glam::Mat3A::from_diagonal(scale);
         }
         let inverse = world.inverse();
-        nearest_hit(frame, model, inverse.transform_point3(origin), inverse.transform_vector3(direction))
+        let (origin, direction) = (inverse.transform_point3(origin), inverse.transform_vector3(direction));
+        nearest_hit(frame, model, origin, direction)
+            .filter(|&away| !model.is_flat || is_seen_at(frame, instance, (origin + direction * away).truncate()))
     };
-    let hits = frame.instances.iter().filter_map(|instance| Some((distance(instance)?, ObjectId(instance.owner))));
-    hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, owner)| owner)
+    let hits = frame.instances.iter().filter_map(|instance| Some((distance(instance)?, instance)));
+    let nearest = hits.clone().map(|(away, _)| away).reduce(f32::min)?;
+    // Of those in one plane, what is drawn last is in front.
+    let in_front = hits.filter(|(away, _)| *away <= nearest + ONE_PLANE).max_by(|a, b| b.1.rank.total_cmp(&a.1.rank));
+    in_front.map(|(_, instance)| ObjectId(instance.owner))
+}
+
+/// Whether a flat thing's picture has anything at a point of its square. Text is hit between its letters too.
+fn is_seen_at(frame: &Frame, instance: &Instance, point: Vec2) -> bool {
+    let model = &frame.models[instance.model as usize];
+    let material = &frame.materials[frame.submesh_materials[model.materials.start] as usize];
+    let has_holes = !material.is_lettering && material.alpha != Alpha::Ignored;
+    let Some(map) = material.map(MaterialMap::Diffuse).filter(|_| has_holes) else { return true };
+    let (size, share) = (map.bitmap.size().truncate(), point * Vec2::new(1.0, -1.0) + 0.5);
+    let texel = ((instance.crop.xy() + share * instance.crop.zw()) * size.as_vec2()).as_uvec2().min(size - 1);
+    map.bitmap.under(texel, size)[3] >= FAINTEST_HIT
 }
 
 /// In multiples of `direction`.

@@ -26,6 +26,7 @@ columns! {
     struct SunColumns for DirectionalLight { shadow_distance: f32 }
     struct PointColumns for PointLight { range: f32 }
     struct SpotColumns for SpotLight { range: f32, angle: f32, softness: f32 }
+    struct FlatLightColumns for Light2D { range: f32, angle: f32, height: f32 }
     struct SkyColumns for Sky {
         map: ObjectId, zenith_color: Vec4, ground_color: Value, brightness: f32, sun_size: f32, clouds: f32,
     }
@@ -37,7 +38,7 @@ pub(super) struct Columns {
     game: GameColumns,
     scene: SceneColumns,
     camera: CameraColumns,
-    light: (LightColumns, SunColumns, PointColumns, SpotColumns),
+    light: (LightColumns, SunColumns, PointColumns, SpotColumns, FlatLightColumns),
     sky: SkyColumns,
     pass: PassColumns,
 }
@@ -53,6 +54,7 @@ impl Columns {
                 SunColumns::bind(program),
                 PointColumns::bind(program),
                 SpotColumns::bind(program),
+                FlatLightColumns::bind(program),
             ),
             sky: SkyColumns::bind(program),
             pass: PassColumns::bind(program),
@@ -164,11 +166,14 @@ impl Canvas<'_> {
     }
 
     fn light(&self, id: ObjectId) -> Light {
-        let (store, (light, sun, point, spot)) = (self.store, self.scenery.setting.light);
+        let (store, (light, sun, point, spot, flat)) = (self.store, self.scenery.setting.light);
         let kind = if store.is_a(id, native!("SpotLight")) {
             let (range, angle, softness) =
                 (store.get(id, spot.range), store.get(id, spot.angle), store.get(id, spot.softness));
             LightKind::Spot { range, angle, softness }
+        } else if store.is_a(id, native!("Light2D")) {
+            let [range, angle, height] = [flat.range, flat.angle, flat.height].map(|column| store.get(id, column));
+            LightKind::Flat { range, angle, height, shadow_row: None }
         } else if store.is_a(id, native!("PointLight")) {
             LightKind::Point { range: store.get(id, point.range) }
         } else {

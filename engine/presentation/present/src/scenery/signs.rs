@@ -4,78 +4,65 @@ use std::sync::Arc;
 
 use lindwurm_asset_store::Assets;
 use lindwurm_assets::Bitmap;
-use lindwurm_base::native;
 use lindwurm_program::Program;
-use lindwurm_ui::{Font, FontFile, Lettering, SignStyle};
-use lindwurm_vm::{ObjectId, Text};
-use lindwurm_world::{Store, columns};
+use lindwurm_ui::{Font, Lettering, SignStyle};
+use lindwurm_vm::ObjectId;
+use lindwurm_world::Store;
 use rustc_hash::FxHashMap;
 
-use crate::fields::file_of;
+use crate::fonts::GameFonts;
 
-columns! { struct FontColumns for Font { file: Option<Text> } }
-
-/// A picture, and whether this frame has shown it.
-type Sign = (Option<Arc<Bitmap>>, bool);
+struct Sign {
+    picture: Option<Arc<Bitmap>>,
+    /// Those that it was made with.
+    icons: Vec<Arc<Bitmap>>,
+    is_shown: bool,
+}
 
 pub(super) struct Signs {
-    columns: FontColumns,
     lettering: Lettering,
-    /// The game's own, as `lettering` numbers them.
-    fonts: Vec<(ObjectId, FontFile)>,
+    fonts: GameFonts,
     has_seen_fonts: bool,
-    pictures: FxHashMap<SignStyle, FxHashMap<String, Sign>>,
+    signs: FxHashMap<SignStyle, FxHashMap<String, Sign>>,
 }
 
 impl Signs {
     pub fn new(program: &Program) -> Self {
         Self {
-            columns: FontColumns::bind(program),
             lettering: Lettering::default(),
-            fonts: Vec::new(),
+            fonts: GameFonts::new(program),
             has_seen_fonts: false,
-            pictures: FxHashMap::default(),
-        }
-    }
-
-    fn take_in_fonts(&mut self, store: &Store, assets: &Assets) {
-        let loaded = |id| Some((id, assets.font(file_of(store, id, self.columns.file)?)? as FontFile));
-        let fonts = || store.each(native!("Font")).filter_map(loaded);
-        let identity = |(id, file): &(ObjectId, FontFile)| (*id, Arc::as_ptr(file).addr());
-        if !fonts().map(|font| identity(&font)).eq(self.fonts.iter().map(identity)) {
-            self.fonts = fonts().collect();
-            self.lettering = Lettering::new(self.fonts.iter().map(|(_, file)| file.clone()).collect());
-            self.pictures.clear();
+            signs: FxHashMap::default(),
         }
     }
 
     pub fn font(&mut self, store: &Store, assets: &Assets, id: ObjectId) -> Font {
-        if !std::mem::replace(&mut self.has_seen_fonts, true) {
-            self.take_in_fonts(store, assets);
+        if !std::mem::replace(&mut self.has_seen_fonts, true)
+            && let Some(files) = self.fonts.renew(store, assets)
+        {
+            self.lettering = Lettering::new(files);
+            self.signs.clear();
         }
-        match store.name(id) {
-            Some(name) if name == native!("bold") => Font::Bold,
-            Some(name) if name == native!("mono") => Font::Mono,
-            _ => self.fonts.iter().position(|(known, _)| *known == id).map_or(Font::Regular, Font::Own),
-        }
+        self.fonts.face(store, id)
     }
 
-    pub fn picture(&mut self, text: &str, style: SignStyle) -> Option<Arc<Bitmap>> {
-        let pictures = self.pictures.entry(style).or_default();
-        if !pictures.contains_key(text) {
-            let picture = self.lettering.picture(text, style).map(|image| Arc::new(image.into()));
-            pictures.insert(text.to_owned(), (picture, true));
+    pub fn picture(&mut self, text: &str, style: SignStyle, icons: &[(&str, Arc<Bitmap>)]) -> Option<Arc<Bitmap>> {
+        let (signs, bitmaps) = (self.signs.entry(style).or_default(), icons.iter().map(|(_, bitmap)| bitmap));
+        if signs.get(text).is_none_or(|sign| !sign.icons.iter().map(Arc::as_ptr).eq(bitmaps.clone().map(Arc::as_ptr))) {
+            let icon = |wanted: &str| icons.iter().find(|(name, _)| *name == wanted).map(|(_, bitmap)| bitmap.clone());
+            let picture = self.lettering.picture(text, style, icon).map(|image| Arc::new(image.into()));
+            signs.insert(text.to_owned(), Sign { picture, icons: bitmaps.cloned().collect(), is_shown: true });
         }
-        let (picture, is_shown) = pictures.get_mut(text)?;
-        *is_shown = true;
-        picture.clone()
+        let sign = signs.get_mut(text)?;
+        sign.is_shown = true;
+        sign.picture.clone()
     }
 
     pub fn end_frame(&mut self) {
         self.has_seen_fonts = false;
-        self.pictures.retain(|_, pictures| {
-            pictures.retain(|_, (_, is_shown)| std::mem::take(is_shown));
-            !pictures.is_empty()
+        self.signs.retain(|_, signs| {
+            signs.retain(|_, sign| std::mem::take(&mut sign.is_shown));
+            !signs.is_empty()
         });
     }
 }

@@ -13,12 +13,15 @@ use lindwurm_world::{Table, columns};
 use rustc_hash::FxHashMap;
 
 use super::Canvas;
-use super::flat::{METRES_TO_AN_ORDER, crop};
+use super::flat::{FlatKey, METRES_TO_AN_ORDER, crop, layer_number};
+use super::flat_shadows::Outlines;
 
 /// A frame does not know its picture's shape, so it has tiles for the widest screens.
-const WIDEST: f32 = 3.6;
+pub(super) const WIDEST: f32 = 3.6;
 /// A camera sees so many cells each way at most, around the one at its middle.
 const FARTHEST_SEEN: i32 = 512;
+/// Tiles cast shadows up to so many cells from a light.
+const FARTHEST_SHADOW: i32 = 128;
 
 schema_struct! {
     struct TileCutout { tile: i64, texture: ObjectId, region: Vec4 }
@@ -26,9 +29,9 @@ schema_struct! {
 }
 
 columns! {
-    struct LayerColumns for TileLayer { tint: Vec4, order: i64, material: ObjectId }
+    struct LayerColumns for TileLayer { tint: Vec4, order: i64, material: ObjectId, y_sort: bool, layer: i64, lit: bool, cast_shadow: bool }
     struct SetColumns for TileSet {
-        texture: ObjectId, tile_size: IVec4, margin: i64, spacing: i64, offset: Vec2, cutouts: List<TileCutout>, frames: List<TileFrame>,
+        texture: ObjectId, tile_size: IVec4, columns: i64, margin: i64, spacing: i64, offset: Vec2, cutouts: List<TileCutout>, frames: List<TileFrame>,
     }
 }
 
@@ -98,6 +101,7 @@ impl Canvas<'_> {
         let Some(margin) = layer.tile_sets().map(largest).reduce(f32::max) else { return };
         let (mut looks, mut seen) =
             (std::mem::take(&mut self.scenery.tiles.looks), std::mem::take(&mut self.scenery.tiles.seen));
+        let y_sort = store.get(id, columns.y_sort);
         looks.clear();
         seen.clear();
         let (margin, tint) =
@@ -122,7 +126,9 @@ impl Canvas<'_> {
                                 axes,
                                 (layer.center(cell) + placement.translation).extend(0.0),
                             );
-                        self.frame.instances.push(Instance { world, tint, crop, model, owner: id.0 });
+                        let foot = (layer.center(cell) - Vec2::Y * layer.cell_size.y / 2.0).extend(0.0);
+                        let rank = if y_sort { matrix.transform_point3(foot).y } else { Instance::UNRANKED };
+                        self.frame.instances.push(Instance { world, tint, crop, model, rank, owner: id.0 });
                     }
                 }
             }
@@ -149,7 +155,12 @@ impl Canvas<'_> {
             self.scenery.map(store, self.assets, own.map_or(store.get(tiles, set.texture), |own| own.texture))?.bitmap;
         let (size, whole) = (store.get(tiles, set.tile_size).xy().as_vec2(), bitmap.size().truncate().as_vec2());
         let [margin, spacing] = [set.margin, set.spacing].map(|column| store.get(tiles, column) as f32);
-        let fitting = ((whole - margin + spacing) / (size + spacing)).as_i64vec2().max(glam::I64Vec2::ONE);
+        let fitting = (whole - margin + spacing) / (size + spacing);
+        let fitting = match store.get(tiles, set.columns) {
+            0 => fitting.as_i64vec2(),
+            columns => fitting.ceil().as_i64vec2().with_x(columns.min(1 << 20)),
+        };
+        let fitting = fitting.max(glam::I64Vec2::ONE);
         let corner = margin + Vec2::new((number % fitting.x) as f32, (number / fitting.x) as f32) * (size + spacing);
         let region = match own {
             Some(own) if own.region.zw() == Vec2::ZERO => (Vec2::ZERO, whole).into(),
@@ -168,7 +179,51 @@ impl Canvas<'_> {
             placement.matrix2.x_axis *= -1.0;
             (crop.x, crop.z) = (crop.x + crop.z, -crop.z);
         }
-        let material = self.store.get(id, self.scenery.tiles.columns.1.material);
-        Some(Look { model: self.tile_model(&bitmap, material), crop, placement })
+        let (store, columns) = (self.store, self.scenery.tiles.columns.1);
+        let key = FlatKey {
+            crisp: true,
+            is_sorted: store.get(id, columns.y_sort),
+            is_lit: store.get(id, columns.lit),
+            layer: layer_number(store.get(id, columns.layer)),
+            material: store.get(id, columns.material),
+            ..FlatKey::default()
+        };
+        Some(Look { model: self.flat_model(key, Some(&bitmap)), crop, placement })
+    }
+
+    /// Adds the outlines of the tiles that block light, within a square around a point of the scene.
+    pub(super) fn solid_tiles_near(&self, point: Vec2, range: f32, outlines: &mut Outlines) {
+        let (store, (all, columns, _)) = (self.store, self.scenery.tiles.columns);
+        for id in store.each(native!("TileLayer")).filter(|&id| store.get(id, columns.cast_shadow)) {
+            let (layer, matrix) = (all.layer(store, id), self.scenery.motion.matrix(store, id));
+            let (shapes, corners, into_layer) = (layer.shapes(), layer.corners(), matrix.inverse());
+            let cell_at = |side: Vec2| {
+                layer.cell_at(
+                    into_layer.transform_point3((point + side * range).extend(matrix.translation.z)).truncate(),
+                )
+            };
+            let cells = [Vec2::ONE, Vec2::NEG_ONE, Vec2::new(1.0, -1.0), Vec2::new(-1.0, 1.0)].map(cell_at);
+            let middle = cell_at(Vec2::ZERO);
+            let least = (cells.into_iter().fold(IVec2::MAX, IVec2::min) - 1).max(middle - FARTHEST_SHADOW);
+            let most = (cells.into_iter().fold(IVec2::MIN, IVec2::max) + 1).min(middle + FARTHEST_SHADOW);
+            for (cell, tile) in (least.y..=most.y).flat_map(|y| layer.tiles_in(y, least.x..=most.x)) {
+                let placed = |from_center: Vec2| {
+                    matrix.transform_point3((layer.center(cell) + from_center).extend(0.0)).truncate()
+                };
+                if let Some(own) = shapes.get(&tile.number())
+                    && let Some((tiles, number)) = layer.set_of(tile)
+                    && let Some((_, region)) = self.cutout(tiles, number)
+                {
+                    let placement = layer.placement(tile, tiles, region.zw());
+                    let in_cell =
+                        |&pixel: &Vec2| placement.transform_point2((pixel / region.zw() - 0.5) * Vec2::new(1.0, -1.0));
+                    for outline in own {
+                        outlines.push(outline.iter().map(in_cell).map(placed));
+                    }
+                } else if layer.is_solid(tile) {
+                    outlines.push(corners.iter().copied().map(placed));
+                }
+            }
+        }
     }
 }

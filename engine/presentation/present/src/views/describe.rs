@@ -1,16 +1,17 @@
 //! Describes the world's views to the interface, with their themes and languages worked in.
 
 mod kinds;
+mod passing;
 
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 use lindwurm_asset_store::Assets;
-use lindwurm_base::{Name, SchemaEnum, limit_reached, native};
+use lindwurm_base::{Name, SchemaEnum, limit_reached, native, rich};
 use lindwurm_frame::{Camera, Map};
 use lindwurm_program::{Program, Value};
 use lindwurm_runtime::World;
 use lindwurm_runtime::input::answers_clicks;
 use lindwurm_ui::{
-    Align, AlignItems, Anchor, Direction, Justify, Layout, Look, Place, Role, Root, Text, TextPlace, View,
+    Align, AlignItems, Anchor, Direction, Justify, Layout, Look, Place, Role, Root, Text, TextPlace, Typeface, View,
 };
 use lindwurm_vm::{Enum, ObjectId};
 use lindwurm_world::{Column, columns};
@@ -18,7 +19,7 @@ use lindwurm_world::{Column, columns};
 use super::still::Ingredients;
 use super::theme::{Theme, ThemeColumns, Tone};
 use super::wording::Wording;
-use super::{area_of, legacy, overlay};
+use super::{area_of, legacy};
 use crate::scenery::Scenery;
 
 lindwurm_base::schema_enum! { enum ImageFit { Contain, Cover, Stretch } }
@@ -31,16 +32,20 @@ columns! {
         justify: Enum<Justify>, align_items: Enum<AlignItems>, scrolls: bool, font: ObjectId, font_size: f32,
         text_align: Enum<Align>, verbatim: bool, wraps: bool, outlined: bool, text_place: Enum<TextPlace>, theme: ObjectId, tone: Enum<Tone>,
         text_tone: Option<Name>, color: Value, background: Value, border: f32, border_color: Value, corner_radius: f32,
-        elevation: f32, opacity: f32, texture: ObjectId, texture_edge: f32, focused: bool,
+        elevation: f32, opacity: f32, texture: ObjectId, texture_edge: f32, focused: bool, rich_text: String,
+        revealed_characters: Option<i64>, angle: f32, zoom: f32, pivot: Vec2, transition: f32, mirrors: bool, wraps_views: bool,
+        dragged: ObjectId, drag_over: bool,
     }
     struct ImageColumns for Image { fit: Enum<ImageFit>, region: Vec4 }
-    struct InputColumns for TextInput { placeholder: String, secret: bool }
+    struct InputColumns for TextInput { placeholder: String, secret: bool, lines: i64 }
     struct ListColumns for List { visible_rows: i64, row_height: f32, scroll: i64 }
 }
 
 /// Deeper views are not laid out.
 const MAX_DEPTH: usize = 32;
 const DISABLED_OPACITY: f32 = 0.35;
+/// Of the view that stays behind while its copy is dragged.
+const DRAGGED_OPACITY: f32 = 0.4;
 const DOT: &str = "•";
 
 pub(super) struct Columns {
@@ -72,6 +77,22 @@ impl Columns {
         }
     }
 
+    /// What a view says, with its tags marked.
+    pub fn text_of(&self, world: &World, wording: &Wording, id: ObjectId) -> String {
+        let text: String = world.store.get(id, self.view.text);
+        if text.is_empty() {
+            return rich::marked(&wording.translated(world.store.get(id, self.view.rich_text)));
+        }
+        let stays =
+            !text.starts_with('@') || world.views().chain(id).any(|view| world.store.get(view, self.view.verbatim));
+        if stays { text } else { wording.translated(text) }
+    }
+
+    /// Whether no view at or around it is kept from being mirrored.
+    pub fn mirrors(&self, world: &World, id: ObjectId) -> bool {
+        world.views().chain(id).all(|view| world.store.get(view, self.view.mirrors))
+    }
+
     /// What is selected in a TextInput, unless it is secret.
     pub fn copyable_text(&self, world: &World, id: ObjectId) -> Option<String> {
         let ((caret, other_end), text) = (world.views().selection_of(id), world.store.get(id, self.view.text));
@@ -93,6 +114,8 @@ pub(super) struct Describer<'a> {
     pub columns: &'a Columns,
     pub wording: &'a Wording,
     pub shows_focus: bool,
+    /// The view that is being dragged.
+    pub drag: Option<ObjectId>,
     pub composing: &'a str,
     pub sources: Vec<PictureSource>,
     pub ingredients: Ingredients,
@@ -107,6 +130,7 @@ struct Around {
     is_enabled: bool,
     /// Its background does not keep the pointer from what is behind it.
     is_decoration: bool,
+    mirrors: bool,
 }
 
 impl Describer<'_> {
@@ -132,10 +156,7 @@ impl Describer<'_> {
         if is_lost || camera.into_iter().chain(followed).any(|entity| !self.scenery.is_visible(&world.store, entity)) {
             return;
         }
-        let is_enabled = world.views().chain(id).skip(1).all(|view| world.store.get(view, columns.enabled));
-        let around = Around { theme, depth: 0, on_accent: false, is_enabled, is_decoration: followed.is_some() };
-        let mut root = Root::new(self.view(id, around), screen);
-        root.scale *= theme.scale;
+        let mut root = self.root(id, followed.is_some(), screen);
         root.shade = world.views().is_modal(id).then_some(theme.shade);
         let camera = camera.map(|camera| self.scenery.camera(&world.store, camera));
         let Some(entity) = followed else {
@@ -156,23 +177,12 @@ impl Describer<'_> {
         }
     }
 
-    fn text_of(&self, id: ObjectId) -> String {
-        let (world, columns) = (self.world, self.columns.view);
-        let text: String = world.store.get(id, columns.text);
-        let stays =
-            !text.starts_with('@') || world.views().chain(id).any(|view| world.store.get(view, columns.verbatim));
-        if stays { text } else { self.wording.translated(text) }
-    }
-
-    pub fn has_tooltip(&self, id: ObjectId) -> bool {
-        !self.world.store.get(id, self.columns.view.tooltip).is_empty()
-    }
-
-    pub fn tooltip(&self, id: ObjectId, screen: Vec2) -> Root {
-        let (theme, text) =
-            (self.theme_of(id), self.wording.translated(self.world.store.get(id, self.columns.view.tooltip)));
-        let font = self.wording.font(&self.world.store, ObjectId::NONE, &theme);
-        let root = Root::new(overlay::tooltip(text, font, &theme), screen);
+    fn root(&mut self, id: ObjectId, is_decoration: bool, screen: Vec2) -> Root {
+        let (world, theme) = (self.world, self.theme_of(id));
+        let is_enabled = world.views().chain(id).skip(1).all(|view| world.store.get(view, self.columns.view.enabled));
+        let mirrors = self.columns.mirrors(world, id);
+        let around = Around { theme, depth: 0, on_accent: false, is_enabled, is_decoration, mirrors };
+        let root = Root::new(self.view(id, around), screen);
         Root { scale: root.scale * theme.scale, ..root }
     }
 
@@ -181,14 +191,18 @@ impl Describer<'_> {
         if world.store.is_live(world.store.get(id, columns.theme)) {
             around.theme = self.theme_of(id);
         }
+        around.mirrors &= world.store.get(id, columns.mirrors);
+        let typeface = self.wording.typeface(&world.store, world.store.get(id, columns.font), &around.theme);
+        let is_mirrored = typeface.is_mirrored && around.mirrors;
         let mut view = View {
             id: id.0,
             layout: self.layout(id),
             text: Text {
-                content: self.text_of(id),
-                font: self.wording.font(&world.store, world.store.get(id, columns.font), &around.theme),
+                content: self.columns.text_of(world, self.wording, id),
+                typeface: Typeface { align: world.store.word(id, columns.text_align), is_mirrored, ..typeface },
                 size: world.store.get(id, columns.font_size),
-                align: world.store.word(id, columns.text_align),
+                magnification: world.views().text_scale(),
+                edited_lines: None,
                 place: world.store.word(id, columns.text_place),
                 one_line: !world.store.get(id, columns.wraps),
             },
@@ -196,6 +210,10 @@ impl Describer<'_> {
                 anchor: world.store.word(id, columns.anchor).fraction(),
                 offset: world.store.get(id, columns.offset),
                 share: world.store.get(id, columns.offset_percent) / 100.0,
+                angle: world.store.get(id, columns.angle),
+                zoom: world.store.get(id, columns.zoom),
+                pivot: world.store.get(id, columns.pivot),
+                transition: world.store.get(id, columns.transition),
             },
             look: self.look(id, &mut around),
             ..View::default()
@@ -206,7 +224,8 @@ impl Describer<'_> {
             is_decoration: around.is_decoration || view.role != Role::Passive && view.role != Role::Backing,
             ..around
         };
-        let is_inside = |&inner: &ObjectId| world.store.get(inner, columns.visible) && !world.views().is_modal(inner);
+        let is_inside =
+            |&inner: &ObjectId| world.store.get(inner, columns.visible) && !world.views().stands_apart(inner);
         let mut inner = world.views().views_in(id);
         if around.depth > MAX_DEPTH && !inner.is_empty() {
             limit_reached!("views nest {MAX_DEPTH} deep; those further in are left out");
@@ -214,6 +233,7 @@ impl Describer<'_> {
         }
         view.children = inner.into_iter().filter(is_inside).map(|inner| self.view(inner, around)).collect();
         self.picture(id, &mut view);
+        self.name_icons(&mut view, &around.theme);
         if world.store.is_a(id, native!("TextInput")) {
             self.text_input(id, &mut view, &around.theme);
         } else if world.store.is_a(id, native!("List")) {
@@ -237,6 +257,7 @@ impl Describer<'_> {
             align_items: world.store.word(id, columns.align_items),
             floating: world.store.get(id, columns.floating),
             scrolls: world.store.get(id, columns.scrolls),
+            wraps: world.store.get(id, columns.wraps_views),
         }
     }
 
@@ -253,6 +274,14 @@ impl Describer<'_> {
         };
         let dimming = if around.is_enabled && !world.store.get(id, columns.enabled) { DISABLED_OPACITY } else { 1.0 };
         around.is_enabled &= world.store.get(id, columns.enabled);
+        let dimming = if world.store.is_live(world.store.get(id, columns.dragged)) { DRAGGED_OPACITY } else { dimming };
+        // The ring goes with a drag, to where it would be dropped.
+        let ring = match self.drag {
+            Some(_) => world.store.get(id, columns.drag_over).then_some(theme.focus),
+            None => {
+                world.store.get(id, columns.focused).then_some(if self.shows_focus { theme.focus } else { Vec4::ZERO })
+            }
+        };
         Look {
             color: self.vector(id, columns.color).unwrap_or(color),
             outlined: world.store.get(id, columns.outlined),
@@ -262,11 +291,11 @@ impl Describer<'_> {
             corner_radius: world.store.get(id, columns.corner_radius) * theme.roundness,
             elevation: world.store.get(id, columns.elevation) * theme.depth,
             transparency: 1.0 - world.store.get(id, columns.opacity) * dimming,
-            focus: world.store.get(id, columns.focused).then_some(if self.shows_focus {
-                theme.focus
-            } else {
-                Vec4::ZERO
-            }),
+            focus: ring,
+            revealed: world
+                .store
+                .get(id, columns.revealed_characters)
+                .map(|count| count.clamp(0, u32::MAX.into()) as u32),
             ..Look::default()
         }
     }
@@ -277,7 +306,7 @@ impl Describer<'_> {
             Role::Track
         } else if is_a(native!("TextInput")) {
             Role::Field
-        } else if answers_clicks(self.world, id) {
+        } else if answers_clicks(self.world, id) || self.world.takes_pointer(id) {
             Role::Button
         } else if look.background.w > 0.0 && !around.is_decoration && !is_a(native!("Label")) {
             Role::Backing

@@ -1,77 +1,86 @@
-//! The game's fonts, and its texts in the current language.
+//! The game's texts and fonts in the current language.
 
 use std::sync::Arc;
 
 use lindwurm_asset_store::Assets;
-use lindwurm_base::native;
+use lindwurm_base::{native, rich};
 use lindwurm_program::{Program, Value};
-use lindwurm_ui::{Font, FontFile, Ui};
-use lindwurm_vm::{ObjectId, Text};
+use lindwurm_runtime::World;
+use lindwurm_ui::{Font, Typeface, Ui, runs_leftwards};
+use lindwurm_vm::ObjectId;
 use lindwurm_world::{Store, columns};
 use rustc_hash::FxHashMap;
 
 use super::theme::Theme;
-use crate::fields::file_of;
+use crate::fonts::{GameFonts, bolder};
 
 columns! {
     struct GameColumns for Game { language: ObjectId }
-    struct LanguageColumns for Language { texts: Value, font: ObjectId }
-    struct FontColumns for Font { file: Option<Text> }
+    struct LanguageColumns for Language { texts: Value, font: ObjectId, right_to_left: Option<bool> }
 }
 
 pub(super) struct Wording {
-    columns: (GameColumns, LanguageColumns, FontColumns),
-    fonts: Vec<(ObjectId, FontFile)>,
+    columns: (GameColumns, LanguageColumns),
+    pub fonts: GameFonts,
     /// The language that `texts` are for, and the program that they came from.
     source: (ObjectId, Program),
     texts: FxHashMap<Arc<str>, Arc<str>>,
+    /// The original language has no texts, since the keys are written in it.
+    shows_keys: bool,
+    pub is_right_to_left: bool,
 }
 
 impl Wording {
     pub fn new(program: &Program) -> Self {
-        let columns = (GameColumns::bind(program), LanguageColumns::bind(program), FontColumns::bind(program));
-        Self { columns, fonts: Vec::new(), source: Default::default(), texts: FxHashMap::default() }
+        Self {
+            columns: (GameColumns::bind(program), LanguageColumns::bind(program)),
+            fonts: GameFonts::new(program),
+            source: Default::default(),
+            texts: FxHashMap::default(),
+            shows_keys: false,
+            is_right_to_left: false,
+        }
     }
 
     pub fn chosen_language(&self, store: &Store) -> ObjectId {
         store.get(store.game(), self.columns.0.language)
     }
 
-    fn file(&self, (store, assets): (&Store, &Assets), font: ObjectId) -> Option<FontFile> {
-        Some(assets.font(store.is_live(font).then(|| file_of(store, font, self.columns.2.file))??)?)
-    }
-
-    /// Whether none of the font files that it has has changed.
-    pub fn has_fonts_of(&self, game: (&Store, &Assets)) -> bool {
-        self.fonts.iter().all(|(font, old)| self.file(game, *font).is_some_and(|new| Arc::ptr_eq(&new, old)))
+    fn texts_of(&self, store: &Store, language: ObjectId) -> Vec<(Arc<str>, Arc<str>)> {
+        let Value::Map(entries) = store.value(language, self.columns.1.texts) else { return Vec::new() };
+        let entry = |entry: &(Value, Value)| match entry {
+            (Value::String(key), Value::String(text)) => Some((key.clone(), text.clone())),
+            _ => None,
+        };
+        entries.iter().filter_map(entry).collect()
     }
 
     /// Takes in another language, edited texts and changed font files.
-    pub fn renew(&mut self, store: &Store, assets: &Assets, ui: &mut Ui) {
-        let loaded = |id| Some((id, self.file((store, assets), id)?));
-        let fonts: Vec<_> = store.all(native!("Font")).into_iter().filter_map(loaded).collect();
-        let is_same = |(new, old): (&(_, FontFile), &(_, FontFile))| Arc::ptr_eq(&new.1, &old.1);
-        if fonts.len() != self.fonts.len() || !fonts.iter().zip(&self.fonts).all(is_same) {
-            ui.set_fonts(&fonts.iter().map(|(_, file)| file.clone()).collect::<Vec<_>>());
+    pub fn renew(&mut self, world: &World, assets: &Assets, ui: &mut Ui) {
+        let store = &world.store;
+        if let Some(files) = self.fonts.renew(store, assets) {
+            ui.set_fonts(&files);
         }
-        self.fonts = fonts;
-
-        let mut languages = store.all(native!("Language"));
-        let chosen = self.chosen_language(store);
-        languages.sort_by_key(|&id| id != chosen);
-        let current = languages.first().copied().unwrap_or_default();
-        if current != self.source.0 || !languages.is_empty() && !store.program().differences(&self.source.1).is_empty()
+        let (mut languages, chosen) = (store.all(native!("Language")), self.chosen_language(store));
+        let current = if store.is_live(chosen) { chosen } else { languages.first().copied().unwrap_or_default() };
+        if current == self.source.0 && (languages.is_empty() || store.program().differences(&self.source.1).is_empty())
         {
-            self.source = (current, store.program().clone());
-            self.texts.clear();
-            for &language in languages.iter().rev() {
-                let Value::Map(entries) = store.value(language, self.columns.1.texts) else { continue };
-                self.texts.extend(entries.iter().filter_map(|entry| match entry {
-                    (Value::String(key), Value::String(text)) => Some((key.clone(), text.clone())),
-                    _ => None,
-                }));
-            }
+            return;
         }
+        // In the order in which `tr` looks.
+        let original = world.views().original_language();
+        languages.sort_by_key(|&id| (id != current, id != original));
+        self.source = (current, store.program().clone());
+        self.shows_keys = store.is_live(original) && self.texts_of(store, original).is_empty();
+        languages.truncate(if self.shows_keys { 1 } else { languages.len() });
+        self.texts = languages.iter().rev().flat_map(|&language| self.texts_of(store, language)).collect();
+        self.is_right_to_left = languages.first().is_some_and(|&language| {
+            store.get(language, self.columns.1.right_to_left).unwrap_or_else(|| {
+                let texts = self.texts_of(store, language);
+                let directions = texts.iter().filter_map(|(_, text)| runs_leftwards(&rich::plain(&rich::marked(text))));
+                directions.map(|is_leftward| if is_leftward { 1 } else { -1 }).sum::<i64>() > 0
+            })
+        });
     }
 
     /// What `@key` stands for. Any other text is itself, but for `@@`, which is a plain `@`.
@@ -79,26 +88,25 @@ impl Wording {
         match text.strip_prefix('@') {
             Some(plain) if plain.starts_with('@') => plain.to_owned(),
             Some(key) if let Some(found) = self.texts.get(key) => found.to_string(),
+            Some(key) if self.shows_keys => key.to_owned(),
             _ => text,
         }
     }
 
-    /// The face for a Font object, or for what the language or the theme has in its place. No object is `regular`.
-    pub fn font(&self, store: &Store, id: ObjectId, theme: &Theme) -> Font {
-        let built_in = |id| match store.name(id) {
-            Some(name) if name == native!("bold") => Some(Font::Bold),
-            Some(name) if name == native!("mono") => Some(Font::Mono),
-            Some(name) if name != native!("regular") => None,
-            _ => Some(Font::Regular),
-        };
+    /// The faces for a Font object, or for what the language or the theme has in its place. No object is `regular`.
+    pub fn typeface(&self, store: &Store, id: ObjectId, theme: &Theme) -> Typeface {
         let language = self.source.0;
         let of_language = if store.is_live(language) { store.get(language, self.columns.1.font) } else { language };
-        let stand_ins: &[ObjectId] = match built_in(id) {
-            Some(Font::Regular) => &[of_language, theme.font],
-            Some(Font::Bold) => &[of_language, theme.bold_font, theme.font],
-            _ => &[],
+        let face = |id| store.is_live(id).then(|| self.fonts.face(store, id));
+        let regular = face(of_language).or(face(theme.font)).unwrap_or(Font::Regular);
+        let bold = face(theme.bold_font).filter(|_| face(of_language).is_none()).unwrap_or(bolder(regular));
+        let (font, bold_font) = match store.name(id) {
+            Some(name) if name == native!("bold") => (bold, bold),
+            Some(name) if name != native!("regular") => {
+                (self.fonts.face(store, id), bolder(self.fonts.face(store, id)))
+            }
+            _ => (regular, bold),
         };
-        let id = stand_ins.iter().copied().find(|&font| store.is_live(font)).unwrap_or(id);
-        self.fonts.iter().position(|(known, _)| *known == id).map(Font::Own).or(built_in(id)).unwrap_or_default()
+        Typeface { font, bold_font, is_mirrored: self.is_right_to_left, ..Typeface::default() }
     }
 }

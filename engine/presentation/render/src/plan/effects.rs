@@ -36,7 +36,7 @@ impl Planner<'_> {
         given.views.extend(swarm.map.iter().map(|map| {
             (
                 name!("diffuse_map"),
-                self.store.textures.view(self.gpu, &map.bitmap, Dimension::Flat, Decoding::Color),
+                self.store.textures.view(self.gpu, &map.bitmap, Dimension::Flat, Decoding::Blended),
                 map.into(),
             )
         }));

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use glam::Vec4;
-use lindwurm_base::Name;
+use lindwurm_assets::Alpha;
+use lindwurm_base::{Name, name};
 use lindwurm_frame::{AntiAliasing, InputTable, Inputs, Map, Material, MaterialMap, Numbers};
 use lindwurm_shader::{
     Language, MATERIAL_BYTES, MAX_PARAMETER_BYTES, NEAREST_BINDING, Parameter, Program, TextureSlot,
@@ -111,10 +112,19 @@ impl Planner<'_> {
         if let Some((_, view, sampling)) = given.views.iter().find(|(name, ..)| *name == slot.name) {
             return (view.clone(), Some(*sampling));
         }
+        if let Some(rows) = self.frame.flat_shadows.as_ref().filter(|_| slot.name == name!("flat_shadows")) {
+            return (self.store.textures.atlas(self.gpu, rows), None);
+        }
         let Some((map, is_data)) = given.map(&self.frame.inputs, slot.name) else {
             return (self.store.textures.white(slot.dimension), None);
         };
-        let decoding = if decodes && !is_data { Decoding::Color } else { Decoding::AsStored };
+        let is_blended =
+            slot.name == name!("diffuse_map") && given.material.is_some_and(|it| it.alpha != Alpha::Ignored);
+        let decoding = match () {
+            () if !decodes || is_data => Decoding::AsStored,
+            () if is_blended => Decoding::Blended,
+            () => Decoding::Color,
+        };
         (self.store.textures.view(self.gpu, &map.bitmap, slot.dimension, decoding), Some(map.into()))
     }
 }

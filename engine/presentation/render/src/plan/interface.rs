@@ -18,14 +18,15 @@ fn picture_of(quad: &Quad) -> Option<usize> {
 }
 
 /// As `interface.wgsl` takes them.
-fn attributes(quad: &Quad, is_live: bool) -> [Vec4; 5] {
+fn attributes(quad: &Quad, is_live: bool) -> [Vec4; 6] {
     let (kind, fill) = match quad.fill {
         Fill::Solid => (0.0, quad.color),
         Fill::Gradient(below) => (0.0, below),
-        Fill::Glyph(corner) => (1.0, Vec4::new(corner.x, corner.y, quad.rect.z, quad.rect.w)),
+        Fill::Glyph { in_atlas, has_colors } => (if has_colors { 4.0 } else { 1.0 }, in_atlas),
         Fill::Picture(_, part) => (if is_live { 3.0 } else { 2.0 }, part),
     };
-    [quad.rect, quad.color, Vec4::new(kind, quad.corner_radius, quad.blur.max(1e-3), quad.rim), fill, quad.clip]
+    let look = Vec4::new(kind, quad.corner_radius, (quad.blur / quad.turn.zoom().max(1e-2)).max(1e-3), quad.rim);
+    [quad.rect, quad.color, look, fill, quad.clip, (quad.turn.axis, quad.turn.shift).into()]
 }
 
 impl Planner<'_> {
@@ -46,7 +47,7 @@ impl Planner<'_> {
             let (store, gpu) = (&mut *self.store, self.gpu);
             let texture = match picture {
                 Some((_, Picture::Still(map))) => {
-                    let view = store.textures.view(gpu, &map.bitmap, Dimension::Flat, Decoding::Color);
+                    let view = store.textures.view(gpu, &map.bitmap, Dimension::Flat, Decoding::Blended);
                     Some((view, Sampling { repeats: false, ..map.into() }))
                 }
                 Some((number, Picture::Live(_, size))) => Some((

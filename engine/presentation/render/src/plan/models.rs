@@ -4,18 +4,19 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Mat4, Vec4};
-use lindwurm_assets::Alpha;
-use lindwurm_frame::{Blend, BlendFactor, Material, MaterialMap, Model, PassState, ScenePass, Shading};
+use lindwurm_assets::{Alpha, Opacity};
+use lindwurm_frame::{Blend, BlendFactor, Instance, Material, MaterialMap, Model, PassState, ScenePass, Shading};
 use lindwurm_shader::{Language, Program, Role};
 use rustc_hash::FxHashMap;
 
 use super::inputs::{Bound, Given};
+use super::order::{Entry, Subject, Tilted, sort};
 use super::passes::{Planner, Scope};
 use super::{Draw, Geometry, Vertices};
 use crate::eye::Eye;
 use crate::features::{Feature, Features};
 use crate::stage::{Group, Selection};
-use crate::textures::Opacity;
+
 use crate::uniforms::{instance_attributes, linear};
 
 /// One pass over one submesh of a group's model.
@@ -28,23 +29,6 @@ struct Piece {
     pass: usize,
     state: PassState,
     features: Features,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Subject {
-    /// A solid piece, with all of its group.
-    Piece(usize),
-    /// A blended piece, with one instance.
-    Single(usize, u32),
-    Swarm(usize),
-}
-
-struct Entry {
-    order: i32,
-    /// Solid things come first, pass by pass; blended ones then from far to near.
-    depth: f32,
-    pass: usize,
-    subject: Subject,
 }
 
 /// What has been pushed for this view, by pass and by group.
@@ -61,6 +45,7 @@ pub(super) struct Scratch {
     pieces: Vec<Piece>,
     entries: Vec<Entry>,
     pushed: Pushed,
+    tilted: Tilted,
 }
 
 impl Planner<'_> {
@@ -79,8 +64,11 @@ impl Planner<'_> {
             state.blend = Blend::ALPHA;
             state.depth_writes = false;
         }
-        state.front_is_clockwise ^= group.mirrored;
+        // The engine's own program draws both sides alike, so a mirrored sprite needs no call of its own.
+        state.front_is_clockwise ^= group.mirrored && (state.culls || self.frame.passes[pass].program.is_some());
         state.wireframe |= self.frame.wireframe;
+        let is_cropped = map.is_some_and(|map| (map.crisp || material.is_sheet) && !map.repeats)
+            && material.map_repeat == glam::Vec2::ONE;
         let maps = MaterialMap::ALL.into_iter().zip(Feature::MAPS);
         let features = maps
             .fold(Features::default(), |features, (map, feature)| features.with(feature, material.map(map).is_some()))
@@ -91,10 +79,9 @@ impl Planner<'_> {
             .with(Feature::TwoSided, !state.culls && !state.wireframe && material.shading != Shading::Unlit)
             .with(Feature::Reflects, material.reflectivity > 0.0)
             .with(Feature::PlacedMaps, material.placements.is_some())
-            .with(
-                Feature::Cropped,
-                map.is_some_and(|map| map.crisp && !map.repeats) && material.map_repeat == glam::Vec2::ONE,
-            )
+            .with(Feature::Cropped, is_cropped)
+            .with(Feature::SmoothSheet, is_cropped && map.is_some_and(|map| !map.crisp))
+            .with(Feature::FlatLit, material.takes_flat_light)
             .with(Feature::Lettering, material.is_lettering)
             .with(Feature::Billboard, material.billboard);
         (state, features)
@@ -103,7 +90,7 @@ impl Planner<'_> {
     /// Finds the pieces in a view. The caller gives the scratch back to the plan.
     fn select(&mut self, view_projection: Mat4, eye: &Eye, wanted: impl Fn(&Model) -> bool) -> Scratch {
         let (frame, mut scratch) = (self.frame, std::mem::take(&mut self.plan.scratch));
-        let Scratch { selection, pieces, entries, pushed } = &mut scratch;
+        let Scratch { selection, pieces, entries, pushed, .. } = &mut scratch;
         self.stage.select(frame, view_projection, eye.position, wanted, selection);
         pieces.clear();
         entries.clear();
@@ -197,8 +184,11 @@ impl Planner<'_> {
         let shows = |layer: u8| scene.layers.has(layer) && eye.camera.layers.has(layer);
         let mut scratch = self.select(eye.projection * eye.view, eye, |model| shows(model.layer));
         self.put_in_order(&mut scratch, eye, shows(0));
-        let Scratch { selection, pieces, entries, pushed } = &mut scratch;
-        let draws_alike = |a: &Entry, b: &Entry| matches!((a.subject, b.subject), (Subject::Single(a, _), Subject::Single(b, _)) if a == b);
+        let Scratch { selection, pieces, entries, pushed, .. } = &mut scratch;
+        let look = |at: usize| {
+            (selection.groups[pieces[at].group].model, pieces[at].submesh, pieces[at].pass, pieces[at].state)
+        };
+        let draws_alike = |a: &Entry, b: &Entry| matches!((a.subject, b.subject), (Subject::Single(a, _), Subject::Single(b, _)) if a == b || look(a) == look(b));
         for run in entries.chunk_by(draws_alike) {
             // The sky is drawn as late as it can be, since it is hidden wherever depth has been written.
             let hides_sky = matches!(run[0].subject, Subject::Piece(at) if pieces[at].state.depth_writes && pieces[at].state.color_writes);
@@ -225,16 +215,22 @@ impl Planner<'_> {
     }
 
     fn put_in_order(&self, scratch: &mut Scratch, eye: &Eye, with_swarms: bool) {
-        let (frame, Scratch { selection, pieces, entries, .. }) = (self.frame, scratch);
+        let (frame, Scratch { selection, pieces, entries, tilted, .. }) = (self.frame, scratch);
         for (number, &Piece { group, material, pass, state, .. }) in pieces.iter().enumerate() {
             let (order, pass) = (frame.passes[pass].order, pass - frame.materials[material].passes.start);
             if state.blend == Blend::REPLACE {
-                entries.push(Entry { order, depth: f32::INFINITY, pass, subject: Subject::Piece(number) });
+                entries.push(Entry { order, depth: f32::INFINITY, rank: 0.0, pass, subject: Subject::Piece(number) });
                 continue;
             }
             entries.extend(selection.members[selection.groups[group].members.clone()].iter().map(|&member| {
                 let depth = eye.depth_of(self.stage.spheres[member as usize].truncate().to_array().into());
-                Entry { order, depth, pass, subject: Subject::Single(number, member) }
+                Entry {
+                    order,
+                    depth,
+                    rank: frame.instances[member as usize].rank,
+                    pass,
+                    subject: Subject::Single(number, member),
+                }
             }));
         }
         for (number, swarm) in
@@ -243,11 +239,9 @@ impl Planner<'_> {
             let particles = &frame.particles[swarm.particles.start as usize..swarm.particles.end as usize];
             let some = particles.iter().step_by(particles.len().div_ceil(16));
             let depth = some.clone().map(|particle| eye.depth_of(particle.position)).sum::<f32>() / some.len() as f32;
-            entries.push(Entry { order: 0, depth, pass: 0, subject: Subject::Swarm(number) });
+            entries.push(Entry { order: 0, depth, rank: Instance::UNRANKED, pass: 0, subject: Subject::Swarm(number) });
         }
-        entries.sort_unstable_by(|a, b| {
-            a.order.cmp(&b.order).then(b.depth.total_cmp(&a.depth)).then((a.pass, a.subject).cmp(&(b.pass, b.subject)))
-        });
+        sort(entries, tilted, frame, eye);
     }
 }
 
@@ -256,6 +250,7 @@ fn lit_by(view: Features, material: &Material, model: &Model) -> Features {
     let mirrors = material.shading == Shading::Pbr || material.reflectivity > 0.0;
     let view = if mirrors { view } else { view.without(&[Feature::Sky, Feature::SkyMap]) };
     if material.shading == Shading::Unlit || material.use_ambient_only {
+        let view = if material.takes_flat_light { view } else { view.without(&[Feature::FlatLamps]) };
         view.without(&[Feature::Sun, Feature::SunShadows, Feature::Lamps, Feature::LampShadows])
     } else if material.receive_shadow && model.receives_shadow {
         view

@@ -48,7 +48,7 @@ fn enter(e: &mut Emitter, code: Value, frame: Size, fuel: Value) {
     let left = e.call(code, &[e.context, words, refs, deeper, fuel]);
     let has_returned = e.compare(IntCC::NotEqual, left, DEPARTED);
     e.unless(has_returned, |e| {
-        e.spill_what_outlasts();
+        e.spill_what_outlasts(e.base().words + frame.words);
         e.give_departure();
     });
     e.set_fuel(left);

@@ -408,12 +408,16 @@ impl<'a> Emitter<'a> {
         self.spill(self.words, self.liveness.live_at(self.index).iter().copied());
     }
 
-    /// After a call that has not come back: what the interpreter needs once that has.
-    pub fn spill_what_outlasts(&mut self) {
+    /// After a call that has not come back: what the interpreter needs once that has. The words from `end` on are the
+    /// callee's, and can only seem to be needed, as after a `fail`.
+    pub fn spill_what_outlasts(&mut self, end: Reg) {
         let shift = self.load_shared(offset_of!(Shared, shift));
         let (words, writes) = (self.builder.ins().iadd(self.words, shift), &self.operands().writes);
         let later = self.node.next.into_iter().flat_map(|next| self.liveness.live_at(next)).copied();
-        self.spill(words, later.filter(|register| writes.iter().all(|(written, _)| written != register)));
+        self.spill(
+            words,
+            later.filter(|&register| register < end && writes.iter().all(|&(written, _)| written != register)),
+        );
     }
 
     pub fn reload_results(&mut self) {
@@ -486,7 +490,7 @@ impl<'a> Emitter<'a> {
         let goes_on = self.compare(IntCC::NotEqual, left, DEPARTED);
         self.unless(goes_on, |e| {
             if may_run_code {
-                e.spill_what_outlasts();
+                e.spill_what_outlasts(Reg::MAX);
             }
             e.depart_to(e.node.address + 1);
         });

@@ -34,6 +34,7 @@ pub(super) struct Cell {
 impl Cell {
     /// Of its share of one bank, in which each has `stride` words.
     pub fn address(self, e: &mut Emitter, bank: i32, stride: u16, otherwise: Block) -> Value {
+        assert!(stride > 0, "what has no words has no address");
         let length = e.header(self.holder, bank + e.vec.len);
         let last = if stride == 1 {
             self.index

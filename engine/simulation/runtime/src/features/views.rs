@@ -1,11 +1,14 @@
 //! What views do in the simulation: the focus, editing text, and repeating. Nothing here knows a size or a pixel, so
 //! menus work alike in any window and with none.
 
+mod dialogue;
 mod digest;
+mod dragging;
 mod editing;
 mod focus;
 mod natives;
 mod navigation;
+mod pointing;
 mod repeating;
 mod tree;
 
@@ -30,12 +33,14 @@ columns! {
     struct ViewColumns for View {
         visible: bool, enabled: bool, text: String, direction: Enum<Direction>, columns: i64, order: i64, theme: ObjectId,
         focusable: bool, is_menu: bool, modal: bool, for_player: i64, focused: bool, focus_order: i64,
+        hovered: bool, pressed: bool, payload: ObjectId, dragged: ObjectId, dragged_by_keys: bool, takes_drag: bool,
+        drag_over: bool,
     }
-    struct InputColumns for TextInput { max_length: i64, caret: i64, selection_end: i64 }
+    struct InputColumns for TextInput { max_length: i64, lines: i64, caret: i64, selection_end: i64 }
     struct RepeaterColumns for Repeater { count: i64 }
     struct ItemColumns for RepeaterItem { index: i64 }
     struct ListColumns for List { items: List<Text>, selected: i64, visible_rows: i64, scroll: i64, revealed: i64 }
-    struct GameColumns for Game { theme: ObjectId }
+    struct GameColumns for Game { theme: ObjectId, text_scale: f64 }
 }
 
 #[derive(Clone)]
@@ -90,6 +95,7 @@ impl World {
 }
 
 fn update(run: &mut Run) {
+    dragging::end_if_lost(run);
     for _ in 0..MOST_ROUNDS {
         let rows_changed = repeating::update(run);
         let focus_moved = focus::settle(run);
@@ -137,6 +143,33 @@ fn take_input(run: &mut Run, input: &Input) {
         ViewInput::Focus(view) => {
             let id = view.as_ref().and_then(|view| usable(view, native!("View")));
             focus::request(world, id.filter(|&id| world.views().is_focusable(id)));
+        }
+        ViewInput::Hover(view) => {
+            let id = view.as_ref().and_then(|view| view.find(world));
+            pointing::hover(run, id.unwrap_or(ObjectId::NONE));
+        }
+        ViewInput::Pointer { view, button, is_down } => {
+            // A button that went down is heard to come up, whatever has become of its view.
+            let id = if *is_down { usable(view, native!("View")) } else { view.find(world) };
+            pointing::set_button(run, id.unwrap_or(ObjectId::NONE), *button, *is_down);
+        }
+        ViewInput::Link { view, target } => {
+            if let Some(id) = usable(view, native!("View")) {
+                pointing::follow_link(run, id, target);
+            }
+        }
+        ViewInput::Drag(view) => {
+            if let Some(id) = usable(view, native!("View")) {
+                dragging::begin(run, id, dragging::By::Pointer);
+            }
+        }
+        ViewInput::Drop(view) => {
+            let id = view.as_ref().and_then(|view| view.find(world));
+            dragging::end(run, id.unwrap_or(ObjectId::NONE));
+        }
+        ViewInput::TextScale { percent } => {
+            let scale = (f64::from(*percent) / 100.0).clamp(0.5, 3.0);
+            world.store.set(world.store.game(), world.features.views.game.text_scale, scale);
         }
         ViewInput::Caret { view, at, selects } => {
             if let Some(id) = usable(view, native!("TextInput")) {

@@ -14,6 +14,12 @@ schema_enum! {
     }
 }
 
+schema_enum! {
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    pub enum PointerButton { Left, Right, Middle }
+}
+
 impl MenuKey {
     /// Whether it moves the focus, unless a view takes it.
     pub fn moves(self) -> bool {
@@ -43,6 +49,12 @@ pub enum ViewInput {
     Scroll { view: ClickTarget, rows: i64 },
     Focus(Option<ClickTarget>),
     Caret { view: ClickTarget, at: usize, selects: bool },
+    Hover(Option<ClickTarget>),
+    Pointer { view: ClickTarget, button: PointerButton, is_down: bool },
+    Link { view: ClickTarget, target: String },
+    Drag(ClickTarget),
+    Drop(Option<ClickTarget>),
+    TextScale { percent: u16 },
 }
 
 impl ViewInput {
@@ -53,12 +65,21 @@ impl ViewInput {
     /// The script that does the same in a Test's `do`.
     pub fn as_code(&self) -> String {
         let named = ClickTarget::as_code;
+        let optional = |view: &Option<ClickTarget>| view.as_ref().map_or("none".to_owned(), named);
         match self {
             Self::Navigate { key, player } => format!("simulate_navigate(.{}, {player})", key.word()),
             Self::Text(text) => format!("simulate_text({})", string_literal(text)),
             Self::Slide { view, parts } => format!("simulate_slide({}, {})", named(view), Input::share(*parts)),
             Self::Scroll { view, rows } => format!("simulate_scroll({}, {rows})", named(view)),
-            Self::Focus(view) => format!("simulate_focus({})", view.as_ref().map_or("none".to_owned(), named)),
+            Self::Focus(view) => format!("simulate_focus({})", optional(view)),
+            Self::Hover(view) => format!("simulate_hover({})", optional(view)),
+            Self::Pointer { view, button, is_down } => {
+                format!("simulate_pointer({}, .{}, {is_down})", named(view), button.word())
+            }
+            Self::Link { view, target } => format!("simulate_link({}, {})", named(view), string_literal(target)),
+            Self::Drag(view) => format!("simulate_drag({})", named(view)),
+            Self::Drop(view) => format!("simulate_drop({})", optional(view)),
+            Self::TextScale { percent } => format!("simulate_text_scale({})", f64::from(*percent) / 100.0),
             Self::Caret { view, at, selects } => format!("simulate_caret({}, {at}, {selects})", named(view)),
         }
     }

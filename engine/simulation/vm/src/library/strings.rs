@@ -1,5 +1,6 @@
 //! Positions in strings count characters, not bytes.
 
+use lindwurm_base::rich;
 use lindwurm_program::{Size, Value};
 
 use super::Table;
@@ -21,6 +22,9 @@ pub(super) const ALL: Table = &[
     }),
     ("count(string,string)", |a, _| a.give(a.whole_text(0, Work::Read).matches(a.text(1)).count() as i64)),
     ("upper(string)", |a, _| a.give(a.whole_text(0, Work::Read).to_uppercase())),
+    ("rich(string)", |a, _| a.give(rich::marked(a.whole_text(0, Work::Read)))),
+    ("plain_text(string)", |a, _| a.give(rich::plain(a.whole_text(0, Work::Read)))),
+    ("escape_tags(string)", |a, _| a.give(rich::escaped(a.whole_text(0, Work::Read)))),
     ("lower(string)", |a, _| a.give(a.whole_text(0, Work::Read).to_lowercase())),
     ("trim(string)", |a, _| a.give_text(a.whole_text(0, Work::Copied).trim().to_owned())),
     ("reversed(string)", |a, _| a.give(a.whole_text(0, Work::Read).chars().rev().collect::<String>())),

@@ -66,7 +66,7 @@ impl Overlays {
                 [total].into_iter().chain(averages.0.iter().take(most).map(|&(name, took)| (name, took, MUTED)))
             {
                 let mut figure = label(format!("{took:.3} ms"), TEXT, 95.0);
-                figure.text.align = Align::Right;
+                figure.text.typeface.align = Align::Right;
                 let mut line = row(vec![label(name.replace('`', ""), color, 250.0), figure]);
                 line.layout.size.y = 0.0;
                 rows.push(line);

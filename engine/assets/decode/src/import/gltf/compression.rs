@@ -117,7 +117,9 @@ impl Unpacker<'_> {
         let packed = &primitive["extensions"][DRACO];
         let bytes = self.bytes_of(&self.json["bufferViews"][index(&packed["bufferView"]).unwrap_or(usize::MAX)])?;
         let (mut mesh, limits) = (draco_core::Mesh::new(), DecodeLimits::default());
-        let limits = limits.with_max_points(Mesh::MAX_VERTICES as u64).with_max_faces(Mesh::MAX_TRIANGLES as u64);
+        let mut limits = limits.with_max_points(Mesh::MAX_VERTICES as u64).with_max_faces(Mesh::MAX_TRIANGLES as u64);
+        // Sixteen floats for each point of the largest mesh.
+        limits.max_decoded_bytes = 64 * Mesh::MAX_VERTICES as u64;
         MeshDecoder::new().decode(&mut DecoderBuffer::new(&bytes).with_limits(limits), &mut mesh).map_err(damaged)?;
         for (name, id) in packed["attributes"].as_object().into_iter().flatten() {
             let Some(attribute) = index(id).and_then(|id| mesh.attribute_by_unique_id(id as u32)) else {

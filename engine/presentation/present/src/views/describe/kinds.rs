@@ -2,10 +2,12 @@
 
 use glam::{Vec2, Vec4, Vec4Swizzles, vec2};
 use lindwurm_base::native;
+use lindwurm_base::rich::{self, Tag};
 use lindwurm_ui::{Fit, Picture, Selection, View};
 use lindwurm_vm::ObjectId;
 
 use super::{DOT, Describer, ImageFit, PictureSource};
+use crate::fields::icon_called;
 use crate::views::theme::{Theme, Tone};
 
 /// The room that a List's rows leave for its bar.
@@ -57,6 +59,28 @@ impl Describer<'_> {
         view.look.picture = Some(picture);
     }
 
+    /// Gives a view what its text's tags name.
+    pub(super) fn name_icons(&mut self, view: &mut View, theme: &Theme) {
+        view.look.accent = theme.color(Tone::Accent);
+        view.look.muted = theme.color(Tone::Muted);
+        for (tag, _) in rich::runs(&view.text.content) {
+            let Some(Tag::Icon(name)) = tag else { continue };
+            let Some(texture) = icon_called(&self.world.store, name) else { continue };
+            if view.look.icons.iter().any(|(known, _)| known == name) {
+                continue;
+            }
+            let map = self.scenery.map(&self.world.store, self.assets, texture);
+            self.ingredients.textures.push((texture, map.clone()));
+            let Some(map) = map else { continue };
+            let (index, size) = (self.sources.len() as u32, map.bitmap.size().truncate().as_vec2());
+            let region = Vec4::new(0.0, 0.0, 1.0, 1.0);
+            view.look
+                .icons
+                .push((name.to_owned(), Picture { index, region, size, fit: Fit::Contain, tint: Vec4::ONE }));
+            self.sources.push(PictureSource::Still(map));
+        }
+    }
+
     pub(super) fn text_input(&self, id: ObjectId, view: &mut View, theme: &Theme) {
         let (world, columns) = (self.world, self.columns);
         let (mut text, (mut caret, mut other_end)) =
@@ -75,7 +99,9 @@ impl Describer<'_> {
         } else {
             text
         };
-        view.text.one_line = true;
+        let lines = world.store.get(id, columns.input.lines).clamp(1, 100) as u16;
+        view.text.one_line = lines == 1;
+        view.text.edited_lines = Some(lines);
         if view.look.focus.is_some() {
             let accent = theme.color(Tone::Accent);
             view.look.selection = Some(Selection { caret, other_end, color: accent.with_w(0.55) });

@@ -31,6 +31,8 @@ pub(super) struct Posed {
     holder: ObjectId,
     mesh: Option<Arc<Mesh>>,
     joint: usize,
+    /// The other joints are left to scripts.
+    moved: Vec<bool>,
 }
 
 enum ClipSource {
@@ -122,7 +124,9 @@ impl Animation {
                 return None;
             }
             let mesh = self.mesh_of(store, assets, holder)?;
-            mesh.rig()?.pose(&self.blend_of(store, holder, mesh.rig()?, 0.0)?, &mut self.rig_pose);
+            let moments = self.blend_of(store, holder, mesh.rig()?, 0.0)?;
+            mesh.rig()?.pose(&moments, &mut self.rig_pose);
+            posed.moved = mesh.rig()?.moved_by(&moments);
             posed.mesh = Some(mesh);
         }
         let joints = &posed.mesh.as_ref()?.rig()?.joints;
@@ -131,7 +135,7 @@ impl Animation {
         let placed = self
             .rig_pose
             .placement(posed.joint)
-            .filter(|placed| placed.position.is_finite() && placed.scale.is_finite())?;
+            .filter(|placed| posed.moved[posed.joint] && placed.position.is_finite() && placed.scale.is_finite())?;
         store.set(entity, store.entity_columns().position, placed.position);
         store.set(entity, store.entity_columns().rotation, placed.rotation);
         store.set(entity, store.entity_columns().scale, placed.scale);

@@ -133,7 +133,9 @@ impl Animation {
             return Ok(Some(progress));
         };
         let is_given = !store.words(id, columns.from).is_empty();
-        if !is_given && (progress.is_beginning || store.words(id, columns.origin).len() != channel.kind().count()) {
+        // Played backwards, it returns to where it came from.
+        let sets_out = progress.is_beginning && store.get(id, self.playback.speed) >= 0.0;
+        if !is_given && (sets_out || store.words(id, columns.origin).len() != channel.kind().count()) {
             store.set(id, columns.origin, numbers(channel.sample(store), channel.kind().count()));
         }
         let from = channel.value(store.words(id, if is_given { columns.from } else { columns.origin }))?;

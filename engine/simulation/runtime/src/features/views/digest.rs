@@ -12,7 +12,8 @@ impl ViewTree<'_> {
     /// Hashes the engine's fields of every view and Theme, and what views depend on in entities. Allocates nothing.
     pub fn digest(&self, hasher: &mut impl Hasher) {
         let columns = self.columns;
-        (self.store.get(self.store.game(), columns.game.theme).0, self.store.scene().0).hash(hasher);
+        (self.store.get(self.store.game(), columns.game.theme).0, self.store.scene().0, self.text_scale().to_bits())
+            .hash(hasher);
         for id in self.store.each(native!("View")).chain(self.store.each(native!("Theme"))) {
             (id.0, self.store.parent(id).0).hash(hasher);
             self.digest_entity(self.store.parent(id), hasher);

@@ -19,11 +19,13 @@ pub struct Line {
     pub text: String,
     pub caret: usize,
     pub other_end: usize,
+    /// It may have line breaks.
+    pub has_lines: bool,
 }
 
 impl From<String> for Line {
     fn from(text: String) -> Self {
-        Self { caret: text.len(), other_end: text.len(), text }
+        Self { caret: text.len(), other_end: text.len(), text, has_lines: false }
     }
 }
 
@@ -45,11 +47,24 @@ impl Line {
         self.other_end = byte;
     }
 
+    /// The bytes between the line breaks around one.
+    fn line_around(&self, byte: usize) -> Range<usize> {
+        let start = self.text[..byte].rfind('\n').map_or(0, |at| at + 1);
+        start..self.text[byte..].find('\n').map_or(self.text.len(), |length| byte + length)
+    }
+
+    /// Goes to the line that has a byte, as far along it as the caret is along its own.
+    fn go_to_line(&mut self, byte: usize) {
+        let along = self.text[self.line_around(self.caret).start..self.caret].graphemes(true).count();
+        let line = self.line_around(byte);
+        self.go_to(line.start + self.text[line].graphemes(true).take(along).map(str::len).sum::<usize>());
+    }
+
     /// Puts as much of `new` in place of the selection as there is room for.
     pub fn replace(&mut self, new: &str, most: usize) {
         let old = self.selection();
         let room = most.saturating_sub(self.text.chars().count() - self.text[old.clone()].chars().count());
-        let new: String = new.chars().filter(|c| !c.is_control()).take(room).collect();
+        let new: String = new.chars().filter(|&c| !c.is_control() || c == '\n' && self.has_lines).take(room).collect();
         self.text.replace_range(old.clone(), &new);
         self.go_to(old.start + new.len());
     }
@@ -67,11 +82,15 @@ impl Line {
     /// Says whether the key is one that edits.
     pub fn take(&mut self, key: MenuKey, most: usize) -> bool {
         let (selection, end) = (self.selection(), self.text.len());
+        let line = self.line_around(self.caret);
         match key {
             MenuKey::Left => self.go_to(if selection.is_empty() { self.before() } else { selection.start }),
             MenuKey::Right => self.go_to(if selection.is_empty() { self.after() } else { selection.end }),
-            MenuKey::Home => self.go_to(0),
-            MenuKey::End => self.go_to(end),
+            MenuKey::Home => self.go_to(line.start),
+            MenuKey::End => self.go_to(line.end),
+            MenuKey::Up if self.has_lines && line.start > 0 => self.go_to_line(line.start - 1),
+            MenuKey::Down if self.has_lines && line.end < end => self.go_to_line(line.end + 1),
+            MenuKey::Accept if self.has_lines => self.replace("\n", most),
             MenuKey::SelectLeft => self.caret = self.before(),
             MenuKey::SelectRight => self.caret = self.after(),
             MenuKey::SelectAll => (self.other_end, self.caret) = (0, end),
@@ -97,7 +116,12 @@ impl ViewTree<'_> {
             let last = text.char_indices().rev().take(self.store.get::<i64>(id, column).max(0) as usize).last();
             last.map_or(text.len(), |(byte, _)| byte)
         };
-        Line { caret: byte(columns.caret), other_end: byte(columns.selection_end), text }
+        Line { caret: byte(columns.caret), other_end: byte(columns.selection_end), text, has_lines: self.has_lines(id) }
+    }
+
+    /// Whether a TextInput shows several lines.
+    pub fn has_lines(&self, id: ObjectId) -> bool {
+        self.store.get(id, self.columns.input.lines) > 1
     }
 
     /// The bytes of a TextInput's text at which the caret and the selection's other end stand.
@@ -123,7 +147,7 @@ fn change_line<T>(run: &mut Run, id: ObjectId, change: impl FnOnce(&mut Line, us
 
 /// Says whether it took the key.
 pub(super) fn take_key(run: &mut Run, id: ObjectId, key: MenuKey) -> bool {
-    if key == MenuKey::Accept {
+    if key == MenuKey::Accept && !run.world.views().has_lines(id) {
         run.send(id, native!("submit"), Cell::default());
         return true;
     }

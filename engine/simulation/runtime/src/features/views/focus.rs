@@ -13,7 +13,7 @@ use crate::run::Run;
 
 impl ViewTree<'_> {
     pub fn is_focusable(&self, id: ObjectId) -> bool {
-        self.store.get(id, self.columns.view.focusable)
+        self.store.get(id, self.columns.view.focusable) || self.has_payload(id)
     }
 
     /// The view that a player's keys go to.
@@ -24,14 +24,8 @@ impl ViewTree<'_> {
 
     /// The focusable views that can be reached, as they are written.
     pub(super) fn focus_ring(&self) -> Vec<ObjectId> {
-        let (modals, mut ring, mut waiting) = (self.modals(), Vec::new(), self.roots());
-        waiting.reverse();
-        while let Some(id) = waiting.pop() {
-            if self.is_focusable(id) && self.is_within_reach(id, &modals) {
-                ring.push(id);
-            }
-            waiting.extend(self.views_in(id).into_iter().rev().filter(|&inner| !self.is_modal(inner)));
-        }
+        let mut ring = self.within_reach();
+        ring.retain(|&id| self.is_focusable(id));
         ring
     }
 }
@@ -83,8 +77,9 @@ fn choose(store: &mut Store, views: &Views, candidates: &[ObjectId]) -> BTreeMap
 pub(super) fn settle(run: &mut Run) -> bool {
     let (store, views) = (&mut run.world.store, &run.world.features.views);
     let columns = views.view;
-    let matters =
-        |&id: &ObjectId| [columns.focusable, columns.modal, columns.focused].iter().any(|&it| store.get(id, it));
+    let matters = |&id: &ObjectId| {
+        views.tree(store).is_focusable(id) || [columns.modal, columns.focused].iter().any(|&it| store.get(id, it))
+    };
     let mut candidates: Vec<_> = store.each(native!("View")).filter(matters).collect();
     if candidates.is_empty() || !store.has_started(store.scene()) {
         return false;

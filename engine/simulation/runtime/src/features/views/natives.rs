@@ -3,7 +3,8 @@
 use lindwurm_base::native;
 use lindwurm_vm::{Cell, Enum, Fault, List, NativeFrame, ObjectId, Outcome, Text, Work};
 
-use super::focus;
+use super::{dialogue, focus};
+use crate::input::PointerButton;
 use crate::native::{Existing, Native, native_fn};
 use crate::run::Run;
 use crate::{ClickTarget, Input, MenuKey, ViewInput};
@@ -38,6 +39,19 @@ pub(super) const NATIVES: &[Native] = &[
         frame.spend(Work::Read(filled.len() + text.as_str().len()));
         filled
     }),
+    native_fn!("speaker_and_text(string,list<string>,list<int>)", |_,
+                                                                   frame,
+                                                                   text: Text,
+                                                                   values: List<Text>,
+                                                                   plural_forms: List<i64>|
+     -> List<String> {
+        let (values, forms): (Vec<_>, Vec<_>) = (values.iter().collect(), plural_forms.iter().collect());
+        let parts =
+            dialogue::speaker_and_text(text.as_str(), &values, &|count| dialogue::plural_category(count, &forms))?;
+        frame.spend(Work::Turns(100 + 8 * values.len() + forms.len() + text.as_str().len()));
+        frame.spend(Work::Read(parts[0].len() + parts[1].len()));
+        parts.into_iter().collect()
+    }),
     native_fn!("simulate_navigate(MenuKey,int)", |run, _, key: Enum<MenuKey>, player: i64| {
         if !(1..=16).contains(&player) {
             return Err(Fault::new(format!("players count from 1 to 16, not {player}")));
@@ -51,10 +65,33 @@ pub(super) const NATIVES: &[Native] = &[
     native_fn!("simulate_scroll(View,int)", |run, frame, view: Existing, rows: i64| {
         simulate(run, ViewInput::Scroll { view: usable_target(run, frame, view)?, rows })?;
     }),
-    native_fn!("simulate_focus(View?)", |run, _, view: ObjectId| {
-        let target = if run.world.store.is_live(view) { ClickTarget::of(run.world, view) } else { None };
-        simulate(run, ViewInput::Focus(target))?;
+    native_fn!("simulate_focus(View?)", |run, frame, view: ObjectId| {
+        simulate(run, ViewInput::Focus(any_target(run, frame, view)))?;
     }),
+    native_fn!("simulate_hover(View?)", |run, frame, view: ObjectId| {
+        simulate(run, ViewInput::Hover(any_target(run, frame, view)))?;
+    }),
+    native_fn!(
+        "simulate_pointer(View,PointerButton,bool)",
+        |run, frame, view: Existing, button: Enum<PointerButton>, is_down: bool| {
+            if let Some(view) = any_target(run, frame, view) {
+                simulate(run, ViewInput::Pointer { view, button: button.0, is_down })?;
+            }
+        }
+    ),
+    native_fn!("simulate_link(View,string)", |run, frame, view: Existing, target: String| {
+        simulate(run, ViewInput::Link { view: usable_target(run, frame, view)?, target })?;
+    }),
+    native_fn!("simulate_drag(View)", |run, frame, view: Existing| {
+        simulate(run, ViewInput::Drag(usable_target(run, frame, view)?))?;
+    }),
+    native_fn!("simulate_drop(View?)", |run, frame, view: ObjectId| {
+        simulate(run, ViewInput::Drop(any_target(run, frame, view)))?;
+    }),
+    native_fn!("simulate_text_scale(float)", |run, _, scale: f64| {
+        simulate(run, ViewInput::TextScale { percent: (scale * 100.0).round() as u16 })?;
+    }),
+    native_fn!("original_language()", |run, _| -> ObjectId { run.world.views().original_language() }),
     native_fn!("simulate_caret(View,int,bool)", |run, frame, view: Existing, at: i64, selects: bool| {
         simulate(run, ViewInput::Caret { view: usable_target(run, frame, view)?, at: at.max(0) as usize, selects })?;
     }),
@@ -62,6 +99,11 @@ pub(super) const NATIVES: &[Native] = &[
 
 fn spend_a_look_at_all_views(run: &Run, frame: &NativeFrame) {
     frame.spend(Work::Turns(4 * run.world.store.row_count(native!("View"))));
+}
+
+fn any_target(run: &Run, frame: &NativeFrame, id: ObjectId) -> Option<ClickTarget> {
+    spend_a_look_at_all_views(run, frame);
+    if run.world.store.is_live(id) { ClickTarget::of(run.world, id) } else { None }
 }
 
 fn usable_target(run: &Run, frame: &NativeFrame, id: ObjectId) -> Outcome<ClickTarget> {
@@ -77,14 +119,14 @@ fn simulate(run: &mut Run, input: ViewInput) -> Outcome {
 }
 
 /// Fills in `{0}`, `{1}` and so on. It does so in one pass, so that a value which holds `{1}` stays as it is.
-fn format(text: &str, values: &[Text]) -> Outcome<String> {
+pub(super) fn format(text: &str, values: &[impl AsRef<str>]) -> Outcome<String> {
     const LONGEST: usize = 1 << 24;
     let mut pieces = text.split('{');
     let mut filled = pieces.next().unwrap_or("").to_owned();
     for piece in pieces {
         let value =
             piece.split_once('}').and_then(|(number, rest)| Some((values.get(number.parse::<usize>().ok()?)?, rest)));
-        filled.extend(value.map_or(["{", piece], |(value, rest)| [value.as_str(), rest]));
+        filled.extend(value.map_or(["{", piece], |(value, rest)| [value.as_ref(), rest]));
         if filled.len() > LONGEST {
             return Err(Fault::new(format!("a text that is filled in has at most {LONGEST} bytes")));
         }

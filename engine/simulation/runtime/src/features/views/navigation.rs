@@ -3,7 +3,7 @@
 use lindwurm_base::{Name, SchemaEnum, native};
 use lindwurm_vm::{Cell, ObjectId, Word};
 
-use super::{Direction, ViewTree, editing, focus};
+use super::{Direction, ViewTree, dragging, editing, focus};
 use crate::MenuKey;
 use crate::run::Run;
 
@@ -35,6 +35,9 @@ impl ViewTree<'_> {
     /// `is_free` of the game's Actions begins to move it.
     pub fn menus_take(&self, key: MenuKey, player: u8, is_free: bool) -> bool {
         match (key, self.focus_of(player)) {
+            _ if self.drag_source().is_some() && (key.moves() || matches!(key, MenuKey::Accept | MenuKey::Back)) => {
+                true
+            }
             (MenuKey::Back, focus) => {
                 self.dismissed_by(player).is_some() || focus.is_some_and(|id| !self.is_in_menu(id))
             }
@@ -54,7 +57,7 @@ impl ViewTree<'_> {
 
     /// Where the focus lands when a key takes it into a view.
     fn entered(&self, id: ObjectId, key: MenuKey, ring: &[ObjectId]) -> Option<ObjectId> {
-        if self.is_focusable(id) && ring.contains(&id) {
+        if ring.contains(&id) {
             return Some(id);
         }
         let mut inner = self.views_in(id);
@@ -67,13 +70,19 @@ impl ViewTree<'_> {
     fn neighbour_within(&self, holder: ObjectId, from: ObjectId, key: MenuKey, ring: &[ObjectId]) -> Option<ObjectId> {
         let (stride, columns) = (self.places_by(holder, key)?, self.store.get(holder, self.columns.view.columns));
         let mut views = self.views_in(holder);
-        views.retain(|&view| self.store.get(view, self.columns.view.visible) && !self.is_modal(view));
+        views.retain(|&view| self.store.get(view, self.columns.view.visible) && !self.stands_apart(view));
         let at = views.iter().position(|&view| view == from)?;
         let stays_in_line =
             |to: &usize| columns <= 0 || key.is_vertical() || to / columns as usize == at / columns as usize;
         let onward = |&place: &usize| if key.goes_back() { place.checked_sub(stride) } else { Some(place + stride) };
         let places = std::iter::successors(Some(at), onward).skip(1).take_while(|&to| to < views.len());
         places.take_while(stays_in_line).find_map(|to| self.entered(views[to], key, ring))
+    }
+
+    /// The view beside one in the layout, or else the next or the previous of all, so that each can be reached.
+    pub(super) fn neighbour_among(&self, from: ObjectId, key: MenuKey, all: &[ObjectId]) -> Option<ObjectId> {
+        let in_turn = if key.goes_back() { MenuKey::Previous } else { MenuKey::Next };
+        self.neighbour(from, key, all).filter(|&found| found != from).or_else(|| self.neighbour(from, in_turn, all))
     }
 
     fn neighbour(&self, from: ObjectId, key: MenuKey, ring: &[ObjectId]) -> Option<ObjectId> {
@@ -113,6 +122,9 @@ pub(super) fn ask_view<T>(
 }
 
 pub(super) fn navigate(run: &mut Run, key: MenuKey, player: u8) {
+    if dragging::take_key(run, key, player) {
+        return;
+    }
     let focused = run.world.views().focus_of(player);
     if let Some(id) = focused {
         if run.world.store.is_a(id, native!("TextInput")) && editing::take_key(run, id, key) {

@@ -52,6 +52,40 @@ impl<'a> ViewTree<'a> {
         self.store.get(id, self.columns.view.modal)
     }
 
+    /// Whether it is a Tooltip or a DragPreview, which are only looked at.
+    fn is_passing(&self, id: ObjectId) -> bool {
+        self.store.is_a(id, native!("Tooltip")) || self.store.is_a(id, native!("DragPreview"))
+    }
+
+    /// Whether it takes no place in its holder.
+    pub fn stands_apart(&self, id: ObjectId) -> bool {
+        self.is_modal(id) || self.is_passing(id)
+    }
+
+    /// The views that a player could use, as they are written.
+    pub(super) fn within_reach(&self) -> Vec<ObjectId> {
+        let (modals, mut found, mut waiting) = (self.modals(), Vec::new(), self.roots());
+        waiting.reverse();
+        while let Some(id) = waiting.pop() {
+            if self.is_within_reach(id, &modals) {
+                found.push(id);
+            }
+            waiting.extend(self.views_in(id).into_iter().rev().filter(|&inner| !self.stands_apart(inner)));
+        }
+        found
+    }
+
+    /// The Language that the Game is written with.
+    pub fn original_language(&self) -> ObjectId {
+        let program = self.store.program();
+        let name = program.game.and_then(|game| program.object(game)?.value(native!("language")).as_global());
+        name.and_then(|name| self.store.global(name)).unwrap_or(ObjectId::NONE)
+    }
+
+    pub fn text_scale(&self) -> f32 {
+        self.store.get(self.store.game(), self.columns.game.text_scale).clamp(0.5, 3.0) as f32
+    }
+
     /// The shown views that are placed by themselves, back to front: those in no view, and the modal ones.
     pub fn roots(&self) -> Vec<ObjectId> {
         let columns = self.columns.view;
@@ -86,6 +120,7 @@ impl<'a> ViewTree<'a> {
     pub(super) fn is_within_reach(&self, id: ObjectId, modals: &[ObjectId]) -> bool {
         self.is_shown(id)
             && self.is_enabled(id)
+            && !self.chain(id).any(|view| self.is_passing(view))
             && self.modal_for(modals, self.player_of(id)).is_none_or(|modal| self.chain(id).any(|view| view == modal))
     }
 
