@@ -109,6 +109,13 @@ title: Leave
 }
 
 #[test]
+fn a_blank_line_ends_choices_and_any_word_names_a_variable() {
+    let yarn = "title: Start\n---\n<<enum Fruit>>\n<<case Pear>>\n<<endenum>>\n<<declare $var = .Pear>>\n\
+                -> One\n    {$var == Fruit.Pear} {visited(\"St\" + \"art\")}\n\n-> Two\n===\n";
+    assert_eq!(transcript(yarn, &[0, 0]).0, ["||One", "|true false", "||Two"]);
+}
+
+#[test]
 fn mistakes_are_found_at_their_lines() {
     let cases = [
         ("<<set $glod to 5>>", "glod"),

@@ -111,3 +111,14 @@ fn no_request_on_broken_text_fails() {
     }
     assert_eq!(editor.log(), "");
 }
+
+#[test]
+fn dialogue_is_checked_as_it_is_typed() {
+    let said = "title: Start\n---\nYou have {$gold}.\n===\n";
+    let game = "Game { start s; field gold int }\nScene s { on start \"await talk(node_start)\" }";
+    let mut editor = Editor::with(&[("game.kdl", game), ("talk.yarn", said)]);
+    editor.show("talk.yarn", &said.replace("gold", "glod"));
+    assert_eq!(editor.codes("talk.yarn"), ["unknown-field"]);
+    editor.show("talk.yarn", said);
+    assert_eq!(editor.codes("talk.yarn"), [""; 0]);
+}

@@ -164,12 +164,19 @@ impl<'a> Reporter<'a> {
             }
         });
         let (fix, code) = (fix.collect(), diagnostic.code);
+        let is_undeclared = is_yarn && code == Code::UnknownField && diagnostic.fix.is_empty();
+        let help = match diagnostic.help.as_deref() {
+            help if is_undeclared && help.is_none_or(|help| !help.starts_with("did you mean")) => {
+                Some("declare a variable as in `<<declare $gold = 0>>`, or give the Game the field")
+            }
+            help => help,
+        };
         Report {
             severity: code.severity(),
             code,
             message: with_articles(&diagnostic.message),
             location,
-            help: diagnostic.help.as_deref().map(with_articles),
+            help: help.map(with_articles),
             labels,
             fix,
         }

@@ -175,7 +175,7 @@ impl<'t> Translator<'t> {
                     }
                 },
             }
-            follows_a_blank = text.is_empty();
+            follows_a_blank = text.is_empty() || follows_a_blank && text.starts_with("//");
         }
         if let Some((start, rows)) = body {
             self.report(Code::Syntax, start, "this node has no end").help("write `===` after its last line");

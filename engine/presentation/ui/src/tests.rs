@@ -119,7 +119,8 @@ fn a_field_finds_its_bytes_in_either_direction() {
 
 #[test]
 fn a_games_font_is_used_though_its_family_is_built_in() {
-    let mut ui = Ui::new(&[std::sync::Arc::new(dejavu::sans_mono::bold()), std::sync::Arc::new(b"no font")]);
+    let files = [dejavu::sans_mono::bold(), b"no font"];
+    let mut ui = Ui::new(&files.map(|bytes| FontFile { bytes: std::sync::Arc::new(bytes), weight: 400 }));
     let fonts = [Font::Regular, Font::Own(0), Font::Own(1)];
     drawn(&mut ui, fonts.into_iter().zip(1..).map(|(font, id)| View::label(id, "iiii", font, 26.0)), SCREEN);
     assert!(rect_of(&ui, 2).z > 2.0 * rect_of(&ui, 1).z);
@@ -137,11 +138,14 @@ fn the_atlas_grows_for_large_text() {
 #[test]
 fn lettering_has_a_line_of_64_pixels_for_each_line() {
     let mut lettering = Lettering::default();
-    let style = SignStyle { font: Font::Bold, align: Align::Center, wraps_at: None };
-    let picture = lettering.picture("One\nand two", style).unwrap();
+    let typeface = Typeface { font: Font::Bold, align: Align::Center, ..Typeface::default() };
+    let [color, accent, muted] = [[255; 4]; 3];
+    let style = SignStyle { typeface, wraps_at: None, color, accent, muted, revealed: None };
+    let mut picture_of = |text, style| lettering.picture(text, style, |_| None);
+    let picture = picture_of("One\nand two", style).unwrap();
     assert!(picture.height() == 128 && picture.pixels().iter().any(|pixel| pixel[3] == 255));
-    assert_eq!(lettering.picture("One and two", SignStyle { wraps_at: Some(150), ..style }).unwrap().height(), 192);
-    assert!(lettering.picture("", style).is_none());
+    assert_eq!(picture_of("One and two", SignStyle { wraps_at: Some(150), ..style }).unwrap().height(), 192);
+    assert!(picture_of("", style).is_none());
 }
 
 #[test]

@@ -181,7 +181,12 @@ impl Workspace {
         if uri::to_path(&uri).zip(schema_copies()).is_some_and(|(file, copies)| file.starts_with(copies)) {
             return;
         }
-        let (project, file) = self.home_of(&uri).unwrap_or_else(|| {
+        let home = self.home_of(&uri);
+        // Dialogue means nothing without its game.
+        if home.is_none() && path::extension(&uri) == "yarn" {
+            return;
+        }
+        let (project, file) = home.unwrap_or_else(|| {
             let extensions = [&*path::extension(&uri), language, "kdl"].map(str::to_owned);
             let extension = extensions.into_iter().find(|extension| Language::of_extension(extension).is_some());
             let free = self.projects.iter().position(|project| project.disk.is_none() && project.uris.is_empty());

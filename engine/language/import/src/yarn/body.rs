@@ -47,7 +47,7 @@ fn take_group<'r, 't>(rows: &mut &'r [Row<'t>], mark: &str) -> Vec<(&'t str, &'r
     let mut group: Vec<(&str, &[Row])> = Vec::new();
     while let Some((head, rest)) = rows.split_first()
         && let Some(text) = head.text.strip_prefix(mark)
-        && !(head.follows_a_blank && group.last().is_some_and(|(_, body)| body.is_empty()))
+        && (group.is_empty() || !head.follows_a_blank)
     {
         let body;
         (body, *rows) = rest.split_at(rest.iter().take_while(|row| row.indent > head.indent).count());

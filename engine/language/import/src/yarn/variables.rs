@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use lindwurm_base::Code;
 use lindwurm_base::words::snake_case;
-use lindwurm_syntax::{Notation, Sketch, Word};
+use lindwurm_syntax::{Notation, Sketch, Word, script};
 use rustc_hash::FxHashSet;
 
 use super::body::command_of;
@@ -29,6 +29,19 @@ fn constant(value: &str) -> Option<(&str, String)> {
     }
 }
 
+/// The Game's field for a variable.
+fn field_of(name: &str) -> String {
+    let name = snake_case(name);
+    if script::is_reserved(&name) { format!("{name}_variable") } else { name }
+}
+
+/// The enum of a case that is written without it, as in `.Apple`.
+fn enum_of<'t>(value: &str, commands: &[(&'t str, &'t str)]) -> Option<(&'t str, String)> {
+    let case = value.strip_prefix('.').filter(|case| is_name(case))?;
+    let at = commands.iter().position(|&command| command == ("case", case))?;
+    commands[..at].iter().rfind(|(word, _)| *word == "enum").map(|&(_, kind)| (kind, snake_case(case)))
+}
+
 /// The name without its `$`, and the value.
 fn name_and_value(rest: &str) -> Option<(&str, &str)> {
     let mut words = tokens(rest);
@@ -51,12 +64,14 @@ impl<'t> Translator<'t> {
         if self.variables.computed.contains(path) {
             return vec![(format!("computed_{}()", snake_case(path)), token)];
         }
-        let members = path.split('.').flat_map(|name| [(".".to_owned(), &name[..0]), (snake_case(name), name)]);
+        let members = path.split('.').flat_map(|name| [(".".to_owned(), &name[..0]), (field_of(name), name)]);
         [("game".to_owned(), &token[..1])].into_iter().chain(members).collect()
     }
 
     pub(super) fn declare_variables(&mut self, nodes: &[Node<'t>]) {
         let commands: Vec<_> = nodes.iter().flat_map(|node| &node.rows).filter_map(command_of).collect();
+        let of_enums: Vec<_> = commands.iter().copied().filter(|(word, _)| ["enum", "case"].contains(word)).collect();
+        let constant = |value: &'t str| constant(value).or_else(|| enum_of(value, &of_enums));
         let (mut fields, mut computed) = (BTreeMap::new(), Vec::new());
         for &(word, rest) in commands.iter().filter(|(word, _)| *word == "declare") {
             let Some((name, value)) = name_and_value(rest) else {
@@ -103,7 +118,7 @@ impl<'t> Translator<'t> {
         }
         let field = |(name, (kind, default)): (&str, (&str, Option<Word>))| {
             let span = self.span(name);
-            let words = [Word::typed(snake_case(name), span, Notation::Exact), Word::made(kind, span)];
+            let words = [Word::typed(field_of(name), span, Notation::Exact), Word::made(kind, span)];
             let default = default.map(|value| Sketch::new(Word::made("Default", span), [value]));
             Sketch::new(Word::made("Field", span), words).with(default)
         };

@@ -23,7 +23,7 @@ export function activate(context: ExtensionContext): Promise<void> {
     "Lindwurm",
     { command: program(), args: ["lsp"] },
     {
-      documentSelector: ["kdl", "xlml", "wurm"].map((language) => ({ language })),
+      documentSelector: [...["kdl", "xlml", "wurm"].map((language) => ({ language })), { pattern: "**/*.yarn" }],
       initializationOptions: { game: settings().get("game"), mods: settings().get("mods") },
     },
   );
