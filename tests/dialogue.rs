@@ -168,6 +168,22 @@ fn a_conversation_outlasts_edits_saves_and_rewinds() {
 }
 
 #[test]
+fn a_line_that_is_cut_gives_no_reward_twice() {
+    for (after, wanted) in
+        [("<<note b>>\nAnn: Two.\n", json!(["a", "b"])), ("Ann: Two.\n", json!(["a"])), ("", json!(["a", "end"]))]
+    {
+        let project = project(&format!("title: Start\n---\n<<note a>>\nAnn: One.\n{after}===\n"));
+        let mut game = project.console(&[]);
+        assert_eq!(shown(&mut game), "Ann|One.");
+        project.edit("talk.yarn", "Ann: One.\n", "");
+        game.await_true("box.edits == 1");
+        game.send("step 2");
+        assert_eq!(game.eval("game.log"), wanted);
+        assert!(after.is_empty() || shown(&mut game) == "Ann|Two.");
+    }
+}
+
+#[test]
 fn lines_go_to_translators_and_come_back() {
     let project = project("title: Start\n---\nAnn: You have {$gold}. #line:purse\n-> Thanks\n===\n");
     let template = project.succeed(&["texts"]);

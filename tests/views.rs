@@ -260,9 +260,9 @@ fn a_right_to_left_language_mirrors_the_layout_and_falls_back_to_the_games_own()
 
 #[test]
 fn rows_wrap_text_grows_and_a_turned_view_is_hit_where_it_is_drawn() {
-    let scene = "Row bag { size 250 0; wraps_views #true; View a { size 100 10 }; View b { size 100 10 }; View c { size 100 10 } }
+    let scene = "Row bag { size 250 0; wraps_views #true; Column a { size 100 10 }; Column b { size 100 10 }; Column c { size 100 10 } }
         Label word { anchor bottom; text Word }
-        View bar { anchor center; size 400 40; angle 90; background 1 0 0; on click \"text = 'hit'\" }";
+        Column bar { anchor center; size 400 40; angle 90; background 1 0 0; on click \"text = 'hit'\" }";
     let project = project(scene, "");
     let mut game = project.console(&[]);
     let [a, b, c] = [".a", ".b", ".c"].map(|name| rects_of(&mut game, name)[0]);
@@ -280,7 +280,7 @@ fn rows_wrap_text_grows_and_a_turned_view_is_hit_where_it_is_drawn() {
 
 #[test]
 fn a_view_with_a_transition_glides_to_its_new_place() {
-    let project = project("Row row { View space { size 200 10 }; View card { size 50 50; transition 0.5 } }", "");
+    let project = project("Row row { Column space { size 200 10 }; Column card { size 50 50; transition 0.5 } }", "");
     let mut game = project.console(&[]);
     let lefts = ["step 1", "do row.space.visible = false", "step 1", "step 5", "step 40"].map(|line| {
         game.send(line);
@@ -292,8 +292,8 @@ fn a_view_with_a_transition_glides_to_its_new_place() {
 #[test]
 fn what_a_view_covers_cannot_be_clicked() {
     let scene = "Camera { position 0 0 5 }; Entity orc { Model; on click \"\" }
-        View under { anchor center; size 50 50; on click \"\" }
-        View cover { anchor center; size 600 600; tone surface }";
+        Column under { anchor center; size 50 50; on click \"\" }
+        Column cover { anchor center; size 600 600; tone surface }";
     let project = project(scene, "");
     let mut game = project.console(&[]);
     for target in ["orc", "under"] {

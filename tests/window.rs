@@ -395,8 +395,8 @@ fn a_card_is_dragged_with_a_real_pointer() {
     let markup = "Game { title Dragging; start table }; class Card extends=Record; Card ace
         Scene table {
             field log list<string>
-            View card { anchor left; size 200 200; tone control; payload ace; on click \"log.push('click')\" }
-            View pile { anchor right; size 200 200; on drop payload=Card \"log.push('drop')\" }
+            Column card { anchor left; size 200 200; tone control; payload ace; on click \"log.push('click')\" }
+            Column pile { anchor right; size 200 200; on drag_drop payload=Card \"log.push('drop')\" }
         }";
     let (display, _project, mut game) = in_focus(markup, "Dragging");
     display.xdotool("mousemove 50 150");

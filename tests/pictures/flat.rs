@@ -150,3 +150,27 @@ fn a_texts_tags_colour_it_and_it_is_revealed_letter_by_letter() {
     let first = |color| (0..SIZE.0).find(|&x| picture.0.get_pixel(x, SIZE.1 / 2).0 == color).unwrap();
     assert!(first(RED) < first(GREEN) && (SIZE.0 / 2..SIZE.0).all(|x| picture.0.get_pixel(x, SIZE.1 / 2).0 != RED));
 }
+
+#[test]
+fn an_atlas_changes_nothing_in_which_of_two_sprites_is_in_front() {
+    let pictures = [0, 64].map(|far_away| {
+        let sprite =
+            |x, file| format!("Entity {{ position {x} 0 0; Sprite {{ texture \"{file}.png\"; size 1 1 }} }}\n");
+        let sprites =
+            [sprite(-1.0, "red"), sprite(0.0, "green"), sprite(0.5, "red"), sprite(99.0, "red").repeat(far_away)];
+        let project = stage("", &format!("{FLAT}\n{}", sprites.concat()));
+        paint(&project, "red.png", (4, 4), |_, _| [255, 0, 0, 200]);
+        paint(&project, "green.png", (4, 4), |_, _| [0, 255, 0, 200]);
+        Picture::of(&project).at(0.56, 0.5)
+    });
+    assert_eq!(pictures[0], pictures[1]);
+}
+
+#[test]
+fn what_is_sorted_by_y_is_clear_of_its_ground_under_a_tilted_camera() {
+    let scene = "PostEffects { smooth_edges #false }; Camera { position 0 -5 6; rotation 40 0 0 }
+        Entity { Rectangle { size 40 40; color 0 1 0 } }
+        Entity { position 0.3 0.1 0; Rectangle { size 3 3; color 1 0 0; y_sort #true } }";
+    let picture = Picture::of(&stage("", scene));
+    assert!((-8..8).all(|x| (-8..8).all(|y| picture.at(0.52 + x as f32 / 160.0, 0.5 + y as f32 / 120.0) == RED)));
+}

@@ -43,6 +43,8 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
                     native!("Language"),
                     native!("Icon"),
                     native!("GltfMesh"),
+                    // Any Font gives the glyphs that the others lack.
+                    native!("Font"),
                     native!("Window"),
                 ]
                 .contains(&class.key)

@@ -7,6 +7,8 @@ use crate::words::{one_of, shortened};
 const MARKS: [char; 2] = ['\u{1}', '\u{2}'];
 /// For the brackets of a value, until the text around it has been marked.
 const ESCAPED: [char; 2] = ['\u{3}', '\u{4}'];
+/// Before a value, so that it cannot name a tag between the writer's brackets.
+pub const VALUE: char = '\u{e}';
 const LONGEST_TAG: usize = 1000;
 
 pub const TAGS: [&str; 9] = ["b", "i", "u", "s", "color", "size", "icon", "link", "tip"];
@@ -140,18 +142,18 @@ pub fn marked(written: &str) -> String {
     for (before, inside) in written_tags(written) {
         text += before;
         let Some(inside) = inside.map(plain) else { continue };
-        let [open, close] = if Tag::read(&inside).is_ok() { MARKS } else { ['[', ']'] };
+        let is_named_by_a_value = inside.split('=').next().is_some_and(|name| name.contains(VALUE));
+        let is_a_tag = !is_named_by_a_value && Tag::read(&inside.replace(VALUE, "")).is_ok();
+        let [open, close] = if is_a_tag { MARKS } else { ['[', ']'] };
         text += &format!("{open}{inside}{close}");
     }
-    text.replace(ESCAPED[0], "[").replace(ESCAPED[1], "]")
+    text.replace(VALUE, "").replace(ESCAPED[0], "[").replace(ESCAPED[1], "]")
 }
 
 /// A value that [`marked`] leaves as it is, wherever it is put.
 pub fn escaped(value: &str) -> String {
-    value
-        .chars()
-        .map(|letter| ['[', ']'].iter().position(|&it| it == letter).map_or(letter, |at| ESCAPED[at]))
-        .collect()
+    let hidden = |letter| ['[', ']'].iter().position(|&it| it == letter).map_or(letter, |at| ESCAPED[at]);
+    value.chars().map(hidden).collect()
 }
 
 pub fn has_marks(text: &str) -> bool {
@@ -161,7 +163,9 @@ pub fn has_marks(text: &str) -> bool {
 /// Marked text, in runs that each follow a tag, but for the first.
 pub fn runs(text: &str) -> impl Iterator<Item = (Option<Tag<'_>>, &str)> {
     text.split(MARKS[0]).enumerate().map(|(number, run)| match run.split_once(MARKS[1]) {
-        Some((inside, after)) if number > 0 => (Tag::read(inside).ok(), after),
+        Some((inside, after)) if number > 0 => {
+            (Some(inside).filter(|it| it.len() < LONGEST_TAG).and_then(|it| Tag::read(it).ok()), after)
+        }
         _ => (None, run),
     })
 }
@@ -204,6 +208,11 @@ mod tests {
         let tags: Vec<_> = runs(&text).filter_map(|(tag, _)| tag).collect();
         assert_eq!(tags, [Tag::Link("[b]x[/b]]"), Tag::Color(Ink::Color([255, 136, 0, 255])), Tag::End("")]);
         assert_eq!(marked(&text.replace(['[', ']'], "")), text.replace(['[', ']'], ""));
+    }
+
+    #[test]
+    fn a_value_names_no_tag() {
+        assert_eq!(marked(&format!("[{VALUE}size=900] [{VALUE}b]")), "[size=900] [b]");
     }
 
     #[test]

@@ -170,7 +170,8 @@ fn words_in(session: &Session, id: ObjectId) -> String {
     let mut words = vec![own.clone()];
     waiting.reverse();
     while let Some(inner) = waiting.pop() {
-        if tree.is_shown(inner) && !tree.stands_apart(inner) {
+        // A field speaks for itself, and its text may be secret.
+        if tree.is_shown(inner) && !tree.stands_apart(inner) && !world.store.is_a(inner, native!("TextInput")) {
             let text = session.presenter.views.plain_text(world, inner);
             words.extend(Some(text).filter(|text| *text != own && text.contains(char::is_alphanumeric)));
             waiting.extend(tree.views_in(inner).into_iter().rev());

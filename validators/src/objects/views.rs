@@ -214,9 +214,9 @@ impl Texts {
                 self.diagnostics.extend(
                     wrong.map(|why| Diagnostic::new(Code::WrongPlaceholder, place(), format!("in `{name}`, {why}"))),
                 );
-                if tagged.contains(&**key)
-                    || source.is_some_and(translations::has_tags) && !line_texts.contains_key(&**key)
-                {
+                if let Some(source) = line_texts.get(&**key) {
+                    self.diagnostics.extend(translations::foreign_tag(source, text, place));
+                } else if tagged.contains(&**key) || source.is_some_and(translations::has_tags) {
                     self.diagnostics.extend(translations::bad_tag(content.program, text, place));
                 }
             }

@@ -169,6 +169,12 @@ impl<'a> Reporter<'a> {
             help if is_undeclared && help.is_none_or(|help| !help.starts_with("did you mean")) => {
                 Some("declare a variable as in `<<declare $gold = 0>>`, or give the Game the field")
             }
+            help if is_yarn
+                && diagnostic.message.contains("no `node_")
+                && help.is_none_or(|help| !help.starts_with("did you mean")) =>
+            {
+                Some("no node has this title")
+            }
             help => help,
         };
         Report {

@@ -69,6 +69,12 @@ impl Mark {
         let rank = |new: &Self| (std::cmp::Reverse(likeness(new)), new.number.abs_diff(self.number));
         candidates.filter(|(new, _)| likeness(new) >= 2).min_by_key(|(new, _)| rank(new)).map(|(_, found)| found)
     }
+
+    /// The one in the statement that came after this one's.
+    pub(crate) fn find_next<'m, T>(&self, candidates: impl Iterator<Item = (&'m Self, T)>) -> Option<T> {
+        let next = candidates.filter(|(new, _)| self.after != 0 && new.statement == self.after);
+        next.min_by_key(|(new, _)| new.number.abs_diff(self.number)).map(|(_, found)| found)
+    }
 }
 
 /// Which function is meant.

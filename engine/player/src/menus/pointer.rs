@@ -236,7 +236,10 @@ pub(crate) fn release(session: &mut Session, button: MouseButton) {
     let is_usable =
         |&(id, _): &(u64, Role)| world.store.is_a(ObjectId(id), native!("View")) && world.views().can_use(ObjectId(id));
     let Some((id, role)) = held.filter(is_usable) else { return };
-    let link = views.hit().zip(views.mouse.pixel).and_then(|(region, pixel)| region.spot_at(pixel)?.link.clone());
+    let link = views
+        .hit()
+        .zip(views.mouse.pixel)
+        .and_then(|(region, pixel)| region.spot_at(pixel)?.link.as_deref().map(str::to_owned));
     let input = ClickTarget::of(world, ObjectId(id)).and_then(|view| match (link, role) {
         (Some(target), _) => Some(Input::View(ViewInput::Link { view, target })),
         (None, Role::Button | Role::Field) => Some(Input::Click(view)),

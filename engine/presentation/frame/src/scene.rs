@@ -202,7 +202,7 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub const UNRANKED: f32 = f32::INFINITY;
+    pub const UNRANKED: f32 = 1e30;
 
     #[inline]
     pub fn new(owner: u64, model: u32, world: Affine3A, tint: Vec4) -> Self {

@@ -217,7 +217,7 @@ impl Views {
             let tip_of = |id: ObjectId| {
                 let (region, spot) =
                     ui.regions().of(id.0).and_then(|region| Some((region, region.spot_at(pointed?)?)))?;
-                Some((spot.tip.clone()?, region.turn.bounds(spot.rect)))
+                Some((spot.tip.as_deref()?.to_owned(), region.turn.bounds(spot.rect)))
             };
             let mut around =
                 under.into_iter().flat_map(|id| world.views().chain(id)).filter(|_| describer.drag.is_none());

@@ -1,6 +1,7 @@
 //! A text with its tags, shaped as one, for views and signs alike.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use cosmic_text::{Buffer, CacheKey, CacheKeyFlags, Metrics, Shaping};
 use glam::{Vec2, Vec4, vec2, vec4};
@@ -38,16 +39,23 @@ pub(crate) struct Style {
     pub is_struck: bool,
     pub ink: Option<Ink>,
     pub icon: Option<String>,
-    pub link: Option<String>,
-    pub tip: Option<String>,
+    pub link: Option<Arc<str>>,
+    pub tip: Option<Arc<str>>,
+}
+
+/// With the target of a link or the text of a tip, which all its glyphs share.
+type OpenTag<'t> = (Tag<'t>, Option<Arc<str>>);
+
+fn opened(tag: Tag) -> OpenTag {
+    (tag, if let Tag::Link(text) | Tag::Tip(text) = tag { Some(text.into()) } else { None })
 }
 
 impl Style {
     /// `size` is what the text's own is called.
-    fn of(open: &[Tag], size: f32) -> Self {
+    fn of(open: &[OpenTag], size: f32) -> Self {
         let mut style = Self::default();
-        for &tag in open {
-            match tag {
+        for (tag, text) in open {
+            match *tag {
                 Tag::Bold => style.is_bold = true,
                 Tag::Italic => style.is_italic = true,
                 Tag::Underline => style.is_underlined = true,
@@ -55,11 +63,11 @@ impl Style {
                 Tag::Color(ink) => style.ink = Some(ink),
                 Tag::Size(own) => style.scale = Some(own / size),
                 Tag::Scale(scale) => style.scale = Some(style.scale.unwrap_or(1.0) * scale),
-                Tag::Link(target) => {
-                    style.link = Some(target.to_owned());
+                Tag::Link(_) => {
+                    style.link.clone_from(text);
                     style.is_underlined = true;
                 }
-                Tag::Tip(text) => style.tip = Some(text.to_owned()),
+                Tag::Tip(_) => style.tip.clone_from(text),
                 Tag::Icon(_) | Tag::End(_) => {}
             }
         }
@@ -174,11 +182,11 @@ impl Paragraph {
         let is_turned = typeface.is_mirrored
             && !setting.is_edited
             && (text.contains(is_leftward) || !text.contains(char::is_alphanumeric));
-        let (mut runs, mut styles, mut open) = (Runs::default(), Vec::new(), Vec::<Tag>::new());
+        let (mut runs, mut styles, mut open) = (Runs::default(), Vec::new(), Vec::<OpenTag>::new());
         for (tag, run) in rich::runs(text).take(most_characters) {
             match tag {
                 Some(Tag::End(name)) => {
-                    if let Some(begun) = open.iter().rposition(|own| name.is_empty() || own.name() == name) {
+                    if let Some(begun) = open.iter().rposition(|(own, _)| name.is_empty() || own.name() == name) {
                         open.remove(begun);
                     }
                 }
@@ -186,7 +194,7 @@ impl Paragraph {
                     styles.push(Style { icon: Some(name.to_owned()), ..Style::of(&open, setting.size) });
                     runs.push(ICON, styles.len() - 1, Font::Regular, false);
                 }
-                tag => open.extend(tag.filter(|_| open.len() < MOST_OPEN_TAGS)),
+                tag => open.extend(tag.filter(|_| open.len() < MOST_OPEN_TAGS).map(opened)),
             }
             let style = styles.push_mut(Style::of(&open, setting.size));
             let (font, style) = (if style.is_bold { typeface.bold_font } else { typeface.font }, styles.len() - 1);

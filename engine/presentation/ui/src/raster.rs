@@ -58,7 +58,8 @@ impl Raster {
         let raster = Self { pixels, size, bearing: ivec2(place.left, -place.top), has_colors };
         let font_pixels = f32::from_bits(key.font_size_bits);
         let outline = if stroke.is_outline { (font_pixels / 16.0).sqrt().max(1.2) } else { 0.0 };
-        let radius = outline + if stroke.is_thickened && !has_colors { (font_pixels / 48.0).min(4.0) } else { 0.0 };
+        let radius =
+            outline + if stroke.is_thickened && !has_colors { (font_pixels / 40.0).clamp(0.6, 4.0) } else { 0.0 };
         Some(if radius > 0.0 { raster.grown(radius) } else { raster })
     }
 

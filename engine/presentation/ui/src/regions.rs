@@ -2,6 +2,7 @@
 
 use glam::{Vec2, Vec4, Vec4Swizzles};
 use lindwurm_frame::Turn;
+use std::sync::Arc;
 
 use crate::Role;
 use crate::text::{Cluster, caret_at};
@@ -29,8 +30,8 @@ pub struct Region {
 /// A glyph of a link, or one that has a tip.
 pub struct Spot {
     pub rect: Vec4,
-    pub link: Option<String>,
-    pub tip: Option<String>,
+    pub link: Option<Arc<str>>,
+    pub tip: Option<Arc<str>>,
 }
 
 fn has(rect: Vec4, point: Vec2) -> bool {

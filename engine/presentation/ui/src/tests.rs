@@ -111,6 +111,7 @@ fn a_field_finds_its_bytes_in_either_direction() {
     for (text, leftmost, rightmost) in [("añb", 0, 4), ("אבג", 6, 0)] {
         let (mut ui, mut field) = (Ui::new(&[]), View { role: Role::Field, ..label(1, text) });
         field.text.one_line = true;
+        field.text.edited_lines = Some(1);
         drawn(&mut ui, [field], SCREEN);
         let region = ui.regions().of(1).unwrap();
         assert_eq!((region.byte_at(Vec2::ZERO), region.byte_at(SCREEN)), (leftmost, rightmost));

@@ -51,3 +51,15 @@ pub(super) fn bad_tag(program: &Program, text: &str, place: impl FnOnce() -> Pla
     warning.help("write `[[` for a plain bracket");
     Some(warning)
 }
+
+/// A tag in a translated line of dialogue that is neither the engine's, nor Yarn's, nor in the original.
+pub(super) fn foreign_tag(source: &str, text: &str, place: impl FnOnce() -> Place) -> Option<Diagnostic> {
+    let is_yarns =
+        |inside: &str| ["select", "plural", "ordinal", "nomarkup", "/"].iter().any(|it| inside.starts_with(it));
+    let text = text.replace("\\[", "");
+    let tags = rich::written_tags(&text).filter_map(|(_, inside)| inside);
+    let mut judged = tags.filter(|&it| !is_yarns(it) && !it.contains('{') && !source.contains(&format!("[{it}]")));
+    let mut warning = Diagnostic::new(Code::BadTag, place(), judged.find_map(|inside| Tag::read(inside).err())?);
+    warning.help("it is left out when the line is shown; write `\\[` for a plain bracket");
+    Some(warning)
+}

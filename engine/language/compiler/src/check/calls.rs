@@ -323,6 +323,10 @@ impl Checker<'_, '_> {
         {
             return self.written_color(segments, call.span);
         }
+        if function == lindwurm_base::native!("rich") && receiver.is_some() {
+            let help = "write `rich(…)` around the text, so that the values in it stay plain";
+            return self.error(Code::BadTag, call.span, "`rich` cannot be called as a method".into(), help);
+        }
         let guarded = (function == lindwurm_base::native!("rich")).then(|| texts::guarded(self, call.arguments));
         let call = Call { arguments: guarded.as_deref().unwrap_or(call.arguments), ..call };
         let all = overloads(self.cx.db, function);

@@ -9,7 +9,7 @@ use super::Checker;
 use crate::typed::Typed;
 
 /// The functions that put their other arguments into a text, with how many come before those.
-const FILLERS: [(&str, usize); 3] = [("tr", 1), ("tr_in", 2), ("tr_count", 2)];
+const FILLERS: [(&str, usize); 4] = [("format", 1), ("tr", 1), ("tr_in", 2), ("tr_count", 2)];
 
 pub(super) fn is_in_dialogue(checker: &Checker) -> bool {
     checker.cx.anchor.file().is_some_and(|file| lindwurm_import::yarn::is_yarn(file.as_str()))
@@ -42,7 +42,7 @@ pub(super) fn guarded(checker: &mut Checker, arguments: &[Argument]) -> Vec<Argu
             };
             check_tags(checker, &segments.iter().map(written).collect::<String>(), argument.value.span);
         }
-        guard(&mut argument.value, false);
+        guard(&mut argument.value, Use::Whole);
     }
     arguments
 }
@@ -61,11 +61,20 @@ fn check_tags(checker: &mut Checker, text: &str, span: Span) {
     }
 }
 
-/// What is not written out is trusted only if it is the whole text.
-fn guard(expr: &mut Expr, is_a_part: bool) {
+/// What a string is to the text that `rich` is given.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Whole,
+    Part,
+    /// Of a function that makes the text. It may be a key, so only its values' brackets may change.
+    Argument,
+}
+
+/// What is not written out is trusted unless it is a part of the text.
+fn guard(expr: &mut Expr, used_as: Use) {
     let last = |block: &mut Block| {
         if let Some(StatementKind::Expr(value)) = block.statements.last_mut().map(|last| &mut last.kind) {
-            guard(value, is_a_part);
+            guard(value, used_as);
         }
     };
     match &mut expr.kind {
@@ -73,39 +82,68 @@ fn guard(expr: &mut Expr, is_a_part: bool) {
             for segment in segments {
                 if let Segment::Value(Expr { span, .. }, _) = *segment {
                     let text = Expr { kind: ExprKind::String(vec![segment.clone()]), span };
-                    *segment = Segment::Value(escaped(text), None);
+                    *segment =
+                        Segment::Value(if used_as == Use::Argument { escaped(text) } else { as_a_value(text) }, None);
                 }
             }
         }
-        ExprKind::Binary(Binary::Add, left, right) => {
-            guard(left, true);
-            guard(right, true);
+        ExprKind::Binary(Binary::Add, left, right) if used_as != Use::Argument => {
+            guard(left, Use::Part);
+            guard(right, Use::Part);
         }
         ExprKind::If { branches, otherwise } => {
             branches.iter_mut().map(|(_, block)| block).chain(otherwise).for_each(last)
         }
         ExprKind::Match { arms, .. } => arms.iter_mut().map(|arm| &mut arm.body).for_each(last),
-        ExprKind::Call { callee, arguments }
-            if let Some(&(_, first)) =
-                FILLERS.iter().find(|(name, _)| callee.as_ident().is_some_and(|it| it.name.as_str() == *name)) =>
-        {
-            for argument in arguments.iter_mut().skip(first) {
-                argument.value = escaped(argument.value.clone());
-            }
+        ExprKind::Call { callee, arguments } if used_as != Use::Part || name_of(callee).is_some_and(fills_a_text) => {
+            guard_call(callee, arguments)
         }
-        ExprKind::Call { callee, arguments }
-            if callee.as_ident().is_some_and(|it| it.name.as_str() == "format")
-                && matches!(arguments[..], [_, Argument { value: Expr { kind: ExprKind::List(_), .. }, .. }]) =>
-        {
-            if let ExprKind::List(values) = &mut arguments[1].value.kind {
-                for value in values {
-                    *value = escaped(value.clone());
-                }
-            }
+        _ if used_as == Use::Part => *expr = as_a_value(expr.clone()),
+        ExprKind::Binary(Binary::OrElse | Binary::Add, left, right) => {
+            guard(left, used_as);
+            guard(right, used_as);
         }
-        _ if is_a_part => *expr = escaped(expr.clone()),
+        ExprKind::List(items) => items.iter_mut().for_each(|item| guard(item, used_as)),
+        ExprKind::Index { of, .. } => guard(of, used_as),
         _ => {}
     }
+}
+
+fn name_of(callee: &Expr) -> Option<&'static str> {
+    match callee.kind {
+        ExprKind::Name(name) | ExprKind::Member { name: Ident { name, .. }, .. } => Some(name.as_str()),
+        _ => None,
+    }
+}
+
+fn fills_a_text(function: &str) -> bool {
+    FILLERS.iter().any(|&(name, _)| name == function)
+}
+
+fn guard_call(callee: &mut Expr, arguments: &mut [Argument]) {
+    let function = name_of(callee).unwrap_or("");
+    let receiver = match &mut callee.kind {
+        ExprKind::Member { of, .. } if of.as_ident().is_none_or(|it| it.name.as_str() != "builtin") => Some(&mut **of),
+        _ => None,
+    };
+    let filler = FILLERS.iter().chain(&[("replace", 2)]).find(|&&(name, _)| name == function);
+    for (at, value) in receiver.into_iter().chain(arguments.iter_mut().map(|it| &mut it.value)).enumerate() {
+        let is_put_in = filler.is_some_and(|&(_, first)| at >= first);
+        match &mut value.kind {
+            ExprKind::List(items) if is_put_in || function == "join" => {
+                items.iter_mut().for_each(|it| guard(it, Use::Part))
+            }
+            ExprKind::String(_) if function == "replace" => guard(value, Use::Argument),
+            _ if is_put_in && function == "format" => *value = escaped(value.clone()),
+            _ if is_put_in => *value = as_a_value(value.clone()),
+            _ => guard(value, Use::Argument),
+        }
+    }
+}
+
+fn as_a_value(value: Expr) -> Expr {
+    let span = value.span;
+    Expr { kind: ExprKind::String(vec![Segment::Text(rich::VALUE.into()), Segment::Value(escaped(value), None)]), span }
 }
 
 fn escaped(value: Expr) -> Expr {

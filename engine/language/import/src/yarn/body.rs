@@ -25,11 +25,13 @@ pub(super) fn command_of<'t>(row: &Row<'t>) -> Option<(&'t str, &'t str)> {
 struct Within<'n, 't> {
     node: &'n Node<'t>,
     depth: usize,
+    /// The title, the choice or the condition that the block is under.
+    head: &'t str,
 }
 
-impl Within<'_, '_> {
-    fn deeper(self) -> Self {
-        Self { depth: self.depth + 1, ..self }
+impl<'t> Within<'_, 't> {
+    fn under(self, head: &'t str) -> Self {
+        Self { depth: self.depth + 1, head, ..self }
     }
 
     /// What counts the visit.
@@ -58,7 +60,7 @@ fn take_group<'r, 't>(rows: &mut &'r [Row<'t>], mark: &str) -> Vec<(&'t str, &'r
 
 impl<'t> Translator<'t> {
     pub(super) fn body(&mut self, node: &Node<'t>) {
-        let within = Within { node, depth: 0 };
+        let within = Within { node, depth: 0, head: node.title };
         self.whole_block(&node.rows, within);
         self.close(&within.leaving(), node.rows.last().map_or(node.title, |row| row.text));
     }
@@ -70,15 +72,26 @@ impl<'t> Translator<'t> {
         }
     }
 
+    /// Shows nothing. A conversation whose line an edit has cut goes on with the `show` after that, so one stands
+    /// before all that is not a line.
+    fn foothold(&mut self, name: &str, piece: &'t str) {
+        let nothing = format!("builtin.DialogueLine('', '', [], [], {}, false)", literal(name));
+        self.open(&format!("await talk.show(|| [{nothing}])\n"), piece);
+    }
+
     /// Goes on until the rows end, or up to a command that ends a block, which it gives.
     fn block(&mut self, rows: &mut &[Row<'t>], within: Within<'_, 't>) -> Option<(&'t str, &'t str)> {
+        let end = format!("end of {}", within.head);
+        let mut last = within.head;
         while let Some(&row) = rows.first() {
+            last = row.text;
             if within.depth > DEEPEST {
                 self.report(Code::TooLarge, row.text, format!("choices and conditions nest {DEEPEST} deep at most"));
                 *rows = &[];
             } else if row.text.starts_with("->") {
                 self.choices(None, rows, within);
             } else if row.text.starts_with("=>") {
+                self.foothold(row.text, row.text);
                 self.line_group(rows, within);
             } else if let Some(inside) = row.text.strip_prefix("<<") {
                 *rows = &rows[1..];
@@ -90,8 +103,12 @@ impl<'t> Translator<'t> {
                     self.report(Code::Syntax, after.trim(), "this follows a command")
                         .help("put it on a line of its own");
                 }
+                let is_an_end = ["elseif", "else", "endif", "endonce"].contains(&first_word(inside).0);
+                if first_word(inside).0 != "declare" {
+                    self.foothold(if is_an_end { &end } else { inside }, row.text);
+                }
                 match first_word(inside) {
-                    end @ ("elseif" | "else" | "endif" | "endonce", _) => return Some(end),
+                    end if is_an_end => return Some(end),
                     (word @ ("if" | "once"), _) => self.branches(word, inside, rows, within),
                     (word, rest) => self.command(word, rest, inside, within),
                 }
@@ -105,6 +122,7 @@ impl<'t> Translator<'t> {
                 }
             }
         }
+        self.foothold(&end, &last[last.floor_char_boundary(last.len().saturating_sub(1))..]);
         None
     }
 
@@ -117,6 +135,7 @@ impl<'t> Translator<'t> {
     fn spoken_line(&mut self, line: &Line<'t>, within: Within) {
         let Some(condition) = line.condition else { return self.say(line) };
         let id = self.id(within.node.title, &line.template);
+        self.foothold(&line.template, line.written);
         self.begin_branch(condition, &id);
         self.say(line);
         self.close("}\n", line.written);
@@ -142,16 +161,18 @@ impl<'t> Translator<'t> {
             String::new()
         };
         self.begin_branch(condition, &id);
-        let mut has_else = false;
+        let (mut has_else, mut head) = (false, condition);
         let last = loop {
-            match self.block(rows, within.deeper()) {
+            match self.block(rows, within.under(head)) {
                 Some((own @ "elseif", test)) if !has_else => {
+                    head = test;
                     self.open("} else ", own);
                     self.begin_branch(test, &id);
                 }
                 Some((own @ "else", "")) if !has_else => {
                     self.open("} else {\n", own);
                     has_else = true;
+                    head = own;
                 }
                 Some((own, "")) if own.strip_prefix("end") == Some(word) => break own,
                 Some((own, _)) => {
@@ -184,7 +205,7 @@ impl<'t> Translator<'t> {
         for ((line, id), (_, body)) in lines.iter().zip(&ids).zip(&group) {
             self.open(&format!("{id} => {{\n"), line.written);
             self.count_if_once(line.condition, id);
-            self.whole_block(body, within.deeper());
+            self.whole_block(body, within.under(line.written));
             self.close("}\n", body.last().map_or(line.written, |row| row.text));
         }
         self.close("_ => {}\n}\n", last);
@@ -205,7 +226,7 @@ impl<'t> Translator<'t> {
         for ((line, id), (_, body)) in lines.iter().zip(&ids).zip(&group) {
             self.open(&format!("{id} => {{\n"), line.written);
             self.say(line);
-            self.whole_block(body, within.deeper());
+            self.whole_block(body, within.under(line.written));
             self.close("}\n", body.last().map_or(line.written, |row| row.text));
         }
         self.close("_ => {}\n}\n", last);

@@ -133,7 +133,8 @@ impl<'t> Parser<'_, 't> {
 
     fn call(&mut self, name: &'t str) -> Result<Pieces<'t>, Mistake<'t>> {
         let only = self.tokens.first().filter(|_| self.tokens.get(1) == Some(&")"));
-        let title = only.and_then(|&token| Some((unquoted(token).filter(|it| is_name(it))?, token)));
+        let title = only
+            .and_then(|&token| Some((unquoted(token).map(|it| it.replace('.', "_")).filter(|it| is_name(it))?, token)));
         let mut arguments = Pieces::new();
         let end = loop {
             if let Some(end) = self.take(")") {

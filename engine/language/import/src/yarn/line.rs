@@ -34,6 +34,10 @@ impl<'t> Translator<'t> {
     pub(super) fn line(&mut self, written: &'t str) -> Line<'t> {
         let mut line = Line { written, template: String::new(), values: Vec::new(), condition: None, tags: Vec::new() };
         let mut rest = written;
+        if written.starts_with("[[") && written.contains("]]") {
+            self.report(Code::Syntax, written, "this is a choice or a jump of Yarn Spinner 1")
+                .help("write `-> The choice`, and indented under it `<<jump Title>>`");
+        }
         while let Some(first) =
             rest.chars().next().filter(|_| !["//", "#", "<<"].iter().any(|end| rest.starts_with(end)))
         {

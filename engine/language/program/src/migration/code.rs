@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lindwurm_base::{Name, name};
+use lindwurm_base::{Name, name, native};
 use rustc_hash::FxHashMap;
 
 use super::{Converter, Referents};
@@ -14,6 +14,11 @@ use crate::{Capture, Site, Type, Value, Variable, keys};
 pub(super) struct Found(FxHashMap<(usize, Option<Name>), Successor>);
 
 type Successor = (Arc<Site>, Option<Arc<Function>>);
+
+/// A line that is cut gives way to the next, since a node that began again would give its rewards again.
+fn gives_dialogue(site: &Site) -> bool {
+    matches!(&site.ty.result, Type::List(item) if matches!(&**item, Type::Struct(line) if line.name == native!("DialogueLine")))
+}
 
 impl<R: Referents> Converter<R> {
     fn successor(&mut self, capture: &Capture) -> Option<Arc<Function>> {
@@ -33,9 +38,13 @@ impl<R: Referents> Converter<R> {
                 (old, _) => vec![(item, old.map(|old| referents.item(old)))],
             };
             homes.into_iter().find_map(|(item, class)| {
-                let alike =
-                    program.functions_of(item, class).into_iter().filter(|new| new.entry.code.role == code.role);
-                code.mark.find(alike.map(|new| (&new.entry.code.mark, new))).cloned()
+                let alike = || {
+                    let alike =
+                        program.functions_of(item, class).into_iter().filter(|new| new.entry.code.role == code.role);
+                    alike.map(|new| (&new.entry.code.mark, new))
+                };
+                let next_line = || code.mark.find_next(alike()).filter(|_| gives_dialogue(&capture.site));
+                code.mark.find(alike()).or_else(next_line).cloned()
             })
         };
         let key = (Arc::as_ptr(&capture.site).addr(), class);
@@ -88,7 +97,8 @@ impl<R: Referents> Converter<R> {
             let new = point.site.wait.as_ref().filter(|new| new.callee == wait.callee)?;
             Some((&new.mark, point))
         });
-        self.at(old, wait.mark.find(alike)?)
+        let next_line = wait.mark.find_next(alike.clone()).filter(|_| wait.callee == native!("show"));
+        self.at(old, wait.mark.find(alike).or(next_line)?)
     }
 
     fn at(&mut self, old: &Capture, point: &WaitPoint) -> Option<Capture> {

@@ -20,7 +20,7 @@ use crate::fonts::bolder;
 
 /// No character before this is an emoji by itself.
 const FIRST_SYMBOL: char = '\u{2190}';
-pub(super) const METRES_TO_AN_ORDER: f32 = 0.001;
+const METRES_TO_AN_ORDER: f32 = 0.001;
 /// In how many steps a corner's radius goes from none to half of a side.
 const RADIUS_STEPS: f32 = 255.0;
 
@@ -85,19 +85,29 @@ pub(super) struct Square {
     pub pivot: Vec2,
     pub order: i64,
     pub y_sort: bool,
+    /// Of squares that nothing else tells apart, the one with the lower is drawn first, with an atlas or without.
+    pub turn: u32,
+}
+
+/// In metres. What is sorted by y stands half a step forward, clear of the ground that it shares a plane with.
+pub(super) fn lift(order: i64, y_sort: bool) -> f32 {
+    (order as f32 + if y_sort { 0.5 } else { 0.0 }) * METRES_TO_AN_ORDER
 }
 
 impl Square {
+    pub const LAST_TURN: u32 = 1 << 20;
+
     #[inline(always)]
     pub fn instance(self, (owner, matrix): Place, model: u32, [tint, crop]: [Vec4; 2]) -> Instance {
         let mut world = matrix;
         world.translation = matrix.transform_point3a(((0.5 - self.pivot) * self.size).extend(0.0).into());
         world.x_axis *= self.size.x;
         world.y_axis *= self.size.y;
-        if self.order != 0 {
-            world.translation += matrix.z_axis.normalize_or_zero() * self.order as f32 * METRES_TO_AN_ORDER;
+        if self.order != 0 || self.y_sort {
+            world.translation += matrix.z_axis.normalize_or_zero() * lift(self.order, self.y_sort);
         }
-        let rank = if self.y_sort { matrix.translation.y } else { Instance::UNRANKED };
+        let unranked = f32::from_bits(Instance::UNRANKED.to_bits() + Self::LAST_TURN.saturating_sub(self.turn));
+        let rank = if self.y_sort { matrix.translation.y } else { unranked };
         Instance { world, tint, crop, model, rank, owner: owner.0 }
     }
 }
@@ -193,7 +203,13 @@ impl Canvas<'_> {
     fn rectangle(&mut self, id: ObjectId, at: Place) {
         let (store, columns) = (self.store, self.scenery.flat.rectangle);
         let (size, pivot) = (store.get(id, columns.size), store.get(id, columns.pivot));
-        let square = Square { size, pivot, order: store.get(id, columns.order), y_sort: store.get(id, columns.y_sort) };
+        let square = Square {
+            size,
+            pivot,
+            order: store.get(id, columns.order),
+            y_sort: store.get(id, columns.y_sort),
+            turn: Square::LAST_TURN,
+        };
         let half = size.abs() / 2.0;
         let radius = store.get(id, columns.corner_radius).min(half.min_element());
         let key = FlatKey {
@@ -249,6 +265,7 @@ impl Canvas<'_> {
             pivot: Vec2::new(f32::from(align as u8) / 2.0, 0.5),
             order: store.get(id, columns.order),
             y_sort: store.get(id, columns.y_sort),
+            turn: Square::LAST_TURN,
         };
         let (model, tint) =
             (self.flat_model(key, Some(&picture)), if has_colors { Vec3::ONE.extend(color.w) } else { color });

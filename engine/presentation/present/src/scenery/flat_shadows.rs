@@ -17,6 +17,9 @@ use super::tiles::WIDEST;
 const DIRECTIONS: usize = 1024;
 /// As many as a camera sees.
 const MOST_LIGHTS: usize = 64;
+const MOST_CORNERS: usize = 1024;
+/// Of a ray against an edge, for one light.
+const MOST_TESTS: usize = 1 << 20;
 const CORNERS_OF_AN_ELLIPSE: usize = 24;
 
 columns! { struct OccluderColumns for Occluder { size: Vec2, round: bool, points: List<Vec2> } }
@@ -30,9 +33,12 @@ pub(super) struct Outlines {
 }
 
 impl Outlines {
-    pub fn push(&mut self, points: impl Iterator<Item = Vec2>) {
+    pub fn push(&mut self, mut points: impl Iterator<Item = Vec2>) {
         let first = self.points.len();
-        self.points.extend(points);
+        self.points.extend(points.by_ref().take(MOST_CORNERS));
+        if points.next().is_some() {
+            limit_reached!("an outline casts the shadow of its first {MOST_CORNERS} points");
+        }
         let own = &self.points[first..];
         let middle = own.iter().sum::<Vec2>() / own.len() as f32;
         let radius = own.iter().map(|point| point.distance(middle)).fold(0.0, f32::max);
@@ -85,9 +91,14 @@ impl FlatShadows {
         near.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         rays.clear();
         rays.resize(DIRECTIONS, CLEAR);
+        let mut tests = 0;
         for &(_, number) in &*near {
+            if tests > MOST_TESTS {
+                limit_reached!("a Light2D has too many outlines around it, so the farthest cast no shadow");
+                break;
+            }
             let (points, _, radius) = &outlines.all[number];
-            cast(&outlines.points[points.clone()], light, 2.0 * radius, directions, rays);
+            tests += points.len() * cast(&outlines.points[points.clone()], light, 2.0 * radius, directions, rays);
         }
         rows.extend(rays.iter().map(|ray| {
             let share = (ray.leaves.min(ray.enters + ray.depth) / range).clamp(0.0, 1.0) * 255.0;
@@ -96,19 +107,21 @@ impl FlatShadows {
     }
 }
 
-/// An outline around the light, such as that of who carries it, stops nothing.
-fn cast(outline: &[Vec2], light: Vec2, depth: f32, directions: &[Vec2], rays: &mut [Ray]) {
+/// An outline around the light, such as that of who carries it, stops nothing. Gives how often its edges were gone through.
+fn cast(outline: &[Vec2], light: Vec2, depth: f32, directions: &[Vec2], rays: &mut [Ray]) -> usize {
     let edges = || outline.iter().zip(outline.iter().cycle().skip(1)).map(|(&from, &to)| (from - light, to - light));
     let (mut angle, mut least, mut most) = (0.0_f32, 0.0_f32, 0.0_f32);
     for (from, to) in edges() {
         angle += from.perp_dot(to).atan2(from.dot(to));
         (least, most) = (least.min(angle), most.max(angle));
     }
+    let mut rounds = 1;
     if angle.abs() > PI {
-        return;
+        return rounds;
     }
     let ray_at = |angle: f32| ((outline[0] - light).to_angle() + angle + PI) / TAU * DIRECTIONS as f32 - 0.5;
     for ray in (ray_at(least).ceil() as isize..=ray_at(most).floor() as isize).take(DIRECTIONS) {
+        rounds += 1;
         let ray = ray.rem_euclid(DIRECTIONS as isize) as usize;
         let crossing = |(from, to): (Vec2, Vec2)| {
             let sides = [from, to].map(|end| directions[ray].perp_dot(end));
@@ -124,6 +137,7 @@ fn cast(outline: &[Vec2], light: Vec2, depth: f32, directions: &[Vec2], rays: &m
             rays[ray] = Ray { enters, leaves, depth };
         }
     }
+    rounds
 }
 
 impl Canvas<'_> {

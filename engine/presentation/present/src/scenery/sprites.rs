@@ -159,16 +159,23 @@ impl Canvas<'_> {
                 frame => Vec2::new(frame.rem_euclid(grid.x) as f32, frame.div_euclid(grid.x).rem_euclid(grid.y) as f32),
             };
             let first = (region.xy() + cell * pixels).clamp(Vec2::ZERO, look.pixels);
-            let mut shown = crop((look.corner + first, pixels.min(look.pixels - first)).into(), &look.bitmap);
+            let within = pixels.min(look.pixels - first);
+            let mut shown = crop((look.corner + first, within).into(), &look.bitmap);
+            let mut size = if size.at(row) == Vec2::ZERO { pixels / density.at(row) } else { size.at(row) };
             let mut pivot = pivot.at(row);
+            // What a region has past its picture's edge is left out, and the rest stays where it is.
+            if within != pixels {
+                let share = (within / pixels).max(Vec2::splat(1e-6));
+                size *= share;
+                pivot = Vec2::new(pivot.x / share.x, 1.0 - (1.0 - pivot.y) / share.y);
+            }
             for axis in (0..2).filter(|&axis| flips[axis].at(row)) {
                 shown[axis] += shown[axis + 2];
                 shown[axis + 2] = -shown[axis + 2];
                 pivot[axis] = 1.0 - pivot[axis];
             }
-            let size = if size.at(row) == Vec2::ZERO { pixels / density.at(row) } else { size.at(row) };
             Some((
-                Square { size, pivot, order: order.at(row), y_sort: y_sort.at(row) },
+                Square { size, pivot, order: order.at(row), y_sort: y_sort.at(row), turn: by_row[row] },
                 place,
                 look.model,
                 [tint.at(row), shown],

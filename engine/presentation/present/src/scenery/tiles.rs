@@ -13,7 +13,7 @@ use lindwurm_world::{Table, columns};
 use rustc_hash::FxHashMap;
 
 use super::Canvas;
-use super::flat::{FlatKey, METRES_TO_AN_ORDER, crop, layer_number};
+use super::flat::{FlatKey, crop, layer_number, lift};
 use super::flat_shadows::Outlines;
 
 /// A frame does not know its picture's shape, so it has tiles for the widest screens.
@@ -92,7 +92,7 @@ impl Canvas<'_> {
         let (store, (_, columns, set)) = (self.store, self.scenery.tiles.columns);
         let mut matrix = self.scenery.motion.matrix(store, id);
         matrix.translation +=
-            matrix.z_axis.normalize_or_zero() * store.get(id, columns.order) as f32 * METRES_TO_AN_ORDER;
+            matrix.z_axis.normalize_or_zero() * lift(store.get(id, columns.order), store.get(id, columns.y_sort));
         let largest = |tiles| {
             let sizes = store.items(tiles, set.cutouts).map(|cutout| cutout.region.zw());
             sizes.fold(store.get(tiles, set.tile_size).xy().as_vec2(), Vec2::max).max_element()

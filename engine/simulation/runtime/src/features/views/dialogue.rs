@@ -1,10 +1,11 @@
 //! Turns a line of dialogue, as it is written or translated, into its speaker and its rich text.
 
 use lindwurm_base::rich::{self, Tag};
-use lindwurm_vm::{Outcome, Text};
+use lindwurm_vm::{Fault, Outcome, Text};
 
 use super::natives::format;
 
+const LONGEST: usize = 16 << 10;
 /// These stand for `{`, `}` and `:` while those still mean something.
 const HIDDEN: [(char, char); 3] = [('{', '\u{5}'), ('}', '\u{6}'), (':', '\u{7}')];
 
@@ -63,6 +64,9 @@ pub(super) fn speaker_and_text(
     values: &[Text],
     form: &dyn Fn(i64) -> &'static str,
 ) -> Outcome<[String; 2]> {
+    if written.len().max(values.iter().map(|value| value.as_str().len()).sum()) > LONGEST {
+        return Err(Fault::new(std::format!("a line of dialogue has at most {LONGEST} bytes, and so have its values")));
+    }
     let (written, mut template, mut is_verbatim) = (without_backslashes(written), String::new(), false);
     for (before, inside) in rich::written_tags(&written) {
         template += &if is_verbatim { rich::escaped(before) } else { before.to_owned() };
@@ -78,7 +82,7 @@ pub(super) fn speaker_and_text(
             _ => {}
         }
     }
-    let values: Vec<_> = values.iter().map(|value| hidden(value.as_str())).collect();
+    let values: Vec<_> = values.iter().map(|value| std::format!("{}{}", rich::VALUE, hidden(value.as_str()))).collect();
     // A colon within a sentence, as in a time of day, names nobody.
     let (speaker, text) = template.split_once(": ").or(template.split_once('：')).unwrap_or(("", &template));
     let shown = |template: &str| {
@@ -98,6 +102,7 @@ pub(super) fn plural_category(count: i64, forms: &[i64]) -> &'static str {
         None => return if count == 1 { "one" } else { "other" },
         Some(0) => &["other"],
         Some(1) => &["one", "other"],
+        Some(3) if forms.get(2) != forms.get(3) => &["one", "two", "few", "other"],
         Some(2 | 3) => &["one", "few", "many", "other"],
         Some(4) => &["one", "two", "few", "many", "other"],
         Some(_) => &["zero", "one", "two", "few", "many", "other"],

@@ -24,7 +24,7 @@ impl ViewTree<'_> {
 
     /// The view that is being dragged.
     pub fn drag_source(&self) -> Option<ObjectId> {
-        self.store.each(native!("View")).find(|&id| self.store.is_live(self.store.get(id, self.columns.view.dragged)))
+        self.store.each(native!("View")).find(|&id| self.store.get(id, self.columns.view.dragged) != ObjectId::NONE)
     }
 
     pub fn is_dragged_by_keys(&self, id: ObjectId) -> bool {
@@ -45,11 +45,11 @@ impl ViewTree<'_> {
 fn takes(run: &mut Run, id: ObjectId, payload: ObjectId) -> bool {
     let store = &run.world.store;
     let fits = |handler: &Handler| {
-        handler.event == native!("drop")
+        handler.event == native!("drag_drop")
             && handler.state.is_none_or(|state| Some(state) == state_of(store, id, store.layout(id)))
             && handler.narrows_to.is_none_or(|class| store.is_a(payload, class))
     };
-    let is_awaited = || !run.world.state.tasks.listeners(native!("drop"), id).is_empty();
+    let is_awaited = || !run.world.state.tasks.listeners(native!("drag_drop"), id).is_empty();
     store.is_live(id)
         && store.is_live(payload)
         && (store.layout(id).handlers.iter().any(fits) || is_awaited())
@@ -64,16 +64,20 @@ pub(super) fn begin(run: &mut Run, source: ObjectId, by: By) -> bool {
         return false;
     }
     let (payload, mut targets) = (run.world.store.get(source, columns.payload), run.world.views().within_reach());
+    let (tree, dragger) = (run.world.views(), run.world.views().player_of(source));
+    targets.retain(|&id| dragger == 0 || [0, dragger].contains(&tree.player_of(id)));
+    // One slot among others is where the keys count from.
+    let is_a_slot = takes(run, source, payload);
     targets.retain(|&id| id != source && takes(run, id, payload));
     targets.retain(|&id| run.world.store.is_live(id));
-    if by == By::Keys && targets.is_empty() {
+    if by == By::Keys && targets.is_empty() || !run.world.store.is_live(source) {
         return false;
     }
     let store = &mut run.world.store;
     store.set(source, columns.dragged, payload);
     store.set(source, columns.dragged_by_keys, by == By::Keys);
     flag_only(store, columns.takes_drag, &targets);
-    if by == By::Keys {
+    if by == By::Keys && !is_a_slot {
         flag_only(store, columns.drag_over, &targets[..1]);
     }
     follow_pointer(run.world, run.world.views().hovered().unwrap_or(ObjectId::NONE));
@@ -101,7 +105,7 @@ pub(super) fn end(run: &mut Run, over: ObjectId) {
     run.world.store.set(source, columns.dragged, ObjectId::NONE);
     let target = target.filter(|&id| takes(run, id, payload));
     if let Some(target) = target {
-        run.send(target, native!("drop"), Cell::words(&[payload.0, source.0]));
+        run.send(target, native!("drag_drop"), Cell::words(&[payload.0, source.0]));
     }
     run.send(source, native!("drag_end"), Cell::words(&[target.is_some().into()]));
 }
@@ -111,7 +115,9 @@ pub(super) fn end_if_lost(run: &mut Run) {
     let (tree, store, columns) = (run.world.views(), &run.world.store, run.world.features.views.view);
     let is_lost = match tree.drag_source() {
         Some(source) => {
-            !tree.can_use(source) || store.get(source, columns.payload) != store.get(source, columns.dragged)
+            !tree.can_use(source)
+                || !tree.has_payload(source)
+                || store.get(source, columns.payload) != store.get(source, columns.dragged)
         }
         None => store.each(native!("View")).any(|id| store.get(id, columns.takes_drag)),
     };
@@ -136,9 +142,12 @@ pub(super) fn take_key(run: &mut Run, key: MenuKey, player: u8) -> bool {
         _ if !tree.is_dragged_by_keys(source) => {}
         MenuKey::Accept => end(run, target),
         _ if key.moves() => {
-            let mut targets = tree.within_reach();
-            targets.retain(|&id| tree.store.get(id, columns.takes_drag));
-            let next = tree.neighbour_among(target, key, &targets).or(targets.first().copied());
+            let (from, payload) = (tree.drag_target().unwrap_or(source), tree.store.get(source, columns.dragged));
+            let is_a_slot = takes(run, source, payload);
+            let tree = run.world.views();
+            let mut places = tree.within_reach();
+            places.retain(|&id| tree.store.get(id, columns.takes_drag) || id == source && is_a_slot);
+            let next = tree.neighbour_among(from, key, &places).or(places.first().copied()).filter(|&id| id != source);
             flag_only(&mut run.world.store, columns.drag_over, next.as_slice());
         }
         _ => {}

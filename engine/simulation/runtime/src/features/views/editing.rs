@@ -90,6 +90,8 @@ impl Line {
             MenuKey::End => self.go_to(line.end),
             MenuKey::Up if self.has_lines && line.start > 0 => self.go_to_line(line.start - 1),
             MenuKey::Down if self.has_lines && line.end < end => self.go_to_line(line.end + 1),
+            MenuKey::Up if self.has_lines && self.caret > 0 => self.go_to(0),
+            MenuKey::Down if self.has_lines && self.caret < end => self.go_to(end),
             MenuKey::Accept if self.has_lines => self.replace("\n", most),
             MenuKey::SelectLeft => self.caret = self.before(),
             MenuKey::SelectRight => self.caret = self.after(),

@@ -49,7 +49,8 @@ pub(super) const NATIVES: &[Native] = &[
         let parts =
             dialogue::speaker_and_text(text.as_str(), &values, &|count| dialogue::plural_category(count, &forms))?;
         frame.spend(Work::Turns(100 + 8 * values.len() + forms.len() + text.as_str().len()));
-        frame.spend(Work::Read(parts[0].len() + parts[1].len()));
+        let filled_in: usize = values.iter().map(|value| value.as_str().len()).sum();
+        frame.spend(Work::Read(parts[0].len() + parts[1].len() + filled_in * (1 + text.as_str().matches('{').count())));
         parts.into_iter().collect()
     }),
     native_fn!("simulate_navigate(MenuKey,int)", |run, _, key: Enum<MenuKey>, player: i64| {

@@ -34,10 +34,9 @@ impl ViewTree<'_> {
     /// Whether a key would do anything in a menu, and so should not reach the game. With no focus, only a key that
     /// `is_free` of the game's Actions begins to move it.
     pub fn menus_take(&self, key: MenuKey, player: u8, is_free: bool) -> bool {
+        let drags = self.drag_source().is_some_and(|source| [0, player.into()].contains(&self.player_of(source)));
         match (key, self.focus_of(player)) {
-            _ if self.drag_source().is_some() && (key.moves() || matches!(key, MenuKey::Accept | MenuKey::Back)) => {
-                true
-            }
+            _ if drags && (key.moves() || matches!(key, MenuKey::Accept | MenuKey::Back)) => true,
             (MenuKey::Back, focus) => {
                 self.dismissed_by(player).is_some() || focus.is_some_and(|id| !self.is_in_menu(id))
             }
