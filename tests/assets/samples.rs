@@ -166,3 +166,6 @@ pub const TONES: [&[u8]; 3] = [include_bytes!("tone.ogg"), include_bytes!("tone.
 
 /// An OpenType font with CFF outlines, whose one letter, A, is a full square.
 pub const BLOCK_FONT: &[u8] = include_bytes!("block.otf");
+
+/// The same letter with no outline of its own, and in COLR version 1 a gradient from red at its left to green.
+pub const LAYERED_FONT: &[u8] = include_bytes!("layered.ttf");

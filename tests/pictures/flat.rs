@@ -1,7 +1,7 @@
 //! Rectangles and Texts.
 
 use super::*;
-use crate::assets::samples::BLOCK_FONT;
+use crate::assets::samples::{BLOCK_FONT, LAYERED_FONT};
 
 /// It shows 4 m by 3, from the plane that everything else is in.
 const FLAT: &str = "PostEffects { smooth_edges #false }; Camera { projection orthographic; height 3 }";
@@ -173,4 +173,11 @@ fn what_is_sorted_by_y_is_clear_of_its_ground_under_a_tilted_camera() {
         Entity { position 0.3 0.1 0; Rectangle { size 3 3; color 1 0 0; y_sort #true } }";
     let picture = Picture::of(&stage("", scene));
     assert!((-8..8).all(|x| (-8..8).all(|y| picture.at(0.52 + x as f32 / 160.0, 0.5 + y as f32 / 120.0) == RED)));
+}
+
+#[test]
+fn a_colour_font_has_its_gradients() {
+    let project = stage("", &format!("{FLAT}\nLabel {{ anchor center; text A; font layered.ttf; font_size 400 }}"));
+    project.write("layered.ttf", LAYERED_FONT);
+    Picture::of(&project).shows(&[(0.38, 0.5, RED), (0.62, 0.5, GREEN), (0.1, 0.5, BLUE)]);
 }

@@ -95,7 +95,7 @@ impl Accessibility {
                 set_range(&mut node, [self.slider.value, self.slider.min, self.slider.max].map(|it| store.get(id, it)));
             }
             Role::ProgressIndicator => {
-                set_range(&mut node, [store.get(id, self.bar.value), 0.0, store.get(id, self.bar.max)])
+                set_range(&mut node, [store.get(id, self.bar.value), 0.0, store.get(id, self.bar.max)]);
             }
             Role::ListBoxOption => node.set_selected(self.is_selected(session, id)),
             _ => {}

@@ -192,7 +192,7 @@ impl Texts {
                 .iter()
                 .filter(|(_, text)| !is_reference && text.contains(char::is_alphabetic))
                 .map(|(key, _)| key);
-            let of_others = keys.iter().filter(|&key| !(is_reference && shows_keys) && !line_texts.contains_key(key));
+            let of_others = keys.iter().filter(|&key| !(line_texts.contains_key(key) || is_reference && shows_keys));
             let lacking: Vec<_> =
                 of_others.chain(of_lines).filter(|&&key| !texts.contains_key(key)).map(|key| shortened(key)).collect();
             if !lacking.is_empty() {
@@ -235,7 +235,7 @@ impl Texts {
             }
             if matches!(meaning, Meaning::Shown | Meaning::Tagged) {
                 self.diagnostics.extend(self.glyphs.check(text, place));
-            } else if !keys.contains(&**text) && !(shows_keys && languages.len() == 1) {
+            } else if !(keys.contains(&**text) || shows_keys && languages.len() == 1) {
                 let message = format!("no Language has a text for `{}`", shortened(text));
                 let warning = self.diagnostics.push_mut(Diagnostic::new(Code::MissingTranslation, place(), message));
                 match lindwurm_base::words::nearest(text, keys.iter().copied()) {

@@ -150,7 +150,7 @@ impl<'t> Translator<'t> {
             match &mut body {
                 _ if bare.is_empty() && (is_between_nodes || text.is_empty() || text.starts_with("//")) => {}
                 Some(_) if bare == "===" => {
-                    nodes.extend(body.take().and_then(|body| self.node_of(&std::mem::take(&mut headers), body)))
+                    nodes.extend(body.take().and_then(|body| self.node_of(&std::mem::take(&mut headers), body)));
                 }
                 Some((start, _)) if bare == "---" => {
                     let start = *start;

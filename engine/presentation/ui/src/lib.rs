@@ -6,6 +6,7 @@
 
 mod atlas;
 mod fonts;
+mod layers;
 mod layout;
 mod lettering;
 mod paint;

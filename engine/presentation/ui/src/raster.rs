@@ -3,6 +3,8 @@
 use cosmic_text::{CacheKey, FontSystem, SwashCache, SwashContent};
 use glam::{IVec2, ivec2, vec2};
 
+use crate::layers;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Stroke {
     /// It stands in for a bold face.
@@ -40,27 +42,27 @@ fn grown(coverage: &[u8], width: usize, radius: f32, margin: usize) -> Vec<u8> {
 impl Raster {
     /// None for a glyph with no picture.
     pub fn of(key: CacheKey, stroke: Stroke, rasterizer: &mut SwashCache, fonts: &mut FontSystem) -> Option<Self> {
+        let font_pixels = f32::from_bits(key.font_size_bits);
+        let of_layers = |file: &[u8], _| layers::painted(file, key.glyph_id, font_pixels, key.x_bin.as_float());
+        let layered = fonts.db().with_face_data(key.font_id, of_layers).flatten();
+        let raster = layered.or_else(|| Self::plain(key, rasterizer, fonts))?;
+        let outline = if stroke.is_outline { (font_pixels / 16.0).sqrt().max(1.2) } else { 0.0 };
+        let radius = outline
+            + if stroke.is_thickened && !raster.has_colors { (font_pixels / 40.0).clamp(0.6, 4.0) } else { 0.0 };
+        Some(if radius > 0.0 { raster.grown(radius) } else { raster })
+    }
+
+    /// From an outline or a bitmap.
+    fn plain(key: CacheKey, rasterizer: &mut SwashCache, fonts: &mut FontSystem) -> Option<Self> {
         let picture = rasterizer.get_image_uncached(fonts, key).filter(|picture| !picture.data.is_empty())?;
         let (place, has_colors) = (picture.placement, picture.content == SwashContent::Color);
         let pixels = if has_colors {
-            // Layers come multiplied by their opacity, and pictures do not.
-            let is_multiplied = matches!(picture.source, swash::scale::Source::ColorOutline(_));
-            let straight = |&[red, green, blue, alpha]: &[u8; 4]| {
-                let by = if is_multiplied { 255.0 / f32::from(alpha.max(1)) } else { 1.0 };
-                let [red, green, blue] = [red, green, blue].map(|channel| (f32::from(channel) * by) as u8);
-                [red, green, blue, alpha]
-            };
-            picture.data.as_chunks().0.iter().map(straight).collect()
+            picture.data.as_chunks().0.to_vec()
         } else {
             picture.data.iter().map(|&alpha| [255, 255, 255, alpha]).collect()
         };
         let size = ivec2(place.width as i32, place.height as i32);
-        let raster = Self { pixels, size, bearing: ivec2(place.left, -place.top), has_colors };
-        let font_pixels = f32::from_bits(key.font_size_bits);
-        let outline = if stroke.is_outline { (font_pixels / 16.0).sqrt().max(1.2) } else { 0.0 };
-        let radius =
-            outline + if stroke.is_thickened && !has_colors { (font_pixels / 40.0).clamp(0.6, 4.0) } else { 0.0 };
-        Some(if radius > 0.0 { raster.grown(radius) } else { raster })
+        Some(Self { pixels, size, bearing: ivec2(place.left, -place.top), has_colors })
     }
 
     fn grown(&self, radius: f32) -> Self {

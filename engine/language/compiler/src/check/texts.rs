@@ -92,11 +92,11 @@ fn guard(expr: &mut Expr, used_as: Use) {
             guard(right, Use::Part);
         }
         ExprKind::If { branches, otherwise } => {
-            branches.iter_mut().map(|(_, block)| block).chain(otherwise).for_each(last)
+            branches.iter_mut().map(|(_, block)| block).chain(otherwise).for_each(last);
         }
         ExprKind::Match { arms, .. } => arms.iter_mut().map(|arm| &mut arm.body).for_each(last),
         ExprKind::Call { callee, arguments } if used_as != Use::Part || name_of(callee).is_some_and(fills_a_text) => {
-            guard_call(callee, arguments)
+            guard_call(callee, arguments);
         }
         _ if used_as == Use::Part => *expr = as_a_value(expr.clone()),
         ExprKind::Binary(Binary::OrElse | Binary::Add, left, right) => {
@@ -131,7 +131,9 @@ fn guard_call(callee: &mut Expr, arguments: &mut [Argument]) {
         let is_put_in = filler.is_some_and(|&(_, first)| at >= first);
         match &mut value.kind {
             ExprKind::List(items) if is_put_in || function == "join" => {
-                items.iter_mut().for_each(|it| guard(it, Use::Part))
+                for item in items {
+                    guard(item, Use::Part);
+                }
             }
             ExprKind::String(_) if function == "replace" => guard(value, Use::Argument),
             _ if is_put_in && function == "format" => *value = escaped(value.clone()),

@@ -137,7 +137,7 @@ impl Element {
                 })),
                 "tilesets" | "tiles" | "objects" => own.children.extend(each(&name[..name.len() - 1])),
                 "tileset" | "object" | "objectgroup" | "tileoffset" | "text" if value.is_object() => {
-                    own.children.push(Self::of_json(name, value))
+                    own.children.push(Self::of_json(name, value));
                 }
                 "properties" => own.children.push(holder("properties", each("property").collect())),
                 "animation" => own.children.push(holder("animation", each("frame").collect())),

@@ -238,7 +238,7 @@ impl<'t> Translator<'t> {
             "declare" | "enum" | "case" | "endenum" => {}
             "set" => self.assignment(rest, whole),
             "jump" | "detour" if rest.is_empty() => {
-                _ = self.report(Code::Syntax, whole, format!("`{word}` needs a node's title"))
+                _ = self.report(Code::Syntax, whole, format!("`{word}` needs a node's title"));
             }
             "jump" => {
                 self.open("talk.jump(", whole);

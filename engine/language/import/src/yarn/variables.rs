@@ -83,7 +83,7 @@ impl<'t> Translator<'t> {
                     self.report(Code::DuplicateName, name, format!("`${name}` is declared twice"));
                 }
                 Some((kind, default)) => {
-                    _ = fields.insert(name, (kind, Some(Word::typed(default, self.span(value), Notation::Exact))))
+                    _ = fields.insert(name, (kind, Some(Word::typed(default, self.span(value), Notation::Exact))));
                 }
                 None => computed.push((name, value)),
             }

@@ -74,7 +74,7 @@ pub(super) fn speaker_and_text(
             Some(("nomarkup" | "/nomarkup", _)) => is_verbatim = inside == Some("nomarkup"),
             Some((inside, _)) if is_verbatim => template += &rich::escaped(&std::format!("[{inside}]")),
             Some((_, (kind @ ("select" | "plural" | "ordinal"), rest))) => {
-                template += &chosen(kind, rest, values, form)?
+                template += &chosen(kind, rest, values, form)?;
             }
             Some((inside, _)) if inside.contains('{') || Tag::read(inside).is_ok() => {
                 template += &std::format!("[{}]", inside.replace(':', "\u{7}"));
