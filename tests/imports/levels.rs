@@ -127,6 +127,7 @@ fn a_mistake_is_told_in_the_file_that_has_it() {
         ("sets/chest.tx", "Gold", "Glod", ["bad-value sets/chest.tx:2:", "`gold`"]),
         ("sets/tiles.tsx", "../tiles.png", "tils.png", ["missing-file sets/tiles.tsx:2:", "tiles.png"]),
         ("sets/tiles.tsx", "</tile>", "</tle>", ["syntax sets/tiles.tsx:5:", "not XML"]),
+        ("town.tmx", "<point/>", &format!("{}{}", "<a>".repeat(9999), "</a>".repeat(9999)), ["town.tmx", "64 deep"]),
         ("town.tmx", "1,1,1,0", "1,1,1", ["bad-asset town.tmx:5:", "should have 8 tiles"]),
         ("town.tmx", "sets/tiles.tsx", "../tiles.tsx", ["outside-project town.tmx:2:", "copy"]),
         (

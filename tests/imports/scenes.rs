@@ -134,3 +134,43 @@ fn properties_are_checked_and_a_fresh_file_always_shows() {
 fn damage_is_survived() {
     survives_damage(&markup(""), "keep.glb", &keep(|_| {}));
 }
+
+#[test]
+fn nodes_of_one_name_keep_their_state_when_another_comes_before_them() {
+    let project = project("");
+    let with_pots = |shelves: &[&str]| {
+        keep(|document| {
+            for shelf in shelves {
+                let nodes = document["nodes"].as_array_mut().unwrap();
+                let pot = nodes.len();
+                nodes.extend([
+                    json!({"name": "Pot", "extras": {"class": "Chest"}}),
+                    json!({"name": shelf, "children": [pot]}),
+                ]);
+                document["scenes"][0]["nodes"].as_array_mut().unwrap().push(json!(pot + 1));
+            }
+        })
+    };
+    project.write("keep.glb", with_pots(&["High"]));
+    let mut game = project.console(&[]);
+    game.send("do keep.high.pot.opened = true");
+    project.write("keep.glb", with_pots(&["Low", "High"]));
+    game.await_true("count(Chest) == 3");
+    assert_eq!(game.eval("[keep.low.pot.opened, keep.high.pot_2.opened]"), json!([false, true]));
+}
+
+#[test]
+fn a_clip_leaves_alone_the_nodes_that_only_other_clips_move() {
+    let project = project("Animator { clip Slide }");
+    let with_a_second_clip = |document: &mut Value| {
+        let mut other = document["animations"][0].clone();
+        other["name"] = json!("Lift");
+        other["channels"][0]["target"]["node"] = json!(6);
+        document["animations"].as_array_mut().unwrap().push(other);
+    };
+    project.write("keep.glb", keep(with_a_second_clip));
+    let mut game = project.console(&[]);
+    game.send("do keep.eye.position.x = 7");
+    game.send("step 2");
+    assert_eq!(game.eval("keep.eye.position.x == 7"), true);
+}

@@ -144,6 +144,7 @@ fn a_mistake_is_told_once_and_at_its_cell() {
         ("Égide", "\"Égide", &["syntax cards.csv:3:11", "not closed"]),
         ("Égide", "#REF!", &["cards.csv:3:11", "formula"]),
         (",,,\n", ",,,\njab,,attack\n", &["duplicate-name cards.csv:4:1"]),
+        (",,,\n", ",,,\nTotal,,,4\n", &["no-effect cards.csv:4:1", "total"]),
         (",,,\n", ",,,\n,nameless,attack\n", &["bad-name cards.csv:4:1"]),
     ] {
         says_only(&compile([("game.kdl", markup("cards.csv")), ("cards.csv", PLAIN.replacen(old, new, 1))]), words);
@@ -201,4 +202,10 @@ fn damage_is_survived() {
     survives_damage(&markup("cards.csv"), "cards.csv", PLAIN.as_bytes());
     survives_damage(&markup("cards.xlsx"), "cards.xlsx", &xlsx(&ROWS));
     survives_damage(&markup("cards.json"), "cards.json", r#"[{"id": "é", "tags": ["a"], "reach": [1, 2]}]"#.as_bytes());
+}
+
+#[test]
+fn an_upgraded_card_has_a_name_of_its_own() {
+    let project = Project::with(&[("game.kdl", &markup("cards.csv")), ("cards.csv", "id,next\nJab,Jab+\nJab+,\n")]);
+    assert_eq!(printed(&project, &["jab.next == jab_plus"]), json!([true]));
 }

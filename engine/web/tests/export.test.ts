@@ -191,6 +191,27 @@ test("a gamepad presses and steers", async (t) => {
   await heard(tab, "jump 1 walk 1");
 });
 
+test("a card is dragged with the mouse, and a screen reader sees and presses a button", async (t) => {
+  const game = `Game { start table }; class Card extends=Record; Card ace
+    Scene table {
+        Column card { anchor left; size 200 200; tone control; payload ace; on drag_start "print('lifted')" }
+        Column pile { anchor right; size 200 200; on drag_drop payload=Card "print('dropped {payload == ace}')" }
+        Button { anchor top; text "<b>Pass"; on click "print('passed')" }
+    }`;
+  const tab = await (await browse(t, "webgl2"))();
+  await started(tab, await serve(t, exported(t, folderWith(t, { "game.kdl": game }))));
+  await tab.page.mouse.move(30, 135);
+  await tab.page.mouse.down();
+  await tab.page.mouse.move(450, 135, { steps: 5 });
+  await heard(tab, "lifted");
+  await tab.page.mouse.up();
+  await heard(tab, "dropped true");
+
+  await tab.page.getByRole("button", { name: "aloud" }).dispatchEvent("click");
+  await tab.page.locator('canvas [role="button"][aria-label="<b>Pass"]').dispatchEvent("click");
+  await heard(tab, "passed");
+});
+
 test("a file that is missing is named on the page", async (t) => {
   const site = exported(t, "../../content/starter");
   rmSync(join(site, "game.pack"));

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use accesskit::{Action, ActionRequest, NodeId, TreeId, TreeUpdate};
 use glam::Vec4;
 use lindwurm_audio::Mixer;
 use lindwurm_driver::Driver;
@@ -14,6 +15,7 @@ use winit::keyboard::KeyCode;
 use winit::platform::web::{EventLoopExtWebSys, WindowAttributesExtWebSys};
 use winit::window::{Window, WindowAttributes};
 
+use crate::aria;
 use crate::files::{BrowserFiles, Storage};
 
 #[wasm_bindgen]
@@ -41,6 +43,18 @@ extern "C" {
     fn drew(this: &Page);
     #[wasm_bindgen(method)]
     fn ended(this: &Page, error: Option<String>);
+
+    #[wasm_bindgen(method, getter)]
+    fn views(this: &Page) -> Views;
+
+    type Views;
+
+    #[wasm_bindgen(method, getter, js_name = isListening)]
+    fn is_listening(this: &Views) -> bool;
+    #[wasm_bindgen(method)]
+    fn add(this: &Views, id: &str, text: &str, attributes: Vec<String>);
+    #[wasm_bindgen(method)]
+    fn finish(this: &Views, focus: &str);
 
     type PageEvent;
 
@@ -80,6 +94,19 @@ impl Host for Page {
         attributes.with_canvas(Some(self.canvas())).with_active(false).with_prevent_default(true)
     }
 
+    fn announce(&mut self, tree: &dyn Fn() -> TreeUpdate) {
+        let views = self.views();
+        if views.is_listening() {
+            let tree = tree();
+            for (id, node) in &tree.nodes {
+                if let Some(attributes) = aria::attributes(node) {
+                    views.add(&id.0.to_string(), node.value().or(node.label()).unwrap_or(""), attributes);
+                }
+            }
+            views.finish(&tree.focus.0.to_string());
+        }
+    }
+
     fn player_files(&mut self, _: &Driver) -> Box<dyn PlayerFiles> {
         Box::new(BrowserFiles::new(self.storage()))
     }
@@ -114,6 +141,12 @@ impl Host for Page {
         match event.kind().as_str() {
             "composing" => Some(HostEvent::Ime(Ime::Preedit(event.text(), None))),
             "typed" => Some(HostEvent::Ime(Ime::Commit(event.text()))),
+            "activated" => Some(HostEvent::Request(ActionRequest {
+                action: Action::Click,
+                target_tree: TreeId::ROOT,
+                target_node: NodeId(event.text().parse().ok()?),
+                data: None,
+            })),
             "graphics-reset" => Some(HostEvent::GraphicsReset),
             "touch-only" => Some(HostEvent::TouchOnly),
             _ => None,

@@ -3,6 +3,7 @@
 //! This crate's Rust API is internal to Lindwurm.
 #![cfg(target_arch = "wasm32")]
 
+mod aria;
 mod files;
 mod host;
 mod messages;

@@ -2,8 +2,9 @@ import { element } from "../dom";
 import { Curtain } from "./curtain";
 import { Storage } from "./storage";
 import { type TextEvent, Typing } from "./typing";
+import { type ViewEvent, Views } from "./views";
 
-type PageEvent = TextEvent | { kind: "graphics-reset" | "touch-only" };
+type PageEvent = TextEvent | ViewEvent | { kind: "graphics-reset" | "touch-only" };
 type WithLayout = Navigator & { keyboard?: { getLayoutMap(): Promise<Map<string, string>> } };
 
 /** A page that one game fills. The engine calls its methods by their names. */
@@ -16,6 +17,7 @@ export class Page {
   storage = new Storage();
   private readonly events: PageEvent[] = [];
   private readonly typing = new Typing(this.canvas, (event) => this.events.push(event));
+  readonly views = new Views(this.canvas, (event) => this.events.push(event));
   private layout = new Map<string, string>();
 
   constructor(private readonly startAgain: () => void = () => location.reload()) {
