@@ -30,17 +30,18 @@ fn key(step: &PathStep, frame: Cell) -> Key {
 }
 
 fn keys(path: &Path, frame: Cell) -> SmallVec<[Key; 2]> {
-    path.steps.iter().map(|step| key(step, frame)).collect()
+    // Collecting into a SmallVec is several times as slow.
+    let mut keys = SmallVec::new();
+    for step in &*path.steps {
+        keys.push(key(step, frame));
+    }
+    keys
 }
 
-/// The one step of a path to plain words in a list, which is the usual kind.
+/// The last step and those before it, of a path through lists to plain words, which is the usual kind.
 #[inline]
-fn plain_item(path: &Path) -> Option<&PathStep> {
-    if let ([step @ PathStep { key_type: None, .. }], 0) = (&path.steps[..], path.size.refs) {
-        Some(step)
-    } else {
-        None
-    }
+fn through_lists(path: &Path) -> Option<(&PathStep, &[PathStep])> {
+    path.steps.split_last().filter(|_| path.size.refs == 0 && path.steps.iter().all(|step| step.key_type.is_none()))
 }
 
 #[inline]
@@ -133,12 +134,17 @@ impl Carried {
 
 #[inline(never)]
 pub(crate) fn load((path, column): &Linked, frame: CellMut, to: Slot, host: &mut impl Host) -> Outcome {
-    if let Some(step) = plain_item(path) {
+    if let Some((step, outer)) = through_lists(path) {
         let index = frame.words[usize::from(step.key.words)];
-        let (list, words) = match path.field {
+        let (mut list, words) = match path.field {
             Some((object, _)) => (host.field(ObjectId(frame.words[usize::from(object)]), *column)?.refs, frame.words),
             None => (&*frame.refs, frame.words),
         };
+        for step in outer {
+            let holder = &list[usize::from(step.through)];
+            let at = within(words[usize::from(step.key.words)], holder.list_len())?;
+            list = holder.list().map_or(&[], |items| items.cell(at, step.stride).refs);
+        }
         let (list, count) = (&list[usize::from(step.through)], usize::from(path.size.words));
         let first = within(index, list.list_len())? * usize::from(step.stride.words) + usize::from(path.offset.words);
         copy(&mut words[usize::from(to.words)..][..count], &list.words()[first..][..count]);
@@ -165,6 +171,21 @@ pub(crate) fn store(linked: &Linked, mut frame: CellMut, from: Slot, host: &mut 
         };
         let place = follow_mut(root, path, std::slice::from_ref(&key), true)?;
         copy(&mut place.words[..count], &words[usize::from(from.words)..][..count]);
+        return Ok(());
+    }
+    if through_lists(&linked.0).is_some() {
+        let (path, words, refs) = (&*linked.0, &*frame.words, frame.refs);
+        let mut place = match path.field {
+            Some((object, _)) => host.field_mut(ObjectId(words[usize::from(object)]), linked.1)?,
+            None => CellMut { words: &mut [], refs },
+        };
+        for step in &*path.steps {
+            let holder = &mut place.refs[usize::from(step.through)];
+            let at = within(words[usize::from(step.key.words)], holder.list_len())?;
+            place = holder.items_mut().cell_mut(at, step.stride);
+        }
+        let count = usize::from(path.size.words);
+        copy(&mut place.at(path.offset).words[..count], &words[usize::from(from.words)..][..count]);
         return Ok(());
     }
     let (path, keys) = (&linked.0, keys(&linked.0, view(&frame)));

@@ -6,7 +6,7 @@ use js_sys::Function;
 use lindwurm_driver::Style;
 use lindwurm_export::{Details, WebPlayer, web_site, zip_of};
 use lindwurm_lsp::InMemory;
-use lindwurm_player::{Graphics, Project};
+use lindwurm_player::Project;
 use lindwurm_studio::TestResult;
 use lindwurm_vfs::{Pack, write_pack};
 use wasm_bindgen::prelude::*;
