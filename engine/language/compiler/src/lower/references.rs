@@ -72,7 +72,9 @@ impl Values<'_, '_> {
     /// The name that a row or a node has got, where another program's file calls it by what its author typed.
     fn respelt<'t>(&mut self, text: &'t str, wanted: Name) -> &'t str {
         let classes = lineage(self.cx.db, wanted).classes.iter();
-        let mut spellings = [plain_name(text)].into_iter().chain(classes.map(|class| record_name(class.bare(), text)));
+        // A row's `+` is a word of its name, and a node's is not.
+        let plain = Some(plain_name(text)).filter(|name| !text.contains('+') || !self.parts_called(name).is_empty());
+        let mut spellings = plain.into_iter().chain(classes.map(|class| record_name(class.bare(), text)));
         let mut is_known = |name: &str| {
             self.cx.peek(Name::new(name)).is_some_and(|found| found.kind == Kind::Object)
                 || !self.parts_called(name).is_empty()
