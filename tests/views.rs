@@ -275,6 +275,9 @@ fn rows_wrap_text_grows_and_a_turned_view_is_hit_where_it_is_drawn() {
         assert_eq!(game.eval("bar.text"), wanted);
     }
     assert!((rects_of(&mut game, "word")[0][2] / before - 2.0).abs() < 0.1);
+    // Under the pointer it is lighter.
+    game.send("point 0.9 0.5");
+    game.send("step 1");
     assert_eq!(pixel_in(&project, &mut game, "bar", (0.5, -1.5)), [255, 0, 0]);
 }
 
