@@ -1,5 +1,7 @@
 // `shade`: a material under the scene's lights, shadows, sky and fog.
+#include "builtin/shaders/clusters.wgsl"
 #include "builtin/shaders/color.wgsl"
+#include "builtin/shaders/finish.wgsl"
 #include "builtin/shaders/shadows.wgsl"
 #include "builtin/shaders/surroundings.wgsl"
 
@@ -48,8 +50,17 @@ struct Shaded {
 fn shade(point: Point, color: vec4f) -> vec4f {
     var light = color.rgb;
     if !UNLIT {
-        let at = shaded(point, color.rgb);
-        light = ambient_light(at, map_uv(point, 4u, textureDimensions(ambient_map)));
+        var at = shaded(point, color.rgb);
+        var through = vec3f(0.0);
+        if ENGINE_GLASS {
+            let share = material.glass * (1.0 - at.metallic);
+            through = engine_seen_through(at, length(point.tangent.xyz)) * at.color * share;
+            at.color *= 1.0 - share;
+        }
+        light = ambient_light(at, map_uv(point, 4u, textureDimensions(ambient_map))) + through;
+        if ENGINE_OCCLUDED {
+            light *= engine_unoccluded(point.clip.xy, at.color);
+        }
         if SUN {
             var sun = view.lights[0].color * reflected(at, -view.lights[0].direction);
             if SUN_SHADOWS {
@@ -138,6 +149,9 @@ fn ambient_light(at: Shaded, uv: vec2f) -> vec3f {
         let texel = textureSample(ambient_map, map_sampler, uv);
         share *= select(texel.rgb, mix(vec3f(1.0), texel.rrr, material.occlusion), OCCLUSION_MAP);
     }
+    if ENGINE_SKY_LIGHT || ENGINE_LIGHT_GRID || ENGINE_REFLECTION_PROBES || ENGINE_CLEAR_COAT {
+        return engine_surrounding_light(at) * share;
+    }
     let diffuse = view.ambient * share * (1.0 + 0.35 * at.normal.y) * at.color;
     if PBR {
         let grazing = fifth_power(1.0 - saturate(dot(at.normal, at.to_eye))) * (1.0 - at.roughness);
@@ -189,29 +203,42 @@ fn lamp_light(at: Shaded, pixel: vec2f) -> vec3f {
         let lamp = view.lights[select(32u + lowest_bit(mask.y), lowest_bit(mask.x), low)];
         mask &= mask - select(vec2u(0u, 1u), vec2u(1u, 0u), low);
 
-        if FLAT_LAMPS && lamp.planar.x > 0.0 {
-            light += flat_lamp_light(at, lamp);
-            continue;
-        }
-        if FLAT_LIT {
-            continue;
-        }
-        let offset = select(lamp.position - at.position, -lamp.direction, lamp.inverse_range == 0.0);
-        let squared = max(dot(offset, offset), 1e-8);
-        let to_light = offset * inverseSqrt(squared);
-        let reach = saturate(1.0 - squared * lamp.inverse_range * lamp.inverse_range);
-        let cone = saturate(dot(-to_light, lamp.direction) * lamp.cone.x + lamp.cone.y);
-        var strength = reach * reach * cone * cone;
-        if LAMP_SHADOWS && lamp.tile_count > 0u && strength > 0.0 {
-            strength *= lamp_unshadowed(at.position, at.smooth_normal, lamp);
-        }
-        light += lamp.color * strength * reflected(at, to_light);
+        light += engine_lamp_light(at, lamp);
+    }
+    if ENGINE_CLUSTERS {
+        light += engine_cluster_light(at, part);
     }
     return light;
 }
 
+fn engine_lamp_light(at: Shaded, lamp: Light) -> vec3f {
+    if FLAT_LAMPS && lamp.planar.x > 0.0 {
+        return flat_lamp_light(at, lamp);
+    }
+    if FLAT_LIT {
+        return vec3f(0.0);
+    }
+    let offset = select(lamp.position - at.position, -lamp.direction, lamp.inverse_range == 0.0);
+    let squared = max(dot(offset, offset), 1e-8);
+    let to_light = offset * inverseSqrt(squared);
+    let reach = saturate(1.0 - squared * lamp.inverse_range * lamp.inverse_range);
+    let cone = saturate(dot(-to_light, lamp.direction) * lamp.cone.x + lamp.cone.y);
+    var strength = reach * reach * cone * cone;
+    if LAMP_SHADOWS && lamp.tile_count > 0u && strength > 0.0 {
+        strength *= lamp_unshadowed(at.position, at.smooth_normal, lamp);
+    }
+    return lamp.color * strength * reflected(at, to_light);
+}
+
 // What the point sends to the eye under a white light of intensity 1.
 fn reflected(at: Shaded, to_light: vec3f) -> vec3f {
+    if ENGINE_CLEAR_COAT {
+        return engine_coated(at, to_light, engine_uncoated(at, to_light));
+    }
+    return engine_uncoated(at, to_light);
+}
+
+fn engine_uncoated(at: Shaded, to_light: vec3f) -> vec3f {
     let facing = saturate(dot(at.normal, to_light));
     if PBR {
         // GGX with Smith's visibility and Schlick's Fresnel term, all times π so that it is as bright as Phong.
@@ -232,7 +259,8 @@ fn reflected(at: Shaded, to_light: vec3f) -> vec3f {
 
 // The share of light that a pbr surface mirrors when it is seen from straight ahead.
 fn head_on(at: Shaded) -> vec3f {
-    return mix(vec3f(max(0.04, material.reflectivity)), at.color, at.metallic);
+    let of_glass = (material.refractive_index - 1.0) / (material.refractive_index + 1.0);
+    return mix(vec3f(max(select(0.04, of_glass * of_glass, ENGINE_GLASS), material.reflectivity)), at.color, at.metallic);
 }
 
 fn fifth_power(x: f32) -> f32 {

@@ -2,6 +2,7 @@
 #include "builtin/shaders/view.wgsl"
 
 override soft_shadows: bool = true;
+override ENGINE_PENUMBRA: bool = false;
 
 var shadow_map: texture_depth_2d;
 var shadow_sampler: sampler_comparison;
@@ -21,7 +22,26 @@ fn sun_unshadowed(position: vec3f, normal: vec3f) -> f32 {
     var tile = view.shadow_tiles[0];
     if depth > ends.x { tile = view.shadow_tiles[1]; }
     if depth > ends.y { tile = view.shadow_tiles[2]; }
+    if ENGINE_PENUMBRA && soft_shadows {
+        return max(engine_penumbra(position, normal, tile, ends.w), shadow_fade(depth, ends.z));
+    }
     return max(unshadowed(position, normal, tile), shadow_fade(depth, ends.z));
+}
+
+// The mean over a disc that lies on the surface. It is as wide in every cascade, so their borders do not show.
+fn engine_penumbra(position: vec3f, normal: vec3f, tile: ShadowTile, width: f32) -> f32 {
+    let radius = max(width * 0.5, tile.texel_metres * 1.2);
+    let right = normalize(cross(normal, select(vec3f(0.0, 1.0, 0.0), vec3f(1.0, 0.0, 0.0), abs(normal.y) > 0.7)));
+    let center = (tile.view_projection * vec4f(position + normal * (tile.texel_metres * 1.5 + radius * 0.25), 1.0)).xyz;
+    let axes = mat2x3f((tile.view_projection * vec4f(right, 0.0)).xyz, (tile.view_projection * vec4f(cross(normal, right), 0.0)).xyz);
+    var sum = 0.0;
+    for (var tap = 0.0; tap < 24.0; tap += 1.0) {
+        let seen = center + axes * (vec2f(cos(tap * 2.39996323), sin(tap * 2.39996323)) * sqrt((tap + 0.5) / 24.0) * radius);
+        let inside = (seen.xy * vec2f(0.5, -0.5) + 0.5) * view.shadow_tile_size;
+        let uv = tile.corner + clamp(inside, view.shadow_texel, view.shadow_tile_size - view.shadow_texel);
+        sum += textureSampleCompareLevel(shadow_map, shadow_sampler, uv, seen.z);
+    }
+    return sum / 24.0;
 }
 
 fn lamp_unshadowed(position: vec3f, normal: vec3f, lamp: Light) -> f32 {

@@ -1,5 +1,6 @@
 // A model's vertices and material, for a program that has its own `@vertex` function.
 #include "builtin/shaders/view.wgsl"
+#include "builtin/shaders/posing.wgsl"
 
 struct Material {
     // With the opacity in `a`.
@@ -18,6 +19,12 @@ struct Material {
     occlusion: f32,
     // Two rows for each map that `map_uv` knows.
     placements: array<vec4f, 10>,
+    glass: f32,
+    glass_thickness: f32,
+    refractive_index: f32,
+    clear_coat: f32,
+    glass_filter: vec3f,
+    clear_coat_roughness: f32,
 }
 
 var<uniform> material: Material;

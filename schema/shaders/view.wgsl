@@ -54,6 +54,21 @@ struct View {
     shadow_tiles: array<ShadowTile, 64>,
     // For each of 16 by 16 parts of the viewport, 64 bits that say which lights reach it.
     light_masks: array<vec4u, 128>,
+    // The last frame's `view_projection`, without its jitter.
+    previous_view_projection: mat4x4f,
+    // Its part of the target: x, y, width and height in 0..1.
+    viewport: vec4f,
+    // The density, the height at which it has that, and how quickly it thins out.
+    height_fog: vec3f,
+    // Of the target's levels, the one that is being drawn.
+    level: u32,
+    // Where the poses, the clusters of lamps, the grid of light probes and the reflection probes are in `engine_data`.
+    data: vec4u,
+    // How far the picture is shifted in this frame, in 0..1 of the viewport.
+    jitter: vec2f,
+    // For how many frames in a row this camera has drawn before.
+    age: u32,
+    level_count: u32,
 }
 
 var<uniform> view: View;
@@ -71,9 +86,24 @@ fn luminance(color: vec3f) -> f32 {
     return dot(color, vec3f(0.2126, 0.7152, 0.0722));
 }
 
+override ENGINE_HEIGHT_FOG: bool = false;
+
+// What is left of the light that goes from a point to the eye through the fog that lies low.
+fn engine_through_height_fog(position: vec3f) -> f32 {
+    let heights = clamp((vec2f(view.eye.y, position.y) - view.height_fog.y) * view.height_fog.z, vec2f(-20.0), vec2f(1e4));
+    let densities = exp(-heights);
+    let rise = heights.y - heights.x;
+    let mean = select((densities.x - densities.y) / rise, densities.x, abs(rise) < 1e-3);
+    return exp(-view.height_fog.x * mean * distance(view.eye, position));
+}
+
 // How far the fog has hidden a point, from 0 to 1.
 fn fog_at(position: vec3f) -> f32 {
-    return saturate((distance(view.eye, position) - view.fog_start) * view.fog_per_metre);
+    let far = saturate((distance(view.eye, position) - view.fog_start) * view.fog_per_metre);
+    if ENGINE_HEIGHT_FOG {
+        return 1.0 - (1.0 - far) * engine_through_height_fog(position);
+    }
+    return far;
 }
 
 // Smooth noise from 0 to 1, with about one bump to a unit.

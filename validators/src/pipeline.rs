@@ -1,5 +1,6 @@
 //! `render-graph`: builds the render graph of each quality from the authored passes and targets.
 
+use lindwurm_frame::{Quality, ScreenPass};
 use std::sync::Arc;
 
 use lindwurm_base::{Code, Diagnostic, Name, Place, SchemaEnum, name, native};
@@ -25,9 +26,10 @@ pub fn is_drawing_item(program: &Program, item: &Item) -> bool {
 /// Gives neither a graph nor errors if a pass or its program is broken, which is reported elsewhere.
 pub fn render_graph(program: &Program, shaders: Shaders, places: Places) -> Result<RenderGraph, Vec<Diagnostic>> {
     let items: Vec<_> = program.items().into_iter().filter(|item| is_drawing_item(program, item)).collect();
-    let build = |quality: &str| {
-        let declared = declared(program, &items, quality, shaders).ok_or_else(Vec::new)?;
-        lindwurm_pipeline::build(declared).map(Arc::new)
+    let build = |quality: Quality| {
+        let word = if quality == Quality::High { "high" } else { "low" };
+        let declared = declared(program, &items, word, shaders).ok_or_else(Vec::new)?;
+        lindwurm_pipeline::build(declared, quality).map(Arc::new)
     };
     let errors = |hazards: Vec<Hazard>, when: &str| -> Vec<_> {
         // When only built-in passes are at odds, the game has taken away something that they need.
@@ -39,8 +41,8 @@ pub fn render_graph(program: &Program, shaders: Shaders, places: Places) -> Resu
         errors.dedup_by_key(|error| error.place);
         errors
     };
-    let high = build("high").map_err(|hazards| errors(hazards, ""))?;
-    Ok(RenderGraph { high, low: build("low").map_err(|hazards| errors(hazards, "at low quality, "))? })
+    let high = build(Quality::High).map_err(|hazards| errors(hazards, ""))?;
+    Ok(RenderGraph { high, low: build(Quality::Low).map_err(|hazards| errors(hazards, "at low quality, "))? })
 }
 
 fn declared(program: &Program, items: &[&Arc<Item>], quality: &str, shaders: Shaders) -> Option<Declared> {
@@ -86,6 +88,7 @@ fn target(name: Name, object: &Blueprint) -> Target {
     let format = match object.value(native!("format")).as_str() {
         Some("depth") => TargetFormat::Depth,
         Some("color") => TargetFormat::Color,
+        Some("buffer") => TargetFormat::Buffer,
         _ => TargetFormat::Hdr,
     };
     let size = match object.value(native!("size")) {
@@ -94,7 +97,18 @@ fn target(name: Name, object: &Blueprint) -> Target {
         }
         _ => TargetSize::Scaled(object.value(native!("scale")).as_float().unwrap_or(1.0) as f32),
     };
-    Target { name, format, size, crisp: object.value(native!("crisp")) == Value::Bool(true), storage: name }
+    let is_on = |field| object.value(field) == Value::Bool(true);
+    Target {
+        name,
+        format,
+        size,
+        crisp: is_on(native!("crisp")),
+        size_of: object.value(native!("size_of")).as_global(),
+        is_cube: is_on(native!("cube")),
+        levels: object.value(native!("levels")).as_float().unwrap_or(1.0) as u32,
+        is_kept: is_on(native!("kept")),
+        storage: name,
+    }
 }
 
 fn pass(name: Name, object: &Blueprint, shaders: Shaders) -> Option<Pass> {
@@ -102,7 +116,19 @@ fn pass(name: Name, object: &Blueprint, shaders: Shaders) -> Option<Pass> {
     let (whole, shader) =
         (|value: &Value| value.as_float().unwrap_or(0.0) as i64, |field| shaders(object.value(field).as_str()?));
     let mut clears = object.value(native!("clear")) == Value::Bool(true);
-    let kind = if is(native!("ShadowPass")) {
+    let targets = |field| object.value(field).items().iter().filter_map(Value::as_global).collect::<Vec<_>>();
+    let layers = || Layers::of(object.value(native!("layers")).items().iter().map(whole));
+    let kind = if is(native!("DepthPass")) {
+        PassKind::Depth { layers: layers() }
+    } else if is(native!("ProbePass")) {
+        PassKind::Probe { shrink: shader(native!("shrink"))? }
+    } else if is(native!("ComputePass")) {
+        let groups = match object.value(native!("groups")) {
+            Value::IVector([x, y, z, _]) if [x, y, z] != [0; 3] => Some([x, y, z].map(|count| count.max(1) as u32)),
+            _ => None,
+        };
+        PassKind::Compute { reads: targets(native!("reads")), groups }
+    } else if is(native!("ShadowPass")) {
         PassKind::Shadow { cascades: whole(&object.value(native!("cascades"))) as usize }
     } else if is(native!("ScenePass")) {
         PassKind::Scene(ScenePass {
@@ -110,7 +136,9 @@ fn pass(name: Name, object: &Blueprint, shaders: Shaders) -> Option<Pass> {
             depth: target(native!("depth")),
             clears_depth: object.value(native!("clear_depth")) == Value::Bool(true),
             shadows: target(native!("shadows")),
-            layers: Layers::of(object.value(native!("layers")).items().iter().map(whole)),
+            surroundings: target(native!("surroundings")),
+            occlusion: target(native!("occlusion")),
+            layers: layers(),
             sky: shader(native!("sky"))?,
             particles: shader(native!("particles"))?,
             lines: shader(native!("lines"))?,
@@ -122,14 +150,16 @@ fn pass(name: Name, object: &Blueprint, shaders: Shaders) -> Option<Pass> {
         let factor = |member| BlendFactor::from_word(Name::existing(given.member(member)?.as_str()?)?);
         let blend = Blend { source: factor(name!("source"))?, destination: factor(name!("destination"))? };
         clears &= blend == Blend::REPLACE;
-        let reads = object.value(native!("reads")).items().iter().filter_map(Value::as_global).collect();
-        PassKind::Screen { reads, blend }
+        let [per_camera, jitters] =
+            [native!("per_camera"), native!("jitters")].map(|field| object.value(field) == Value::Bool(true));
+        PassKind::Screen(ScreenPass { reads: targets(native!("reads")), blend, per_camera, jitters })
     };
     Some(Pass {
         name,
         order: whole(&object.value(native!("order"))),
         program: shader(native!("program"))?,
         writes: target(native!("writes")),
+        also_writes: targets(native!("also_writes")),
         clears,
         when: object.value(native!("when")).as_str().filter(|name| !name.is_empty()).map(Name::new),
         kind,

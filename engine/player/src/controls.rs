@@ -204,7 +204,8 @@ impl Controls {
                 (motion != Vec2::ZERO).then(|| DeviceInput::motion(motion)),
                 (wheel != 0.0).then(|| DeviceInput::wheel(wheel)),
             ];
-            for input in moves.into_iter().flatten().chain(self.news(session)) {
+            let is_free = !session.overlay.holds_mouse;
+            for input in moves.into_iter().flatten().filter(|_| is_free).chain(self.news(session)) {
                 session.give(Input::Device(input));
             }
         }

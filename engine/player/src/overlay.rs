@@ -32,6 +32,10 @@ pub struct Overlay {
     pub holds_time: bool,
     /// The game's `capture_pointer` must wait.
     pub needs_pointer: bool,
+    /// The mouse's motion and wheel do not reach the game.
+    pub holds_mouse: bool,
+    /// In place of those that draw into the game's window.
+    pub camera: Option<lindwurm_frame::Camera>,
 }
 
 /// The first errors, to stand over the picture.

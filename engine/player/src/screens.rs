@@ -241,6 +241,7 @@ impl Screens {
             }
             None => Quality::High,
         };
+        let quality = if renderer.can_run(graph.at(quality)) { quality } else { Quality::Low };
         let size_of = |window: &Arc<Window>| window.inner_size().into();
         let draw = || {
             self.renderer.present((frame, graph.at(quality)), self.vsync, size_of, || self.main.pre_present_notify())

@@ -339,11 +339,14 @@ impl<'d> Session<'d> {
     /// Describes the frame of a picture, with every asset in it.
     pub(crate) fn compose(&mut self, size: (u32, u32)) {
         self.presenter.motion().lag = 0.0;
+        self.presenter.set_exact(true);
         self.compose_with(&self.build.assets.clone(), error_view(&self.errors), size);
+        self.presenter.set_exact(false);
     }
 
     pub(crate) fn compose_with(&mut self, assets: &Assets, errors: Option<lindwurm_ui::View>, size: (u32, u32)) {
         let overlays: Vec<_> = self.overlay.views.iter().cloned().chain(errors).collect();
+        self.presenter.set_camera(self.overlay.camera);
         self.presenter.compose(Some((self.game.world(), assets)), &overlays, size);
         let frame = &mut self.presenter.frame;
         frame.lines.extend_from_slice(&self.overlay.lines);

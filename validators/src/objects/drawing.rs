@@ -16,6 +16,7 @@ pub(super) const ALL: &[super::Check] = &[
     ("SurfacePass", surface_pass),
     ("RenderPass", render_pass),
     ("Model", model),
+    ("PostEffects", post_effects),
     ("Sprite", sprite),
 ];
 
@@ -31,7 +32,18 @@ fn words(object: &Blueprint, field: Name) -> Vec<String> {
 
 /// The fields that can feed a program: all but those that the engine reads itself.
 fn own_fields<'p>(object: &Blueprint<'p>) -> impl Iterator<Item = &'p Field> + use<'p> {
-    let engine = ["Material", "Surface", "SurfacePass", "RenderPass", "ScenePass", "ScreenPass", "ShadowPass"];
+    let engine = [
+        "Material",
+        "Surface",
+        "SurfacePass",
+        "RenderPass",
+        "ScenePass",
+        "ScreenPass",
+        "ShadowPass",
+        "DepthPass",
+        "ProbePass",
+        "ComputePass",
+    ];
     let classes = object.program.ancestry(object.class.key);
     let is_own = move |key: Name| !(key.is_native() && engine.contains(&key.bare()));
     classes.take_while(move |class| is_own(class.key)).flat_map(|class| &class.fields)
@@ -120,7 +132,7 @@ impl<'p> Site<'_, 'p> {
             match slots.iter().find(|slot| slot.name.as_str() == name) {
                 Some(slot) => self.has_dimension(&[field, &key], &value, slot.dimension),
                 None if field == "textures" => {
-                    let own = slots.iter().map(|slot| slot.name.as_str());
+                    let own = slots.iter().filter(|slot| !slot.is_the_engines()).map(|slot| slot.name.as_str());
                     let own = own.filter(|name| MaterialMap::ALL.iter().all(|map| map.slot() != *name));
                     self.report(Code::UnknownField, &[field, &key], lacks("texture", &name))
                         .suggest_or_list(&name, own);
@@ -165,9 +177,14 @@ impl<'p> Site<'_, 'p> {
             givers.iter().any(gives) || supplied.iter().any(|known| known == name)
         };
         let numbers = parameters(program).filter(|it| it.given_at.is_none()).map(|it| it.name);
-        let textures =
-            program.interface.textures.iter().map(|slot| slot.name).filter(|_| program.language == Language::Wgsl);
-        let from_the_engine = MaterialMap::ALL.iter().map(|map| map.slot()).chain(["flat_shadows"]);
+        let textures = program
+            .interface
+            .textures
+            .iter()
+            .filter(|slot| !slot.is_the_engines())
+            .map(|slot| slot.name)
+            .filter(|_| program.language == Language::Wgsl);
+        let from_the_engine = MaterialMap::ALL.iter().map(|map| map.slot());
         let textures = textures.filter(|name| from_the_engine.clone().all(|slot| slot != name.as_str()));
         let missing = numbers
             .map(|name| (name, native!("parameters"), "1"))
@@ -258,7 +275,7 @@ fn surface_pass(site: &mut Site) {
 
 fn render_pass(site: &mut Site) {
     let object = site.object;
-    let fields = [native!("program"), native!("sky"), native!("particles"), native!("lines")];
+    let fields = [native!("program"), native!("sky"), native!("particles"), native!("lines"), native!("shrink")];
     let fields: Vec<_> = fields.into_iter().filter(|&field| object.value(field) != Value::None).collect();
     let Some(programs) = fields.iter().map(|&field| site.shader(object, field)).collect::<Option<Vec<_>>>() else {
         return;
@@ -282,9 +299,25 @@ fn render_pass(site: &mut Site) {
     // The render graph answers for the targets that the pass reads.
     let reads = object.value(native!("reads"));
     supplied.extend(reads.items().iter().filter_map(Value::as_global).map(|target| target.bare().to_owned()));
+    if site.program.is_a(object.class.key, native!("ProbePass")) {
+        supplied.push("captured".to_owned());
+    }
     supplied.extend((0..16).map(|unit| format!("texture{unit}")));
     for program in &programs {
         site.needs(program, &[object], &supplied);
+    }
+}
+
+fn post_effects(site: &mut Site) {
+    let texture = site.object.value(native!("grade_table")).as_global().and_then(|name| site.program.object(name));
+    let size = texture.and_then(|texture| site.assets.size(Name::existing(texture.value(native!("file")).as_str()?)?));
+    if let Some(size) = size.filter(|size| size.y < 2 || size.x != size.y * size.y) {
+        site.report(
+            Code::BadValue,
+            &["grade_table"],
+            format!("a picture of {} by {} pixels is no colour lookup table", size.x, size.y),
+        )
+        .help("it is one row with as many squares as each is wide, such as 256 by 16 or 1024 by 32");
     }
 }
 

@@ -1,8 +1,9 @@
 //! Bodies, levels and spawners.
 
 mod animation;
+mod skeletons;
 
-pub(super) use self::animation::mesh_of;
+pub(super) use self::skeletons::Skeleton;
 
 use lindwurm_base::words::{counted, printable};
 use lindwurm_base::{Code, Name, native};
@@ -22,6 +23,13 @@ pub(super) const ALL: &[super::Check] = &[
     ("AnimationTrack", animation::track),
     ("Animator", animation::animator),
     ("BoneAttachment", animation::attachment),
+    ("BlendSpace", skeletons::blend_space),
+    ("AnimationLayer", skeletons::layer),
+    ("ClipMarker", skeletons::marker),
+    ("MorphWeight", skeletons::morph),
+    ("BoneTarget", skeletons::target),
+    ("FootIk", skeletons::feet),
+    ("Ragdoll", skeletons::ragdoll),
 ];
 
 const MOST_LAYERS: usize = 31;

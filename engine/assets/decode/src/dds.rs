@@ -1,7 +1,8 @@
-//! DirectDraw surfaces: flat, cube or volume, plain or block-compressed. Only the largest mipmap level is kept.
+//! DirectDraw surfaces: flat, cube or volume, plain or block-compressed. The largest mipmap is decoded.
 
 use glam::UVec3;
 use half::f16;
+use lindwurm_assets::{BlockFormat, Blocks, Compressed};
 
 use crate::Result;
 use crate::binary::Reader;
@@ -158,7 +159,20 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Bitmap> {
     let stride = if has_mipmaps { with_mipmaps } else { length };
     let layers: Vec<_> =
         (0..layers as usize).map(|layer| file.at(layer * stride)?.take(length)).collect::<Result<_>>()?;
-    Bitmap::new(layout, size, texels(format, size, &layers))
+    let compressed = if layout == Layout::Flat { compressed(format, size, word(28)?, file.0) } else { None };
+    Ok(Bitmap::new(layout, size, texels(format, size, &layers))?.with_compressed(compressed))
+}
+
+/// Only if the file has mipmaps, since those cannot be made from blocks.
+fn compressed(format: Format, size: UVec3, count: u32, mut bytes: &[u8]) -> Option<Compressed> {
+    let Format::Blocks { number, .. } = format else { return None };
+    let kept = [(1, BlockFormat::Bc1), (2, BlockFormat::Bc2), (3, BlockFormat::Bc3), (7, BlockFormat::Bc7)];
+    let (_, kept) = kept.into_iter().find(|(own, _)| *own == number && count > 1)?;
+    let level = |level: u32| Some(bytes.split_off(..format.layer_bytes(size.x >> level, size.y >> level))?.to_vec());
+    let levels: Vec<_> = (0..count.min(size.max_element().ilog2() + 1)).map(level).collect::<Option<_>>()?;
+    Some(Compressed::new(levels.iter().map(Vec::len).sum(), move |is_supported| {
+        is_supported(kept).then(|| Blocks { format: kept, levels: levels.clone() })
+    }))
 }
 
 fn texels(format: Format, size: UVec3, layers: &[&[u8]]) -> Texels {

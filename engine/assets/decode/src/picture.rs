@@ -20,7 +20,7 @@ pub fn decode_bitmap(bytes: &[u8]) -> Result<Bitmap> {
     if bytes.starts_with(b"DDS ") {
         return guarded(|| dds::decode(bytes));
     } else if ktx2::has_signature(bytes) {
-        return guarded(|| ktx2::decode(bytes)).map(Bitmap::from);
+        return guarded(|| ktx2::decode(bytes));
     } else if aseprite::has_signature(bytes) && format_of(bytes).is_none() {
         return guarded(|| aseprite::sheet(bytes)).map(Bitmap::from);
     }

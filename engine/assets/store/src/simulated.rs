@@ -41,6 +41,8 @@ impl Search<'_> {
         for setting in &template.settings {
             if setting.field == native!("mesh") || setting.field == native!("rig") {
                 usage.meshes.extend(setting.value.as_global());
+            } else if setting.field == native!("clip_files") {
+                usage.meshes.extend(setting.value.items().iter().filter_map(lindwurm_program::Value::as_global));
             } else if setting.field == native!("shape") {
                 usage.simulates_meshes |= matches!(setting.value.as_str(), Some("mesh" | "convex"));
             } else if setting.field == native!("height_map") {

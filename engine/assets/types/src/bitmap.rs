@@ -3,7 +3,7 @@
 use glam::UVec3;
 use lindwurm_base::math;
 
-use crate::{AssetError, Image};
+use crate::{AssetError, Compressed, Image};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Layout {
@@ -37,6 +37,7 @@ pub struct Bitmap {
     texels: Texels,
     /// The red of each texel, if its file had more than a byte for it.
     fine_reds: Vec<u16>,
+    compressed: Option<Compressed>,
 }
 
 impl Bitmap {
@@ -44,7 +45,7 @@ impl Bitmap {
     pub const MAX_VOLUME_SIDE: u32 = 2048;
 
     pub(crate) fn trusted(layout: Layout, size: UVec3, texels: Texels) -> Self {
-        Self { layout, size, texels, fine_reds: Vec::new() }
+        Self { layout, size, texels, fine_reds: Vec::new(), compressed: None }
     }
 
     pub fn new(layout: Layout, size: UVec3, texels: Texels) -> Result<Self, AssetError> {
@@ -60,7 +61,7 @@ impl Bitmap {
         if count == 0 || !has_shape || size.as_u64vec3().element_product() != count as u64 {
             return Err(AssetError(format!("{count} pixels make no texture of {size}")));
         }
-        Ok(Self { layout, size, texels, fine_reds: Vec::new() })
+        Ok(Self { layout, size, texels, fine_reds: Vec::new(), compressed: None })
     }
 
     pub fn layout(&self) -> Layout {
@@ -78,6 +79,15 @@ impl Bitmap {
 
     pub fn with_fine_reds(self, fine_reds: Vec<u16>) -> Self {
         Self { fine_reds, ..self }
+    }
+
+    pub fn with_compressed(self, compressed: Option<Compressed>) -> Self {
+        Self { compressed, ..self }
+    }
+
+    /// The same picture with its mipmaps, if its file has them in blocks.
+    pub fn compressed(&self) -> Option<&Compressed> {
+        self.compressed.as_ref()
     }
 
     pub fn fine_reds(&self) -> &[u16] {
@@ -137,7 +147,11 @@ impl Bitmap {
 
     pub fn bytes(&self) -> usize {
         match &self.texels {
-            Texels::Bytes(texels) => size_of_val(&texels[..]) + size_of_val(&self.fine_reds[..]),
+            Texels::Bytes(texels) => {
+                size_of_val(&texels[..])
+                    + size_of_val(&self.fine_reds[..])
+                    + self.compressed.as_ref().map_or(0, |it| it.bytes)
+            }
             Texels::Light(texels) => size_of_val(&texels[..]),
         }
     }
@@ -154,7 +168,13 @@ impl Bitmap {
 impl From<Image> for Bitmap {
     fn from(image: Image) -> Self {
         let size = UVec3::new(image.width(), image.height(), 1);
-        Self { layout: Layout::Flat, size, texels: Texels::Bytes(image.into_pixels()), fine_reds: Vec::new() }
+        Self {
+            layout: Layout::Flat,
+            size,
+            texels: Texels::Bytes(image.into_pixels()),
+            fine_reds: Vec::new(),
+            compressed: None,
+        }
     }
 }
 

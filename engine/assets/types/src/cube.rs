@@ -57,6 +57,7 @@ impl Net {
     }
 }
 
+/// Through a point of a face, given from -1 to 1.
 fn direction(face: usize, Vec2 { x: right, y: down }: Vec2) -> Vec3 {
     match face {
         0 => vec3(1.0, -down, -right),
@@ -83,6 +84,12 @@ fn sample(size: UVec2, point: Vec2, texel: impl Fn(usize) -> Vec4) -> Vec4 {
 }
 
 impl Bitmap {
+    /// For each texel of a cube map, the direction in which it lies.
+    pub fn cube_directions(side: u32) -> impl Iterator<Item = Vec3> {
+        let place = move |index: u32| (uvec2(index % side, index / side).as_vec2() + 0.5) / side as f32 * 2.0 - 1.0;
+        (0..6).flat_map(move |face| (0..side * side).map(move |index| direction(face, place(index))))
+    }
+
     /// The cube map that a flat picture stands for: a cross (4:3 or 3:4), a strip (6:1 or 1:6), a panorama (3:2 or
     /// wider), or else the same picture on every face. The middle of a cross or a panorama becomes the face +Z.
     pub fn to_cube(&self) -> Self {

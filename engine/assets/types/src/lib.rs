@@ -4,7 +4,9 @@
 //! This crate's Rust API is internal to Lindwurm.
 
 mod bitmap;
+mod compressed;
 mod cube;
+mod detail;
 mod font;
 pub mod generate;
 mod image;
@@ -20,12 +22,14 @@ pub mod vertex;
 use std::fmt;
 
 pub use bitmap::{Bitmap, Layout, Opacity, Texels};
+pub use compressed::{BlockFormat, Blocks, Compressed};
+pub use detail::DetailLevel;
 pub use font::Font;
 pub use image::Image;
-pub use material::{Alpha, Map, MapPlacement, MapPlacements, MeshMaterial, Response, Wrapping};
+pub use material::{Alpha, Finish, Map, MapPlacement, MapPlacements, MeshMaterial, Response, Wrapping};
 pub use melody::{Note, read_melody};
 pub use mesh::{Bounds, Mesh, Submesh};
-pub use rig::{AnimationClip, FRAMES_A_SECOND, Moment, Pose, Rig};
+pub use rig::{AnimationClip, FRAMES_A_SECOND, Moment, Morph, Pose, Posture, Rig};
 pub use shapes::Shape;
 pub use source::{AssetSource, NoAssets};
 pub use vertex::Vertex;

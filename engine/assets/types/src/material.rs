@@ -35,6 +35,7 @@ pub struct MeshMaterial {
     pub has_vertex_alpha: bool,
     /// With none, every map lies as the vertices' `uv` says.
     pub placements: Option<Arc<MapPlacements>>,
+    pub finish: Finish,
 }
 
 /// Of the diffuse, emissive, normal, roughness and occlusion maps.
@@ -101,6 +102,7 @@ impl Default for MeshMaterial {
             bumpiness: 1.0,
             has_vertex_alpha: false,
             placements: None,
+            finish: Finish::default(),
         }
     }
 }
@@ -109,5 +111,32 @@ impl MeshMaterial {
     pub fn maps(&self) -> impl Iterator<Item = &Map> {
         let colors = [&self.diffuse_map, &self.specular_map, &self.emissive_map];
         colors.into_iter().chain([&self.normal_map, &self.bump_map, &self.roughness_map, &self.occlusion_map]).flatten()
+    }
+}
+
+/// Glass and clear coat.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Finish {
+    /// The share of light that goes through it.
+    pub glass: f32,
+    /// In the mesh's units; with 0 it bends no light.
+    pub glass_thickness: f32,
+    /// What is left of white light that has gone so far, as linear light.
+    pub glass_filter: Vec3,
+    pub refractive_index: f32,
+    pub clear_coat: f32,
+    pub clear_coat_roughness: f32,
+}
+
+impl Default for Finish {
+    fn default() -> Self {
+        Self {
+            glass: 0.0,
+            glass_thickness: 0.0,
+            glass_filter: Vec3::ONE,
+            refractive_index: 1.5,
+            clear_coat: 0.0,
+            clear_coat_roughness: 0.0,
+        }
     }
 }

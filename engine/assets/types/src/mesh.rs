@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 
+use crate::detail::Levels;
 use crate::{MeshMaterial, Pose, Result, Rig, Vertex, refuse};
 
 /// A run of triangles that share a material.
@@ -40,6 +41,7 @@ pub struct Mesh {
     bounds: Bounds,
     rig: Option<Box<Rig>>,
     has_surface: bool,
+    pub(crate) levels: Levels,
 }
 
 impl Mesh {
@@ -98,13 +100,29 @@ impl Mesh {
         Ok(Self { rig: Some(rig.into()), has_surface: false, ..point })
     }
 
-    fn assembled(vertices: Vec<Vertex>, triangles: Vec<[u32; 3]>, submeshes: Vec<Submesh>, rig: Option<Rig>) -> Self {
+    fn assembled(
+        vertices: Vec<Vertex>,
+        triangles: Vec<[u32; 3]>,
+        submeshes: Vec<Submesh>,
+        mut rig: Option<Rig>,
+    ) -> Self {
+        if let Some(rig) = &mut rig {
+            rig.prepare_bones();
+        }
         let grow = |Bounds { min, max }, vertex: &Vertex| Bounds {
             min: min.min(vertex.position),
             max: max.max(vertex.position),
         };
         let bounds = vertices.iter().fold(Bounds { min: Vec3::MAX, max: Vec3::MIN }, grow);
-        Self { vertices, triangles, submeshes, bounds, rig: rig.map(Box::new), has_surface: true }
+        Self {
+            vertices,
+            triangles,
+            submeshes,
+            bounds,
+            rig: rig.map(Box::new),
+            has_surface: true,
+            levels: Levels::default(),
+        }
     }
 
     /// Only its names: those of its submeshes, joints and clips, and how many frames it has. Its one triangle is a point.
@@ -117,6 +135,7 @@ impl Mesh {
             bounds: self.bounds,
             rig: self.rig.as_ref().map(|rig| rig.skeleton().into()),
             has_surface: false,
+            levels: Levels::default(),
         }
     }
 
@@ -129,10 +148,19 @@ impl Mesh {
         self.rig.as_deref()
     }
 
+    pub fn with_rig(self, rig: Rig) -> Self {
+        Self::assembled(self.vertices, self.triangles, self.submeshes, Some(rig))
+    }
+
     /// Fills `posed` with its vertices in a pose of its rig.
     pub fn pose(&self, pose: &Pose, posed: &mut Vec<Vertex>) {
         match self.rig.as_ref().filter(|rig| rig.moves_vertices()) {
-            Some(rig) => rig.deform(pose, &self.vertices, posed),
+            Some(rig) => {
+                let mut palette = Vec::new();
+                rig.write_palette(pose, self.bounds, &mut palette);
+                posed.clear();
+                rig.deform(&palette, &self.vertices, posed);
+            }
             None => posed.clone_from(&self.vertices),
         }
     }

@@ -68,7 +68,25 @@ pub(crate) fn objects_in<'db>(db: &'db dyn Db, node: Node, outer: Name) -> Cow<'
     let declared = (node.size() > LARGE_NODE).then(|| declaration(db, outer)).flatten();
     let known =
         declared.filter(|declared| declared.node == node.index()).and_then(|declared| declared.objects.as_deref());
-    known.map_or_else(|| find_objects(node, outer).collect(), Cow::Borrowed)
+    let mut objects = known.map_or_else(|| find_objects(node, outer).collect(), Cow::Borrowed);
+    if let Some(device) = own_device(db, node, outer) {
+        objects.to_mut().retain(|&(object, _)| object != device.index());
+    }
+    objects
+}
+
+/// A level's light or camera is a part of its node, unless the class that its author gave it is one already.
+pub(crate) fn own_device<'t>(db: &dyn Db, node: Node<'t>, class: Name) -> Option<Node<'t>> {
+    node.object_class().filter(|written| node.is_object() && written.is_typed())?;
+    let is_it = |part: &Node| {
+        let kind = match part.object_class().map(|written| written.text()) {
+            Some("builtin.PointLight" | "builtin.SpotLight" | "builtin.DirectionalLight") => native!("Light"),
+            Some("builtin.Camera") => native!("Camera"),
+            _ => return false,
+        };
+        part.object_name().is_none() && lineage(db, class).classes.contains(&kind)
+    };
+    node.children().filter(|child| child.is_object()).find(is_it)
 }
 
 fn find_objects(node: Node<'_>, outer: Name) -> impl Iterator<Item = Inner> {

@@ -126,7 +126,9 @@ impl Reader<'_> {
         let channels = root.get("animations").items().flat_map(|animation| animation.get("channels").items());
         let targets =
             channels.map(|channel| channel.get("target")).filter(|target| target.get("path").text() != Some("weights"));
-        let animated = targets.filter_map(|target| target.get("node").index()).collect();
+        // Clips of other files, inverse kinematics and ragdolls move any joint.
+        let joints = root.get("skins").items().flat_map(|skin| skin.get("joints").items());
+        let animated = targets.map(|target| target.get("node")).chain(joints).filter_map(Json::index).collect();
         let light_scale = lights::scale(root);
         if root.get("scene").exists() && !root.get("scenes").at(root.get("scene")).exists() {
             self.report(Code::BadAsset, root.get("scene").span(), "there is no scene with this number");
@@ -141,8 +143,9 @@ impl Reader<'_> {
             root.get("scenes").items().next().unwrap_or(Json::NONE)
         };
 
-        if root.get("animations").items().len() > 0 {
-            let (rig, span) = (scene.piece(Piece::Rig), root.get("animations").span().at_start());
+        let mover = ["animations", "skins"].map(|name| root.get(name)).into_iter().find(|list| list.items().len() > 0);
+        if let Some(mover) = mover.or(scene.meshes.iter().any(|mesh| mesh.has_morphs).then(|| root.get("meshes"))) {
+            let (rig, span) = (scene.piece(Piece::Rig), mover.span().at_start());
             class.children.push(component("Animator", span).with([Sketch::made("builtin.rig", [rig], span)]));
         }
         class.children.extend(scene.properties(shown.get("extras")));
@@ -234,38 +237,63 @@ impl<'j> Scene<'_, '_, 'j> {
 
     /// The objects at the top of the scene.
     fn parts(&mut self, placed: &[Placed<'j>]) -> Vec<Sketch> {
-        let names = PartNames::new(self.reader.keywords).of(placed.iter().map(|placed| placed.marks.name));
+        let names = PartNames::new(self.reader.keywords)
+            .of_tree(placed.iter().map(|placed| (placed.marks.name, placed.parent)));
+        let anchors = self.anchors(placed);
         let (mut below, mut tops) = (vec![Vec::new(); placed.len()], Vec::new());
         for (at, (own, name)) in placed.iter().zip(names).enumerate().rev() {
-            let children: Vec<Sketch> = std::mem::take(&mut below[at]);
-            let object = self.object(own, &name);
-            // A skin says where its vertices are in the whole scene, whatever holds its node.
-            let holder = own.parent.filter(|_| !is_skinned(own.node));
-            let siblings = own.parent.map_or(&mut tops, |parent| &mut below[parent]);
-            if is_skinned(own.node) && !children.is_empty() {
+            let (children, mut object, mut holder): (Vec<Sketch>, _, _) =
+                (std::mem::take(&mut below[at]), self.object(own, &name), own.parent);
+            if is_skinned(own.node) {
                 let span = object.name.span;
-                let name = Word::made(format!("{name}_children"), span);
-                let place = Sketch::object(Word::made("builtin.Entity", span), Some(name)).with(self.moves(own, span));
-                siblings.push(place.with(children.into_iter().rev()));
-                tops.push(object);
-            } else if holder.is_some() {
-                siblings.push(object.with(children.into_iter().rev()));
+                if !children.is_empty() {
+                    let place = Sketch::object(
+                        Word::made("builtin.Entity", span),
+                        Some(Word::made(format!("{name}_children"), span)),
+                    );
+                    own.parent
+                        .map_or(&mut tops, |parent| &mut below[parent])
+                        .push(place.with(self.moves(own, span)).with(children.into_iter().rev()));
+                }
+                // A skin says where its vertices are in the whole scene, so what holds it is undone.
+                let anchor = own.parent.and_then(|parent| anchors[parent]);
+                holder = anchor.map(|(holder, _)| holder);
+                let undone = anchor.map(|(_, world)| world.inverse().to_scale_rotation_translation());
+                let settings = undone
+                    .into_iter()
+                    .flat_map(|(scale, rotation, position)| placed_at((position, rotation, scale), span));
+                let settings: Vec<_> = settings.filter(|setting| !is_among(setting, &object.children)).collect();
+                object = object.with(settings);
             } else {
-                tops.push(object.with(children.into_iter().rev()));
+                object = object.with(children.into_iter().rev());
             }
+            holder.map_or(&mut tops, |holder| &mut below[holder]).push(object);
         }
         tops.reverse();
         tops
     }
 
-    /// Where it stands, and what animates it. Its rotation is always given, since a light's default is not none.
+    /// For each node, the deepest at or above it that no clip moves and that can be undone, with where that is in the scene.
+    fn anchors(&self, placed: &[Placed]) -> Vec<Option<(usize, Mat4)>> {
+        let mut anchors: Vec<Option<(usize, Mat4)>> = Vec::new();
+        for (at, own) in placed.iter().enumerate() {
+            let (above, (position, rotation, scale)) =
+                (own.parent.and_then(|parent| anchors[parent]), placement(own.node));
+            let is_even = scale.min_element() > 1e-9 && scale.max_element() - scale.min_element() < 1e-4 * scale.x;
+            let stands = is_even
+                && above.map(|(holder, _)| holder) == own.parent
+                && !self.animated.contains(&own.index)
+                && !is_skinned(own.node);
+            let world = above.map_or(Mat4::IDENTITY, |(_, world)| world)
+                * Mat4::from_scale_rotation_translation(scale, rotation, position);
+            anchors.push(if stands { Some((at, world)) } else { above });
+        }
+        anchors
+    }
+
+    /// Where it stands, and what animates it.
     fn moves(&self, placed: &Placed, span: Span) -> Vec<Sketch> {
-        let (position, rotation, scale) = placement(placed.node);
-        let mut nodes = vec![
-            Sketch::made("builtin.position", position.to_array(), span),
-            Sketch::made("builtin.rotation", rotation.to_array(), span),
-        ];
-        nodes.extend((scale != Vec3::ONE).then(|| Sketch::made("builtin.scale", scale.to_array(), span)));
+        let mut nodes = placed_at(placement(placed.node), span);
         let follower = || component("AnimatedNode", span).with([Sketch::made("builtin.node", [placed.index], span)]);
         nodes.extend(self.animated.contains(&placed.index).then(follower));
         nodes
@@ -293,14 +321,8 @@ impl<'j> Scene<'_, '_, 'j> {
         };
         let unturned = |device: Sketch| device.with([Sketch::made("builtin.rotation", [0, 0, 0], span)]);
         let properties = self.properties(node.get("extras"));
-        let is_given = |own: &Sketch| {
-            own.name
-                .text
-                .strip_prefix("builtin.")
-                .is_some_and(|field| properties.iter().any(|given| same_word(&given.name.text, field)))
-        };
-        made.retain(|own| !is_given(own));
-        // The numbers that tell equal names apart shift when a node is added, so siblings are matched by the names as written.
+        made.retain(|own| !is_among(own, &properties));
+        // What tells equal names apart may change when a node is added, so siblings are matched by the names as written.
         let id = Some(placed.marks.name).filter(|written| !written.is_empty()).map(|written| format!("#{written}"));
         Sketch::object(class, Some(Word::made(name, span)))
             .with(id.map(|id| Sketch::made("was", [id], span)))
@@ -352,6 +374,24 @@ impl<'j> Scene<'_, '_, 'j> {
         }
         settings
     }
+}
+
+/// The rotation is always given, since a light's default is not none.
+fn placed_at((position, rotation, scale): (Vec3, Quat, Vec3), span: Span) -> Vec<Sketch> {
+    let mut settings = vec![
+        Sketch::made("builtin.position", position.to_array(), span),
+        Sketch::made("builtin.rotation", rotation.to_array(), span),
+    ];
+    settings.extend((scale != Vec3::ONE).then(|| Sketch::made("builtin.scale", scale.to_array(), span)));
+    settings
+}
+
+/// Whether an author's property sets the same field as a setting of the engine's.
+fn is_among(own: &Sketch, properties: &[Sketch]) -> bool {
+    own.name
+        .text
+        .strip_prefix("builtin.")
+        .is_some_and(|field| properties.iter().any(|given| same_word(&given.name.text, field)))
 }
 
 fn is_skinned(node: Json) -> bool {

@@ -63,20 +63,33 @@ impl PartNames {
 
     /// A name for each, in order. Those that are the first of their spelling are served first, so that no number
     /// which is made up takes a name that is written.
-    pub fn of<'a>(mut self, written: impl Iterator<Item = &'a str>) -> Vec<String> {
+    pub fn of<'a>(self, written: impl Iterator<Item = &'a str>) -> Vec<String> {
+        self.of_tree(written.map(|written| (written, None)))
+    }
+
+    /// The same for nodes that each come after their parent. A name that several have follows the parent's, so that it
+    /// does not depend on the order of the file.
+    pub fn of_tree<'a>(mut self, nodes: impl Iterator<Item = (&'a str, Option<usize>)>) -> Vec<String> {
         let usable = |written: &str| match plain_name(written) {
             name if name.is_empty() => "node".to_owned(),
             name if name.starts_with(char::is_numeric) => format!("node_{name}"),
             name if script::is_reserved(&name) || self.taken.contains(&fold(&name)) => format!("{name}_node"),
             name => name,
         };
-        let wanted: Vec<_> = written.map(usable).collect();
-        let are_first: Vec<_> = wanted.iter().map(|name| self.taken.insert(fold(name))).collect();
-        wanted
-            .into_iter()
-            .zip(are_first)
-            .map(|(name, is_first)| if is_first { name } else { self.numbered(name) })
-            .collect()
+        let wanted: Vec<_> =
+            nodes.map(|(written, parent)| (usable(written), parent.filter(|_| !written.is_empty()))).collect();
+        let mut counts = FxHashMap::<String, usize>::default();
+        wanted.iter().for_each(|(name, _)| *counts.entry(fold(name)).or_default() += 1);
+        let stems: Vec<_> =
+            wanted.into_iter().map(|(name, parent)| (parent.filter(|_| counts[&fold(&name)] > 1), name)).collect();
+        let are_served: Vec<_> =
+            stems.iter().map(|(parent, name)| parent.is_none() && self.taken.insert(fold(name))).collect();
+        let mut names = Vec::<String>::new();
+        for ((parent, name), is_served) in stems.into_iter().zip(are_served) {
+            let name = parent.map_or(name.clone(), |parent| format!("{}_{name}", names[parent]));
+            names.push(if is_served || self.taken.insert(fold(&name)) { name } else { self.numbered(name) });
+        }
+        names
     }
 
     fn numbered(&mut self, stem: String) -> String {

@@ -17,6 +17,8 @@ pub struct Camera {
     pub viewport: Vec4,
     pub output: Output,
     pub layers: Layers,
+    /// By how many pixels a simpler mesh may stray. With zero none is used.
+    pub detail_error: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,7 +31,7 @@ pub enum Projection {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Output {
     Screen,
     Window(Name),
@@ -48,6 +50,7 @@ impl Default for Camera {
             viewport: Vec4::new(0.0, 0.0, 1.0, 1.0),
             output: Output::Screen,
             layers: Layers::ALL,
+            detail_error: 0.0,
         }
     }
 }

@@ -37,6 +37,14 @@ pub struct Schedule {
 }
 
 impl Schedule {
+    pub fn target(&self, name: Name) -> Option<&Target> {
+        self.targets.iter().find(|target| target.name == name)
+    }
+
+    pub fn is_beyond_webgl(&self) -> bool {
+        self.passes.iter().any(Pass::is_beyond_webgl)
+    }
+
     /// The passes that `is_on` allows and whose work then still reaches the screen.
     pub fn running(&self, is_on: impl Fn(&Pass) -> bool) -> SmallVec<[&Pass; 32]> {
         let (mut needed, mut running) = (SmallVec::<[_; 16]>::from_elem(None, 1), SmallVec::new());
@@ -44,7 +52,7 @@ impl Schedule {
             if pass.outputs().any(|(target, _)| needed.contains(&target)) && is_on(pass) {
                 needed.retain(|target| pass.outputs().all(|(output, _)| output != *target));
                 needed.extend(pass.outputs().filter(|(_, keeps)| *keeps).map(|(target, _)| target));
-                needed.extend(pass.reads().iter().copied().map(Some));
+                needed.extend(pass.reads().into_iter().map(Some));
                 running.push(pass);
             }
         }
@@ -59,6 +67,12 @@ pub struct Target {
     pub format: TargetFormat,
     pub size: TargetSize,
     pub crisp: bool,
+    /// The target whose size a scaled one multiplies. Building a schedule works that in.
+    pub size_of: Option<Name>,
+    pub is_cube: bool,
+    pub levels: u32,
+    /// From frame to frame.
+    pub is_kept: bool,
     /// The target whose texture it uses, which is its own unless that is free whenever this one is needed.
     pub storage: Name,
 }
@@ -68,6 +82,12 @@ pub enum TargetFormat {
     Hdr,
     Color,
     Depth,
+    /// No image, but [`Self::BUFFER_PIXEL`] bytes for each pixel.
+    Buffer,
+}
+
+impl TargetFormat {
+    pub const BUFFER_PIXEL: u64 = 16;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -85,6 +105,7 @@ pub struct Pass {
     pub program: Arc<Program>,
     /// None is the screen.
     pub writes: Option<Name>,
+    pub also_writes: Vec<Name>,
     pub clears: bool,
     /// The parameter that must not be zero.
     pub when: Option<Name>,
@@ -98,13 +119,31 @@ pub enum PassKind {
         cascades: usize,
     },
     Scene(ScenePass),
-    /// One program over the whole target.
-    Screen {
+    /// The depth of solid models, as each camera sees it.
+    Depth {
+        layers: Layers,
+    },
+    /// The atlas of what the sky and the reflection probes show.
+    Probe {
+        shrink: Arc<Program>,
+    },
+    Screen(ScreenPass),
+    /// With no `groups`, enough for each pixel of what it writes.
+    Compute {
         reads: Vec<Name>,
-        blend: Blend,
+        groups: Option<[u32; 3]>,
     },
     /// The views.
     Interface,
+}
+
+/// One program over the whole target.
+#[derive(Clone, Debug)]
+pub struct ScreenPass {
+    pub reads: Vec<Name>,
+    pub blend: Blend,
+    pub per_camera: bool,
+    pub jitters: bool,
 }
 
 /// The scene, as each camera sees it.
@@ -114,6 +153,8 @@ pub struct ScenePass {
     pub depth: Option<Name>,
     pub clears_depth: bool,
     pub shadows: Option<Name>,
+    pub surroundings: Option<Name>,
+    pub occlusion: Option<Name>,
     pub layers: Layers,
     pub sky: Arc<Program>,
     pub particles: Arc<Program>,
@@ -121,12 +162,30 @@ pub struct ScenePass {
 }
 
 impl Pass {
-    pub fn reads(&self) -> &[Name] {
+    pub fn reads(&self) -> SmallVec<[Name; 8]> {
         match &self.kind {
-            PassKind::Scene(scene) => scene.shadows.as_slice(),
-            PassKind::Screen { reads, .. } => reads,
-            PassKind::Shadow { .. } | PassKind::Interface => &[],
+            PassKind::Scene(scene) => {
+                [scene.shadows, scene.surroundings, scene.occlusion].into_iter().flatten().collect()
+            }
+            PassKind::Screen(ScreenPass { reads, .. }) | PassKind::Compute { reads, .. } => reads[..].into(),
+            PassKind::Shadow { .. } | PassKind::Depth { .. } | PassKind::Probe { .. } | PassKind::Interface => {
+                SmallVec::new()
+            }
         }
+    }
+
+    /// WebGL 2 does not compute, and cannot let one program leave out an output that another has.
+    pub fn is_beyond_webgl(&self) -> bool {
+        match self.kind {
+            PassKind::Compute { .. } => true,
+            PassKind::Scene(_) => !self.also_writes.is_empty(),
+            _ => false,
+        }
+    }
+
+    /// `writes`, and then `also_writes`.
+    pub fn written(&self) -> impl Iterator<Item = Option<Name>> {
+        [self.writes].into_iter().chain(self.also_writes.iter().copied().map(Some))
     }
 
     /// The targets that it draws into, each with whether it builds on what is there.
@@ -135,7 +194,7 @@ impl Pass {
             PassKind::Scene(ScenePass { depth: Some(depth), clears_depth, .. }) => Some((Some(*depth), !clears_depth)),
             _ => None,
         };
-        [(self.writes, !self.clears)].into_iter().chain(depth)
+        self.written().map(|target| (target, !self.clears)).chain(depth)
     }
 
     pub fn uses(&self, target: Name) -> bool {

@@ -77,6 +77,10 @@ impl InputTable {
         Some(Numbers { values: &self.numbers[at.clone()], is_color: *is_color })
     }
 
+    pub fn all_numbers(&self) -> &[f32] {
+        &self.numbers
+    }
+
     pub fn texture(&self, among: &[Inputs], name: Name) -> Option<&Texture> {
         if let Input::Texture(texture) = self.find(among, name)? { Some(texture) } else { None }
     }

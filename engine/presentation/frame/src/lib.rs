@@ -9,6 +9,7 @@
 
 mod camera;
 
+mod color;
 mod fidelity;
 mod graph;
 mod inputs;
@@ -20,12 +21,15 @@ mod state;
 
 pub use camera::{Camera, Output, Projection};
 
+pub use color::linear;
 pub use fidelity::{AntiAliasing, Fidelity};
-pub use graph::{Pass, PassKind, Quality, RenderGraph, ScenePass, Schedule, Target, TargetFormat, TargetSize};
+pub use graph::{
+    Pass, PassKind, Quality, RenderGraph, ScenePass, Schedule, ScreenPass, Target, TargetFormat, TargetSize,
+};
 pub use inputs::{InputTable, Inputs, Numbers, Texture};
 pub use interface::{Fill, Interface, Picture, Quad, Turn};
 pub use lindwurm_assets::{Bitmap, Image, Map, Mesh, Vertex};
 pub use material::{Material, MaterialMap, Shading, SurfacePass};
 pub use particles::{Particle, Swarm};
-pub use scene::{Fog, Frame, Instance, Layers, Light, LightKind, Line, Model, Sky};
+pub use scene::{Fog, Frame, HeightFog, Instance, Layers, Light, LightKind, Line, Model, ReflectionProbe, Sky};
 pub use state::{Blend, BlendFactor, Comparison, PassState, Stencil, StencilAction};

@@ -1,3 +1,4 @@
+use lindwurm_assets::Finish;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec4};
@@ -76,6 +77,7 @@ pub struct Material {
     pub placements: Option<Arc<MapPlacements>>,
     pub occlusion: f32,
     pub has_vertex_alpha: bool,
+    pub finish: Finish,
     pub alpha: Alpha,
     pub cast_shadow: bool,
     pub receive_shadow: bool,
@@ -86,6 +88,8 @@ pub struct Material {
     pub is_sheet: bool,
     /// Though unlit, it takes its ambient colour and the flat lights.
     pub takes_flat_light: bool,
+    /// It lies on something solid, so it comes before all else that is seen through.
+    pub is_decal: bool,
     pub margin: f32,
     /// Into [`Frame::passes`](crate::Frame::passes).
     pub passes: std::ops::Range<usize>,
@@ -121,6 +125,7 @@ impl Default for Material {
             placements: None,
             occlusion: 1.0,
             has_vertex_alpha: false,
+            finish: Finish::default(),
             alpha: Alpha::Blended,
             cast_shadow: true,
             receive_shadow: true,
@@ -128,6 +133,7 @@ impl Default for Material {
             is_lettering: false,
             is_sheet: false,
             takes_flat_light: false,
+            is_decal: false,
             margin: 0.0,
             passes: 0..0,
         }
@@ -135,6 +141,10 @@ impl Default for Material {
 }
 
 impl Material {
+    pub fn is_glass(&self) -> bool {
+        self.finish.glass > 0.0 && self.shading != Shading::Unlit
+    }
+
     pub fn map(&self, which: MaterialMap) -> Option<&Map> {
         self.maps[which as usize].as_ref()
     }
@@ -158,6 +168,7 @@ impl From<&MeshMaterial> for Material {
             emissive_color,
             maps,
             alpha: from.alpha,
+            finish: from.finish,
             bumpiness: from.bumpiness,
             occlusion: from.occlusion,
             placements: from.placements.clone(),

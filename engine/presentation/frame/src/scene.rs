@@ -4,9 +4,7 @@ use std::sync::Arc;
 use glam::{Affine3A, UVec2, Vec2, Vec3, Vec4};
 use lindwurm_base::Name;
 
-use crate::{
-    Bitmap, Camera, Image, InputTable, Inputs, Interface, Map, Material, Mesh, Particle, SurfacePass, Swarm, Vertex,
-};
+use crate::{Bitmap, Camera, Image, InputTable, Inputs, Interface, Map, Material, Mesh, Particle, SurfacePass, Swarm};
 
 /// Everything that one picture shows.
 #[derive(Clone, Debug, Default)]
@@ -14,7 +12,12 @@ pub struct Frame {
     pub background: Vec4,
     pub ambient: Vec4,
     pub fog: Option<Fog>,
+    pub height_fog: Option<HeightFog>,
     pub sky: Option<Sky>,
+    /// As `engine_grid_light` in `indirect.wgsl` reads it.
+    pub light_grid: Option<Arc<Vec<Vec4>>>,
+    /// The smallest first.
+    pub reflection_probes: Vec<ReflectionProbe>,
     /// Seconds, for animated shader programs.
     pub time: f32,
     /// Later cameras draw over earlier ones.
@@ -32,8 +35,8 @@ pub struct Frame {
     pub materials: Vec<Material>,
     pub passes: Vec<SurfacePass>,
     pub inputs: InputTable,
-    /// The vertices of animated models.
-    pub posed: Vec<Vertex>,
+    /// The palettes of animated instances, as [`lindwurm_assets::Rig::write_palette`] has them.
+    pub poses: Vec<Vec4>,
     pub particles: Vec<Particle>,
     pub swarms: Vec<Swarm>,
     pub lines: Vec<Line>,
@@ -65,7 +68,8 @@ impl Frame {
         self.models.push(Model {
             materials: end - mesh.submeshes().len()..end,
             mesh,
-            posed: None,
+            is_posed: false,
+            may_be_simplified: false,
             casts_shadow: true,
             receives_shadow: true,
             distances: Vec2::new(0.0, f32::INFINITY),
@@ -88,7 +92,9 @@ impl Frame {
         self.passes.clear();
         self.inputs.clear();
         self.look = Inputs::default();
-        self.posed.clear();
+        self.poses.clear();
+        self.light_grid = None;
+        self.reflection_probes.clear();
         self.particles.clear();
         self.swarms.clear();
         self.lines.clear();
@@ -107,8 +113,27 @@ pub struct Fog {
     pub end: f32,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HeightFog {
+    /// The share of light that it takes in a metre, at the height `level`.
+    pub density: f32,
+    pub level: f32,
+    /// So many metres higher, the density has fallen by a factor of e.
+    pub depth: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ReflectionProbe {
+    /// Takes the box from -1 to 1 into the scene.
+    pub world: Affine3A,
+    /// In metres, outside the box.
+    pub fade: f32,
+    pub is_live: bool,
+}
+
 #[derive(Clone, Debug)]
 pub struct Sky {
+    pub illuminates: bool,
     pub map: Option<Map>,
     pub zenith_color: Vec4,
     pub ground_color: Vec4,
@@ -132,6 +157,7 @@ pub struct Light {
 pub enum LightKind {
     Directional {
         shadow_distance: f32,
+        shadow_softness: f32,
     },
     Point {
         range: f32,
@@ -175,8 +201,9 @@ pub struct Model {
     pub mesh: Arc<Mesh>,
     /// Into [`Frame::submesh_materials`].
     pub materials: Range<usize>,
-    /// Into [`Frame::posed`]: vertices in place of the mesh's.
-    pub posed: Option<Range<usize>>,
+    /// Its instances each have a [`pose`](Instance::pose).
+    pub is_posed: bool,
+    pub may_be_simplified: bool,
     pub casts_shadow: bool,
     pub receives_shadow: bool,
     /// It shows from the first distance to a camera, and no longer at the second.
@@ -184,6 +211,13 @@ pub struct Model {
     pub layer: u8,
     /// It is a square in its X and Y, such as a sprite.
     pub is_flat: bool,
+}
+
+impl Model {
+    /// Whether joints or frames move it. A morph alone, such as a terrain's, leaves it about where it was.
+    pub fn is_animated(&self) -> bool {
+        self.is_posed && self.mesh.rig().is_some_and(|rig| !(rig.joints.is_empty() && rig.frames.is_empty()))
+    }
 }
 
 /// It is not drawn if `world` is not finite.
@@ -203,6 +237,15 @@ pub struct Instance {
 
 impl Instance {
     pub const UNRANKED: f32 = 1e30;
+
+    /// Where its palette begins in [`Frame::poses`], if its model is posed. That takes the place of its `crop`.
+    pub fn pose(&self) -> usize {
+        self.crop.x as usize
+    }
+
+    pub fn set_pose(&mut self, palette: usize) {
+        self.crop.x = palette as f32;
+    }
 
     #[inline]
     pub fn new(owner: u64, model: u32, world: Affine3A, tint: Vec4) -> Self {

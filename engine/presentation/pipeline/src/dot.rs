@@ -11,6 +11,12 @@ pub fn to_dot(graph: &Schedule) -> String {
             TargetSize::Fixed(width, height) => format!("{width} × {height}"),
         };
         let format = format!("{:?}", target.format).to_lowercase();
+        let levels = if target.levels > 1 { format!(", {} levels", target.levels) } else { String::new() };
+        let size = format!(
+            "{size}{}{levels}{}",
+            if target.is_cube { ", cube" } else { "" },
+            if target.is_kept { ", kept" } else { "" }
+        );
         let shares = if target.storage == target.name { String::new() } else { format!("\nshares {}", target.storage) };
         let label = quoted(&format!("{}\n{format}, {size}{shares}", target.name));
         lines.push(format!("{} [label={label}]", target_id(Some(target.name))));

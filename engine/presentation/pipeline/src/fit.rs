@@ -1,18 +1,26 @@
 //! Checks each pass by itself: against the formats and sizes of its targets, and against its program.
 
+use crate::{shapes, storage};
 use lindwurm_base::Name;
 use lindwurm_base::words::counted;
+use lindwurm_frame::Quality;
 use lindwurm_frame::{Pass, PassKind, ScenePass, Target, TargetFormat, TargetSize};
 use lindwurm_shader::{Program, Role};
 
-use crate::{Hazard, reads_field};
+use crate::Hazard;
 
 const MAX_SIDE: u32 = 8192;
 
-pub(crate) fn hazards(targets: &[Target], passes: &[Pass]) -> Vec<Hazard> {
-    let mut hazards: Vec<_> = targets.iter().filter_map(bad_size).collect();
+pub(crate) fn hazards(targets: &[Target], passes: &[Pass], quality: Quality) -> Vec<Hazard> {
+    let mut hazards: Vec<_> =
+        targets.iter().filter_map(|target| bad_size(target).or_else(|| shapes::bad_shape(target))).collect();
     for pass in passes {
-        Check { targets, pass, hazards: &mut hazards }.run();
+        let (mut check, before) = (Check { targets, passes, pass, hazards: Vec::new() }, hazards.len());
+        check.run();
+        hazards.append(&mut check.hazards);
+        if hazards.len() == before {
+            hazards.extend(shapes::bad_outputs(targets, pass, quality).or_else(|| storage::bad_storage(targets, pass)));
+        }
     }
     hazards
 }
@@ -31,21 +39,24 @@ fn bad_size(&Target { name, size, .. }: &Target) -> Option<Hazard> {
 enum Holds {
     Color,
     Depth,
+    Storage,
 }
 
 struct Check<'a> {
     targets: &'a [Target],
     pass: &'a Pass,
-    hazards: &'a mut Vec<Hazard>,
+    passes: &'a [Pass],
+    hazards: Vec<Hazard>,
 }
 
 impl Check<'_> {
     fn run(&mut self) {
         let pass = self.pass;
         let (role, output) = match pass.kind {
-            PassKind::Shadow { .. } => (Role::Shadow, Holds::Depth),
+            PassKind::Shadow { .. } | PassKind::Depth { .. } => (Role::Shadow, Holds::Depth),
+            PassKind::Compute { .. } => (Role::Compute, Holds::Storage),
             PassKind::Scene(_) => (Role::Model, Holds::Color),
-            PassKind::Screen { .. } => (Role::Screen, Holds::Color),
+            PassKind::Screen(_) | PassKind::Probe { .. } => (Role::Screen, Holds::Color),
             PassKind::Interface => (Role::Interface, Holds::Color),
         };
         self.program("program", &pass.program, role);
@@ -56,10 +67,33 @@ impl Check<'_> {
                 self.report("writes", None, message, "let it write a target with `format depth`");
                 None
             }
+            None if matches!(pass.kind, PassKind::Compute { .. } | PassKind::Probe { .. }) => {
+                self.report(
+                    "writes",
+                    None,
+                    format!("`{}` cannot write to the screen", pass.name),
+                    "name a target in `writes`",
+                );
+                None
+            }
             None => Some(TargetSize::Scaled(1.0)),
         };
+        for &target in &pass.also_writes {
+            self.target("also_writes", target, output);
+        }
         let reads_its_own = pass.writes.is_some_and(|target| pass.reads().contains(&target));
-        if pass.when.is_some() && pass.clears && !reads_its_own {
+        // A scene is drawn without occlusion that is not there.
+        let can_do_without =
+            |reader: &Pass| matches!(&reader.kind, PassKind::Scene(scene) if scene.occlusion == pass.writes);
+        let is_optional = |target| {
+            self.passes.iter().filter(|other| other.reads().contains(&target)).all(can_do_without)
+                || self.targets.iter().any(|it| it.name == target && it.is_kept)
+        };
+        if pass.when.is_some()
+            && pass.clears
+            && !reads_its_own
+            && !pass.written().all(|target| target.is_some_and(is_optional))
+        {
             let message = format!("while `{}` is left out, nothing would stand in for its work", pass.name);
             self.report("when", None, message, "let it read the target that it writes, or blend into it");
         }
@@ -69,11 +103,12 @@ impl Check<'_> {
         }
         match &pass.kind {
             PassKind::Scene(scene) => self.scene(scene, size),
-            PassKind::Screen { reads, .. } => self.textures(reads),
-            PassKind::Shadow { .. } if !pass.clears => {
-                self.report("clear", None, "a shadow pass always starts afresh".to_owned(), "leave out `clear`");
+            PassKind::Screen(_) | PassKind::Compute { .. } => self.textures(&pass.reads()),
+            PassKind::Probe { shrink } if pass.clears => self.program("shrink", shrink, Role::Screen),
+            PassKind::Shadow { .. } | PassKind::Depth { .. } | PassKind::Probe { .. } if !pass.clears => {
+                self.report("clear", None, "such a pass always starts afresh".to_owned(), "leave out `clear`");
             }
-            PassKind::Shadow { .. } | PassKind::Interface => {}
+            PassKind::Shadow { .. } | PassKind::Depth { .. } | PassKind::Probe { .. } | PassKind::Interface => {}
         }
     }
 
@@ -83,6 +118,20 @@ impl Check<'_> {
         self.program("lines", &scene.lines, Role::Effect);
         if let Some(shadows) = scene.shadows {
             self.target("shadows", shadows, Holds::Depth);
+        }
+        if let Some(occlusion) = scene.occlusion {
+            self.target("occlusion", occlusion, Holds::Color);
+        }
+        let is_probed = |atlas| {
+            self.passes.iter().any(|pass| matches!(pass.kind, PassKind::Probe { .. }) && pass.writes == Some(atlas))
+        };
+        if let Some(atlas) = scene.surroundings.filter(|&atlas| !is_probed(atlas)) {
+            self.report(
+                "surroundings",
+                Some(atlas),
+                format!("no ProbePass writes `{atlas}`"),
+                "name `probe_atlas`, or write `#null`",
+            );
         }
         match scene.depth {
             Some(depth) => self.depth(depth, scene.shadows, size),
@@ -112,6 +161,14 @@ impl Check<'_> {
                 Role::Screen => "tone_map",
                 Role::Effect => "particles",
                 Role::Interface => "interface",
+                Role::Compute => {
+                    return self.report(
+                        field,
+                        None,
+                        message,
+                        "begin its function with `@compute @workgroup_size(8, 8)`",
+                    );
+                }
             };
             self.report(field, None, message, &format!("`builtin/shaders/{example}.wgsl` is a program that fits"));
         }
@@ -130,8 +187,15 @@ impl Check<'_> {
     fn target(&mut self, field: &'static str, name: Name, wanted: Holds) -> Option<TargetSize> {
         let (pass, target) = (self.pass.name, self.find(field, name)?);
         let (needed, help) = match (wanted, target.format) {
-            (Holds::Color, TargetFormat::Depth) => ("colour", "name a target with `format hdr` or `format color`"),
-            (Holds::Depth, TargetFormat::Hdr | TargetFormat::Color) => ("depth", "name a target with `format depth`"),
+            (Holds::Storage, TargetFormat::Color | TargetFormat::Depth) => {
+                ("storage", "name a target with `format hdr` or `format buffer`")
+            }
+            (Holds::Color, TargetFormat::Depth | TargetFormat::Buffer) => {
+                ("colour", "name a target with `format hdr` or `format color`")
+            }
+            (Holds::Depth, TargetFormat::Hdr | TargetFormat::Color | TargetFormat::Buffer) => {
+                ("depth", "name a target with `format depth`")
+            }
             _ => return Some(target.size),
         };
         self.report(field, Some(name), format!("`{pass}` needs {needed} here, but `{name}` has another format"), help);
@@ -166,13 +230,19 @@ impl Check<'_> {
             );
         }
         for (unit, &read) in reads.iter().enumerate() {
-            let Some(target) = self.find(reads_field(pass), read) else { continue };
+            let Some(target) = self.find("reads", read).filter(|target| target.format != TargetFormat::Buffer) else {
+                continue;
+            };
             let (message, help) = match slots.iter().find(|slot| pass.read_as(slot.name) == Some(unit)) {
                 None => (
                     format!("`{name}` reads `{read}`, but `{path}` never uses `texture{unit}`"),
                     "use it, or take it out of `reads`",
                 ),
-                Some(slot) if slot.dimension != lindwurm_shader::Dimension::Flat => {
+                Some(slot) if target.is_cube && slot.dimension != lindwurm_shader::Dimension::Cube => (
+                    format!("`{path}` does not take `{read}` as a cube map"),
+                    "declare a `texture_cube<f32>` with the target's name",
+                ),
+                Some(slot) if !target.is_cube && slot.dimension != lindwurm_shader::Dimension::Flat => {
                     (format!("`{path}` does not take `{read}` as a flat image"), "declare it as a `texture_2d<f32>`")
                 }
                 Some(slot) if slot.is_sampled && target.format == TargetFormat::Depth => (

@@ -8,11 +8,14 @@
 mod dot;
 mod fit;
 mod schedule;
+mod shapes;
+mod storage;
 #[cfg(test)]
 mod tests;
 
 use lindwurm_base::Name;
 use lindwurm_frame::{Pass, PassKind, Schedule, Target};
+use lindwurm_frame::{Quality, ScreenPass, TargetSize};
 
 pub use dot::to_dot;
 
@@ -47,16 +50,18 @@ pub struct Declared {
 }
 
 /// Orders the passes, drops those that do not reach the screen, and lets targets share textures.
-pub fn build(mut declared: Declared) -> Result<Schedule, Vec<Hazard>> {
+pub fn build(mut declared: Declared, quality: Quality) -> Result<Schedule, Vec<Hazard>> {
     declared.replace()?;
+    declared.work_out_sizes()?;
     let Declared { mut targets, mut passes, .. } = declared;
     targets.sort_by_key(|target| target.name);
     passes.sort_by_key(|pass| (pass.order, pass.name));
-    let hazards = fit::hazards(&targets, &passes);
+    let hazards = fit::hazards(&targets, &passes, quality);
     if !hazards.is_empty() {
         return Err(hazards);
     }
-    let passes: Vec<Pass> = schedule::order(&passes)?.into_iter().map(|index| passes[index].clone()).collect();
+    let passes: Vec<Pass> =
+        schedule::order(&passes, &targets)?.into_iter().map(|index| passes[index].clone()).collect();
     Ok(Schedule { targets: shared(&targets, &passes), passes })
 }
 
@@ -87,18 +92,55 @@ impl Declared {
         let (mut targets, mut passes) = (self.targets.clone(), self.passes.clone());
         targets.retain(|target| last(target.name) == target.name);
         passes.retain(|pass| last(pass.name) == pass.name && !is_outdone(pass.name));
+        for target in &mut targets {
+            target.is_kept |= passes
+                .iter()
+                .any(|pass| matches!(pass.kind, PassKind::Probe { .. }) && pass.writes.map(last) == Some(target.name));
+        }
         for pass in &mut passes {
             let others: Vec<_> = match &mut pass.kind {
-                PassKind::Scene(scene) => scene.shadows.iter_mut().chain(&mut scene.depth).collect(),
-                PassKind::Screen { reads, .. } => reads.iter_mut().collect(),
-                PassKind::Shadow { .. } | PassKind::Interface => Vec::new(),
+                PassKind::Scene(scene) => {
+                    [&mut scene.shadows, &mut scene.depth, &mut scene.surroundings, &mut scene.occlusion]
+                        .into_iter()
+                        .flatten()
+                        .collect()
+                }
+                PassKind::Screen(ScreenPass { reads, .. }) | PassKind::Compute { reads, .. } => {
+                    reads.iter_mut().collect()
+                }
+                PassKind::Depth { .. } | PassKind::Probe { .. } | PassKind::Shadow { .. } | PassKind::Interface => {
+                    Vec::new()
+                }
             };
-            for name in others.into_iter().chain(&mut pass.writes) {
+            for name in others.into_iter().chain(&mut pass.writes).chain(&mut pass.also_writes) {
                 *name = last(*name);
             }
         }
+        for name in targets.iter_mut().flat_map(|target| &mut target.size_of) {
+            *name = last(*name);
+        }
         self.targets = targets;
         self.passes = passes;
+        Ok(())
+    }
+
+    fn work_out_sizes(&mut self) -> Result<(), Vec<Hazard>> {
+        let all = self.targets.clone();
+        for target in &mut self.targets {
+            let (Some(other), TargetSize::Scaled(scale)) = (target.size_of.take(), target.size) else { continue };
+            let Some(found) = all.iter().find(|it| it.name == other && it.size_of.is_none()) else {
+                let message = format!("`{other}` has no size of its own in this pipeline");
+                return Err(vec![
+                    Hazard::new(target.name, "size_of", message, "name a target that has no `size_of`")
+                        .involving([other]),
+                ]);
+            };
+            let scaled = |side: u32| ((side as f32 * scale).round() as u32).max(1);
+            target.size = match found.size {
+                TargetSize::Scaled(its) => TargetSize::Scaled(its * scale),
+                TargetSize::Fixed(width, height) => TargetSize::Fixed(scaled(width), scaled(height)),
+            };
+        }
         Ok(())
     }
 }
@@ -114,7 +156,8 @@ fn shared(targets: &[Target], passes: &[Pass]) -> Vec<Target> {
     let mut textures: Vec<(Target, usize)> = Vec::new();
     let place = |(first, last, target): (usize, usize, Target)| {
         let is_free = |(owner, until): &&mut (Target, usize)| {
-            *until < first && (owner.format, owner.size) == (target.format, target.size)
+            let kind = |it: &Target| (it.format, it.size, it.is_cube, it.levels);
+            *until < first && kind(owner) == kind(&target) && !owner.is_kept && !target.is_kept
         };
         let Some((owner, until)) = textures.iter_mut().find(is_free) else {
             textures.push((target, last));
@@ -126,7 +169,12 @@ fn shared(targets: &[Target], passes: &[Pass]) -> Vec<Target> {
     lives.into_iter().map(place).collect()
 }
 
-/// The field in which a pass names what it reads.
-fn reads_field(pass: &Pass) -> &'static str {
-    if matches!(pass.kind, PassKind::Scene(_)) { "shadows" } else { "reads" }
+/// The field in which a pass names a target that it reads.
+fn reads_field(pass: &Pass, target: Option<Name>) -> &'static str {
+    match &pass.kind {
+        PassKind::Scene(scene) if target.is_some() && scene.surroundings == target => "surroundings",
+        PassKind::Scene(scene) if target.is_some() && scene.occlusion == target => "occlusion",
+        PassKind::Scene(_) => "shadows",
+        _ => "reads",
+    }
 }

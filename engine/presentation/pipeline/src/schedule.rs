@@ -1,6 +1,7 @@
 //! Finds which pass needs which, and from that the passes to run and their order.
 
 use lindwurm_base::Name;
+use lindwurm_frame::Target;
 use lindwurm_frame::{Pass, PassKind};
 use petgraph::algo::{astar, tarjan_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -20,8 +21,8 @@ enum Link {
 type Links = DiGraph<(), Link>;
 
 /// `passes` are sorted by order and name. Gives the indices of those that reach the screen, as they run.
-pub(crate) fn order(passes: &[Pass]) -> Result<Vec<usize>, Vec<Hazard>> {
-    let links = link(passes)?;
+pub(crate) fn order(passes: &[Pass], targets: &[Target]) -> Result<Vec<usize>, Vec<Hazard>> {
+    let links = link(passes, targets)?;
     let groups = tarjan_scc(&links);
     let cycles: Vec<_> = groups.iter().filter_map(|group| cycle(passes, &links, group)).collect();
     if !cycles.is_empty() {
@@ -38,7 +39,8 @@ pub(crate) fn order(passes: &[Pass]) -> Result<Vec<usize>, Vec<Hazard>> {
     Ok(groups.iter().rev().flatten().filter(|pass| needed.contains(pass)).map(|pass| pass.index()).collect())
 }
 
-fn link(passes: &[Pass]) -> Result<Links, Vec<Hazard>> {
+fn link(passes: &[Pass], targets: &[Target]) -> Result<Links, Vec<Hazard>> {
+    let is_kept = |name: Option<Name>| targets.iter().any(|target| Some(target.name) == name && target.is_kept);
     let mut links = Links::new();
     let nodes: Vec<_> = passes.iter().map(|_| links.add_node(())).collect();
     let writers =
@@ -56,18 +58,26 @@ fn link(passes: &[Pass]) -> Result<Links, Vec<Hazard>> {
                     );
                 }
                 // The views may stand on nothing.
-                None if keeps && !matches!(pass.kind, PassKind::Interface) => {
+                None if keeps && !is_kept(target) && !matches!(pass.kind, PassKind::Interface) => {
                     let under = target.map_or("the screen".to_owned(), |name| format!("`{name}`"));
                     let message = format!("`{}` draws over {under}, which no pass has written by then", pass.name);
                     let help = "let it clear its target and not blend, or give it a higher `order`";
-                    hazards.push(Hazard::new(pass.name, ["clear", "clear_depth"][number], message, help));
+                    hazards.push(Hazard::new(
+                        pass.name,
+                        if number > pass.also_writes.len() { "clear_depth" } else { "clear" },
+                        message,
+                        help,
+                    ));
                 }
                 None => {}
             }
         }
-        for &read in pass.reads() {
+        for read in pass.reads() {
             let target = Some(read);
-            let source = if pass.writes == target {
+            let source = if pass.written().any(|written| written == target) {
+                if previous(target).is_none() && is_kept(target) {
+                    continue;
+                }
                 previous(target)
             } else {
                 writers(target).rfind(|&writer| passes[writer].order < pass.order).or(writers(target).next_back())
@@ -75,7 +85,7 @@ fn link(passes: &[Pass]) -> Result<Links, Vec<Hazard>> {
             let Some(source) = source else {
                 let message = format!("`{}` reads `{read}`, which no pass has written by then", pass.name);
                 let help = format!("give a pass with a lower `order` the field `writes {read}`");
-                hazards.push(Hazard::new(pass.name, reads_field(pass), message, help).involving([read]));
+                hazards.push(Hazard::new(pass.name, reads_field(pass, target), message, help).involving([read]));
                 continue;
             };
             links.add_edge(nodes[source], nodes[index], Link::Feeds(target));
@@ -103,6 +113,6 @@ fn cycle(passes: &[Pass], links: &Links, group: &[NodeIndex]) -> Option<Hazard> 
     });
     let message = format!("these passes form a cycle: {}", steps.collect::<Vec<_>>().join(", "));
     let help = "let one of them use another target, or change an `order`";
-    let field = reads_field(&passes[start.index()]);
+    let field = reads_field(&passes[start.index()], None);
     Some(Hazard::new(name(start), field, message, help).involving(chain.iter().map(|&node| name(node))))
 }

@@ -4,14 +4,24 @@ use super::*;
 
 fn target(name: &str) -> Target {
     let name = Name::new(name);
-    Target { name, format: TargetFormat::Hdr, size: TargetSize::Scaled(1.0), crisp: false, storage: name }
+    Target {
+        name,
+        format: TargetFormat::Hdr,
+        size: TargetSize::Scaled(1.0),
+        crisp: false,
+        size_of: None,
+        is_cube: false,
+        levels: 1,
+        is_kept: false,
+        storage: name,
+    }
 }
 
 fn schedule(passes: &[Pass], replacements: &[(&str, &str)]) -> Result<Schedule, Vec<Hazard>> {
     let depth = Target { format: TargetFormat::Depth, size: TargetSize::Scaled(0.5), ..target("depth") };
     let targets = vec![target("a"), target("b"), target("c"), depth];
     let replacements = replacements.iter().map(|(new, old)| (Name::new(new), Name::new(old))).collect();
-    build(Declared { targets, passes: passes.to_vec(), replacements })
+    build(Declared { targets, passes: passes.to_vec(), replacements }, Quality::High)
 }
 
 /// A screen pass whose program samples all that it reads. It writes the screen if `writes` is empty.
@@ -29,9 +39,10 @@ fn pass(name: &str, order: i64, reads: &[&str], writes: &str) -> Pass {
         order,
         program: lindwurm_shader::compile("a.wgsl", &text, &mut |_, _| Err(String::new())).unwrap(),
         writes: (!writes.is_empty()).then(|| Name::new(writes)),
+        also_writes: Vec::new(),
         clears: true,
         when: None,
-        kind: PassKind::Screen { reads, blend: Blend::REPLACE },
+        kind: PassKind::Screen(ScreenPass { reads, blend: Blend::REPLACE, per_camera: false, jitters: false }),
     }
 }
 

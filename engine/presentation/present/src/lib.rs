@@ -43,6 +43,16 @@ impl Presenter {
         std::rc::Rc::make_mut(&mut self.scenery.motion)
     }
 
+    /// Says whether frames are for pictures, which wait for what a window would show some frames later.
+    pub fn set_exact(&mut self, is_exact: bool) {
+        self.scenery.is_exact = is_exact;
+    }
+
+    /// One to look through in place of those that draw into the game's window.
+    pub fn set_camera(&mut self, camera: Option<lindwurm_frame::Camera>) {
+        self.scenery.free_camera = camera;
+    }
+
     /// `overlays` are the engine's own views, which stand in front of the game's.
     pub fn compose(&mut self, game: Option<(&World, &Assets)>, overlays: &[View], size: (u32, u32)) {
         let _span = tracing::info_span!("describe").entered();

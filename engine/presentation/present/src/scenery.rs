@@ -2,15 +2,19 @@
 
 mod atlas;
 mod canvas;
+mod decals;
 mod flat;
 mod flat_shadows;
 mod inputs;
+mod light_grid;
 mod materials;
 mod models;
 mod painted;
 mod particles;
 mod pick;
+mod posing;
 mod setting;
+mod shapes;
 mod signs;
 mod sprites;
 mod terrain;
@@ -40,6 +44,9 @@ columns! {
 
 pub(crate) struct Scenery {
     pub motion: Rc<Motion>,
+    /// No work is put off to later frames.
+    pub is_exact: bool,
+    pub free_camera: Option<lindwurm_frame::Camera>,
     entity: EntityColumns,
     texture: TextureColumns,
     setting: setting::Columns,
@@ -59,7 +66,10 @@ pub(crate) struct Scenery {
     flat_shadows: flat_shadows::FlatShadows,
     signs: signs::Signs,
     rounded: flat::Rounded,
-    posing: models::Posing,
+    posing: posing::Posing,
+    shapes: shapes::Shapes,
+    decals: decals::Decals,
+    light_grid: light_grid::LightGrid,
     emitters: particles::Emitters,
     terrain: terrain::TerrainColumns,
     terrains: terrain::Terrains,
@@ -86,7 +96,12 @@ impl Scenery {
             flat_shadows: flat_shadows::FlatShadows::new(program),
             signs: signs::Signs::new(program),
             rounded: flat::Rounded::default(),
-            posing: models::Posing::default(),
+            posing: posing::Posing::default(),
+            shapes: shapes::Shapes::default(),
+            decals: decals::Decals::new(program),
+            light_grid: light_grid::LightGrid::new(program),
+            is_exact: false,
+            free_camera: None,
             emitters: particles::Emitters::new(program),
             terrain: terrain::TerrainColumns::bind(program),
             terrains: terrain::Terrains::default(),
@@ -125,7 +140,10 @@ impl Scenery {
         // These depend on where the cameras are.
         canvas.tile_layers();
         canvas.terrains();
+        canvas.light_grid();
+        canvas.decals(&matrices);
         canvas.particles();
+        self.shapes.forget_unused();
         self.collections.forget_unused();
     }
 }

@@ -42,6 +42,18 @@ features! {
     SmoothSheet = "SMOOTH_SHEET",
     FlatLamps = "FLAT_LAMPS",
     FlatLit = "FLAT_LIT",
+    Posed = "ENGINE_POSED",
+    Clusters = "ENGINE_CLUSTERS",
+    SkyLight = "ENGINE_SKY_LIGHT",
+    LightGrid = "ENGINE_LIGHT_GRID",
+    ReflectionProbes = "ENGINE_REFLECTION_PROBES",
+    Occluded = "ENGINE_OCCLUDED",
+    Glass = "ENGINE_GLASS",
+    SeesBehind = "ENGINE_SEES_BEHIND",
+    ClearCoat = "ENGINE_CLEAR_COAT",
+    HeightFog = "ENGINE_HEIGHT_FOG",
+    Penumbra = "ENGINE_PENUMBRA",
+    Capture = "ENGINE_CAPTURE",
 }
 
 impl Feature {
@@ -60,7 +72,7 @@ impl Feature {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Features(u32);
+pub(crate) struct Features(u64);
 
 impl Features {
     pub fn named(name: &str) -> Option<Self> {
@@ -68,7 +80,7 @@ impl Features {
     }
 
     pub fn with(self, feature: Feature, is_on: bool) -> Self {
-        Self(self.0 | u32::from(is_on) << feature as u32)
+        Self(self.0 | u64::from(is_on) << feature as u32)
     }
 
     pub fn without(self, features: &[Feature]) -> Self {

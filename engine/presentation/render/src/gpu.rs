@@ -35,8 +35,12 @@ fn report(problems: &Mutex<Problems>, message: String) {
 
 impl Gpu {
     pub async fn open(adapter: wgpu::Adapter) -> Result<Self, RenderError> {
-        let required_features =
-            adapter.features() & (wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::DEPTH32FLOAT_STENCIL8);
+        let required_features = adapter.features()
+            & (wgpu::Features::TIMESTAMP_QUERY
+                | wgpu::Features::DEPTH32FLOAT_STENCIL8
+                | wgpu::Features::TEXTURE_COMPRESSION_BC
+                | wgpu::Features::TEXTURE_COMPRESSION_ETC2
+                | wgpu::Features::TEXTURE_COMPRESSION_ASTC);
         let descriptor =
             wgpu::DeviceDescriptor { required_features, required_limits: adapter.limits(), ..Default::default() };
         let (device, queue) = adapter.request_device(&descriptor).await.map_err(RenderError::device)?;
@@ -50,10 +54,14 @@ impl Gpu {
         Ok(Self { anisotropy: 1, adapter, device, queue, is_webgpu, problems, loss })
     }
 
+    pub fn computes(&self) -> bool {
+        self.adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
+    }
+
     pub fn is_weak(&self) -> bool {
-        let computes = self.adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS);
         // WebGL never computes, however strong the adapter behind it.
-        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu || !computes && !cfg!(target_arch = "wasm32")
+        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+            || !self.computes() && !cfg!(target_arch = "wasm32")
     }
 
     pub fn stencil_format(&self) -> wgpu::TextureFormat {

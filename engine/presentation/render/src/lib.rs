@@ -9,6 +9,7 @@
 
 mod adapters;
 mod cache;
+mod clusters;
 mod eye;
 mod features;
 mod gpu;
@@ -28,6 +29,7 @@ mod timing;
 mod uniforms;
 mod window;
 
+use crate::plan::Pace;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -84,6 +86,9 @@ pub struct Statistics {
     pub passes: Vec<(Name, Duration)>,
 }
 
+/// A picture whose passes mix frames is drawn so many times.
+const FRAMES_TO_SETTLE: usize = 8;
+
 pub struct Renderer {
     gpu: Gpu,
     store: Store,
@@ -119,6 +124,10 @@ impl Renderer {
         self.gpu.is_weak()
     }
 
+    pub fn can_run(&self, schedule: &Schedule) -> bool {
+        self.gpu.computes() || !schedule.is_beyond_webgl()
+    }
+
     pub fn statistics(&self) -> &Statistics {
         &self.statistics
     }
@@ -131,7 +140,8 @@ impl Renderer {
 
     /// Does all of [`Self::picture`] that is not wgpu's to do, so that tests can count what that takes.
     pub fn rehearse(&mut self, frame: &Frame, schedule: &Schedule, size: (u32, u32)) -> Result<(), String> {
-        let screen = self.store.targets.get(&self.gpu, Purpose::Picture, size.into(), targets::COLOR, 1);
+        let screen =
+            self.store.targets.get(&self.gpu, Purpose::Picture, targets::Shape::flat(size.into(), targets::COLOR));
         self.plan.make(&self.gpu, &mut self.store, &mut self.stages, frame, schedule, &[(Output::Screen, screen)])
     }
 
@@ -147,9 +157,17 @@ impl Renderer {
         if size.min_element() == 0 || size.max_element() > most {
             return Err(RenderError::Device(format!("a picture is 1 to {most} pixels wide and high")));
         }
-        let screen = self.store.targets.get(&self.gpu, Purpose::Picture, size, targets::COLOR, 1);
-        let drawn = self.draw(frame, schedule, &[(Output::Screen, screen.clone())]);
-        let picture = drawn.and_then(|()| self.gpu.read(screen.view.texture()));
+        self.store.forget_past();
+        let draw = |renderer: &mut Self| {
+            let screen =
+                renderer.store.targets.get(&renderer.gpu, Purpose::Picture, targets::Shape::flat(size, targets::COLOR));
+            renderer.draw(frame, schedule, &[(Output::Screen, screen.clone())], Pace::Exact).map(|()| screen)
+        };
+        let mut drawn = draw(self);
+        for _ in 1..if self.store.has_past() { FRAMES_TO_SETTLE } else { 1 } {
+            drawn = drawn.and_then(|_| draw(self));
+        }
+        let picture = drawn.and_then(|screen| self.gpu.read(screen.view.texture()));
         self.gpu.loss.get().map_or(picture, |why| Err(RenderError::Lost(why.clone())))
     }
 
@@ -158,7 +176,9 @@ impl Renderer {
         frame: &Frame,
         schedule: &Arc<Schedule>,
         outputs: &[(Output, Attachment)],
+        pace: Pace,
     ) -> Result<(), RenderError> {
+        self.plan.pace = pace;
         let outcome = match self.run(frame, schedule, outputs) {
             Ok(()) => {
                 self.last_good = Some(schedule.clone());
@@ -181,7 +201,8 @@ impl Renderer {
         let timer = gpu.checked(|| {
             plan.make(gpu, store, stages, frame, schedule, outputs)?;
             buffers.submit(gpu, plan, frame.measures)
-        })??;
+        });
+        let timer = timer.flatten().inspect_err(|_| store.probes.forget())?;
         let (preparing, (draw_calls, instances)) = (began.elapsed(), plan.counts());
         let passes = timer.map(|timer| timer.read(gpu, &plan.steps)).unwrap_or_default();
         self.statistics = Statistics { draw_calls, instances, preparing, passes };

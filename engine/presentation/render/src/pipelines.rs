@@ -1,5 +1,7 @@
 //! One GPU pipeline for each program and state in use, with the layout that the program's reflection gives.
 
+use crate::targets::Attachment;
+use lindwurm_shader::Storage;
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -22,9 +24,19 @@ pub(crate) type Constants = smallvec::SmallVec<[(usize, u32); 4]>;
 /// What a step draws into.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Formats {
-    pub color: Option<TextureFormat>,
+    pub colors: [Option<TextureFormat>; 4],
     pub depth: Option<TextureFormat>,
     pub samples: u32,
+}
+
+impl Formats {
+    pub fn of(colors: &[Attachment], depth: Option<&Attachment>, samples: u32) -> Self {
+        Self {
+            colors: std::array::from_fn(|at| colors.get(at).map(|color| color.format)),
+            depth: depth.map(|depth| depth.format),
+            samples,
+        }
+    }
 }
 
 /// Everything about a draw that is fixed when its pipeline is made.
@@ -48,6 +60,7 @@ struct Compiled {
     /// Those that the program declares; others make no difference to it.
     features: Features,
     variants: FxHashMap<Variant, Result<wgpu::RenderPipeline, String>>,
+    computing: Option<(Constants, Result<wgpu::ComputePipeline, String>)>,
 }
 
 pub(crate) struct Pipelines {
@@ -63,10 +76,18 @@ fn texture(sample_type: TextureSampleType, dimension: Dimension) -> BindingType 
     BindingType::Texture { sample_type, view_dimension: view_dimension(dimension), multisampled: false }
 }
 
-fn group_layout(gpu: &Gpu, types: impl Iterator<Item = (u32, BindingType)>) -> wgpu::BindGroupLayout {
-    let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
-    let entries: Vec<_> =
-        types.map(|(binding, ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }).collect();
+fn group_layout(
+    gpu: &Gpu,
+    stages: wgpu::ShaderStages,
+    types: impl Iterator<Item = (u32, BindingType)>,
+) -> wgpu::BindGroupLayout {
+    let entry = |(binding, ty)| {
+        // Not every device that computes has storage for its vertex stage.
+        let is_storage = matches!(ty, BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { .. }, .. });
+        let visibility = if is_storage { stages - wgpu::ShaderStages::VERTEX } else { stages };
+        wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
+    };
+    let entries: Vec<_> = types.map(entry).collect();
     gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
 }
 
@@ -79,7 +100,9 @@ impl Pipelines {
             texture(TextureSampleType::Float { filterable: true }, Dimension::Cube),
             SAMPLER,
         ];
-        Self { view_layout: group_layout(gpu, (0..).zip(view)), compiled: Cache::default() }
+        let mut stages = wgpu::ShaderStages::VERTEX_FRAGMENT;
+        stages.set(wgpu::ShaderStages::COMPUTE, gpu.computes());
+        Self { view_layout: group_layout(gpu, stages, (0..).zip(view)), compiled: Cache::default() }
     }
 
     pub fn end_frame(&mut self) {
@@ -93,6 +116,31 @@ impl Pipelines {
 
     pub fn group_layout(&mut self, gpu: &Gpu, program: &Arc<Program>) -> Result<wgpu::BindGroupLayout, String> {
         Ok(self.compiled(gpu, program)?.group_layout.clone())
+    }
+
+    pub fn computing(
+        &mut self,
+        gpu: &Gpu,
+        program: &Arc<Program>,
+        given: &Constants,
+    ) -> Result<wgpu::ComputePipeline, String> {
+        let compiled = self.compiled(gpu, program)?;
+        if let Some((_, known)) = compiled.computing.as_ref().filter(|(known, _)| known == given) {
+            return known.clone();
+        }
+        let constants: Vec<_> = given_constants(program, given).collect();
+        let create = || {
+            gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(program.path()),
+                layout: Some(&compiled.layout),
+                module: &compiled.vertex,
+                entry_point: Some(&program.vertex.entry_point),
+                compilation_options: wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() },
+                cache: None,
+            })
+        };
+        let made = gpu.checked(create).map_err(|why| refused(program, &why));
+        compiled.computing.insert((given.clone(), made)).1.clone()
     }
 
     pub fn get(
@@ -116,6 +164,10 @@ impl Pipelines {
         }
         compiled.variants.entry(variant).or_insert(made).clone()
     }
+}
+
+fn given_constants<'a>(program: &'a Program, given: &'a Constants) -> impl Iterator<Item = (&'a str, f64)> {
+    given.iter().map(|&(place, bits)| (&*program.interface.constants[place].key, f32::from_bits(bits).into()))
 }
 
 fn refused(program: &Program, why: &str) -> String {
@@ -155,7 +207,26 @@ fn compile(gpu: &Gpu, view_layout: &wgpu::BindGroupLayout, program: &Program) ->
         .loaded_textures()
         .next()
         .map(|_| (NEAREST_BINDING, BindingType::Sampler(SamplerBindingType::NonFiltering)));
-    let group_layout = group_layout(gpu, blocks.chain(textures).chain(samplers).chain(nearest));
+    let storage = interface.storage.iter().map(|slot| {
+        (
+            slot.binding,
+            match slot.kind {
+                Storage::Buffer { is_written, .. } => BindingType::Buffer {
+                    ty: wgpu::BufferBindingType::Storage { read_only: !is_written },
+                    has_dynamic_offset: false,
+                    min_binding_size: None,
+                },
+                Storage::Image => BindingType::StorageTexture {
+                    access: wgpu::StorageTextureAccess::WriteOnly,
+                    format: crate::targets::HDR,
+                    view_dimension: wgpu::TextureViewDimension::D2,
+                },
+            },
+        )
+    });
+    let stages =
+        if program.workgroup.is_some() { wgpu::ShaderStages::COMPUTE } else { wgpu::ShaderStages::VERTEX_FRAGMENT };
+    let group_layout = group_layout(gpu, stages, blocks.chain(textures).chain(samplers).chain(nearest).chain(storage));
     let module = |stage: &Stage| {
         let source = shader_source(gpu, stage, interface);
         gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(program.path()), source })
@@ -174,6 +245,7 @@ fn compile(gpu: &Gpu, view_layout: &wgpu::BindGroupLayout, program: &Program) ->
         vertex,
         features: features.fold(Features::default(), Features::union),
         variants: FxHashMap::default(),
+        computing: None,
     }
 }
 
@@ -190,8 +262,7 @@ fn create(gpu: &Gpu, compiled: &Compiled, program: &Program, variant: &Variant) 
         let is_on = variant.features.among(Features::named(constant.name.as_str())?) != Features::default();
         Some((&*constant.key, f64::from(is_on)))
     });
-    let given = variant.constants.iter().map(|&(place, bits)| (&*declared[place].key, f32::from_bits(bits).into()));
-    let constants: Vec<_> = features.chain(given).collect();
+    let constants: Vec<_> = features.chain(given_constants(program, &variant.constants)).collect();
     let options = || wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
     let buffer = |stride: usize, step_mode, attributes| {
         Some(wgpu::VertexBufferLayout { array_stride: stride as u64, step_mode, attributes })
@@ -204,10 +275,13 @@ fn create(gpu: &Gpu, compiled: &Compiled, program: &Program, variant: &Variant) 
         ),
         Role::Interface => (vec![per_instance(QUAD)], wgpu::PrimitiveTopology::TriangleStrip),
         Role::Effect => (vec![per_instance(&QUAD[..3])], wgpu::PrimitiveTopology::TriangleStrip),
-        Role::Screen => (Vec::new(), wgpu::PrimitiveTopology::TriangleList),
+        Role::Screen | Role::Compute => (Vec::new(), wgpu::PrimitiveTopology::TriangleList),
     };
-    let targets: Vec<_> =
-        variant.formats.color.iter().map(|&format| Some(states::color_target(state, format))).collect();
+    let target = |(number, &format): (usize, &TextureFormat)| {
+        let state = PassState { color_writes: state.color_writes && number < program.output_count(), ..*state };
+        Some(states::color_target(&state, format))
+    };
+    let targets: Vec<_> = variant.formats.colors.iter().flatten().enumerate().map(target).collect();
     let fragment = program.fragment.as_ref().zip(compiled.fragment.as_ref()).filter(|_| variant.shades);
     gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: Some(program.path()),

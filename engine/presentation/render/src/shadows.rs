@@ -84,7 +84,7 @@ impl Shadows {
                 LightKind::Spot { angle, .. } => smallvec![cone(light, direction(light), angle, texels)],
                 LightKind::Flat { .. } => smallvec![],
                 LightKind::Point { .. } => CUBE_FACES.map(|face| cone(light, face, 90.0, texels)).into(),
-                LightKind::Directional { shadow_distance } => {
+                LightKind::Directional { shadow_distance, .. } => {
                     let ends = ends.iter().map(|share| share * shadow_distance.max(1.0));
                     self::cascades(direction(light), ends, &eyes[eye], spheres, texels)
                 }
@@ -102,7 +102,7 @@ impl Shadows {
     /// Adds their tiles to the lights of `eyes[eye]`, and says what programs need in order to apply them.
     pub fn describe(&self, frame: &Frame, eyes: &[Eye], eye: usize, view: &mut ViewUniforms) -> Features {
         let (mut features, mut next_tile) = (Features::default(), 0);
-        for (slot, &index) in eyes[eye].lights.iter().enumerate() {
+        for (slot, &index) in eyes[eye].lights.iter().take(MAX_LIGHTS).enumerate() {
             let (owner, first_tile) = (Owner::new(frame, index, eye), next_tile);
             for tile in self.tiles.iter().filter(|tile| tile.owner == owner) {
                 let (view_projection, corner) = (tile.projection * tile.view, tile.viewport.xy());
@@ -115,11 +115,13 @@ impl Shadows {
             let light = &mut view.lights[slot];
             light.first_tile = first_tile as u32;
             light.tile_count = (next_tile - first_tile) as u32;
-            if let LightKind::Directional { shadow_distance } = frame.lights[index].kind {
+            if let LightKind::Directional { shadow_distance, shadow_softness } = frame.lights[index].kind {
                 let next_begins =
                     |at: usize| self.cascade_ends.get(at).filter(|&&end| end < 1.0).map_or(1e20, |end| *end);
                 light.cascade_ends =
                     Vec4::new(next_begins(0), next_begins(1), 1.0, 0.0) * shadow_distance.clamp(1.0, 1e9);
+                light.cascade_ends.w = shadow_softness;
+                features = features.with(Feature::Penumbra, slot == 0 && shadow_softness > 0.0);
             }
             let is_sun = slot == 0 && owner.eye.is_some();
             features =

@@ -1,8 +1,11 @@
 //! Where a frame's instances are, and which of them a view holds, in groups that draw alike.
 
+use crate::eye::Eye;
+use crate::plan::Pace;
+use lindwurm_frame::Mesh;
 use std::ops::Range;
 
-use glam::{Mat4, Vec3};
+use glam::Mat4;
 use glam_simd::{Affine3A, Vec3A, Vec3Swizzles, Vec4};
 use lindwurm_base::{SHARE, on_all_cores};
 use lindwurm_frame::{Frame, Instance, Model};
@@ -17,12 +20,14 @@ pub(crate) struct Group {
     pub mirrored: bool,
     /// Their tints are see-through.
     pub fades: bool,
+    /// Into the mesh's levels of detail.
+    pub level: Option<usize>,
     /// Into [`Selection::members`].
     pub members: Range<usize>,
 }
 
-/// A group's number is its model's times this, plus its two flags.
-const GROUPS_OF_A_MODEL: usize = 4;
+/// A group's number is its model's times this, plus its two flags, plus four times its level of detail from 1.
+const GROUPS_OF_A_MODEL: usize = 4 * (1 + Mesh::MOST_LEVELS);
 
 #[derive(Default)]
 pub(crate) struct Selection {
@@ -30,6 +35,8 @@ pub(crate) struct Selection {
     /// Instances, group by group, each group's in the frame's order.
     pub members: Vec<u32>,
     seen: Vec<u64>,
+    /// By instance that is seen.
+    levels: Vec<u8>,
     /// By group: how many it has, and then where its next member goes.
     tally: Vec<usize>,
 }
@@ -39,31 +46,61 @@ pub(crate) struct Stage {
     /// By instance: the centre and radius of its bounds in the world, and its group.
     pub spheres: Vec<Vec4>,
     groups: Vec<u32>,
-    /// By model: the sphere around its mesh, and whether it faces the camera.
-    local: Vec<(Vec4, bool)>,
+    /// By model.
+    local: Vec<Local>,
     index: Index,
 }
 
-fn local_sphere(frame: &Frame, model: &Model) -> (Vec4, bool) {
-    let (low, high) = match model.posed.clone() {
-        Some(posed) => frame.posed[posed]
-            .iter()
-            .fold((Vec3::MAX, Vec3::MIN), |(low, high), vertex| (low.min(vertex.position), high.max(vertex.position))),
-        None => (model.mesh.bounds().min, model.mesh.bounds().max),
-    };
-    let materials = || frame.submesh_materials[model.materials.clone()].iter().map(|&at| &frame.materials[at as usize]);
-    let margin = materials().map(|material| material.margin).fold(0.0, f32::max);
-    let (center, radius) = ((low + high) / 2.0, low.distance(high) / 2.0 + margin);
-    if materials().any(|material| material.billboard) {
-        (Vec4::W * (center.length() + radius), true)
-    } else {
-        (center.extend(radius).to_array().into(), false)
+struct Local {
+    /// Around the mesh at rest, with the margin.
+    sphere: Vec4,
+    margin: f32,
+    is_billboard: bool,
+    is_posed: bool,
+    /// Of each level of detail, as a share of the sphere's radius.
+    errors: [f32; Mesh::MOST_LEVELS],
+}
+
+impl Local {
+    fn new(frame: &Frame, model: &Model, simplifies: Option<Pace>) -> Self {
+        let materials =
+            || frame.submesh_materials[model.materials.clone()].iter().map(|&at| &frame.materials[at as usize]);
+        let (bounds, margin) = (model.mesh.bounds(), materials().map(|material| material.margin).fold(0.0, f32::max));
+        let sphere: Vec4 = bounds.center().extend(bounds.size().length() / 2.0 + margin).to_array().into();
+        // A program of the game's own may need the vertices of a flat surface.
+        let is_plain = || {
+            materials().flat_map(|material| &frame.passes[material.passes.clone()]).all(|pass| pass.program.is_none())
+        };
+        let levels = match simplifies.filter(|_| model.may_be_simplified && is_plain()) {
+            Some(Pace::Live) => model.mesh.levels_at_hand(),
+            Some(Pace::Exact) => model.mesh.levels(),
+            None => &[],
+        };
+        let errors =
+            std::array::from_fn(|level| levels.get(level).map_or(f32::INFINITY, |level| level.error / sphere.w));
+        Self {
+            sphere,
+            margin,
+            is_billboard: materials().any(|material| material.billboard),
+            is_posed: model.is_posed,
+            errors,
+        }
     }
 }
 
 /// An instance's sphere and group.
 #[inline(always)]
-fn placed(instance: &Instance, (local, is_billboard): (Vec4, bool)) -> (Vec4, u32) {
+fn placed(
+    frame: &Frame,
+    instance: &Instance,
+    &Local { sphere: mut local, margin, is_billboard, is_posed, .. }: &Local,
+) -> (Vec4, u32) {
+    if is_posed {
+        local = Vec4::from(frame.poses[instance.pose()].to_array()) + Vec4::W * margin;
+    }
+    if is_billboard {
+        local = Vec4::W * (local.truncate().length() + local.w);
+    }
     let world = Affine3A::from_cols_array_2d(&instance.world.to_cols_array_2d());
     let rows = world.matrix3.transpose();
     let (x, y, z) = (rows.x_axis, rows.y_axis, rows.z_axis);
@@ -78,19 +115,28 @@ fn placed(instance: &Instance, (local, is_billboard): (Vec4, bool)) -> (Vec4, u3
 }
 
 impl Stage {
-    pub fn set(&mut self, frame: &Frame) {
+    pub fn set(&mut self, frame: &Frame, pace: Pace) {
+        let simplifies = frame.cameras.iter().any(|camera| camera.detail_error > 0.0).then_some(pace);
         self.local.clear();
-        self.local.extend(frame.models.iter().map(|model| local_sphere(frame, model)));
+        self.local.extend(frame.models.iter().map(|model| Local::new(frame, model, simplifies)));
         let Self { spheres, groups, local, index } = self;
         spheres.resize(frame.instances.len(), NOWHERE);
         groups.resize(frame.instances.len(), 0);
         on_all_cores(frame.instances.len(), || {
             let each = (&frame.instances, &mut *spheres, groups).into_par_iter().with_min_len(SHARE);
             each.for_each(|(instance, sphere, group)| {
-                (*sphere, *group) = placed(instance, local[instance.model as usize]);
+                (*sphere, *group) = placed(frame, instance, &local[instance.model as usize]);
             });
             index.update(spheres);
         });
+    }
+
+    /// How many levels of detail are fine enough for the eye.
+    fn level(&self, instance: usize, eye: &Eye) -> u8 {
+        let (sphere, local) = (self.spheres[instance], &self.local[self.groups[instance] as usize / GROUPS_OF_A_MODEL]);
+        let distance = eye.position.distance(sphere.truncate().to_array().into()) - sphere.w;
+        let allowed = eye.camera.detail_error * eye.pixel_metres(distance) / sphere.w;
+        local.errors.iter().take_while(|&&error| error < allowed).count() as u8
     }
 
     /// Selects the instances in a view whose models are `wanted`, at their level of detail for the `eye`.
@@ -98,11 +144,12 @@ impl Stage {
         &self,
         frame: &Frame,
         view_projection: Mat4,
-        eye: Vec3,
+        eye: &Eye,
         wanted: impl Fn(&Model) -> bool,
         into: &mut Selection,
     ) {
-        let Selection { groups, members, seen, tally } = into;
+        let Selection { groups, members, seen, levels, tally } = into;
+        levels.resize(self.spheres.len(), 0);
         seen.clear();
         seen.resize(self.spheres.len().div_ceil(64), 0);
         tally.clear();
@@ -111,13 +158,14 @@ impl Stage {
             let (found, group) = (found as usize, self.groups[found as usize] as usize);
             let model = &frame.models[group / GROUPS_OF_A_MODEL];
             let is_in_reach = || {
-                let distance = frame.instances[found].world.translation.distance(eye.into());
+                let distance = frame.instances[found].world.translation.distance(eye.position.into());
                 (model.distances.x..model.distances.y).contains(&distance)
             };
             let has_no_limits = model.distances.x <= 0.0 && model.distances.y == f32::INFINITY;
             if self.spheres[found].w >= 0.0 && wanted(model) && (has_no_limits || is_in_reach()) {
                 seen[found / 64] |= 1 << (found % 64);
-                tally[group] += 1;
+                levels[found] = if eye.camera.detail_error > 0.0 { self.level(found, eye) } else { 0 };
+                tally[group + 4 * usize::from(levels[found])] += 1;
             }
         });
         groups.clear();
@@ -129,6 +177,7 @@ impl Stage {
                 model: group / GROUPS_OF_A_MODEL,
                 mirrored: group & 1 != 0,
                 fades: group & 2 != 0,
+                level: (group % GROUPS_OF_A_MODEL / 4).checked_sub(1),
                 members,
             });
         }
@@ -137,7 +186,8 @@ impl Stage {
         for (first, &word) in (0..).step_by(64).zip(seen.iter()) {
             let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
             for member in rests.take_while(|&rest| rest != 0).map(|rest| first + rest.trailing_zeros()) {
-                let place = &mut tally[self.groups[member as usize] as usize];
+                let place =
+                    &mut tally[self.groups[member as usize] as usize + 4 * usize::from(levels[member as usize])];
                 members[*place] = member;
                 *place += 1;
             }

@@ -1,5 +1,8 @@
 //! Uploads a plan's data and records its draws.
 
+use crate::plan::{Attributes, Dispatch, Rendering, Work};
+use crate::textures::{LIST_WIDTH, list_texture};
+use lindwurm_base::Name;
 use std::num::NonZeroU64;
 
 use glam::Vec4;
@@ -8,7 +11,7 @@ use rustc_hash::FxHashMap;
 use wgpu::{BindingResource, BufferUsages};
 
 use crate::gpu::Gpu;
-use crate::plan::{BindGroup, Draw, Geometry, Plan, Resource, Step, Vertices, wgpu_color};
+use crate::plan::{BindGroup, Draw, Geometry, Plan, Resource, Vertices, wgpu_color};
 use crate::timing::Timer;
 
 /// The buffers that every frame refills.
@@ -16,6 +19,7 @@ pub(crate) struct Buffers {
     uniforms: wgpu::Buffer,
     instances: wgpu::Buffer,
     posed: wgpu::Buffer,
+    data: wgpu::TextureView,
     /// Those that the last frame used.
     groups: FxHashMap<BindGroup, wgpu::BindGroup>,
     numbered: Vec<(usize, wgpu::BindGroup)>,
@@ -29,13 +33,14 @@ impl Buffers {
             uniforms: buffer(BufferUsages::UNIFORM),
             instances,
             posed,
+            data: data_texture(gpu, 1),
             groups: FxHashMap::default(),
             numbered: Vec::new(),
         }
     }
 
     pub fn submit(&mut self, gpu: &Gpu, plan: &mut Plan, measures: bool) -> Result<Option<Timer>, String> {
-        let is_kept = plan.uniforms.len() as u64 <= self.uniforms.size();
+        let is_kept = !self.refill_data(gpu, &mut plan.data)? && plan.uniforms.len() as u64 <= self.uniforms.size();
         self.groups.retain(|group, _| is_kept && plan.groups.contains_key(group));
         refill(gpu, &mut self.uniforms, &plan.uniforms)?;
         let is_new = make_room(gpu, &mut self.instances, plan.instances.bytes())?;
@@ -52,11 +57,67 @@ impl Buffers {
         let timer = measures.then(|| Timer::new(gpu, plan.steps.len())).flatten();
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         for (number, step) in (0..).zip(&plan.steps) {
-            let mut pass = begin(&mut encoder, step, timer.as_ref().map(|timer| timer.around(number)));
-            self.record(&mut pass, &plan.draws[step.draws.clone()]);
+            let stamps = timer.as_ref().map(|timer| timer.around(number));
+            match &step.work {
+                Work::Render(rendering) => self.record(
+                    &mut begin(&mut encoder, step.name, rendering, stamps),
+                    &plan.draws[rendering.draws.clone()],
+                ),
+                Work::Compute(dispatch) => self.compute(&mut encoder, step.name, dispatch, stamps),
+            }
         }
         gpu.queue.submit([encoder.finish()]);
         Ok(timer)
+    }
+
+    /// Says whether that took a new texture.
+    fn refill_data(&mut self, gpu: &Gpu, data: &mut Attributes) -> Result<bool, String> {
+        const ROW: u32 = (LIST_WIDTH * size_of::<Vec4>()) as u32;
+        let rows = data.used().div_ceil(LIST_WIDTH) as u32;
+        if rows > gpu.max_side() {
+            return Err("there are too many poses, lights and probes for this device".to_owned());
+        }
+        let is_new = rows > self.data.texture().height();
+        if is_new {
+            self.data = data_texture(gpu, rows.next_power_of_two().min(gpu.max_side()));
+        }
+        data.hand_over(is_new, |offset, bytes| {
+            let origin = wgpu::Origin3d { x: 0, y: (offset / u64::from(ROW)) as u32, z: 0 };
+            let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(ROW), rows_per_image: None };
+            let size =
+                wgpu::Extent3d { width: LIST_WIDTH as u32, height: bytes.len() as u32 / ROW, depth_or_array_layers: 1 };
+            gpu.queue.write_texture(
+                wgpu::TexelCopyTextureInfo { origin, ..self.data.texture().as_image_copy() },
+                bytes,
+                layout,
+                size,
+            );
+        });
+        Ok(is_new)
+    }
+
+    fn compute(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        name: Name,
+        dispatch: &Dispatch,
+        stamps: Option<wgpu::RenderPassTimestampWrites>,
+    ) {
+        let Dispatch { zeroed, pipeline, view, inputs, groups: [x, y, z] } = dispatch;
+        for buffer in zeroed {
+            encoder.clear_buffer(buffer, 0, None);
+        }
+        let timestamp_writes = stamps.map(|it| wgpu::ComputePassTimestampWrites {
+            query_set: it.query_set,
+            beginning_of_pass_write_index: it.beginning_of_pass_write_index,
+            end_of_pass_write_index: it.end_of_pass_write_index,
+        });
+        let mut pass =
+            encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(name.bare()), timestamp_writes });
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, &self.numbered[view.group].1, &[view.offset]);
+        pass.set_bind_group(1, &self.numbered[inputs.group].1, &inputs.offsets());
+        pass.dispatch_workgroups(*x, *y, *z);
     }
 
     fn bind_group(&self, gpu: &Gpu, group: &BindGroup) -> wgpu::BindGroup {
@@ -69,6 +130,8 @@ impl Buffers {
                     size: NonZeroU64::new((*bytes).into()),
                 }),
                 Resource::Texture(view) => BindingResource::TextureView(view),
+                Resource::Data => BindingResource::TextureView(&self.data),
+                Resource::Buffer(buffer) => buffer.as_entire_binding(),
                 Resource::Sampler(sampler) => BindingResource::Sampler(sampler),
             },
         });
@@ -89,12 +152,7 @@ impl Buffers {
                 pass.set_viewport(x, y, width, height, 0.0, 1.0);
                 pass.set_bind_group(0, &groups[draw.view.group].1, &[draw.view.offset]);
             }
-            let offsets = [draw.inputs.material, draw.inputs.parameters.unwrap_or(0)];
-            pass.set_bind_group(
-                1,
-                &groups[draw.inputs.group].1,
-                &offsets[..1 + usize::from(draw.inputs.parameters.is_some())],
-            );
+            pass.set_bind_group(1, &groups[draw.inputs.group].1, &draw.inputs.offsets());
             if let Some(constant) = draw.blend_constant {
                 pass.set_blend_constant(wgpu_color(constant));
             }
@@ -123,6 +181,10 @@ impl Buffers {
     }
 }
 
+fn data_texture(gpu: &Gpu, rows: u32) -> wgpu::TextureView {
+    list_texture(gpu, vec![Vec4::ZERO; rows as usize * LIST_WIDTH])
+}
+
 /// Says whether that took a new buffer.
 fn make_room(gpu: &Gpu, buffer: &mut wgpu::Buffer, bytes: usize) -> Result<bool, String> {
     let needed = bytes as u64;
@@ -144,7 +206,8 @@ fn refill(gpu: &Gpu, buffer: &mut wgpu::Buffer, bytes: &[u8]) -> Result<(), Stri
 
 fn begin<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
-    step: &Step,
+    name: Name,
+    step: &Rendering,
     timestamp_writes: Option<wgpu::RenderPassTimestampWrites>,
 ) -> wgpu::RenderPass<'a> {
     fn keeping<T>(load: wgpu::LoadOp<T>) -> wgpu::Operations<T> {
@@ -153,13 +216,16 @@ fn begin<'a>(
     fn from_zero<T: Default>(clears: bool) -> wgpu::Operations<T> {
         keeping(if clears { wgpu::LoadOp::Clear(T::default()) } else { wgpu::LoadOp::Load })
     }
-    let color = step.color.as_ref().map(|(view, load)| {
+    if let Some((from, to)) = &step.copy {
+        encoder.copy_texture_to_texture(from.as_image_copy(), to.as_image_copy(), to.size());
+    }
+    let colors = step.colors.iter().map(|(view, load)| {
         let resolve_target = step.resolve.as_ref();
         Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target, ops: keeping(*load) })
     });
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        label: Some(step.name.bare()),
-        color_attachments: color.as_slice(),
+        label: Some(name.bare()),
+        color_attachments: &colors.collect::<smallvec::SmallVec<[_; 4]>>(),
         depth_stencil_attachment: step.depth.as_ref().map(|(depth, clears)| wgpu::RenderPassDepthStencilAttachment {
             view: &depth.view,
             depth_ops: Some(from_zero(*clears)),

@@ -1,5 +1,7 @@
 //! The GPU's copies of bitmaps, and the samplers that read them.
 
+use glam::Vec4;
+use lindwurm_assets::BlockFormat;
 use std::sync::Arc;
 
 use glam::{UVec2, UVec3};
@@ -27,6 +29,10 @@ pub(crate) enum Decoding {
 pub(crate) struct Sampling {
     pub crisp: bool,
     pub repeats: bool,
+}
+
+impl Sampling {
+    pub const SMOOTH: Self = Self { crisp: false, repeats: false };
 }
 
 #[derive(Default)]
@@ -58,7 +64,7 @@ impl Textures {
             wgpu::SamplerDescriptor { mag_filter: linear, min_filter: linear, compare, ..Default::default() };
         Self {
             white: [(Dimension::Flat, 1), (Dimension::Cube, 6), (Dimension::Volume, 1)].map(white),
-            no_shadows: Attachment::new(gpu, UVec2::ONE, targets::DEPTH, 1).view,
+            no_shadows: Attachment::new(gpu, targets::Shape::flat(UVec2::ONE, targets::DEPTH)).view,
             comparing: gpu.device.create_sampler(&comparing),
             bitmaps: Cache::default(),
             atlases: Cache::default(),
@@ -141,6 +147,8 @@ impl Textures {
     }
 }
 
+pub(crate) const LIST_WIDTH: usize = 1024;
+
 type Level = (Vec<u8>, UVec3);
 
 fn copy(gpu: &Gpu, bitmap: &Bitmap, dimension: Dimension, decoding: Decoding) -> wgpu::TextureView {
@@ -151,6 +159,9 @@ fn copy(gpu: &Gpu, bitmap: &Bitmap, dimension: Dimension, decoding: Decoding) ->
             .into_iter()
             .chain(smaller.map(|(texels, size)| (bytes(&texels), size)))
             .collect()
+    }
+    if let Some(view) = copy_blocks(gpu, bitmap, decoding) {
+        return view;
     }
     let as_halves = |texels: &[[f32; 3]]| {
         let channels = texels.iter().flat_map(|&[red, green, blue]| [red, green, blue, 1.0]);
@@ -168,6 +179,38 @@ fn copy(gpu: &Gpu, bitmap: &Bitmap, dimension: Dimension, decoding: Decoding) ->
         }
     };
     upload(gpu, dimension, format, &levels)
+}
+
+/// `None` if the device reads none of the file's formats, or the file lacks the mipmaps that keep a texture from glittering.
+fn copy_blocks(gpu: &Gpu, bitmap: &Bitmap, decoding: Decoding) -> Option<wgpu::TextureView> {
+    let format_of = |blocks| match blocks {
+        BlockFormat::Bc1 => TextureFormat::Bc1RgbaUnorm,
+        BlockFormat::Bc2 => TextureFormat::Bc2RgbaUnorm,
+        BlockFormat::Bc3 => TextureFormat::Bc3RgbaUnorm,
+        BlockFormat::Bc7 => TextureFormat::Bc7RgbaUnorm,
+        BlockFormat::Astc => TextureFormat::Astc { block: wgpu::AstcBlock::B4x4, channel: wgpu::AstcChannel::Unorm },
+        BlockFormat::Etc2 => TextureFormat::Etc2Rgba8Unorm,
+    };
+    let size = bitmap.size();
+    let compressed =
+        bitmap.compressed().filter(|_| bitmap.layout() == Layout::Flat && size.truncate() % 4 == UVec2::ZERO)?;
+    let blocks = compressed.blocks(|blocks| gpu.device.features().contains(format_of(blocks).required_features()))?;
+    let format = format_of(blocks.format);
+    let whole_blocks =
+        |level: u32| ((size.truncate() >> level).max(UVec2::ONE).map(|side| side.next_multiple_of(4))).extend(1);
+    let levels: Vec<_> = blocks.levels.into_iter().zip((0..=size.max_element().ilog2()).map(whole_blocks)).collect();
+    let is_whole = |(bytes, size): &Level| {
+        Some(bytes.len() as u32) == format.block_copy_size(None).map(|each| each * size.x * size.y / 16)
+    };
+    let format = if decoding == Decoding::AsStored { format } else { format.add_srgb_suffix() };
+    (levels.len() > 1 && levels.iter().all(is_whole)).then(|| upload(gpu, Dimension::Flat, format, &levels))
+}
+
+/// A list, folded into rows as `data.wgsl` reads it.
+pub(crate) fn list_texture(gpu: &Gpu, mut list: Vec<Vec4>) -> wgpu::TextureView {
+    list.resize(list.len().next_multiple_of(LIST_WIDTH), Vec4::ZERO);
+    let size = UVec3::new(LIST_WIDTH as u32, (list.len() / LIST_WIDTH) as u32, 1);
+    upload(gpu, Dimension::Flat, TextureFormat::Rgba32Float, &[(bytemuck::cast_slice(&list).to_vec(), size)])
 }
 
 pub(crate) fn view_dimension(dimension: Dimension) -> TextureViewDimension {
@@ -189,8 +232,9 @@ fn upload(gpu: &Gpu, dimension: Dimension, format: TextureFormat, levels: &[Leve
         texture_binding_view_dimension: Some(dimension),
     });
     for (mip_level, (bytes, size)) in (0..).zip(levels) {
-        let row = (bytes.len() / (size.y * size.z) as usize) as u32;
-        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row), rows_per_image: Some(size.y) };
+        let rows = size.y / format.block_dimensions().1;
+        let row = (bytes.len() / (rows * size.z) as usize) as u32;
+        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row), rows_per_image: Some(rows) };
         let level = wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() };
         gpu.queue.write_texture(level, bytes, layout, extent(*size));
     }

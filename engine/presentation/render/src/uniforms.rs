@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec2, Vec3, Vec4};
 use lindwurm_assets::Alpha;
+pub(crate) use lindwurm_frame::linear;
 use lindwurm_frame::{Instance, Material};
 
 pub(crate) const MAX_LIGHTS: usize = 64;
@@ -33,6 +34,24 @@ pub(crate) struct ViewUniforms {
     pub lights: [LightUniforms; MAX_LIGHTS],
     pub shadow_tiles: [TileUniforms; MAX_SHADOW_TILES],
     pub light_masks: [[u32; 2]; MASK_SIDE * MASK_SIDE],
+    pub previous_view_projection: Mat4,
+    pub viewport: Vec4,
+    pub height_fog: Vec3,
+    pub level: u32,
+    pub data: DataPlaces,
+    pub jitter: Vec2,
+    pub age: u32,
+    pub level_count: u32,
+}
+
+/// Where things begin in the plan's data.
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub(crate) struct DataPlaces {
+    pub poses: u32,
+    pub clusters: u32,
+    pub light_grid: u32,
+    pub reflection_probes: u32,
 }
 
 const _: () = assert!(size_of::<ViewUniforms>() == lindwurm_shader::VIEW_BYTES as usize);
@@ -64,7 +83,7 @@ pub(crate) struct TileUniforms {
     pub padding: f32,
 }
 
-pub(crate) fn material_uniforms(material: &Material) -> [Vec4; 16] {
+pub(crate) fn material_uniforms(material: &Material) -> [Vec4; 18] {
     let (opacity, cutoff) = match material.alpha {
         Alpha::Ignored => (1.0, 0.0),
         Alpha::Cutoff(cutoff) => (material.diffuse_color.w, cutoff),
@@ -78,7 +97,14 @@ pub(crate) fn material_uniforms(material: &Material) -> [Vec4; 16] {
         material.map_repeat.extend(cutoff).extend(material.reflectivity),
         Vec4::new(material.bumpiness, material.occlusion, 0.0, 0.0),
     ];
-    let mut all = [Vec4::ZERO; 16];
+    let (mut all, finish) = ([Vec4::ZERO; 18], material.finish);
+    all[16] = Vec4::new(
+        finish.glass.min(1.0),
+        finish.glass_thickness,
+        finish.refractive_index.max(1.0),
+        finish.clear_coat.min(1.0),
+    );
+    all[17] = finish.glass_filter.extend(finish.clear_coat_roughness);
     all[..plain.len()].copy_from_slice(&plain);
     for (rows, placed) in
         all[plain.len()..].as_chunks_mut().0.iter_mut().zip(material.placements.iter().flat_map(|all| all.iter()))
@@ -97,8 +123,4 @@ pub(crate) fn material_uniforms(material: &Material) -> [Vec4; 16] {
 pub(crate) fn instance_attributes(instance: &Instance) -> [Vec4; 5] {
     let rows = Mat4::from(instance.world).transpose();
     [rows.x_axis, rows.y_axis, rows.z_axis, instance.tint, instance.crop]
-}
-
-pub(crate) fn linear(srgb: Vec4) -> Vec3 {
-    srgb.truncate().map(|c| if c > 0.04045 { ((c.min(100.0) + 0.055) / 1.055).powf(2.4) } else { c.max(0.0) / 12.92 })
 }

@@ -1,5 +1,6 @@
 //! Draws into windows, and finds another device when one fails.
 
+use crate::plan::Pace;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
@@ -177,14 +178,14 @@ fn draw<W: Handle>(
             let view = texture
                 .texture
                 .create_view(&wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() });
-            outputs.push((screen.output, Attachment { readable: view.clone(), view, format, size }));
+            outputs.push((screen.output, Attachment::of_window(view, format, size)));
             textures.push(texture);
         }
     }
     if outputs.is_empty() {
         return Ok(Shown::Skipped);
     }
-    renderer.draw(frame, schedule, &outputs)?;
+    renderer.draw(frame, schedule, &outputs, Pace::Live)?;
     if outputs[0].0 == Output::Screen {
         announce();
     }

@@ -3,6 +3,8 @@
 //! This crate's Rust API is internal to Lindwurm.
 
 mod legacy;
+mod merging;
+mod posing;
 mod reflect;
 mod source;
 mod stages;
@@ -20,7 +22,8 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 pub use legacy::MAX_UNITS;
 pub use reflect::{
-    Constant, Dimension, Interface, MATERIAL_BYTES, MAX_PARAMETER_BYTES, Parameter, TextureSlot, VIEW_BYTES,
+    Constant, Dimension, Interface, MATERIAL_BYTES, MAX_PARAMETER_BYTES, MAX_TEXTURES, Parameter, Storage, StorageSlot,
+    TextureSlot, VIEW_BYTES,
 };
 use source::{Includes, Source};
 pub use stages::Role;
@@ -41,11 +44,16 @@ pub enum Language {
 /// A program that passed naga's validation and uses only what the renderer binds.
 pub struct Program {
     pub language: Language,
+    /// Or the compute function, if it has a `workgroup`.
     pub vertex: Stage,
     pub fragment: Option<Stage>,
     pub interface: Interface,
     /// Whether its own code, and not only the engine's, drops pixels.
     pub discards: bool,
+    /// Whether it skins and morphs its vertices itself.
+    pub poses: bool,
+    pub workgroup: Option<[u32; 3]>,
+    merged: Mutex<Vec<(u32, Arc<Program>)>>,
     source: Arc<Source>,
     /// By their preprocessor names.
     variants: Mutex<Vec<(Vec<String>, Compiled)>>,
@@ -123,7 +131,25 @@ fn build(language: Language, source: Arc<Source>, defines: &[String]) -> Compile
         .unwrap_or_else(|_| Err(Flaw::nowhere("the shader compiler failed on this program")))
         .map_err(|flaw| source.error(flaw))?;
     let discards = source.own_code_has("discard");
-    Ok(Arc::new(Program { language, vertex, fragment, interface, discards, source, variants: Mutex::default() }))
+    let poses = interface.textures.iter().any(|slot| slot.name.as_str() == "engine_mesh");
+    let computing = vertex
+        .module
+        .entry_points
+        .iter()
+        .find(|entry| entry.name == vertex.entry_point && entry.stage == ShaderStage::Compute);
+    let workgroup = computing.map(|entry| entry.workgroup_size);
+    Ok(Arc::new(Program {
+        poses,
+        workgroup,
+        merged: Mutex::default(),
+        language,
+        vertex,
+        fragment,
+        interface,
+        discards,
+        source,
+        variants: Mutex::default(),
+    }))
 }
 
 struct Stages {
@@ -153,6 +179,7 @@ fn wgsl_stages(source: &Source) -> Result<Stages, Flaw> {
         at: error.labels().find_map(|(span, _)| span.to_range()),
         message: error.message().to_owned(),
     })?;
+    posing::pose_vertices(&mut module);
     reflect::assign_bindings(&mut module);
     let (module, mut interface) = (Arc::new(module), Interface::default());
     check(&module, &mut interface)?;
@@ -165,7 +192,14 @@ fn wgsl_stages(source: &Source) -> Result<Stages, Flaw> {
             (entry, _) => Ok(entry.map(|entry| Stage { module: module.clone(), entry_point: entry.name.clone() })),
         }
     };
-    let vertex = stage(ShaderStage::Vertex, "@vertex")?.ok_or_else(|| {
+    let vertex = stage(ShaderStage::Vertex, "@vertex")?;
+    if vertex.is_none()
+        && let Some(vertex) = stage(ShaderStage::Compute, "@compute")?
+    {
+        stages::check_workgroup(&module)?;
+        return Ok(Stages { vertex, fragment: None, interface });
+    }
+    let vertex = vertex.ok_or_else(|| {
         Flaw::nowhere(
             "the program has no `@vertex` function: write one, or include \
              `builtin/shaders/model.wgsl` for a surface or `builtin/shaders/screen.wgsl` for a screen pass",
@@ -188,7 +222,24 @@ fn check(module: &naga::Module, interface: &mut Interface) -> Result<(), Flaw> {
         }
     })?;
     // Drivers hang or crash over a huge variable, and say nothing.
-    if let Some((ty, _)) = module.types.iter().find(|(_, ty)| ty.inner.size(module.to_ctx()) > MAX_VALUE_BYTES) {
+    let is_local = |ty| {
+        module
+            .functions
+            .iter()
+            .map(|it| it.1)
+            .chain(module.entry_points.iter().map(|it| &it.function))
+            .any(|it| it.local_variables.iter().any(|local| local.1.ty == ty))
+    };
+    let is_stored = |ty| {
+        module
+            .global_variables
+            .iter()
+            .any(|(_, it)| it.ty == ty && matches!(it.space, naga::AddressSpace::Storage { .. }))
+            && !is_local(ty)
+    };
+    if let Some((ty, _)) =
+        module.types.iter().find(|&(handle, ty)| ty.inner.size(module.to_ctx()) > MAX_VALUE_BYTES && !is_stored(handle))
+    {
         let locals = module.functions.iter().map(|it| it.1).chain(module.entry_points.iter().map(|it| &it.function));
         let mut spans = locals.flat_map(|it| {
             it.local_variables.iter().filter(|local| local.1.ty == ty).map(|local| it.local_variables.get_span(local.0))

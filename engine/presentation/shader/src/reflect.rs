@@ -10,12 +10,15 @@ use naga::{AddressSpace, GlobalVariable, ImageClass, ImageDimension, Module, Res
 use crate::Flaw;
 
 /// The size of `View` in `view.wgsl`.
-pub const VIEW_BYTES: u32 = 12_672;
+pub const VIEW_BYTES: u32 = 12_800;
 /// The size of `Material` in `vertex.wgsl`.
-pub const MATERIAL_BYTES: u32 = 256;
+pub const MATERIAL_BYTES: u32 = 288;
 pub const MAX_PARAMETER_BYTES: u32 = 4096;
 /// Every device can bind 16 textures and 16 samplers, and the view has two of each.
-const MAX_TEXTURES: usize = 14;
+pub const MAX_TEXTURES: usize = 14;
+/// The renderer gives these itself. A program reads them only where they are there.
+const ENGINE_TEXTURES: [&str; 5] =
+    ["engine_data", "engine_mesh", "engine_reflections", "engine_screen", "flat_shadows"];
 
 /// What a program asks for. Only what its stages use is listed.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +29,7 @@ pub struct Interface {
     pub constants: Vec<Constant>,
     pub textures: Vec<TextureSlot>,
     pub samplers: Vec<SamplerSlot>,
+    pub storage: Vec<StorageSlot>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,6 +72,40 @@ pub struct TextureSlot {
 #[derive(Clone, Copy, Debug)]
 pub struct SamplerSlot {
     pub binding: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct StorageSlot {
+    pub name: Name,
+    pub binding: u32,
+    pub kind: Storage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Storage {
+    /// It has at least so many bytes.
+    Buffer { is_written: bool, bytes: u32 },
+    /// Of 16-bit floats, which is only written.
+    Image,
+}
+
+impl TextureSlot {
+    pub fn is_the_engines(&self) -> bool {
+        ENGINE_TEXTURES.contains(&self.name.as_str())
+    }
+}
+
+fn storage(module: &Module, global: &GlobalVariable) -> Option<Storage> {
+    let class = ImageClass::Storage { format: naga::StorageFormat::Rgba16Float, access: naga::StorageAccess::STORE };
+    match (global.space, &module.types[global.ty].inner) {
+        (AddressSpace::Storage { access }, ty) => Some(Storage::Buffer {
+            is_written: access.contains(naga::StorageAccess::STORE),
+            bytes: ty.size(module.to_ctx()),
+        }),
+        (_, ty) => {
+            (*ty == TypeInner::Image { dim: ImageDimension::D2, arrayed: false, class }).then_some(Storage::Image)
+        }
+    }
 }
 
 const ENGINE_BINDINGS: [(&str, u32, u32); 6] = [
@@ -134,6 +172,10 @@ impl Interface {
                     self.add_block(module, global, binding).map_err(flaw)?;
                     continue;
                 }
+                (_, binding) if let Some(kind) = storage(module, global) => {
+                    self.storage.push(StorageSlot { name: Name::new(name), binding, kind });
+                    continue;
+                }
                 (_, binding) if is_plain_sampler => {
                     self.samplers.retain(|known| known.binding != binding);
                     self.samplers.push(SamplerSlot { binding });
@@ -143,7 +185,8 @@ impl Interface {
                     let dimension = sampled_dimension(ty).ok_or_else(|| {
                         flaw(format!(
                             "nothing can be given to `{name}`: a program may have one `var<uniform>`, samplers, and \
-                             textures that are `texture_2d<f32>`, `texture_cube<f32>` or `texture_3d<f32>`"
+                             textures that are `texture_2d<f32>`, `texture_cube<f32>` or `texture_3d<f32>`; that of a pass also `var<storage>` and \
+                             `texture_storage_2d<rgba16float, write>`"
                         ))
                     })?;
                     let sampler = samplers.first().filter(|at| at.group == 1).map(|at| at.binding);
@@ -183,7 +226,7 @@ impl Interface {
             Some(_) => {}
             None => self.textures.push(slot),
         }
-        if self.textures.len() > MAX_TEXTURES {
+        if self.textures.iter().filter(|slot| !slot.is_the_engines()).count() > MAX_TEXTURES {
             return Err(format!("a program may use {MAX_TEXTURES} textures at most, and `shade` takes 8 of them"));
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! Checks a program's stages against each other, and against the vertices that the renderer gives.
 
+use crate::{Storage, StorageSlot};
 use naga::{Binding, Handle, ScalarKind, Type, TypeInner};
 
 use crate::{Flaw, Language, Program, Stage};
@@ -16,6 +17,7 @@ pub enum Role {
     /// Particles or lines.
     Effect,
     Interface,
+    Compute,
 }
 
 impl Program {
@@ -28,7 +30,21 @@ impl Program {
             Role::Effect => (3, "a particle or a line"),
             Role::Screen => (0, "a whole screen"),
             Role::Interface => (6, "the interface"),
+            Role::Compute if self.workgroup.is_some() => return Ok(()),
+            Role::Compute => return Err(format!("`{path}` needs a `@compute` function, and no `@vertex` function")),
         };
+        if self.workgroup.is_some() {
+            return Err(format!("`{path}` is a compute program, which cannot draw {what}"));
+        }
+        let is_read = |slot: &&StorageSlot| {
+            role == Role::Screen && matches!(slot.kind, Storage::Buffer { is_written: false, .. })
+        };
+        if let Some(slot) = self.interface.storage.iter().find(|slot| !is_read(slot)) {
+            return Err(format!(
+                "`{path}` cannot have `{}`: only a ComputePass writes storage, and only that or a ScreenPass reads it",
+                slot.name
+            ));
+        }
         if self.language == Language::LegacyGlsl && !matches!(role, Role::Model | Role::Shadow) {
             return Err(format!("`{path}` is a GLSL program, which can draw a model but not {what}"));
         }
@@ -39,15 +55,35 @@ impl Program {
         if role == Role::Model && self.vertex.inputs().is_empty() {
             return Err(format!("`{path}` takes no vertices; one for models includes `builtin/shaders/model.wgsl`"));
         }
-        let has_color = self.fragment.as_ref().is_some_and(|stage| {
-            let is_color = |ty: &TypeInner| is_float(ty) && ty.components() == Some(4);
-            matches!(stage.outputs()[..], [(0, ty)] if is_color(ty))
-        });
-        if role != Role::Shadow && !has_color {
+        if role != Role::Shadow && self.output_count() == 0 {
             return Err(format!("`{path}` needs a `@fragment` function that returns `@location(0) vec4f`"));
         }
         Ok(())
     }
+
+    /// How many colours its fragment function returns, at the locations from 0 on. Zero if it returns anything else.
+    pub fn output_count(&self) -> usize {
+        let outputs = self.fragment.as_ref().map(Stage::outputs).unwrap_or_default();
+        let is_color = |&(location, ty): &(u32, &TypeInner)| {
+            (location as usize) < outputs.len() && is_float(ty) && ty.components() == Some(4)
+        };
+        if outputs.iter().all(is_color) { outputs.len() } else { 0 }
+    }
+}
+
+/// Against what every device that computes can do.
+pub(crate) fn check_workgroup(module: &naga::Module) -> Result<(), Flaw> {
+    let is_too_large = |[x, y, z]: [u32; 3]| z > 64 || x.saturating_mul(y).saturating_mul(z) > 256;
+    if module
+        .entry_points
+        .iter()
+        .any(|entry| is_too_large(entry.workgroup_size) || entry.workgroup_size_overrides.is_some())
+    {
+        return Err(Flaw::nowhere(
+            "`@workgroup_size` takes plain numbers whose product is 256 at most, and 64 at most for the third",
+        ));
+    }
+    Ok(())
 }
 
 fn is_float(ty: &TypeInner) -> bool {

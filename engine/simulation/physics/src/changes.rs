@@ -17,7 +17,8 @@ pub enum Staleness {
 const PUSHES: &[Watch] = &[Watch(Change::Write("Body", &["velocity", "spin"]), Subject::Parent)];
 const PAUSES: &[Watch] = &[Watch(Change::Pause, Subject::Itself)];
 const MOVES: &[Watch] = &[Watch(Change::Move, Subject::Itself)];
-const REMAKES: &[Watch] = &[
+/// What gives an entity other colliders.
+pub const REMAKES: &[Watch] = &[
     Watch(Change::Life("Body"), Subject::Parent),
     Watch(Change::WriteExcept("Body", &["velocity", "spin"]), Subject::Parent),
     Watch(Change::Life("Collider"), Subject::Parent),
@@ -39,6 +40,7 @@ const JOINTS: &[Watch] = &[
     Watch(Change::Life("Joint"), Subject::Scene),
     Watch(Change::WriteExcept("Joint", &[]), Subject::Scene),
     Watch(Change::WriteExcept("AxisJoint", &[]), Subject::Scene),
+    Watch(Change::WriteExcept("BallJoint", &[]), Subject::Scene),
     Watch(Change::WriteExcept("RopeJoint", &[]), Subject::Scene),
     Watch(Change::WriteExcept("SpringJoint", &[]), Subject::Scene),
 ];

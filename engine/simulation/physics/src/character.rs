@@ -27,6 +27,7 @@ columns! {
         gravity_scale: f32, max_fall_speed: f32, max_slope: f32, step_height: f32, strength: f32, lock_z: bool,
         grounded: bool, ground: ObjectId, ground_normal: Vec3, wall_normal: Option<Vec3>, air_time: f64,
         crouch: bool, crouched: bool, crouch_height: f32, camera_offset: f32,
+        root_velocity: Option<Vec3>,
     }
 }
 
@@ -76,6 +77,7 @@ impl Step<'_> {
         let start = *self.simulation.rapier.bodies[body].position();
         let intent = self.intent(id, link.pose.position);
         let plan = self.plan(id, link, intent);
+        self.store.set_unwatched(id, self.context.character.root_velocity, None);
         let (rapier, obstacles) = (&self.simulation.rapier, &mut self.simulation.scratch.obstacles);
         let own = link.colliders.iter().map(|&own| &rapier.colliders[own]).find(|own| !own.is_sensor());
         let Some(mut moved) = own.and_then(|own| travel(rapier, own, plan, obstacles)) else { return };
@@ -138,7 +140,8 @@ impl Step<'_> {
         let gravity = self.simulation.rapier.gravity.y * store.get(id, columns.gravity_scale) * TICK + blown.y;
         let stands = store.get(id, columns.grounded) && velocity.y <= 0.0 && gravity <= 0.0;
         let grip = store.get(id, columns.acceleration) * if stands { 1.0 } else { store.get(id, columns.air_control) };
-        let level = velocity.with_y(0.0).move_towards(intent, grip.max(0.0) * TICK) + blown.with_y(0.0);
+        let walked = || velocity.with_y(0.0).move_towards(intent, grip.max(0.0) * TICK);
+        let level = store.get(id, columns.root_velocity).filter(|_| stands).unwrap_or_else(walked) + blown.with_y(0.0);
         let rise = if stands { 0.0 } else { (velocity.y + gravity).max(-store.get(id, columns.max_fall_speed)) };
         // The mean of the two speeds makes a jump exactly as high as was asked for.
         let mean_rise = if stands { 0.0 } else { (velocity.y + rise) / 2.0 };

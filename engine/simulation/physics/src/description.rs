@@ -80,6 +80,8 @@ impl Stretch {
 const ONE_WAY: u128 = 1 << 64;
 const UNDERSIDE: u128 = 1 << 65;
 const WALKS: u128 = UNDERSIDE << 1;
+/// From this bit on, the limbs of one ragdoll have the same number.
+const RAGDOLL_SHIFT: u32 = 80;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct BodyDescription {
@@ -361,6 +363,7 @@ impl BodyDescription {
         entity: ObjectId,
         pose: Pose,
     ) -> impl Iterator<Item = Collider> {
+        let ragdoll = if store.is_a(entity, native!("RagdollLimb")) { user_data_of(store.parent(entity)) } else { 0 };
         let solids = self.colliders.iter().filter(|collider| !collider.is_sensor).count();
         // Sensors weigh nothing, unless there are only sensors.
         let share = self.mass / if solids == 0 { self.colliders.len() } else { solids } as f32;
@@ -384,11 +387,14 @@ impl BodyDescription {
                 .active_events(ActiveEvents::COLLISION_EVENTS)
                 .active_hooks(if is_scenery && !collider.is_sensor || collider.is_one_way {
                     ActiveHooks::FILTER_CONTACT_PAIRS | ActiveHooks::MODIFY_SOLVER_CONTACTS
+                } else if ragdoll != 0 {
+                    ActiveHooks::FILTER_CONTACT_PAIRS
                 } else {
                     ActiveHooks::empty()
                 })
                 .user_data(
                     user_data_of(entity)
+                        | ragdoll << RAGDOLL_SHIFT
                         | marks.into_iter().filter(|(_, has)| *has).map(|(mark, _)| mark).sum::<u128>(),
                 )
                 .build()
@@ -406,4 +412,8 @@ pub(crate) fn is_underside(collider: &Collider) -> bool {
 
 pub(crate) fn walks(collider: &Collider) -> bool {
     collider.user_data & WALKS != 0
+}
+
+pub(crate) fn are_of_one_ragdoll(a: &Collider, b: &Collider) -> bool {
+    a.user_data >> RAGDOLL_SHIFT != 0 && a.user_data >> RAGDOLL_SHIFT == b.user_data >> RAGDOLL_SHIFT
 }

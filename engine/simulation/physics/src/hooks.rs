@@ -60,6 +60,7 @@ impl PhysicsHooks for Hooks<'_> {
                         || ground.parent().is_none() && will_skim(ground, moving, body))
                 }
             }
+            None if crate::description::are_of_one_ragdoll(&colliders[collider1], &colliders[collider2]) => false,
             // A character finds its own contacts with scenery.
             None => ![collider1, collider2].iter().any(|&it| is_underside(&colliders[it]) || walks(&colliders[it])),
         };

@@ -21,6 +21,7 @@ columns! {
         to: ObjectId, anchor: Vec3, collides: bool, break_force: Option<f32>, rest_position: Option<Vec3>, rest_rotation: Quat,
     }
     struct AxisColumns for AxisJoint { axis: Vec3, limits: Option<Vec2>, motor_speed: f32, motor_force: f32 }
+    struct BallColumns for BallJoint { max_angle: Option<f32> }
     struct RopeColumns for RopeJoint { to_anchor: Vec3, length: Option<f32> }
     struct SpringColumns for SpringJoint { stiffness: f32, damping: f32 }
 }
@@ -29,6 +30,7 @@ columns! {
 pub(crate) struct Columns {
     joint: JointColumns,
     axis: AxisColumns,
+    ball: BallColumns,
     rope: RopeColumns,
     spring: SpringColumns,
 }
@@ -36,7 +38,13 @@ pub(crate) struct Columns {
 impl Columns {
     pub fn bind(program: &Program) -> Self {
         let (joint, axis) = (JointColumns::bind(program), AxisColumns::bind(program));
-        Self { joint, axis, rope: RopeColumns::bind(program), spring: SpringColumns::bind(program) }
+        Self {
+            joint,
+            axis,
+            ball: BallColumns::bind(program),
+            rope: RopeColumns::bind(program),
+            spring: SpringColumns::bind(program),
+        }
     }
 }
 
@@ -189,7 +197,13 @@ impl Step<'_> {
             frame.rotation = Quat::from_rotation_arc(Vec3::X, store.get(id, columns.axis.axis).normalize_or(Vec3::Y));
             self.describe_axis_joint(id)
         } else if store.is_a(id, native!("BallJoint")) {
-            GenericJoint::new(JointAxesMask::LOCKED_SPHERICAL_AXES)
+            let mut joint = GenericJoint::new(JointAxesMask::LOCKED_SPHERICAL_AXES);
+            if let Some(most) = store.get(id, columns.ball.max_angle).map(|most| most.clamp(0.0, 170.0).to_radians()) {
+                for axis in [JointAxis::AngX, JointAxis::AngY, JointAxis::AngZ] {
+                    joint.set_limits(axis, [-most, most]);
+                }
+            }
+            joint
         } else {
             GenericJoint::new(JointAxesMask::LOCKED_FIXED_AXES)
         };

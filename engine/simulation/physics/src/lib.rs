@@ -20,6 +20,7 @@ mod seams;
 mod sensors;
 mod shapes;
 mod simulation;
+mod solids;
 mod stored;
 mod terrain;
 #[cfg(test)]
@@ -34,8 +35,8 @@ use lindwurm_base::native;
 use lindwurm_vm::ObjectId;
 use lindwurm_world::{Binder, Store, columns};
 
-pub use self::changes::Staleness;
 use self::changes::Topics;
+pub use self::changes::{REMAKES, Staleness};
 pub use self::contacts::{Contact, Pair, PairState};
 pub use self::outlines::Outline;
 pub use self::queries::{Filter, Hit, QueryShape};

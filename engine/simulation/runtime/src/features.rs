@@ -3,6 +3,7 @@
 pub mod animation;
 pub mod chunks;
 pub mod controls;
+pub mod navigation;
 pub mod neighbours;
 pub mod particles;
 pub mod physics;
@@ -39,6 +40,8 @@ macro_rules! features {
 features! {
     controls: controls::Controls,
     animation: animation::Animation,
+    // After animation, since that may move a door.
+    navigation: navigation::Navigation,
     physics: physics::Physics,
     particles: particles::Particles,
     sound: sound::Sound,

@@ -204,6 +204,11 @@ impl<T: Word> TextMap<T> {
     pub fn get(&self, key: &Text) -> Option<T> {
         self.0.entry(&key.0, T::SIZE).map(T::read)
     }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Text, T)> {
+        let entries = self.0.map().into_iter().flat_map(|map| map.entries(T::SIZE));
+        entries.map(|(key, value)| (Text::read(key.cell(Size::REF)), T::read(value)))
+    }
 }
 
 impl<T> Word for TextMap<T> {

@@ -2,11 +2,18 @@
 //! what it changes is recorded, as the console's `do` is.
 
 mod console;
+mod free_camera;
+mod handles;
 mod objects;
 mod overlays;
 mod panels;
+mod placing;
 mod widgets;
 
+use self::free_camera::FreeCamera;
+use self::handles::Tool;
+use self::placing::Placing;
+use glam::Vec2;
 use lindwurm_base::Name;
 use lindwurm_runtime::MenuKey;
 use lindwurm_ui::Role;
@@ -14,6 +21,7 @@ use lindwurm_vm::ObjectId;
 use rustc_hash::FxHashSet;
 use winit::event::{KeyEvent, MouseButton, WindowEvent};
 use winit::keyboard::KeyCode;
+use winit::keyboard::PhysicalKey;
 
 use console::Console;
 use lindwurm_player::Session;
@@ -38,6 +46,14 @@ enum Command {
     Colliders,
     Wireframe,
     Times,
+    Navigation,
+    Skeletons,
+    FreeCamera,
+    LookAt,
+    Use(Tool),
+    Snap,
+    Undo,
+    Redo,
     Fold(ObjectId),
     Pick(ObjectId),
     Edit(Name),
@@ -50,6 +66,8 @@ pub(crate) struct Inspector {
     is_paused: bool,
     overlays: Overlays,
     console: Console,
+    placing: Placing,
+    free: FreeCamera,
     picked: Option<ObjectId>,
     /// The objects whose children are listed; but the scene's are unless it is in here.
     unfolded: FxHashSet<ObjectId>,
@@ -62,6 +80,7 @@ pub(crate) struct Inspector {
 impl WindowTool for Inspector {
     fn take_event(&mut self, session: &mut Session, event: &WindowEvent) -> bool {
         let is_taken = match *event {
+            _ if self.is_open && self.steer(session, event) => true,
             WindowEvent::KeyboardInput { ref event, is_synthetic: false, .. } if event.state.is_pressed() => {
                 self.key(session, event)
             }
@@ -73,6 +92,11 @@ impl WindowTool for Inspector {
             _ => false,
         };
         session.overlay.holds_time = self.is_paused;
+        session.overlay.holds_mouse = self.is_open;
+        if !self.is_open {
+            self.free = FreeCamera::default();
+            self.placing.cancel(session);
+        }
         session.overlay.needs_pointer = self.is_open || self.is_paused;
         is_taken
     }
@@ -80,13 +104,51 @@ impl WindowTool for Inspector {
     fn refresh(&mut self, session: &mut Session) {
         session.overlay.views = self.panels(session);
         session.overlay.names = self.buttons.names().map(|(id, name)| (id, format!("inspector: {name}"))).collect();
-        session.overlay.lines = self.lines(session.world());
+        self.free.fly();
+        session.overlay.camera = self.free.camera;
+        session.overlay.lines = self.lines(session);
         session.overlay.wireframe = self.overlays.wireframe;
         session.overlay.measures_passes = self.overlays.times;
     }
 }
 
 impl Inspector {
+    /// Says whether the free camera or a handle has used the event up.
+    fn steer(&mut self, session: &mut Session, event: &WindowEvent) -> bool {
+        let told = match *event {
+            WindowEvent::KeyboardInput {
+                event: KeyEvent { physical_key: PhysicalKey::Code(key), state, .. }, ..
+            } => return self.free.key(key, state.is_pressed()),
+            WindowEvent::MouseInput { button: button @ (MouseButton::Right | MouseButton::Middle), state, .. } => {
+                if state.is_pressed() {
+                    self.free.begin(seen_through(session));
+                    self.free.held = Some(button);
+                } else {
+                    self.free.release();
+                }
+                return state.is_pressed();
+            }
+            WindowEvent::CursorMoved { position, .. } => {
+                let pixel = Vec2::new(position.x as f32, position.y as f32);
+                self.free.drag(
+                    pixel - session.presenter.views.mouse.pixel.unwrap_or(pixel),
+                    session.presenter.frame.interface.size.y,
+                );
+                self.placing.go_on(session, pixel)
+            }
+            WindowEvent::MouseInput { button: MouseButton::Left, state, .. } if !state.is_pressed() => {
+                self.placing.finish(session)
+            }
+            WindowEvent::Focused(false) => {
+                self.free.release();
+                self.placing.cancel(session)
+            }
+            _ => None,
+        };
+        told.into_iter().for_each(|told| self.console.tell(told));
+        false
+    }
+
     fn key(&mut self, session: &mut Session, event: &KeyEvent) -> bool {
         let (modifiers, unclaimed) = (session.menus.modifiers(), menus::unclaimed_key(session, event, true));
         match (unclaimed, menus::meaning(event, modifiers, true), menus::typed(event, modifiers)) {
@@ -96,6 +158,8 @@ impl Inspector {
             (Some(PAUSE_KEY), ..) => self.is_paused ^= !event.repeat,
             (Some(STEP_KEY), ..) => self.obey(session, Command::Step),
             _ if !self.is_open => return false,
+            _ if let Some(command) = undoing(event, modifiers) => self.obey(session, command),
+            (_, Some(MenuKey::Back), _) if self.placing.is_dragging() => _ = self.placing.cancel(session),
             (_, Some(MenuKey::Back), _) => self.is_open = self.console.stop_editing(),
             (_, Some(MenuKey::Accept), _) => self.console.enter(session, modifiers.control_key()),
             (_, Some(key), _) => self.console.key(key),
@@ -113,6 +177,7 @@ impl Inspector {
                     self.obey(session, command);
                 }
             }
+            _ if self.placing.begin(session, self.picked).is_some() => {}
             Some((id, _)) if id != lindwurm_ui::NO_VIEW => self.pick(session.world(), ObjectId(id)),
             _ => {
                 let size = presenter.frame.interface.size;
@@ -131,8 +196,10 @@ impl Inspector {
         let list = under.into_iter().find_map(|region| panels::LISTS.iter().position(|&id| id == region.id));
         if let Some(list) = list {
             self.scrolled[list] += notches * NOTCH;
+        } else {
+            self.free.zoom(seen_through(session), notches);
         }
-        list.is_some()
+        true
     }
 
     fn obey(&mut self, session: &mut Session, command: Command) {
@@ -145,11 +212,36 @@ impl Inspector {
             (Command::Colliders, _) => self.overlays.colliders ^= true,
             (Command::Wireframe, _) => self.overlays.wireframe ^= true,
             (Command::Times, _) => self.overlays.times ^= true,
+            (Command::Navigation, _) => self.overlays.navigation ^= true,
+            (Command::Skeletons, _) => self.overlays.skeletons ^= true,
+            (Command::FreeCamera, _) if self.free.camera.take().is_none() => _ = self.free.begin(seen_through(session)),
+            (Command::LookAt, Some(id)) => {
+                let store = &session.world().store;
+                if let Some(entity) = store.entity_chain(id).next() {
+                    self.free.look_at(seen_through(session), store.matrix(entity).translation.into());
+                }
+            }
+            (Command::Use(tool), _) => self.placing.tool = tool,
+            (Command::Snap, _) => self.placing.snaps ^= true,
+            (Command::Undo, _) => self.console.tell(self.placing.undo(session)),
+            (Command::Redo, _) => self.console.tell(self.placing.redo(session)),
             (Command::Fold(id), _) if !self.unfolded.remove(&id) => _ = self.unfolded.insert(id),
             (Command::Pick(id), _) => (self.picked, self.scrolled[1]) = (Some(id), 0.0),
             (Command::Edit(field), Some(id)) => self.console.edit(session.world(), id, field),
             (Command::Write(field), Some(id)) => self.console.tell(objects::write_back(session, id, field)),
             _ => {}
         }
+    }
+}
+
+fn seen_through(session: &Session) -> Option<lindwurm_frame::Camera> {
+    placing::sight(session).map(|sight| sight.camera)
+}
+
+fn undoing(event: &KeyEvent, modifiers: winit::keyboard::ModifiersState) -> Option<Command> {
+    match event.logical_key.to_text().filter(|_| modifiers.control_key() || modifiers.super_key())? {
+        "z" => Some(Command::Undo),
+        "Z" | "y" => Some(Command::Redo),
+        _ => None,
     }
 }

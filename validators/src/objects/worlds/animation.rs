@@ -7,6 +7,7 @@ use lindwurm_base::words::{counted, printable};
 use lindwurm_base::{Code, Name, native};
 use lindwurm_program::{Blueprint, Reference, Storage, Type, Value, Vector, keys};
 
+use super::skeletons::Skeleton;
 use super::{Site, component, is_a, is_bound};
 
 /// The object that a field of `object` names, as far as the markup around it tells.
@@ -129,7 +130,7 @@ pub(super) fn track(site: &mut Site) {
     }
 }
 
-pub(in crate::objects) fn mesh_of(site: &Site, entity: &Blueprint) -> Option<Arc<Mesh>> {
+pub(super) fn mesh_of(site: &Site, entity: &Blueprint) -> Option<Arc<Mesh>> {
     let named = |class, field| component(entity, class)?.value(field).as_global();
     site.assets.skeleton(
         site.program,
@@ -183,20 +184,10 @@ pub(super) fn animator(site: &mut Site) {
             site.report(Code::BadAnimation, &["sequences", name], message);
         }
     }
-    let of_rig = rig.into_iter().flat_map(|rig| rig.clips()).map(|clip| clip.name.as_str());
-    let known: Vec<_> = runs.iter().chain(&*sequences).filter_map(|(name, _)| name.as_str()).chain(of_rig).collect();
-    let (clip, once) = (site.object.value(native!("clip")), site.object.value(native!("once")));
-    let named =
-        once.items().iter().enumerate().map(|(number, name)| ("once", number, name)).chain([("clip", 0, &clip)]);
-    for (field, number, name) in named.filter_map(|(field, number, name)| Some((field, number, name.as_str()?))) {
-        if !name.is_empty() && !known.contains(&name) {
-            site.report(
-                Code::BadAnimation,
-                &[field, &number.to_string()],
-                format!("there is no clip `{}`", printable(name)),
-            )
-            .suggest_or_list(name, known.iter().copied());
-        }
+    if let Some(skeleton) = Skeleton::of(site, entity) {
+        skeleton.check_clips(site, &["clip", "once", "fades"]);
+        skeleton.check_bones(site, &["root_bone"]);
+        skeleton.check_files(site);
     }
 }
 

@@ -65,7 +65,7 @@ pub(super) fn read(bytes: &[u8], linked: &mut Linked) -> Result<Mesh> {
     let Model { mut vertices, triangles, submeshes, frames, .. } = model;
     lindwurm_assets::vertex::average_tangents(&mut vertices, &triangles);
     let seconds = (frames.len() - 1) as f32 / FRAMES_A_SECOND;
-    let clip = (frames.len() > 1).then(|| AnimationClip { name: "frames".to_owned(), seconds, tracks: Vec::new() });
+    let clip = (frames.len() > 1).then(|| AnimationClip { name: "frames".to_owned(), seconds, tracks: [].into() });
     let rig = (clip.is_some() || tags > 0).then(|| Rig {
         joints,
         clips: clip.into_iter().collect(),

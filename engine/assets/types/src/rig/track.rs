@@ -1,6 +1,6 @@
 //! One animated property of a rig.
 
-use glam::{Quat, Vec3, Vec4};
+use glam::{Quat, Vec4};
 
 use super::Placement;
 
@@ -33,14 +33,43 @@ fn rotation(value: Vec4) -> Quat {
     Quat::from_vec4(value.normalize_or(Vec4::W))
 }
 
+impl Target {
+    pub fn joint(self) -> Option<usize> {
+        match self {
+            Self::Position(joint) | Self::Rotation(joint) | Self::Scale(joint) => Some(joint),
+            Self::MorphWeight(_) => None,
+        }
+    }
+}
+
 impl Track {
+    /// With one key, if all are alike. Exporters write many such tracks.
+    pub fn compacted(mut self) -> Self {
+        if self.interpolation != Interpolation::Cubic
+            && self.values.iter().all(|value| value.abs_diff_eq(self.values[0], 1e-6))
+        {
+            self.times = vec![self.times[0]];
+            self.values = vec![self.values[0]];
+        }
+        self
+    }
+
     pub fn apply(&self, seconds: f32, joints: &mut [Placement], morph_weights: &mut [f32]) {
+        match self.target {
+            Target::Position(joint) | Target::Rotation(joint) | Target::Scale(joint) => {
+                self.place(seconds, &mut joints[joint])
+            }
+            Target::MorphWeight(weight) => morph_weights[weight] = self.sample(seconds).x,
+        }
+    }
+
+    pub(super) fn place(&self, seconds: f32, joint: &mut Placement) {
         let value = self.sample(seconds);
         match self.target {
-            Target::Position(joint) => joints[joint].position = Vec3::new(value.x, value.y, value.z),
-            Target::Rotation(joint) => joints[joint].rotation = rotation(value),
-            Target::Scale(joint) => joints[joint].scale = Vec3::new(value.x, value.y, value.z),
-            Target::MorphWeight(weight) => morph_weights[weight] = value.x,
+            Target::Position(_) => joint.position = value.truncate(),
+            Target::Rotation(_) => joint.rotation = rotation(value),
+            Target::Scale(_) => joint.scale = value.truncate(),
+            Target::MorphWeight(_) => {}
         }
     }
 
@@ -55,6 +84,10 @@ impl Track {
         let t = (seconds - self.times[next - 1]) / gap;
         match (self.interpolation, self.target) {
             (Interpolation::Step, _) => from,
+            // Between keys that are less than 16 degrees apart, the chord is the arc to within a hundredth of a degree.
+            (Interpolation::Linear, Target::Rotation(_)) if from.dot(to).abs() > 0.99 => {
+                from.lerp(to * from.dot(to).signum(), t)
+            }
             (Interpolation::Linear, Target::Rotation(_)) => rotation(from).slerp(rotation(to), t).into(),
             (Interpolation::Linear, _) => from.lerp(to, t),
             (Interpolation::Cubic, _) => {

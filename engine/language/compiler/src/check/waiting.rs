@@ -220,6 +220,7 @@ fn by_type(checker: &mut Checker, value: Typed, written: &Expr) -> Typed {
         }
         &Type::Object(class) if is_a(db, class, native!("Playback")) => native!("operator_await_playback"),
         &Type::Object(class) if is_a(db, class, native!("Animator")) => native!("operator_await_clip"),
+        &Type::Object(class) if is_a(db, class, native!("AnimationLayer")) => native!("operator_await_layer"),
         ty if let Some((result, (_, waiting))) = task_result(ty).cloned().zip(checker.awaited.clone()) => {
             let task = checker.hold(value, &mut statements);
             statements.push(primitive(&waiting, name!("#join"), vec![task.clone()], Type::Unit, span));
@@ -235,7 +236,9 @@ fn by_type(checker: &mut Checker, value: Typed, written: &Expr) -> Typed {
                 ExprKind::Call { .. } => "it is no `async fn`; remove the `await`",
                 _ if value.ty == Type::Bool => "write `await until(…)`",
                 _ if matches!(value.ty, Type::Int | Type::Float) => "write `await wait(seconds)`",
-                _ => "`await` takes a call of an `async fn`, an event, a task, a tween or an Animator",
+                _ => {
+                    "`await` takes a call of an `async fn`, an event, a task, a tween, an Animator or an AnimationLayer"
+                }
             };
             return checker.error(
                 Code::CannotWait,

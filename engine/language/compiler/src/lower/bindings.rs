@@ -154,7 +154,9 @@ impl Lowering<'_, '_> {
             self.cx.note_rivals(first.span, span, &format!("bind `{name}`"));
         }
         let title = self.title(class, None, &format!("bind {name}"));
-        let function = if target.field.key == native!("clip") && target.field.owner == native!("Animator") {
+        let function = if target.field.key == native!("clip")
+            && [native!("Animator"), native!("AnimationLayer")].contains(&target.field.owner)
+        {
             let parts = target.parts.iter().map(|&(index, _)| index).collect();
             Checker::new(self.cx, &self.scope).clip_binding(title, code, parts)
         } else if target.members.is_empty() {

@@ -111,6 +111,16 @@ impl Lowering<'_, '_> {
         true
     }
 
+    /// Gives a node whose class is a light or a camera what its file says of that, as far as the class has those fields.
+    pub fn device_settings(&mut self, node: Node, class: Name, draft: &mut Draft) {
+        for setting in crate::outline::own_device(self.cx.db, node, class).into_iter().flat_map(Node::children) {
+            let field = Name::native(setting.name().text().trim_start_matches("builtin."));
+            if !draft.sets(field) && self.cx.markup_member(class, setting.name().text()).is_some() {
+                self.setting(draft, setting, 0);
+            }
+        }
+    }
+
     /// Gives a Language the texts of its `file`.
     pub fn translations(&mut self, node: Node, class: Name, draft: &mut Draft) {
         let db = self.cx.db;

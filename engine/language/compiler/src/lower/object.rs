@@ -204,6 +204,7 @@ impl Lowering<'_, '_> {
                 self.setting(&mut draft, member, 0);
             }
         }
+        self.device_settings(node, class, &mut draft);
         if draft.sets(native!("file")) {
             self.translations(node, class, &mut draft);
         }

@@ -69,6 +69,13 @@ impl Canvas<'_> {
             (Value::IVector(lanes), Type::Vector(vector)) => {
                 inputs.push_numbers(name, lanes[..vector.lanes().len()].iter().map(|&it| it as f32), false);
             }
+            (Value::Word(word), Type::Enum(shape)) => {
+                inputs.push_numbers(
+                    name,
+                    shape.words.iter().position(|known| known == word).map(|at| at as f32),
+                    false,
+                );
+            }
             (Value::List(items), _) => {
                 inputs.push_numbers(name, items.iter().filter_map(Value::as_float).map(|it| it as f32), false);
             }
@@ -93,7 +100,10 @@ impl Canvas<'_> {
                 }
             }
         }
-        for (key, ty, value) in self.store.fields_from(id, self.store.program().columns(base).count()) {
+        // A game's own field counts before one of the engine's with the same name.
+        let (store, first) = (self.store, self.store.program().columns(base).count());
+        let fields = |are_native| store.fields_from(id, first).filter(move |(key, ..)| key.is_native() == are_native);
+        for (key, ty, value) in fields(false).chain(fields(true)) {
             self.give(Name::new(key.bare()), ty, &value);
         }
     }

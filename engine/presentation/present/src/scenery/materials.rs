@@ -1,5 +1,6 @@
 //! Materials, and the passes of their Surfaces.
 
+use lindwurm_assets::Finish;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -29,6 +30,11 @@ columns! {
     struct MaterialColumns for Material {
         shading: Enum<Shading>, diffuse_color: Vec4, specular_color: Vec4, ambient_color: Vec4, emissive_color: Vec4,
         shine: f32, shine_strength: f32, metallic: f32, roughness: f32, reflectivity: f32, use_ambient_only: bool,
+        glass: f32,
+        glass_thickness: f32,
+        refractive_index: f32,
+        clear_coat: f32,
+        clear_coat_roughness: f32,
         diffuse_map: ObjectId, specular_map: ObjectId, ambient_map: ObjectId, emissive_map: ObjectId,
         roughness_map: ObjectId, normal_map: ObjectId, bump_map: ObjectId, reflection_map: ObjectId, bumpiness: f32,
         map_repeat: Vec2, transparency: f32, alpha_cutoff: f32, cast_shadow: bool, receive_shadow: bool,
@@ -129,7 +135,14 @@ impl Canvas<'_> {
             cast_shadow: givers.clone().all(|giver| store.get(giver, columns.cast_shadow)),
             receive_shadow: givers.clone().all(|giver| store.get(giver, columns.receive_shadow)),
             billboard: givers.clone().any(|giver| store.get(giver, columns.billboard)),
-            is_lettering: false,
+            finish: Finish {
+                glass: store.get(id, columns.glass),
+                glass_thickness: store.get(id, columns.glass_thickness),
+                refractive_index: store.get(id, columns.refractive_index),
+                clear_coat: store.get(id, columns.clear_coat),
+                clear_coat_roughness: store.get(id, columns.clear_coat_roughness),
+                ..Finish::default()
+            },
             margin: if store.is_live(surface) { store.get(surface, self.scenery.material.surface.margin) } else { 0.0 },
             passes,
             ..Material::default()

@@ -1,11 +1,12 @@
 //! The scene's Models.
 
+use lindwurm_assets::Rig;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::{Affine3A, Vec2, Vec4};
-use lindwurm_assets::{Mesh, Pose, Vertex};
+use lindwurm_assets::Mesh;
 use lindwurm_base::native;
 use lindwurm_base::{SHARE, on_all_cores};
 use lindwurm_frame::Instance;
@@ -43,13 +44,6 @@ pub(super) struct ModelKey {
     layer: u8,
 }
 
-/// Kept for its memory.
-#[derive(Default)]
-pub(super) struct Posing {
-    pose: Pose,
-    vertices: Vec<Vertex>,
-}
-
 impl Canvas<'_> {
     pub(super) fn models(&mut self, matrices: &MatrixReader) {
         let mut models = std::mem::take(&mut self.scenery.models_by_row);
@@ -59,6 +53,7 @@ impl Canvas<'_> {
             self.place_models(rows, matrices, &models);
         }
         self.scenery.models_by_row = models;
+        self.scenery.posing.finish(self.frame);
     }
 
     /// Lists each row's model in the frame. A row that is like the one before it shares its model, shown or not.
@@ -100,8 +95,8 @@ impl Canvas<'_> {
                 // What does not show must not have its mesh fetched.
                 _ if matrices.entity_of(id, &mut above).is_none() => UNSHOWN,
                 _ => match self.shared_model(id, key) {
-                    Some(model) if self.frame.models[model as usize].mesh.rig().is_some() => {
-                        self.posed_model(id, model)
+                    Some(model) if self.frame.models[model as usize].mesh.rig().is_some_and(Rig::moves_vertices) => {
+                        self.posed_model(id, key.mesh, model)
                     }
                     model => last.insert((key, row, model.unwrap_or(UNSHOWN))).2,
                 },
@@ -129,30 +124,7 @@ impl Canvas<'_> {
         }
     }
 
-    /// A model of its own, if it is animated.
-    fn posed_model(&mut self, id: ObjectId, shared: u32) -> u32 {
-        let (frame, Posing { pose, vertices }) = (&mut *self.frame, &mut self.scenery.posing);
-        let (model, posed) = (&frame.models[shared as usize], &mut frame.posed);
-        let Some(rig) = model.mesh.rig() else { return shared };
-        let lag = self.scenery.motion.lag_of(self.store, id);
-        let (animation, entity) = (&self.world.features.animation, self.store.parent(id));
-        let is_a_piece = self.store.is_a(self.store.get(id, self.scenery.model.mesh), native!("GltfMesh"));
-        let holder = is_a_piece.then(|| animation.rig_holder(self.store, entity)).flatten().unwrap_or(entity);
-        let Some(blend) = animation.blend_of(self.store, holder, rig, lag) else {
-            return shared;
-        };
-        rig.pose(&blend, pose);
-        model.mesh.pose(pose, vertices);
-        if vertices.len() != model.mesh.vertices().len() {
-            return shared;
-        }
-        let first = posed.len();
-        posed.extend_from_slice(vertices);
-        frame.models.push(lindwurm_frame::Model { posed: Some(first..posed.len()), ..model.clone() });
-        frame.models.len() as u32 - 1
-    }
-
-    fn mesh(&mut self, id: ObjectId) -> Option<Arc<Mesh>> {
+    pub(super) fn mesh(&mut self, id: ObjectId) -> Option<Arc<Mesh>> {
         let find = || self.assets.mesh(self.store.program(), self.store.name(id)?);
         self.scenery.added.meshes.entry(id).or_insert_with(find).clone()
     }
@@ -176,6 +148,7 @@ impl Canvas<'_> {
             model.casts_shadow = key.casts_shadow;
             model.receives_shadow = key.receives_shadow;
             model.layer = key.layer;
+            model.may_be_simplified = true;
             model.distances = Vec2::new(near, if far > 0.0 { far } else { f32::INFINITY });
         }
         self.scenery.added.models.insert(key, number);

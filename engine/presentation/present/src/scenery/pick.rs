@@ -1,8 +1,9 @@
 //! Finds what is under the pointer.
 
+use super::shapes::crossing;
 use glam::{Vec2, Vec3, Vec4Swizzles};
 use lindwurm_assets::Alpha;
-use lindwurm_frame::{Frame, Instance, MaterialMap, Model};
+use lindwurm_frame::{Frame, Instance, MaterialMap};
 use lindwurm_vm::ObjectId;
 
 /// In metres.
@@ -27,7 +28,7 @@ pub(crate) fn pick(frame: &Frame, point: Vec2, aspect: f32) -> Option<ObjectId> 
         }
         let inverse = world.inverse();
         let (origin, direction) = (inverse.transform_point3(origin), inverse.transform_vector3(direction));
-        nearest_hit(frame, model, origin, direction)
+        nearest_hit(frame, instance, origin, direction)
             .filter(|&away| !model.is_flat || is_seen_at(frame, instance, (origin + direction * away).truncate()))
     };
     let hits = frame.instances.iter().filter_map(|instance| Some((distance(instance)?, instance)));
@@ -49,21 +50,24 @@ fn is_seen_at(frame: &Frame, instance: &Instance, point: Vec2) -> bool {
 }
 
 /// In multiples of `direction`.
-fn nearest_hit(frame: &Frame, model: &Model, origin: Vec3, direction: Vec3) -> Option<f32> {
-    let bounds = model.mesh.bounds();
-    let (a, b) = ((bounds.min - 1e-4 - origin) / direction, (bounds.max + 1e-4 - origin) / direction);
-    let vertices = match model.posed.clone() {
-        Some(posed) => &frame.posed[posed],
-        None if a.min(b).max_element().max(0.0) <= a.max(b).min_element() => model.mesh.vertices(),
-        None => return None,
+fn nearest_hit(frame: &Frame, instance: &Instance, origin: Vec3, direction: Vec3) -> Option<f32> {
+    let model = &frame.models[instance.model as usize];
+    let posed = model.mesh.rig().filter(|_| model.is_posed).map(|rig| (rig, &frame.poses[instance.pose()..]));
+    let (min, max) = posed.map_or((model.mesh.bounds().min, model.mesh.bounds().max), |(_, palette)| {
+        (palette[0].xyz() - palette[0].w, palette[0].xyz() + palette[0].w)
+    });
+    let (a, b) = ((min - 1e-4 - origin) / direction, (max + 1e-4 - origin) / direction);
+    let mut deformed = Vec::new();
+    let vertices = match posed {
+        _ if a.min(b).max_element().max(0.0) > a.max(b).min_element() => return None,
+        Some((rig, palette)) => {
+            rig.deform(palette, model.mesh.vertices(), &mut deformed);
+            &deformed
+        }
+        None => model.mesh.vertices(),
     };
     let hit = |corners: &[u32; 3]| {
-        let [a, b, c] = corners.map(|corner| vertices[corner as usize].position);
-        let (normal, turn) = ((b - a).cross(c - a), (origin - a).cross(direction));
-        let scale = -direction.dot(normal).recip();
-        let (u, v, distance) =
-            ((c - a).dot(turn) * scale, -(b - a).dot(turn) * scale, (origin - a).dot(normal) * scale);
-        (u >= 0.0 && v >= 0.0 && u + v <= 1.0 && distance >= 0.0).then_some(distance)
+        Some(crossing(origin, direction, corners.map(|corner| vertices[corner as usize].position))?.0)
     };
     model.mesh.triangles().iter().filter_map(hit).min_by(f32::total_cmp)
 }

@@ -1,5 +1,8 @@
 //! What a scene is seen through and in: its cameras, lights, sky and look.
 
+use glam::{Affine3A, Vec3};
+use lindwurm_base::name;
+use lindwurm_frame::{HeightFog, ReflectionProbe};
 use std::sync::Arc;
 
 use glam::{UVec2, Vec2, Vec4, Vec4Swizzles};
@@ -17,18 +20,21 @@ lindwurm_base::schema_enum! { enum GraphicsQuality { Automatic, Low, High } }
 
 columns! {
     struct GameColumns for Game { quality: Enum<GraphicsQuality>, render_scale: f32, anti_aliasing: Enum<AntiAliasing> }
-    struct SceneColumns for Scene { background: Vec4, ambient: Vec4, fog: Vec2 }
+    struct SceneColumns for Scene { background: Vec4, ambient: Vec4, fog: Vec2, height_fog: f32, height_fog_level: f32, height_fog_depth: f32 }
+    struct ProbeColumns for ReflectionProbe { size: Vec3, fade: f32, live: bool }
     struct CameraColumns for Camera {
         projection: Enum<ProjectionKind>, fov: f32, height: f32, pixels_per_meter: f32, near: f32, far: f32, viewport: Vec4,
         target: ObjectId, window: ObjectId, layers: Ref,
+        detail_error: f32,
     }
     struct LightColumns for Light { color: Vec4, intensity: f32, shadows: bool }
-    struct SunColumns for DirectionalLight { shadow_distance: f32 }
+    struct SunColumns for DirectionalLight { shadow_distance: f32, shadow_softness: f32 }
     struct PointColumns for PointLight { range: f32 }
     struct SpotColumns for SpotLight { range: f32, angle: f32, softness: f32 }
     struct FlatLightColumns for Light2D { range: f32, angle: f32, height: f32 }
     struct SkyColumns for Sky {
         map: ObjectId, zenith_color: Vec4, ground_color: Value, brightness: f32, sun_size: f32, clouds: f32,
+        illuminates: bool,
     }
     struct PassColumns for RenderPass { parameters: Value, textures: Value }
 }
@@ -40,6 +46,7 @@ pub(super) struct Columns {
     camera: CameraColumns,
     light: (LightColumns, SunColumns, PointColumns, SpotColumns, FlatLightColumns),
     sky: SkyColumns,
+    probe: ProbeColumns,
     pass: PassColumns,
 }
 
@@ -57,6 +64,7 @@ impl Columns {
                 FlatLightColumns::bind(program),
             ),
             sky: SkyColumns::bind(program),
+            probe: ProbeColumns::bind(program),
             pass: PassColumns::bind(program),
         }
     }
@@ -98,6 +106,7 @@ impl Scenery {
             near: store.get(id, columns.near),
             far: store.get(id, columns.far) + stands_back,
             viewport: store.get(id, columns.viewport),
+            detail_error: store.get(id, columns.detail_error),
             output: window.map_or(Output::Screen, Output::Window),
             layers: Layers::of(layers.list().into_iter().flat_map(|list| &list.words).map(|&layer| layer as i64)),
         }
@@ -116,7 +125,7 @@ impl Canvas<'_> {
         self.scenery.sorted = sorted;
     }
 
-    fn first_shown(&self, class: Name) -> Option<ObjectId> {
+    pub(super) fn first_shown(&self, class: Name) -> Option<ObjectId> {
         self.store.each(class).filter(|&id| self.is_visible(id)).min()
     }
 
@@ -127,17 +136,44 @@ impl Canvas<'_> {
         let fog = store.get(scene, columns.scene.fog);
         self.frame.fog = (fog != Vec2::ZERO).then_some(Fog { start: fog.x, end: fog.y });
         self.frame.time = (self.world.tick() as f32 - self.scenery.motion.lag).max(0.0) / TICKS_PER_SECOND as f32;
+        let [density, level, depth] =
+            [columns.scene.height_fog, columns.scene.height_fog_level, columns.scene.height_fog_depth]
+                .map(|column| store.get(scene, column));
+        self.frame.height_fog = (density > 0.0).then_some(HeightFog { density, level, depth });
+        self.reflection_probes();
         self.cameras();
         self.in_order(native!("Light"), |canvas, id| canvas.frame.lights.push(canvas.light(id)));
         self.frame.sky = self.first_shown(native!("Sky")).map(|id| self.sky(id));
         self.look();
         for id in store.each(native!("RenderPass")) {
-            let (begun, kinds) =
-                (self.frame.inputs.begin(), [native!("ScreenPass"), native!("ScenePass"), native!("ShadowPass")]);
+            let (begun, kinds) = (
+                self.frame.inputs.begin(),
+                [
+                    native!("ScreenPass"),
+                    native!("ScenePass"),
+                    native!("ShadowPass"),
+                    native!("DepthPass"),
+                    native!("ProbePass"),
+                    native!("ComputePass"),
+                ],
+            );
             let base = kinds.into_iter().find(|&kind| store.is_a(id, kind)).unwrap_or(native!("RenderPass"));
             self.gather(id, &[columns.pass.parameters, columns.pass.textures], base);
             self.frame.pass_inputs.extend(store.name(id).map(|name| (name, self.frame.inputs.finish(begun))));
         }
+    }
+
+    fn reflection_probes(&mut self) {
+        self.in_order(native!("ReflectionProbe"), |canvas, id| {
+            let (store, columns) = (canvas.store, canvas.scenery.setting.probe);
+            let world =
+                canvas.scenery.motion.matrix(store, id) * Affine3A::from_scale(store.get(id, columns.size) / 2.0);
+            let probe =
+                ReflectionProbe { world, fade: store.get(id, columns.fade), is_live: store.get(id, columns.live) };
+            canvas.frame.reflection_probes.extend((world.is_finite() && world.inverse().is_finite()).then_some(probe));
+        });
+        let volume = |probe: &ReflectionProbe| probe.world.matrix3.determinant().abs();
+        self.frame.reflection_probes.sort_by(|a, b| volume(a).total_cmp(&volume(b)));
     }
 
     fn cameras(&mut self) {
@@ -147,6 +183,10 @@ impl Canvas<'_> {
             let output = if store.is_live(target) { canvas.camera_texture(target) } else { camera.output };
             canvas.frame.cameras.push(Camera { output, ..camera });
         });
+        if let Some(free) = self.scenery.free_camera {
+            self.frame.cameras.retain(|camera| !camera.is_on_screen());
+            self.frame.cameras.push(free);
+        }
         let drawn = &self.frame.camera_textures;
         self.scenery.stand_ins.retain(|_, bitmap| drawn.iter().any(|(drawn, _)| Arc::ptr_eq(drawn, bitmap)));
     }
@@ -178,7 +218,12 @@ impl Canvas<'_> {
             LightKind::Point { range: store.get(id, point.range) }
         } else {
             let is_sun = store.is_a(id, native!("DirectionalLight"));
-            LightKind::Directional { shadow_distance: if is_sun { store.get(id, sun.shadow_distance) } else { 60.0 } }
+            let (shadow_distance, shadow_softness) = if is_sun {
+                (store.get(id, sun.shadow_distance), store.get(id, sun.shadow_softness))
+            } else {
+                (60.0, 0.0)
+            };
+            LightKind::Directional { shadow_distance, shadow_softness }
         };
         let (color, intensity) = (store.get(id, light.color), store.get(id, light.intensity));
         Light {
@@ -200,6 +245,7 @@ impl Canvas<'_> {
             brightness: store.get(id, columns.brightness),
             sun_size: store.get(id, columns.sun_size),
             clouds: store.get(id, columns.clouds),
+            illuminates: store.get(id, columns.illuminates),
         }
     }
 
@@ -216,6 +262,18 @@ impl Canvas<'_> {
                 }
             }
         }
+        // Grading is compiled out of the tone mapping unless it is used.
+        let (look, inputs) = ([self.frame.inputs.finish(begun)], &mut self.frame.inputs);
+        let neutral = [
+            (name!("grade_contrast"), 1.0),
+            (name!("grade_saturation"), 1.0),
+            (name!("grade_warmth"), 0.0),
+            (name!("grade_color"), 1.0),
+        ];
+        let differs =
+            |(name, plain)| inputs.numbers(&look, name).is_some_and(|it| it.values.iter().any(|&value| value != plain));
+        let is_graded = neutral.into_iter().any(differs) || inputs.texture(&look, name!("grade_table")).is_some();
+        inputs.push_numbers(name!("is_graded"), [f32::from(is_graded)], false);
         self.frame.look = self.frame.inputs.finish(begun);
     }
 }

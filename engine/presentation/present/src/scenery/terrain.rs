@@ -1,5 +1,6 @@
 //! Terrain as a quadtree of patches. All have the same number of squares, so those far from every camera are coarser.
 
+use lindwurm_assets::{Morph, Pose, Posture, Rig};
 use std::sync::Arc;
 
 use glam::{Affine3A, IVec2, Vec3, Vec4};
@@ -41,7 +42,10 @@ pub(super) struct Terrains {
     made: FxHashMap<ObjectId, Made>,
     frame: u64,
     eyes: Vec<Vec3>,
-    chosen: Vec<Patch>,
+    /// Each with how far it has taken the shape of the patch that it is a quarter of.
+    chosen: Vec<(Patch, f32)>,
+    posture: Posture,
+    pose: Pose,
 }
 
 impl Canvas<'_> {
@@ -85,13 +89,29 @@ impl Terrains {
             );
             let whole =
                 Patch { corner: IVec2::ZERO, step: ground.cells.div_ceil(SQUARES as u32).next_power_of_two() as i32 };
-            whole.choose(&ground, &self.eyes, world.store.get(id, columns.detail).clamp(0.5, 16.0), &mut self.chosen);
+            whole.choose(
+                &ground,
+                &self.eyes,
+                world.store.get(id, columns.detail).clamp(0.5, 16.0),
+                0.0,
+                &mut self.chosen,
+            );
             let patches = &mut self.made.entry(id).or_default().patches;
-            for patch in self.chosen.drain(..) {
+            for (patch, coarseness) in self.chosen.drain(..) {
                 let (mesh, drawn) = patches.entry(patch).or_insert_with(|| (patch.mesh(&ground).map(Arc::new), 0));
                 *drawn = self.frame;
                 if let Some(mesh) = mesh {
                     canvas.model(id, mesh, world.store.get(id, columns.material), place, Vec4::ONE);
+                    if let Some(rig) = mesh.rig().filter(|_| coarseness > 0.0)
+                        && let Some(instance) = canvas.frame.instances.last_mut()
+                    {
+                        self.posture.morph_weights.clear();
+                        self.posture.morph_weights.push((0, coarseness));
+                        rig.take(&self.posture, &mut self.pose);
+                        instance.set_pose(canvas.frame.poses.len());
+                        rig.write_palette(&self.pose, mesh.bounds(), &mut canvas.frame.poses);
+                        canvas.frame.models[instance.model as usize].is_posed = true;
+                    }
                 }
             }
         }
@@ -103,7 +123,7 @@ impl Terrains {
 }
 
 impl Patch {
-    fn choose(self, ground: &Heightfield, eyes: &[Vec3], detail: f32, chosen: &mut Vec<Self>) {
+    fn choose(self, ground: &Heightfield, eyes: &[Vec3], detail: f32, coarseness: f32, chosen: &mut Vec<(Self, f32)>) {
         if self.corner.max_element() >= ground.cells as i32 {
             return;
         }
@@ -111,20 +131,24 @@ impl Patch {
         let (least, most) = (ground.corner(self.corner.x, self.corner.y), ground.corner(far.x, far.y));
         let (low, high) =
             (Vec3::new(least.x, ground.height.min(0.0), least.y), Vec3::new(most.x, ground.height.max(0.0), most.y));
-        let is_near = |eye: &Vec3| eye.distance(eye.max(low).min(high)) < detail * (most - least).max_element() / 2.0;
-        if self.step == 1 || !eyes.iter().any(is_near) {
-            return chosen.push(self);
+        let nearest = eyes.iter().map(|eye| eye.distance(eye.max(low).min(high))).fold(f32::INFINITY, f32::min);
+        let share = nearest / (detail * (most - least).max_element() / 2.0);
+        if self.step == 1 || share >= 1.0 || share.is_nan() {
+            return chosen.push((self, coarseness));
         }
+        // Its quarters have its shape by the time that it takes their place, so nothing jumps.
+        let coarseness = (share * 4.0 - 3.0).max(0.0);
         let step = self.step / 2;
         for quarter in [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE] {
-            Self { corner: self.corner + quarter * SQUARES * step, step }.choose(ground, eyes, detail, chosen);
+            Self { corner: self.corner + quarter * SQUARES * step, step }
+                .choose(ground, eyes, detail, coarseness, chosen);
         }
     }
 
     fn mesh(self, ground: &Heightfield) -> Option<Mesh> {
         let last = ground.cells as i32;
         let squares = ((last - self.corner + self.step - 1) / self.step).min(IVec2::splat(SQUARES));
-        // One more all round, for the normals.
+        // Two more all round, for the normals.
         let point = |x: i32, z: i32| {
             let cell = self.corner + IVec2::new(x, z) * self.step;
             let cell = IVec2::select(IVec2::new(x, z).cmpeq(squares), cell.min(IVec2::splat(last)), cell);
@@ -132,8 +156,8 @@ impl Patch {
             Vec3::new(at.x, ground.sample(cell.x, cell.y), at.y)
         };
         let grid = |from: i32, to: IVec2| (from..=to.y).flat_map(move |z| (from..=to.x).map(move |x| (x, z)));
-        let points: Vec<_> = grid(-1, squares + 1).map(|(x, z)| point(x, z)).collect();
-        let point = |x: i32, z: i32| points[((z + 1) * (squares.x + 3) + x + 1) as usize];
+        let points: Vec<_> = grid(-2, squares + 2).map(|(x, z)| point(x, z)).collect();
+        let point = |x: i32, z: i32| points[((z + 2) * (squares.x + 5) + x + 2) as usize];
         let vertex = |(x, z)| {
             let (at, across, along) =
                 (point(x, z), point(x + 1, z) - point(x - 1, z), point(x, z + 1) - point(x, z - 1));
@@ -143,6 +167,18 @@ impl Patch {
         };
         let mut vertices: Vec<_> = grid(0, squares).map(vertex).collect();
         let index = |x: i32, z: i32| (z * (squares.x + 1) + x) as u32;
+        let coarse = |x: i32, z: i32| {
+            let (x, z) = (x.min(squares.x), z.min(squares.y));
+            (point(x, z + 2) - point(x, z - 2))
+                .cross(point(x + 2, z) - point(x - 2, z))
+                .normalize_or(Vec3::Y)
+                .extend(point(x, z).y)
+        };
+        let offset = |((x, z), own): ((i32, i32), &Vertex)| {
+            let between = coarse(x - x % 2, z + z % 2).midpoint(coarse(x + x % 2, z - z % 2));
+            [Vec3::Y * (between.w - own.position.y), between.truncate() - own.normal]
+        };
+        let mut offsets: Vec<_> = grid(0, squares).zip(&vertices).map(offset).collect();
         let halves = |(x, z)| {
             [[index(x, z), index(x, z + 1), index(x + 1, z)], [index(x, z + 1), index(x + 1, z + 1), index(x + 1, z)]]
         };
@@ -161,11 +197,13 @@ impl Patch {
             for (number, &top) in side.iter().enumerate() {
                 let (above, below) = (vertices[top as usize], vertices.len() as u32);
                 vertices.push(Vertex { position: above.position - Vec3::Y * depth, ..above });
+                offsets.push(offsets[top as usize]);
                 if let Some(&before) = side.get(number.wrapping_sub(1)) {
                     triangles.extend([[before, top, below], [before, below, below - 1]]);
                 }
             }
         }
-        Mesh::new(vertices, triangles).ok()
+        let morphs = vec![Morph { vertices: 0..vertices.len(), weight: 0, offsets }];
+        Some(Mesh::new(vertices, triangles).ok()?.with_rig(Rig { morphs, rest_weights: vec![0.0], ..Rig::default() }))
     }
 }

@@ -115,7 +115,7 @@ fn stage(frame: &mut Frame, (middle, reach): (Vec3, Vec2), turned: f32, size: UV
     {
         frame.lights.push(Light {
             world: Affine3A::from_quat(facing(pitch, yaw)),
-            kind: LightKind::Directional { shadow_distance: distance * 2.0 },
+            kind: LightKind::Directional { shadow_distance: distance * 2.0, shadow_softness: 0.0 },
             color: Vec3::from(color).extend(1.0),
             intensity,
             shadows: false,

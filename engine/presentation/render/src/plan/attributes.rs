@@ -8,8 +8,8 @@ use glam::Vec4;
 use lindwurm_base::{SHARE, on_all_cores};
 use rayon::prelude::*;
 
-/// In attributes.
-const PAGE: usize = 1024;
+/// In attributes. It is a row of the data's texture too.
+const PAGE: usize = crate::textures::LIST_WIDTH;
 
 /// Into the attributes, and how many instances that is.
 type Pushed = (Range<usize>, u32);
@@ -40,6 +40,10 @@ fn write<const N: usize>(place: &mut [Vec4; N], attributes: [Vec4; N], first: us
 impl Attributes {
     pub fn begin_frame(&mut self) {
         self.used = 0;
+    }
+
+    pub fn used(&self) -> usize {
+        self.used
     }
 
     /// What the device needs for this frame's.

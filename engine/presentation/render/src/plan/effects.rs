@@ -21,12 +21,7 @@ fn behind_what_is_nearer(blend: Blend) -> PassState {
 impl Planner<'_> {
     pub fn sky(&mut self, scope: &Scope, scene: &ScenePass) -> Result<(), String> {
         let bound = self.bind(&scene.sky, &Given { inputs: &self.inputs_of(scope.pass), ..Given::default() })?;
-        let draw = self.draw(
-            scope,
-            &scene.sky,
-            &bound,
-            (Role::Screen, behind_what_is_nearer(Blend::REPLACE), scope.features),
-        )?;
+        let draw = self.draw(scope, &bound, (Role::Screen, behind_what_is_nearer(Blend::REPLACE), scope.features))?;
         self.plan.draws.push(draw);
         Ok(())
     }
@@ -43,12 +38,7 @@ impl Planner<'_> {
         let bound = self.bind(&scene.particles, &given)?;
         let features =
             scope.features.with(Feature::DiffuseMap, swarm.map.is_some()).with(Feature::Blended, !swarm.glows);
-        let draw = self.draw(
-            scope,
-            &scene.particles,
-            &bound,
-            (Role::Effect, behind_what_is_nearer(Blend::PREMULTIPLIED), features),
-        )?;
+        let draw = self.draw(scope, &bound, (Role::Effect, behind_what_is_nearer(Blend::PREMULTIPLIED), features))?;
         let particles = &self.frame.particles[swarm.particles.start as usize..swarm.particles.end as usize];
         let attributes = |it: &Particle| [it.position.extend(it.size), it.color, Vec4::X * it.angle];
         // Adding light comes out the same in any order.
@@ -81,7 +71,7 @@ impl Planner<'_> {
             if instances.1 > 0 {
                 let bound =
                     self.bind(&scene.lines, &Given { inputs: &self.inputs_of(scope.pass), ..Given::default() })?;
-                let draw = self.draw(scope, &scene.lines, &bound, (Role::Effect, state, scope.features))?;
+                let draw = self.draw(scope, &bound, (Role::Effect, state, scope.features))?;
                 self.plan.draws.push(Draw { geometry: Geometry::Squares, instances, ..draw });
             }
         }

@@ -1,5 +1,6 @@
 //! Gives a program the parameters and textures that it asks for.
 
+use lindwurm_shader::MAX_TEXTURES;
 use std::sync::Arc;
 
 use glam::Vec4;
@@ -21,12 +22,16 @@ use crate::uniforms::{linear, material_uniforms};
 #[derive(Default)]
 pub(super) struct Given<'a> {
     pub views: SmallVec<[(Name, wgpu::TextureView, Sampling); 4]>,
+    /// Buffers and storage images, by their targets.
+    pub storage: SmallVec<[(Name, Resource); 2]>,
     pub material: Option<&'a Material>,
     pub inputs: &'a [Inputs],
 }
 
 #[derive(Clone)]
 pub(super) struct Bound {
+    /// It may have been fitted to what it is given.
+    pub program: Arc<Program>,
     pub slot: InputsSlot,
     pub constants: crate::pipelines::Constants,
 }
@@ -66,8 +71,13 @@ impl<'a> Given<'a> {
 
 impl Planner<'_> {
     pub fn bind(&mut self, program: &Arc<Program>, given: &Given) -> Result<Bound, String> {
-        let (layout, interface) = (self.store.pipelines.group_layout(self.gpu, program)?, &program.interface);
         let decodes = program.language == Language::Wgsl;
+        let textures: SmallVec<[_; 20]> =
+            program.interface.textures.iter().map(|slot| (slot.binding, self.texture(slot, given, decodes))).collect();
+        let absent =
+            || (0..).zip(&textures).filter(|(_, (_, texture))| texture.is_none()).map(|(bit, _)| 1 << bit).sum();
+        let program = if textures.len() > MAX_TEXTURES { program.merging(absent()) } else { program.clone() };
+        let (layout, interface) = (self.store.pipelines.group_layout(self.gpu, &program)?, &program.interface);
         let mut entries: SmallVec<_> = smallvec![(0, Resource::Uniforms(MATERIAL_BYTES))];
         let material =
             given.material.map_or(0, |it| self.plan.push_uniforms(bytemuck::bytes_of(&material_uniforms(it))));
@@ -81,9 +91,21 @@ impl Planner<'_> {
         });
         let mut samplings = SmallVec::<[_; 16]>::new();
         for slot in &interface.textures {
-            let (view, sampling) = self.texture(slot, given, decodes);
-            entries.push((slot.binding, Resource::Texture(view)));
+            let found =
+                textures.iter().find(|(binding, _)| *binding == slot.binding).and_then(|(_, texture)| texture.clone());
+            let (resource, sampling) =
+                found.unwrap_or_else(|| (Resource::Texture(self.store.textures.white(slot.dimension)), None));
+            entries.push((slot.binding, resource));
             samplings.extend(slot.sampler.zip(sampling));
+        }
+        for slot in &interface.storage {
+            entries.extend(
+                given
+                    .storage
+                    .iter()
+                    .find(|(name, _)| name.bare() == slot.name.as_str())
+                    .map(|(_, it)| (slot.binding, it.clone())),
+            );
         }
         for slot in &interface.samplers {
             // A sampler reads as the first of its textures asks to be read.
@@ -105,19 +127,20 @@ impl Planner<'_> {
             Some((place, number.filter(|it| it.is_finite()).or((!constant.has_default).then_some(0.0))?.to_bits()))
         });
         let (constants, group) = (constants.collect(), self.plan.push_group(BindGroup { layout, entries }));
-        Ok(Bound { slot: InputsSlot { group, material, parameters }, constants })
+        Ok(Bound { program, slot: InputsSlot { group, material, parameters }, constants })
     }
 
-    fn texture(&mut self, slot: &TextureSlot, given: &Given, decodes: bool) -> (wgpu::TextureView, Option<Sampling>) {
+    fn texture(&mut self, slot: &TextureSlot, given: &Given, decodes: bool) -> Option<(Resource, Option<Sampling>)> {
         if let Some((_, view, sampling)) = given.views.iter().find(|(name, ..)| *name == slot.name) {
-            return (view.clone(), Some(*sampling));
+            return Some((Resource::Texture(view.clone()), Some(*sampling)));
+        }
+        if slot.name == name!("engine_data") {
+            return (self.plan.data.used() > 0).then_some((Resource::Data, None));
         }
         if let Some(rows) = self.frame.flat_shadows.as_ref().filter(|_| slot.name == name!("flat_shadows")) {
-            return (self.store.textures.atlas(self.gpu, rows), None);
+            return Some((Resource::Texture(self.store.textures.atlas(self.gpu, rows)), None));
         }
-        let Some((map, is_data)) = given.map(&self.frame.inputs, slot.name) else {
-            return (self.store.textures.white(slot.dimension), None);
-        };
+        let (map, is_data) = given.map(&self.frame.inputs, slot.name)?;
         let is_blended =
             slot.name == name!("diffuse_map") && given.material.is_some_and(|it| it.alpha != Alpha::Ignored);
         let decoding = match () {
@@ -125,6 +148,9 @@ impl Planner<'_> {
             () if is_blended => Decoding::Blended,
             () => Decoding::Color,
         };
-        (self.store.textures.view(self.gpu, &map.bitmap, slot.dimension, decoding), Some(map.into()))
+        Some((
+            Resource::Texture(self.store.textures.view(self.gpu, &map.bitmap, slot.dimension, decoding)),
+            Some(map.into()),
+        ))
     }
 }

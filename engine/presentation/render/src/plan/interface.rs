@@ -31,17 +31,16 @@ fn attributes(quad: &Quad, is_live: bool) -> [Vec4; 6] {
 
 impl Planner<'_> {
     pub fn interface_pass(&mut self, pass: &Pass) -> Result<(), String> {
-        let (interface, target) = (&self.frame.interface, self.attachment(pass.writes));
+        let (interface, target) = (&self.frame.interface, [self.attachment(pass.writes)]);
         if self.output != Output::Screen || interface.quads.is_empty() {
-            self.push_flat_step(pass, target);
+            self.push_flat_step(pass.name, &target, self.starts_afresh(pass));
             return Ok(());
         }
         let (mut uniforms, features) = self.view_uniforms();
         uniforms.size = interface.size;
-        let view = self.push_view_as_is(&uniforms, in_pixels(WHOLE, target.size), None);
-        let scope =
-            Scope { pass, view, formats: Formats { color: Some(target.format), depth: None, samples: 1 }, features };
-        let smooth = Sampling { crisp: false, repeats: false };
+        let view = self.push_view_as_is(&uniforms, in_pixels(WHOLE, target[0].size), None);
+        let scope = Scope { pass, view, formats: Formats::of(&target, None, 1), features };
+        let smooth = Sampling::SMOOTH;
         for quads in interface.quads.chunk_by(|a, b| picture_of(a) == picture_of(b)) {
             let picture = picture_of(&quads[0]).and_then(|number| Some((number, interface.pictures.get(number)?)));
             let (store, gpu) = (&mut *self.store, self.gpu);
@@ -51,21 +50,24 @@ impl Planner<'_> {
                     Some((view, Sampling { repeats: false, ..map.into() }))
                 }
                 Some((number, Picture::Live(_, size))) => Some((
-                    store.targets.get(gpu, Purpose::LiveScene(number), *size, targets::COLOR, 1).readable,
+                    store
+                        .targets
+                        .get(gpu, Purpose::LiveScene(number), targets::Shape::flat(*size, targets::COLOR))
+                        .readable,
                     smooth,
                 )),
                 None => interface.atlas.as_ref().map(|atlas| (store.textures.atlas(gpu, atlas), smooth)),
             };
             let views = texture.into_iter().map(|(view, sampling)| (name!("diffuse_map"), view, sampling)).collect();
-            let bound = self.bind(&pass.program, &Given { views, material: None, inputs: &self.inputs_of(pass) })?;
+            let bound =
+                self.bind(&pass.program, &Given { views, inputs: &self.inputs_of(pass), ..Given::default() })?;
             let features = features.with(Feature::DiffuseMap, picture.is_some());
-            let draw =
-                self.draw(&scope, &pass.program, &bound, (Role::Interface, PassState::flat(Blend::ALPHA), features))?;
+            let draw = self.draw(&scope, &bound, (Role::Interface, PassState::flat(Blend::ALPHA), features))?;
             let is_live = matches!(picture, Some((_, Picture::Live(..))));
             let instances = self.plan.instances.push(quads.iter().map(|quad| attributes(quad, is_live)));
             self.plan.draws.push(Draw { geometry: Geometry::Squares, instances, ..draw });
         }
-        self.push_flat_step(pass, target);
+        self.push_flat_step(pass.name, &target, self.starts_afresh(pass));
         Ok(())
     }
 }

@@ -1,5 +1,10 @@
 //! The draws of models: for a camera, in order, and into the shadow map.
 
+use super::passes::WHOLE;
+use super::scene::{Shown, Surroundings};
+use crate::textures::Sampling;
+use lindwurm_base::name;
+use lindwurm_frame::Layers;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -31,10 +36,17 @@ struct Piece {
     features: Features,
 }
 
-/// What has been pushed for this view, by pass and by group.
+/// Which models a pass that draws only depth takes.
+#[derive(Clone, Copy)]
+pub(super) enum Solids {
+    Casters,
+    Seen(Layers),
+}
+
+/// What has been pushed for this view: by pass and posed model, and by group.
 #[derive(Default)]
 struct Pushed {
-    bound: FxHashMap<usize, Bound>,
+    bound: FxHashMap<(usize, Option<usize>), Bound>,
     instances: FxHashMap<usize, (Range<usize>, u32)>,
 }
 
@@ -83,7 +95,9 @@ impl Planner<'_> {
             .with(Feature::SmoothSheet, is_cropped && map.is_some_and(|map| !map.crisp))
             .with(Feature::FlatLit, material.takes_flat_light)
             .with(Feature::Lettering, material.is_lettering)
-            .with(Feature::Billboard, material.billboard);
+            .with(Feature::Billboard, material.billboard)
+            .with(Feature::Glass, material.is_glass())
+            .with(Feature::ClearCoat, material.finish.clear_coat > 0.0);
         (state, features)
     }
 
@@ -91,7 +105,7 @@ impl Planner<'_> {
     fn select(&mut self, view_projection: Mat4, eye: &Eye, wanted: impl Fn(&Model) -> bool) -> Scratch {
         let (frame, mut scratch) = (self.frame, std::mem::take(&mut self.plan.scratch));
         let Scratch { selection, pieces, entries, pushed, .. } = &mut scratch;
-        self.stage.select(frame, view_projection, eye.position, wanted, selection);
+        self.stage.select(frame, view_projection, eye, wanted, selection);
         pieces.clear();
         entries.clear();
         pushed.bound.clear();
@@ -108,85 +122,150 @@ impl Planner<'_> {
         scratch
     }
 
-    /// A draw of some instances, or else of the piece's whole group. None if the device refused something of its own.
-    fn piece_draw(
+    /// Draws some instances, or else the piece's whole group. It is left out if the device refused something of its own.
+    fn draw_piece(
         &mut self,
-        (scope, role): (&Scope, Role),
+        (scope, surroundings): (&Scope, Option<&Surroundings>),
         (piece, selection): (Piece, &Selection),
         only: Option<&mut dyn Iterator<Item = u32>>,
         pushed: &mut Pushed,
-    ) -> Result<Option<Draw>, String> {
+    ) -> Result<(), String> {
         let (frame, group) = (self.frame, &selection.groups[piece.group]);
         let (model, material) = (&frame.models[group.model], &frame.materials[piece.material]);
-        let Some(mesh) = self.store.meshes.get(self.gpu, &model.mesh, piece.state.wireframe) else { return Ok(None) };
+        let Some(mesh) = self.store.meshes.get(self.gpu, &model.mesh, piece.state.wireframe) else { return Ok(()) };
         let (pass, [of_pass, look]) = (&frame.passes[piece.pass], self.inputs_of(scope.pass));
         let program: &Arc<Program> = pass.program.as_ref().unwrap_or(&scope.pass.program);
-        let features =
-            lit_by(scope.features, material, model).union(piece.features).with(Feature::VertexColors, mesh.has_colors);
-        let given = Given { material: Some(material), inputs: &[pass.inputs, of_pass, look], ..Given::default() };
-        let key = piece.pass;
-        let bound = pushed.bound.get(&key).cloned().map_or_else(|| self.bind(program, &given), Ok);
-        let drawn = bound.and_then(|bound| {
-            self.draw(scope, program, pushed.bound.entry(key).or_insert(bound), (role, piece.state, features))
-        });
-        let draw = match drawn {
-            Err(why) if pass.program.is_some() => return Ok(None).inspect(|_| self.gpu.report(why)),
-            drawn => drawn?,
+        let rig = (model.is_posed && program.poses).then(|| self.store.meshes.rig(self.gpu, &model.mesh)).flatten();
+        let behind = surroundings.and_then(|it| it.behind.as_ref()).filter(|_| material.is_glass());
+        let features = lit_by(scope.features, material, model, piece.state)
+            .union(piece.features)
+            .with(Feature::VertexColors, mesh.has_colors)
+            .with(Feature::Posed, rig.is_some())
+            .with(Feature::SeesBehind, behind.is_some());
+
+        let key = (piece.pass, rig.as_ref().map(|_| Arc::as_ptr(&model.mesh).addr()));
+        let bind = || {
+            let textures = [
+                (name!("engine_mesh"), rig.as_ref().map(|rig| &rig.texels)),
+                (name!("engine_reflections"), surroundings.and_then(|it| it.atlas.as_ref())),
+                (name!("engine_screen"), behind.or(surroundings.and_then(|it| it.occlusion.as_ref()))),
+            ];
+            let views =
+                textures.into_iter().filter_map(|(name, view)| Some((name, view?.clone(), Sampling::SMOOTH))).collect();
+            self.bind(
+                program,
+                &Given { views, material: Some(material), inputs: &[pass.inputs, of_pass, look], ..Given::default() },
+            )
         };
+        let role = if surroundings.is_some() { Role::Model } else { Role::Shadow };
+        let bound = pushed.bound.get(&key).cloned().map_or_else(bind, Ok);
+        let draw = match bound
+            .and_then(|bound| self.draw(scope, pushed.bound.entry(key).or_insert(bound), (role, piece.state, features)))
+        {
+            Err(why) if pass.program.is_some() => return Ok(()).inspect(|()| self.gpu.report(why)),
+            drawn => Draw { blend_constant: blend_constant(piece.state.blend, material), ..drawn? },
+        };
+
+        let level = group.level.filter(|_| !piece.state.wireframe).and_then(|level| {
+            Some((
+                self.store.meshes.level(self.gpu, &model.mesh, level)?,
+                &model.mesh.levels()[level].submeshes[piece.submesh],
+            ))
+        });
+        let (indices, triangles) = level.unwrap_or((mesh.indices, &model.mesh.submeshes()[piece.submesh].triangles));
+        let each = if piece.state.wireframe { 6 } else { 3 };
+        let geometry =
+            |vertices| Geometry::Mesh { vertices, indices, range: triangles.start * each..triangles.end * each };
+        let members = &selection.members[group.members.clone()];
+        if model.is_posed && rig.is_none() {
+            let all = if only.is_none() { members } else { &[] };
+            for member in only.into_iter().flatten().chain(all.iter().copied()) {
+                let instance = &frame.instances[member as usize];
+                let instances =
+                    self.plan.instances.push([instance_attributes(&Instance { crop: WHOLE, ..*instance })].into_iter());
+                let geometry = geometry.clone()(Vertices::Posed(self.deformed(model, instance)));
+                self.plan.draws.push(Draw { geometry, instances, ..draw.clone() });
+            }
+            return Ok(());
+        }
         let attributes = |member: u32| instance_attributes(&frame.instances[member as usize]);
         let instances = match only {
             Some(members) => self.plan.instances.push(members.map(attributes)),
-            None => {
-                let all = || {
-                    self.plan
-                        .instances
-                        .push_all(&selection.members[group.members.clone()], |&member| attributes(member))
-                };
-                pushed.instances.entry(piece.group).or_insert_with(all).clone()
-            }
+            None => pushed
+                .instances
+                .entry(piece.group)
+                .or_insert_with(|| self.plan.instances.push_all(members, |&member| attributes(member)))
+                .clone(),
         };
-        let (triangles, each) =
-            (&model.mesh.submeshes()[piece.submesh].triangles, if piece.state.wireframe { 6 } else { 3 });
-        let vertices = model
-            .posed
-            .as_ref()
-            .map_or(Vertices::Still(mesh.vertices), |posed| Vertices::Posed(self.first_posed + posed.start));
-        let geometry =
-            Geometry::Mesh { vertices, indices: mesh.indices, range: triangles.start * each..triangles.end * each };
-        Ok(Some(Draw { geometry, instances, blend_constant: blend_constant(piece.state.blend, material), ..draw }))
+        self.plan.draws.push(Draw {
+            geometry: geometry(Vertices::Still(rig.map_or(mesh.vertices, |rig| rig.unposed))),
+            instances,
+            ..draw
+        });
+        Ok(())
     }
 
-    pub fn casters(&mut self, scope: &Scope, view_projection: Mat4, eye: &Eye) -> Result<(), String> {
+    /// Where an instance's vertices begin among those that are posed here, for a program that cannot do that.
+    fn deformed(&mut self, model: &Model, instance: &Instance) -> usize {
+        let (posed, palette) = (&mut self.plan.posed, &self.frame.poses[instance.pose()..]);
+        *self.plan.posed_at.entry(self.data.poses as usize + instance.pose()).or_insert_with(|| {
+            let first = posed.len();
+            model.mesh.rig().inspect(|rig| rig.deform(palette, model.mesh.vertices(), posed));
+            first
+        })
+    }
+
+    pub fn solids(&mut self, scope: &Scope, view_projection: Mat4, eye: &Eye, solids: Solids) -> Result<(), String> {
+        let is_taken = |model: &Model| match solids {
+            Solids::Casters => model.casts_shadow,
+            Solids::Seen(layers) => layers.has(model.layer),
+        };
         let mut scratch =
-            self.select(view_projection, eye, |model| model.casts_shadow && eye.camera.layers.has(model.layer));
+            self.select(view_projection, eye, |model| is_taken(model) && eye.camera.layers.has(model.layer));
         for &piece in &scratch.pieces {
-            let material = &self.frame.materials[piece.material];
-            let PassState { blend, depth_writes, color_writes, wireframe, .. } = piece.state;
-            let is_solid = blend == Blend::REPLACE && depth_writes && color_writes && !wireframe;
-            if piece.pass == material.passes.start && is_solid && material.cast_shadow {
-                let piece = Piece { state: PassState { culls: false, ..PassState::default() }, ..piece };
-                let draw =
-                    self.piece_draw((scope, Role::Shadow), (piece, &scratch.selection), None, &mut scratch.pushed)?;
-                self.plan.draws.extend(draw);
+            let (material, PassState { blend, depth_writes, color_writes, wireframe, culls, front_is_clockwise, .. }) =
+                (&self.frame.materials[piece.material], piece.state);
+            let is_solid =
+                blend == Blend::REPLACE && depth_writes && color_writes && !wireframe && material.finish.glass <= 0.5;
+            let (counts, culls) = match solids {
+                Solids::Casters => (material.cast_shadow, false),
+                Solids::Seen(_) => (true, culls),
+            };
+            if piece.pass == material.passes.start && is_solid && counts {
+                let piece = Piece {
+                    state: PassState { culls, front_is_clockwise: culls && front_is_clockwise, ..PassState::default() },
+                    ..piece
+                };
+                self.draw_piece((scope, None), (piece, &scratch.selection), None, &mut scratch.pushed)?;
             }
         }
         self.plan.scratch = scratch;
         Ok(())
     }
 
+    /// Gives the number of the first draw that is of glass.
     pub fn scene_draws(
         &mut self,
-        scope: &Scope,
+        (scope, surroundings): (&Scope, &Surroundings),
         scene: &ScenePass,
         eye: &Eye,
         mut lacks_sky: bool,
-    ) -> Result<(), String> {
-        let shows = |layer: u8| scene.layers.has(layer) && eye.camera.layers.has(layer);
-        let mut scratch = self.select(eye.projection * eye.view, eye, |model| shows(model.layer));
-        self.put_in_order(&mut scratch, eye, shows(0));
+    ) -> Result<Option<usize>, String> {
+        let shows =
+            |layer: u8| surroundings.shown != Shown::Nothing && scene.layers.has(layer) && eye.camera.layers.has(layer);
+        let (shows_all, mut first_glass) = (surroundings.shown == Shown::All, None);
+        let mut scratch = self
+            .select(eye.projection * eye.view, eye, |model| shows(model.layer) && (shows_all || !model.is_animated()));
+        self.put_in_order(&mut scratch, eye, shows_all && shows(0));
         let Scratch { selection, pieces, entries, pushed, .. } = &mut scratch;
         let look = |at: usize| {
-            (selection.groups[pieces[at].group].model, pieces[at].submesh, pieces[at].pass, pieces[at].state)
+            (
+                selection.groups[pieces[at].group].model,
+                selection.groups[pieces[at].group].level,
+                pieces[at].submesh,
+                pieces[at].pass,
+                pieces[at].state,
+            )
         };
         let draws_alike = |a: &Entry, b: &Entry| matches!((a.subject, b.subject), (Subject::Single(a, _), Subject::Single(b, _)) if a == b || look(a) == look(b));
         for run in entries.chunk_by(draws_alike) {
@@ -198,32 +277,46 @@ impl Planner<'_> {
             let mut members = run
                 .iter()
                 .filter_map(|entry| if let Subject::Single(_, member) = entry.subject { Some(member) } else { None });
-            let draw = match run[0].subject {
-                Subject::Piece(at) => self.piece_draw((scope, Role::Model), (pieces[at], selection), None, pushed)?,
-                Subject::Single(at, _) => {
-                    self.piece_draw((scope, Role::Model), (pieces[at], selection), Some(&mut members), pushed)?
+            match run[0].subject {
+                Subject::Piece(at) => {
+                    self.draw_piece((scope, Some(surroundings)), (pieces[at], selection), None, pushed)?
                 }
-                Subject::Swarm(swarm) => Some(self.swarm(scope, scene, &self.frame.swarms[swarm], eye)?),
-            };
-            self.plan.draws.extend(draw);
+                Subject::Single(at, _) => {
+                    if pieces[at].features.has(Feature::Glass) {
+                        first_glass.get_or_insert(self.plan.draws.len());
+                    }
+                    self.draw_piece((scope, Some(surroundings)), (pieces[at], selection), Some(&mut members), pushed)?;
+                }
+                Subject::Swarm(swarm) => {
+                    let draw = self.swarm(scope, scene, &self.frame.swarms[swarm], eye)?;
+                    self.plan.draws.push(draw);
+                }
+            }
         }
         self.plan.scratch = scratch;
         if lacks_sky {
             self.sky(scope, scene)?;
         }
-        if shows(0) { self.lines(scope, scene) } else { Ok(()) }
+        if shows_all && shows(0) {
+            self.lines(scope, scene)?;
+        }
+        Ok(first_glass)
     }
 
     fn put_in_order(&self, scratch: &mut Scratch, eye: &Eye, with_swarms: bool) {
         let (frame, Scratch { selection, pieces, entries, tilted, .. }) = (self.frame, scratch);
         for (number, &Piece { group, material, pass, state, .. }) in pieces.iter().enumerate() {
             let (order, pass) = (frame.passes[pass].order, pass - frame.materials[material].passes.start);
-            if state.blend == Blend::REPLACE {
+            if state.blend == Blend::REPLACE && !frame.materials[material].is_glass() {
                 entries.push(Entry { order, depth: f32::INFINITY, rank: 0.0, pass, subject: Subject::Piece(number) });
                 continue;
             }
             entries.extend(selection.members[selection.groups[group].members.clone()].iter().map(|&member| {
-                let depth = eye.depth_of(self.stage.spheres[member as usize].truncate().to_array().into());
+                let depth = if frame.materials[material].is_decal {
+                    f32::MAX
+                } else {
+                    eye.depth_of(self.stage.spheres[member as usize].truncate().to_array().into())
+                };
                 Entry {
                     order,
                     depth,
@@ -246,9 +339,16 @@ impl Planner<'_> {
 }
 
 /// Those of a view's features that make a difference to a model.
-fn lit_by(view: Features, material: &Material, model: &Model) -> Features {
-    let mirrors = material.shading == Shading::Pbr || material.reflectivity > 0.0;
-    let view = if mirrors { view } else { view.without(&[Feature::Sky, Feature::SkyMap]) };
+fn lit_by(view: Features, material: &Material, model: &Model, state: PassState) -> Features {
+    let mirrors = material.shading == Shading::Pbr
+        || material.reflectivity > 0.0
+        || material.is_glass()
+        || material.finish.clear_coat > 0.0;
+    let view = if mirrors { view } else { view.without(&[Feature::Sky, Feature::SkyMap, Feature::ReflectionProbes]) };
+    // The occlusion is that of the solid things behind.
+    let view =
+        if state.blend == Blend::REPLACE && !material.is_glass() { view } else { view.without(&[Feature::Occluded]) };
+    let view = view.without(&[Feature::Capture]);
     if material.shading == Shading::Unlit || material.use_ambient_only {
         let view = if material.takes_flat_light { view } else { view.without(&[Feature::FlatLamps]) };
         view.without(&[Feature::Sun, Feature::SunShadows, Feature::Lamps, Feature::LampShadows])

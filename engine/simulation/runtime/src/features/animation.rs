@@ -1,22 +1,29 @@
 //! Tweens, keyframes, paths and clips.
 
+mod bones;
 mod channel;
 mod clips;
+mod clock;
 mod path;
 mod playback;
+mod playing;
+mod posture;
 mod rivals;
 mod tween;
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use lindwurm_base::{Name, native};
 use lindwurm_program::Type;
-use lindwurm_vm::{Cell, ObjectId, Text};
-use lindwurm_world::{Binder, Role, Selection};
+use lindwurm_vm::{Cell, ObjectId, Text, Work};
+use lindwurm_world::{Binder, Role, Selection, Serial, Store};
+use smallvec::SmallVec;
 
+pub use self::bones::skeleton_lines;
 use self::playback::Progress;
+pub use self::posture::posture_of;
 use crate::events::Pausing;
 use crate::feature::{Declaration, Feature};
-use crate::native::{Existing, Generic, Native, native_fn};
+use crate::native::{AnyValue, Existing, Generic, Native, native_fn};
 use crate::run::Run;
 use crate::tick::Phase;
 
@@ -31,19 +38,25 @@ pub struct Animation {
     track: tween::TrackColumns,
     path: path::PathColumns,
     follower: path::FollowerColumns,
-    animator: clips::AnimatorColumns,
-    attachment: clips::AttachmentColumns,
-    node: clips::NodeColumns,
-    model: clips::ModelColumns,
+    clips: clips::Clips,
+    clock: clock::Clock,
+    layer_clock: clock::Clock,
+    character: playing::CharacterColumns,
+    posture: posture::Columns,
+    attachment: bones::AttachmentColumns,
+    node: bones::NodeColumns,
     curves: path::Curves,
     tweens: rivals::TweenIndex,
     /// Kept for its memory.
-    rig_pose: lindwurm_assets::Pose,
+    posed: bones::Posed,
 }
 
 impl Feature for Animation {
-    const DECLARATION: Declaration =
-        Declaration { natives: NATIVES, phases: &[(Phase::Animation, animate)], ..Declaration::EMPTY };
+    const DECLARATION: Declaration = Declaration {
+        natives: NATIVES,
+        phases: &[(Phase::Animation, animate), (Phase::LateTick, follow_physics)],
+        ..Declaration::EMPTY
+    };
 
     fn bind(binder: &mut Binder) -> Self {
         let program = binder.program();
@@ -54,18 +67,36 @@ impl Feature for Animation {
             track: tween::TrackColumns::bind(program),
             path: path::PathColumns::bind(program),
             follower: path::FollowerColumns::bind(program),
-            animator: clips::AnimatorColumns::bind(program),
-            attachment: clips::AttachmentColumns::bind(program),
-            node: clips::NodeColumns::bind(program),
-            model: clips::ModelColumns::bind(program),
+            clips: clips::Clips::bind(program),
+            clock: clock::Clock::bind(program, "Animator"),
+            layer_clock: clock::Clock::bind(program, "AnimationLayer"),
+            character: playing::CharacterColumns::bind(program),
+            posture: posture::Columns::bind(program),
+            attachment: bones::AttachmentColumns::bind(program),
+            node: bones::NodeColumns::bind(program),
             curves: path::Curves::default(),
             tweens: rivals::TweenIndex::default(),
-            rig_pose: lindwurm_assets::Pose::default(),
+            posed: bones::Posed::default(),
         }
     }
 }
 
+/// What posing a rig counts as against a script's budget.
+const POSING: Work = Work::Turns(5000);
+
 const NATIVES: &[Native] = &[
+    native_fn!("Animator.bone_position", |run, frame, this: Existing, name: Text| -> Vec3 {
+        frame.spend(POSING);
+        bones::in_scene(run.world, this, name.as_str())?.0
+    }),
+    native_fn!("Animator.bone_rotation", |run, frame, this: Existing, name: Text| -> Quat {
+        frame.spend(POSING);
+        bones::in_scene(run.world, this, name.as_str())?.1
+    }),
+    native_fn!("Ragdoll.plan", |run, frame, this: Existing| -> AnyValue {
+        frame.spend(POSING);
+        AnyValue(bones::plan_limbs(run.world, this)?)
+    }),
     native_fn!("tween(Object,string,T,float,Easing)", |run,
                                                        frame,
                                                        object: Existing,
@@ -121,26 +152,46 @@ enum AnimationError {
 fn animate(run: &mut Run) {
     let born_before = run.world.store.next_serial();
     run.for_each(native!("Playback"), Pausing::Ignored, play);
-    run.for_each_in(Selection::Class(native!("Animator")), Pausing::Heeded, born_before, |run, id, _| {
-        let world = &mut *run.world;
-        match world.features.animation.play_clip(&mut world.store, &*world.environment.assets, id) {
-            Ok(true) => send_finished(run, id),
-            Ok(false) => {}
-            Err(why) => world.complain(id, why),
-        }
-    });
-    let mut posed = clips::Posed::default();
+    run.for_each(native!("BlendSpace"), Pausing::Heeded, playing::follow_values);
+    for class in [native!("Animator"), native!("AnimationLayer")] {
+        run.for_each_in(Selection::Class(class), Pausing::Heeded, born_before, |run, id, _| playing::play(run, id));
+    }
+    follow_bones(run, born_before, |_, _| true);
+}
+
+/// After the clips, so that what follows a bone is where that is drawn.
+fn follow_bones(run: &mut Run, born_before: Serial, is_due: impl Fn(&Store, ObjectId) -> bool) {
+    let mut posed = std::mem::take(&mut run.world.features.animation.posed);
     run.for_each_in(Selection::Class(native!("AnimatedNode")), Pausing::Heeded, born_before, |run, id, _| {
-        let world = &mut *run.world;
-        world.features.animation.follow_node(&mut world.store, &*world.environment.assets, id, &mut posed);
-    });
-    // After the clips, so that an attachment is where its bone is drawn.
-    run.for_each_in(Selection::Class(native!("BoneAttachment")), Pausing::Heeded, born_before, |run, id, _| {
-        let world = &mut *run.world;
-        if let Err(why) = world.features.animation.attach_to_bone(&mut world.store, &*world.environment.assets, id) {
-            world.complain(id, why);
+        if is_due(&run.world.store, id) {
+            posed.follow_node(run.world, id);
         }
     });
+    run.for_each_in(Selection::Class(native!("BoneAttachment")), Pausing::Heeded, born_before, |run, id, _| {
+        if is_due(&run.world.store, id)
+            && let Err(why) = posed.attach_to_bone(run.world, id)
+        {
+            run.world.complain(id, why);
+        }
+    });
+    posed.forget();
+    run.world.features.animation.posed = posed;
+}
+
+/// Footholds, limbs and targets depend on where physics has put things, so what follows their bones is placed again.
+fn follow_physics(run: &mut Run) {
+    let mut posed = std::mem::take(&mut run.world.features.animation.posed);
+    run.for_each(native!("FootIk"), Pausing::Heeded, |run, id| _ = posed.find_footholds(run.world, id));
+    run.world.features.animation.posed = posed;
+    let (store, limbs) = (&run.world.store, run.world.features.animation.posture.ragdoll.limbs);
+    let fallen = store.each(native!("Ragdoll")).filter(|&id| store.item_count(id, limbs) > 0);
+    let benders = fallen.chain(store.each(native!("FootIk"))).chain(store.each(native!("BoneTarget")));
+    let mut bent: SmallVec<[_; 16]> = benders.map(|id| store.parent(id)).collect();
+    if !bent.is_empty() {
+        bent.sort_unstable();
+        let born_before = store.next_serial();
+        follow_bones(run, born_before, |store, id| store.ancestors(id).any(|above| bent.binary_search(&above).is_ok()));
+    }
 }
 
 /// Takes a Tween, an Animation or a PathFollower through one tick.

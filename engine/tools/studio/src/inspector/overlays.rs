@@ -1,11 +1,11 @@
 //! What is drawn over the game: colliders, the wireframe, and where the time goes.
 
+use lindwurm_runtime::features::animation::skeleton_lines;
 use std::time::Duration;
 
 use glam::{Vec2, Vec3, Vec4, vec4};
 use lindwurm_frame::Line;
 
-use lindwurm_runtime::World;
 use lindwurm_ui::{Align, Anchor, View};
 
 use super::Inspector;
@@ -17,6 +17,8 @@ const TIMES: u64 = FIRST_ENGINE_VIEW + 7;
 /// The share of each new measure in what is shown, so that the figures can be read.
 const SMOOTHING: f64 = 0.1;
 const SOLID: Vec4 = vec4(0.3, 1.0, 0.5, 1.0);
+const WALKABLE: Vec4 = vec4(0.2, 0.75, 1.0, 1.0);
+const BONE: Vec4 = vec4(1.0, 0.6, 0.15, 1.0);
 const SENSOR: Vec4 = vec4(0.3, 0.8, 1.0, 1.0);
 
 /// Milliseconds by name, in the order in which they were last measured.
@@ -43,6 +45,8 @@ impl Averages {
 pub(super) struct Overlays {
     pub colliders: bool,
     pub wireframe: bool,
+    pub navigation: bool,
+    pub skeletons: bool,
     pub times: bool,
     /// Of the tick's phases, the handlers, and the render passes.
     averages: [Averages; 3],
@@ -83,9 +87,9 @@ impl Overlays {
 }
 
 impl Inspector {
-    /// The colliders' outlines, and the picked entity's axes.
-    pub(super) fn lines(&self, world: &World) -> Vec<Line> {
-        let mut lines = Vec::new();
+    /// The outlines that are switched on, and the picked entity's handles.
+    pub(super) fn lines(&self, session: &Session) -> Vec<Line> {
+        let (world, mut lines) = (session.world(), Vec::new());
         if self.overlays.colliders {
             for outline in world.features.physics.collider_outlines(&world.store) {
                 let color = if outline.is_sensor { SENSOR } else { SOLID };
@@ -98,14 +102,23 @@ impl Inspector {
                 }));
             }
         }
-        if let Some(entity) = self.picked.filter(|_| self.is_open).and_then(|id| world.store.entity_chain(id).next()) {
-            let matrix = world.store.matrix(entity);
-            let from = Vec3::from(matrix.translation);
-            for axis in Vec3::AXES {
-                let to = from + matrix.transform_vector3(axis).normalize_or_zero();
-                lines.push(Line { from, to, color: axis.max(Vec3::splat(0.25)).extend(1.0), width: 3.0, on_top: true });
-            }
+        if let Some(camera) = super::seen_through(session).filter(|_| self.overlays.navigation) {
+            let edges = world.features.navigation.outlines(camera.world.translation.into()).into_iter();
+            lines.extend(edges.map(|(ends, is_rim)| {
+                let [from, to] = ends.map(|end| end + Vec3::Y * 0.05);
+                Line { from, to, color: WALKABLE, width: if is_rim { 2.5 } else { 1.0 }, on_top: false }
+            }));
         }
+        if self.overlays.skeletons {
+            lines.extend(skeleton_lines(world).into_iter().map(|[from, to]| Line {
+                from,
+                to,
+                color: BONE,
+                width: 2.0,
+                on_top: true,
+            }));
+        }
+        lines.extend(self.placing.lines(session, self.picked.filter(|_| self.is_open)));
         lines
     }
 }

@@ -1,5 +1,6 @@
 //! What the inspector shows.
 
+use super::handles::Tool;
 use std::ops::Range;
 
 use glam::{Vec2, vec2};
@@ -116,12 +117,26 @@ impl Inspector {
             ("Pause", Command::Pause, self.is_paused),
             ("Step", Command::Step, false),
             ("Colliders", Command::Colliders, self.overlays.colliders),
+            ("Navigation", Command::Navigation, self.overlays.navigation),
+            ("Skeletons", Command::Skeletons, self.overlays.skeletons),
             ("Wireframe", Command::Wireframe, self.overlays.wireframe),
             ("Times", Command::Times, self.overlays.times),
         ];
         let mut tools: Vec<_> = switches.map(|(name, command, is_on)| self.buttons.switch(name, command, is_on)).into();
         tools.push(label(format!(" tick {}, {} objects", world.tick(), world.store.object_count()), MUTED, 0.0));
-        let mut rows = vec![row(tools)];
+        let tool = |name, tool| (name, Command::Use(tool), self.placing.tool == tool);
+        let placing = [
+            tool("Move", Tool::Move),
+            tool("Turn", Tool::Turn),
+            tool("Scale", Tool::Scale),
+            ("Snap", Command::Snap, self.placing.snaps),
+            ("Undo", Command::Undo, false),
+            ("Redo", Command::Redo, false),
+            ("Free camera", Command::FreeCamera, self.free.camera.is_some()),
+            ("Look at", Command::LookAt, false),
+        ];
+        let placing = placing.map(|(name, command, is_on)| self.buttons.switch(name, command, is_on));
+        let mut rows = vec![row(tools), row(placing.into())];
         rows.extend(self.console.log.iter().map(|(said, text)| {
             let color = match said {
                 Said::Asked => MUTED,

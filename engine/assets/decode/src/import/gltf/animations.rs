@@ -31,7 +31,11 @@ pub(super) fn read(
         }
         let seconds = tracks.iter().filter_map(|track| track.times.last().copied()).fold(0.0, f32::max);
         let name = animation.name.clone().filter(|name| !name.is_empty());
-        Ok(AnimationClip { name: name.unwrap_or_else(|| format!("animation_{number}")), seconds, tracks })
+        Ok(AnimationClip {
+            name: name.unwrap_or_else(|| format!("animation_{number}")),
+            seconds,
+            tracks: tracks.into_iter().map(Track::compacted).collect(),
+        })
     };
     let mut clips: Vec<_> = document.root.animations.iter().enumerate().map(clip).collect::<Result<_>>()?;
     // Of several with one name, the later ones get their number in the file too.

@@ -116,7 +116,14 @@ impl<'a, 'l> Assembler<'a, 'l> {
         if let Some(rig) = rig.as_ref().filter(|_| moves) {
             let mut rest = Pose::default();
             rig.pose(&[], &mut rest);
-            rig.deform(&rest, &[], &mut vertices);
+            let mut palette = Vec::new();
+            rig.write_palette(
+                &rest,
+                lindwurm_assets::Bounds { min: glam::Vec3::ZERO, max: glam::Vec3::ZERO },
+                &mut palette,
+            );
+            vertices.clear();
+            rig.deform(&palette, &[], &mut vertices);
         }
         (!triangles.is_empty()).then(|| Mesh::from_parts(vertices, triangles, submeshes, rig)).transpose()
     }

@@ -9,16 +9,19 @@ use crate::import::linked::Linked;
 use crate::import::text::quoted;
 
 /// With those that say nothing of how a model looks.
-const FOLLOWED: [&str; 15] = [
+const FOLLOWED: [&str; 18] = [
     DRACO,
     MESHOPT,
     "EXT_mesh_gpu_instancing",
     "EXT_texture_webp",
     "KHR_lights_punctual",
+    "KHR_materials_clearcoat",
     "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_transmission",
     "KHR_materials_unlit",
+    "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_node_visibility",
     "KHR_texture_basisu",

@@ -7,6 +7,7 @@ use gltf::json::material::AlphaMode;
 use gltf::json::texture::MagFilter;
 use gltf::json::validation::Checked::Valid;
 use gltf::json::{self, Index};
+use lindwurm_assets::Finish;
 use lindwurm_assets::{Alpha, Map, MeshMaterial, Response, Wrapping, refuse};
 use lindwurm_base::math;
 
@@ -15,9 +16,6 @@ use super::placements::{self, Coordinates};
 use super::{extensions, glossy};
 use crate::Result;
 use crate::import::linked::Linked;
-
-/// Even the clearest glass keeps so much, for its highlights.
-const LEAST_OPACITY_OF_GLASS: f32 = 0.2;
 
 pub(super) fn to_srgb(linear: f32) -> f32 {
     match linear {
@@ -78,15 +76,35 @@ pub(super) fn read(document: &Document, index: Index<json::Material>, linked: &m
             refuse!("its specular-glossiness pictures are too large in all; export it as metallic-roughness");
         }
     }
-    let transmission = json["extensions"]["KHR_materials_transmission"]["transmissionFactor"].as_f64();
-    if let Some(transmission) = transmission.filter(|&share| share > 0.0) {
-        linked.warn("its glass is drawn as plainly see-through, and bends no light".to_owned());
-        if !matches!(material.alpha, Alpha::Cutoff(_)) {
-            material.diffuse_color.w *= (1.0 - transmission as f32).max(LEAST_OPACITY_OF_GLASS);
-            material.alpha = Alpha::Blended;
+    Ok(MeshMaterial { placements: placed.map(Arc::new), finish: finish(&json["extensions"], linked), ..material })
+}
+
+fn finish(extensions: &serde_json::Value, linked: &mut Linked) -> Finish {
+    let [glass, volume, coat, bending] =
+        ["transmission", "volume", "clearcoat", "ior"].map(|name| &extensions[format!("KHR_materials_{name}")]);
+    for map in [glass, volume, coat].into_iter().filter_map(|it| it.as_object()).flat_map(|it| it.keys()) {
+        if map.ends_with("Texture") {
+            linked.warn(format!(
+                "its {} is left out, and its factor counts everywhere",
+                lindwurm_base::words::printable(map)
+            ));
         }
     }
-    Ok(MeshMaterial { placements: placed.map(Arc::new), ..material })
+    let number = |value: &serde_json::Value, default: f32, most: f32| {
+        value.as_f64().map_or(default, |it| it as f32).clamp(0.0, most)
+    };
+    let thickness = number(&volume["thicknessFactor"], 0.0, 1e6);
+    let depth = thickness / number(&volume["attenuationDistance"], f32::MAX, f32::MAX).max(1e-6);
+    Finish {
+        glass: number(&glass["transmissionFactor"], 0.0, 1.0),
+        glass_thickness: thickness,
+        glass_filter: [0, 1, 2]
+            .map(|lane| math::pow(number(&volume["attenuationColor"][lane], 1.0, 1.0).max(1e-6), depth))
+            .into(),
+        refractive_index: number(&bending["ior"], 1.5, 10.0).max(1.0),
+        clear_coat: number(&coat["clearcoatFactor"], 0.0, 1.0),
+        clear_coat_roughness: number(&coat["clearcoatRoughnessFactor"], 0.0, 1.0),
+    }
 }
 
 fn read_map(

@@ -65,6 +65,7 @@ impl<'a> Nodes<'a> {
         let mut waiting: Vec<_> = others.chain(in_scene.into_iter().rev().map(|node| (node, None, true))).collect();
         let mut nodes = Self { shown: Vec::new(), rig: Rig::default(), joint_of: HashMap::new() };
         let (mut above, mut weights_of) = (Vec::<(Affine3A, bool)>::new(), HashMap::new());
+        let mut morph_names = Vec::new();
         while let Some((index, parent, is_in_scene)) = waiting.pop() {
             let (node, joint) = (document.get(index, "node")?, above.len());
             match nodes.joint_of.contains_key(&index.value()) {
@@ -98,8 +99,13 @@ impl<'a> Nodes<'a> {
             let weights = node.weights.as_ref().or(source.weights.as_ref()).into_iter().flatten().copied();
             nodes.rig.rest_weights.extend(weights.chain(std::iter::repeat(0.0)).take(morphs));
             weights_of.insert(joint, (first_weight, morphs));
+            let names = &document.json["meshes"][mesh.value()]["extras"]["targetNames"];
+            morph_names.extend(
+                (0..morphs).map(|morph| names[morph].as_str().map_or_else(|| morph.to_string(), str::to_owned)),
+            );
             nodes.shown.push(Shown { node, index: index.value(), mesh, joint, transform, first_weight, is_hidden });
         }
+        nodes.rig.morph_names = morph_names.into();
         nodes.rig.clips = animations::read(document, &nodes.joint_of, &weights_of)?.into();
         Ok(nodes)
     }
