@@ -1,7 +1,7 @@
 // Brings the picture's mean to a middle grey.
 #include "builtin/shaders/screen.wgsl"
 
-var<storage, read> brightness: u32;
+var<storage> brightness: u32;
 
 @fragment
 fn fragment(pixel: Pixel) -> @location(0) vec4f {

@@ -53,10 +53,10 @@ pub(crate) fn bad_storage(targets: &[Target], pass: &Pass) -> Option<Hazard> {
                 return None;
             }
             (TargetFormat::Buffer, _) => {
-                let (verb, access) = if is_written { ("write", "read_write") } else { ("only read", "read") };
+                let (verb, access) = if is_written { ("write", ", read_write") } else { ("only read", "") };
                 (
                     format!("`{path}` does not {verb} the buffer `{own}`"),
-                    format!("declare and use `var<storage, {access}> {own}: array<vec4f>;`"),
+                    format!("declare and use `var<storage{access}> {own}: array<vec4f>;`"),
                 )
             }
             (_, Some(Storage::Image)) => return None,
