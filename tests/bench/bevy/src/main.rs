@@ -3,6 +3,7 @@
 //! `tick BLOCKS` turns the crates of the large world and brings their world matrices up to date.
 //! `frame CUBES still|moving plain|shadow` draws at 1280 by 720, and tells the CPU time, then the whole time.
 //! `sprites COUNT` does the same for sprites that move.
+//! `characters COUNT FILE CLIP` does it for copies of a glTF scene that play the clip with this number.
 
 use std::time::Instant;
 
@@ -66,11 +67,11 @@ fn tick(blocks: usize) {
 }
 
 fn drawing_app() -> App {
-    let mut app = App::new();
+    let mut app = App::new(); let files = AssetPlugin { unapproved_path_mode: bevy::asset::UnapprovedPathMode::Allow, ..default() };
     let windowless =
         WindowPlugin { primary_window: None, exit_condition: bevy::window::ExitCondition::DontExit, ..default() };
     let render = RenderPlugin { synchronous_pipeline_compilation: true, ..default() };
-    app.add_plugins(DefaultPlugins.set(windowless).set(render).disable::<PipelinedRenderingPlugin>());
+    app.add_plugins(DefaultPlugins.set(windowless).set(render).set(files).disable::<PipelinedRenderingPlugin>());
     app
 }
 
@@ -138,6 +139,39 @@ fn frame(cubes: usize, moves: bool, has_shadow: bool) {
     time_frames(&mut app);
 }
 
+/// The same as `GAME` in `characters.py`.
+fn characters(count: usize, file: &str, clip: usize) {
+    let mut app = drawing_app();
+    app.insert_resource(DirectionalLightShadowMap { size: 1024 });
+    ready(&mut app);
+    let world = app.world_mut();
+    let (target, files) = (target(world), world.resource::<AssetServer>().clone());
+    let lens = Projection::from(PerspectiveProjection { fov: 60_f32.to_radians(), ..default() });
+    let eye = Transform::from_xyz(0.0, 35.0, 45.0).looking_at(Vec3::ZERO, Vec3::Y);
+    world.spawn((Camera3d::default(), target, lens, eye, Msaa::Off, Tonemapping::None, DebandDither::Disabled));
+    world.spawn((
+        DirectionalLight { shadow_maps_enabled: true, ..default() },
+        CascadeShadowConfigBuilder { num_cascades: 1, maximum_distance: 120.0, ..default() }.build(),
+        Transform::from_rotation(Quat::from_euler(EulerRot::YXZ, 30_f32.to_radians(), -50_f32.to_radians(), 0.0)),
+    ));
+    let (graph, node) = AnimationGraph::from_clip(files.load(GltfAssetLabel::Animation(clip).from_asset(file.to_owned())));
+    let graph = AnimationGraphHandle(world.resource_mut::<Assets<AnimationGraph>>().add(graph));
+    let scene = WorldAssetRoot(files.load(GltfAssetLabel::Scene(0).from_asset(file.to_owned())));
+    for n in 0..count {
+        world.spawn((scene.clone(), Transform::from_xyz((n % 25 * 2) as f32 - 24.0, 0.0, (n / 25 * 2) as f32 - 19.0)));
+    }
+    let mut players = world.query_filtered::<Entity, With<AnimationPlayer>>();
+    while players.iter(app.world()).count() < count {
+        app.update();
+    }
+    for (n, entity) in players.iter(app.world()).collect::<Vec<_>>().into_iter().enumerate() {
+        let mut player = AnimationPlayer::default();
+        player.play(node).repeat().set_speed(1.0 + n as f32 / 1000.0);
+        app.world_mut().entity_mut(entity).insert((player, graph.clone()));
+    }
+    time_frames(&mut app);
+}
+
 fn time_frames(app: &mut App) {
     let timed = |_| {
         let (used, began) = (cpu_time(), Instant::now());
@@ -155,7 +189,8 @@ fn main() {
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["tick", blocks] => tick(blocks.parse().unwrap()),
         ["frame", cubes, motion, light] => frame(cubes.parse().unwrap(), *motion == "moving", *light == "shadow"),
+        ["characters", count, file, clip] => characters(count.parse().unwrap(), file, clip.parse().unwrap()),
         ["sprites", count] => sprites(count.parse().unwrap()),
-        _ => eprintln!("usage: bevy-peer tick BLOCKS | sprites COUNT | frame CUBES still|moving plain|shadow"),
+        _ => eprintln!("usage: bevy-peer tick BLOCKS | sprites COUNT | characters COUNT FILE CLIP | frame CUBES still|moving plain|shadow"),
     }
 }
