@@ -5,9 +5,12 @@ mod crowds;
 mod fidelity;
 mod flat;
 mod gltf;
+mod graph;
+mod lighting;
 mod live;
 mod look;
 mod mistakes;
+mod posing;
 mod surfaces;
 mod tiles;
 mod windows;
@@ -67,7 +70,13 @@ impl Picture {
         }
     }
 
-    /// How many pixels have none of these colours.
+    /// The light at a point.
+fn light(&self, x: f32, y: f32) -> Vec3 { linear(Vec3::from(self.at(x, y).map(f32::from)) / 255.0) }
+
+/// How many pixels differ visibly.
+fn differing(&self, other: &Self) -> usize { self.0.pixels().zip(other.0.pixels()).filter(|(a, b)| (0..3).any(|lane| a[lane].abs_diff(b[lane]) > 8)).count() }
+
+/// How many pixels have none of these colours.
     fn others_than(&self, colors: &[[u8; 3]]) -> usize {
         self.0.pixels().filter(|pixel| !colors.contains(&pixel.0)).count()
     }

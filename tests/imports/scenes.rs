@@ -174,3 +174,43 @@ fn a_clip_leaves_alone_the_nodes_that_only_other_clips_move() {
     game.send("step 2");
     assert_eq!(game.eval("keep.eye.position.x == 7"), true);
 }
+
+#[test]
+fn equal_names_follow_their_parents_in_any_order() {
+    for children in [[1, 2], [2, 1]] {
+        let project = project("");
+        project.write("keep.glb", keep(|document| {
+            document["nodes"][0]["children"] = json!(children);
+            document["nodes"][1] = json!({"name": "Shelf", "children": [4]});
+            document["nodes"][2]["children"] = json!([3]);
+            document["nodes"][3] = json!({"name": "Pot", "translation": [3, 0, 0]});
+            document["nodes"][4] = json!({"name": "Pot", "translation": [4, 0, 0]});
+        }));
+        assert_eq!(printed(&project, &["keep.table_pot.position.x", "keep.shelf_pot.position.x"]), json!([3.0, 4.0]));
+    }
+}
+
+#[test]
+fn a_class_that_is_a_light_is_its_nodes_light() {
+    let project = project("");
+    project.write("more.kdl", "class Torch extends=SpotLight\nclass Sconce extends=Entity");
+    for (class, own) in [("Torch", true), ("Sconce", false)] {
+        project.write("keep.glb", keep(|document| document["nodes"][5]["extras"] = json!({"class": class})));
+        let asked = ["count(Light)", "first(SpotLight)?.range", "first(Torch) != none"];
+        assert_eq!(printed(&project, &asked), json!([1, 8.0, own]));
+    }
+}
+
+#[test]
+fn a_skinned_mesh_stays_below_the_node_that_holds_its_skeleton() {
+    let mut file = std::fs::read(crate::harness::in_repository("content/examples/skeletons/walker.glb")).unwrap();
+    let buffer = file.split_off(20 + u32::from_le_bytes(file[12..16].try_into().unwrap()) as usize);
+    let mut document: Value = serde_json::from_slice(&file[20..]).unwrap();
+    let (tops, nodes) = (document["scenes"][0]["nodes"].clone(), document["nodes"].as_array_mut().unwrap());
+    nodes.push(json!({"name": "Guard", "translation": [5, 0, 0], "scale": [2, 2, 2], "children": tops}));
+    document["scenes"][0]["nodes"] = json!([nodes.len() - 1]);
+    let project = project("");
+    project.write("keep.glb", glb(document, &buffer[8..]));
+    let asked = ["keep.figure.parent == keep.guard", "keep.figure.world_position", "keep.figure.scale.x"];
+    assert_eq!(printed(&project, &asked), json!([true, [0.0, 0.0, 0.0], 0.5]));
+}
