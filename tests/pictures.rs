@@ -71,12 +71,16 @@ impl Picture {
     }
 
     /// The light at a point.
-fn light(&self, x: f32, y: f32) -> Vec3 { linear(Vec3::from(self.at(x, y).map(f32::from)) / 255.0) }
+    fn light(&self, x: f32, y: f32) -> Vec3 {
+        linear(Vec3::from(self.at(x, y).map(f32::from)) / 255.0)
+    }
 
-/// How many pixels differ visibly.
-fn differing(&self, other: &Self) -> usize { self.0.pixels().zip(other.0.pixels()).filter(|(a, b)| (0..3).any(|lane| a[lane].abs_diff(b[lane]) > 8)).count() }
+    /// How many pixels differ visibly.
+    fn differing(&self, other: &Self) -> usize {
+        self.0.pixels().zip(other.0.pixels()).filter(|(a, b)| (0..3).any(|lane| a[lane].abs_diff(b[lane]) > 8)).count()
+    }
 
-/// How many pixels have none of these colours.
+    /// How many pixels have none of these colours.
     fn others_than(&self, colors: &[[u8; 3]]) -> usize {
         self.0.pixels().filter(|pixel| !colors.contains(&pixel.0)).count()
     }

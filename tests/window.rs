@@ -295,14 +295,20 @@ fn the_inspector_picks_edits_writes_back_remembers_and_steps() {
 
 #[test]
 fn a_handle_moves_an_entity_in_its_file_and_is_undone() {
-    let markup = CRATE.replace("Camera { position 0 0 4 }", "OrbitCamera eye { distance 4; pitch 0; drag turn }") + "Action turn { mouse right }\n";
+    let markup = CRATE.replace("Camera { position 0 0 4 }", "OrbitCamera eye { distance 4; pitch 0; drag turn }")
+        + "Action turn { key mouse_right }\n";
     let (display, project, mut game) = in_focus(&markup, "Yard");
     display.xdotool("key F1");
     display.click(&mut game, "pick chest");
     display.click(&mut game, "Snap");
     // The window is 400 by 300, so a metre is 65 pixels and a handle 42.
     let drag = |button: u8, from: &str, to: &str| {
-        for step in [format!("mousemove --window %1 {from}"), format!("mousedown {button}"), format!("mousemove --window %1 {to}"), format!("mouseup {button}")] {
+        for step in [
+            format!("mousemove --window %1 {from}"),
+            format!("mousedown {button}"),
+            format!("mousemove --window %1 {to}"),
+            format!("mouseup {button}"),
+        ] {
             display.xdotool(&format!("getwindowfocus -f {step} sleep 0.2"));
         }
     };
@@ -311,7 +317,7 @@ fn a_handle_moves_an_entity_in_its_file_and_is_undone() {
     game.await_true("chest.position.y == 0.5");
     wait_until("the edit is taken in", || game.status("reloads") != 0);
     display.xdotool("key ctrl+z");
-    wait_until("it is undone", || project.read("game.kdl").contains("position 0 0 0"));
+    wait_until("it is undone", || project.read("game.kdl") == markup);
     game.await_true("chest.position.y == 0");
 
     drag(3, "180 200", "140 180");

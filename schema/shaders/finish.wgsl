@@ -86,6 +86,9 @@ fn engine_seen_through(at: Shaded, scale: f32) -> vec3f {
             let offset = vec2f(cos(tap * 2.39996323), sin(tap * 2.39996323)) * (tap + 0.5) / 24.0;
             light += engine_on_screen(uv + offset * reach).rgb / 24.0;
         }
+        // The picture has the fog before the glass already, and `shade` adds that again.
+        let fog = min(fog_at(at.position), 0.99);
+        light = (light - fog * view.background.rgb) / (1.0 - fog);
     } else {
         light = sky_light(select(-at.to_eye, inside, material.glass_thickness > 0.0), blur);
     }

@@ -68,9 +68,9 @@ fn engine_grid_light(position: vec3f, normal: vec3f) -> vec4f {
         let offset = vec4f(place - own, 1.0);
         let walls = probe + vec3u(6u, 8u, 10u) + is_far;
         let before = vec3f(dot(engine_datum(walls.x), offset), dot(engine_datum(walls.y), offset), dot(engine_datum(walls.z), offset));
-        let open = saturate(vec4f(before, dot(engine_datum(probe + 12u + number), offset)) * 8.0 + 0.2) + 1e-4;
-        let shares = (mix(1.0 - within, within, vec3f(is_far)) + 0.01) * open.xyz;
-        let weight = shares.x * shares.y * shares.z * open.w;
+        let open = saturate(vec4f(before, dot(engine_datum(probe + 12u + number), offset)) * 8.0 + 0.2);
+        let shares = mix(1.0 - within, within, vec3f(is_far)) + 0.01;
+        let weight = shares.x * shares.y * shares.z * (open.x * open.y * open.z * open.w + 1e-9);
         let light = mat3x4f(engine_datum(probe + faces.x), engine_datum(probe + faces.y), engine_datum(probe + faces.z));
         sum += light * (normal * normal) * weight;
         total += weight;

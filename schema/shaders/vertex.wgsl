@@ -32,6 +32,7 @@ var<uniform> material: Material;
 // The renderer sets the capitalised constants for each draw, so that what is not needed is compiled out.
 override BILLBOARD: bool = false;
 override VERTEX_COLORS: bool = false;
+override ENGINE_DECAL: bool = false;
 
 struct Vertex {
     @location(0) position: vec3f,
@@ -82,8 +83,13 @@ fn place(vertex: Vertex) -> Point {
     if VERTEX_COLORS {
         tint *= vec4f(from_srgb(vertex.srgb_color.rgb), vertex.srgb_color.a);
     }
+    var clip = view.view_projection * vec4f(position, 1.0);
+    if ENGINE_DECAL {
+        // Far away, depth is too coarse to tell it from what it lies on.
+        clip.z = min(clip.z * select(1.002, 1.00001, ORTHOGRAPHIC), max(clip.z, clip.w));
+    }
     return Point(
-        view.view_projection * vec4f(position, 1.0),
+        clip,
         position,
         normalize(cofactors * vertex.normal) * side,
         vertex.crop.xy + vertex.uv * material.map_repeat * vertex.crop.zw,

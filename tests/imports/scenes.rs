@@ -179,13 +179,16 @@ fn a_clip_leaves_alone_the_nodes_that_only_other_clips_move() {
 fn equal_names_follow_their_parents_in_any_order() {
     for children in [[1, 2], [2, 1]] {
         let project = project("");
-        project.write("keep.glb", keep(|document| {
-            document["nodes"][0]["children"] = json!(children);
-            document["nodes"][1] = json!({"name": "Shelf", "children": [4]});
-            document["nodes"][2]["children"] = json!([3]);
-            document["nodes"][3] = json!({"name": "Pot", "translation": [3, 0, 0]});
-            document["nodes"][4] = json!({"name": "Pot", "translation": [4, 0, 0]});
-        }));
+        project.write(
+            "keep.glb",
+            keep(|document| {
+                document["nodes"][0]["children"] = json!(children);
+                document["nodes"][1] = json!({"name": "Shelf", "children": [4]});
+                document["nodes"][2]["children"] = json!([3]);
+                document["nodes"][3] = json!({"name": "Pot", "translation": [3, 0, 0]});
+                document["nodes"][4] = json!({"name": "Pot", "translation": [4, 0, 0]});
+            }),
+        );
         assert_eq!(printed(&project, &["keep.table_pot.position.x", "keep.shelf_pot.position.x"]), json!([3.0, 4.0]));
     }
 }

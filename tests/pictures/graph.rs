@@ -3,7 +3,9 @@
 use super::{BLUE, GREEN, Picture, RED, stage};
 
 fn screen_program(declarations: &str, color: &str) -> String {
-    format!("#include \"builtin/shaders/screen.wgsl\"\n{declarations}\n@fragment fn f(pixel: Pixel) -> @location(0) vec4f {{ return {color}; }}")
+    format!(
+        "#include \"builtin/shaders/screen.wgsl\"\n{declarations}\n@fragment fn f(pixel: Pixel) -> @location(0) vec4f {{ return {color}; }}"
+    )
 }
 
 #[test]
@@ -15,7 +17,8 @@ fn a_scene_is_drawn_all_around_into_a_cube_map_with_levels() {
         ScreenPass show { program \"show.wgsl\"; reads captured; writes scene_color }",
         "Camera\nEntity { position 3 0 0; scale 0.1 3 3; Model { material red } }\nEntity { position 0 3 0; Model { material green } }",
     );
-    let towards = "array(vec4f(1, 0, 0, 0), vec4f(0, 1, 0, 0), vec4f(-1, 0, 0, 0), vec4f(1, 0, 0, 4))[u32(pixel.uv.x * 4.0)]";
+    let towards =
+        "array(vec4f(1, 0, 0, 0), vec4f(0, 1, 0, 0), vec4f(-1, 0, 0, 0), vec4f(1, 0, 0, 4))[u32(pixel.uv.x * 4.0)]";
     let color = format!("textureSampleLevel(captured, texture_sampler, {towards}.xyz, {towards}.w)");
     project.write("show.wgsl", screen_program("var captured: texture_cube<f32>;", &color));
     for backend in ["vulkan", "gl"] {
@@ -36,8 +39,14 @@ fn a_kept_target_and_a_kept_buffer_count_frames() {
         "",
     );
     project.write("add.wgsl", screen_program("", "read(texture0, pixel.uv) + 0.25"));
-    project.write("tally.wgsl", "var<storage, read_write> count: f32;\n@compute @workgroup_size(1) fn f() { count += 0.125; }");
-    project.write("show.wgsl", screen_program("var<storage> count: f32;", "vec4f(read(texture0, pixel.uv).r, count, 0.0, 1.0)"));
+    project.write(
+        "tally.wgsl",
+        "var<storage, read_write> count: f32;\n@compute @workgroup_size(1) fn f() { count += 0.125; }",
+    );
+    project.write(
+        "show.wgsl",
+        screen_program("var<storage> count: f32;", "vec4f(read(texture0, pixel.uv).r, count, 0.0, 1.0)"),
+    );
     let mut game = project.console(&["--size", "160x120"]);
     for frames in [1.0, 2.0, 3.0] {
         game.send(&format!("screenshot {}", project.outside("shot.png")));
@@ -57,7 +66,8 @@ fn a_screen_pass_has_two_outputs_and_a_compute_pass_writes_an_image() {
     );
     let both = "#include \"builtin/shaders/screen.wgsl\"\nstruct Two { @location(0) a: vec4f, @location(1) b: vec4f }
         @fragment fn f() -> Two { return Two(vec4f(1, 0, 0, 1), vec4f(0, 1, 0, 0)); }";
-    let join = "var first: texture_2d<f32>; var second: texture_2d<f32>; var sum: texture_storage_2d<rgba16float, write>;
+    let join =
+        "var first: texture_2d<f32>; var second: texture_2d<f32>; var sum: texture_storage_2d<rgba16float, write>;
         @compute @workgroup_size(7, 7) fn f(@builtin(global_invocation_id) id: vec3u) {
             textureStore(sum, id.xy, textureLoad(first, id.xy, 0) + textureLoad(second, id.xy, 0)); }";
     project.write("both.wgsl", both);

@@ -6,9 +6,18 @@ const EVEN_SKY: &str = "Sky { illuminates #true; map \"white.png\"; brightness 0
 
 #[test]
 fn white_balls_vanish_under_an_even_sky() {
-    let finishes = ["roughness 0.1", "roughness 1", "metallic 1; roughness 0", "metallic 1; roughness 0.8", "clear_coat 1", "glass 1"];
+    let finishes = [
+        "roughness 0.1",
+        "roughness 1",
+        "metallic 1; roughness 0",
+        "metallic 1; roughness 0.8",
+        "clear_coat 1",
+        "glass 1",
+    ];
     let material = |(number, finish)| format!("Material m{number} {{ shading pbr; {finish} }}\n");
-    let ball = |number: usize| format!("Entity {{ position {} {} 0; Model {{ mesh sphere; material m{number} }} }}\n", number % 3, number / 3);
+    let ball = |number: usize| {
+        format!("Entity {{ position {} {} 0; Model {{ mesh sphere; material m{number} }} }}\n", number % 3, number / 3)
+    };
     let project = stage(
         &finishes.iter().enumerate().map(material).collect::<String>(),
         &format!("{EVEN_SKY}\nCamera {{ position 1 0.5 3 }}\n{}", (0..finishes.len()).map(ball).collect::<String>()),
@@ -31,13 +40,17 @@ fn a_surface_takes_the_half_of_the_sky_that_it_faces() {
     for backend in ["vulkan", "gl"] {
         let picture = Picture::with(&project, &["--backend", backend]);
         for y in [0.1, 0.3, 0.5, 0.8] {
-            assert!(picture.light(0.5, y).abs_diff_eq(glam::vec3(1.0 - y, y, 0.0), 0.04), "{y}: {}", picture.light(0.5, y));
+            assert!(
+                picture.light(0.5, y).abs_diff_eq(glam::vec3(1.0 - y, y, 0.0), 0.04),
+                "{y}: {}",
+                picture.light(0.5, y)
+            );
         }
     }
 }
 
 const CELLAR: &str = "Sky { illuminates #true; map \"white.png\"; brightness 0.5 }
-    LightProbeGrid { size 8 6 8; spacing 1 }
+    LightProbeGrid grid { size 8 6 8; spacing 1 }
     Camera { position 0 0 1.5; fov 90 }
     Entity { position 0 -2 0; scale 4.3 0.3 4.3; Model }
     Entity roof { position 0 2 0; scale 4.3 0.3 4.3; Model }
@@ -56,8 +69,10 @@ fn a_cellar_is_dark_until_its_roof_goes_and_then_has_the_colour_of_its_wall() {
         game.send(&format!("screenshot {}", project.outside("shot.png")));
         Picture(image::open(project.outside("shot.png")).unwrap().into_rgb8())
     };
-    let brightest = picture("step 1").0.iter().copied().max();
-    assert!(brightest < Some(12), "{brightest:?}");
+    for spacing in [0.7, 1.1, 1.5, 1.9, 1.0] {
+        let brightest = picture(&format!("do grid.spacing = {spacing}")).0.iter().copied().max();
+        assert!(brightest < Some(12), "{spacing}: {brightest:?}");
+    }
     let open = picture("do roof.visible = false");
     let (near, far) = (open.light(0.33, 0.5), open.light(0.67, 0.5));
     assert!(far.y > 0.1 && near.x / near.y > 1.1 * far.x / far.y, "{near} {far}");
@@ -79,14 +94,17 @@ fn a_probe_shows_a_mirror_what_is_behind_the_camera() {
 #[test]
 fn each_of_a_thousand_lamps_shines_as_it_would_alone() {
     let lamps = |range: &str| {
-        let spawning = format!("for n in {range} {{ spawn(PointLight, position: vec3(n % 40 - 19.5, 0.2, -floor(n / 40)), range: 0.5) }}");
+        let spawning = format!(
+            "for n in {range} {{ spawn(PointLight, position: vec3(n % 40 - 19.5, 0.2, -floor(n / 40)), range: 0.5) }}"
+        );
         let floor = "Entity { scale 99; Model { mesh plane; material chalk } }";
         stage("", &format!("Camera {{ position 0 25 8; rotation -50 0 0 }}\n{floor}\non start \"{spawning}\""))
     };
     let (none, few) = (Picture::of(&lamps("0..0")), Picture::of(&lamps("940..1000")));
     for backend in ["vulkan", "gl"] {
         let all = Picture::with(&lamps("0..1000"), &["--backend", backend]);
-        let lit: Vec<_> = few.0.enumerate_pixels().filter(|&(x, y, pixel)| pixel[0] > none.0.get_pixel(x, y)[0] + 60).collect();
+        let lit: Vec<_> =
+            few.0.enumerate_pixels().filter(|&(x, y, pixel)| pixel[0] > none.0.get_pixel(x, y)[0] + 60).collect();
         assert!(lit.len() > 30 && all.differing(&none) > 10 * few.differing(&none));
         assert!(lit.iter().all(|&(x, y, pixel)| all.0.get_pixel(x, y)[0].abs_diff(pixel[0]) < 12));
     }
@@ -192,7 +210,13 @@ fn a_soft_shadow_has_an_edge_as_wide_as_it_is_said_to_be() {
     );
     let picture = Picture::of(&project);
     let across = [0.35, 0.44, 0.5, 0.56, 0.65].map(|x| picture.light(x, 0.5).x);
-    assert!(across[0] < 0.01 && across[4] > 0.99 && (across[2] - 0.5).abs() < 0.12 && across.is_sorted_by(|a, b| a + 0.1 < *b), "{across:?}");
+    assert!(
+        across[0] < 0.01
+            && across[4] > 0.99
+            && (across[2] - 0.5).abs() < 0.12
+            && across.is_sorted_by(|a, b| a + 0.1 < *b),
+        "{across:?}"
+    );
 }
 
 #[test]

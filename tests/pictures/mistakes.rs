@@ -18,11 +18,31 @@ Surface glow { program "glow.wgsl"; parameters { speed 1; steps 2; glow_color 1 
 const CASES: &[(&str, &str, &str)] = &[
     ("RenderTarget t { ^cube #true }", "render-graph", "must be squares"),
     ("RenderTarget t { ^size_of u }\nRenderTarget u { size_of scene_color }", "render-graph", "no size of its own"),
-    ("RenderTarget t\nScenePass a { quality high; ^also_writes t }", "render-graph", "returns 1 colour, and `a` writes 2"),
-    ("RenderTarget t\n^ComputePass a { program \"count.wgsl\"; groups 1 1 1 }", "render-graph", "cannot write to the screen"),
-    ("RenderTarget t { format buffer }\nComputePass a { ^program \"count.wgsl\"; writes t }", "render-graph", "uses `count`"),
-    ("RenderTarget count { format buffer; size 1 1 }\nComputePass a { program \"count.wgsl\"; ^writes count }", "render-graph", "needs 32 bytes"),
-    ("RenderTarget count { format buffer; size 2 1 }\nComputePass a { program \"count.wgsl\"; writes count; ^quality low }", "render-graph", "WebGL 2"),
+    (
+        "RenderTarget t\nScenePass a { quality high; ^also_writes t }",
+        "render-graph",
+        "returns 1 colour, and `a` writes 2",
+    ),
+    (
+        "RenderTarget t\n^ComputePass a { program \"count.wgsl\"; groups 1 1 1 }",
+        "render-graph",
+        "cannot write to the screen",
+    ),
+    (
+        "RenderTarget t { format buffer }\nComputePass a { ^program \"count.wgsl\"; writes t }",
+        "render-graph",
+        "uses `count`",
+    ),
+    (
+        "RenderTarget count { format buffer; size 1 1 }\nComputePass a { program \"count.wgsl\"; ^writes count }",
+        "render-graph",
+        "needs 32 bytes",
+    ),
+    (
+        "RenderTarget count { format buffer; size 2 1 }\nComputePass a { program \"count.wgsl\"; writes count; ^quality low }",
+        "render-graph",
+        "WebGL 2",
+    ),
     ("Surface a { program ^\"count.wgsl\" }", "bad-shader", "compute program"),
     ("Scene a { PostEffects { ^grade_table \"flat.png\" } }", "bad-value", "no colour lookup table"),
     ("Material a { surface glow; parameters { ^sped 2 } }", "unknown-field", "did you mean `speed`"),
@@ -67,7 +87,8 @@ fn each_is_one_error_at_its_place() {
         let files = [
             ("game.kdl", MINIMAL_GAME),
             ("glow.wgsl", GLOW),
-            ("copy.wgsl", COPY), ("count.wgsl", COUNT),
+            ("copy.wgsl", COPY),
+            ("count.wgsl", COUNT),
             ("glow.kdl", SURFACE),
             ("case.kdl", &text),
         ];

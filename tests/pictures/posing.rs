@@ -29,9 +29,14 @@ fn every_kind_of_vertex_function_gets_the_pose_that_the_cpu_works_out() {
     at_rest.edit("game.kdl", "clip run", "clip idle");
     assert!(on_the_cpu.differing(&Picture::of(&at_rest)) > 300);
     for arguments in ["given: Vertex", "@builtin(vertex_index) index: u32, given: Vertex"] {
-        let program = format!("#include \"builtin/shaders/vertex.wgsl\"\n{RED}\n@vertex fn v({arguments}) -> Point {{ return place(given); }}");
+        let program = format!(
+            "#include \"builtin/shaders/vertex.wgsl\"\n{RED}\n@vertex fn v({arguments}) -> Point {{ return place(given); }}"
+        );
         for backend in ["vulkan", "gl"] {
-            assert!(Picture::with(&figure(surface, &program), &["--backend", backend]).differing(&on_the_cpu) < 10, "{arguments}");
+            assert!(
+                Picture::with(&figure(surface, &program), &["--backend", backend]).differing(&on_the_cpu) < 10,
+                "{arguments}"
+            );
         }
     }
 }
@@ -45,9 +50,16 @@ fn a_surface_with_six_textures_of_its_own_is_posed_and_lit_by_everything() {
         each(|unit| format!("var t{unit}: texture_2d<f32>;")),
         each(|unit| format!("* textureSample(t{unit}, own, point.uv)")),
     );
-    let surface = format!("Surface look {{ program \"look.wgsl\"; textures {{ {} }} }}", each(|unit| format!("t{unit} \"green.png\";")));
+    let surface = format!(
+        "Surface look {{ program \"look.wgsl\"; textures {{ {} }} }}",
+        each(|unit| format!("t{unit} \"green.png\";"))
+    );
     let project = figure(&surface, &program);
-    project.edit("game.kdl", "ambient 0.1", "Sky { illuminates #true }\nLightProbeGrid { size 4 }\nPostEffects { ambient_occlusion 1 }");
+    project.edit(
+        "game.kdl",
+        "ambient 0.1",
+        "Sky { illuminates #true }\nLightProbeGrid { size 4 }\nPostEffects { ambient_occlusion 1 }",
+    );
     paint(&project, "green.png", (2, 2), |_, _| [0, 255, 0, 255]);
     for backend in ["vulkan", "gl"] {
         let [red, green, blue] = Picture::with(&project, &["--backend", backend]).at(0.5, 0.45);

@@ -11,6 +11,7 @@ mod drawing;
 mod extra_files;
 mod game;
 mod objects;
+mod online;
 mod pipeline;
 mod purity;
 mod rules;
@@ -50,12 +51,18 @@ enum Trigger {
     States,
     /// Those, or what code takes for granted of classes.
     Assumptions,
+    /// Anything. The check ends at once for most games.
+    Always,
 }
 
 type Check = fn(&Program) -> Vec<Diagnostic>;
 
-const CHECKS: [(Check, Trigger); 3] =
-    [(game::only_one, Trigger::Edges), (binding_cycles::check, Trigger::Effects), (purity::check, Trigger::Effects)];
+const CHECKS: [(Check, Trigger); 4] = [
+    (game::only_one, Trigger::Edges),
+    (online::check, Trigger::Always),
+    (binding_cycles::check, Trigger::Effects),
+    (purity::check, Trigger::Effects),
+];
 
 /// These would mislead while there are errors: what is broken may be the very use that they look for.
 const WHEN_SOUND: [(Check, Trigger); 4] = [
@@ -105,6 +112,7 @@ impl Validators {
             let answer = &mut self.answers[number];
             let is_triggered = match trigger {
                 Trigger::Edges => new_edges,
+                Trigger::Always => true,
                 Trigger::Effects => new_effects,
                 Trigger::States => new_states,
                 Trigger::Assumptions => new_assumptions,

@@ -80,7 +80,12 @@ fn diagnostic(program: &Program, hazard: &Hazard, (when, suspect): (&str, Option
     for place in others {
         error.label(place, "this is involved");
     }
-    error.help(hazard.help.clone());
+    let is_low = !when.is_empty() && hazard.place.is_some_and(|(_, field)| field == "reads");
+    error.help(if is_low {
+        "if what it reads is written only at high quality, give it `quality high` too".to_owned()
+    } else {
+        hazard.help.clone()
+    });
     error
 }
 

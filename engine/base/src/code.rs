@@ -74,6 +74,7 @@ codes! {
         BadAsset = "bad-asset",
         BadShader = "bad-shader",
         RenderGraph = "render-graph",
+        MachineOnly = "machine-only",
         BadAnimation = "bad-animation",
         BadLevel = "bad-level",
         ChunkReference = "chunk-reference",

@@ -38,6 +38,18 @@ pub struct Run {
     /// Play a recording
     #[arg(long, value_name = "FILE")]
     pub replay: Option<PathBuf>,
+    /// The relay to play online through, in place of the Game's own
+    #[arg(long, value_name = "ADDRESS", conflicts_with = "replay")]
+    pub relay: Option<String>,
+    /// Enter this room at once; the game begins when it is full
+    #[arg(long, value_name = "NAME", conflicts_with = "replay")]
+    pub room: Option<String>,
+    /// Only watch the room's game
+    #[arg(long, requires = "room")]
+    pub watch: bool,
+    /// Let the host's saved edits into this machine's online game
+    #[arg(long)]
+    pub accept_edits: bool,
     /// Take commands on standard input
     #[arg(long)]
     pub console: bool,

@@ -82,6 +82,12 @@ pub fn run(project: &Project, run: Run, tools: Tools) -> Result<(), Stop> {
         console: run.console,
         player_data: run.player_data || !run.headless,
         graphics: run.graphics,
+        online: lindwurm_player::OnlineOptions {
+            relay: run.relay.or_else(|| project.shipped_relay()),
+            room: run.room,
+            watches: run.watch,
+            takes_edits: run.accept_edits,
+        },
         budget: None,
     };
     if !run.headless {

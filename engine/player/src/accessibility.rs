@@ -150,7 +150,7 @@ impl Accessibility {
             nodes.push((NodeId(id.0), node));
         }
         // What the keys work on is the target of a drag, or the chosen row of a list.
-        let focus = tree.drag_target().or(tree.focus_of(1));
+        let focus = tree.drag_target().or(tree.focus_of(world.own_player()));
         let row = focus.and_then(|list| tree.views_in(list).into_iter().find(|&row| self.is_selected(session, row)));
         let focus = row.or(focus).filter(|id| places.contains_key(id)).map_or(WINDOW, |id| NodeId(id.0));
         TreeUpdate { nodes, tree: Some(TreeInfo::new(WINDOW)), tree_id: TreeId::ROOT, focus }

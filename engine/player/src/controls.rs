@@ -123,7 +123,9 @@ impl Controls {
     fn key_event(&mut self, session: &mut Session, event: &KeyEvent, is_synthetic: bool) {
         let (PhysicalKey::Code(code), is_down) = (event.physical_key, event.state.is_pressed()) else { return };
         if is_down && (event.repeat || is_synthetic) {
-            if session.world().views().focus_of(1).is_none() && self.devices.key_is_still_down(key_word(code)) {
+            if session.world().views().focus_of(session.player(1)).is_none()
+                && self.devices.key_is_still_down(key_word(code))
+            {
                 self.pass_on(session);
             }
             return;
@@ -209,9 +211,14 @@ impl Controls {
                 session.give(Input::Device(input));
             }
         }
-        let before = session.world().tick();
+        let (before, was_shared) = (session.world().tick(), session.world().is_shared());
         session.step_by(1);
-        self.out_of_step |= session.world().tick() != before + 1;
+        // An online game waits and hurries without losing what is held.
+        self.out_of_step |= if session.is_online() {
+            session.world().is_shared() != was_shared
+        } else {
+            session.world().tick() != before + 1
+        };
         if self.devices.forget_taps() {
             self.pass_on(session);
         }
@@ -219,7 +226,7 @@ impl Controls {
 
     /// In what the window and the devices differ from the game's idea of them.
     fn news(&self, session: &Session) -> Vec<DeviceInput> {
-        let (known, size) = (&session.world().input().devices, self.window.inner_size());
+        let (known, size) = (&session.local_world().input().devices, self.window.inner_size());
         let (aspect, height) =
             (size.width as f32 / size.height.max(1) as f32, size.height.try_into().unwrap_or(u16::MAX));
         let differing = |now: DeviceInput, before: DeviceInput| (now != before).then_some(now);
@@ -228,7 +235,7 @@ impl Controls {
             differing(DeviceInput::Height(height), DeviceInput::Height(known.window_height())).filter(|_| height > 0),
             differing(DeviceInput::Touch(self.uses_touch), DeviceInput::Touch(known.uses_touch)),
             differing(DeviceInput::fetched(session.fetching.progress()), DeviceInput::fetched(known.fetched()))
-                .filter(|_| session.world().prepared_scene().is_some()),
+                .filter(|_| session.world().prepared_scene().is_some() && !session.is_online()),
         ];
         news.into_iter()
             .flatten()

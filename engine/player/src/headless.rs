@@ -33,12 +33,15 @@ pub fn run_headless(project: &Project, options: &Options, outputs: &Outputs, mut
         if options.player_data { project.player_files(&driver) } else { Box::<Memory>::default() };
     let mut session = Session::for_run(&mut driver, files, options, 0, &mut tools, output)?;
     let size = options.size.unwrap_or(DEFAULT_SIZE);
-    if tools.supervisor.is_some() {
+    let is_online = session.is_online();
+    if is_online {
+        run_online(&mut session, &mut tools.inbox, options, outputs.ticks)?;
+    } else if tools.supervisor.is_some() {
         run_supervised(&mut session, &mut tools.inbox, outputs.ticks);
     } else {
         session.step_by(outputs.ticks);
     }
-    if options.console {
+    if options.console && !is_online {
         let mut inbox = tools.inbox;
         inbox.read_standard_input();
         while !session.wants_to_quit {
@@ -81,4 +84,32 @@ fn run_supervised(session: &mut Session, inbox: &mut crate::Inbox, ticks: u64) {
             session.step();
         }
     }
+}
+
+/// By the clock, as the other players' games go: until so many ticks are confirmed, or with none until it is ended.
+fn run_online(session: &mut Session, inbox: &mut crate::Inbox, options: &Options, ticks: u64) -> Result<(), Stop> {
+    let last = if ticks == 0 || options.console { u64::MAX } else { ticks };
+    session.online.iter_mut().for_each(|online| online.peer.last_tick = last);
+    if options.console {
+        inbox.read_standard_input();
+    }
+    let mut clock = crate::clock::TickClock::new(web_time::Instant::now());
+    while !session.wants_to_quit {
+        let Some(status) = session.online_status() else {
+            return Err(Stop::Machine(session.world().connection().notice.clone()));
+        };
+        if status.confirmed >= last {
+            break;
+        }
+        let mail = inbox.collect(session.driver, TICK / 4);
+        mail.edit.iter().for_each(|edit| session.take_in(edit));
+        mail.lines.iter().for_each(|line| session.answer(line, options.size.unwrap_or(DEFAULT_SIZE)));
+        session.wants_to_quit |= mail.input_ended;
+        clock.advance(web_time::Instant::now(), 1.0);
+        while clock.take_tick() {
+            session.step();
+        }
+    }
+    session.face_the_confirmed();
+    Ok(())
 }

@@ -16,6 +16,7 @@ mod json;
 mod measure;
 pub mod menus;
 mod mods;
+mod online;
 mod overlay;
 mod painter;
 mod pointing;
@@ -36,7 +37,10 @@ pub use headless::{Outputs, run_headless};
 pub use host::{Clipboard, Host, HostEvent};
 pub use inbox::{Edit, EditSource, Inbox};
 pub use json::to_json;
+pub use lindwurm_rooms::Conditions;
 pub use measure::rehearse_frames;
+pub use online::rehearsal::{Trace, Traffic};
+pub use online::{OnlineOptions, online_players};
 pub use overlay::{Overlay, WindowTool};
 pub use project::Project;
 pub use recording::Recording;
@@ -85,6 +89,7 @@ pub struct Options {
     /// Whether the player's saves and settings are read and written.
     pub player_data: bool,
     pub graphics: Graphics,
+    pub online: OnlineOptions,
     /// For a stranger's game: this replaces its `script_budget`, and a whole tick gets twice as much.
     pub budget: Option<u64>,
 }

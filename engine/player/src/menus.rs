@@ -44,7 +44,7 @@ pub(crate) fn captures_pointer(session: &Session) -> bool {
     let (store, views) = (&session.world().store, session.world().views());
     store.get(store.game(), session.menus.columns.capture_pointer)
         && !session.overlay.needs_pointer
-        && !views.focus_of(1).is_some_and(|id| views.is_in_menu(id))
+        && !views.focus_of(session.player(1)).is_some_and(|id| views.is_in_menu(id))
 }
 
 /// The TextInput that is being typed into.
@@ -52,7 +52,7 @@ pub(crate) fn text_field(session: &Session) -> Option<ObjectId> {
     let world = session.world();
     let takes_text =
         |&id: &ObjectId| world.store.is_a(id, native!("TextInput")) && !world.input().devices.is_listening();
-    world.views().focus_of(1).filter(takes_text)
+    world.views().focus_of(world.own_player()).filter(takes_text)
 }
 
 /// Says whether a view took the event, which then does not reach the world.

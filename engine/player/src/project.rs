@@ -67,6 +67,11 @@ impl Project {
         Driver::open(self.mounts.clone())
     }
 
+    /// The relay that the game was shipped with, if mods are laid over it. They have no say in which server is contacted.
+    pub fn shipped_relay(&self) -> Option<String> {
+        Some(crate::online::relay_of(&lindwurm_driver::compile_content(Arc::new(self.mounts.without_added_mods()?))))
+    }
+
     /// What the game was shipped as. A mod that is laid over it has no say in that, or it could reach other games' saves.
     pub fn identity(&self, driver: &Driver) -> Identity {
         match self.mounts.without_added_mods() {

@@ -1,5 +1,6 @@
 //! A game's beginning and all that was done to it, which is enough to play it again.
 
+use lindwurm_runtime::features::online::Seats;
 use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use serde_bytes::ByteBuf;
 use crate::Stop;
 use crate::terminal::note;
 
-/// Version 2 adds [`Entry::Load`].
+/// Version 2 adds [`Entry::Load`], and what online games need.
 const FORMAT: Format = Format { kind: "recording", versions: 1..=2, is_packed: false };
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -24,6 +25,9 @@ pub struct Recording {
     pub(crate) seed: u64,
     pub(crate) scene: Option<Name>,
     pub(crate) persisted: Persisted,
+    /// Of an online game, as it begins.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) seats: Option<Seats>,
     /// How many ticks it lasts.
     pub(crate) steps: u64,
     /// Each with how many ticks had run.
@@ -43,6 +47,8 @@ pub(crate) enum Entry {
     /// Of a scene, where that followed a restore in one tick.
     Load(Name, lindwurm_runtime::Transition),
     Slots(SlotNews),
+    /// A player takes a seat of an online game, or leaves it.
+    Seat(u8, bool),
 }
 
 impl Recording {
@@ -111,10 +117,16 @@ impl Recording {
             lines.extend((step > now).then(|| format!("step {}", step - now)));
             now = step.max(now);
             lines.push(match entry {
-                Some(Entry::Input(input)) => step_for(input),
                 Some(Entry::Do(code)) => format!("do {}", spell_kdl(code)),
                 // A Test has slots of its own.
                 Some(Entry::Slots(_) | Entry::Load(..)) => continue,
+                Some(Entry::Seat(..) | Entry::Input(Input::By(_))) => {
+                    return Err(
+                        "a Test has the players and the one mouse of one machine, and this recording is of several"
+                            .to_owned(),
+                    );
+                }
+                Some(Entry::Input(input)) => step_for(input),
                 Some(Entry::Restart | Entry::Restore(_)) => {
                     return Err("a Test cannot restart a scene from outside or restore a save, as this recording does"
                         .to_owned());
@@ -142,6 +154,7 @@ fn step_for(input: &Input) -> String {
         }
         Input::View(input) => format!("do {}", spell_kdl(&input.as_code())),
         Input::Device(input) => format!("do {}", spell_kdl(&input.as_code())),
+        Input::By(_) => String::new(),
         Input::Point([x, y]) => format!("point {} {}", Input::share(*x), Input::share(*y)),
         Input::Click(ClickTarget::Path(path)) => {
             format!("click {}", spell_kdl(&path.iter().map(Name::to_string).collect::<Vec<_>>().join(".")))

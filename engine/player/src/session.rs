@@ -3,6 +3,7 @@
 mod code;
 mod edits;
 mod fetching;
+mod online;
 pub(crate) mod rewind;
 mod saving;
 pub(crate) mod supervision;
@@ -78,6 +79,15 @@ pub struct Session<'d> {
     pub wants_to_quit: bool,
     /// The seconds of hit-stop that scripts have asked for, and no clock has taken yet.
     pub(crate) hit_stop: f32,
+    pub(crate) online: Option<online::Online>,
+    /// With none, no relay is ever contacted.
+    online_options: Option<crate::OnlineOptions>,
+    /// Where an online game begins, if not in the Game's `start`.
+    first_scene: Option<Name>,
+    /// Of the last online game.
+    shared_recording: Option<Recording>,
+    /// For playing a Test again online.
+    pub trace: Option<crate::Trace>,
 }
 
 fn assets_of(driver: &Driver, build: &Build) -> Arc<Assets> {
@@ -135,6 +145,7 @@ impl<'d> Session<'d> {
             seed: recording.seed,
             scene,
             persisted: recording.persisted.clone(),
+            seats: recording.seats,
             assets: build.simulated_assets(),
             debugger: supervisor.clone().map(|supervisor| supervisor as _),
             ..budgets
@@ -167,6 +178,11 @@ impl<'d> Session<'d> {
             code_file: None,
             wants_to_quit: false,
             hit_stop: 0.0,
+            online: None,
+            online_options: None,
+            first_scene: None,
+            shared_recording: None,
+            trace: None,
         })
     }
 
@@ -184,7 +200,7 @@ impl<'d> Session<'d> {
             driver.check_output(path, OutputKind::Recording).map_err(Stop::Machine)?;
         }
         let mut storage = Storage::new(files);
-        let recording = match &options.replay {
+        let mut recording = match &options.replay {
             Some(path) => Recording::for_replay(path, program)?,
             None => Recording::new(
                 program,
@@ -193,6 +209,11 @@ impl<'d> Session<'d> {
                 storage.read_persisted(),
             )?,
         };
+        let first_scene = recording.scene;
+        if options.online.room.is_some() {
+            recording.scene =
+                program.game.and_then(|game| program.object(game)?.value(native!("online_menu")).as_global());
+        }
         let budgets =
             Setup { budget: options.budget, tick_budget: options.budget.map(|budget| 2 * budget), ..Setup::default() };
         let mut session = Self::start(driver, recording, budgets, storage, output, tools.supervisor.clone())?;
@@ -203,6 +224,13 @@ impl<'d> Session<'d> {
             session.recording.sign(&session.build.program);
         } else if options.console || session.history.is_some() {
             session.keeping = Keeping::Input;
+        }
+        // A stranger's game names no server, and a replay does only what it did then.
+        session.online_options =
+            Some(options.online.clone()).filter(|_| options.budget.is_none() && options.replay.is_none());
+        session.first_scene = first_scene;
+        if let Some(room) = &options.online.room {
+            session.go_online(room, lindwurm_peer::Entry::OpenOrJoin, options.online.watches).map_err(Stop::Machine)?;
         }
         session.deal_with_outbox();
         session.play_what_is_due();
@@ -229,11 +257,20 @@ impl<'d> Session<'d> {
     }
 
     pub fn give(&mut self, input: Input) {
+        if self.is_online() {
+            return self.give_online(input);
+        }
+        if let Some(trace) = &mut self.trace {
+            trace.note_input(self.steps + 1, &input);
+        }
         self.game.give(input.clone());
         self.record(Entry::Input(input));
     }
 
     pub fn restart(&mut self) {
+        if self.is_online() {
+            return note("warning: an online game cannot be restarted from one machine");
+        }
         self.record(Entry::Restart);
         self.game.restart();
         self.deal_with_outbox();
@@ -255,6 +292,7 @@ impl<'d> Session<'d> {
                 }
                 &Entry::Load(scene, transition) => self.game.load(scene, transition),
                 Entry::Slots(news) => self.game.tell(news),
+                &Entry::Seat(player, is_taken) => self.game.seat(player, is_taken),
             }
             self.played += 1;
             if let Entry::Restore(save) = &entry {
@@ -266,6 +304,9 @@ impl<'d> Session<'d> {
     }
 
     pub fn step(&mut self) {
+        if self.is_online() {
+            return self.step_online();
+        }
         let (time, is_replaying) = (self.time_now(), self.is_replaying());
         if let Some(history) = &mut self.history {
             history.offer(time, self.game.world());
@@ -275,11 +316,7 @@ impl<'d> Session<'d> {
         self.steps += 1;
         self.recording.steps = self.recording.steps.max(self.steps);
         if !self.is_muted() {
-            match self.sounds.tick(&self.game.world().store, &self.assets) {
-                Some(News::DeviceLost) => note("warning: the sound device has gone; the game goes on without it"),
-                Some(News::DeviceFound) => note("a sound device has been found"),
-                None => {}
-            }
+            self.play_sounds();
         }
         self.deal_with_outbox();
         self.meet_requests(is_replaying);
@@ -289,28 +326,48 @@ impl<'d> Session<'d> {
         }
     }
 
+    fn play_sounds(&mut self) {
+        match self.sounds.tick(&self.game.world().store, &self.assets) {
+            Some(News::DeviceLost) => note("warning: the sound device has gone; the game goes on without it"),
+            Some(News::DeviceFound) => note("a sound device has been found"),
+            None => {}
+        }
+    }
+
     /// Has the settings written that have changed.
     pub(crate) fn keep_settings(&mut self) {
         if !self.is_replaying() {
+            let was_shared = self.world().is_shared();
+            self.face(false);
             self.storage.files.write_settings(self.game.world());
+            self.face(was_shared);
         }
     }
 
     pub fn step_by(&mut self, ticks: u64) {
-        for _ in 0..ticks {
+        for left in (0..ticks).rev() {
             if !self.await_leave_to_tick() {
                 return;
             }
             self.step();
+            if let Some(trace) = &mut self.trace {
+                trace.note_tick(self.steps, self.game.world(), left == 0);
+            }
         }
     }
 
     pub fn deal_with_outbox(&mut self) {
         let outbox = self.game.take_outbox();
+        self.deal_with(outbox);
+    }
+
+    fn deal_with(&mut self, outbox: lindwurm_runtime::Outbox) {
         if self.is_muted() {
             return;
         }
-        if let Some(needs) = self.fetching.follow(self.game.world(), &self.build) {
+        if self.world_behind().is_none()
+            && let Some(needs) = self.fetching.follow(self.game.world(), &self.build)
+        {
             self.sounds.expect(&self.game.world().store, needs.items());
         }
         self.hit_stop = self.hit_stop.max(outbox.hit_stop);
@@ -347,7 +404,8 @@ impl<'d> Session<'d> {
     pub(crate) fn compose_with(&mut self, assets: &Assets, errors: Option<lindwurm_ui::View>, size: (u32, u32)) {
         let overlays: Vec<_> = self.overlay.views.iter().cloned().chain(errors).collect();
         self.presenter.set_camera(self.overlay.camera);
-        self.presenter.compose(Some((self.game.world(), assets)), &overlays, size);
+        let behind = self.online.as_ref().and_then(online::Online::shared_world);
+        self.presenter.compose_over(behind, Some((self.game.world(), assets)), &overlays, size);
         let frame = &mut self.presenter.frame;
         frame.lines.extend_from_slice(&self.overlay.lines);
         frame.wireframe = self.overlay.wireframe;
@@ -363,7 +421,7 @@ impl<'d> Session<'d> {
     pub fn finish(&mut self, options: &Options) -> Result<(), Stop> {
         self.keep_settings();
         let stored = self.storage.files.finish().map_err(Stop::Machine);
-        options.record.iter().try_for_each(|path| self.recording.write(path))?;
+        options.record.iter().try_for_each(|path| self.recording_to_keep().write(path))?;
         stored?;
         if self.failures.is_empty() { Ok(()) } else { Err(Stop::Content(None)) }
     }

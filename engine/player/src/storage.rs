@@ -27,7 +27,7 @@ pub trait PlayerFiles {
     }
 
     /// It may be written in the background; see [`Self::take_failures`].
-    fn write_slot(&mut self, slot: &str, world: &World) -> Result<(), String>;
+    fn write_slot(&mut self, slot: &str, capture: lindwurm_runtime::Capture) -> Result<(), String>;
 
     fn delete_slot(&mut self, slot: &str) -> Result<(), String>;
 
@@ -76,12 +76,12 @@ impl Storage {
         &self.slots
     }
 
-    pub fn write_slot(&mut self, slot: &str, world: &World) -> Result<(), String> {
+    pub fn write_slot(&mut self, slot: &str, capture: lindwurm_runtime::Capture) -> Result<(), String> {
         let key = slot.to_lowercase();
         if self.slots.len() >= MOST_SLOTS && !self.slots.contains(&key) {
             return Err(format!("the slot `{slot}` is not written: a game has at most {MOST_SLOTS} slots"));
         }
-        self.files.write_slot(slot, world)?;
+        self.files.write_slot(slot, capture)?;
         self.slots.retain(|known| *known != key);
         self.slots.insert(0, key);
         Ok(())

@@ -343,6 +343,19 @@ impl Driver {
         trial.reports().into_iter().find(Report::is_error).map(|error| error.message)
     }
 
+    /// The game as it would be if some files had other bytes, or else its first error.
+    pub fn build_with(
+        &self,
+        files: impl Iterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
+    ) -> Result<Build, String> {
+        let files: Vec<_> = files.collect();
+        let unsaved = Memory::with(files.iter().map(|(path, bytes)| (path.as_ref(), bytes.as_ref())));
+        let trial = Self::open(Arc::new(Overlay { unsaved, saved: self.files.vfs() }));
+        trial.build.clone().ok_or_else(|| {
+            trial.reports().into_iter().find(Report::is_error).map(|error| error.message).unwrap_or_default()
+        })
+    }
+
     /// Every file that was read for an asset, a shader or an import.
     pub(crate) fn asset_files(&self) -> Vec<Name> {
         let linked = self.compiler.imports().flat_map(|file| linked_files(&self.compiler, file)).map(Name::new);

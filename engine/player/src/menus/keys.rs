@@ -47,6 +47,7 @@ pub fn unclaimed_key(session: &Session, event: &KeyEvent, is_maker: bool) -> Opt
 
 /// Says whether the menus took the key.
 fn offer(session: &mut Session, key: MenuKey, player: u8, is_free: bool) -> bool {
+    let player = session.player(player);
     let (views, world) = (&mut session.presenter.views, session.game.world());
     // The game may open a menu on this key, whose focus must then be seen.
     views.mouse.was_last_used &= key != MenuKey::Back;
@@ -171,7 +172,7 @@ pub(super) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
         }
         // Keys that are down as the window gets the keyboard are told as presses, which a menu must hide too.
         WindowEvent::KeyboardInput { event, is_synthetic: true, .. } => {
-            return event.state.is_pressed() && session.world().views().focus_of(1).is_some();
+            return event.state.is_pressed() && session.world().views().focus_of(session.player(1)).is_some();
         }
         WindowEvent::ModifiersChanged(modifiers) => {
             keys.modifiers = modifiers.state();

@@ -28,6 +28,8 @@ pub(super) struct Mouse {
     /// The views on which buttons have gone down.
     pressed: Vec<(PointerButton, ObjectId)>,
     is_dragging: bool,
+    /// The view that the pointer was last seen on.
+    under: Option<ObjectId>,
     /// The pointer of Tests and the console.
     stand_in: PointerState,
 }
@@ -96,8 +98,12 @@ fn hovered_target(session: &Session) -> Option<ClickTarget> {
 
 /// Tells the game which view the pointer is on, unless it knows or is about to.
 pub(crate) fn tell_hover(session: &mut Session) {
-    let world = session.world();
-    if session.presenter.views.hovered(world) != world.views().hovered() || world.input().has_view_input() {
+    let hovered = session.presenter.views.hovered(session.world());
+    let (has_moved, world) = (std::mem::replace(&mut session.menus.mouse.under, hovered) != hovered, session.world());
+    // Online, the view that was pointed at last is hovered, whoever's pointer that was.
+    let is_news = hovered != world.views().hovered() || world.input().has_view_input();
+    let must_tell = if world.is_shared() { has_moved } else { is_news };
+    if must_tell {
         give(session, Some(Input::View(ViewInput::Hover(hovered_target(session)))));
     }
 }
@@ -111,7 +117,10 @@ pub(crate) fn follow_views(session: &mut Session) {
     {
         return;
     }
-    if !session.menus.mouse.is_dragging && tree.drag_source().is_some_and(|id| !tree.is_dragged_by_keys(id)) {
+    if !session.menus.mouse.is_dragging
+        && !world.is_shared()
+        && tree.drag_source().is_some_and(|id| !tree.is_dragged_by_keys(id))
+    {
         give(session, Some(Input::View(ViewInput::Drop(None))));
     } else {
         tell_hover(session);
@@ -152,8 +161,9 @@ fn hover(session: &mut Session) {
     let under = hit(session)
         .and_then(|(id, _)| focusable(session, id))
         .filter(|_| is_moving && !world.input().devices.is_listening());
-    let wanted = under
-        .filter(|&id| world.views().is_in_menu(id) && !is_text(id) && !world.views().focus_of(1).is_some_and(is_text));
+    let wanted = under.filter(|&id| {
+        world.views().is_in_menu(id) && !is_text(id) && !world.views().focus_of(world.own_player()).is_some_and(is_text)
+    });
     if std::mem::replace(&mut session.menus.mouse.hovered, wanted) != wanted && wanted.is_some() {
         focus(session, wanted);
     }
@@ -185,7 +195,7 @@ pub(crate) fn press(session: &mut Session, button: MouseButton) -> bool {
     if button == MouseButton::Left {
         let keeps_focus = |&id: &ObjectId| world.views().is_in_menu(id) || world.store.is_a(id, native!("TextInput"));
         let wanted = under.and_then(|(id, _)| focusable(session, id)).filter(keeps_focus);
-        let had = world.views().focus_of(1);
+        let had = world.views().focus_of(world.own_player());
         if wanted != had && (wanted.is_some() || had.is_some_and(|id| !world.views().is_in_menu(id))) {
             focus(session, wanted);
         }

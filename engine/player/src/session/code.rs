@@ -14,9 +14,16 @@ use crate::terminal::note;
 
 impl Session<'_> {
     /// Notes code that is about to run and may change the game.
-    fn record_code(&mut self, code: &str, function: &Arc<Function>) {
+    fn record_code(&mut self, code: &str, function: &Arc<Function>) -> Result<(), String> {
+        if self.world().is_shared() && self.is_online() {
+            return Err("code cannot change an online game from one machine".to_owned());
+        }
+        if let Some(trace) = &mut self.trace {
+            trace.note_code(self.steps + 1, function);
+        }
         self.note_code(function);
         self.record(Entry::Do(code.to_owned()));
+        Ok(())
     }
 
     fn note_code(&mut self, function: &Arc<Function>) {
@@ -64,7 +71,7 @@ impl Session<'_> {
 
     pub fn perform(&mut self, code: &str) -> Result<(), String> {
         let function = self.compile(code, SnippetKind::Statements)?;
-        self.record_code(code, &function);
+        self.record_code(code, &function)?;
         self.call(&function, code).map(drop)
     }
 
@@ -72,7 +79,7 @@ impl Session<'_> {
     pub fn evaluate(&mut self, code: &str) -> Result<(Value, Type), String> {
         let function = self.compile(code, SnippetKind::Expression)?;
         if lindwurm_driver::may_change_the_game(self.world().store.program(), &function) {
-            self.record_code(code, &function);
+            self.record_code(code, &function)?;
         }
         Ok((self.call(&function, code)?, function.result.clone()))
     }

@@ -23,6 +23,15 @@ impl Session<'_> {
         applied
     }
 
+    /// The games have taken in the host's edit.
+    pub(super) fn take_shared_build(&mut self, build: Build) {
+        self.assets = assets_of(self.driver, &build);
+        self.fetching.take_in(&build.program);
+        self.build = build;
+        self.reloads += 1;
+        note("took in the host's edit");
+    }
+
     /// Takes the driver's newest version into the game, or shows why it cannot be.
     pub(crate) fn take_in(&mut self, edit: &Edit) {
         let Some(build) = self.driver.build().filter(|_| !self.driver.has_errors()).cloned() else {
@@ -34,6 +43,10 @@ impl Session<'_> {
             self.errors = errors;
             return;
         };
+        if self.is_online() {
+            self.errors.clear();
+            return self.share_edit(&build);
+        }
         if !Arc::ptr_eq(&build.assets, &self.build.assets) {
             self.assets = assets_of(self.driver, &build);
         }

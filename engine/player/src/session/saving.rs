@@ -49,7 +49,7 @@ impl Session<'_> {
     fn meet(&mut self, request: Request) -> Option<SlotNews> {
         match request {
             Request::Save(slot) => {
-                let is_saved = went_well(self.storage.write_slot(&slot, self.game.world()));
+                let is_saved = went_well(self.storage.write_slot(&slot, self.game.world().capture()));
                 return (!is_saved).then_some(SlotNews::SaveFailed(slot));
             }
             Request::Restore(slot) => {
@@ -65,6 +65,7 @@ impl Session<'_> {
                 self.game.load(scene, transition);
                 self.deal_with_outbox();
             }
+            Request::Online(wish) => self.meet_wish(wish),
             Request::Quit => self.wants_to_quit |= !self.is_muted(),
         }
         None
@@ -93,6 +94,9 @@ impl Session<'_> {
 
     /// `place` is what to call the save. Gives what of it could not be kept.
     pub fn restore(&mut self, save: Vec<u8>, place: &str) -> Result<Vec<String>, String> {
+        if self.world().is_shared() && self.is_online() {
+            return Err("an online game cannot be restored from one machine".to_owned());
+        }
         let lost = self.game.restore(&save).map_err(|why| format!("`{place}` cannot be restored: {why}"))?;
         for what in &lost {
             note(&format!("warning: not kept from `{place}`: {what}"));

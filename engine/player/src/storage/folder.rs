@@ -64,9 +64,8 @@ impl PlayerFiles for Folder {
         found.into_iter().map(|(_, slot)| slot).collect()
     }
 
-    fn write_slot(&mut self, slot: &str, world: &World) -> Result<(), String> {
-        let change =
-            Change::Save { slot: slot.to_owned(), file: self.slot_file(slot)?, capture: world.capture().into() };
+    fn write_slot(&mut self, slot: &str, capture: lindwurm_runtime::Capture) -> Result<(), String> {
+        let change = Change::Save { slot: slot.to_owned(), file: self.slot_file(slot)?, capture: capture.into() };
         self.writer.order(self.home()?, change);
         Ok(())
     }

@@ -1,7 +1,5 @@
 //! Slots that end with the process, as a Test's and a headless run's do.
 
-use lindwurm_runtime::World;
-
 use super::PlayerFiles;
 
 /// By their names in small letters, the oldest first.
@@ -23,8 +21,8 @@ impl PlayerFiles for Memory {
         self.0.iter().rev().map(|(slot, _)| slot.clone()).collect()
     }
 
-    fn write_slot(&mut self, slot: &str, world: &World) -> Result<(), String> {
-        self.put(slot, Some(world.to_save().map_err(|why| format!("the slot `{slot}` is not written: {why}"))?));
+    fn write_slot(&mut self, slot: &str, capture: lindwurm_runtime::Capture) -> Result<(), String> {
+        self.put(slot, Some(capture.into_save().map_err(|why| format!("the slot `{slot}` is not written: {why}"))?));
         Ok(())
     }
 

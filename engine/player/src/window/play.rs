@@ -87,7 +87,7 @@ impl<'d> Play<'d> {
         loop {
             let hit_stop = Duration::from_secs_f32(std::mem::take(&mut session.hit_stop));
             if !session.may_tick(Duration::ZERO)
-                || session.overlay.holds_time
+                || session.overlay.holds_time && !session.is_online()
                 || session.fetching.lacks_ground()
                 || !hit_stop.is_zero()
             {
@@ -95,7 +95,7 @@ impl<'d> Play<'d> {
             } else if now.elapsed() > LONGEST_FRAME || !self.clock.take_tick() {
                 return;
             }
-            session.presenter.motion().remember(&session.game.world().store);
+            session.remember_motion();
             self.controls.step(session);
         }
     }

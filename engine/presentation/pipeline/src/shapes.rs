@@ -65,10 +65,10 @@ pub(crate) fn bad_outputs(targets: &[Target], pass: &Pass, quality: Quality) -> 
     let is_shaped = written.iter().any(|target| target.is_cube || target.levels > 1);
     let is_cube = written.iter().any(|target| target.is_cube);
     match &pass.kind {
-        PassKind::Screen(screen) if is_shaped && screen.per_camera => {
+        PassKind::Screen(screen) if is_cube && screen.per_camera => {
             return hazard(
                 "per_camera",
-                format!("`{name}` draws faces or levels, which no camera has a part of"),
+                format!("`{name}` draws the faces of a cube map, which no camera has a part of"),
                 "leave out `per_camera`",
             );
         }

@@ -55,11 +55,25 @@ impl Presenter {
 
     /// `overlays` are the engine's own views, which stand in front of the game's.
     pub fn compose(&mut self, game: Option<(&World, &Assets)>, overlays: &[View], size: (u32, u32)) {
+        self.compose_over(None, game, overlays, size);
+    }
+
+    /// The same, with the game's views over the scenery of another world.
+    pub fn compose_over(
+        &mut self,
+        behind: Option<&World>,
+        game: Option<(&World, &Assets)>,
+        overlays: &[View],
+        size: (u32, u32),
+    ) {
         let _span = tracing::info_span!("describe").entered();
         let screen = UVec2::from(size).as_vec2();
         self.frame.clear();
         if let Some((world, assets)) = game {
-            self.scenery.fill(&mut self.frame, world, assets);
+            self.scenery.fill(&mut self.frame, behind.unwrap_or(world), assets);
+            if behind.is_some() {
+                self.scenery.sight = Default::default();
+            }
             self.frame.fidelity = self.scenery.fidelity(&world.store);
         }
         for camera in self.frame.cameras.iter_mut().filter(|camera| camera.is_on_screen()) {

@@ -46,6 +46,7 @@ pub(crate) struct Scenery {
     pub motion: Rc<Motion>,
     /// No work is put off to later frames.
     pub is_exact: bool,
+    pub sight: lindwurm_runtime::features::online::OwnSight,
     pub free_camera: Option<lindwurm_frame::Camera>,
     entity: EntityColumns,
     texture: TextureColumns,
@@ -101,6 +102,7 @@ impl Scenery {
             decals: decals::Decals::new(program),
             light_grid: light_grid::LightGrid::new(program),
             is_exact: false,
+            sight: Default::default(),
             free_camera: None,
             emitters: particles::Emitters::new(program),
             terrain: terrain::TerrainColumns::bind(program),
@@ -131,6 +133,7 @@ impl Scenery {
         let motion = self.motion.clone();
         let matrices = MatrixReader::new(&world.store, &motion);
         self.added.clear();
+        self.sight = world.own_sight();
         self.painted.renew(&world.store);
         let mut canvas = Canvas { frame, world, store: &world.store, assets, scenery: self };
         canvas.setting();

@@ -47,6 +47,11 @@ pub struct Sounds {
 }
 
 impl Sounds {
+    /// Online: whose ears hear.
+    pub fn set_sight(&mut self, sight: lindwurm_runtime::features::online::OwnSight) {
+        self.hearing.sight = sight;
+    }
+
     pub fn new(program: &Program, output: Output) -> Self {
         Self {
             // A recording must be the same every time, and a device does not wait.

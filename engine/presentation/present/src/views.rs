@@ -180,8 +180,15 @@ impl Views {
         pixel: Option<Vec2>,
         screen: Vec2,
     ) -> Ingredients {
-        let (shown, mut ingredients) =
-            (game.map(|(world, _)| world.views().roots()).unwrap_or_default(), Ingredients::default());
+        let own = |world: &World| {
+            world
+                .views()
+                .roots()
+                .into_iter()
+                .filter(|&root| !world.is_anothers(root, &scenery.sight))
+                .collect::<Vec<_>>()
+        };
+        let (shown, mut ingredients) = (game.map(|(world, _)| own(world)).unwrap_or_default(), Ingredients::default());
         if shown.is_empty() && overlays.is_empty() && self.ui.is_none() {
             return ingredients;
         }
@@ -212,7 +219,7 @@ impl Views {
                 ui.draw(&roots, Pointer::default(), screen, &mut frame.interface);
             }
             let pointed = pixel.filter(|_| !self.mouse.is_real || self.mouse.was_last_used);
-            let focus = world.views().focus_of(1).filter(|_| self.keys_were_used && shows_focus);
+            let focus = world.views().focus_of(world.own_player()).filter(|_| self.keys_were_used && shows_focus);
             let under = pointed.map_or_else(|| focus.into_iter().collect(), |pixel| pointed_at(&ui, pixel));
             let tip_of = |id: ObjectId| {
                 let (region, spot) =

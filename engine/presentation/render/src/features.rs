@@ -54,6 +54,7 @@ features! {
     HeightFog = "ENGINE_HEIGHT_FOG",
     Penumbra = "ENGINE_PENUMBRA",
     Capture = "ENGINE_CAPTURE",
+    Decal = "ENGINE_DECAL",
 }
 
 impl Feature {

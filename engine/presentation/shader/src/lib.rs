@@ -222,21 +222,20 @@ fn check(module: &naga::Module, interface: &mut Interface) -> Result<(), Flaw> {
         }
     })?;
     // Drivers hang or crash over a huge variable, and say nothing.
-    let is_local = |ty| {
-        module
-            .functions
-            .iter()
-            .map(|it| it.1)
-            .chain(module.entry_points.iter().map(|it| &it.function))
-            .any(|it| it.local_variables.iter().any(|local| local.1.ty == ty))
+    let functions = || module.functions.iter().map(|it| it.1).chain(module.entry_points.iter().map(|it| &it.function));
+    let (stored, others): (Vec<_>, Vec<_>) = module
+        .global_variables
+        .iter()
+        .map(|it| it.1)
+        .partition(|it| matches!(it.space, naga::AddressSpace::Storage { .. }));
+    let is_held = |ty| {
+        others.iter().any(|it| it.ty == ty)
+            || functions().any(|it| {
+                it.local_variables.iter().any(|local| local.1.ty == ty)
+                    || it.expressions.iter().any(|value| *value.1 == naga::Expression::ZeroValue(ty))
+            })
     };
-    let is_stored = |ty| {
-        module
-            .global_variables
-            .iter()
-            .any(|(_, it)| it.ty == ty && matches!(it.space, naga::AddressSpace::Storage { .. }))
-            && !is_local(ty)
-    };
+    let is_stored = |ty| !stored.is_empty() && !is_held(ty);
     if let Some((ty, _)) =
         module.types.iter().find(|&(handle, ty)| ty.inner.size(module.to_ctx()) > MAX_VALUE_BYTES && !is_stored(handle))
     {

@@ -135,9 +135,18 @@ fn rasterize(settings: &Settings, reach: Bounds, solids: &[&dyn Solid]) -> Resul
         return Ok(None);
     };
     let (layer, most_layers) = (settings.cell_height(), 60_000.0);
+    // Of a scene that is too high, the stretch around most of the ground is kept.
+    let mut grounds: Vec<_> =
+        triangles.iter().filter(|[a, b, c]| crate::tile::side(*a, *b, *c).abs() > 1e-6).map(|[a, ..]| a.y).collect();
+    grounds.sort_unstable_by(f32::total_cmp);
+    let middle = grounds.get(grounds.len() / 2).copied().unwrap_or(0.0);
+    let [bottom, top] =
+        [all.min.y.max(middle - most_layers * layer / 2.0), all.max.y.min(middle + most_layers * layer / 2.0)];
     // Neighbouring tiles must round heights alike. Half a layer down, a floor at a round height is not at a layer's edge.
-    let low = ((all.min.y / layer).floor() - 1.5).max((all.max.y / layer).floor() - most_layers + 0.5) * layer;
-    let aabb = Aabb3d { min: reach.min.with_y(low), max: reach.max.with_y(all.max.y + 2.0 * layer) };
+    let aabb = Aabb3d {
+        min: reach.min.with_y(((bottom / layer).floor() - 1.5) * layer),
+        max: reach.max.with_y(top + 2.0 * layer),
+    };
     let mut field = HeightfieldBuilder { aabb, cell_size: settings.cell_size, cell_height: layer }.build()?;
     let flattest = math::cos(settings.max_slope.to_radians());
     for [a, b, c] in triangles {

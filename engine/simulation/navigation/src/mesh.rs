@@ -1,6 +1,6 @@
 //! A whole mesh: what it is made from, and the tiles that have been needed so far.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -48,7 +48,7 @@ pub struct NavMesh {
     tiles: RefCell<FxHashMap<IVec2, Arc<Tile>>>,
     /// By tile and polygon.
     portals: RefCell<FxHashMap<IVec2, Rc<[Vec<Portal>]>>>,
-    landings: OnceCell<Rc<Landings>>,
+    landings: RefCell<FxHashMap<IVec2, Rc<Landings>>>,
 }
 
 impl NavMesh {
@@ -87,9 +87,12 @@ impl NavMesh {
 
     pub fn set_areas(&mut self, areas: Vec<Area>) {
         let old = std::mem::take(&mut self.areas);
-        for area in
-            old.iter().filter(|area| !areas.contains(area)).chain(areas.iter().filter(|area| !old.contains(area)))
-        {
+        let same_start = old.iter().zip(&areas).take_while(|(old, new)| old == new).count();
+        let (before, after) = (&old[same_start..], &areas[same_start..]);
+        // Counted from the end, those after one that has come or gone are in their old places.
+        let paired =
+            before.iter().rev().zip(after.iter().rev()).filter(|(old, new)| old != new).flat_map(<[_; 2]>::from);
+        for area in paired.chain(before.iter().rev().skip(after.len())).chain(after.iter().rev().skip(before.len())) {
             self.forget(area.bounds());
         }
         self.areas = areas;
@@ -101,7 +104,7 @@ impl NavMesh {
 
     pub fn set_links(&mut self, links: Vec<Link>) {
         self.links = links;
-        self.landings.take();
+        self.landings.get_mut().clear();
     }
 
     fn forget(&mut self, changed: Bounds) {
@@ -109,7 +112,7 @@ impl NavMesh {
             for near in SIDES.into_iter().chain([IVec2::ZERO]) {
                 self.portals.get_mut().remove(&(tile + near));
             }
-            self.landings.take();
+            self.landings.get_mut().clear();
         }
     }
 
@@ -188,21 +191,35 @@ impl NavMesh {
         }
     }
 
-    pub(crate) fn landings(&self) -> &Landings {
-        self.landings.get_or_init(|| {
-            let mut landings = Landings::default();
-            for link in &self.links {
-                if let [Some(from), Some(to)] =
-                    [link.from, link.to].map(|end| self.nearest(end, self.settings.radius + LINK_REACH))
-                {
-                    landings
-                        .entry(from.polygon)
-                        .or_default()
-                        .push((Link { from: from.point, to: to.point, ..*link }, to.polygon));
-                }
+    /// Those of one tile's polygons.
+    pub(crate) fn landings(&self, tile: IVec2) -> Rc<Landings> {
+        if let Some(known) = self.landings.borrow().get(&tile) {
+            return known.clone();
+        }
+        let (reach, mut landings) = (self.settings.radius + LINK_REACH, Landings::default());
+        let is_near = |link: &&Link| {
+            tile.cmpge(self.settings.tile_at(link.from - reach)).all()
+                && tile.cmple(self.settings.tile_at(link.from + reach)).all()
+        };
+        for link in self.links.iter().filter(is_near) {
+            if let [Some(from), Some(to)] = [link.from, link.to].map(|end| self.nearest(end, reach)) {
+                landings
+                    .entry(from.polygon)
+                    .or_default()
+                    .push((Link { from: from.point, to: to.point, ..*link }, to.polygon));
             }
-            landings.into()
-        })
+        }
+        self.landings.borrow_mut().entry(tile).or_insert(landings.into()).clone()
+    }
+
+    /// What is forgotten is baked again, and comes out the same.
+    pub(crate) fn forget_if_too_many(&self) {
+        const MOST_TILES: usize = 20_000;
+        if self.tile_count() > MOST_TILES {
+            self.tiles.take();
+            self.portals.take();
+            self.landings.take();
+        }
     }
 
     /// The edges of the tiles around a point, each with whether it is the mesh's rim.

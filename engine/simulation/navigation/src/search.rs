@@ -13,6 +13,8 @@ use crate::{Link, NavMesh, Spot};
 
 /// A search gives up after so many polygons, and takes the one that came nearest.
 const MOST_POLYGONS: usize = 16_384;
+/// And after so many tiles, with some more for a far goal. Each may have to be baked.
+pub(crate) const NEAR_TILES: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Waypoint {
@@ -56,7 +58,12 @@ fn crossing([a, b]: [Vec3; 2], from: Vec3, goal: Vec3) -> Vec3 {
 }
 
 impl NavMesh {
-    pub fn find_path(&self, from: Spot, goal: Spot) -> Path {
+    /// `spot` is the goal's place on the mesh, if it has one.
+    pub fn find_path(&self, from: Spot, goal: Vec3, spot: Option<Spot>) -> Path {
+        let (goal, last_polygon) = spot.map_or((goal, None), |spot| (spot.point, Some(spot.polygon)));
+        let (mut tiles, apart) =
+            (rustc_hash::FxHashSet::default(), from.point.distance(goal) / self.settings().tile_size());
+        let most_tiles = NEAR_TILES + (8.0 * apart.min(200.0)) as usize;
         let mut nodes = vec![Node {
             polygon: from.polygon,
             point: from.point,
@@ -67,27 +74,29 @@ impl NavMesh {
         }];
         let (mut known, mut open) = (FxHashMap::from_iter([(from.polygon, 0)]), BinaryHeap::from([Reverse((0, 0))]));
         let (mut nearest, mut work) = ((f32::MAX, 0, from.point), 0);
-        while let Some(Reverse((_, index))) = open.pop().filter(|_| work < MOST_POLYGONS) {
+        while let Some(Reverse((_, index))) = open.pop().filter(|_| work < MOST_POLYGONS && tiles.len() <= most_tiles) {
             let Node { polygon: at, point, cost, toll: None, .. } = nodes[index] else { continue };
             let (tile, portals) = (self.tile(at.tile.into()), self.portals(at.tile.into()));
             let polygon = &tile.polygons[usize::from(at.index)];
             nodes[index].toll = Some(polygon.cost);
             work += 1;
-            if at == goal.polygon {
-                nearest = (0.0, index, goal.point);
+            tiles.insert(at.tile);
+            if Some(at) == last_polygon {
+                nearest = (0.0, index, goal);
                 break;
             }
-            if goal.point.distance(goal.point.max(polygon.bounds.min).min(polygon.bounds.max)) < nearest.0 {
-                let closest = tile.nearest_in(polygon, goal.point);
-                if closest.distance(goal.point) < nearest.0 {
-                    nearest = (closest.distance(goal.point), index, closest);
+            if goal.distance(goal.max(polygon.bounds.min).min(polygon.bounds.max)) < nearest.0 {
+                let closest = tile.nearest_in(polygon, goal);
+                if closest.distance(goal) < nearest.0 {
+                    nearest = (closest.distance(goal), index, closest);
                 }
             }
             let walked = portals[usize::from(at.index)].iter().map(|portal| {
-                let next = crossing(portal.ends, point, goal.point);
+                let next = crossing(portal.ends, point, goal);
                 (portal.to, next, point.distance(next) * polygon.cost, Entry::Through(portal.ends))
             });
-            let linked = self.landings().get(&at).into_iter().flatten().map(|&(link, to)| {
+            let landings = self.landings(at.tile.into());
+            let linked = landings.get(&at).into_iter().flatten().map(|&(link, to)| {
                 (
                     to,
                     link.to,
@@ -98,9 +107,9 @@ impl NavMesh {
             for (polygon, point, more, entry) in walked.chain(linked) {
                 let node = Node { polygon, point, cost: cost + more, before: index, entry, toll: None };
                 let (place, estimate) =
-                    (*known.entry(polygon).or_insert(nodes.len()), node.cost + point.distance(goal.point));
+                    (*known.entry(polygon).or_insert(nodes.len()), node.cost + point.distance(goal));
                 match nodes.get_mut(place) {
-                    Some(old) if old.toll.is_some() || old.cost + old.point.distance(goal.point) <= estimate => {
+                    Some(old) if old.toll.is_some() || old.cost + old.point.distance(goal) <= estimate => {
                         continue;
                     }
                     Some(old) => *old = node,
@@ -114,7 +123,11 @@ impl NavMesh {
         let mut corridor: Vec<_> =
             std::iter::successors(Some(last), |&at| (at != 0).then(|| nodes[at].before)).map(|at| &nodes[at]).collect();
         corridor.reverse();
-        Path { waypoints: self.straighten(from, &corridor, end), arrives: nodes[last].polygon == goal.polygon, work }
+        Path {
+            waypoints: self.straighten(from, &corridor, end),
+            arrives: Some(nodes[last].polygon) == last_polygon,
+            work,
+        }
     }
 
     fn straighten(&self, mut from: Spot, corridor: &[&Node], end: Vec3) -> Vec<Waypoint> {

@@ -9,11 +9,17 @@ use crate::{NavMesh, Spot};
 /// A straight line is given up after so many polygons.
 const LONGEST_LINE: usize = 256;
 /// In tiles, each way.
-const WIDEST_SEARCH: f32 = 8.0;
+const WIDEST_SEARCH: f32 = 4.0;
 
 impl NavMesh {
+    /// About how many tiles [`Self::nearest`] looks at, each way.
+    pub fn tiles_within(&self, reach: f32) -> usize {
+        (1.0 + 2.0 * (reach / self.settings().tile_size()).clamp(0.0, WIDEST_SEARCH)).ceil() as usize
+    }
+
     /// Within `reach` metres. A walker's origin may be anywhere in its body, so up to its height above the ground counts little.
     pub fn nearest(&self, point: Vec3, reach: f32) -> Option<Spot> {
+        self.forget_if_too_many();
         let settings = self.settings();
         let reach = reach.min(WIDEST_SEARCH * settings.tile_size());
         let away = |offset: Vec3| {
@@ -80,9 +86,13 @@ impl NavMesh {
         const MOST_POLYGONS: usize = 20_000;
         const TRIES: usize = 64;
         let (mut reached, mut seen) = (vec![from.polygon], rustc_hash::FxHashSet::from_iter([from.polygon]));
+        let mut tiles = rustc_hash::FxHashSet::default();
         let (mut triangles, mut total, mut next) = (Vec::new(), 0.0, 0);
-        while let Some(&at) = reached.get(next).filter(|_| next < MOST_POLYGONS) {
+        while let Some(&at) =
+            reached.get(next).filter(|_| next < MOST_POLYGONS && tiles.len() <= crate::search::NEAR_TILES)
+        {
             next += 1;
+            tiles.insert(at.tile);
             let tile = self.tile(at.tile.into());
             for &[a, b, c] in &tile.detail[tile.polygons[usize::from(at.index)].detail.clone()] {
                 total += side(a, b, c).abs();

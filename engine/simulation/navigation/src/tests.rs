@@ -34,7 +34,7 @@ fn yard() -> NavMesh {
 }
 
 fn path(mesh: &NavMesh, from: Vec3, to: Vec3) -> Path {
-    mesh.find_path(mesh.nearest(from, 1.0).unwrap(), mesh.nearest(to, 1.0).unwrap())
+    mesh.find_path(mesh.nearest(from, 1.0).unwrap(), to, mesh.nearest(to, 1.0))
 }
 
 fn length(from: Vec3, path: &Path) -> f32 {

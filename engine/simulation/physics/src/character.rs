@@ -27,7 +27,7 @@ columns! {
         gravity_scale: f32, max_fall_speed: f32, max_slope: f32, step_height: f32, strength: f32, lock_z: bool,
         grounded: bool, ground: ObjectId, ground_normal: Vec3, wall_normal: Option<Vec3>, air_time: f64,
         crouch: bool, crouched: bool, crouch_height: f32, camera_offset: f32,
-        root_velocity: Option<Vec3>,
+        root_velocity: Option<Vec3>, passes: List<ObjectId>,
     }
 }
 
@@ -154,6 +154,10 @@ impl Step<'_> {
             plane,
             stands,
             was_crushed: link.character.is_crushed,
+            passes: {
+                let mut all = store.items(id, columns.passes).map(lindwurm_world::Serial::of);
+                std::array::from_fn(|_| all.next())
+            },
             step_height: store.get(id, columns.step_height).clamp(0.0, 1e3),
             max_slope: store.get(id, columns.max_slope).clamp(0.0, 89.0).to_radians(),
         }

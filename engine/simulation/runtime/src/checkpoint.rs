@@ -47,7 +47,12 @@ fn deep_copy(world: &World, copier: &mut DeepCopier) -> World {
 }
 
 impl Game {
+    /// Goes on from where another game is.
+    pub fn copy(&mut self, other: &World) {
+        self.replace_world(deep_copy(other, &mut DeepCopier::new(Account::Scripts)));
+    }
+
     pub fn resume(&mut self, checkpoint: &Checkpoint) {
-        self.replace_world(deep_copy(&checkpoint.world, &mut DeepCopier::new(Account::Scripts)));
+        self.copy(&checkpoint.world);
     }
 }

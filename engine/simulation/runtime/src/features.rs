@@ -5,6 +5,7 @@ pub mod chunks;
 pub mod controls;
 pub mod navigation;
 pub mod neighbours;
+pub mod online;
 pub mod particles;
 pub mod physics;
 pub mod sound;
@@ -53,4 +54,5 @@ features! {
     // Before views, since a piece that is laid out may have some.
     tile_maps: tile_maps::TileMaps,
     views: views::Views,
+    online: online::Online,
 }

@@ -27,6 +27,8 @@ pub struct Setup {
     /// How much work all the code of one tick may do together. With none, there is no such limit.
     pub tick_budget: Option<u64>,
     pub persisted: Persisted,
+    /// With any, it is one of the copies of an online game.
+    pub seats: Option<crate::features::online::Seats>,
     pub assets: Rc<dyn AssetSource>,
     pub compilation: Compilation,
     pub looping: Looping,
@@ -55,6 +57,7 @@ impl Default for Setup {
             budget: None,
             tick_budget: None,
             persisted: Persisted::default(),
+            seats: None,
             assets: Rc::new(NoAssets),
         }
     }
@@ -73,6 +76,7 @@ impl Game {
         let mut world = World::new(program.clone(), program, setup.assets, setup.budget);
         world.state.random = Random::new(setup.seed);
         world.environment.looping = setup.looping;
+        (world.state.is_shared, world.state.seats) = (setup.seats.is_some(), setup.seats.unwrap_or_default());
         let mut batch = Batch::default();
         for item in program.items() {
             if let Some(blueprint) = program.object(item.name) {

@@ -28,13 +28,25 @@ const PARTS: f64 = 10_000.0;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Input {
-    Hold { action: Name, player: u8 },
-    Release { action: Name, player: u8 },
-    Tilt { axis: Name, player: u8, parts: i16 },
+    Hold {
+        action: Name,
+        player: u8,
+    },
+    Release {
+        action: Name,
+        player: u8,
+    },
+    Tilt {
+        axis: Name,
+        player: u8,
+        parts: i16,
+    },
     Point([u16; 2]),
     Click(ClickTarget),
     View(ViewInput),
     Device(DeviceInput),
+    /// Online: the next input, which names no player, is this one's and not the first's.
+    By(u8),
 }
 
 impl Input {
@@ -52,7 +64,30 @@ impl Input {
             Self::Hold { action: name, .. } | Self::Release { action: name, .. } | Self::Tilt { axis: name, .. } => {
                 Some(name)
             }
-            Self::Point(_) | Self::Click(_) | Self::View(_) | Self::Device(_) => None,
+            Self::Point(_) | Self::Click(_) | Self::View(_) | Self::Device(_) | Self::By(_) => None,
+        }
+    }
+
+    /// The player that it names.
+    pub fn player_mut(&mut self) -> Option<&mut u8> {
+        match self {
+            Self::Hold { player, .. }
+            | Self::Release { player, .. }
+            | Self::Tilt { player, .. }
+            | Self::View(ViewInput::Navigate { player, .. }) => Some(player),
+            _ => None,
+        }
+    }
+
+    /// Whether it is the player's doing, and not how one machine is set up. Only that goes to the others online.
+    pub fn is_shared(&self) -> bool {
+        match self {
+            Self::Device(input) => matches!(
+                input,
+                DeviceInput::Motion(_) | DeviceInput::Wheel(_) | DeviceInput::Key(_) | DeviceInput::Button(_)
+            ),
+            Self::View(ViewInput::TextScale { .. }) | Self::By(_) => false,
+            _ => true,
         }
     }
 
@@ -76,6 +111,30 @@ pub struct InputState {
     axes: BTreeMap<(Name, u8), i16>,
     pointer: [u16; 2],
     pub devices: DeviceState,
+    /// Online: those of the players from the second on.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    mice: BTreeMap<u8, Mouse>,
+}
+
+/// The motion and the wheel are this tick's.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+struct Mouse {
+    pointer: [u16; 2],
+    motion: [i32; 2],
+    wheel: i32,
+}
+
+impl World {
+    /// A player's pointer, motion and wheel.
+    pub(crate) fn mouse_of(&self, player: u8) -> (Vec2, Vec2, f64) {
+        let InputState { pointer, devices, mice, .. } = &self.state.input;
+        let Mouse { pointer, motion, wheel } = if player == 1 || !self.is_shared() {
+            Mouse { pointer: *pointer, motion: devices.motion, wheel: devices.wheel }
+        } else {
+            mice.get(&player).copied().unwrap_or_default()
+        };
+        (point_of(pointer), motion.map(devices::whole).into(), f64::from(wheel) / f64::from(devices::PARTS))
+    }
 }
 
 fn point_of(parts: [u16; 2]) -> Vec2 {
@@ -147,18 +206,44 @@ impl InputState {
         releases.chain(self.axes.keys().map(|&(axis, player)| Input::Tilt { axis, player, parts: 0 })).collect()
     }
 
+    /// Ends all that a player holds and tilts.
+    pub(crate) fn let_go_of(&mut self, player: u8) {
+        let is_theirs = |input: &Input| input.clone().player_mut().is_some_and(|whose| *whose == player);
+        self.queue.retain(|input| !is_theirs(input));
+        self.queue.extend(self.letting_go().into_iter().filter(is_theirs));
+    }
+
+    /// What has waited, each with its player. Machines cannot know which of two players was first, so `by_player` sorts them.
+    fn take_queue(&mut self, by_player: bool) -> Vec<(u8, Input)> {
+        let (mut giver, mut all) = (1, Vec::new());
+        for mut input in std::mem::take(&mut self.queue) {
+            match input {
+                Input::By(player) => giver = player,
+                _ => {
+                    let named = std::mem::replace(&mut giver, 1);
+                    all.push((input.player_mut().map_or(named, |player| *player), input));
+                }
+            }
+        }
+        if by_player {
+            all.sort_by_key(|&(player, _)| player);
+        }
+        all
+    }
+
     /// Takes in what has waited, and gives the input among it that code must hear of.
     ///
     /// An action that is pressed stays down for this whole tick, and what else has come for it waits. So a tap between
     /// two ticks is exactly one press and then one release.
-    fn begin_tick(&mut self) -> Vec<Input> {
+    fn begin_tick(&mut self, by_player: bool) -> Vec<(u8, Input)> {
+        self.mice.values_mut().for_each(|mouse| *mouse = Mouse { pointer: mouse.pointer, ..Mouse::default() });
         self.devices.begin_tick();
         self.actions.retain(|_, state| state.held);
         for state in self.actions.values_mut() {
             *state = ActionState { held: true, ..ActionState::default() };
         }
         let mut events = Vec::new();
-        for input in std::mem::take(&mut self.queue) {
+        for (giver, input) in self.take_queue(by_player) {
             match input {
                 Input::Hold { action, player } | Input::Release { action, player } => {
                     let state = self.actions.entry((action, player)).or_default();
@@ -167,13 +252,23 @@ impl InputState {
                         self.queue.push_back(input);
                     } else if state.held != is_down {
                         *state = ActionState { pressed: is_down, held: is_down, released: state.released || !is_down };
-                        events.push(input);
+                        events.push((giver, input));
                     }
                 }
                 Input::Tilt { axis, player, parts: 0 } => _ = self.axes.remove(&(axis, player)),
                 Input::Tilt { axis, player, parts } => _ = self.axes.insert((axis, player), parts),
+                Input::Point(at) if giver > 1 => self.mice.entry(giver).or_default().pointer = at,
+                Input::Device(DeviceInput::Motion(by)) if giver > 1 => {
+                    let motion = &mut self.mice.entry(giver).or_default().motion;
+                    *motion = [0, 1].map(|axis| motion[axis].saturating_add(by[axis]));
+                }
+                Input::Device(DeviceInput::Wheel(by)) if giver > 1 => {
+                    let wheel = &mut self.mice.entry(giver).or_default().wheel;
+                    *wheel = wheel.saturating_add(by);
+                }
+                Input::By(_) => {}
                 Input::Point(at) => self.pointer = at,
-                Input::Click(_) | Input::View(_) | Input::Device(_) => events.push(input),
+                Input::Click(_) | Input::View(_) | Input::Device(_) => events.push((giver, input)),
             }
         }
         events
@@ -194,22 +289,26 @@ pub(crate) fn queue(world: &mut World, mut input: Input) {
 
 impl Run<'_> {
     pub fn take_input(&mut self) {
-        let events = self.world.state.input.begin_tick();
+        let by_player = self.world.may_be_online();
+        let events = self.world.state.input.begin_tick(by_player);
         // All targets are found before any is clicked, since a click may despawn what an index counts.
-        let find_target = |event: &Input| if let Input::Click(target) = event { target.find(self.world) } else { None };
+        let find_target =
+            |(_, event): &(u8, Input)| if let Input::Click(target) = event { target.find(self.world) } else { None };
         let targets: Vec<_> = events.iter().map(find_target).collect();
-        for (event, target) in events.iter().zip(targets) {
+        for ((giver, event), target) in events.iter().zip(targets) {
+            self.world.dispatch.giver = Some(*giver);
             match *event {
                 Input::Hold { action, player } => self.announce_action(native!("press"), action, player),
                 Input::Release { action, player } => self.announce_action(native!("release"), action, player),
                 Input::Click(_) => self.click(target.unwrap_or(ObjectId::NONE)),
-                Input::Tilt { .. } | Input::Point(_) | Input::View(_) | Input::Device(_) => {
+                Input::By(_) | Input::Tilt { .. } | Input::Point(_) | Input::View(_) | Input::Device(_) => {
                     for take in hooks(|feature| feature.take_input) {
                         take(self, event);
                     }
                 }
             }
         }
+        self.world.dispatch.giver = None;
     }
 
     fn announce_action(&mut self, event: Name, action: Name, player: u8) {
@@ -220,7 +319,7 @@ impl Run<'_> {
     }
 
     fn click(&mut self, id: ObjectId) {
-        if !self.world.store.is_live(id) || self.world.store.is_paused(id) {
+        if !self.world.store.is_live(id) || self.world.store.is_paused(id) || !self.world.is_open_to_the_giver(id) {
             return;
         }
         match self.script_method(id, native!("click")) {

@@ -19,6 +19,7 @@ pub enum Request {
     /// A `load` that must wait for a save or a restore. The tick itself carries out any other.
     Load(Name, Transition),
     Quit,
+    Online(crate::features::online::Wish),
 }
 
 #[derive(Clone, Default)]

@@ -7,6 +7,7 @@
 mod envelope;
 mod homecoming;
 mod persisted;
+mod preferences;
 mod restore;
 mod set_aside;
 mod settings;
@@ -23,6 +24,7 @@ use lindwurm_world::Serial;
 
 pub use self::envelope::{Format, SaveError};
 pub use self::persisted::Persisted;
+pub use self::preferences::Preference;
 pub(crate) use self::restore::watch_language;
 pub(crate) use self::set_aside::{Origin, SetAside};
 pub(crate) use self::settings::{reset_controls, settings_before_edit, take_persisted, take_settings_after_edit};

@@ -1,5 +1,6 @@
 //! All that a game has, sorted by what becomes of it in a copy.
 
+use crate::features::online::{Connection, Seats};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -60,6 +61,10 @@ pub(crate) struct State {
     pub set_aside: Rc<SetAside>,
     pub reported: Reported,
     pub tasks: Tasks,
+    pub seats: Seats,
+    /// It is one of the copies of an online game.
+    pub is_shared: bool,
+    pub connection: Connection,
 }
 
 /// What is under way while code runs. It is empty whenever the host has control.
@@ -73,6 +78,8 @@ pub(crate) struct Dispatch {
     /// How many events led to the one that is being delivered; `None` between deliveries.
     pub chain: Option<u32>,
     pub running: Running,
+    /// The player whose input is being handled.
+    pub giver: Option<u8>,
 }
 
 impl Dispatch {

@@ -31,8 +31,29 @@ pub(crate) enum Command {
         /// Write the pictures of `looks_like` instead of failing
         #[arg(long)]
         bless: bool,
+        /// Also play each on several peers over a bad link, and compare
+        #[arg(long)]
+        online: bool,
+        /// With `--online`: the milliseconds from one player to another
+        #[arg(long, value_name = "MS", default_value_t = 150, requires = "online", value_parser = clap::value_parser!(u64).range(..=1000))]
+        delay: u64,
+        /// With `--online`: the percentage of packets that is lost
+        #[arg(long, value_name = "PERCENT", default_value_t = 5, requires = "online", value_parser = clap::value_parser!(u8).range(..=30))]
+        loss: u8,
         #[command(flatten)]
         graphics: lindwurm_player::Graphics,
+    },
+    /// Pass the messages of online games between their players
+    Relay {
+        /// Such as 0.0.0.0:4433
+        #[arg(long, value_name = "ADDRESS")]
+        listen: std::net::SocketAddr,
+        /// The TLS certificate and its chain, as PEM
+        #[arg(long, value_name = "FILE", requires = "key")]
+        certificate: Option<PathBuf>,
+        /// The certificate's private key, as PEM
+        #[arg(long, value_name = "FILE", requires = "certificate")]
+        key: Option<PathBuf>,
     },
     /// Format markup in place
     Fmt {

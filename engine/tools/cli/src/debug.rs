@@ -46,7 +46,8 @@ impl Launcher for Debuggee {
                 lindwurm_desktop::run(&project, run, Tools { supervisor, ..lindwurm_studio::tools(&project) })
             }
             Command::Test { filter, graphics, .. } => {
-                let run = TestRun { filter: &filter.unwrap_or_default(), bless: None, graphics, supervisor };
+                let run =
+                    TestRun { filter: &filter.unwrap_or_default(), bless: None, online: None, graphics, supervisor };
                 crate::test(&project, &run, Format::Text)
             }
             _ => Ok(()),

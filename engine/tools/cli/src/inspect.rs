@@ -107,6 +107,7 @@ fn mesh(path: &Path, name: &str, bytes: &Bytes) -> Result<Json, AssetError> {
         "parts": mesh.submeshes().iter().map(|submesh| submesh.name.as_str()).filter(|name| !name.is_empty()).collect::<Json>(),
         "clips": clips.collect::<Json>(),
         "joints": rig.iter().flat_map(|rig| rig.joint_names()).collect::<Json>(),
+        "morphs": rig.iter().flat_map(|rig| rig.morph_names.iter().map(String::as_str)).collect::<Json>(),
         "warnings": warnings,
     }))
 }

@@ -57,11 +57,25 @@ fn obey(command: Command, starter: &Starter) -> Result<(), Stop> {
             Ok(())
         }
         Command::Export { ship, target } => export::export(&ship, target),
-        Command::Test { content, filter, format, bless, graphics } => {
+        Command::Relay { listen, certificate, key } => {
+            let certificate = certificate
+                .as_deref()
+                .zip(key.as_deref())
+                .map(|(chain, key)| lindwurm_transport::Certificate { chain, key });
+            let mut relay = lindwurm_transport::Relay::listen(listen, certificate.as_ref())
+                .map_err(|why| Stop::Machine(format!("no relay can listen on {listen}: {why}")))?;
+            lindwurm_player::terminal::note(&format!("listening on {}", relay.address().unwrap_or(listen)));
+            Err(Stop::Machine(relay.serve().to_string()))
+        }
+        Command::Test { content, filter, format, bless, graphics, online, delay, loss } => {
             let project = content.project()?;
             let run = TestRun {
                 filter: &filter.unwrap_or_default(),
                 bless: bless.then(|| project.root()),
+                online: online.then(|| lindwurm_player::Conditions {
+                    delay: std::time::Duration::from_millis(delay),
+                    loss: f64::from(loss) / 100.0,
+                }),
                 graphics,
                 supervisor: None,
             };
@@ -105,7 +119,7 @@ fn test(project: &Project, run: &TestRun, format: Format) -> Result<(), Stop> {
     let mut driver = project.compile();
     Project::require_no_errors(&driver)?;
     let (mut passed, mut failed) = (0, 0);
-    lindwurm_studio::run_tests(&mut driver, run, |TestResult { name, failure }| {
+    lindwurm_studio::run_tests(&mut driver, run, |TestResult { name, failure, traffic }| {
         *if failure.is_none() { &mut passed } else { &mut failed } += 1;
         if format == Format::Json {
             let message = failure.as_ref().map(|failure| failure.brief());
@@ -114,7 +128,15 @@ fn test(project: &Project, run: &TestRun, format: Format) -> Result<(), Stop> {
                 serde_json::json!({ "test": name, "passed": failure.is_none(), "message": message.unwrap_or_default() })
             ));
         }
-        out(&format!("{} {}\n", if failure.is_none() { "ok    " } else { "FAILED" }, printable(&name)));
+        let told = |it: lindwurm_player::Traffic| {
+            format!(" (online: {:.1} kB/s sent, {:.1} received)", it.sent / 1e3, it.received / 1e3)
+        };
+        out(&format!(
+            "{} {}{}\n",
+            if failure.is_none() { "ok    " } else { "FAILED" },
+            printable(&name),
+            traffic.map(told).unwrap_or_default()
+        ));
         show(failure.as_slice());
     })?;
     let filter = run.filter;

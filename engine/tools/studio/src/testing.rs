@@ -18,6 +18,7 @@ pub struct TestResult {
     pub name: String,
     /// Why it failed, at the step or the code that did.
     pub failure: Option<Report>,
+    pub traffic: Option<lindwurm_player::Traffic>,
 }
 
 #[derive(Default)]
@@ -27,6 +28,8 @@ pub struct TestRun<'a> {
     /// With the project's folder, reference pictures are written instead of compared.
     pub bless: Option<&'a std::path::Path>,
     pub graphics: Graphics,
+    /// The link over which each is played again on several peers.
+    pub online: Option<lindwurm_player::Conditions>,
     pub supervisor: Option<std::rc::Rc<dyn lindwurm_player::Supervisor>>,
 }
 
@@ -34,6 +37,9 @@ pub struct TestRun<'a> {
 pub fn run_tests(driver: &mut Driver, run: &TestRun, mut tell: impl FnMut(TestResult)) -> Result<(), Stop> {
     let &TestRun { filter, bless, graphics, .. } = run;
     let program = driver.build().ok_or(Stop::Content(None))?.program.clone();
+    if run.online.is_some() && lindwurm_player::online_players(&program).is_none() {
+        return Err(Stop::Machine("`--online` needs a Game with `online_players`".to_owned()));
+    }
     for item in program.items() {
         if let ItemKind::Test(test) = &item.kind
             && test.title.contains(filter)
@@ -47,7 +53,23 @@ pub fn run_tests(driver: &mut Driver, run: &TestRun, mut tell: impl FnMut(TestRe
             session.quiet = true;
             session.code_file = item.anchor.file();
             session.painter.graphics = graphics;
-            tell(TestResult { name: test.title.clone(), failure: run_test(&mut session, item, test, bless)? });
+            session.trace = run.online.map(|_| Default::default());
+            let (mut failure, mut traffic) = (run_test(&mut session, item, test, bless)?, None);
+            match run
+                .online
+                .filter(|_| failure.is_none())
+                .map(|link| session.rehearse_online(link, whole(native!("script_budget"))))
+            {
+                Some(Err(why)) => {
+                    failure = Some(
+                        session
+                            .driver
+                            .report_on_build(&Diagnostic::new(Code::RunTime, item.anchor.at(item.span), why), ""),
+                    )
+                }
+                rehearsed => traffic = rehearsed.and_then(Result::ok),
+            }
+            tell(TestResult { name: test.title.clone(), failure, traffic });
         }
     }
     Ok(())

@@ -55,8 +55,8 @@ impl PlayerFiles for BrowserFiles {
         self.storage.slots()
     }
 
-    fn write_slot(&mut self, slot: &str, world: &World) -> Result<(), String> {
-        let save = world.to_save().map_err(|why| format!("the slot `{slot}` is not written: {why}"))?;
+    fn write_slot(&mut self, slot: &str, capture: lindwurm_runtime::Capture) -> Result<(), String> {
+        let save = capture.into_save().map_err(|why| format!("the slot `{slot}` is not written: {why}"))?;
         self.storage.write_slot(slot, Some(save));
         Ok(())
     }

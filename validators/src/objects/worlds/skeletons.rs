@@ -159,7 +159,17 @@ pub(super) fn marker(site: &mut Site) {
     let Some(skeleton) = Skeleton::around(site) else { return };
     skeleton.check_clips(site, &["clip"]);
     let name = site.object.value(native!("clip"));
-    let Some(clip) = skeleton.of_rig.iter().find(|clip| Some(clip.name.as_str()) == name.as_str()) else { return };
+    let Some(clip) = skeleton.of_rig.iter().find(|clip| Some(clip.name.as_str()) == name.as_str()) else {
+        let is_it = |slot: &lindwurm_program::PartSlot| {
+            slot.name.map(Name::bare) == name.as_str()
+                && slot.blueprint.as_ref().is_some_and(|it| is_a(it, native!("BlendSpace")))
+        };
+        if site.holders.last().is_some_and(|entity| entity.parts().iter().any(is_it)) {
+            site.report(Code::BadAnimation, &["clip", "0"], "a BlendSpace has no seconds of its own")
+                .help("name one of its clips");
+        }
+        return;
+    };
     for (index, at) in site.object.value(native!("at")).items().iter().filter_map(Value::as_float).enumerate() {
         if at > f64::from(clip.seconds) + 0.005 {
             let message = format!("`{}` ends after {:.2} seconds", printable(&clip.name), clip.seconds);
@@ -191,6 +201,15 @@ pub(super) fn feet(site: &mut Site) {
 }
 
 pub(super) fn ragdoll(site: &mut Site) {
+    if let Value::Map(bones) = site.object.value(native!("bones")) {
+        for (bone, _) in bones.iter().filter(|(_, radius)| radius.as_float() <= Some(0.0)) {
+            site.report(
+                Code::BadAnimation,
+                &["bones", bone.as_str().unwrap_or_default()],
+                "a limb's radius must be above 0",
+            );
+        }
+    }
     if let Some(skeleton) = Skeleton::around(site) {
         skeleton.check_bones(site, &["bones"]);
     }

@@ -105,7 +105,11 @@ impl Scenery {
             fov: store.get(id, columns.fov),
             near: store.get(id, columns.near),
             far: store.get(id, columns.far) + stands_back,
-            viewport: store.get(id, columns.viewport),
+            viewport: if self.sight.camera.is_some_and(|(own, _)| own == id) {
+                Vec4::new(0.0, 0.0, 1.0, 1.0)
+            } else {
+                store.get(id, columns.viewport)
+            },
             detail_error: store.get(id, columns.detail_error),
             output: window.map_or(Output::Screen, Output::Window),
             layers: Layers::of(layers.list().into_iter().flat_map(|list| &list.words).map(|&layer| layer as i64)),
@@ -179,6 +183,9 @@ impl Canvas<'_> {
     fn cameras(&mut self) {
         self.in_order(native!("Camera"), |canvas, id| {
             let (store, scenery) = (canvas.store, &canvas.scenery);
+            if scenery.sight.hidden.contains(&id) {
+                return;
+            }
             let (camera, target) = (scenery.camera(store, id), store.get(id, scenery.setting.camera.target));
             let output = if store.is_live(target) { canvas.camera_texture(target) } else { camera.output };
             canvas.frame.cameras.push(Camera { output, ..camera });

@@ -28,12 +28,13 @@ pub(super) struct Hearing {
     sound: SoundColumns,
     entity: EntityColumns,
     ears: Vec<Ear>,
+    pub sight: lindwurm_runtime::features::online::OwnSight,
 }
 
 impl Hearing {
     pub fn new(program: &Program) -> Self {
         let (bus, sound) = (BusColumns::bind(program), SoundColumns::bind(program));
-        Self { bus, sound, entity: EntityColumns::bind(program), ears: Vec::new() }
+        Self { bus, sound, entity: EntityColumns::bind(program), ears: Vec::new(), sight: Default::default() }
     }
 
     pub fn place_ears(&mut self, store: &Store) {
@@ -41,10 +42,22 @@ impl Hearing {
             let place = store.matrix(entity);
             Ear { position: place.translation.into(), right: place.transform_vector3(Vec3::X).normalize_or_zero() }
         };
-        self.ears = store.each(native!("Listener")).map(|listener| ear(store.parent(listener))).collect();
+        let mut listeners = store.all(native!("Listener"));
+        // Online, each player of a split screen has one of them.
+        if let Some(&own) =
+            self.sight.camera.and(self.sight.player).and_then(|player| listeners.get(usize::from(player) - 1))
+        {
+            listeners = vec![own];
+        }
+        self.ears = listeners.into_iter().map(|listener| ear(store.parent(listener))).collect();
         if self.ears.is_empty() {
             let is_shown = |&camera: &ObjectId| store.entity_chain(camera).all(|id| store.get(id, self.entity.visible));
-            self.ears = store.each(native!("Camera")).filter(is_shown).map(ear).collect();
+            self.ears = store
+                .each(native!("Camera"))
+                .filter(is_shown)
+                .filter(|camera| !self.sight.hidden.contains(camera))
+                .map(ear)
+                .collect();
         }
         if self.ears.is_empty() {
             self.ears.push(Ear { position: Vec3::ZERO, right: Vec3::X });

@@ -224,8 +224,11 @@ impl Describer<'_> {
             is_decoration: around.is_decoration || view.role != Role::Passive && view.role != Role::Backing,
             ..around
         };
-        let is_inside =
-            |&inner: &ObjectId| world.store.get(inner, columns.visible) && !world.views().stands_apart(inner);
+        let is_inside = |&inner: &ObjectId| {
+            world.store.get(inner, columns.visible)
+                && !world.views().stands_apart(inner)
+                && !world.is_anothers(inner, &self.scenery.sight)
+        };
         let mut inner = world.views().views_in(id);
         if around.depth > MAX_DEPTH && !inner.is_empty() {
             limit_reached!("views nest {MAX_DEPTH} deep; those further in are left out");

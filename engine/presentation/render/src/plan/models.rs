@@ -97,6 +97,7 @@ impl Planner<'_> {
             .with(Feature::Lettering, material.is_lettering)
             .with(Feature::Billboard, material.billboard)
             .with(Feature::Glass, material.is_glass())
+            .with(Feature::Decal, material.is_decal)
             .with(Feature::ClearCoat, material.finish.clear_coat > 0.0);
         (state, features)
     }
@@ -281,6 +282,10 @@ impl Planner<'_> {
                 Subject::Piece(at) => {
                     self.draw_piece((scope, Some(surroundings)), (pieces[at], selection), None, pushed)?
                 }
+                // A cube map has no picture for glass to show, and is nearer to the truth without it.
+                Subject::Single(at, _)
+                    if scope.features.has(Feature::Capture)
+                        && self.frame.materials[pieces[at].material].finish.glass > 0.5 => {}
                 Subject::Single(at, _) => {
                     if pieces[at].features.has(Feature::Glass) {
                         first_glass.get_or_insert(self.plan.draws.len());

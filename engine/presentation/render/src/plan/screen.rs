@@ -43,7 +43,8 @@ impl Planner<'_> {
             .flatten()
             .filter(|name| screen.reads.contains(name))
             .filter_map(|name| self.schedule.target(name));
-        let (shrunk, turned): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) = rewritten.partition(|target| target.levels > 1);
+        let (shrunk, turned): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) =
+            rewritten.partition(|target| target.levels > 1 && !screen.per_camera);
         for target in turned {
             self.turn_over(target);
         }

@@ -62,6 +62,7 @@ pub(super) struct Mover<'a> {
     pub plane: DVec3,
     /// The y of a normal that is just walkable.
     pub least_level: f64,
+    pub passes: Passed,
     /// What reaches no further than this into the skin does not stop it, so that it does not catch on seams.
     pub slack: f64,
 }
@@ -82,6 +83,8 @@ pub(super) fn add_plane(normals: &mut SmallVec<[DVec3; 8]>, normal: DVec3) {
     normals.push(normal);
 }
 
+pub(super) type Passed = [Option<lindwurm_world::Serial>; 6];
+
 impl<'a> Mover<'a> {
     /// `None` if the collider is not convex.
     pub fn new(rapier: &'a PhysicsWorld, own: &'a Collider, obstacles: &'a mut Vec<Obstacle>) -> Option<Self> {
@@ -98,6 +101,7 @@ impl<'a> Mover<'a> {
             plane: DVec3::ONE,
             least_level: 1.0,
             slack: 0.0,
+            passes: Passed::default(),
         })
     }
 
@@ -106,6 +110,10 @@ impl<'a> Mover<'a> {
             && !is_underside(other)
             && other.parent() != self.own.parent()
             && self.own.collision_groups().test(other.collision_groups())
+            && (self.passes[0].is_none()
+                || other.parent().is_none_or(|body| {
+                    !self.passes.contains(&Some(crate::simulation::serial_in(self.rapier.bodies[body].user_data)))
+                }))
     }
 
     /// Makes sure of the obstacles for all positions in a box.

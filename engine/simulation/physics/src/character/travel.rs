@@ -1,6 +1,7 @@
 //! One character's way through a tick: with what it stands on, out of what has moved into it, and then on by itself.
 //! Every part of that is a cast, so nothing can put it through the level.
 
+use super::mover::Passed;
 use glam::{DVec3, Quat, Vec3};
 use lindwurm_world::Serial;
 use rapier3d::prelude::{Collider, ColliderHandle, PhysicsWorld, Pose, RigidBodyHandle};
@@ -20,6 +21,8 @@ const CRUSHING: f64 = 0.05;
 pub(super) struct Plan {
     /// The level velocity that its `direction` or `route` asks for.
     pub intent: Vec3,
+    /// The entities that it goes through.
+    pub passes: Passed,
     /// Without the `drift`.
     pub velocity: Vec3,
     /// The velocity of the platform that it has left.
@@ -115,6 +118,7 @@ fn come_free(mover: &mut Mover, floor: Option<ColliderHandle>, was_crushed: bool
 /// Changes nothing. `None` if the collider is not convex.
 pub(super) fn travel(rapier: &PhysicsWorld, own: &Collider, plan: Plan, obstacles: &mut Vec<Obstacle>) -> Option<Move> {
     let mut mover = Mover::new(rapier, own, obstacles)?;
+    mover.passes = plan.passes;
     let (start, way, step_height) = (mover.position, plan.displacement.as_dvec3(), f64::from(plan.step_height));
     let (sine, cosine) = lindwurm_base::math::sin_cos(f64::from(plan.max_slope));
     mover.plane = plan.plane.into();

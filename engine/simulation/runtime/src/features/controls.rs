@@ -55,9 +55,11 @@ const NATIVES: &[Native] = &[
     native_fn!("Axis.of", |run, _, this: Existing, player: i64| -> AxisState {
         AxisState { value: of_player(axis(run.world, this), player) }
     }),
-    native_fn!("Game.pointer", |run, _, _this: ObjectId| -> Vec2 { run.world.input().pointer() }),
-    native_fn!("Game.pointer_motion", |run, _, _this: ObjectId| -> Vec2 { run.world.input().devices.motion() }),
-    native_fn!("Game.wheel", |run, _, _this: ObjectId| -> f64 { run.world.input().devices.wheel() }),
+    native_fn!("Game.pointer", |run, _, _this: ObjectId| -> Vec2 {
+        run.world.mouse_of(run.world.acting_player().unwrap_or(1)).0
+    }),
+    native_fn!("Game.pointer_motion", |run, _, _this: ObjectId| -> Vec2 { run.world.mouse_of(1).1 }),
+    native_fn!("Game.wheel", |run, _, _this: ObjectId| -> f64 { run.world.mouse_of(1).2 }),
     native_fn!("Game.aspect", |run, _, _this: ObjectId| -> f32 { run.world.input().devices.aspect() }),
     native_fn!("Game.window_height", |run, _, _this: ObjectId| -> i64 {
         run.world.input().devices.window_height().into()

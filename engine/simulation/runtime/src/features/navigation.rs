@@ -53,6 +53,8 @@ pub struct Navigation {
 }
 
 const MARKS: &[Watch] = &[
+    // A Collider may have its shape from a Model.
+    Watch(Change::Life("Model"), Subject::Parent),
     Watch(Change::Life("NavArea"), Subject::Itself),
     Watch(Change::WriteExcept("NavArea", &[]), Subject::Itself),
     Watch(Change::Life("NavLink"), Subject::Itself),
@@ -89,17 +91,15 @@ impl Feature for Navigation {
 const NATIVES: &[Native] = &[
     native_fn!("NavMesh.find_path", |run, frame, this: Existing, from: Vec3, to: Vec3, partial: bool| -> List<Vec3> {
         let mesh = asked(run.world, this, [from, to])?;
-        let path = mesh
-            .nearest(from, REACH)
-            .zip(mesh.nearest(to, REACH))
-            .map(|(from, to)| mesh.find_path(from, to))
-            .unwrap_or_default();
+        let path =
+            mesh.nearest(from, REACH).map(|from| mesh.find_path(from, to, mesh.nearest(to, REACH))).unwrap_or_default();
         frame.spend(Work::Turns(TURNS_OF_A_QUERY + TURNS_OF_A_POLYGON * path.work));
         path.waypoints.iter().filter(|_| path.arrives || partial).map(|waypoint| waypoint.point).collect()
     }),
     native_fn!("NavMesh.nearest_point", |run, frame, this: Existing, to: Vec3, reach: f32| -> Option<Vec3> {
-        frame.spend(Work::Turns(TURNS_OF_A_QUERY));
-        asked(run.world, this, [to, Vec3::splat(reach)])?.nearest(to, reach).map(|spot| spot.point)
+        let mesh = asked(run.world, this, [to, Vec3::splat(reach)])?;
+        frame.spend(Work::Turns(TURNS_OF_A_QUERY * mesh.tiles_within(reach).pow(3)));
+        mesh.nearest(to, reach).map(|spot| spot.point)
     }),
     native_fn!("NavMesh.random_point", |run, frame, this: Existing, around: Vec3, within: f32| -> Option<Vec3> {
         let mesh = asked(run.world, this, [around, Vec3::splat(within)])?;

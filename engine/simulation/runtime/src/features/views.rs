@@ -89,6 +89,11 @@ impl Views {
 }
 
 impl World {
+    /// Online, no player can work another's views.
+    pub(crate) fn is_open_to_the_giver(&self, id: ObjectId) -> bool {
+        self.acting_player().is_none_or(|giver| [0, giver.into()].contains(&self.views().player_of(id)))
+    }
+
     pub fn views(&self) -> ViewTree<'_> {
         ViewTree { tasks: Some(&self.state.tasks), ..self.features.views.tree(&self.store) }
     }
@@ -120,12 +125,17 @@ fn take_input(run: &mut Run, input: &Input) {
     focus::settle(run);
     let world = &mut *run.world;
     let usable = |view: &ClickTarget, class| {
-        view.find(world).filter(|&id| world.store.is_a(id, class) && world.views().can_use(id))
+        view.find(world)
+            .filter(|&id| world.store.is_a(id, class) && world.views().can_use(id) && world.is_open_to_the_giver(id))
     };
     match input {
         ViewInput::Navigate { key, player } => navigation::navigate(run, *key, *player),
         ViewInput::Text(text) => {
-            if let Some(id) = world.views().focus_of(1).filter(|&id| world.store.is_a(id, native!("TextInput"))) {
+            if let Some(id) = world
+                .views()
+                .focus_of(world.acting_player().unwrap_or(1))
+                .filter(|&id| world.store.is_a(id, native!("TextInput")))
+            {
                 editing::type_in(run, id, text);
             }
         }

@@ -7,7 +7,7 @@ use lindwurm_base::Name;
 use serde::{Deserialize, Serialize};
 
 /// Pixels, notches and aspects are counted in this many parts of one.
-const PARTS: f32 = 1000.0;
+pub(super) const PARTS: f32 = 1000.0;
 pub const MOST_GAMEPADS: u8 = 16;
 const HEIGHT_WITHOUT_WINDOW: u16 = 720;
 
@@ -34,6 +34,10 @@ pub enum DeviceInput {
     Touch(bool),
     /// What the layout marks a key with, if not as a US keyboard does.
     KeyLabel(Name, Option<char>),
+}
+
+pub(super) fn whole(parts: i32) -> f32 {
+    parts as f32 / PARTS
 }
 
 fn parts(amount: f32) -> i32 {
@@ -108,16 +112,6 @@ impl DeviceState {
     pub(super) fn begin_tick(&mut self) {
         self.motion = [0; 2];
         self.wheel = 0;
-    }
-
-    /// In pixels.
-    pub(crate) fn motion(&self) -> Vec2 {
-        self.motion.map(|parts| parts as f32 / PARTS).into()
-    }
-
-    /// In notches.
-    pub(crate) fn wheel(&self) -> f64 {
-        f64::from(self.wheel) / f64::from(PARTS)
     }
 
     /// Whether the next key or button is to be given as a [`DeviceInput`], and to nothing else.

@@ -83,6 +83,8 @@ impl Game {
         world.outbox = present.outbox;
         world.state.requests = present.state.requests;
         world.state.reported = present.state.reported;
+        (world.state.seats, world.state.is_shared, world.state.connection) =
+            (present.state.seats, present.state.is_shared, present.state.connection);
         let lost = std::mem::take(&mut outcome.lost).into_vec();
         if occasion == Occasion::Restore {
             self.run(|run| run.settle(outcome));

@@ -80,6 +80,11 @@ pub(super) fn values(store: &Store) -> (Vec<Value>, Vec<String>) {
     (settings(store).iter().map(|setting| store.read(setting.id, setting.column)).collect(), slots::listed(store))
 }
 
+/// The object and the column of each.
+pub(super) fn places(store: &Store) -> Vec<(ObjectId, usize)> {
+    settings(store).iter().map(|setting| (setting.id, setting.column)).collect()
+}
+
 /// The stored settings, with what play has changed since they were taken in.
 pub(super) fn persisted(world: &World) -> Persisted {
     let store = &world.store;

@@ -147,10 +147,15 @@ pub(super) fn set(session: &mut Session, id: ObjectId, field: Name, code: &str) 
 
 /// Gives what to tell the user.
 pub(super) fn write_back(session: &mut Session, id: ObjectId, field: Name) -> Result<String, String> {
+    write(session, id, field).map(|(_, told)| told)
+}
+
+/// The same, with the file.
+pub(super) fn write(session: &mut Session, id: ObjectId, field: Name) -> Result<(Name, String), String> {
     let world = session.game.world();
     let ((_, value), address) = value_of(world, id, field).zip(address(world, id)).ok_or("the object is gone")?;
     let is_spawned = world.store.program().object(address.root).is_none() && !world.store.is_a(id, native!("Scene"));
     let file = session.driver.write_back(&address, field, &value)?;
     let reach = if is_spawned { format!(", for every `{}`", address.root) } else { String::new() };
-    Ok(format!("wrote `{}` to {file}{reach}", field.bare()))
+    Ok((file, format!("wrote `{}` to {file}{reach}", field.bare())))
 }

@@ -136,7 +136,7 @@ impl Inspector {
             ("Look at", Command::LookAt, false),
         ];
         let placing = placing.map(|(name, command, is_on)| self.buttons.switch(name, command, is_on));
-        let mut rows = vec![row(tools), row(placing.into())];
+        let mut rows = Vec::new();
         rows.extend(self.console.log.iter().map(|(said, text)| {
             let color = match said {
                 Said::Asked => MUTED,
@@ -145,6 +145,8 @@ impl Inspector {
             };
             label(text, color, 0.0)
         }));
+        // Below the log, so that they stay where they are as that grows.
+        rows.extend([row(tools), row(placing.into())]);
         let (line, editing) = (&self.console.line, self.console.editing);
         let mut input = label(&line.text, TEXT, 0.0);
         input.layout.grow = 1.0;

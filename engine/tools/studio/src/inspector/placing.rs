@@ -24,12 +24,32 @@ struct Drag {
     value: Vec4,
 }
 
-#[derive(Clone, Copy)]
 struct Change {
     entity: ObjectId,
     field: Name,
-    before: Vec4,
-    after: Vec4,
+    /// Before and after, as the file's texts are.
+    values: [Vec4; 2],
+    file: Name,
+    texts: [String; 2],
+}
+
+impl Change {
+    /// Goes to what was before, or to what came after. A file that has not been edited since gets its very text back.
+    fn go_to(&self, side: usize, session: &mut Session) -> Result<String, String> {
+        set(session, self.entity, self.field, self.values[side])?;
+        if text_of(session, self.file).as_ref() != Some(&self.texts[1 - side]) {
+            return objects::write_back(session, self.entity, self.field);
+        }
+        session
+            .driver
+            .write_text(self.file, &self.texts[side])
+            .map_err(|why| format!("`{}` cannot be written: {why}", self.file))?;
+        Ok(format!("put `{}` back in {}", self.field.bare(), self.file))
+    }
+}
+
+fn text_of(session: &Session, file: Name) -> Option<String> {
+    Some(lindwurm_vfs::Encoding::decode(&session.driver.read(file.as_str()).ok()?).0.to_string())
 }
 
 #[derive(Default)]
@@ -56,10 +76,6 @@ fn set(session: &mut Session, entity: ObjectId, field: Name, value: Vec4) -> Res
     let (ty, _) = objects::value_of(session.world(), entity, field).ok_or("the object is gone")?;
     let code = objects::as_code(session.world(), &Value::Vector(value.into()), &ty, usize::MAX);
     objects::set(session, entity, field, &code)
-}
-
-fn set_and_write(session: &mut Session, entity: ObjectId, field: Name, value: Vec4) -> Result<String, String> {
-    set(session, entity, field, value).and_then(|_| objects::write_back(session, entity, field))
 }
 
 impl Placing {
@@ -112,19 +128,23 @@ impl Placing {
 
     pub fn finish(&mut self, session: &mut Session) -> Told {
         let Drag { entity, handles, value, .. } = self.drag.take().filter(|drag| drag.value != drag.handles.value)?;
-        self.undone.clear();
-        self.done.push(Change { entity, field: handles.tool.field(), before: handles.value, after: value });
-        self.done.drain(..self.done.len().saturating_sub(MOST_UNDONE));
-        Some(set_and_write(session, entity, handles.tool.field(), value))
+        let field = handles.tool.field();
+        Some(objects::write(session, entity, field).map(|(file, told)| {
+            // The driver has not read the file again yet.
+            let texts = [session.driver.text(file).map(|old| old.text.to_string()), text_of(session, file)]
+                .map(Option::unwrap_or_default);
+            self.undone.clear();
+            self.done.push(Change { entity, field, values: [handles.value, value], file, texts });
+            self.done.drain(..self.done.len().saturating_sub(MOST_UNDONE));
+            told
+        }))
     }
 
     pub fn undo(&mut self, session: &mut Session) -> Result<String, String> {
-        let change = *self.undone.push_mut(self.done.pop().ok_or("there is nothing to undo")?);
-        set_and_write(session, change.entity, change.field, change.before)
+        self.undone.push_mut(self.done.pop().ok_or("there is nothing to undo")?).go_to(0, session)
     }
 
     pub fn redo(&mut self, session: &mut Session) -> Result<String, String> {
-        let change = *self.done.push_mut(self.undone.pop().ok_or("there is nothing to redo")?);
-        set_and_write(session, change.entity, change.field, change.after)
+        self.done.push_mut(self.undone.pop().ok_or("there is nothing to redo")?).go_to(1, session)
     }
 }

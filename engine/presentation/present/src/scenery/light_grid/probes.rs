@@ -1,7 +1,7 @@
 //! A grid of light probes, laid out as `engine_grid_light` in `indirect.wgsl` reads it.
 //!
 //! After the corner with the spacing, and the counts, each probe has the light on the six faces of a cube; the nearest
-//! wall along each of the six axes; and the nearest along each of the eight diagonals.
+//! wall along each of the six axes; and one more for each of the eight cells around it.
 
 use glam::{BVec3, UVec3, Vec3, Vec4};
 use parry3d::bounding_volume::Aabb;
@@ -28,8 +28,9 @@ fn corner_of_a_cell(number: usize) -> BVec3 {
 }
 
 impl Lattice {
-    pub fn around(bounds: Aabb, mut spacing: f32) -> Option<Self> {
-        let size = Some(bounds.extents()).filter(|size| size.is_finite() && spacing > 0.0 && spacing.is_finite())?;
+    pub fn around(bounds: Aabb, spacing: f32) -> Option<Self> {
+        let mut spacing = spacing.max(0.05);
+        let size = Some(bounds.extents()).filter(|size| size.is_finite() && spacing.is_finite())?;
         let counts = |spacing: f32| (size / spacing).ceil().max(Vec3::ONE) + 2.0;
         while counts(spacing).element_product() > MOST_PROBES {
             spacing *= 1.05;
@@ -65,10 +66,9 @@ impl Lattice {
             let probe = &grid[HEADER + PROBE * ((z * self.counts.y + y) * self.counts.x + x) as usize..][..PROBE];
             let walls =
                 [0, 1, 2].map(|axis| 6 + 2 * axis + usize::from(is_far.test(axis))).into_iter().chain([12 + number]);
-            let open: f32 = walls
-                .map(|wall| (probe[wall].dot((place - own).extend(1.0)) * 8.0 + 0.2).clamp(0.0, 1.0) + 1e-4)
-                .product();
-            let weight = (Vec3::select(is_far, within, 1.0 - within) + 0.01).element_product() * open;
+            let open: f32 =
+                walls.map(|wall| (probe[wall].dot((place - own).extend(1.0)) * 8.0 + 0.2).clamp(0.0, 1.0)).product();
+            let weight = (Vec3::select(is_far, within, 1.0 - within) + 0.01).element_product() * (open + 1e-9);
             sum += (0..3)
                 .map(|axis| probe[2 * axis + usize::from(normal[axis] < 0.0)] * normal[axis] * normal[axis])
                 .sum::<Vec4>()
@@ -111,12 +111,31 @@ impl Lattice {
             Some(hit) => hit.normal.extend(-hit.normal.dot(towards) * hit.distance),
             None => OPEN,
         };
-        let diagonals = (0..8).map(|corner| Vec3::select(corner_of_a_cell(corner), Vec3::NEG_ONE, Vec3::ONE));
+        let along_axes = AXES.map(wall);
+        // Of the walls towards a cell's other corners, the one that hides most of those that no other wall does.
+        let across = |cell: usize| {
+            let (is_far, signs) =
+                (corner_of_a_cell(cell), Vec3::select(corner_of_a_cell(cell), Vec3::NEG_ONE, Vec3::ONE));
+            let corners = [7, 3, 5, 6].map(|corner| Vec3::from(corner_of_a_cell(corner)) * signs);
+            let is_open = |corner: &&Vec3| {
+                (0..3).all(|axis| along_axes[2 * axis + usize::from(is_far.test(axis))].dot(corner.extend(1.0)) > 0.0)
+            };
+            let hidden = |wall: &Vec4| {
+                corners.iter().filter(is_open).filter(|corner| wall.dot(corner.extend(1.0)) < 0.0).count()
+            };
+            corners
+                .into_iter()
+                .map(wall)
+                .chain([if is_buried { SHUT } else { OPEN }])
+                .max_by_key(hidden)
+                .unwrap_or(OPEN)
+        };
         let all = faces
             .into_iter()
             .zip(weights)
             .map(|(sum, weight)| sum / weight)
-            .chain(AXES.into_iter().chain(diagonals).map(wall));
+            .chain(along_axes)
+            .chain((0..8).map(across));
         probe.iter_mut().zip(all).for_each(|(place, value)| *place = value);
     }
 }

@@ -101,7 +101,7 @@ impl Clock {
         std::array::from_fn(|index| {
             let (name, from) = (store.get(id, self.slots[index].name), store.get(id, self.slots[index].time));
             let clip = (index == 0 || weights[index] > 0.0).then(|| repertoire.clip(&name))??;
-            let end = if clip.loops { f64::MAX } else { clip.length() };
+            let end = if clip.loops { f64::MAX } else { clip.length().max(DT) };
             let next = from + store.get(id, self.speed) * DT * clip.rate();
             let has_ended = next >= end - SLACK;
             Some(Stride { name, from, to: if has_ended { end } else { next }, weight: weights[index], has_ended })

@@ -112,6 +112,8 @@ impl Animation {
         clock.take(store, id, &strides);
         if is_layer && strides[0].as_ref().is_some_and(|it| it.has_ended) && !store.is_bound(id, clock.clip.index()) {
             store.set(id, clock.clip, Text::default());
+            // So that the same clip, if it is asked for at once, begins anew.
+            clock.fade(store, id, None);
         }
         if let Some((sprite, Moment::Frames { from, .. })) = sprite.zip(frames)
             && let Some(column) = store.layout(sprite).column(native!("frame"))

@@ -19,9 +19,9 @@ schema_struct! { struct Waypoint { point: Vec3, link: ObjectId } }
 columns! {
     struct AgentColumns for NavAgent {
         target: ObjectId, destination: Option<Vec3>, stop_distance: f32, mesh: ObjectId, avoids: bool, arrived: bool, reachable: bool,
-        path: List<Waypoint>, link: ObjectId, link_start: Vec3, link_time: f32, planned_for: Option<Vec3>, planned_in: i64,
+        path: List<Waypoint>, link: ObjectId, link_start: Vec3, link_time: f32, planned_for: Option<Vec3>, planned_in: i64, blocked_for: f32, queued: bool,
     }
-    struct CharacterColumns for Character { direction: Vec3, speed: f32, acceleration: f32, velocity: Vec3 }
+    struct CharacterColumns for Character { direction: Vec3, speed: f32, acceleration: f32, velocity: Vec3, passes: List<ObjectId> }
     struct ColliderColumns for Collider { radius: f32, enabled: bool }
     struct KindColumns for NavLink { kind: Enum<LinkKind> }
 }
@@ -33,6 +33,11 @@ const SHORTEST_PLAN: i64 = 10;
 const SIGHT: f32 = 3.0;
 const AT_A_CORNER: f32 = 0.2;
 const MOST_NEIGHBOURS: usize = 6;
+/// In seconds of being blocked: then an agent queues behind those who have arrived, or else squeezes past other agents.
+const QUEUES_AFTER: f32 = 0.3;
+const SQUEEZES_AFTER: f32 = 1.0;
+/// In metres: a goal that is farther than this beside the mesh's rim cannot be reached.
+const AT_HAND: f32 = 1.5;
 
 #[derive(Clone, Copy)]
 pub(super) struct Columns {
@@ -43,7 +48,26 @@ pub(super) struct Columns {
 }
 
 /// Every character as the tick found it, sorted by squares of [`SIGHT`].
-struct Crowd(Vec<([i32; 2], ObjectId, f32, Walker)>);
+struct Crowd(Vec<Member>);
+
+#[derive(Clone, Copy)]
+struct Member {
+    square: [i32; 2],
+    entity: ObjectId,
+    height: f32,
+    walker: Walker,
+    errand: Option<Errand>,
+}
+
+/// What a character's NavAgent is about.
+#[derive(Clone, Copy)]
+struct Errand {
+    goal: Vec3,
+    has_stopped: bool,
+    is_squeezing: bool,
+}
+
+type Neighbours = SmallVec<[Member; MOST_NEIGHBOURS + 1]>;
 
 fn square_of(position: Vec2) -> IVec2 {
     (position / SIGHT).floor().clamp(Vec2::splat(-1e9), Vec2::splat(1e9)).as_ivec2()
@@ -54,22 +78,30 @@ impl Crowd {
         let member = |character| {
             let entity = store.parent(character);
             let (height, walker) = columns.walker(store, character)?;
-            Some((square_of(walker.position).to_array(), entity, height, walker))
+            let errand = store.component(entity, native!("NavAgent")).and_then(|id| {
+                let agent = columns.agent;
+                Some(Errand {
+                    goal: store.get(id, agent.planned_for)?,
+                    has_stopped: store.get(id, agent.arrived) || store.get(id, agent.queued),
+                    is_squeezing: store.get(id, agent.blocked_for) > SQUEEZES_AFTER,
+                })
+            });
+            Some(Member { square: square_of(walker.position).to_array(), entity, height, walker, errand })
         };
         let mut all: Vec<_> = store.each(native!("Character")).filter_map(member).collect();
-        all.sort_unstable_by_key(|&(square, entity, ..)| (square, entity));
+        all.sort_unstable_by_key(|member| (member.square, member.entity));
         Self(all)
     }
 
-    fn near(&self, position: Vec3, height: f32, except: [ObjectId; 2]) -> SmallVec<[Walker; MOST_NEIGHBOURS + 1]> {
-        let (square, mut nearest) = (square_of(position.xz()), SmallVec::<[Walker; MOST_NEIGHBOURS + 1]>::new());
-        let away = |other: &Walker| other.position.distance_squared(position.xz());
+    fn near(&self, position: Vec3, height: f32, except: [ObjectId; 2]) -> Neighbours {
+        let (square, mut nearest) = (square_of(position.xz()), Neighbours::new());
+        let away = |other: &Member| other.walker.position.distance_squared(position.xz());
         for x in square.x - 1..=square.x + 1 {
-            let column = self.0[self.0.partition_point(|it| it.0 < [x, square.y - 1])..]
+            let column = self.0[self.0.partition_point(|it| it.square < [x, square.y - 1])..]
                 .iter()
-                .take_while(|it| it.0 <= [x, square.y + 1]);
-            for (_, _, _, other) in column.filter(|it| {
-                !except.contains(&it.1) && (it.2 - position.y).abs() < height && away(&it.3) < SIGHT * SIGHT
+                .take_while(|it| it.square <= [x, square.y + 1]);
+            for other in column.filter(|it| {
+                !except.contains(&it.entity) && (it.height - position.y).abs() < height && away(it) < SIGHT * SIGHT
             }) {
                 nearest.insert(nearest.partition_point(|known| away(known) <= away(other)), *other);
                 nearest.truncate(MOST_NEIGHBOURS);
@@ -151,6 +183,9 @@ impl Columns {
             store.set(id, self.agent.planned_for, None);
             store.set(id, self.agent.path, List::from_iter([]));
             store.set(id, self.agent.arrived, false);
+            store.set(id, self.agent.queued, false);
+            store.set(id, self.agent.blocked_for, 0.0);
+            store.set(character, self.character.passes, List::from_iter([]));
             store.set(character, self.character.direction, Vec3::ZERO);
         }
     }
@@ -223,8 +258,27 @@ impl Agent<'_> {
         let has_arrived = left <= stop * slack
             && (goal.y - self.position.y).abs() < settings.height
             && walked <= stop + 2.0 * settings.radius + 1.0;
+        let is_at_the_end = walked <= AT_A_CORNER * slack * slack && self.store.item_count(id, columns.agent.path) > 0;
+        let has_arrived = has_arrived || is_at_the_end && self.store.get(id, columns.agent.reachable);
         self.store.set(id, columns.agent.arrived, has_arrived);
-        let corner = self.next_corner(here).filter(|_| !has_arrived)?;
+        let own = columns
+            .walker(self.store, self.character)
+            .map(|(_, own)| own)
+            .filter(|_| self.store.get(id, columns.agent.avoids));
+        let mut others = own
+            .map(|_| {
+                crowd.near(
+                    self.position,
+                    settings.height,
+                    [self.store.parent(id), self.store.get(id, columns.agent.target)],
+                )
+            })
+            .unwrap_or_default();
+        let corner = self.next_corner(here).filter(|_| !has_arrived && !is_at_the_end);
+        if own.is_some_and(|own| self.jostle(own, &mut others, corner, goal)) {
+            return None;
+        }
+        let corner = corner?;
 
         let speed = Some(self.store.get(self.character, columns.character.speed)).filter(|&speed| speed > 0.0)?;
         let way = (corner - self.position).xz();
@@ -233,25 +287,64 @@ impl Agent<'_> {
             .sqrt()
             .min(way.length() * 20.0);
         let wanted = way.normalize_or_zero() * if is_last { speed.min(braking) } else { speed };
-        let chosen =
-            match columns.walker(self.store, self.character).filter(|_| self.store.get(id, columns.agent.avoids)) {
-                Some((_, own)) => {
-                    let others = crowd.near(
-                        self.position,
-                        settings.height,
-                        [self.store.parent(id), self.store.get(id, columns.agent.target)],
-                    );
-                    let has_ground = |velocity: &Vec2| {
-                        let ahead = Vec3::new(velocity.x, 0.0, velocity.y).clamp_length_max(AT_A_CORNER);
-                        *velocity == wanted
-                            || *velocity == Vec2::ZERO
-                            || self.mesh.walk(here, here.point + ahead, f32::MAX).is_some()
-                    };
-                    velocities(own, wanted, &others).find(has_ground)?
-                }
-                None => wanted,
-            };
+        let chosen = match own {
+            Some(own) => {
+                let others: SmallVec<[_; MOST_NEIGHBOURS]> = others.iter().map(|other| other.walker).collect();
+                let has_ground = |velocity: &Vec2| {
+                    let ahead = Vec3::new(velocity.x, 0.0, velocity.y).clamp_length_max(AT_A_CORNER);
+                    *velocity == wanted
+                        || *velocity == Vec2::ZERO
+                        || self.mesh.walk(here, here.point + ahead, f32::MAX).is_some()
+                };
+                velocities(own, wanted, &others).find(has_ground)?
+            }
+            None => wanted,
+        };
         Some(Vec3::new(chosen.x, 0.0, chosen.y) / speed)
+    }
+
+    /// Notes whether it comes on, and takes those that it squeezes past out of `others`. Says whether it is to queue.
+    fn jostle(&mut self, own: Walker, others: &mut Neighbours, corner: Option<Vec3>, goal: Vec3) -> bool {
+        let (id, Columns { agent, character, .. }) = (self.id, self.columns);
+        let gap = |other: &Member| other.walker.position.distance(own.position) - own.radius - other.walker.radius;
+        let is_ahead_in_line = |other: &Member| {
+            other.errand.is_some_and(|errand| errand.has_stopped && errand.goal.distance(goal) < 1.0)
+                && gap(other) < own.radius
+                && other.walker.position.distance(goal.xz()) < own.position.distance(goal.xz())
+        };
+        let before = self.store.get(id, agent.blocked_for);
+        let is_queued = corner.is_some()
+            && (before > QUEUES_AFTER || self.store.get(id, agent.queued))
+            && others.iter().any(is_ahead_in_line);
+        let progress = corner
+            .filter(|_| !is_queued)
+            .map(|corner| own.velocity.dot((corner.xz() - own.position).normalize_or_zero()));
+        let is_blocked = progress.is_some_and(|speed| speed < 0.25 * self.store.get(self.character, character.speed));
+        let blocked_for = if progress.is_none() {
+            0.0
+        } else if is_blocked {
+            (before + DT as f32).min(2.0 * SQUEEZES_AFTER)
+        } else {
+            (before - DT as f32).max(0.0)
+        };
+        let was_passing =
+            |other: &Member| self.store.items(self.character, character.passes).any(|entity| entity == other.entity);
+        let is_passed = |other: &Member| {
+            other.errand.is_some_and(|errand| {
+                (blocked_for > SQUEEZES_AFTER || errand.is_squeezing) && gap(other) < 2.0 * own.radius
+                    || was_passing(other) && gap(other) < 0.0
+            })
+        };
+        let passed: SmallVec<[_; MOST_NEIGHBOURS]> =
+            others.iter().filter(|other| is_passed(other)).map(|other| other.entity).collect();
+        // Two that overlap go on avoiding each other, which parts them.
+        others.retain(|other| !(blocked_for > SQUEEZES_AFTER && passed.contains(&other.entity)));
+        if !self.store.items(self.character, character.passes).eq(passed.iter().copied()) {
+            self.store.set(self.character, character.passes, passed.into_iter().collect());
+        }
+        self.store.set(id, agent.blocked_for, blocked_for);
+        self.store.set(id, agent.queued, is_queued);
+        is_queued
     }
 
     fn plan(&mut self, here: Spot, goal: Vec3, tick: i64) {
@@ -266,14 +359,17 @@ impl Agent<'_> {
                 || moved > REACH
         });
         if is_due {
-            let path =
-                self.mesh.nearest(goal, 4.0 * REACH).map(|goal| self.mesh.find_path(here, goal)).unwrap_or_default();
+            let path = self.mesh.find_path(here, goal, self.mesh.nearest(goal, REACH));
+            let is_at_hand = path.waypoints.last().is_some_and(|end| {
+                end.point.xz().distance(goal.xz())
+                    <= self.mesh.settings().radius + AT_HAND.max(self.store.get(id, columns.stop_distance))
+            });
             let waypoints = path
                 .waypoints
                 .iter()
                 .map(|it| Waypoint { point: it.point, link: it.link.map_or(ObjectId::NONE, ObjectId) });
             self.store.set(id, columns.path, waypoints.collect());
-            self.store.set(id, columns.reachable, path.arrives);
+            self.store.set(id, columns.reachable, path.arrives && is_at_hand);
             self.store.set(id, columns.planned_for, Some(goal));
             self.store.set(id, columns.planned_in, tick);
         }

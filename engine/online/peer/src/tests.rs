@@ -1,0 +1,213 @@
+use std::time::Duration;
+
+use lindwurm_rooms::{Conditions, Entry, Request, SimulatedRelay, VERSION, encode};
+
+use crate::ledger::{Message, Pace};
+use crate::{Invitation, Peer, Phase, Simulation, Terms, Tick};
+
+/// A game whose state is a hash of all that has happened.
+#[derive(Default)]
+struct Toy {
+    content: u64,
+    confirmed: u64,
+    shown: u64,
+    seating: Vec<(u8, bool)>,
+    affordable: u32,
+    replayed: u64,
+    was_wrong: u32,
+    inputs: u64,
+}
+
+fn after(state: u64, number: u64, tick: &Tick) -> u64 {
+    encode(&(number, tick)).iter().fold(state, |state, &byte| state.wrapping_mul(31).wrapping_add(byte.into()))
+}
+
+impl Simulation for Toy {
+    fn content(&self) -> u64 {
+        self.content
+    }
+    fn list_content(&self) -> Vec<u8> {
+        vec![self.content as u8]
+    }
+    fn compare_content(&self, list: &[u8]) -> String {
+        format!("{list:?} against {}", self.content)
+    }
+    fn begin(&mut self, origin: &[u8], _: &[u8]) -> Result<(), String> {
+        self.confirmed = origin[0].into();
+        Ok(())
+    }
+    fn snapshot(&mut self) -> Vec<u8> {
+        self.confirmed.to_le_bytes().into()
+    }
+    fn adopt(&mut self, snapshot: &[u8], _: u64, _: &[u8], was_wrong: bool) -> Result<(), String> {
+        self.was_wrong += u32::from(was_wrong);
+        self.confirmed = u64::from_le_bytes(snapshot.try_into().unwrap());
+        Ok(())
+    }
+    fn confirm(&mut self, number: u64, tick: &Tick) -> Result<bool, String> {
+        self.seating.extend(&tick.seating);
+        self.confirmed = after(self.confirmed, number, tick);
+        Ok(true)
+    }
+    fn hash(&self) -> u64 {
+        self.confirmed
+    }
+    fn roll_back(&mut self) {
+        self.shown = self.confirmed;
+    }
+    fn predict(&mut self, number: u64, tick: &Tick, is_replay: bool) {
+        self.replayed += u64::from(is_replay);
+        self.shown = after(self.shown, number, tick);
+    }
+    fn affordable_replay(&self) -> u32 {
+        self.affordable
+    }
+    fn take_input(&mut self, _: u64) -> Vec<u8> {
+        self.inputs += 1;
+        if self.inputs.is_multiple_of(7) { vec![self.inputs as u8] } else { Vec::new() }
+    }
+}
+
+struct Room {
+    relay: SimulatedRelay,
+    machines: Vec<(Peer, Toy)>,
+    affordable: u32,
+}
+
+impl Room {
+    fn new(seed: u64, affordable: u32) -> Self {
+        let conditions = Conditions { delay: Duration::from_millis(150), loss: 0.05 };
+        let mut room = Self { relay: SimulatedRelay::new(conditions, seed), machines: Vec::new(), affordable };
+        (0..3).for_each(|_| room.enter(0, false));
+        room
+    }
+
+    fn enter(&mut self, content: u64, watches: bool) {
+        let (relay, terms) =
+            (self.relay.clone(), Terms { content, fewest: 2, most: 3, origin: vec![self.machines.len() as u8].into() });
+        let invitation =
+            Invitation { room: "a".to_owned(), entry: Entry::OpenOrJoin, terms, watches, takes_edits: false, seat: 1 };
+        self.machines.push((
+            Peer::new(Box::new(move || relay.connect()), invitation),
+            Toy { content, affordable: self.affordable, ..Toy::default() },
+        ));
+        self.pass(60);
+    }
+
+    fn pass(&mut self, turns: u32) {
+        for _ in 0..turns {
+            self.relay.pass(Duration::from_secs(1) / 60);
+            self.machines.iter_mut().for_each(|(peer, toy)| peer.turn(toy));
+        }
+    }
+
+    /// Brings all to one tick, and gives it.
+    #[track_caller]
+    fn agree(&mut self) -> u64 {
+        let last = self.machines.iter().map(|(peer, _)| peer.status().shown).max().unwrap() + 60;
+        self.machines.iter_mut().for_each(|(peer, _)| peer.last_tick = last);
+        self.pass(280);
+        let first = self.machines[0].1.confirmed;
+        for (peer, toy) in &self.machines {
+            assert_eq!(
+                (peer.status().confirmed, toy.confirmed, toy.shown),
+                (last, first, first),
+                "{:?}",
+                peer.status()
+            );
+        }
+        last
+    }
+}
+
+#[test]
+fn three_keep_in_step_and_nearly_up_with_the_clock() {
+    for seed in 0..8 {
+        let mut room = Room::new(seed, 20);
+        room.pass(1800);
+        assert!(room.agree() > 1750 && room.machines[0].1.replayed > 0);
+    }
+}
+
+#[test]
+fn a_game_with_no_time_to_replay_waits_in_lockstep() {
+    let mut room = Room::new(1, 0);
+    room.pass(1800);
+    assert!(room.agree() > 1000 && room.machines.iter().all(|(_, toy)| toy.replayed == 0));
+}
+
+#[test]
+fn one_watches_one_comes_back_and_the_first_leaves() {
+    for seed in 0..8 {
+        let mut room = Room::new(seed, 20);
+        room.enter(0, true);
+        room.relay.cut(1);
+        room.pass(400);
+        room.machines.remove(0);
+        room.pass(100);
+        room.enter(0, false);
+        room.pass(200);
+        room.agree();
+        let seats: Vec<_> = room.machines.iter().map(|(peer, _)| peer.status().seat).collect();
+        assert_eq!(seats, [Some(2), Some(3), None, Some(1)]);
+        assert_eq!(room.machines[1].1.seating, [(2, false), (2, true), (1, false), (1, true)]);
+    }
+}
+
+#[test]
+fn all_come_back_when_the_relay_has_forgotten_them() {
+    let mut room = Room::new(3, 20);
+    room.pass(200);
+    (0..3).for_each(|client| room.relay.cut(client));
+    room.pass(600);
+    assert!(room.agree() > 500 && room.machines.iter().all(|(peer, _)| peer.status().seat.is_some()));
+}
+
+#[test]
+fn other_content_is_named_and_a_mismatch_is_mended() {
+    let mut room = Room::new(2, 20);
+    room.enter(9, false);
+    room.pass(60);
+    let status = room.machines.pop().unwrap().0.status();
+    assert_eq!((status.phase, status.failure.as_deref()), (Phase::Ended, Some("[0] against 9")));
+    room.machines[2].1.confirmed += 1;
+    room.pass(400);
+    room.agree();
+    assert_eq!(room.machines.iter().map(|(_, toy)| toy.was_wrong).collect::<Vec<_>>(), [0, 0, 1]);
+}
+
+#[test]
+fn a_member_who_says_anything_at_all_cannot_part_the_others_or_hold_them_up() {
+    for seed in 0..8 {
+        let (mut room, mut random) = (Room::new(seed, 20), fastrand::Rng::with_seed(seed));
+        room.machines.pop();
+        let mut rogue = room.relay.connect();
+        rogue.send(encode(&Request::Enter { version: VERSION, room: "a".to_owned(), entry: Entry::Join }));
+        for round in 0..1500 {
+            let pace = Pace { delay: random.u8(..), round_trip: random.u8(..) };
+            let mut bytes = encode(&match random.u8(..7) {
+                0 => Message::Hello { content: 0, takes_edits: true },
+                1 => Message::Sit(random.u8(..5)),
+                2 => Message::Unseat { seat: random.u8(..4), sent: room.machines[0].0.status().confirmed },
+                3 => Message::Hash { tick: 60 * random.u64(..30), hash: 1 },
+                4 => Message::Edit { content: 5, files: vec![1].into() },
+                _ => Message::Input { ticks: random.u8(..), input: vec![1].into(), pace },
+            });
+            let at = random.usize(..4 * bytes.len());
+            bytes.get_mut(at).into_iter().for_each(|byte| *byte = random.u8(..));
+            let request = if round >= 600 {
+                Request::Ping
+            } else if random.bool() {
+                Request::Say(bytes.into())
+            } else {
+                Request::Whisper(random.u32(..2), bytes.into())
+            };
+            rogue.send(encode(&request));
+            room.pass(1);
+        }
+        assert!(
+            room.agree() > 900
+                && room.machines.iter().all(|(peer, toy)| toy.was_wrong == 0 && peer.status().seats == [1, 2])
+        );
+    }
+}

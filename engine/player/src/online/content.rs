@@ -1,0 +1,91 @@
+//! What must be the same on each machine, and how another's differs.
+
+use std::collections::BTreeMap;
+
+use lindwurm_base::words::{all_of, printable};
+use lindwurm_driver::{Build, Driver};
+use lindwurm_program::ItemKind;
+use lindwurm_runtime::{Format, content_hash};
+use serde_bytes::ByteBuf;
+use xxhash_rust::xxh3::xxh3_64;
+
+pub(super) const FORMAT: Format = Format { kind: "online", versions: 1..=1, is_packed: true };
+const ENGINE: &str = "the version of Lindwurm";
+const MOST_NAMED: usize = 4;
+
+/// Files by their paths.
+pub(super) type Files = BTreeMap<String, ByteBuf>;
+
+#[derive(Clone)]
+pub(crate) struct Content {
+    pub hash: u64,
+    /// A hash of each file, mods' too.
+    files: BTreeMap<String, u64>,
+}
+
+impl Content {
+    /// `edited` counts in place of the driver's files.
+    pub fn of(driver: &Driver, Build { program, .. }: &Build, edited: &Files) -> Self {
+        let (mut files, mut hash) =
+            (BTreeMap::from([(ENGINE.to_owned(), xxh3_64(lindwurm_schema::STAMP.as_bytes()))]), content_hash(program));
+        hash ^= files[ENGINE];
+        for item in
+            program.items().into_iter().filter(|item| !item.name.is_native() && !matches!(item.kind, ItemKind::Test(_)))
+        {
+            for (path, is_source) in item
+                .anchor
+                .file()
+                .map(|file| (file, true))
+                .into_iter()
+                .chain(item.files.iter().map(|file| (file.path, false)))
+            {
+                files.entry(path.as_str().to_owned()).or_insert_with(|| {
+                    let mut bytes = edited
+                        .get(path.as_str())
+                        .map_or_else(|| driver.read(path.as_str()).unwrap_or_default(), |bytes| bytes.to_vec());
+                    // Git gives text other line ends on Windows.
+                    if std::str::from_utf8(&bytes).is_ok() {
+                        bytes.retain(|&byte| byte != b'\r');
+                    }
+                    // Markup and script count by what they mean, so that a comment may differ.
+                    if !is_source {
+                        hash = hash.wrapping_add(xxh3_64(&bytes));
+                    }
+                    xxh3_64(&bytes)
+                });
+            }
+        }
+        Self { hash, files }
+    }
+
+    pub fn list(&self) -> Vec<u8> {
+        FORMAT.seal(&self.files).unwrap_or_default()
+    }
+
+    /// Those of its files that another has otherwise, or not at all.
+    pub fn changed_from<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a String> {
+        self.files.iter().filter(|&(path, hash)| other.files.get(path) != Some(hash)).map(|(path, _)| path)
+    }
+
+    pub fn difference(&self, list: &[u8]) -> String {
+        let theirs = Self { hash: 0, files: FORMAT.unseal(list).unwrap_or_default() };
+        let (differing, own): (Vec<_>, Vec<_>) =
+            self.changed_from(&theirs).partition(|path| theirs.files.contains_key(*path));
+        let lacking: Vec<_> = theirs.changed_from(self).filter(|path| !self.files.contains_key(*path)).collect();
+        let told = [("it differs in", differing), ("only this machine has", own), ("only the host has", lacking)]
+            .into_iter()
+            .filter(|(_, paths)| !paths.is_empty())
+            .map(|(words, paths)| {
+                let more = if paths.len() > MOST_NAMED {
+                    format!(" and {} more", paths.len() - MOST_NAMED)
+                } else {
+                    String::new()
+                };
+                format!(
+                    "; {words} {}{more}",
+                    all_of(paths.iter().take(MOST_NAMED).map(|path| printable(&format!("{path:.80}"))))
+                )
+            });
+        told.fold("this game is not the same as the host's".to_owned(), |text, more| text + &more)
+    }
+}

@@ -1,0 +1,345 @@
+//! The two copies of a shared game, as a peer drives them.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use lindwurm_driver::{Build, Driver};
+use lindwurm_peer::{MOST_INPUT_BYTES, Simulation, Tick};
+use lindwurm_program::code::Function;
+use lindwurm_runtime::features::online::{Connection, Seats, Wish};
+use lindwurm_runtime::{Game, Input, Outbox, Preference, Request, Setup, SoundRequest, World};
+use serde_bytes::ByteBuf;
+use web_time::Instant;
+
+use super::content::{Content, FORMAT, Files};
+use super::heard::Heard;
+use super::referee::{Referee, inputs_of};
+use crate::Recording;
+
+/// Of a frame, for playing ticks again.
+const TIME_TO_REPLAY: Duration = Duration::from_millis(10);
+/// More waits only while the game stands, and is stale by the time that it goes on.
+const MOST_WAITING_INPUTS: usize = 256;
+
+/// What the session must see to.
+pub(crate) enum Happening {
+    /// Of a confirmed tick, without its sounds.
+    Told(Outbox),
+    Sound(SoundRequest),
+    HitStop(f32),
+    Saved(String, Box<lindwurm_runtime::Capture>),
+    Deleted(String),
+    /// This machine's player has changed these in the shared game.
+    Preferred(Vec<Preference>),
+    Quit,
+    Leave,
+    Edited(Build),
+    /// The game went otherwise than the host's: how, and all that led there.
+    Mismatch(String, Box<Recording>),
+}
+
+/// A Test's part in a tick: its code, each after so many inputs, and for each player what it gives.
+#[derive(Default)]
+pub(crate) struct Cue {
+    pub code: Vec<(usize, Arc<Function>)>,
+    pub inputs: BTreeMap<u8, Vec<Input>>,
+}
+
+pub(crate) struct Table {
+    build: Build,
+    content: Content,
+    /// What the host has edited since the game began.
+    edited: Files,
+    setup: Setup,
+    referee: Option<Referee>,
+    pub shown: Option<Game>,
+    pub connection: Connection,
+    /// The machine's own, which the shown game has in place of the shared one's.
+    pub preferences: Vec<Preference>,
+    pub waiting: VecDeque<Input>,
+    pub happenings: Vec<Happening>,
+    heard: Heard,
+    confirmed: u64,
+    /// In seconds: what a tick takes, and a copy.
+    costs: [f64; 2],
+    /// For a Test, by tick. Its game must not notice that it is online.
+    pub cues: Option<Arc<BTreeMap<u64, Cue>>>,
+    /// The confirmed game's hash after each of the ticks that are in it.
+    pub hashes: BTreeMap<u64, u64>,
+}
+
+/// A table, with what it needs of its machine for one turn.
+pub(crate) struct Playing<'a> {
+    pub table: &'a mut Table,
+    pub driver: &'a Driver,
+    pub local: Option<&'a World>,
+}
+
+impl Table {
+    pub fn new(build: Build, content: Content, setup: Setup) -> Self {
+        let (edited, referee, shown, connection, preferences, waiting, happenings, heard, cues, hashes) =
+            Default::default();
+        Self {
+            build,
+            content,
+            edited,
+            setup,
+            referee,
+            shown,
+            connection,
+            preferences,
+            waiting,
+            happenings,
+            heard,
+            confirmed: 0,
+            costs: [0.0; 2],
+            cues,
+            hashes,
+        }
+    }
+
+    pub fn confirmed(&self) -> Option<&World> {
+        self.referee.as_ref().map(|referee| referee.game.world())
+    }
+
+    pub fn recording(&self) -> Option<&Recording> {
+        self.referee.as_ref().map(|referee| &referee.recording)
+    }
+
+    pub fn give(&mut self, input: Input) {
+        let is_a_move = |input: &Input| matches!(input, Input::Point(_));
+        if self.waiting.back().is_some_and(is_a_move) && is_a_move(&input) {
+            self.waiting.pop_back();
+        }
+        // What ends something is never dropped, or a key would stay down.
+        if self.waiting.len() < MOST_WAITING_INPUTS
+            || matches!(input, Input::Release { .. } | Input::Tilt { parts: 0, .. }) && !self.waiting.contains(&input)
+        {
+            self.waiting.push_back(input);
+        }
+    }
+
+    /// The hash of the driver's content, and the files in which that differs from the shared game's, if it does.
+    pub fn edit_to(&self, driver: &Driver, build: &Build) -> Option<(u64, Vec<u8>)> {
+        let content =
+            Some(Content::of(driver, build, &Files::new())).filter(|content| content.hash != self.content.hash)?;
+        let files: Files = content
+            .changed_from(&self.content)
+            .filter_map(|path| Some((path.clone(), driver.read(path).ok()?.into())))
+            .collect();
+        Some((content.hash, FORMAT.seal(&files).ok()?))
+    }
+
+    fn setup(&self) -> Setup {
+        Setup { assets: self.build.simulated_assets(), ..self.setup.clone() }
+    }
+
+    fn seats(&self, seats: &[u8]) -> Option<Seats> {
+        self.cues.is_none().then(|| Seats::of(seats.iter().copied()))
+    }
+
+    fn take(&mut self, mut referee: Referee, number: u64) {
+        let mut outbox = referee.game.take_outbox();
+        self.happenings.extend(outbox.sounds.drain(..).map(Happening::Sound));
+        self.happenings.push(Happening::Told(outbox));
+        if self.shown.is_none() {
+            self.shown = Some(Game::start(&self.build.program, self.setup()));
+        }
+        (self.referee, self.confirmed) = (Some(referee), number);
+    }
+
+    fn take_edit(&mut self, driver: &Driver, files: &[u8]) -> Result<(), String> {
+        let refused = |why: String| format!("the host's edit cannot be taken in: {why}");
+        self.edited.append(&mut FORMAT.unseal(files).map_err(|why| refused(why.to_string()))?);
+        self.build = driver.build_with(self.edited.iter()).map_err(refused)?;
+        self.content = Content::of(driver, &self.build, &self.edited);
+        if let Some(Referee { game, .. }) = &mut self.referee {
+            game.set_assets(self.build.simulated_assets());
+            game.apply(&self.build.program);
+        }
+        self.happenings.push(Happening::Edited(self.build.clone()));
+        Ok(())
+    }
+}
+
+enum Step<'a> {
+    Give(Input),
+    Run(&'a Arc<Function>),
+}
+
+/// A tick's input in order, with a Test's code among it.
+fn cued<'a>(cue: Option<&'a Cue>, tick: &'a Tick) -> impl Iterator<Item = Step<'a>> {
+    let (mut code, mut inputs, mut given) = (
+        cue.iter().flat_map(|cue| &cue.code).collect::<Vec<_>>().into_iter().peekable(),
+        inputs_of(tick).peekable(),
+        0,
+    );
+    std::iter::from_fn(move || {
+        let due = code.next_if(|(after, _)| *after <= given || inputs.peek().is_none());
+        due.map(|(_, function)| Step::Run(function)).or_else(|| {
+            given += 1;
+            inputs.next().map(Step::Give)
+        })
+    })
+}
+
+fn note_cost(mean: &mut f64, began: Instant) {
+    *mean += (began.elapsed().as_secs_f64().min(4.0 * *mean + 1e-3) - *mean) * 0.05;
+}
+
+impl Simulation for Playing<'_> {
+    fn content(&self) -> u64 {
+        self.table.content.hash
+    }
+
+    fn list_content(&self) -> Vec<u8> {
+        self.table.content.list()
+    }
+
+    fn compare_content(&self, list: &[u8]) -> String {
+        self.table.content.difference(list)
+    }
+
+    fn begin(&mut self, origin: &[u8], seats: &[u8]) -> Result<(), String> {
+        let table = &mut *self.table;
+        Referee::begin(&table.build, origin, table.seats(seats), table.setup()).map(|referee| table.take(referee, 0))
+    }
+
+    fn snapshot(&mut self) -> Vec<u8> {
+        self.table.referee.as_ref().and_then(|referee| referee.snapshot().ok()).unwrap_or_default()
+    }
+
+    fn adopt(&mut self, snapshot: &[u8], number: u64, seats: &[u8], was_wrong: bool) -> Result<(), String> {
+        let table = &mut *self.table;
+        let theirs = Referee::adopt(&table.build, snapshot, table.seats(seats), table.setup())?;
+        if let Some(ours) = table.referee.take().filter(|_| was_wrong) {
+            let difference = format!("by tick {number}, {}", ours.game.world().first_difference(theirs.game.world()));
+            table.happenings.push(Happening::Mismatch(difference, ours.recording.into()));
+        }
+        table.take(theirs, number);
+        Ok(())
+    }
+
+    fn confirm(&mut self, number: u64, tick: &Tick) -> Result<bool, String> {
+        let table = &mut *self.table;
+        tick.edit.iter().try_for_each(|files| table.take_edit(self.driver, files))?;
+        let Some(referee) = &mut table.referee else { return Ok(true) };
+        // What is asked for in a tick is taken to be the wish of those who clicked or pressed something in it.
+        let is_deed = |input: &Input| {
+            !matches!(
+                input,
+                Input::Tilt { .. }
+                    | Input::Point(_)
+                    | Input::Release { .. }
+                    | Input::View(lindwurm_runtime::ViewInput::Hover(_))
+                    | Input::Device(lindwurm_runtime::DeviceInput::Motion(_))
+            )
+        };
+        let acted = |bytes: &ByteBuf| {
+            lindwurm_rooms::decode::<Vec<Input>>(bytes).is_some_and(|inputs| inputs.iter().any(is_deed))
+        };
+        let has_acted = table.connection.player.and_then(|seat| tick.inputs.get(&seat)).is_some_and(acted);
+        let before = has_acted.then(|| referee.game.world().preferences());
+        referee.seat(tick);
+        for step in cued(table.cues.as_ref().and_then(|cues| cues.get(&number)), tick) {
+            match step {
+                Step::Give(input) => referee.give(input),
+                Step::Run(code) => _ = referee.game.evaluate(code),
+            }
+        }
+        let requests = referee.tick(&mut table.happenings);
+        table.confirmed = number;
+        table.hashes.entry(number).and_modify(|hash| *hash = referee.game.world().hash());
+
+        let mut outbox = referee.game.take_outbox();
+        (outbox.sounds, outbox.hit_stop) = Default::default();
+        table.happenings.push(Happening::Told(outbox));
+        if let Some(before) = before {
+            table.happenings.push(Happening::Preferred(
+                referee
+                    .game
+                    .world()
+                    .preferences()
+                    .into_iter()
+                    .filter(|it| !it.is_progress() && !before.contains(it))
+                    .collect(),
+            ));
+        }
+        let is_meant = has_acted || !tick.inputs.values().any(acted);
+        table.happenings.extend(requests.iter().filter_map(|request| match request {
+            Request::Quit if is_meant => Some(Happening::Quit),
+            Request::Online(Wish::Leave) if is_meant => Some(Happening::Leave),
+            _ => None,
+        }));
+        Ok(requests.is_empty() && tick.edit.is_none())
+    }
+
+    fn hash(&self) -> u64 {
+        self.table.confirmed().map_or(0, World::hash)
+    }
+
+    fn roll_back(&mut self) {
+        let (table, began) = (&mut *self.table, Instant::now());
+        let (Some(shown), Some(referee)) = (&mut table.shown, &table.referee) else { return };
+        shown.copy(referee.game.world());
+        if let Some(local) = self.local {
+            shown.take_preferences(&table.preferences);
+            shown.take_devices(local);
+            shown.tell_connection(&table.connection, None);
+        }
+        table.heard.go_back(table.confirmed);
+        note_cost(&mut table.costs[1], began);
+    }
+
+    fn predict(&mut self, number: u64, tick: &Tick, is_replay: bool) {
+        let (table, began) = (&mut *self.table, Instant::now());
+        let Some(shown) = &mut table.shown else { return };
+        tick.seating.iter().for_each(|&(player, is_taken)| shown.seat(player, is_taken));
+        for step in cued(table.cues.as_ref().and_then(|cues| cues.get(&number)), tick) {
+            match step {
+                Step::Give(input) => shown.give(input),
+                Step::Run(code) => _ = shown.evaluate(code),
+            }
+        }
+        shown.tick();
+        // Only a confirmed tick saves or restores.
+        for _ in 0..2 * lindwurm_runtime::MOST_REQUESTS {
+            match shown.next_request() {
+                Some(Request::Load(scene, transition)) => shown.load(scene, transition),
+                Some(_) => {}
+                None => break,
+            }
+        }
+        let outbox = shown.take_outbox();
+        table
+            .happenings
+            .extend(outbox.sounds.into_iter().filter(|sound| table.heard.is_new(number, sound)).map(Happening::Sound));
+        table.happenings.extend((!is_replay && outbox.hit_stop > 0.0).then_some(Happening::HitStop(outbox.hit_stop)));
+        note_cost(&mut table.costs[0], began);
+    }
+
+    fn affordable_replay(&self) -> u32 {
+        let [tick, copy] = self.table.costs;
+        // A Test must go the same on a slow machine.
+        if self.table.cues.is_some() {
+            return u32::MAX;
+        }
+        Some(((TIME_TO_REPLAY.as_secs_f64() - copy) / tick.max(1e-6)) as u32).filter(|&ticks| ticks > 2).unwrap_or(0)
+    }
+
+    fn take_input(&mut self, number: u64) -> Vec<u8> {
+        let table = &mut *self.table;
+        let cued = table.cues.as_ref().and_then(|cues| cues.get(&number)?.inputs.get(&table.connection.player?));
+        let (mut inputs, mut bytes) = (cued.cloned().unwrap_or_default(), 0);
+        while let Some(input) = table.waiting.pop_front_if(|input| {
+            bytes += lindwurm_rooms::encode(input).len();
+            bytes < MOST_INPUT_BYTES - 2 || inputs.is_empty()
+        }) {
+            inputs.push(input);
+        }
+        Some(lindwurm_rooms::encode(&inputs))
+            .filter(|bytes| !inputs.is_empty() && bytes.len() <= MOST_INPUT_BYTES)
+            .unwrap_or_default()
+    }
+}
