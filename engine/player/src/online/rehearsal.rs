@@ -73,6 +73,7 @@ impl Session<'_> {
             let (relay, mut table) =
                 (relay.clone(), Table::new(self.build.clone(), content.clone(), Setup { budget, ..Setup::default() }));
             (table.cues, table.hashes) = (Some(cues.clone()), hashes.clone());
+            table.connection.player = (seat <= players).then_some(seat);
             let invitation = Invitation {
                 room: "test".to_owned(),
                 entry: Entry::OpenOrJoin,
@@ -91,7 +92,7 @@ impl Session<'_> {
             for (number, (peer, table)) in (1..).zip(&mut machines) {
                 peer.turn(&mut Playing { table, driver: self.driver, local: None });
                 let status = peer.status();
-                table.connection.player = status.seat;
+
                 let mismatch = table
                     .happenings
                     .drain(..)
