@@ -23,6 +23,7 @@ for_a_window=(
 to_test=(
     "xvfb:command -v Xvfb"
     "xdotool:command -v xdotool"
+    "openssl:command -v openssl"
     "x11-xkb-utils:command -v setxkbmap"
     "libegl1:has_library libEGL.so.1"
     "libgl1-mesa-dri:compgen -G '/usr/lib*/dri/*_dri.so' || compgen -G '/usr/lib/*/dri/*_dri.so'"

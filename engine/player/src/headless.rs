@@ -33,18 +33,24 @@ pub fn run_headless(project: &Project, options: &Options, outputs: &Outputs, mut
         if options.player_data { project.player_files(&driver) } else { Box::<Memory>::default() };
     let mut session = Session::for_run(&mut driver, files, options, 0, &mut tools, output)?;
     let size = options.size.unwrap_or(DEFAULT_SIZE);
-    let is_online = session.is_online();
-    if is_online {
-        run_online(&mut session, &mut tools.inbox, options, outputs.ticks)?;
+    if session.is_online() && !options.console {
+        run_online(&mut session, &mut tools.inbox, size, Some(outputs.ticks).filter(|&ticks| ticks > 0));
+        if !session.is_online() {
+            return Err(Stop::Machine(session.world().connection().notice.clone()));
+        }
     } else if tools.supervisor.is_some() {
         run_supervised(&mut session, &mut tools.inbox, outputs.ticks);
-    } else {
+    } else if !session.is_online() {
         session.step_by(outputs.ticks);
     }
-    if options.console && !is_online {
+    if options.console {
         let mut inbox = tools.inbox;
         inbox.read_standard_input();
         while !session.wants_to_quit {
+            if session.is_online() {
+                run_online(&mut session, &mut inbox, size, None);
+                continue;
+            }
             let mail = inbox.collect(session.driver, Duration::from_secs(3600));
             if let Some(edit) = &mail.edit {
                 session.take_in(edit);
@@ -86,24 +92,15 @@ fn run_supervised(session: &mut Session, inbox: &mut crate::Inbox, ticks: u64) {
     }
 }
 
-/// By the clock, as the other players' games go: until so many ticks are confirmed, or with none until it is ended.
-fn run_online(session: &mut Session, inbox: &mut crate::Inbox, options: &Options, ticks: u64) -> Result<(), Stop> {
-    let last = if ticks == 0 || options.console { u64::MAX } else { ticks };
+/// By the clock, as the other players' games go: until so many ticks are confirmed, or it is offline or ended.
+fn run_online(session: &mut Session, inbox: &mut crate::Inbox, size: (u32, u32), ticks: Option<u64>) {
+    let last = ticks.unwrap_or(u64::MAX);
     session.online.iter_mut().for_each(|online| online.peer.last_tick = last);
-    if options.console {
-        inbox.read_standard_input();
-    }
     let mut clock = crate::clock::TickClock::new(web_time::Instant::now());
-    while !session.wants_to_quit {
-        let Some(status) = session.online_status() else {
-            return Err(Stop::Machine(session.world().connection().notice.clone()));
-        };
-        if status.confirmed >= last {
-            break;
-        }
+    while !session.wants_to_quit && session.online_status().is_some_and(|status| status.confirmed < last) {
         let mail = inbox.collect(session.driver, TICK / 4);
         mail.edit.iter().for_each(|edit| session.take_in(edit));
-        mail.lines.iter().for_each(|line| session.answer(line, options.size.unwrap_or(DEFAULT_SIZE)));
+        mail.lines.iter().for_each(|line| session.answer(line, size));
         session.wants_to_quit |= mail.input_ended;
         clock.advance(web_time::Instant::now(), 1.0);
         while clock.take_tick() {
@@ -111,5 +108,4 @@ fn run_online(session: &mut Session, inbox: &mut crate::Inbox, options: &Options
         }
     }
     session.face_the_confirmed();
-    Ok(())
 }

@@ -39,7 +39,7 @@ pub use inbox::{Edit, EditSource, Inbox};
 pub use json::to_json;
 pub use lindwurm_rooms::Conditions;
 pub use measure::rehearse_frames;
-pub use online::rehearsal::{Trace, Traffic};
+pub use online::rehearsal::{OnlineCost, Trace};
 pub use online::{OnlineOptions, online_players};
 pub use overlay::{Overlay, WindowTool};
 pub use project::Project;

@@ -52,7 +52,7 @@ struct SimulatedLink(SimulatedRelay, Client);
 impl Way {
     fn put(
         &mut self,
-        message: Vec<u8>,
+        (message, is_whispered): (Vec<u8>, bool),
         now: Duration,
         Conditions { delay, loss }: Conditions,
         random: &mut fastrand::Rng,
@@ -70,7 +70,7 @@ impl Way {
             |(_, due)| due,
         );
         self.last = Some((now, due));
-        self.bytes += FRAME_OVERHEAD + message.len();
+        self.bytes += FRAME_OVERHEAD + if is_whispered { 0 } else { message.len() };
         self.on_the_way.push_back((due, message));
     }
 
@@ -105,7 +105,7 @@ impl SimulatedRelay {
         net.hall.disconnect(client);
     }
 
-    /// The most bytes that one client has sent, and the most that one has been sent.
+    /// The most bytes that one client has sent, and the most that one has been sent, without the state that a newcomer gets.
     pub fn traffic(&self) -> [usize; 2] {
         self.0.borrow().connections.iter().fold([0; 2], |[up, down], it| [up.max(it.up.bytes), down.max(it.down.bytes)])
     }
@@ -121,7 +121,10 @@ impl SimulatedRelay {
         hall.drop_the_idle(*now);
         for order in hall.orders.drain(..) {
             match order {
-                Order::Send(client, message) => connections[client].down.put(message, *now, *conditions, random),
+                Order::Send(client, message) => {
+                    let is_whispered = matches!(crate::decode(&message), Some(crate::News::Whispered(..)));
+                    connections[client].down.put((message, is_whispered), *now, *conditions, random);
+                }
                 Order::Close(client) => connections[client].is_closed = true,
             }
         }
@@ -131,7 +134,8 @@ impl SimulatedRelay {
 impl Link for SimulatedLink {
     fn send(&mut self, message: Vec<u8>) {
         let net = &mut *self.0.0.borrow_mut();
-        net.connections[self.1].up.put(message, net.now, net.conditions, &mut net.random);
+        let is_whispered = matches!(crate::decode(&message), Some(crate::Request::Whisper(..)));
+        net.connections[self.1].up.put((message, is_whispered), net.now, net.conditions, &mut net.random);
     }
 
     fn receive(&mut self) -> Result<Option<Vec<u8>>, String> {

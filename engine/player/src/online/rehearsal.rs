@@ -23,10 +23,16 @@ pub struct Trace {
     last: Option<(u64, u64)>,
 }
 
-/// For each player, in bytes a second.
-pub struct Traffic {
+pub struct OnlineCost {
+    /// For each player, in bytes a second.
     pub sent: f64,
     pub received: f64,
+    /// Of going back [`Self::TICKS`] and playing them again, in plain ticks.
+    pub replay: f64,
+}
+
+impl OnlineCost {
+    pub const TICKS: u32 = 8;
 }
 
 impl Trace {
@@ -55,7 +61,7 @@ impl Session<'_> {
     ///
     /// # Errors
     /// How that went otherwise.
-    pub fn rehearse_online(&mut self, conditions: Conditions, budget: Option<u64>) -> Result<Traffic, String> {
+    pub fn rehearse_online(&mut self, conditions: Conditions, budget: Option<u64>) -> Result<OnlineCost, String> {
         let (Trace { cues, mut hashes, last }, ticks) = (self.trace.take().unwrap_or_default(), self.steps);
         hashes.extend(last);
         let (fewest, most) = online_players(&self.build.program).ok_or("the Game has no `online_players`")?;
@@ -108,10 +114,41 @@ impl Session<'_> {
                 && machines.iter().all(|(peer, table)| peer.status().confirmed == ticks && table.confirmed().is_some())
             {
                 let [sent, received] = relay.traffic().map(|bytes| bytes as f64 / (TICK.as_secs_f64() * turn as f64));
-                return self.compare(&machines, &hashes).map(|()| Traffic { sent, received });
+                return self.compare(&machines, &hashes).map(|()| OnlineCost {
+                    sent,
+                    received,
+                    replay: self.cost_of_replay(),
+                });
             }
         }
         Err("online, the peers never came to the Test's end".to_owned())
+    }
+
+    /// Over the second that follows the Test's end.
+    fn cost_of_replay(&self) -> f64 {
+        let setup = || Setup { assets: self.build.simulated_assets(), ..Setup::default() };
+        let [mut confirmed, mut shown] = [(); 2].map(|()| lindwurm_runtime::Game::start(&self.build.program, setup()));
+        let time = |work: &mut dyn FnMut()| {
+            let began = web_time::Instant::now();
+            work();
+            began.elapsed().as_secs_f64()
+        };
+        // The first round only warms the two up.
+        let mut round = || {
+            confirmed.copy(self.world());
+            let plain = time(&mut || (0..60).for_each(|_| confirmed.tick()));
+            confirmed.copy(self.world());
+            let again = (0..60).map(|_| {
+                confirmed.tick();
+                time(&mut || {
+                    shown.copy(confirmed.world());
+                    (0..OnlineCost::TICKS).for_each(|_| shown.tick());
+                })
+            });
+            again.sum::<f64>() / plain
+        };
+        round();
+        round()
     }
 
     fn compare(&self, machines: &[(Peer, Table)], hashes: &BTreeMap<u64, u64>) -> Result<(), String> {

@@ -18,6 +18,7 @@ mod ship;
 mod since;
 mod tiled_types;
 
+use lindwurm_player::OnlineCost;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -119,7 +120,7 @@ fn test(project: &Project, run: &TestRun, format: Format) -> Result<(), Stop> {
     let mut driver = project.compile();
     Project::require_no_errors(&driver)?;
     let (mut passed, mut failed) = (0, 0);
-    lindwurm_studio::run_tests(&mut driver, run, |TestResult { name, failure, traffic }| {
+    lindwurm_studio::run_tests(&mut driver, run, |TestResult { name, failure, online_cost }| {
         *if failure.is_none() { &mut passed } else { &mut failed } += 1;
         if format == Format::Json {
             let message = failure.as_ref().map(|failure| failure.brief());
@@ -128,14 +129,20 @@ fn test(project: &Project, run: &TestRun, format: Format) -> Result<(), Stop> {
                 serde_json::json!({ "test": name, "passed": failure.is_none(), "message": message.unwrap_or_default() })
             ));
         }
-        let told = |it: lindwurm_player::Traffic| {
-            format!(" (online: {:.1} kB/s sent, {:.1} received)", it.sent / 1e3, it.received / 1e3)
+        let told = |it: OnlineCost| {
+            format!(
+                " (online: {:.1} kB/s sent, {:.1} received; {} ticks again cost {:.1})",
+                it.sent / 1e3,
+                it.received / 1e3,
+                OnlineCost::TICKS,
+                it.replay
+            )
         };
         out(&format!(
             "{} {}{}\n",
             if failure.is_none() { "ok    " } else { "FAILED" },
             printable(&name),
-            traffic.map(told).unwrap_or_default()
+            online_cost.map(told).unwrap_or_default()
         ));
         show(failure.as_slice());
     })?;

@@ -18,7 +18,7 @@ pub struct TestResult {
     pub name: String,
     /// Why it failed, at the step or the code that did.
     pub failure: Option<Report>,
-    pub traffic: Option<lindwurm_player::Traffic>,
+    pub online_cost: Option<lindwurm_player::OnlineCost>,
 }
 
 #[derive(Default)]
@@ -54,7 +54,7 @@ pub fn run_tests(driver: &mut Driver, run: &TestRun, mut tell: impl FnMut(TestRe
             session.code_file = item.anchor.file();
             session.painter.graphics = graphics;
             session.trace = run.online.map(|_| Default::default());
-            let (mut failure, mut traffic) = (run_test(&mut session, item, test, bless)?, None);
+            let (mut failure, mut online_cost) = (run_test(&mut session, item, test, bless)?, None);
             match run
                 .online
                 .filter(|_| failure.is_none())
@@ -67,9 +67,9 @@ pub fn run_tests(driver: &mut Driver, run: &TestRun, mut tell: impl FnMut(TestRe
                             .report_on_build(&Diagnostic::new(Code::RunTime, item.anchor.at(item.span), why), ""),
                     )
                 }
-                rehearsed => traffic = rehearsed.and_then(Result::ok),
+                rehearsed => online_cost = rehearsed.and_then(Result::ok),
             }
-            tell(TestResult { name: test.title.clone(), failure, traffic });
+            tell(TestResult { name: test.title.clone(), failure, online_cost });
         }
     }
     Ok(())
