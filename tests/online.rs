@@ -5,8 +5,6 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 
-use serde_json::json;
-
 use crate::harness::{Console, Project, finish, in_repository, wait_until};
 
 const GAME: &str = r#"Game { title "Tug"; start field; online_players 2 3; field wins int persist=#true }
@@ -178,7 +176,7 @@ fn other_content_is_refused_by_name_but_other_comments_are_not() {
     let relay = Relay::new(&project, &[]);
     let mut host = enter(&project, &relay.address, &[]);
     host.await_true("game.online_seats == [1]");
-    other.write("cheat.kdl", "patch field { strength 9 }");
+    other.write("cheat.kdl", "Action cheat");
     let outcome = other.run(&["run", "--headless", "--relay", &relay.address, "--room", "tug", "--ticks", "9"]);
     assert!(outcome.status == 2 && outcome.err.contains("only this machine has `cheat.kdl`"), "{}", outcome.err);
 
@@ -198,7 +196,7 @@ fn the_lobby_hosts_and_joins_by_a_code() {
     let code = host.eval("game.online_room").as_str().unwrap().to_lowercase();
     guest.send("do join_online('nowhere')");
     guest.ask("step 1");
-    guest.await_true("game.online_state == .offline and 'no room' in game.online_notice");
+    guest.await_true("game.online_state == .offline and 'no such room' in game.online_notice");
     guest.send(&format!("do join_online(' {code}')"));
     guest.ask("step 1");
     host.await_true("lobby.status.begin.visible");
@@ -246,6 +244,5 @@ fn a_relay_for_other_machines_needs_tls_and_its_certificate_is_checked() {
     let mut trusting = project.command(&[]);
     trusting.env("SSL_CERT_FILE", &certificate);
     let mut host = machine(trusting, &project, &address, &["--room", "tug"]);
-    host.await_true("game.online_state == .gathering");
-    assert_eq!(host.eval("game.online_seats"), json!([1]));
+    host.await_true("game.online_state == .gathering and game.online_seats == [1]");
 }

@@ -73,6 +73,7 @@ fn every_native_field_is_read_by_the_engine() {
         for field in class.fields.iter().filter(|field| field.storage == Storage::Column) {
             let is_read = bound.contains(&format!(" {}:", field.key))
                 || code.contains(&format!("native!(\"{}\")", field.key))
+                || code.contains(&format!("(program, class, \"{}\")", field.key))
                 || mentions(&scripts, field.key.bare())
                 || feeds_programs && mentions(&shaders, field.key.bare());
             assert!(

@@ -153,10 +153,10 @@ fn nodes_of_one_name_keep_their_state_when_another_comes_before_them() {
     };
     project.write("keep.glb", with_pots(&["High"]));
     let mut game = project.console(&[]);
-    game.send("do keep.high.pot.opened = true");
+    game.send("do for it in all(Chest) { it.opened = it.parent == keep.high }");
     project.write("keep.glb", with_pots(&["Low", "High"]));
     game.await_true("count(Chest) == 3");
-    assert_eq!(game.eval("[keep.low.pot.opened, keep.high.pot_2.opened]"), json!([false, true]));
+    assert_eq!(game.eval("all(Chest).filter(|it| it.opened).map(|it| it.parent == keep.high)"), json!([true]));
 }
 
 #[test]

@@ -70,7 +70,7 @@ fn the_alpha_of_vertices_and_glass_let_the_background_through() {
     let blended = json!({"pbrMetallicRoughness": red, "alphaMode": "BLEND", "extensions": {"KHR_materials_unlit": {}}});
     let [red, _, blue] = square(blended, json!({})).at(0.5, 0.5);
     assert!(red > 150 && blue > 150, "{red} {blue}");
-    let glass = square(json!({"extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}}}), json!({}))
+    let glass = square(json!({"pbrMetallicRoughness": {"metallicFactor": 0}, "extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}}}), json!({}))
         .at(0.5, 0.5);
     assert!(glass[2].abs_diff(BLUE[2]) < 40, "{glass:?}");
 }

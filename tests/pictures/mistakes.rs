@@ -24,7 +24,7 @@ const CASES: &[(&str, &str, &str)] = &[
         "returns 1 colour, and `a` writes 2",
     ),
     (
-        "RenderTarget t\n^ComputePass a { program \"count.wgsl\"; groups 1 1 1 }",
+        "RenderTarget t\nComputePass ^a { program \"count.wgsl\"; groups 1 1 1 }",
         "render-graph",
         "cannot write to the screen",
     ),

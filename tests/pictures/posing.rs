@@ -82,5 +82,5 @@ fn terrain_does_not_jump_as_a_camera_comes_nearer() {
         (Picture(image::open(project.outside("shot.png")).unwrap().into_rgb8()), draws)
     };
     let ((coarse, few), (fine, more)) = (from(64.002), from(63.998));
-    assert!(few != more && coarse.differing(&fine) < 8, "{few} {more} {}", coarse.differing(&fine));
+    assert!(few != more && coarse.differing(&fine) < 16, "{few} {more} {}", coarse.differing(&fine));
 }

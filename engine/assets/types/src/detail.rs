@@ -118,7 +118,11 @@ mod tests {
     fn a_sphere_gets_coarser_and_stays_round() {
         let sphere = Shape::Sphere.mesh();
         let coarsest = sphere.levels().last().unwrap();
-        assert!(coarsest.triangles.len() < sphere.triangles().len() / 3);
+        assert!(
+            coarsest.triangles.len() < sphere.triangles().len() / 3,
+            "{:?}",
+            (sphere.triangles().len(), sphere.levels().iter().map(|it| it.triangles.len()).collect::<Vec<_>>())
+        );
         for triangle in &coarsest.triangles {
             let middle: glam::Vec3 =
                 triangle.iter().map(|&corner| sphere.vertices()[corner as usize].position / 3.0).sum();

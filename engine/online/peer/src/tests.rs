@@ -125,7 +125,8 @@ fn three_keep_in_step_and_nearly_up_with_the_clock() {
     for seed in 0..8 {
         let mut room = Room::new(seed, 20);
         room.pass(1800);
-        assert!(room.agree() > 1750 && room.machines[0].1.replayed > 0);
+        let ticks = room.agree();
+        assert!(ticks > 1750 && room.machines[0].1.replayed > 0, "{ticks}");
     }
 }
 

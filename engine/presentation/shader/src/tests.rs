@@ -36,8 +36,8 @@ fn wgsl_includes_a_file_once() {
 
 #[test]
 fn a_program_may_ask_only_for_what_it_is_given() {
-    let unbound = "var<storage> tint: vec4f;
-        @fragment fn fragment() -> @location(0) vec4f { return tint; }";
+    let unbound = "var tint: texture_1d<f32>;
+        @fragment fn fragment() -> @location(0) vec4f { return textureLoad(tint, 0, 0); }";
     assert!(blamed(&[("a.wgsl", &format!("{VERTEX}{unbound}"))]).2.contains("nothing can be given to `tint`"));
     let unlinked = "@fragment fn fragment(@location(3) color: vec4f) -> @location(0) vec4f { return color; }";
     assert!(blamed(&[("a.wgsl", &format!("{VERTEX}{unlinked}"))]).2.contains("location 3"));
