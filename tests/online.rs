@@ -166,6 +166,13 @@ fn the_hosts_edit_reaches_only_those_who_have_agreed() {
         }
         guest.send("press pull");
         all_see(&mut [&mut host, &mut guest], if flags.is_empty() { "pulls[1] == 1" } else { "pulls[1] == 7" });
+        let other = game();
+        let mut late = enter(&other, &relay.address, flags);
+        late.await_true(if flags.is_empty() {
+            "pulls[1] == 1 and strength == 1"
+        } else {
+            "pulls[1] == 7 and strength == 7"
+        });
         assert_eq!(projects[1].read("game.kdl"), GAME);
     }
 }
@@ -212,12 +219,15 @@ fn junk_ends_its_own_connection_and_no_other() {
     let greeting = "GET / HTTP/1.1\r\nHost: x\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\
         Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n";
     let (huge, meaningless) = (b"\x82\xff\0\0\0\x01\0\0\0\0\0\0\0\0", b"\x82\x82\0\0\0\0\xff\xff");
-    for (greeting, junk) in [("", &b"\x16\x03junk\r\n\r\n"[..]), (greeting, huge), (greeting, meaningless)] {
+    let endless = [&b"\x02\x80\0\0\0\0"[..], &b"\0\x80\0\0\0\0".repeat(40_000)].concat();
+    for (greeting, junk) in
+        [("", &b"\x16\x03junk\r\n\r\n"[..]), (greeting, huge), (greeting, meaningless), (greeting, &endless)]
+    {
         let mut stream = TcpStream::connect(&relay.address).unwrap();
         stream.set_read_timeout(Some(std::time::Duration::from_secs(8))).unwrap();
         stream.write_all(greeting.as_bytes()).unwrap();
         assert!(greeting.is_empty() || stream.read(&mut [0; 512]).unwrap() > 0);
-        stream.write_all(junk).unwrap();
+        _ = stream.write_all(junk);
         let ending = stream.read_to_end(&mut Vec::new()).map_err(|error| error.kind());
         assert!(matches!(ending, Ok(_) | Err(std::io::ErrorKind::ConnectionReset)), "{ending:?}");
     }
@@ -245,4 +255,33 @@ fn a_relay_for_other_machines_needs_tls_and_its_certificate_is_checked() {
     trusting.env("SSL_CERT_FILE", &certificate);
     let mut host = machine(trusting, &project, &address, &["--room", "tug"]);
     host.await_true("game.online_state == .gathering and game.online_seats == [1]");
+}
+
+#[test]
+fn a_setting_changes_from_each_players_own_value_and_one_who_leaves_is_back_at_the_start() {
+    let text = r#"Game { start title; online_players 2 3 }
+        Bus loud
+        Action less { key left }
+        Scene title { field noise int; on start "if game.online_seats.len() > 0 { load(room) }" }
+        Scene room {
+            field noise int default=1
+            Panel menu {
+                Slider volume { step 0.25; link value "loud.player_volume" }
+                Button leave { on click "leave_online()" }
+            }
+        }"#;
+    let projects = [(); 2].map(|()| Project::with(&[("game.kdl", text)]));
+    let relay = Relay::new(&projects[0], &[]);
+    let [mut host, mut guest] = pair(&projects, [&relay.address; 2], &[]);
+    for volume in [0.75, 0.5] {
+        guest.send("press less");
+        guest.await_true(&format!("loud.player_volume == {volume}"));
+    }
+    host.send("press less");
+    host.await_true("loud.player_volume == 0.75");
+    guest.send("click menu.leave");
+    guest.await_true("game.online_state == .offline");
+    guest.send("step 5");
+    assert_eq!(guest.eval("game.scene == title and loud.player_volume == 0.5"), true);
+    host.await_true("game.online_seats == [1] and loud.player_volume == 0.75");
 }

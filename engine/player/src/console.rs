@@ -84,6 +84,9 @@ impl Session<'_> {
         match command {
             "eval" => return Ok(json!({ "value": self.evaluate_to_json(rest)? })),
             "do" => self.perform(rest)?,
+            "restart" if self.is_online() => {
+                return Err("an online game cannot be restarted from one machine".to_owned());
+            }
             "step" if self.is_online() => return Err("an online game goes by the clock".to_owned()),
             "step" => self.step_by(number(rest, 0, u64::from(u32::MAX))?),
             "press" | "hold" | "release" | "tilt" => self.input(command, rest)?,

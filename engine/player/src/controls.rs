@@ -45,7 +45,7 @@ pub(crate) struct Controls {
 /// Gives a key or button to the Action or Axis that listens, if one does, and says so.
 fn is_bound(session: &mut Session, words: Name, word: &str, input: fn(Name) -> DeviceInput) -> bool {
     let world = session.world();
-    let listens = world.input().devices.is_listening() && !session.is_replaying();
+    let listens = world.listens_here() && !session.is_replaying();
     let known = Name::existing(word)
         .filter(|word| world.store.program().item(words).is_some_and(|all| all.words().contains(word)));
     if let Some(word) = known.filter(|_| listens) {
@@ -147,7 +147,7 @@ impl Controls {
             self.mouse.capture(&self.window, true);
         }
         let world = session.world();
-        if session.is_replaying() || world.input().devices.is_listening() {
+        if session.is_replaying() || world.listens_here() {
             return;
         }
         let clicked =

@@ -50,8 +50,7 @@ pub(crate) fn captures_pointer(session: &Session) -> bool {
 /// The TextInput that is being typed into.
 pub(crate) fn text_field(session: &Session) -> Option<ObjectId> {
     let world = session.world();
-    let takes_text =
-        |&id: &ObjectId| world.store.is_a(id, native!("TextInput")) && !world.input().devices.is_listening();
+    let takes_text = |&id: &ObjectId| world.store.is_a(id, native!("TextInput")) && !world.listens_here();
     world.views().focus_of(world.own_player()).filter(takes_text)
 }
 

@@ -20,6 +20,7 @@ const NOTICEABLE_STALL: u64 = 45;
 /// A player sits down when it has no more ticks than this to catch up.
 const CAUGHT_UP: u64 = 20;
 const MOST_MISMATCHES: u32 = 3;
+const MOST_NEWS_IN_A_TURN: usize = 2000;
 
 pub type Connector = Box<dyn FnMut() -> Box<dyn Link>>;
 
@@ -225,7 +226,10 @@ impl Peer {
     }
 
     fn work(&mut self, game: &mut dyn Simulation) -> Result<(), Trouble> {
-        while let Some(bytes) = self.link.as_mut().map_or(Ok(None), |link| link.receive()).map_err(Trouble::Lost)? {
+        for _ in 0..MOST_NEWS_IN_A_TURN {
+            let Some(bytes) = self.link.as_mut().map_or(Ok(None), |link| link.receive()).map_err(Trouble::Lost)? else {
+                break;
+            };
             self.heard = self.turn;
             self.take(decode(&bytes).ok_or("that is no Lindwurm relay".to_owned())?, game)?;
         }
@@ -244,6 +248,9 @@ impl Peer {
             self.request(&Request::Whisper(to, encode(&piece).into()));
         }
         let Some(ledger) = self.ledger.as_mut().filter(|_| self.joining.is_none()) else { return Ok(()) };
+        if ledger.complete().saturating_sub(ledger.confirmed) > crate::ledger::FARTHEST_BEHIND {
+            return Err("this machine cannot keep up with the others".to_owned().into());
+        }
         if ledger.has_begun {
             self.play.turn(self.last_tick, (ledger, me), game)?;
         }
@@ -353,13 +360,21 @@ impl Peer {
         };
         let (ledger, snapshot) = match decode(&answer) {
             Some(Answer::State(ledger, snapshot)) if ledger.is_sound() => (ledger, snapshot),
-            Some(Answer::OtherContent(list)) => return Err(game.compare_content(&list).into()),
+            Some(Answer::OtherContent(list)) => {
+                game.reconcile_content(&list)?;
+                self.ask_for_the_state(game, false);
+                return Ok(());
+            }
             Some(Answer::TooLarge) => {
                 return Err(format!("the game's state is larger than {} MB", transfer::MOST_BYTES >> 20).into());
             }
             _ => return Err("the host has sent something that is no game's state".to_owned().into()),
         };
-        if ledger.has_begun {
+        self.is_founder &= ledger.terms.origin == self.invitation.terms.origin;
+        // What a game asks for as it starts is in no snapshot.
+        if ledger.has_begun && ledger.confirmed == 0 {
+            game.begin(&ledger.terms.origin, &ledger.seated)?;
+        } else if ledger.has_begun {
             game.adopt(&snapshot, ledger.confirmed, &ledger.seated, was_wrong)?;
         }
         (self.play, self.tries) = (Play::from_tick(ledger.confirmed), 0);
@@ -408,7 +423,10 @@ impl Peer {
                     } else {
                         Answer::OtherContent(game.list_content().into())
                     };
-                    self.answers.insert(from, (self.turn, transfer::pieces(&answer).into()));
+                    // One that takes in the edits so far asks again at once.
+                    let may_ask_again = content != ledger.terms.content && !self.answers.contains_key(&from);
+                    self.answers
+                        .insert(from, (if may_ask_again { 0 } else { self.turn }, transfer::pieces(&answer).into()));
                 }
             }
             _ => {}

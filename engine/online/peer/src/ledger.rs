@@ -13,6 +13,8 @@ pub const MOST_INPUT_BYTES: usize = 2048;
 pub(crate) const MOST_SEATS: u8 = 16;
 /// No player can give input for a tick further than this past the slowest one's.
 const FARTHEST_AHEAD: u64 = 300;
+/// A machine with more ticks than this to confirm gives up.
+pub(crate) const FARTHEST_BEHIND: u64 = 7200;
 
 /// What is said to the whole room.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -117,7 +119,7 @@ impl Ledger {
         let ticks = self.confirmed..=self.frontier;
         self.terms.most <= MOST_SEATS
             && self.confirmed < 1 << 48
-            && self.frontier.checked_sub(self.confirmed).is_some_and(|ahead| ahead < 1 << 20)
+            && self.frontier.checked_sub(self.confirmed).is_some_and(|ahead| ahead <= FARTHEST_BEHIND + FARTHEST_AHEAD)
             && self.members.len() <= MOST_MEMBERS
             && self.seats.iter().all(|(number, seat)| is_a_seat(number) && ticks.contains(&seat.sent))
             && self.seated.iter().all(is_a_seat)
@@ -170,7 +172,9 @@ impl Ledger {
             Message::Hello { content, takes_edits } if content == self.terms.content => {
                 _ = self.members.insert(from, takes_edits)
             }
-            Message::Input { ticks: ticks @ 1.., input, pace } if self.has_begun && input.len() <= MOST_INPUT_BYTES => {
+            Message::Input { ticks: ticks @ 1..=2, input, pace }
+                if self.has_begun && input.len() <= MOST_INPUT_BYTES =>
+            {
                 let (limit, seat) = (self.complete() + FARTHEST_AHEAD, self.seats.get_mut(&own?)?);
                 seat.sent = Some(seat.sent + u64::from(ticks)).filter(|&sent| sent <= limit)?;
                 seat.pace = pace;

@@ -23,8 +23,11 @@ pub trait Simulation {
     /// Of all that must be the same on each machine.
     fn content(&self) -> u64;
     fn list_content(&self) -> Vec<u8>;
-    /// Says how another machine's list differs from this one's.
-    fn compare_content(&self, list: &[u8]) -> String;
+    /// Brings its content up to the host's list.
+    ///
+    /// # Errors
+    /// How the two differ, if it cannot.
+    fn reconcile_content(&mut self, list: &[u8]) -> Result<(), String>;
 
     /// Makes the confirmed game at tick 0.
     fn begin(&mut self, origin: &[u8], seats: &[u8]) -> Result<(), String>;

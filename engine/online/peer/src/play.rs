@@ -80,12 +80,14 @@ impl Play {
             .any(|(tick, own)| self.leaders_hashes.iter().any(|(other, theirs)| tick == other && own != theirs))
     }
 
+    /// It stops short of a tick that is far off, so that a frame is never held up for long.
     pub fn confirm_up_to(
         &mut self,
         last: u64,
         (ledger, me): (&mut Ledger, Member),
         game: &mut dyn Simulation,
     ) -> Result<(), String> {
+        let last = last.min(self.shown + 4 * CATCHING_UP);
         while ledger.confirmed < last.min(ledger.complete()) {
             let tick = ledger.take_confirmed();
             self.is_wrong |= !game.confirm(ledger.confirmed, &tick)? || ledger.confirmed > self.shown;

@@ -29,8 +29,8 @@ impl Simulation for Toy {
     fn list_content(&self) -> Vec<u8> {
         vec![self.content as u8]
     }
-    fn compare_content(&self, list: &[u8]) -> String {
-        format!("{list:?} against {}", self.content)
+    fn reconcile_content(&mut self, list: &[u8]) -> Result<(), String> {
+        Err(format!("{list:?} against {}", self.content))
     }
     fn begin(&mut self, origin: &[u8], _: &[u8]) -> Result<(), String> {
         self.confirmed = origin[0].into();
@@ -128,6 +128,36 @@ fn three_keep_in_step_and_nearly_up_with_the_clock() {
         let ticks = room.agree();
         assert!(ticks > 1750 && room.machines[0].1.replayed > 0, "{ticks}");
     }
+}
+
+#[test]
+fn a_founder_that_comes_back_to_anothers_game_is_no_founder_of_that() {
+    let mut room = Room::new(0, 20);
+    room.pass(100);
+    assert!(room.machines[0].0.status().is_founder);
+    let founder = room.machines.swap_remove(0);
+    room.machines.drain(1..);
+    (0..3).for_each(|client| room.relay.cut(client));
+    room.pass(30);
+    room.machines[0].0 = Peer::new(
+        Box::new({
+            let relay = room.relay.clone();
+            move || relay.connect()
+        }),
+        Invitation {
+            room: "a".to_owned(),
+            entry: Entry::OpenOrJoin,
+            terms: Terms { content: 0, fewest: 2, most: 2, origin: vec![77].into() },
+            watches: false,
+            takes_edits: false,
+            seat: 1,
+        },
+    );
+    room.pass(60);
+    room.machines.push(founder);
+    room.pass(300);
+    let status = room.machines[1].0.status();
+    assert_eq!((status.seat, status.is_founder), (Some(2), false));
 }
 
 #[test]

@@ -105,7 +105,8 @@ impl Hall {
                 self.orders.extend(members.iter().map(|&(_, to)| Order::Send(to, news.clone())));
             }
             (Request::Whisper(to, bytes), Some((members, from))) => {
-                let found = members.iter().find(|&&(member, _)| member == to);
+                // Only the oldest member sends the state, so no other can fill a slow line.
+                let found = members.iter().find(|&&(member, _)| member == to && members[0].0 == from);
                 self.orders.extend(found.map(|&(_, to)| Order::Send(to, encode(&News::Whispered(from, bytes)))));
             }
             (Request::Ping, Some(_)) => self.orders.push(Order::Send(client, encode(&News::Pong))),

@@ -49,8 +49,12 @@ fn open(address: &Address) -> Result<Socket, Box<dyn Error>> {
     } else {
         Box::new(tcp.try_clone()?)
     };
-    let (socket, _) = tungstenite::client::client_with_config(address.to_string(), stream, Some(stream::limits()))
-        .map_err(|why| why.to_string())?;
+    let (socket, _) = tungstenite::client::client_with_config(
+        address.to_string(),
+        stream::Metered::new(stream),
+        Some(stream::limits()),
+    )
+    .map_err(|why| why.to_string())?;
     tcp.set_nonblocking(true)?;
     Ok(socket)
 }

@@ -29,7 +29,7 @@ const GATHERING: Duration = Duration::from_millis(2);
 /// One client has so many messages read before the others have their turn.
 const MOST_AT_ONCE: usize = 64;
 
-type Greeting = MidHandshake<ServerHandshake<Box<dyn Stream>, NoCallback>>;
+type Greeting = MidHandshake<ServerHandshake<stream::Metered, NoCallback>>;
 
 enum Stage {
     Greeting(Greeting),
@@ -70,7 +70,15 @@ fn tls_config(Certificate { chain, key }: &Certificate) -> Result<Arc<rustls::Se
         .into())
 }
 
-fn greeted(outcome: Result<Socket, HandshakeError<ServerHandshake<Box<dyn Stream>, NoCallback>>>) -> Option<Stage> {
+/// One line has a whole /64 of IPv6 addresses.
+fn household(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) if !address.is_loopback() => IpAddr::V6((address.to_bits() >> 64 << 64).into()),
+        address => address,
+    }
+}
+
+fn greeted(outcome: Result<Socket, HandshakeError<ServerHandshake<stream::Metered, NoCallback>>>) -> Option<Stage> {
     match outcome {
         Ok(socket) => Some(Stage::Open(socket)),
         Err(HandshakeError::Interrupted(greeting)) => Some(Stage::Greeting(greeting)),
@@ -132,7 +140,7 @@ impl Relay {
 
     fn accept(&mut self, now: Duration) {
         while let Ok((mut tcp, from)) = self.listener.accept() {
-            let (from, client) = (from.ip(), self.next);
+            let (from, client) = (household(from.ip()), self.next);
             let is_crowded = self.connections.len() >= MOST_CLIENTS
                 || !from.is_loopback() && self.counts.get(&from) >= Some(&MOST_FROM_ONE_ADDRESS);
             if is_crowded
@@ -151,7 +159,9 @@ impl Relay {
                 None => Box::new(tcp),
             };
             self.next += 1;
-            if let stage @ Some(_) = greeted(tungstenite::accept_with_config(stream, Some(stream::limits()))) {
+            if let stage @ Some(_) =
+                greeted(tungstenite::accept_with_config(stream::Metered::new(stream), Some(stream::limits())))
+            {
                 *self.counts.entry(from).or_default() += 1;
                 self.connections.insert(client, Connection { stage, from });
                 self.hall.connect(client, now);

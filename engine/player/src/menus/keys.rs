@@ -42,7 +42,7 @@ fn is_free(world: &World, word: &str, is_pad: bool) -> bool {
 pub fn unclaimed_key(session: &Session, event: &KeyEvent, is_maker: bool) -> Option<KeyCode> {
     let (world, PhysicalKey::Code(code)) = (session.world(), event.physical_key) else { return None };
     let is_forced = session.menus.keys.modifiers.control_key() && is_maker;
-    (is_forced || !world.input().devices.is_listening() && is_free(world, &key_word(code), false)).then_some(code)
+    (is_forced || !world.listens_here() && is_free(world, &key_word(code), false)).then_some(code)
 }
 
 /// Says whether the menus took the key.
@@ -51,7 +51,7 @@ fn offer(session: &mut Session, key: MenuKey, player: u8, is_free: bool) -> bool
     let (views, world) = (&mut session.presenter.views, session.game.world());
     // The game may open a menu on this key, whose focus must then be seen.
     views.mouse.was_last_used &= key != MenuKey::Back;
-    if world.input().devices.is_listening() || !world.views().menus_take(key, player, is_free) {
+    if world.listens_here() || !world.views().menus_take(key, player, is_free) {
         return false;
     }
     views.keys_were_used = true;
@@ -203,7 +203,7 @@ pub(super) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
             };
             offer(session, key, 1, is_free)
         }
-        (None, Some(text)) if is_typing || world.input().has_view_input() && !world.input().devices.is_listening() => {
+        (None, Some(text)) if is_typing || world.input().has_view_input() && !world.listens_here() => {
             give(session, Some(Input::View(ViewInput::Text(text.to_owned()))));
             is_typing
         }

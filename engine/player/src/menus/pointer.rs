@@ -51,7 +51,7 @@ pub(super) fn take_event(session: &mut Session, event: &WindowEvent) -> bool {
                 release(session, button);
             }
         }
-        _ if session.world().input().devices.is_listening() => {}
+        _ if session.world().listens_here() => {}
         WindowEvent::MouseInput { button, state, .. } if state.is_pressed() => return press(session, button),
         WindowEvent::MouseInput { button, .. } => release(session, button),
         WindowEvent::MouseWheel { delta, .. } => return turn_wheel(session, notches(delta)),
@@ -158,9 +158,7 @@ fn focus(session: &mut Session, view: Option<ObjectId>) {
 fn hover(session: &mut Session) {
     let (world, is_moving) = (session.world(), session.presenter.views.mouse.was_last_used);
     let is_text = |id| world.store.is_a(id, native!("TextInput"));
-    let under = hit(session)
-        .and_then(|(id, _)| focusable(session, id))
-        .filter(|_| is_moving && !world.input().devices.is_listening());
+    let under = hit(session).and_then(|(id, _)| focusable(session, id)).filter(|_| is_moving && !world.listens_here());
     let wanted = under.filter(|&id| {
         world.views().is_in_menu(id) && !is_text(id) && !world.views().focus_of(world.own_player()).is_some_and(is_text)
     });

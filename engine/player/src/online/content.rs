@@ -12,9 +12,23 @@ use xxhash_rust::xxh3::xxh3_64;
 pub(super) const FORMAT: Format = Format { kind: "online", versions: 1..=1, is_packed: true };
 const ENGINE: &str = "the version of Lindwurm";
 const MOST_NAMED: usize = 4;
+/// Of what another machine sends, unpacked: a list of files or an edit, and a game's state.
+pub(super) const MOST_FILE_BYTES: u64 = 4 << 20;
+pub(super) const MOST_STATE_BYTES: u64 = 256 << 20;
+
+pub(super) fn unseal<T: serde::de::DeserializeOwned>(bytes: &[u8], most: u64) -> Result<T, String> {
+    check_size(bytes, most).and_then(|()| FORMAT.unseal(bytes).map_err(|why| why.to_string()))
+}
+
+pub(super) fn check_size(bytes: &[u8], most: u64) -> Result<(), String> {
+    lindwurm_runtime::unpacks_within(bytes, most)
+        .then_some(())
+        .ok_or_else(|| format!("unpacked, it is larger than {} MB", most >> 20))
+}
 
 /// Files by their paths.
 pub(super) type Files = BTreeMap<String, ByteBuf>;
+type List = (BTreeMap<String, u64>, Files);
 
 #[derive(Clone)]
 pub(crate) struct Content {
@@ -58,8 +72,13 @@ impl Content {
         Self { hash, files }
     }
 
-    pub fn list(&self) -> Vec<u8> {
-        FORMAT.seal(&self.files).unwrap_or_default()
+    /// With what has been edited since the game began, for one who comes late.
+    pub fn list(&self, edited: &Files) -> Vec<u8> {
+        FORMAT.seal(&(&self.files, edited)).unwrap_or_default()
+    }
+
+    pub fn edits_in(list: &[u8]) -> Option<Files> {
+        unseal(list, MOST_FILE_BYTES).ok().map(|(_, edited): List| edited)
     }
 
     /// Those of its files that another has otherwise, or not at all.
@@ -68,7 +87,7 @@ impl Content {
     }
 
     pub fn difference(&self, list: &[u8]) -> String {
-        let theirs = Self { hash: 0, files: FORMAT.unseal(list).unwrap_or_default() };
+        let theirs = Self { hash: 0, files: unseal::<List>(list, MOST_FILE_BYTES).unwrap_or_default().0 };
         let (differing, own): (Vec<_>, Vec<_>) =
             self.changed_from(&theirs).partition(|path| theirs.files.contains_key(*path));
         let lacking: Vec<_> = theirs.changed_from(self).filter(|path| !self.files.contains_key(*path)).collect();

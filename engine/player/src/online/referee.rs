@@ -10,7 +10,7 @@ use lindwurm_runtime::{Game, Input, MOST_REQUESTS, Persisted, Preference, Reques
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::content::FORMAT;
+use super::content::{FORMAT, MOST_STATE_BYTES, check_size, unseal};
 use crate::recording::{Entry, Recording};
 
 const MOST_SLOTS: usize = 8;
@@ -64,7 +64,7 @@ impl Referee {
     pub fn begin(build: &Build, origin: &[u8], seats: Option<Seats>, setup: Setup) -> Result<Self, String> {
         Ok(Self::of(
             build,
-            FORMAT.unseal(origin).map_err(|why| format!("the host's game cannot be begun: {why}"))?,
+            unseal(origin, MOST_STATE_BYTES).map_err(|why| format!("the host's game cannot be begun: {why}"))?,
             seats,
             setup,
         ))
@@ -98,10 +98,11 @@ impl Referee {
 
     pub fn adopt(build: &Build, snapshot: &[u8], seats: Option<Seats>, setup: Setup) -> Result<Self, String> {
         let refused = |why| format!("the host's game cannot be taken over: {why}");
-        let Snapshot { origin, save, preferences } = FORMAT.unseal(snapshot).map_err(refused)?;
+        let Snapshot { origin, save, preferences } = unseal(snapshot, MOST_STATE_BYTES).map_err(refused)?;
+        check_size(&save, MOST_STATE_BYTES).map_err(refused)?;
         let mut referee = Self::of(build, origin, seats, setup);
         while referee.game.next_request().is_some() {}
-        referee.game.restore(&save).map_err(refused)?;
+        referee.game.restore(&save).map_err(|why| refused(why.to_string()))?;
         referee.game.take_preferences(&preferences);
         referee.game.take_outbox();
         referee.record(Entry::Restore(save));
@@ -141,7 +142,9 @@ impl Referee {
                     Err(_) => news.push(SlotNews::SaveFailed(slot.clone())),
                 },
                 Request::Restore(slot) => {
-                    let save = self.save_in(slot).filter(|save| self.game.restore(save).is_ok());
+                    let save = self
+                        .save_in(slot)
+                        .filter(|save| check_size(save, MOST_STATE_BYTES).is_ok() && self.game.restore(save).is_ok());
                     has_restored |= save.is_some();
                     news.push(if save.is_some() {
                         SlotNews::Restored(slot.clone())

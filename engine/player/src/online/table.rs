@@ -51,6 +51,9 @@ pub(crate) struct Table {
     content: Content,
     /// What the host has edited since the game began.
     edited: Files,
+    pub takes_edits: bool,
+    /// Those that this machine has sent, and not yet taken in.
+    pub own_edits: std::collections::BTreeSet<Vec<u8>>,
     setup: Setup,
     referee: Option<Referee>,
     pub shown: Option<Game>,
@@ -93,6 +96,8 @@ impl Table {
             happenings,
             heard,
             confirmed: 0,
+            takes_edits: false,
+            own_edits: Default::default(),
             costs: [0.0; 2],
             cues,
             hashes,
@@ -150,9 +155,18 @@ impl Table {
     }
 
     fn take_edit(&mut self, driver: &Driver, files: &[u8]) -> Result<(), String> {
-        let refused = |why: String| format!("the host's edit cannot be taken in: {why}");
-        self.edited.append(&mut FORMAT.unseal(files).map_err(|why| refused(why.to_string()))?);
-        self.build = driver.build_with(self.edited.iter()).map_err(refused)?;
+        // The room's record of who has agreed comes from the host, and so proves nothing.
+        if !self.takes_edits && !self.own_edits.remove(files) {
+            return Err(
+                "the host has edited the game, and this machine was not started with `--accept-edits`".to_owned()
+            );
+        }
+        self.take_files(driver, super::content::unseal(files, super::content::MOST_FILE_BYTES).map_err(refused_edit)?)
+    }
+
+    fn take_files(&mut self, driver: &Driver, mut files: Files) -> Result<(), String> {
+        self.edited.append(&mut files);
+        self.build = driver.build_with(self.edited.iter()).map_err(refused_edit)?;
         self.content = Content::of(driver, &self.build, &self.edited);
         if let Some(Referee { game, .. }) = &mut self.referee {
             game.set_assets(self.build.simulated_assets());
@@ -161,6 +175,10 @@ impl Table {
         self.happenings.push(Happening::Edited(self.build.clone()));
         Ok(())
     }
+}
+
+fn refused_edit(why: String) -> String {
+    format!("the host's edit cannot be taken in: {why}")
 }
 
 enum Step<'a> {
@@ -184,6 +202,21 @@ fn cued<'a>(cue: Option<&'a Cue>, tick: &'a Tick) -> impl Iterator<Item = Step<'
     })
 }
 
+/// Who may have caused what a tick did, where no handler tells: those who worked a view, or else those who pressed something.
+fn likeliest_actors(tick: &Tick) -> Vec<u8> {
+    let weight = |input: &Input| match input {
+        Input::Tilt { .. }
+        | Input::Point(_)
+        | Input::View(lindwurm_runtime::ViewInput::Hover(_))
+        | Input::Device(lindwurm_runtime::DeviceInput::Motion(_)) => 0,
+        Input::Hold { .. } | Input::Release { .. } => 1,
+        _ => 2,
+    };
+    let heaviest = |bytes: &ByteBuf| lindwurm_rooms::decode::<Vec<Input>>(bytes).iter().flatten().map(weight).max();
+    let most = tick.inputs.values().filter_map(heaviest).max().filter(|&most| most > 0);
+    tick.inputs.iter().filter(|(_, bytes)| most.is_some() && heaviest(bytes) == most).map(|(&seat, _)| seat).collect()
+}
+
 fn note_cost(mean: &mut f64, began: Instant) {
     *mean += (began.elapsed().as_secs_f64().min(4.0 * *mean + 1e-3) - *mean) * 0.05;
 }
@@ -194,11 +227,17 @@ impl Simulation for Playing<'_> {
     }
 
     fn list_content(&self) -> Vec<u8> {
-        self.table.content.list()
+        self.table.content.list(&self.table.edited)
     }
 
-    fn compare_content(&self, list: &[u8]) -> String {
-        self.table.content.difference(list)
+    fn reconcile_content(&mut self, list: &[u8]) -> Result<(), String> {
+        let table = &mut *self.table;
+        match Content::edits_in(list).filter(|edits| {
+            table.takes_edits && table.referee.is_none() && table.edited.is_empty() && !edits.is_empty()
+        }) {
+            Some(edits) => table.take_files(self.driver, edits),
+            None => Err(table.content.difference(list)),
+        }
     }
 
     fn begin(&mut self, origin: &[u8], seats: &[u8]) -> Result<(), String> {
@@ -225,22 +264,6 @@ impl Simulation for Playing<'_> {
         let table = &mut *self.table;
         tick.edit.iter().try_for_each(|files| table.take_edit(self.driver, files))?;
         let Some(referee) = &mut table.referee else { return Ok(true) };
-        // What is asked for in a tick is taken to be the wish of those who clicked or pressed something in it.
-        let is_deed = |input: &Input| {
-            !matches!(
-                input,
-                Input::Tilt { .. }
-                    | Input::Point(_)
-                    | Input::Release { .. }
-                    | Input::View(lindwurm_runtime::ViewInput::Hover(_))
-                    | Input::Device(lindwurm_runtime::DeviceInput::Motion(_))
-            )
-        };
-        let acted = |bytes: &ByteBuf| {
-            lindwurm_rooms::decode::<Vec<Input>>(bytes).is_some_and(|inputs| inputs.iter().any(is_deed))
-        };
-        let has_acted = table.connection.player.and_then(|seat| tick.inputs.get(&seat)).is_some_and(acted);
-        let before = has_acted.then(|| referee.game.world().preferences());
         referee.seat(tick);
         for step in cued(table.cues.as_ref().and_then(|cues| cues.get(&number)), tick) {
             match step {
@@ -254,19 +277,13 @@ impl Simulation for Playing<'_> {
 
         let mut outbox = referee.game.take_outbox();
         (outbox.sounds, outbox.hit_stop) = Default::default();
+        let askers = std::mem::take(&mut outbox.leavers);
         table.happenings.push(Happening::Told(outbox));
-        if let Some(before) = before {
-            table.happenings.push(Happening::Preferred(
-                referee
-                    .game
-                    .world()
-                    .preferences()
-                    .into_iter()
-                    .filter(|it| !it.is_progress() && !before.contains(it))
-                    .collect(),
-            ));
-        }
-        let is_meant = has_acted || !tick.inputs.values().any(acted);
+        let own = table.connection.player;
+        let is_meant = !requests.is_empty() && {
+            let askers = if askers.is_empty() { likeliest_actors(tick) } else { askers };
+            askers.is_empty() || own.is_some_and(|own| askers.contains(&own))
+        };
         table.happenings.extend(requests.iter().filter_map(|request| match request {
             Request::Quit if is_meant => Some(Happening::Quit),
             Request::Online(Wish::Leave) if is_meant => Some(Happening::Leave),
@@ -295,6 +312,9 @@ impl Simulation for Playing<'_> {
     fn predict(&mut self, number: u64, tick: &Tick, is_replay: bool) {
         let (table, began) = (&mut *self.table, Instant::now());
         let Some(shown) = &mut table.shown else { return };
+        let actors = likeliest_actors(tick);
+        let is_own_doing = !is_replay && table.connection.player.is_some_and(|own| actors == [own]);
+        let before = is_own_doing.then(|| shown.world().preferences());
         tick.seating.iter().for_each(|&(player, is_taken)| shown.seat(player, is_taken));
         for step in cued(table.cues.as_ref().and_then(|cues| cues.get(&number)), tick) {
             match step {
@@ -310,6 +330,14 @@ impl Simulation for Playing<'_> {
                 Some(_) => {}
                 None => break,
             }
+        }
+        // A setting changes from this machine's own value, once, and only by its own player's hand.
+        if let Some(before) = before {
+            let changed =
+                shown.world().preferences().into_iter().filter(|it| !it.is_progress() && !before.contains(it));
+            table.happenings.push(Happening::Preferred(changed.collect()));
+        } else if !actors.is_empty() {
+            shown.take_preferences(&table.preferences);
         }
         let outbox = shown.take_outbox();
         table

@@ -23,13 +23,25 @@ impl Session<'_> {
         applied
     }
 
-    /// The games have taken in the host's edit.
-    pub(super) fn take_shared_build(&mut self, build: Build) {
+    fn show_build(&mut self, build: Build) {
         self.assets = assets_of(self.driver, &build);
         self.fetching.take_in(&build.program);
         self.build = build;
+    }
+
+    /// The shared game has taken in the host's edit.
+    pub(super) fn take_shared_build(&mut self, build: Build) {
+        self.show_build(build);
         self.reloads += 1;
         note("took in the host's edit");
+    }
+
+    /// After an online game, with the edits that were saved here meanwhile.
+    pub(super) fn return_to_own_build(&mut self) {
+        if let Some(build) = self.driver.build().cloned() {
+            self.apply(&build);
+            self.show_build(build);
+        }
     }
 
     /// Takes the driver's newest version into the game, or shows why it cannot be.

@@ -145,7 +145,7 @@ impl Session<'_> {
         let invitation = Invitation { room: format!("{title:x}/{room}"), entry, terms, watches, takes_edits, seat: 1 };
         let peer = Peer::new(Box::new(move || lindwurm_transport::connect(&address)), invitation);
         let mut table = Table::new(self.build.clone(), content, Setup::default());
-        table.connection.room = room;
+        (table.connection.room, table.takes_edits) = (room, takes_edits);
         // What comes from the network is in no recording of this machine's own game.
         (self.history, self.keeping) = (None, super::Keeping::Nothing);
         self.online = Some(Online { status: peer.status(), peer, table, has_told_of_a_mismatch: false });
@@ -158,13 +158,16 @@ impl Session<'_> {
         if let Some(recording) = table.as_ref().and_then(Table::recording) {
             self.shared_recording = Some(recording.clone());
         }
+        if table.is_some() {
+            self.return_to_own_build();
+        }
         if !notice.is_empty() {
             note(&format!("warning: not online: {}", printable(&notice)));
         }
+        self.game.tell_connection(&Connection { notice, ..Connection::default() }, Some(Seats::default()));
         if table.is_some() && self.game.world().store.is_a(self.game.world().store.scene(), native!("OnlineMenu")) {
             self.load_local(native!("start"));
         }
-        self.game.tell_connection(&Connection { notice, ..Connection::default() }, Some(Seats::default()));
     }
 
     /// Loads the scene that a field of the Game names, in the machine's own game.
@@ -211,7 +214,9 @@ impl Session<'_> {
             Phase::Stalled => OnlineState::Stalled,
             Phase::Reconnecting => OnlineState::Reconnecting,
         };
-        (table.connection.state, table.connection.player, table.connection.leads) = (state, status.seat, status.leads);
+        // One who is on the way back still sees through its own camera.
+        let player = status.seat.or(table.connection.player.filter(|_| status.phase == Phase::Reconnecting));
+        (table.connection.state, table.connection.player, table.connection.leads) = (state, player, status.leads);
         self.game.tell_connection(&table.connection, Some(Seats::of(status.seats.iter().copied())));
         if let Some(shown) = &mut table.shown {
             shown.tell_connection(&table.connection, None);
@@ -293,11 +298,8 @@ impl Session<'_> {
             (Happening::Sound(request), _) => self.sounds.play(&self.game.world().store, &self.assets, &request),
             (Happening::HitStop(seconds), _) => self.hit_stop = self.hit_stop.max(seconds),
             (Happening::Preferred(preferences), Some(local)) => local.take_preferences(&preferences),
-            (Happening::Edited(build), Some(local)) => {
-                local.set_assets(build.simulated_assets());
-                local.apply(&build.program);
-                self.take_shared_build(build);
-            }
+            // This machine's own game, which can write its files, never runs another's code.
+            (Happening::Edited(build), _) => self.take_shared_build(build),
             (Happening::Quit, _) => self.wants_to_quit = true,
             (Happening::Leave, _) => self.go_offline(String::new()),
             _ => {}
@@ -308,7 +310,7 @@ impl Session<'_> {
     pub(super) fn share_edit(&mut self, build: &lindwurm_driver::Build) {
         if let Some(Online { peer, table, .. }) = &mut self.online
             && let Some((content, files)) = table.edit_to(self.driver, build)
-            && let Err(why) = peer.share_edit(content, files)
+            && let Err(why) = peer.share_edit(content, files.clone()).map(|()| table.own_edits.insert(files))
         {
             note(&format!("warning: the edit is not taken in: {why}"));
         }

@@ -208,6 +208,9 @@ impl InputState {
 
     /// Ends all that a player holds and tilts.
     pub(crate) fn let_go_of(&mut self, player: u8) {
+        if self.devices.listener.take_if(|listener| *listener == player).is_some() {
+            self.devices.listening = None;
+        }
         let is_theirs = |input: &Input| input.clone().player_mut().is_some_and(|whose| *whose == player);
         self.queue.retain(|input| !is_theirs(input));
         self.queue.extend(self.letting_go().into_iter().filter(is_theirs));
@@ -284,7 +287,19 @@ pub(crate) fn queue(world: &mut World, mut input: Input) {
             |&control: &Name| store.program().object(control).is_some_and(|it| it.sites[0].was.contains(*name));
         *name = controls.filter_map(|id| store.name(id)).find(had_it).unwrap_or(*name);
     }
-    world.state.input.queue.push_back(input);
+    if !world.is_shared() || is_plausible(world, &mut input) {
+        world.state.input.queue.push_back(input);
+    }
+}
+
+/// Whether another machine's input is for a control that there is, and is no part of a flood.
+fn is_plausible(world: &World, input: &mut Input) -> bool {
+    const MOST_FROM_A_PLAYER: usize = 256;
+    let Some(&mut name) = input.control_mut() else { return true };
+    let (store, whose) = (&world.store, input.player_mut().copied());
+    let is_theirs = |waiting: &&Input| matches!(waiting, Input::Hold { player, .. } | Input::Release { player, .. } if Some(*player) == whose);
+    store.global(name).is_some_and(|id| store.is_a(id, native!("Action")) || store.is_a(id, native!("Axis")))
+        && world.state.input.queue.iter().filter(is_theirs).count() < MOST_FROM_A_PLAYER
 }
 
 impl Run<'_> {
@@ -320,6 +335,10 @@ impl Run<'_> {
 
     fn click(&mut self, id: ObjectId) {
         if !self.world.store.is_live(id) || self.world.store.is_paused(id) || !self.world.is_open_to_the_giver(id) {
+            return;
+        }
+        // One machine knows what it has clicked on, but another's word is not taken for it.
+        if self.world.is_shared() && self.world.store.is_a(id, native!("View")) && !self.world.views().can_use(id) {
             return;
         }
         match self.script_method(id, native!("click")) {

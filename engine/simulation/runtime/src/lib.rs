@@ -45,7 +45,9 @@ pub use native::native_keys;
 pub use outbox::{Outbox, SoundAction, SoundRequest};
 pub use reload::Applied;
 pub use requests::{MOST_REQUESTS, Request};
-pub use save::{Capture, Format, Persisted, Preference, SaveError, SlotNews, content_hash, saved_content};
+pub use save::{
+    Capture, Format, Persisted, Preference, SaveError, SlotNews, content_hash, saved_content, unpacks_within,
+};
 pub use scenes::Transition;
 pub use table_loops::Looping;
 pub use timing::Timing;

@@ -36,6 +36,8 @@ pub struct Outbox {
     pub unused_settings: Vec<String>,
     /// The seconds for which a clock is to hold the next tick back.
     pub hit_stop: f32,
+    /// Online: the players whose input has called `quit()` or `leave_online()`.
+    pub leavers: Vec<u8>,
     printed_bytes: usize,
     lines_left_out: usize,
     sounds_left_out: usize,

@@ -22,7 +22,7 @@ use lindwurm_program::{ItemKind, Program};
 use lindwurm_vm::{Digester, ObjectId};
 use lindwurm_world::Serial;
 
-pub use self::envelope::{Format, SaveError};
+pub use self::envelope::{Format, SaveError, unpacks_within};
 pub use self::persisted::Persisted;
 pub use self::preferences::Preference;
 pub(crate) use self::restore::watch_language;

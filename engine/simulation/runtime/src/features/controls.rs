@@ -70,10 +70,10 @@ const NATIVES: &[Native] = &[
     native_fn!("Game.touch", |run, _, _this: ObjectId| -> bool { run.world.input().devices.uses_touch }),
     native_fn!("Game.listening", |run, _, _this: ObjectId| -> bool { run.world.input().devices.is_listening() }),
     native_fn!("Action.listen", |run, _, this: Existing, player: i64| {
-        run.world.state.input.devices.listening = Some(key_slot(&run.world.store, this, None, player)?);
+        listen(run.world, key_slot(&run.world.store, this, None, player)?);
     }),
     native_fn!("Axis.listen", |run, _, this: Existing, positive: bool, player: i64| {
-        run.world.state.input.devices.listening = Some(key_slot(&run.world.store, this, Some(positive), player)?);
+        listen(run.world, key_slot(&run.world.store, this, Some(positive), player)?);
     }),
     native_fn!("Action.is_listening", |run, _, this: Existing, player: i64| -> bool {
         run.world.input().devices.listening == Some(key_slot(&run.world.store, this, None, player)?)
@@ -133,6 +133,10 @@ fn of_player<T: Default>(mut states: impl Iterator<Item = (u8, T)>, player: i64)
     states.find(|&(whose, _)| i64::from(whose) == player).map_or_else(T::default, |(_, state)| state)
 }
 
+fn listen(world: &mut World, slot: KeySlot) {
+    (world.state.input.devices.listening, world.state.input.devices.listener) = (Some(slot), world.acting_player());
+}
+
 fn simulate(run: &mut Run, input: DeviceInput) -> Outcome {
     run.world.state.input.simulate(Input::Device(input))
 }
@@ -190,7 +194,13 @@ fn take_input(run: &mut Run, input: &Input) {
 
 /// Gives a key or button to the control that listens for one. Escape only ends the listening.
 fn rebind(run: &mut Run, word: Name, field: fn(KeySlot) -> Name) {
-    let Some(slot) = run.world.state.input.devices.listening.take() else { return };
+    let (giver, devices) = (run.world.acting_player(), &mut run.world.state.input.devices);
+    let Some(slot) =
+        devices.listening.take_if(|_| giver.is_none() || devices.listener.is_none() || devices.listener == giver)
+    else {
+        return;
+    };
+    devices.listener = None;
     let store = &mut run.world.store;
     if word != name!("escape")
         && let Some(control) = store.global(slot.control)

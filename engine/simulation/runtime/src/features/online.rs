@@ -106,6 +106,9 @@ fn wish(run: &mut Run, wish: Wish) -> Outcome {
     if !run.world.may_be_online() {
         return Err(Fault::new("the Game has no `online_players`"));
     }
+    if wish == Wish::Leave {
+        run.world.note_leaver();
+    }
     run.world.state.requests.push(Request::Online(wish))
 }
 
@@ -131,6 +134,12 @@ impl World {
     /// Online, whose input is being handled.
     pub(crate) fn acting_player(&self) -> Option<u8> {
         self.dispatch.giver.filter(|_| self.state.is_shared)
+    }
+
+    /// `quit()` or `leave_online()` has been called.
+    pub(crate) fn note_leaver(&mut self) {
+        let leaver = self.acting_player().filter(|player| !self.outbox.leavers.contains(player));
+        self.outbox.leavers.extend(leaver);
     }
 
     pub(crate) fn may_be_online(&self) -> bool {

@@ -160,7 +160,11 @@ fn take_input(run: &mut Run, input: &Input) {
         }
         ViewInput::Pointer { view, button, is_down } => {
             // A button that went down is heard to come up, whatever has become of its view.
-            let id = if *is_down { usable(view, native!("View")) } else { view.find(world) };
+            let id = if *is_down {
+                usable(view, native!("View"))
+            } else {
+                view.find(world).filter(|&id| world.is_open_to_the_giver(id))
+            };
             pointing::set_button(run, id.unwrap_or(ObjectId::NONE), *button, *is_down);
         }
         ViewInput::Link { view, target } => {
@@ -175,7 +179,9 @@ fn take_input(run: &mut Run, input: &Input) {
         }
         ViewInput::Drop(view) => {
             let id = view.as_ref().and_then(|view| view.find(world));
-            dragging::end(run, id.unwrap_or(ObjectId::NONE));
+            if id.into_iter().chain(world.views().drag_source()).all(|id| world.is_open_to_the_giver(id)) {
+                dragging::end(run, id.unwrap_or(ObjectId::NONE));
+            }
         }
         ViewInput::TextScale { percent } => {
             let scale = (f64::from(*percent) / 100.0).clamp(0.5, 3.0);

@@ -100,6 +100,9 @@ pub struct DeviceState {
     pub(crate) fetched: Option<i32>,
     pub(crate) gamepads: u16,
     pub(crate) listening: Option<KeySlot>,
+    /// Online: the player whose key is listened for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) listener: Option<u8>,
     #[serde(default)]
     pub(crate) height: Option<u16>,
     #[serde(default)]
@@ -114,8 +117,7 @@ impl DeviceState {
         self.wheel = 0;
     }
 
-    /// Whether the next key or button is to be given as a [`DeviceInput`], and to nothing else.
-    pub fn is_listening(&self) -> bool {
+    pub(crate) fn is_listening(&self) -> bool {
         self.listening.is_some()
     }
 
@@ -137,5 +139,13 @@ impl DeviceState {
     /// How much of the prepared scene's assets has been read, from 0 to 1.
     pub fn fetched(&self) -> f32 {
         self.fetched.map_or(1.0, |parts| parts as f32 / PARTS)
+    }
+}
+
+impl crate::World {
+    /// Whether this machine's next key or button is to be given as a [`DeviceInput`], and to nothing else.
+    pub fn listens_here(&self) -> bool {
+        let devices = &self.input().devices;
+        devices.is_listening() && devices.listener.is_none_or(|player| player == self.own_player())
     }
 }

@@ -49,7 +49,10 @@ pub(super) const NATIVES: &[Native] = &[
         const LONGEST: f32 = 2.0;
         run.world.outbox.hit_stop = run.world.outbox.hit_stop.max(seconds).min(LONGEST);
     }),
-    native_fn!("quit()", |run, _| run.world.state.requests.push(Request::Quit)?),
+    native_fn!("quit()", |run, _| {
+        run.world.note_leaver();
+        run.world.state.requests.push(Request::Quit)?
+    }),
     native_fn!("in_preview()", |run, _| -> bool { crate::preview::is_preview(&run.world.store) }),
     native_fn!("print(T)", |run, frame, value: Generic| {
         let line = run.machine.arguments(frame).shown(value, run.world)?;

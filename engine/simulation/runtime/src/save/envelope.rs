@@ -119,3 +119,11 @@ fn unpacked(body: &[u8]) -> Result<Vec<u8>, SaveError> {
         Err(error) => Err(SaveError::Damaged(error.to_string())),
     }
 }
+
+/// Whether what a packed [`Format`] has sealed unpacks to so many bytes at most. Finding out takes no memory.
+pub fn unpacks_within(sealed: &[u8], most: u64) -> bool {
+    let body = sealed.splitn(2, |&byte| byte == b'\n').nth(1).unwrap_or_default();
+    std::io::copy(&mut ZlibDecoder::new(body).take(most + 1), &mut std::io::sink())
+        .ok()
+        .is_none_or(|length| length <= most)
+}

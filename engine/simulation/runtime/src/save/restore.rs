@@ -40,7 +40,8 @@ fn display_settings(store: &Store, with_language: bool) -> Vec<DisplaySetting> {
 
 /// Gives a restored world what is the player's and not the save's. Says whether that changed anything.
 fn take_the_players_own(world: &mut World, present: &World, persisted: crate::Persisted) -> bool {
-    let has_chosen_a_language = present.store.has_changes(present.environment.language);
+    let has_chosen_a_language =
+        present.store.has_changes(present.environment.language) || is_shared_and_under_way(present);
     let all_of = |store: &Store| (settings::values(store), display_settings(store, has_chosen_a_language));
     let before = all_of(&world.store);
     settings::take_persisted(world, persisted);
@@ -54,6 +55,11 @@ fn take_the_players_own(world: &mut World, present: &World, persisted: crate::Pe
         }
     }
     before != all_of(store)
+}
+
+/// At tick 0 a save is the whole state, for a machine that joins. Later it is a slot, which one machine may have written.
+fn is_shared_and_under_way(world: &World) -> bool {
+    world.is_shared() && world.tick() > 0
 }
 
 impl Game {
@@ -80,6 +86,9 @@ impl Game {
         let mut persisted = present.persisted();
         settings::adopt_newly_persisted(&world.store, &unpersisted, &mut persisted, &mut outcome.lost);
         let settings_differ = take_the_players_own(world, &present, persisted);
+        if is_shared_and_under_way(&present) {
+            world.state.input = present.state.input;
+        }
         world.outbox = present.outbox;
         world.state.requests = present.state.requests;
         world.state.reported = present.state.reported;

@@ -77,12 +77,13 @@ impl World {
         }
     }
 
-    /// Whether a view is another player's, by its own `for_player` or `camera`.
+    /// Whether a view is another player's, by its `for_player` or `camera`, or the camera that it stands in.
     pub fn is_anothers(&self, view: ObjectId, sight: &OwnSight) -> bool {
         let columns = self.features.online.sight.view;
         sight.player.is_some_and(|player| {
             ![0, player.into()].contains(&self.store.get(view, columns.for_player))
                 || sight.hidden.contains(&self.store.get(view, columns.camera))
+                || self.store.ancestors(view).any(|above| sight.hidden.contains(&above))
         })
     }
 }
