@@ -59,6 +59,9 @@ fn every_native_field_is_read_by_the_engine() {
     let scripts = ["schema/classes", "schema/library"].map(|folder| sources(&in_repository(folder))).concat();
     let scripts: String =
         scripts.lines().filter(|line| !line.contains("doc=") && !line.trim().starts_with("//")).collect();
+    // It binds the same columns for two classes.
+    let clock =
+        std::fs::read_to_string(in_repository("engine/simulation/runtime/src/features/animation/clock.rs")).unwrap();
     let mentions =
         |text: &str, word: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|found| found == word);
     for class in program.items().into_iter().flat_map(|item| &item.classes) {
@@ -73,7 +76,7 @@ fn every_native_field_is_read_by_the_engine() {
         for field in class.fields.iter().filter(|field| field.storage == Storage::Column) {
             let is_read = bound.contains(&format!(" {}:", field.key))
                 || code.contains(&format!("native!(\"{}\")", field.key))
-                || code.contains(&format!("(program, class, \"{}\")", field.key))
+                || clock.contains(&format!("\"{}\"", field.key)) && class.key.bare().starts_with("Animat")
                 || mentions(&scripts, field.key.bare())
                 || feeds_programs && mentions(&shaders, field.key.bare());
             assert!(

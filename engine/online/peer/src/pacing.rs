@@ -2,7 +2,8 @@
 
 use crate::ledger::{Pace, Seat};
 
-const LONGEST_PREDICTION: f32 = 20.0;
+/// Enough for a message that is lost, and sent again, both on its way to the relay and on its way from there.
+const LONGEST_PREDICTION: f32 = 36.0;
 const LONGEST_DELAY: f32 = 30.0;
 /// Up to so much of the time that a message takes is hidden by delay, so that less needs correcting.
 const LONGEST_EASY_DELAY: f32 = 4.0;

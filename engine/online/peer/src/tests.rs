@@ -123,7 +123,7 @@ impl Room {
 #[test]
 fn three_keep_in_step_and_nearly_up_with_the_clock() {
     for seed in 0..8 {
-        let mut room = Room::new(seed, 20);
+        let mut room = Room::new(seed, 40);
         room.pass(1800);
         let ticks = room.agree();
         assert!(ticks > 1750 && room.machines[0].1.replayed > 0, "{ticks}");
