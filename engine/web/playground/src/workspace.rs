@@ -45,7 +45,7 @@ impl Workspace {
     pub fn test(&mut self, tell: &Function) -> Result<(), JsError> {
         let driver =
             Some(self.0.driver()).filter(|driver| !driver.has_errors()).ok_or_else(|| JsError::new(HAS_ERRORS))?;
-        let tell = |TestResult { name, failure }| {
+        let tell = |TestResult { name, failure, .. }| {
             let _ = tell.call2(&JsValue::NULL, &name.into(), &failure.map(|report| report.render(Style::Plain)).into());
         };
         lindwurm_studio::run_tests(driver, &lindwurm_studio::TestRun::default(), tell)
