@@ -51,15 +51,19 @@ pub(crate) enum Entry {
     Seat(u8, bool),
 }
 
+pub fn scene_called(program: &Program, wanted: &str) -> Result<Name, Stop> {
+    let is_scene =
+        |name: &Name| program.object(*name).is_some_and(|object| program.is_a(object.class.key, native!("Scene")));
+    Name::existing(wanted).filter(is_scene).ok_or_else(|| {
+        let scenes = program.items().into_iter().map(|item| item.name).filter(is_scene);
+        Stop::Machine(format!("there is no scene `{wanted}`; give {}", one_of(scenes)))
+    })
+}
+
 impl Recording {
     pub(crate) fn new(program: &Program, scene: Option<&str>, seed: u64, persisted: Persisted) -> Result<Self, Stop> {
-        let is_scene =
-            |name: &Name| program.object(*name).is_some_and(|object| program.is_a(object.class.key, native!("Scene")));
         let scene = match scene {
-            Some(wanted) => Some(Name::existing(wanted).filter(is_scene).ok_or_else(|| {
-                let scenes = program.items().into_iter().map(|item| item.name).filter(is_scene);
-                Stop::Machine(format!("there is no scene `{wanted}`; give {}", one_of(scenes)))
-            })?),
+            Some(wanted) => Some(scene_called(program, wanted)?),
             None => program.game.and_then(|game| program.object(game)?.value(native!("start")).as_global()),
         };
         Ok(Self { seed, scene, persisted, ..Self::default() })

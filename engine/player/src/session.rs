@@ -1,5 +1,6 @@
 //! One game being played, however it is shown.
 
+pub(crate) mod bookmark;
 mod code;
 mod edits;
 mod fetching;
@@ -74,6 +75,8 @@ pub struct Session<'d> {
     pub failures: Vec<Report>,
     /// Run-time errors are gathered and not shown.
     pub quiet: bool,
+    /// What scripts print, and warnings of the game's limits, are dropped.
+    pub hides_prints: bool,
     /// The file whose names the code of a Test sees.
     pub code_file: Option<Name>,
     pub wants_to_quit: bool,
@@ -175,6 +178,7 @@ impl<'d> Session<'d> {
             errors: Vec::new(),
             failures: Vec::new(),
             quiet: false,
+            hides_prints: false,
             code_file: None,
             wants_to_quit: false,
             hit_stop: 0.0,
@@ -374,13 +378,13 @@ impl<'d> Session<'d> {
         for what in &outbox.unused_settings {
             note(&format!("warning: a stored setting is kept, and not used: {what}"));
         }
-        for line in &outbox.printed {
+        for line in outbox.printed.iter().filter(|_| !self.hides_prints) {
             note(line);
         }
         for request in &outbox.sounds {
             self.sounds.play(&self.game.world().store, &self.assets, request);
         }
-        for warning in outbox.warnings() {
+        for warning in outbox.warnings().into_iter().filter(|_| !self.hides_prints) {
             note(&format!("warning: {warning}"));
         }
         tell_of_limits();

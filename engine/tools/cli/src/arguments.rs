@@ -9,7 +9,12 @@ use lindwurm_player::{Project, Stop};
 #[command(name = "lindwurm", version)]
 pub(crate) enum Command {
     /// Write a small playable game, with Tests
-    New { dir: PathBuf },
+    New {
+        dir: PathBuf,
+        /// The kind of game to begin from
+        #[arg(long, default_value = "3d")]
+        template: Template,
+    },
     /// Compile and validate everything
     Check(Check),
     /// Play, and take in edits as they are saved
@@ -42,6 +47,23 @@ pub(crate) enum Command {
         loss: u8,
         #[command(flatten)]
         graphics: lindwurm_player::Graphics,
+    },
+    /// Play by itself, and write what goes wrong as Tests
+    Explore {
+        #[command(flatten)]
+        content: Content,
+        /// Begin in this scene
+        #[arg(long, value_name = "NAME")]
+        scene: Option<String>,
+        /// Seeds the game's random numbers, and the choice of moves
+        #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u64).range(..1 << 53))]
+        seed: u64,
+        /// How many ticks to play in all
+        #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = clap::value_parser!(u64).range(..1 << 40))]
+        ticks: u64,
+        /// Stop as soon as this holds
+        #[arg(long, value_name = "CONDITION")]
+        reach: Option<String>,
     },
     /// Pass the messages of online games between their players
     Relay {
@@ -214,4 +236,18 @@ mod tests {
     fn the_arguments_are_consistent() {
         Command::command().debug_assert();
     }
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Template {
+    /// A meadow with gems to gather
+    #[value(name = "3d")]
+    ThreeD,
+    /// A platformer
+    #[value(name = "2d")]
+    TwoD,
+    /// A card game against the computer
+    Cards,
+    /// A ball game for two, at one machine or online
+    Online,
 }

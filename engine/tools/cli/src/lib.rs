@@ -6,6 +6,7 @@ mod arguments;
 mod check;
 mod debug;
 mod explain;
+mod explore;
 mod export;
 mod inspect;
 mod markup;
@@ -32,20 +33,25 @@ use lindwurm_studio::TestRun;
 
 use crate::arguments::{Command, Format, Graph};
 
+pub use crate::arguments::Template;
+
 /// The files that `new` writes.
-pub type Starter<'a> = [(&'a Path, &'a [u8])];
+pub(crate) type Starter<'a> = [(&'a Path, &'a [u8])];
 
 /// With a game behind it, this program is that game's player and nothing else.
-pub fn main(starter: &Starter) -> ExitCode {
+pub fn main(files_of: fn(Template) -> Vec<(&'static Path, &'static [u8])>) -> ExitCode {
     match lindwurm_desktop::own_game() {
         Some(game) => lindwurm_desktop::play_export(&game),
-        None => lindwurm_desktop::main(|| lindwurm_desktop::parse().map_or(Ok(()), |command| obey(command, starter))),
+        None => lindwurm_desktop::main(|| lindwurm_desktop::parse().map_or(Ok(()), |command| obey(command, files_of))),
     }
 }
 
-fn obey(command: Command, starter: &Starter) -> Result<(), Stop> {
+fn obey(command: Command, files_of: fn(Template) -> Vec<(&'static Path, &'static [u8])>) -> Result<(), Stop> {
     match command {
-        Command::New { dir } => project::new(&dir, starter),
+        Command::New { dir, template } => project::new(&dir, &files_of(template)),
+        Command::Explore { content, scene, seed, ticks, reach } => {
+            explore::explore(&content.project()?, &lindwurm_studio::Exploration { scene, seed, ticks, reach })
+        }
         Command::Check(options) => check::check(&options),
         Command::Run { content, run: flags } => run(&flags.project(content.project()?), flags),
         Command::Pack { ship, for_game } => ship::pack(&ship, for_game.as_deref()),

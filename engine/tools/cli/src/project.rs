@@ -11,8 +11,8 @@ use lindwurm_vfs::MAX_TEXT_BYTES;
 
 use crate::Starter;
 
-/// In the starter's markup. Each new game gets another.
-const STARTERS_SAVE_NAME: &str = "save_name gem-meadow";
+/// A line of each template's markup begins so. Each new game gets another.
+const SAVE_NAME: &str = "save_name ";
 
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Stop> {
     lindwurm_vfs::write_atomically(path, bytes)
@@ -58,7 +58,14 @@ pub(crate) fn new(folder: &Path, starter: &Starter) -> Result<(), Stop> {
     let name = dunce::canonicalize(folder).ok().and_then(|real| Some(real.file_name()?.to_string_lossy().into_owned()));
     let save_name = lindwurm_syntax::spell_kdl(&Identity::fresh_save_name(&name.unwrap_or_default()));
     for (file, bytes) in starter {
-        let text = String::from_utf8_lossy(bytes).replacen(STARTERS_SAVE_NAME, &format!("save_name {save_name}"), 1);
+        let text = String::from_utf8_lossy(bytes);
+        let own = text
+            .lines()
+            .filter_map(|line| line.split("//").next())
+            .map(str::trim)
+            .find(|line| line.starts_with(SAVE_NAME));
+        let text =
+            own.map_or_else(|| text.to_string(), |line| text.replacen(line, &format!("{SAVE_NAME}{save_name}"), 1));
         write(&folder.join(file), text.as_bytes())?;
     }
     note(&format!("made a game in `{shown}`; play it with `lindwurm run` there, and edit its files while it runs"));

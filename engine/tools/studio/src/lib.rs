@@ -3,12 +3,14 @@
 //! This crate's Rust API is internal to Lindwurm.
 
 mod checkpoints;
+mod explore;
 mod inspector;
 mod live_edits;
 mod testing;
 
 use lindwurm_player::{Project, Tools};
 
+pub use self::explore::{Event, Exploration, Explored, Finding, explore};
 pub use self::live_edits::{Removals, watch};
 pub use self::testing::{TestResult, TestRun, run_tests};
 
