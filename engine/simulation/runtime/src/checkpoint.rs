@@ -49,7 +49,20 @@ fn deep_copy(world: &World, copier: &mut DeepCopier) -> World {
 impl Game {
     /// Goes on from where another game is.
     pub fn copy(&mut self, other: &World) {
-        self.replace_world(deep_copy(other, &mut DeepCopier::new(Account::Scripts)));
+        let (world, mut copier) = (&mut self.world, DeepCopier::new(Account::Scripts));
+        if !world.store.could_become(&other.store) {
+            self.replace_world(deep_copy(other, &mut copier));
+            return;
+        }
+        // Online this happens in most frames, so the linked and compiled code is kept, and so is the memory.
+        world.store.copy_from(&other.store, &mut copier);
+        (world.features, world.state, world.outbox) =
+            (other.features.clone(), other.state.clone(), crate::Outbox::default());
+        world.state.tasks.detach(&mut copier);
+        world.environment =
+            crate::world::Environment { looping: world.environment.looping, ..other.environment.clone() };
+        let crate::world::Caches { binding_plan, table_loops, .. } = std::mem::take(&mut world.caches);
+        (world.caches.binding_plan, world.caches.table_loops) = (binding_plan, table_loops);
     }
 
     pub fn resume(&mut self, checkpoint: &Checkpoint) {

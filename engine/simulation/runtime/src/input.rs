@@ -333,7 +333,7 @@ impl Run<'_> {
         }
     }
 
-    fn click(&mut self, id: ObjectId) {
+    pub(crate) fn click(&mut self, id: ObjectId) {
         if !self.world.store.is_live(id) || self.world.store.is_paused(id) || !self.world.is_open_to_the_giver(id) {
             return;
         }

@@ -1,7 +1,7 @@
 use smallvec::SmallVec;
 
 /// Some of a table's columns, by number. The first 64 need no allocation.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct ColumnSet(SmallVec<[u64; 1]>);
 
 impl ColumnSet {

@@ -20,6 +20,7 @@ pub struct SavedLinks {
 impl Store {
     /// Gives the one before. Tables keep their layouts until [`Self::renew_layout`].
     pub fn replace_program(&mut self, program: Program) -> Program {
+        self.edition = std::rc::Rc::default();
         std::mem::replace(&mut self.program, program)
     }
 

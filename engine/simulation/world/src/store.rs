@@ -26,7 +26,7 @@ pub enum Life {
 }
 
 /// What every tick and frame reads of an object. Two of them fit a cache line.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Object {
     pub id: ObjectId,
     pub parent: ObjectId,
@@ -51,7 +51,7 @@ impl Object {
 }
 
 /// What is seldom read of an object.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Links {
     pub encloser: ObjectId,
     pub parts: Box<[ObjectId]>,
@@ -62,6 +62,23 @@ pub(crate) struct Links {
     pub next_sibling: u32,
     pub previous_sibling: u32,
     pub is_unlinked: bool,
+}
+
+impl Clone for Links {
+    fn clone(&self) -> Self {
+        Self { parts: self.parts.clone(), given: self.given.clone(), ..*self }
+    }
+
+    fn clone_from(&mut self, other: &Self) {
+        let (mut parts, mut given) = (std::mem::take(&mut self.parts), std::mem::take(&mut self.given));
+        if parts != other.parts {
+            parts.clone_from(&other.parts);
+        }
+        if given != other.given {
+            given.clone_from(&other.given);
+        }
+        *self = Self { parts, given, ..*other };
+    }
 }
 
 /// A set of tables that is looked for often.
@@ -99,6 +116,8 @@ pub struct Store {
     pub(crate) pauses: Pauses,
     selections: RefCell<FxHashMap<Selection, Rc<[TableId]>>>,
     table_generation: u64,
+    /// Copies share it for as long as none has taken in another program.
+    pub(crate) edition: Rc<()>,
 }
 
 impl Store {
@@ -122,18 +141,80 @@ impl Store {
             pauses: Pauses::default(),
             selections: RefCell::default(),
             table_generation: 0,
+            edition: Rc::default(),
         }
     }
 
     /// A copy that shares no string, list or map with this one.
     pub fn deep_copy(&self, copier: &mut DeepCopier) -> Self {
         let mut copy = self.clone();
-        for column in copy.tables.iter_mut().flat_map(|table| &mut table.columns) {
+        copy.detach_values(copier);
+        copy
+    }
+
+    fn detach_values(&mut self, copier: &mut DeepCopier) {
+        for column in self.tables.iter_mut().flat_map(|table| &mut table.columns) {
             for value in &mut column.refs {
                 copier.detach(value);
             }
         }
-        copy
+    }
+
+    /// As [`Self::deep_copy`], into the memory that this one has.
+    pub fn copy_from(&mut self, other: &Self, copier: &mut DeepCopier) {
+        let Self {
+            program,
+            rules,
+            entity,
+            objects,
+            links,
+            free_slots,
+            tables,
+            table_of_class,
+            free_tables,
+            globals,
+            game,
+            scene,
+            next_serial,
+            dying,
+            changes,
+            pauses,
+            selections,
+            table_generation,
+            edition,
+        } = other;
+        if !Rc::ptr_eq(&self.edition, edition) {
+            (self.program, self.edition) = (program.clone(), edition.clone());
+        }
+        (self.rules, self.entity, self.game, self.scene) = (rules.clone(), *entity, *game, *scene);
+        (self.next_serial, self.table_generation) = (*next_serial, *table_generation);
+        self.objects.clone_from(objects);
+        self.links.clone_from(links);
+        self.free_slots.clone_from(free_slots);
+        self.tables.truncate(tables.len());
+        self.tables.iter_mut().zip(tables).for_each(|(own, theirs)| own.copy_from(theirs));
+        self.tables.extend_from_slice(&tables[self.tables.len()..]);
+        self.table_of_class.clone_from(table_of_class);
+        self.free_tables.clone_from(free_tables);
+        self.globals.clone_from(globals);
+        self.dying.clone_from(dying);
+        self.changes.clone_from(changes);
+        self.pauses.clone_from(pauses);
+        self.selections.clone_from(selections);
+        self.detach_values(copier);
+    }
+
+    /// Whether another differs only as this one could come to by play, so that code that is linked to this fits that.
+    pub fn could_become(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.edition, &other.edition)
+            && self.globals == other.globals
+            && self.free_tables == other.free_tables
+            && self.tables.len() <= other.tables.len()
+            && self
+                .tables
+                .iter()
+                .zip(&other.tables)
+                .all(|(own, theirs)| own.layout.class.key == theirs.layout.class.key)
     }
 
     /// About how much memory it takes, beside its strings, lists and maps.

@@ -44,6 +44,21 @@ impl<T: Plain> Values<'_, T> {
 }
 
 impl Table {
+    /// As a clone, but into the memory that it has.
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        let (mut columns, mut ids) = (std::mem::take(&mut self.columns), std::mem::take(&mut self.ids));
+        columns.resize_with(other.columns.len(), Flat::default);
+        for (own, theirs) in columns.iter_mut().zip(&other.columns) {
+            own.len = theirs.len;
+            own.words.clone_from(&theirs.words);
+            own.refs.clone_from(&theirs.refs);
+        }
+        ids.clone_from(&other.ids);
+        let (layout, closing, first_live, given) =
+            (other.layout.clone(), other.closing.clone(), other.first_live.clone(), other.given.clone());
+        *self = Self { layout, columns, ids, closing, first_live, given, ..*other };
+    }
+
     #[inline]
     pub fn layout(&self) -> &Rc<Layout> {
         &self.layout

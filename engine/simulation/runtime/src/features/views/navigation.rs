@@ -135,6 +135,11 @@ pub(super) fn navigate(run: &mut Run, key: MenuKey, player: u8) {
             }
         }
     }
+    if let Some(id) = focused.filter(|&id| {
+        key == MenuKey::Accept && run.world.store.is_live(id) && crate::input::answers_clicks(run.world, id)
+    }) {
+        return run.click(id);
+    }
     let tree = run.world.views();
     if key == MenuKey::Back {
         match tree.dismissed_by(player) {
