@@ -39,6 +39,10 @@ lint() {
     shellcheck --external-sources x .ci/run .ci/no-compiler
     from_conda lint actionlint
     "$tools/lint/bin/actionlint" .github/workflows/*.yml
+    from_conda python-lint ruff=0.16 mypy=2.3
+    "$tools/python-lint/bin/ruff" format --no-cache --check --line-length 120 content tests
+    "$tools/python-lint/bin/ruff" check --no-cache content tests
+    "$tools/python-lint/bin/mypy" --cache-dir "$target/mypy" --ignore-missing-imports --disallow-untyped-defs content/*/art/*.py
     need_node_modules engine/web
     npm run --prefix engine/web --silent check
     need_node_modules engine/tools/lsp/editors/vscode

@@ -285,3 +285,12 @@ fn a_setting_changes_from_each_players_own_value_and_one_who_leaves_is_back_at_t
     assert_eq!(guest.eval("game.scene == title and loud.player_volume == 0.5"), true);
     host.await_true("game.online_seats == [1] and loud.player_volume == 0.75");
 }
+
+#[test]
+fn a_tests_code_waits_for_the_scene_that_it_was_written_for() {
+    let game = r#"Game { start a; online_players 2 }
+        Scene a { Button go { on click "load(b)" } }
+        Scene b { field n int; Entity e }
+        Test t { click go; until "game.scene == b"; step 2; do "n = 1"; step 30 }"#;
+    assert!(Project::with(&[("game.kdl", game)]).succeed(&["test", "--online"]).contains("1 passed"));
+}

@@ -23,14 +23,19 @@ TYPING = [
 def world(blocks):
     files = {
         "crate.kdl": "class Crate extends=Entity {\n    field spin float default=10 min=0\n    Model { mesh cube }\n"
-                     '    on tick "rotate(vec3(0, 1, 0), spin * dt)"\n}\n',
+        '    on tick "rotate(vec3(0, 1, 0), spin * dt)"\n}\n',
         "game.kdl": "Game { start world }\nScene world {\n    Camera { position 0 0 150 }\n"
-                    + "".join(f"    Block{block} block{block}\n" for block in range(blocks)) + "}\n",
+        + "".join(f"    Block{block} block{block}\n" for block in range(blocks))
+        + "}\n",
     }
     for block in range(blocks):
-        crates = "".join(f"    Crate crate{n} {{\n        position {n}.25 {block}.5 -7.75\n        spin {n}.5\n    }}\n"
-                         for n in range(CRATES_A_FILE))
-        files[f"blocks/{block}.kdl"] = f"class Block{block} extends=Entity {{\n{crates}    Crate probe {{ spin 1000 }}\n}}\n"
+        crates = "".join(
+            f"    Crate crate{n} {{\n        position {n}.25 {block}.5 -7.75\n        spin {n}.5\n    }}\n"
+            for n in range(CRATES_A_FILE)
+        )
+        files[f"blocks/{block}.kdl"] = (
+            f"class Block{block} extends=Entity {{\n{crates}    Crate probe {{ spin 1000 }}\n}}\n"
+        )
     return files
 
 
@@ -59,13 +64,18 @@ class Editor:
         """Returns once the diagnostics of the new text have come."""
         self.count += 1
         where = {"start": {"line": line, "character": start}, "end": {"line": line, "character": end}}
-        self.send(method="textDocument/didChange", params={"textDocument": {"uri": uri, "version": self.count},
-                                                           "contentChanges": [{"range": where, "text": text}]})
+        self.send(
+            method="textDocument/didChange",
+            params={
+                "textDocument": {"uri": uri, "version": self.count},
+                "contentChanges": [{"range": where, "text": text}],
+            },
+        )
         self.until(lambda message: message.get("params", {}).get("version") == self.count)
 
     def type(self, name, text, anchor, letters):
         """The mean milliseconds of a keystroke's diagnostics, and of completion after it."""
-        uri, before = (self.root / name).as_uri(), text[:text.index(anchor) + len(anchor)]
+        uri, before = (self.root / name).as_uri(), text[: text.index(anchor) + len(anchor)]
         self.send(method="textDocument/didOpen", params={"textDocument": {"uri": uri, "version": 0, "text": text}})
         line, column = before.count("\n"), len(before.rsplit("\n", 1)[-1])
         diagnostics = completion = 0
@@ -74,15 +84,19 @@ class Editor:
             began = time.perf_counter()
             self.replace(uri, line, at, at, letter)
             checked = time.perf_counter()
-            self.request("textDocument/completion", textDocument={"uri": uri}, position={"line": line, "character": at + 1})
+            self.request(
+                "textDocument/completion", textDocument={"uri": uri}, position={"line": line, "character": at + 1}
+            )
             diagnostics, completion = diagnostics + checked - began, completion + time.perf_counter() - checked
         self.replace(uri, line, column, column + len(letters), "")
         return diagnostics * 1000 / len(letters), completion * 1000 / len(letters)
 
 
 def measure(binary, blocks):
-    with tempfile.TemporaryDirectory() as folder, \
-            subprocess.Popen([binary, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen([binary, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server,
+    ):
         root, files, figures = Path(folder), world(blocks), {}
         (root / "blocks").mkdir()
         for name, text in files.items():

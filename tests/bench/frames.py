@@ -13,7 +13,8 @@ def field_of_cubes(cubes, moves, has_shadow):
     """Lit cubes on a floor, all in view. The low pipeline is the like setting: one shadow map of 1,024, no smoothing."""
     side = math.ceil(math.sqrt(cubes))
     turn = 'on tick "rotate(vec3(0, 1, 0), 30 * dt)"' if moves else ""
-    return {"game.kdl": f"""Game {{ start plain }}
+    return {
+        "game.kdl": f"""Game {{ start plain }}
 Material clay {{ diffuse_color 0.8 0.6 0.4 }}
 class Cube extends=Entity {{ Model {{ material clay }}; {turn} }}
 Scene plain {{
@@ -21,15 +22,18 @@ Scene plain {{
     DirectionalLight {{ shadows #{str(has_shadow).lower()}; shadow_distance {side * 4} }}
     Entity {{ position 0 -1 0; scale {side * 2} 1 {side * 2}; Model {{ material clay }} }}
     on start "for n in 0..{cubes} {{ spawn(Cube, position: vec3(n % {side} * 2 - {side}, 0, n div {side} * 2 - {side})) }}"
-}}"""}
+}}"""
+    }
 
 
 def lindwurm(files):
     """Median milliseconds of CPU time for a tick with its frame, and of the clock until the picture is there."""
     with project(files) as folder, playing(folder, "--headless", "--size", "1280x720", "--quality", "low") as ask:
+
         def frame():
             before, tick, drawn = cpu_time(ask.process), ask("time 1")["ms"][0], ask("frame")
             return cpu_time(ask.process) - before, tick + drawn["total_ms"]
+
         return [statistics.median(times) for times in zip(*[frame() for _ in range(20)][7:])]
 
 
@@ -86,7 +90,9 @@ def godot(screen, cubes, size):
     with project({"project.godot": GODOT_SETTINGS, "main.gd": GODOT_SCENE}) as folder:
         command = ["godot3", "--audio-driver", "Dummy", "--resolution", size, "-s", "main.gd"]
         began, env = time.perf_counter(), {**os.environ, "DISPLAY": screen, "CUBES": str(cubes)}
-        with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as game:
+        with subprocess.Popen(
+            command, cwd=folder, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        ) as game:
             lines = [(line.split(), (time.perf_counter() - began) * 1000) for line in game.stderr]
     first = next(at for words, at in lines if words == ["FIRST"])
     return first, next(float(words[1]) for words, _ in lines if words[:1] == ["MEAN"])
@@ -101,7 +107,10 @@ def first_frame(screen):
 
 
 for motion in ("still", "moving"):
-    ours, theirs = lindwurm(field_of_cubes(100_000, motion == "moving", False))[0], bevy("frame", 100_000, motion, "plain")[0]
+    ours, theirs = (
+        lindwurm(field_of_cubes(100_000, motion == "moving", False))[0],
+        bevy("frame", 100_000, motion, "plain")[0],
+    )
     show(f"prepare.{motion}.lindwurm_ms", ours)
     show(f"prepare.{motion}.bevy_ms", theirs)
     show(f"prepare.{motion}.times_faster_than_bevy", theirs / ours)

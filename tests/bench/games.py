@@ -4,7 +4,14 @@ import statistics
 
 from peers import REPOSITORY, playing, show
 
-SCENES = {"starter": "meadow", "elemental": "isle", "airplane": "race", "chess": "playing", "platformer": "meadow", "towers": "battle"}
+SCENES = {
+    "starter": "meadow",
+    "elemental": "isle",
+    "airplane": "race",
+    "chess": "playing",
+    "platformer": "meadow",
+    "towers": "battle",
+}
 
 for game, scene in SCENES.items():
     with playing(REPOSITORY / "content" / game, "--headless", "--quality", "low", "--scene", scene) as ask:

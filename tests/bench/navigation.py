@@ -55,6 +55,7 @@ func _init():
 """
 
 with project({"game.kdl": GAME}) as folder, playing(folder, "--headless") as ask:
+
     def timed(line):
         began = time.perf_counter()
         ask(line)
@@ -71,7 +72,9 @@ with project({"game.kdl": GAME}) as folder, playing(folder, "--headless") as ask
 
 if is_there("godot3-server"):
     with project({"project.godot": "config_version=4", "main.gd": GODOT}) as folder:
-        done = subprocess.run(["godot3-server", "-s", "main.gd"], cwd=folder, capture_output=True, text=True, timeout=300)
+        done = subprocess.run(
+            ["godot3-server", "-s", "main.gd"], cwd=folder, capture_output=True, text=True, check=False, timeout=300
+        )
     for name, *figure in map(str.split, filter(str.strip, done.stdout.splitlines())):
         if name in ("bake", "paths"):
             show(f"navigation.godot_{name}_ms", float(figure[0]))

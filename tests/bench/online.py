@@ -28,8 +28,10 @@ def an_hour_of_four_players():
     chance, steps = random.Random(1), []
     for _ in range(60 * 60 * 60 // 6):
         for player in chance.sample(range(1, 5), 3):
-            deed = chance.choice([f"tilt {axis} {chance.uniform(-1, 1):.2f}" for axis in ("across", "along")] * 2
-                                 + ["hold attack", "release attack", "press jump", "press power"])
+            deed = chance.choice(
+                [f"tilt {axis} {chance.uniform(-1, 1):.2f}" for axis in ("across", "along")] * 2
+                + ["hold attack", "release attack", "press jump", "press power"]
+            )
             steps.append(f"{deed} player={player}")
         steps.append("step 6")
     setup = 'scene isle\ndo "game.fighters = 4; game.goal = 99999; load(isle)"\nstep 2\ndo "for n in 1..5 { hand_over(n, true) }"\n'
@@ -37,7 +39,9 @@ def an_hour_of_four_players():
 
 
 def rehearsed(folder, *flags):
-    done = subprocess.run([BINARY, "test", folder, "--online", "--filter", "long", *flags], capture_output=True, text=True)
+    done = subprocess.run(
+        [BINARY, "test", folder, "--online", "--filter", "long", *flags], capture_output=True, text=True, check=False
+    )
     found = re.search(r"long \(online: ([\d.]+) kB/s sent, ([\d.]+) received; 8 ticks again cost ([\d.]+)", done.stdout)
     if done.returncode or not found:
         sys.exit(done.stdout + done.stderr[:2000])
@@ -47,8 +51,10 @@ def rehearsed(folder, *flags):
 def client(port, room):
     link = socket.create_connection(("127.0.0.1", port))
     link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    link.sendall(b"GET / HTTP/1.1\r\nHost: x\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
-                 b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n")
+    link.sendall(
+        b"GET / HTTP/1.1\r\nHost: x\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+        b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
+    )
     link.recv(4096)
     link.sendall(frame(bytes([0, 1, len(room)]) + room + bytes([2])))
     return link
@@ -85,14 +91,20 @@ def load_a_relay():
                 time.sleep(max(0, began + tick / 60 - time.perf_counter()))
                 for link in links:
                     link.send(said)
-                received += drain(links[tick % 10::10])
+                received += drain(links[tick % 10 :: 10])
             took, used = time.perf_counter() - began, cpu() - before
             time.sleep(0.5)
             # A message comes back with two bytes of frame, its kind, its sender and its length.
-            show("online.relay_delivered_percent", 100 * (received + drain(links)) / (17 * 60 * SECONDS * len(links) * PLAYERS))
+            show(
+                "online.relay_delivered_percent",
+                100 * (received + drain(links)) / (17 * 60 * SECONDS * len(links) * PLAYERS),
+            )
             show("online.relay_messages_a_second_from_each", 60 * SECONDS / took)
             show("online.relay_percent_of_a_core", 100 * used / took)
-            show("online.relay_mb", int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{relay.pid}/status").read_text())[1]) / 1024)
+            show(
+                "online.relay_mb",
+                int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{relay.pid}/status").read_text())[1]) / 1024,
+            )
         finally:
             relay.kill()
 
@@ -101,6 +113,8 @@ load_a_relay()
 with project({"game.kdl": STILL}) as folder:
     show("online.still_world_8_ticks_again_in_ticks", list(rehearsed(folder))[2])
 with project({"long.kdl": an_hour_of_four_players()}) as mod:
-    for name, value in zip(("sent_kb_a_second", "received_kb_a_second", "8_ticks_again_in_ticks"),
-                           rehearsed(REPOSITORY / "content/elemental", "--mod", mod)):
+    for name, value in zip(
+        ("sent_kb_a_second", "received_kb_a_second", "8_ticks_again_in_ticks"),
+        rehearsed(REPOSITORY / "content/elemental", "--mod", mod),
+    ):
         show(f"online.elemental_{name}", value)

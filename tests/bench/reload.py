@@ -16,14 +16,18 @@ EDITS = 21
 
 def write_world(root, blocks):
     (root / "crate.kdl").write_text(
-        'class Crate extends=Entity {\n    field spin float\n    field weight int default=0\n    Model { mesh cube }\n'
-        '    on tick "rotate(vec3(0, 1, 0), spin * dt)"\n    script "fn answer() -> int { return 0 }"\n}\n')
+        "class Crate extends=Entity {\n    field spin float\n    field weight int default=0\n    Model { mesh cube }\n"
+        '    on tick "rotate(vec3(0, 1, 0), spin * dt)"\n    script "fn answer() -> int { return 0 }"\n}\n'
+    )
     parts = "".join(f"    Block{block} block{block}\n" for block in range(blocks))
     (root / "game.kdl").write_text(f"Game {{ start world }}\nScene world {{\n{parts}}}\n")
     for block in range(blocks):
-        crates = "".join(f"    Crate crate{n} {{ position {n} {block} 0.5; spin {n}.5 }}\n" for n in range(CRATES_A_FILE))
+        crates = "".join(
+            f"    Crate crate{n} {{ position {n} {block} 0.5; spin {n}.5 }}\n" for n in range(CRATES_A_FILE)
+        )
         (root / f"block{block}.kdl").write_text(
-            f"class Block{block} extends=Entity {{\n{crates}    Crate probe {{ spin 0 }}\n}}\n")
+            f"class Block{block} extends=Entity {{\n{crates}    Crate probe {{ spin 0 }}\n}}\n"
+        )
 
 
 def ask(game, line):
@@ -53,12 +57,18 @@ def measure(binary, blocks):
         root = Path(folder)
         write_world(root, blocks)
         command = [binary, "run", root, "--headless", "--console"]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as game:
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        ) as game:
             ask(game, "step 1")
             return {
                 "one object's value": median_delay(game, root / "block7.kdl", "probe { spin %d }", "block7.probe.spin"),
-                "the shared class's code": median_delay(game, root / "crate.kdl", "return %d ", "block7.probe.answer()"),
-                "the shared class's default": median_delay(game, root / "crate.kdl", "default=%d\n", "block7.probe.weight"),
+                "the shared class's code": median_delay(
+                    game, root / "crate.kdl", "return %d ", "block7.probe.answer()"
+                ),
+                "the shared class's default": median_delay(
+                    game, root / "crate.kdl", "default=%d\n", "block7.probe.weight"
+                ),
             }
 
 
@@ -70,11 +80,15 @@ def measure_one_file(binary):
         path.write_text(f"Game {{ start world }}\nScene world {{\n{''.join(lines)}}}\n")
         cold = timed([binary, "check", folder], 5)[0]
         command = [binary, "run", folder, "--headless", "--console"]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as game:
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        ) as game:
             ask(game, "step 1")
             value = median_delay(game, path, "position 0 %d 7", "probe.position.y")
             added = median_delay(game, path, "// %d added", "count(Entity) - 10000", "Entity new{} {{ Model }}\n    ")
-            print(f"10,000 entities in one file: a cold check {cold:.0f} ms, a value {value:.1f} ms, a new entity {added:.1f} ms")
+            print(
+                f"10,000 entities in one file: a cold check {cold:.0f} ms, a value {value:.1f} ms, a new entity {added:.1f} ms"
+            )
 
 
 measure_one_file(sys.argv[1])

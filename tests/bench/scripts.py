@@ -7,7 +7,14 @@ import sys
 from peers import BENCH, BINARY, is_there, project, show, timed
 
 CLASSIC = {"calls": 9227465, "floats": 13707303, "lists": 664579, "structs": 49084, "maps": 5402}
-GAMES = {"grids": 1046, "searches": 414049630, "methods": 485100, "sorting": 526026, "strings": 90104, "vectors": 348000}
+GAMES = {
+    "grids": 1046,
+    "searches": 414049630,
+    "methods": 485100,
+    "sorting": 526026,
+    "strings": 90104,
+    "vectors": 348000,
+}
 FOLDER = BENCH / "workloads"
 
 
@@ -43,11 +50,18 @@ def compare(title, answers, runners, scratch):
 
 with project({"workloads.gd": (FOLDER / "workloads.gd").read_text()}) as folder:
     own = {"lindwurm": lindwurm, "interpreter": lindwurm}
-    subprocess.run(["rustc", "--edition=2024", "-Copt-level=3", FOLDER / "workloads.rs", "--out-dir", folder], check=True)
+    subprocess.run(
+        ["rustc", "--edition=2024", "-Copt-level=3", FOLDER / "workloads.rs", "--out-dir", folder], check=True
+    )
     others = {
         "rust": lambda work: [f"{folder}/workloads", work],
         "python": lambda work: [sys.executable, FOLDER / "workloads.py", work],
         "godot": lambda work: ["godot3-server", "-s", "workloads.gd"],
     }
-    compare("classic", CLASSIC, {**own, "luajit": lua("luajit", "workloads.lua"), "lua": lua("lua5.4", "workloads.lua"), **others}, folder)
+    compare(
+        "classic",
+        CLASSIC,
+        {**own, "luajit": lua("luajit", "workloads.lua"), "lua": lua("lua5.4", "workloads.lua"), **others},
+        folder,
+    )
     compare("games", GAMES, {**own, "luajit": lua("luajit", "games.lua"), "lua": lua("lua5.4", "games.lua")}, folder)

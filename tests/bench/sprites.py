@@ -22,7 +22,9 @@ def png(shade):
 def game(count):
     """The same as `sprites` in the Bevy program: each at a depth of its own, with the textures in turn."""
     names = [f"leaf_{n}" for n in range(TEXTURES)]
-    return "".join(f'Texture {name} {{ file "{name}.png" }}\n' for name in names) + f"""Game {{ start air }}
+    return (
+        "".join(f'Texture {name} {{ file "{name}.png" }}\n' for name in names)
+        + f"""Game {{ start air }}
 class Leaf extends=Entity {{ Sprite {{ size 2 2 }}; on tick "position.x += 3 * dt" }}
 Scene air {{
     Camera {{ position 0 0 200; projection orthographic; height 720 }}
@@ -33,6 +35,7 @@ Scene air {{
         }}
         \"""
 }}"""
+    )
 
 
 for count in (3000, 100_000):

@@ -45,11 +45,19 @@ for side in (64, 1000):
             Path(folder, "tiles.png").write_bytes(picture)
             show(f"tiles.{side}.{kind}.load_ms", timed([BINARY, "run", folder, "--headless", "--ticks", 1])[0])
             with playing(folder, "--headless", "--size", "16x16") as ask:
-                show(f"tiles.{side}.{kind}.describe_ms", statistics.median(ask("frame")["describe_ms"] for _ in range(20)))
+                show(
+                    f"tiles.{side}.{kind}.describe_ms",
+                    statistics.median(ask("frame")["describe_ms"] for _ in range(20)),
+                )
                 for changes in (1, CHANGES):
                     ask(f"do s.changes = {changes}")
-                    show(f"tiles.{side}.{kind}.tick_with_{changes}_changes_us", 1000 * statistics.median(ask("time 60")["ms"]))
+                    show(
+                        f"tiles.{side}.{kind}.tick_with_{changes}_changes_us",
+                        1000 * statistics.median(ask("time 60")["ms"]),
+                    )
 if is_there("godot3-server"):
     with project({"main.gd": GODOT}) as folder:
-        done = subprocess.run(["godot3-server", "-s", "main.gd"], cwd=folder, capture_output=True, text=True, check=True)
+        done = subprocess.run(
+            ["godot3-server", "-s", "main.gd"], cwd=folder, capture_output=True, text=True, check=True
+        )
         show(f"tiles.1000.godot.tick_with_{CHANGES}_changes_us", CHANGES * float(done.stdout.split()[-1]))

@@ -9,8 +9,11 @@ import time
 from pathlib import Path
 
 FRAMES = 300
-ROWS = "".join(f'Row {{ Label {{ text "Ability {n}"; grow 1 }}; ProgressBar {{ size 120 14; value 0.{n % 9 + 1} }} }}\n' for n in range(12))
-HUD = 'Column { %s Label { bind text "\'Score {%s}\'" } }'
+ROWS = "".join(
+    f'Row {{ Label {{ text "Ability {n}"; grow 1 }}; ProgressBar {{ size 120 14; value 0.{n % 9 + 1} }} }}\n'
+    for n in range(12)
+)
+HUD = "Column { %s Label { bind text \"'Score {%s}'\" } }"
 LIST = """field names list<string>
 on start "names = range(0, %d).map(|n| 'Player {n}')"
 Panel { List { visible_rows 12; bind count "names.len()"; on tick "scroll = (scroll + %d) %% (count - 11)"

@@ -217,3 +217,15 @@ fn a_skinned_mesh_stays_below_the_node_that_holds_its_skeleton() {
     let asked = ["keep.figure.parent == keep.guard", "keep.figure.world_position", "keep.figure.scale.x"];
     assert_eq!(printed(&project, &asked), json!([true, [0.0, 0.0, 0.0], 0.5]));
 }
+
+#[test]
+fn a_large_scene_may_have_its_properties_in_any_order() {
+    let plain = (0..600).map(|n| format!(r#"{{"name": "n{n}", "translation": [1, 2, 3]}},"#)).collect::<String>();
+    let special = r#"{"name": "t", "extras": {"class": "Trigger"}}, {"translation": [4, 0, 0], "name": "z"}"#;
+    let scene = format!(r#"{{"asset": {{"version": "2.0"}}, "nodes": [{plain}{special}]}}"#);
+    let project = Project::with(&[
+        ("game.kdl", "Game { start s }; Scene s { A a }; class A from=\"a.gltf\""),
+        ("a.gltf", &scene),
+    ]);
+    assert_eq!(project.succeed(&["run", "--headless", "--print", "count(Trigger) + a.z.position.x"]), "5.0\n");
+}

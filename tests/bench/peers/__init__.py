@@ -32,8 +32,14 @@ def timed(command, runs=3, answer=None, cwd=None, **env):
     best, peak = float("inf"), 0
     for _ in range(runs):
         began = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-                                   cwd=cwd, env={**os.environ, **env}, text=True)
+        process = subprocess.Popen(
+            list(map(str, command)),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            cwd=cwd,
+            env={**os.environ, **env},
+            text=True,
+        )
         printed = process.stdout.read().split()
         _, status, usage = os.wait4(process.pid, 0)
         best, peak = min(best, time.perf_counter() - began), usage.ru_maxrss / 1024
@@ -54,14 +60,22 @@ def project(files):
 @contextlib.contextmanager
 def playing(folder, *flags, **env):
     """Gives a function that sends a line to the game's console and returns the answer."""
-    with subprocess.Popen([BINARY, "run", folder, "--console", *flags], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                          stderr=subprocess.DEVNULL, env={**os.environ, **env}, text=True) as game:
+    with subprocess.Popen(
+        [BINARY, "run", folder, "--console", *flags],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env={**os.environ, **env},
+        text=True,
+    ) as game:
+
         def ask(line):
             print(line, file=game.stdin, flush=True)
             answer = json.loads(game.stdout.readline())
             if not answer["ok"]:
                 sys.exit(f"`{line}`: {answer['error']}")
             return answer
+
         ask.process = game.pid
         yield ask
 
@@ -87,5 +101,7 @@ def bevy(*arguments):
     """The numbers that the Bevy program prints. It is built on first use, which takes long."""
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "lindwurm-bevy")
     subprocess.run(["cargo", "build", "--release", "--quiet", "--target-dir", cache], cwd=BENCH / "bevy", check=True)
-    done = subprocess.run([cache / "release/bevy-peer", *map(str, arguments)], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [cache / "release/bevy-peer", *map(str, arguments)], capture_output=True, text=True, check=True
+    )
     return [float(number) for number in done.stdout.split()]

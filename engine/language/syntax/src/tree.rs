@@ -139,15 +139,26 @@ impl<'t> Node<'t> {
     pub fn fingerprint(self, scratch: &mut Vec<u8>) -> u128 {
         let (tree, nodes) = (self.tree, self.index as usize..self.end_index());
         let ((arguments, pool, origins), start) = (tree.holdings(nodes.clone()), self.span().start);
+        // In a tree of another program's file, what a node holds may stand before its name.
         let scalar = |own: &ScalarData| {
-            [own.span.start - start, own.span.end - start, own.text.end - pool.start as u32, own.form.number()]
+            [
+                own.span.start.wrapping_sub(start),
+                own.span.end.wrapping_sub(start),
+                own.text.end - pool.start as u32,
+                own.form.number(),
+            ]
         };
         scratch.clear();
         let mut add = |numbers: [u32; 4]| scratch.extend_from_slice(numbers.map(u32::to_le_bytes).as_flattened());
         add([nodes.len(), arguments.len(), origins.len(), self.dialect() as usize].map(|number| number as u32));
         for node in &tree.nodes[nodes] {
             add(scalar(&node.name));
-            add([node.argument_count, node.size, node.end - start, node.shape as u32 * 2 + u32::from(node.broken)]);
+            add([
+                node.argument_count,
+                node.size,
+                node.end.wrapping_sub(start),
+                node.shape as u32 * 2 + u32::from(node.broken),
+            ]);
         }
         tree.arguments[arguments].iter().map(scalar).for_each(&mut add);
         for &(at, source) in &tree.origins[origins] {

@@ -42,9 +42,10 @@ impl Trace {
         self.cues.entry(tick).or_default().inputs.entry(player).or_default().push(input.clone());
     }
 
-    pub(crate) fn note_code(&mut self, tick: u64, code: &Arc<Function>) {
+    pub(crate) fn note_code(&mut self, tick: u64, scene: Option<lindwurm_base::Name>, code: &Arc<Function>) {
         let cue = self.cues.entry(tick).or_default();
-        cue.code.push((cue.inputs.get(&1).map_or(0, Vec::len), code.clone()));
+        cue.code
+            .push((cue.inputs.get(&1).map_or(0, Vec::len), super::table::SceneCode { scene, function: code.clone() }));
     }
 
     pub(crate) fn note_tick(&mut self, tick: u64, world: &lindwurm_runtime::World, is_the_last_of_a_step: bool) {

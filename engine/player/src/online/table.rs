@@ -42,8 +42,23 @@ pub(crate) enum Happening {
 /// A Test's part in a tick: its code, each after so many inputs, and for each player what it gives.
 #[derive(Default)]
 pub(crate) struct Cue {
-    pub code: Vec<(usize, Arc<Function>)>,
+    pub code: Vec<(usize, SceneCode)>,
     pub inputs: BTreeMap<u8, Vec<Input>>,
+}
+
+/// Code that was compiled for one scene. A wrong guess may have left a game in another.
+pub(crate) struct SceneCode {
+    pub scene: Option<lindwurm_base::Name>,
+    pub function: Arc<Function>,
+}
+
+impl SceneCode {
+    fn run(&self, game: &mut Game) {
+        let store = &game.world().store;
+        if store.name(store.scene()) == self.scene {
+            _ = game.evaluate(&self.function);
+        }
+    }
 }
 
 pub(crate) struct Table {
@@ -183,7 +198,7 @@ fn refused_edit(why: String) -> String {
 
 enum Step<'a> {
     Give(Input),
-    Run(&'a Arc<Function>),
+    Run(&'a SceneCode),
 }
 
 /// A tick's input in order, with a Test's code among it.
@@ -268,7 +283,7 @@ impl Simulation for Playing<'_> {
         for step in cued(table.cues.as_ref().and_then(|cues| cues.get(&number)), tick) {
             match step {
                 Step::Give(input) => referee.give(input),
-                Step::Run(code) => _ = referee.game.evaluate(code),
+                Step::Run(code) => code.run(&mut referee.game),
             }
         }
         let requests = referee.tick(&mut table.happenings);
@@ -319,7 +334,7 @@ impl Simulation for Playing<'_> {
         for step in cued(table.cues.as_ref().and_then(|cues| cues.get(&number)), tick) {
             match step {
                 Step::Give(input) => shown.give(input),
-                Step::Run(code) => _ = shown.evaluate(code),
+                Step::Run(code) => code.run(shown),
             }
         }
         shown.tick();

@@ -19,7 +19,8 @@ impl Session<'_> {
             return Err("code cannot change an online game from one machine".to_owned());
         }
         if let Some(trace) = &mut self.trace {
-            trace.note_code(self.steps + 1, function);
+            let store = &self.game.world().store;
+            trace.note_code(self.steps + 1, store.name(store.scene()), function);
         }
         self.note_code(function);
         self.record(Entry::Do(code.to_owned()));
