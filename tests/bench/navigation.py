@@ -29,7 +29,7 @@ extends SceneTree
 func block(parent, at, size):
 	var body = MeshInstance.new()
 	body.mesh = CubeMesh.new()
-	body.mesh.size = size
+	body.scale = size / 2
 	body.translation = at
 	parent.add_child(body)
 func _init():
@@ -47,10 +47,13 @@ func _init():
 	print("bake ", (OS.get_ticks_usec() - began) / 1000.0)
 	navigation.navmesh_add(mesh, Transform())
 	began = OS.get_ticks_usec()
+	var found = 0
 	for n in {AGENTS}:
 		var place = Vector3(n % 100 * 0.96 - 48, 0.9, n / 100 * 0.9 - 49)
-		assert(navigation.get_simple_path(place, -place).size() > 2)
-	print("paths ", (OS.get_ticks_usec() - began) / 1000.0)
+		found += int(navigation.get_simple_path(place, -place).size() >= 2)
+	print("found ", found, " polygons ", mesh.get_polygon_count())
+	if found == {AGENTS}:
+		print("paths ", (OS.get_ticks_usec() - began) / 1000.0)
 	quit()
 """
 
@@ -73,7 +76,7 @@ with project({"game.kdl": GAME}) as folder, playing(folder, "--headless") as ask
 if is_there("godot3-server"):
     with project({"project.godot": "config_version=4", "main.gd": GODOT}) as folder:
         done = subprocess.run(
-            ["godot3-server", "-s", "main.gd"], cwd=folder, capture_output=True, text=True, check=False, timeout=300
+            ["godot3-server", "--editor", "-s", "main.gd"], cwd=folder, capture_output=True, text=True, check=False, timeout=60
         )
     for name, *figure in map(str.split, filter(str.strip, done.stdout.splitlines())):
         if name in ("bake", "paths"):

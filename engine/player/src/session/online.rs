@@ -161,7 +161,7 @@ impl Session<'_> {
         if table.is_some() {
             self.return_to_own_build();
         }
-        if !notice.is_empty() {
+        if !notice.is_empty() && !self.hides_prints {
             note(&format!("warning: not online: {}", printable(&notice)));
         }
         self.game.tell_connection(&Connection { notice, ..Connection::default() }, Some(Seats::default()));
