@@ -4,7 +4,9 @@ use crate::harness::{Project, files_in};
 
 fn copy_of(sample: &str) -> Project {
     let project = Project::with(&[]);
-    files_in(sample).iter().for_each(|(name, text)| project.write(name, text));
+    for (name, text) in files_in(sample) {
+        project.write(&name, text);
+    }
     project
 }
 

@@ -79,7 +79,9 @@ impl PartNames {
         let wanted: Vec<_> =
             nodes.map(|(written, parent)| (usable(written), parent.filter(|_| !written.is_empty()))).collect();
         let mut counts = FxHashMap::<String, usize>::default();
-        wanted.iter().for_each(|(name, _)| *counts.entry(fold(name)).or_default() += 1);
+        for (name, _) in &wanted {
+            *counts.entry(fold(name)).or_default() += 1;
+        }
         let stems: Vec<_> =
             wanted.into_iter().map(|(name, parent)| (parent.filter(|_| counts[&fold(&name)] > 1), name)).collect();
         let are_served: Vec<_> =

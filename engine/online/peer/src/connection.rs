@@ -191,7 +191,7 @@ impl Peer {
         self.tries += 1;
         match trouble {
             Trouble::Lost(_) if self.ledger.is_some() && self.tries <= MOST_TRIES => {
-                self.invitation.entry = Entry::OpenOrJoin
+                self.invitation.entry = Entry::OpenOrJoin;
             }
             Trouble::Lost(why) | Trouble::Final(why) => self.failure = Some(why),
         }
@@ -289,7 +289,7 @@ impl Peer {
                 }
             }
             (News::Whispered(from, bytes), Some((_, before))) if before.first() == Some(&from) => {
-                self.take_piece(&bytes, game)?
+                self.take_piece(&bytes, game)?;
             }
             (news @ (News::Left(_) | News::Said(..)), Some((me, before))) => {
                 let me = *me;
@@ -398,7 +398,7 @@ impl Peer {
                 );
                 match message {
                     Message::Hash { tick, hash } if ledger.leader() == Some(from) => {
-                        self.play.note_leaders_hash(tick, hash)
+                        self.play.note_leaders_hash(tick, hash);
                     }
                     Message::Sit(_) if from == me => self.asks_to_sit = false,
                     _ => {}
@@ -406,8 +406,8 @@ impl Peer {
                 let is_new = ledger.hear(from, message);
                 if is_input && from == me {
                     self.play.note_echo();
-                } else {
-                    is_new.into_iter().for_each(|tick| self.play.note_news(tick));
+                } else if let Some(tick) = is_new {
+                    self.play.note_news(tick);
                 }
                 let is_rested = self
                     .answers

@@ -170,7 +170,7 @@ impl Ledger {
         let (leads, own) = (self.leader() == Some(from), self.seat_of(from));
         match message {
             Message::Hello { content, takes_edits } if content == self.terms.content => {
-                _ = self.members.insert(from, takes_edits)
+                _ = self.members.insert(from, takes_edits);
             }
             Message::Input { ticks: ticks @ 1..=2, input, pace }
                 if self.has_begun && input.len() <= MOST_INPUT_BYTES =>

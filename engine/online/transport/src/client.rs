@@ -23,7 +23,7 @@ struct Connection {
 pub fn connect(address: &Address) -> Box<dyn Link> {
     let ((opened, opening), address) = (channel(), address.clone());
     std::thread::spawn(move || {
-        opened.send(open(&address).map_err(|why| format!("the relay at {address} cannot be reached: {why}")))
+        _ = opened.send(open(&address).map_err(|why| format!("the relay at {address} cannot be reached: {why}")));
     });
     Box::new(Connection { opening, socket: None, unsent: Vec::new() })
 }

@@ -151,7 +151,9 @@ impl Referee {
                     } else {
                         SlotNews::RestoreFailed(slot.clone())
                     });
-                    save.into_iter().for_each(|save| self.record(Entry::Restore(save)));
+                    if let Some(save) = save {
+                        self.record(Entry::Restore(save));
+                    }
                 }
                 Request::Delete(slot) => {
                     self.forget(slot);

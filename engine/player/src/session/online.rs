@@ -232,7 +232,9 @@ impl Session<'_> {
             self.game.take_outbox();
         }
         self.face(true);
-        happenings.into_iter().for_each(|happening| self.see_to(happening));
+        for happening in happenings {
+            self.see_to(happening);
+        }
         self.sounds.set_sight(self.game.world().own_sight());
         self.play_sounds();
         if self.steps.is_multiple_of(60) {

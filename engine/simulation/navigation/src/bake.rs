@@ -128,7 +128,7 @@ fn rasterize(settings: &Settings, reach: Bounds, solids: &[&dyn Solid]) -> Resul
     let mut triangles = Vec::new();
     for solid in solids {
         solid.triangles(reach, &mut |triangle| {
-            triangles.extend(triangle.iter().all(|corner| corner.is_finite()).then_some(triangle))
+            triangles.extend(triangle.iter().all(|corner| corner.is_finite()).then_some(triangle));
         });
     }
     let Some(all) = triangles.as_flattened().iter().copied().map(Bounds::at).reduce(Bounds::union) else {

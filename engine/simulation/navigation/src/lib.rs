@@ -96,7 +96,7 @@ pub struct Link {
 pub fn fingerprint_of_triangles(solid: &(impl Solid + ?Sized)) -> u64 {
     let mut hasher = rustc_hash::FxHasher::default();
     solid.triangles(solid.bounds(), &mut |corners| {
-        corners.map(|corner| corner.to_array().map(f32::to_bits)).hash(&mut hasher)
+        corners.map(|corner| corner.to_array().map(f32::to_bits)).hash(&mut hasher);
     });
     hasher.finish()
 }

@@ -35,18 +35,18 @@ use crate::arguments::{Command, Format, Graph};
 
 pub use crate::arguments::Template;
 
-/// The files that `new` writes.
-pub(crate) type Starter<'a> = [(&'a Path, &'a [u8])];
+/// One that `new` writes.
+pub type TemplateFile = (&'static Path, &'static [u8]);
 
 /// With a game behind it, this program is that game's player and nothing else.
-pub fn main(files_of: fn(Template) -> Vec<(&'static Path, &'static [u8])>) -> ExitCode {
+pub fn main(files_of: fn(Template) -> Vec<TemplateFile>) -> ExitCode {
     match lindwurm_desktop::own_game() {
         Some(game) => lindwurm_desktop::play_export(&game),
         None => lindwurm_desktop::main(|| lindwurm_desktop::parse().map_or(Ok(()), |command| obey(command, files_of))),
     }
 }
 
-fn obey(command: Command, files_of: fn(Template) -> Vec<(&'static Path, &'static [u8])>) -> Result<(), Stop> {
+fn obey(command: Command, files_of: fn(Template) -> Vec<TemplateFile>) -> Result<(), Stop> {
     match command {
         Command::New { dir, template } => project::new(&dir, &files_of(template)),
         Command::Explore { content, scene, seed, ticks, reach } => {

@@ -9,7 +9,7 @@ use lindwurm_player::{Identity, Stop};
 use lindwurm_syntax::{Dialect, Document, Language};
 use lindwurm_vfs::MAX_TEXT_BYTES;
 
-use crate::Starter;
+use crate::TemplateFile;
 
 /// A line of each template's markup begins so. Each new game gets another.
 const SAVE_NAME: &str = "save_name ";
@@ -47,7 +47,7 @@ pub(crate) fn parse(path: &Path, dialect: Dialect, bytes: Vec<u8>) -> Result<(Te
     file.filter(|_| is_sound).map(|file| (file, document)).ok_or(Stop::Content(None))
 }
 
-pub(crate) fn new(folder: &Path, starter: &Starter) -> Result<(), Stop> {
+pub(crate) fn new(folder: &Path, starter: &[TemplateFile]) -> Result<(), Stop> {
     let shown = folder.display();
     if holds_a_game(folder) {
         return Err(Stop::Machine(format!("`{shown}` holds a game already; give a new folder")));

@@ -145,7 +145,9 @@ impl Inspector {
             }
             _ => None,
         };
-        told.into_iter().for_each(|told| self.console.tell(told));
+        if let Some(told) = told {
+            self.console.tell(told);
+        }
         false
     }
 

@@ -65,7 +65,7 @@ pub fn run_tests(driver: &mut Driver, run: &TestRun, mut tell: impl FnMut(TestRe
                         session
                             .driver
                             .report_on_build(&Diagnostic::new(Code::RunTime, item.anchor.at(item.span), why), ""),
-                    )
+                    );
                 }
                 rehearsed => online_cost = rehearsed.and_then(Result::ok),
             }

@@ -57,7 +57,7 @@ impl Track {
     pub fn apply(&self, seconds: f32, joints: &mut [Placement], morph_weights: &mut [f32]) {
         match self.target {
             Target::Position(joint) | Target::Rotation(joint) | Target::Scale(joint) => {
-                self.place(seconds, &mut joints[joint])
+                self.place(seconds, &mut joints[joint]);
             }
             Target::MorphWeight(weight) => morph_weights[weight] = self.sample(seconds).x,
         }

@@ -30,10 +30,12 @@ struct Decal {
     rank: f32,
 }
 
+type Cut = (Option<Arc<Mesh>>, Arc<Mesh>, bool);
+
 pub(super) struct Decals {
     columns: DecalColumns,
     /// By a hash of what they were cut from, with whether this frame has shown them. The mesh that they lie on keeps its address.
-    cut: FxHashMap<u64, (Option<Arc<Mesh>>, Arc<Mesh>, bool)>,
+    cut: FxHashMap<u64, Cut>,
 }
 
 impl Decals {

@@ -105,7 +105,7 @@ impl Bake {
         let (first, Self { tracer, lattice, rays, before, after, .. }) = (self.next, &mut *self);
         let probes = after[HEADER + PROBE * first..].par_chunks_mut(PROBE).take(count).enumerate();
         on_all_cores(usize::MAX, || {
-            probes.for_each(|(number, probe)| lattice.trace(tracer, before, rays, first + number, probe))
+            probes.for_each(|(number, probe)| lattice.trace(tracer, before, rays, first + number, probe));
         });
         self.next = first.saturating_add(count);
         if self.next < self.lattice.len() {

@@ -280,7 +280,7 @@ impl Planner<'_> {
                 .filter_map(|entry| if let Subject::Single(_, member) = entry.subject { Some(member) } else { None });
             match run[0].subject {
                 Subject::Piece(at) => {
-                    self.draw_piece((scope, Some(surroundings)), (pieces[at], selection), None, pushed)?
+                    self.draw_piece((scope, Some(surroundings)), (pieces[at], selection), None, pushed)?;
                 }
                 // A cube map has no picture for glass to show, and is nearer to the truth without it.
                 Subject::Single(at, _)

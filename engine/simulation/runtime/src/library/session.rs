@@ -51,7 +51,7 @@ pub(super) const NATIVES: &[Native] = &[
     }),
     native_fn!("quit()", |run, _| {
         run.world.note_leaver();
-        run.world.state.requests.push(Request::Quit)?
+        run.world.state.requests.push(Request::Quit)?;
     }),
     native_fn!("in_preview()", |run, _| -> bool { crate::preview::is_preview(&run.world.store) }),
     native_fn!("print(T)", |run, frame, value: Generic| {

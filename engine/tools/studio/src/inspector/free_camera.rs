@@ -75,7 +75,8 @@ impl FreeCamera {
         match &mut camera.projection {
             Projection::Perspective => camera.world *= Affine3A::from_translation(Vec3::Z * notches),
             Projection::Orthographic { height, pixels_per_meter } => {
-                (*height, *pixels_per_meter) = ((*height * 1.15_f32.powf(notches)).clamp(0.01, 1e5), 0.0)
+                (*height, *pixels_per_meter) =
+                    ((*height * lindwurm_base::math::pow(1.15, notches)).clamp(0.01, 1e5), 0.0);
             }
         }
     }

@@ -105,7 +105,7 @@ impl Handles {
             let mut add = |from, to| strokes.push((handle, [from, to]));
             match self.tool {
                 Tool::Turn => (0..SIDES_OF_A_RING).for_each(|side| {
-                    add(origin + around(side, SIDES_OF_A_RING), origin + around(side + 1, SIDES_OF_A_RING))
+                    add(origin + around(side, SIDES_OF_A_RING), origin + around(side + 1, SIDES_OF_A_RING));
                 }),
                 Tool::Move => {
                     add(origin, tip);
@@ -181,8 +181,10 @@ impl Handles {
                 Vec3::select((scale * old).cmpgt(Vec3::ZERO), scale, old.signum() * 0.01).extend(0.0)
             }
             Tool::Turn => {
-                let (degrees, step) =
-                    (from.cross(to).dot(axis).atan2(from.dot(to)).to_degrees(), if snaps { 15.0 } else { 0.5 });
+                let (degrees, step) = (
+                    lindwurm_base::math::atan2(from.cross(to).dot(axis), from.dot(to)).to_degrees(),
+                    if snaps { 15.0 } else { 0.5 },
+                );
                 let axis = self.above.inverse().transform_vector3(axis).normalize_or(axis)
                     * self.above.matrix3.determinant().signum();
                 (Quat::from_axis_angle(axis, ((degrees / step).round() * step).to_radians())
