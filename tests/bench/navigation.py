@@ -76,7 +76,12 @@ with project({"game.kdl": GAME}) as folder, playing(folder, "--headless") as ask
 if is_there("godot3-server"):
     with project({"project.godot": "config_version=4", "main.gd": GODOT}) as folder:
         done = subprocess.run(
-            ["godot3-server", "--editor", "-s", "main.gd"], cwd=folder, capture_output=True, text=True, check=False, timeout=60
+            ["godot3-server", "--editor", "-s", "main.gd"],
+            cwd=folder,
+            capture_output=True,
+            text=True,
+            check=False,
+            timeout=60,
         )
     for name, *figure in map(str.split, filter(str.strip, done.stdout.splitlines())):
         if name in ("bake", "paths"):
