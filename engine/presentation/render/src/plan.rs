@@ -126,6 +126,10 @@ pub(crate) struct Step {
     pub work: Work,
 }
 
+#[allow(
+    clippy::large_enum_variant,
+    reason = "nearly all are the large one, and a box would be allocated in every frame"
+)]
 pub(crate) enum Work {
     Render(Rendering),
     Compute(Dispatch),
