@@ -22,7 +22,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         content: Content,
         #[command(flatten)]
-        run: Run,
+        run: Box<Run>,
     },
     /// Run the game's Tests
     Test {

@@ -43,7 +43,7 @@ impl Launcher for Debuggee {
         let (Self { project, command }, supervisor) = (self, Some(supervisor));
         match command {
             Command::Run { run, .. } => {
-                lindwurm_desktop::run(&project, run, Tools { supervisor, ..lindwurm_studio::tools(&project) })
+                lindwurm_desktop::run(&project, *run, Tools { supervisor, ..lindwurm_studio::tools(&project) })
             }
             Command::Test { filter, graphics, .. } => {
                 let run =

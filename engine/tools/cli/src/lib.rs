@@ -53,7 +53,7 @@ fn obey(command: Command, files_of: fn(Template) -> Vec<TemplateFile>) -> Result
             explore::explore(&content.project()?, &lindwurm_studio::Exploration { scene, seed, ticks, reach })
         }
         Command::Check(options) => check::check(&options),
-        Command::Run { content, run: flags } => run(&flags.project(content.project()?), flags),
+        Command::Run { content, run: flags } => run(&flags.project(content.project()?), *flags),
         Command::Pack { ship, for_game } => ship::pack(&ship, for_game.as_deref()),
         Command::Lsp { .. } => match lindwurm_lsp::serve() {
             lindwurm_lsp::Ending::Orderly => Ok(()),
