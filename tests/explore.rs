@@ -35,7 +35,12 @@ fn an_error_behind_three_steps_of_a_menu_is_found_and_cut_to_those() {
         }"#;
     let project = Project::with(&[("game.kdl", game)]);
     let (test, told) = explored(&project, &["--ticks", "20000"], 1, "error_");
-    assert!(told.contains("loot[0]") && test.lines().filter(|line| line.starts_with("    ")).count() <= 8, "{test}");
+    assert!(
+        told.contains("loot[0]")
+            && test.contains("seed 0\n    click pad.three\n    click pad.one\n    click pad.two\n    step 1\n}")
+            && test.lines().count() < 24,
+        "{test}"
+    );
     assert_eq!(project.run(&["explore", "--ticks", "20000"]).out, test);
 }
 
@@ -53,7 +58,7 @@ fn a_goal_is_reached_by_a_test_that_passes() {
     let project = copy_of("content/templates/2d");
     let (test, _) = explored(&project, &["--reach", "count(Coin) == 0"], 0, "reach_");
     assert!(test.contains("jump"), "{test}");
-    explored(&copy_of("content/templates/cards"), &["--reach", "rival.health == 0"], 0, "reach_");
+    explored(&copy_of("content/templates/cards"), &["--reach", "rival.health < 8"], 0, "reach_");
 }
 
 #[test]

@@ -62,6 +62,7 @@ fn every_native_field_is_read_by_the_engine() {
     // It binds the same columns for two classes.
     let clock =
         std::fs::read_to_string(in_repository("engine/simulation/runtime/src/features/animation/clock.rs")).unwrap();
+    let pipeline = std::fs::read_to_string(in_repository("schema/pipeline.kdl")).unwrap();
     let mentions =
         |text: &str, word: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|found| found == word);
     for class in program.items().into_iter().flat_map(|item| &item.classes) {
@@ -77,6 +78,7 @@ fn every_native_field_is_read_by_the_engine() {
             let is_read = bound.contains(&format!(" {}:", field.key))
                 || code.contains(&format!("native!(\"{}\")", field.key))
                 || clock.contains(&format!("\"{}\"", field.key)) && class.key.bare().starts_with("Animat")
+                || pipeline.contains(&format!("when {}", field.key))
                 || mentions(&scripts, field.key.bare())
                 || feeds_programs && mentions(&shaders, field.key.bare());
             assert!(

@@ -69,7 +69,7 @@ pub fn explore(driver: &mut Driver, wanted: &Exploration) -> Result<Explored, St
         let (bookmark, mut path) = archive.choose(&mut random);
         player.resume(&bookmark);
         for _ in 0..TURNS_OF_A_RUN {
-            let (played, events) = player.play(moves::choose(player.session.world(), &mut random));
+            let (played, events) = player.play(moves::choose(player.session.world(), &mut random), |_| true);
             path.extend(played);
             let is_over = player.session.wants_to_quit || events.iter().any(|event| matches!(event, Event::Fall));
             for event in events {

@@ -68,8 +68,12 @@ impl<'d> Player<'d> {
         events
     }
 
-    /// Stops at the first tick in which something is noticed. Gives the moves that could be made, and what that was.
-    pub fn play(&mut self, moves: impl IntoIterator<Item = Move>) -> (Vec<Move>, Vec<Event>) {
+    /// Stops at the first tick in which something that `counts` is noticed. Gives the moves that could be made, and what that was.
+    pub fn play(
+        &mut self,
+        moves: impl IntoIterator<Item = Move>,
+        counts: impl Fn(&Event) -> bool,
+    ) -> (Vec<Move>, Vec<Event>) {
         let mut played = Vec::new();
         for next in moves {
             let Move::Step(ticks) = next else {
@@ -79,7 +83,8 @@ impl<'d> Player<'d> {
             for tick in 1..=ticks {
                 self.session.step();
                 self.ticks += 1;
-                let events = self.events();
+                let mut events = self.events();
+                events.retain(&counts);
                 if !events.is_empty() || self.session.wants_to_quit {
                     played.push(Move::Step(tick));
                     return (played, events);
