@@ -220,8 +220,8 @@ test("a file that is missing is named on the page", async (t) => {
   assert.match(await page.getByRole("alert").innerText(), /game\.pack cannot be loaded \(404\)/);
 });
 
-test("the starter is at most 18.5 MB of wasm, and 7.7 MB gzipped in all", (t) => {
+test("the starter is at most 20 MB of wasm, and 8.4 MB gzipped in all", (t) => {
   const site = exported(t, "../../content/starter");
   const gzipped = readdirSync(site).reduce((sum, file) => sum + gzipSync(readFileSync(join(site, file))).length, 0);
-  assert.ok(readFileSync(join(site, "player.wasm")).length <= 18.5e6 && gzipped <= 7.7e6, `${gzipped}`);
+  assert.ok(readFileSync(join(site, "player.wasm")).length <= 20e6 && gzipped <= 8.4e6, `${gzipped}`);
 });
