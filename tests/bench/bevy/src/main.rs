@@ -67,7 +67,8 @@ fn tick(blocks: usize) {
 }
 
 fn drawing_app() -> App {
-    let mut app = App::new(); let files = AssetPlugin { unapproved_path_mode: bevy::asset::UnapprovedPathMode::Allow, ..default() };
+    let mut app = App::new();
+    let files = AssetPlugin { unapproved_path_mode: bevy::asset::UnapprovedPathMode::Allow, ..default() };
     let windowless =
         WindowPlugin { primary_window: None, exit_condition: bevy::window::ExitCondition::DontExit, ..default() };
     let render = RenderPlugin { synchronous_pipeline_compilation: true, ..default() };
@@ -139,9 +140,43 @@ fn frame(cubes: usize, moves: bool, has_shadow: bool) {
     time_frames(&mut app);
 }
 
+/// The feature that does this for all types makes the build much longer.
+fn register_what_a_gltf_scene_holds(app: &mut App) {
+    use bevy::camera::primitives::Aabb;
+    use bevy::camera::visibility::{DynamicSkinnedMeshBounds, NoFrustumCulling, VisibilityClass};
+    use bevy::gltf::*;
+    use bevy::mesh::{morph::MeshMorphWeights, skinning::SkinnedMesh};
+
+    macro_rules! register {
+        ($($kind:ty),*) => { $(app.register_type::<$kind>();)* };
+    }
+    register!(Transform, GlobalTransform, TransformTreeChanged, Name, ChildOf, Children);
+    register!(Visibility, InheritedVisibility, ViewVisibility, VisibilityClass, Aabb, NoFrustumCulling);
+    register!(
+        Mesh3d,
+        MeshMaterial3d<StandardMaterial>,
+        SkinnedMesh,
+        DynamicSkinnedMeshBounds,
+        MorphWeights,
+        MeshMorphWeights
+    );
+    register!(AnimationPlayer, bevy::animation::AnimationTargetId, bevy::animation::AnimatedBy);
+    register!(
+        GltfExtras,
+        GltfSceneExtras,
+        GltfSceneName,
+        GltfMeshExtras,
+        GltfMeshName,
+        GltfMaterialExtras,
+        GltfMaterialName
+    );
+    register!(bevy::render::sync_world::SyncToRenderWorld);
+}
+
 /// The same as `GAME` in `characters.py`.
 fn characters(count: usize, file: &str, clip: usize) {
     let mut app = drawing_app();
+    register_what_a_gltf_scene_holds(&mut app);
     app.insert_resource(DirectionalLightShadowMap { size: 1024 });
     ready(&mut app);
     let world = app.world_mut();
@@ -154,7 +189,8 @@ fn characters(count: usize, file: &str, clip: usize) {
         CascadeShadowConfigBuilder { num_cascades: 1, maximum_distance: 120.0, ..default() }.build(),
         Transform::from_rotation(Quat::from_euler(EulerRot::YXZ, 30_f32.to_radians(), -50_f32.to_radians(), 0.0)),
     ));
-    let (graph, node) = AnimationGraph::from_clip(files.load(GltfAssetLabel::Animation(clip).from_asset(file.to_owned())));
+    let (graph, node) =
+        AnimationGraph::from_clip(files.load(GltfAssetLabel::Animation(clip).from_asset(file.to_owned())));
     let graph = AnimationGraphHandle(world.resource_mut::<Assets<AnimationGraph>>().add(graph));
     let scene = WorldAssetRoot(files.load(GltfAssetLabel::Scene(0).from_asset(file.to_owned())));
     for n in 0..count {
@@ -191,6 +227,8 @@ fn main() {
         ["frame", cubes, motion, light] => frame(cubes.parse().unwrap(), *motion == "moving", *light == "shadow"),
         ["characters", count, file, clip] => characters(count.parse().unwrap(), file, clip.parse().unwrap()),
         ["sprites", count] => sprites(count.parse().unwrap()),
-        _ => eprintln!("usage: bevy-peer tick BLOCKS | sprites COUNT | characters COUNT FILE CLIP | frame CUBES still|moving plain|shadow"),
+        _ => eprintln!(
+            "usage: bevy-peer tick BLOCKS | sprites COUNT | characters COUNT FILE CLIP | frame CUBES still|moving plain|shadow"
+        ),
     }
 }
