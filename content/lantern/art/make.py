@@ -41,9 +41,45 @@ MAP = [
     "            =            ",
     "            =            ",
 ]
-CLASSES = {"S": "Shrine", "B": "Brazier", "m": "Shade", "K": "Keeper", "W": "Warden", "F": "Beacon", "n": "Page"}
-FACING = {"K": 130, "W": 180}
-ITEMS = {"t": "tea", "k": "iron_key", "b": "bell", "f": "feather", "g": "lens"}
+# The fort lies to the south-east, from this column and row of the map on.
+FORT_CORNER = (15, 23)
+FORT = [
+    r"~~~                 ",
+    r"  ~             .o. ",
+    r" .:l.T         l..c.",
+    r"T.:SR.=r    =......o",
+    r" .:..t        S...c.",
+    r"##:############ %   ",
+    r"#l:::l#»::\::l# %   ",
+    r"#>::/:#:::e:e/# %   ",
+    r"#::c::#:\:\:\:# %   ",
+    r"#e::\:1:::::::# .l. ",
+    r"#t:::l#S\e:::\# ..X.",
+    r"###########2### .q..",
+    r"      #l:::::l#     ",
+    r"      #:p:::p:#     ",
+    r"      #:::C:::#     ",
+    r"      #:p:::p:#     ",
+    r"      #l::O::l#     ",
+    r"      #########     ",
+]
+CLASSES = {
+    "S": "Shrine",
+    "B": "Brazier",
+    "m": "Shade",
+    "K": "Keeper",
+    "W": "Warden",
+    "F": "Beacon",
+    "n": "Page",
+    "R": "Wren",
+    "c": "Crab",
+    "C": "OldCrab",
+    "e": "Prism",
+}
+FACING = {"K": 130, "W": 180, "R": 50}
+# Each signal lamp's grating, and how many prisms its beam must pass to open that.
+SIGNALS = {">": ("grating_1", 1), "»": ("grating_2", 3)}
+ITEMS = {"t": "tea", "k": "iron_key", "b": "bell", "f": "feather", "g": "lens", "q": "locket"}
 PALETTE = {
     "grass": "52794a",
     "moss": "66894c",
@@ -63,6 +99,9 @@ PALETTE = {
     "petal": "e6a7cf",
     "flame": "ffb85c",
     "ghost": "8ce8ff",
+    "shell": "d9643c",
+    "brass": "c9a04a",
+    "glass": "d5f0f5",
 }
 GLOWING = {"flame", "ghost"}
 
@@ -128,7 +167,7 @@ def put(
     turn: float = 0,
     size: Vec = (1, 1, 1),
     kind: str = "",
-    **extras: str,
+    **extras: str | int,
 ) -> bpy.types.Object:
     made = bpy.data.objects.new(name, data)
     made.location, made.rotation_euler, made.scale = at, (0, 0, math.radians(turn)), size
@@ -258,6 +297,21 @@ def shade() -> Shape:
     return shape
 
 
+def crab() -> None:
+    """It faces +Y, which is an entity's forward, and has its middle at the origin so that it can roll over."""
+    shape = Shape("crab").ball("shell", (0, 0, 0.05), (0.65, 0.55, 0.33), detail=2)
+    shape.ball("white", (0, 0, -0.1), (0.55, 0.45, 0.25)).cone("stone", (0.2, -0.15, 0.3), 0.14, 0.07, 0.16)
+    for x in (1, -1):
+        shape.cone("shell", (0.18 * x, 0.4, 0.2), 0.04, 0.03, 0.25).box("flame", (0.18 * x, 0.4, 0.48), (0.1, 0.1, 0.1))
+        shape.ball("red", (0.55 * x, 0.62, 0), (0.22, 0.32, 0.18))
+        shape.ball("white", (0.42 * x, 0.9, 0), (0.07, 0.2, 0.07))
+        for y in (-0.35, -0.1, 0.15):
+            shape.box("red", (0.7 * x, y, -0.03), (0.35, 0.08, 0.08))
+            shape.cone("red", (0.86 * x, y, -0.42), 0.01, 0.07, 0.42)
+    put("crab", shape.done())
+    export("crab")
+
+
 def scenery() -> dict[str, bpy.types.Mesh]:
     """One mesh for each kind of thing: the level holds only instances, which keeps its file small."""
     kit = {
@@ -276,6 +330,11 @@ def scenery() -> dict[str, bpy.types.Mesh]:
             "step",
             "tuft",
             "gate",
+            "mirror",
+            "signal",
+            "raft",
+            "wreck",
+            "cask",
         ]
     }
     for name in ["turf", "path"]:
@@ -311,67 +370,105 @@ def scenery() -> dict[str, bpy.types.Mesh]:
     for bar in range(7):
         kit["gate"].box("iron", (bar * 0.45 - 1.35, 0, 1.3), (0.1, 0.12, 2.6))
     kit["gate"].box("wood", (0, 0, 0.7), (3, 0.2, 0.2)).box("wood", (0, 0, 2), (3, 0.2, 0.2))
+    kit["mirror"].cone("stone", (0, 0, 0), 0.4, 0.2, 0.65).box("brass", (0, 0, 1.2), (1.3, 0.08, 1.1))
+    kit["mirror"].box("glass", (0, 0, 1.2), (1.1, 0.12, 0.9))
+    kit["signal"].cone("stone", (0, 0, 0), 0.5, 0.3, 0.85).box("brass", (0, 0, 1.2), (0.8, 0.7, 0.7))
+    kit["signal"].box("flame", (0.4, 0, 1.2), (0.1, 0.45, 0.45)).cone("iron", (0, 0, 1.55), 0.55, 0, 0.35)
+    for plank in range(6):
+        kit["raft"].box("wood", (0, plank * 0.5 - 1.25, -0.1), (3.2, 0.46, 0.2))
+    for x in (-1, 1):
+        kit["raft"].box("iron", (x, 0, -0.75), (0.7, 2.6, 1.1))
+        for rib in range(5):
+            kit["wreck"].box("wood", (x * (1.1 - abs(rib - 2) * 0.2), rib * 0.8 - 1.6, 0.8), (0.16, 0.2, 1.6))
+        kit["wreck"].box("blue", (x, 0, 0.35), (0.12, 3, 0.7))
+    kit["wreck"].box("wood", (0, 0, 0.15), (1.8, 4, 0.3)).cone("wood", (0, 0, 0), 0.15, 0.08, 6)
+    kit["wreck"].box("white", (0.65, 0, 4.6), (1.2, 0.04, 1.8))
+    kit["cask"].cone("wood", (0, 0, 0), 0.4, 0.52, 0.55).cone("wood", (0, 0, 0.55), 0.52, 0.4, 0.55)
+    kit["cask"].cone("flame", (0, 0, 0.5), 0.54, 0.54, 0.1)
     return {name: shape.done() for name, shape in kit.items()}
 
 
 def cells() -> list[tuple[str, Vec, str]]:
-    """The symbol, place and name of each cell of the map that is not sea."""
+    """The symbol, place and name of each cell that is not sea. Saves know things by these names."""
     return [
         (symbol, ((column - 12) * CELL, -row * CELL, 0), f"{column}_{row}")
-        for row, line in enumerate(MAP)
-        for column, symbol in enumerate(line)
+        for rows, (left, top) in [(MAP, (0, 0)), (FORT, FORT_CORNER)]
+        for row, line in enumerate(rows, top)
+        for column, symbol in enumerate(line, left)
         if symbol != " "
     ]
 
 
-def island() -> None:
-    kit = scenery()
+def ground(kit: dict[str, bpy.types.Mesh], symbol: str, at: Vec, tag: str) -> None:
+    """What only stands there."""
     solids = {
         "#": ("wall", "box"),
         "h": ("hedge", "box"),
         "o": ("boulder", "convex"),
         "p": ("pillar", "convex"),
         "L": ("tower", "convex"),
+        "X": ("wreck", "convex"),
     }
-    for symbol, at, tag in cells():
-        turn = random.randrange(4) * 90
-        if symbol in "=*":
-            put(f"foothold_{tag}", kit["pier" if symbol == "=" else "step"], at, collider="convex")
-            continue
-        paved = symbol in ":SBDGWFp"
-        put(f"ground_{tag}", kit["path" if paved else "turf"], at, turn, collider="box")
-        if symbol in ".Tl":
-            put(f"tuft_{tag}", kit["tuft"], at, turn)
-        if symbol in solids:
-            kind, collider = solids[symbol]
-            put(f"{kind}_{tag}", kit[kind], at, turn, collider=collider)
-        elif symbol == "T":
-            put(f"tree_{tag}", kit["tree"], at, turn, (1, 1, random.uniform(0.9, 1.4)))
-            # Only the trunk is solid, so that heroes can pass under the boughs.
-            put(f"trunk_{tag}", None, (at[0], at[1], 1), size=(0.25, 0.25, 1), collider="box")
-    export("island")
+    turn = random.randrange(4) * 90
+    if symbol in "~%r":
+        return
+    if symbol in "=*":
+        put(f"foothold_{tag}", kit["pier" if symbol == "=" else "step"], at, collider="convex")
+        return
+    paved = symbol in ":SBDGWFp12/\\>»eCO"
+    put(f"ground_{tag}", kit["path" if paved else "turf"], at, turn, collider="box")
+    if symbol in ".Tl":
+        put(f"tuft_{tag}", kit["tuft"], at, turn)
+    if symbol in solids:
+        kind, collider = solids[symbol]
+        put(f"{kind}_{tag}", kit[kind], at, turn, collider=collider)
+    elif symbol == "T":
+        put(f"tree_{tag}", kit["tree"], at, turn, (1, 1, random.uniform(0.9, 1.4)))
+        # Only the trunk is solid, so that heroes can pass under the boughs.
+        put(f"trunk_{tag}", None, (at[0], at[1], 1), size=(0.25, 0.25, 1), collider="box")
 
 
-def landmarks() -> None:
+def landmark(kit: dict[str, bpy.types.Mesh], symbol: str, at: Vec, tag: str) -> None:
     """What has behaviour: each node names its class in a custom property."""
+    if symbol == "l":
+        put(f"lamp_{tag}", kit["lamp"], (at[0] + 0.9, at[1] + 0.9, 0), kind="Lamp")
+    elif symbol in "DG":
+        name = "Door" if symbol == "D" else "Gate"
+        put(name, kit["gate"], at, 90 * (symbol == "D"), collider="box", kind=name)
+    elif symbol in "12":
+        put(f"grating_{symbol}", kit["gate"], at, 90 * (symbol == "1"), collider="box", kind="Grating")
+    elif symbol in "/\\":
+        put(f"mirror_{tag}", kit["mirror"], at, 45 if symbol == "/" else -45, kind="Mirror")
+    elif symbol in SIGNALS:
+        opens, prisms = SIGNALS[symbol]
+        put(f"signal_{tag}", kit["signal"], at, kind="Signal", opens=opens, prisms=prisms)
+    elif symbol == "~":
+        put(f"causeway_{tag}", kit["path"], (at[0], at[1], -3), collider="box", kind="Causeway")
+    elif symbol == "%":
+        put(f"loose_stone_{tag}", kit["step"], at, kind="LooseStone")
+    elif symbol == "r":
+        put("raft", kit["raft"], at, kind="Raft")
+    elif symbol == "O":
+        put("cask", kit["cask"], at, kind="Cask")
+    elif symbol in CLASSES:
+        put(f"{CLASSES[symbol]}_{tag}", None, at, FACING.get(symbol, 0), kind=CLASSES[symbol])
+    elif symbol in ITEMS:
+        put(f"pickup_{tag}", None, at, item=ITEMS[symbol], kind="Pickup")
+
+
+def island() -> None:
     kit = scenery()
     for symbol, at, tag in cells():
-        if symbol == "l":
-            put(f"lamp_{tag}", kit["lamp"], (at[0] + 0.9, at[1] + 0.9, 0), kind="Lamp")
-        elif symbol in "DG":
-            name = "Door" if symbol == "D" else "Gate"
-            put(name, kit["gate"], at, 90 * (symbol == "D"), collider="box", kind=name)
-        elif symbol in CLASSES:
-            put(f"{CLASSES[symbol]}_{tag}", None, at, FACING.get(symbol, 0), kind=CLASSES[symbol])
-        elif symbol in ITEMS:
-            put(f"pickup_{tag}", None, at, item=ITEMS[symbol], kind="Pickup")
-    export("landmarks")
+        ground(kit, symbol, at, tag)
+        landmark(kit, symbol, at, tag)
+    export("island")
 
 
 random.seed(7)
 bpy.ops.wm.read_factory_settings(use_empty=True)
 rig("hero", person("coat", "red"))
 rig("keeper", person("blue", "white").ball("white", (0, -0.15, 1.2), (0.16, 0.12, 0.2), "head"))
+rig("wren", person("pine", "petal").ball("shell", (0.17, 0.12, 1.15), (0.1, 0.1, 0.3), "head"))
 rig("shade", shade())
+crab()
 island()
-landmarks()
