@@ -15,12 +15,12 @@ play() {
     fi
     if has_display; then
         need "${to_build[@]}" "${to_draw[@]}" "${for_a_window[@]}"
-        exec cargo run --locked -- run "$game" "$@"
+        exec cargo run --locked --profile play -- run "$game" "$@"
     fi
     need "${to_build[@]}" "${to_draw[@]}"
     local picture=$target/screenshot.png
     echo "There is no display, so the game plays headless for a second." >&2
-    cargo run --locked -- run "$game" --headless --ticks 60 --screenshot "$picture" "$@"
+    cargo run --locked --profile play -- run "$game" --headless --ticks 60 --screenshot "$picture" "$@"
     echo "Its picture is in $picture" >&2
 }
 
@@ -162,8 +162,9 @@ players() {
 playground() {
     players web
     build_wasm lindwurm-playground
+    from_conda mdbook mdbook=0.5
     npm run --prefix engine/web --silent build playground "$target/bindings/lindwurm-playground" "$target/playground" \
-        "$target/players/web"
+        "$target/players/web" "$tools/mdbook/bin/mdbook"
     echo "The site is in $target/playground; \`python3 -m http.server\` in that folder serves it" >&2
 }
 

@@ -248,3 +248,19 @@ fn a_failed_write_to_standard_output_fails_the_command() {
         assert!(outcome.status == 2 && outcome.err.contains("standard output"), "{arguments:?}: {}", outcome.err);
     }
 }
+
+#[test]
+fn a_loop_of_a_test_ends_and_a_shared_step_that_fails_is_shown() {
+    let project = Project::with(&[(
+        "game.kdl",
+        r#"Game { start s }
+        Scene s { field n int default=3 }
+        Test small abstract=#true { expect "n < 2" }
+        Test shared { repeat 2 { if "n > 0" { run small } } }
+        Test endless { while "n > 0" within=0.5 { expect "n == 3" } }"#,
+    )]);
+    let told = project.run(&["test"]).err;
+    for words in ["still holds after 0.5 s", "the left side is 3", "this step fails", "expect \"n < 2\""] {
+        assert!(told.contains(words), "{words}: {told}");
+    }
+}

@@ -201,3 +201,28 @@ fn lines_go_to_translators_and_come_back() {
     game.send("do game.language = german");
     assert_eq!(shown(&mut game), "Anne|Du hast 3.|Thanks");
 }
+
+#[test]
+fn a_once_is_not_played_again_for_a_comma_or_with_its_tag() {
+    for (before, after) in
+        [("Take this friend", "Take this, friend!"), ("Take this #line:gift", "It is yours #line:gift")]
+    {
+        let yarn = |line| format!("title: Start\n---\n<<once>>\n{line}\n<<note gift>>\n<<endonce>>\n===\n");
+        let project = project(&yarn(before));
+        let talk = |game: &mut Console| {
+            for line in ["step 2", "do box.advance()", "step 2"] {
+                game.send(line);
+            }
+        };
+        let mut game = project.console(&[]);
+        talk(&mut game);
+        game.send("save ../told.save");
+        drop(game);
+        project.write("talk.yarn", yarn(after));
+        let mut game = project.console(&[]);
+        game.send("restore ../told.save");
+        game.send("do start talk(node_start)");
+        talk(&mut game);
+        assert_eq!(game.eval("game.log"), json!(["gift", "end"]));
+    }
+}

@@ -83,7 +83,7 @@ fn a_web_export_keeps_the_title_as_text_and_other_files_as_they_are() {
         project.succeed(&["export", "--target", "web", "--output", "site.zip"]);
     }
     let files = Pack::open(&project.root.join("site.zip")).unwrap().list("");
-    assert_eq!(files, ["game.pack", "icon.png", "index.html", "player.js", "player.wasm"]);
+    assert_eq!(files, ["game.pack", "index.html", "player-icon.png", "player.js", "player.wasm"]);
 }
 
 #[test]
@@ -136,4 +136,20 @@ fn the_linux_player_has_no_tools_and_runs_on_an_old_distribution() {
     for tool in ["textDocument/", "inspector: ", "edits will not be noticed"] {
         assert!(!bytes.windows(tool.len()).any(|part| part == tool.as_bytes()), "{tool}");
     }
+}
+
+#[test]
+fn what_is_no_earlier_export_or_pack_is_left_alone() {
+    let project = with_stand_ins();
+    project.write("../photos.zip", "PK mine");
+    project.write("index.html", "mine");
+    project.succeed(&["pack", "-o", "game.pack"]);
+    for command in [
+        &["export", "--target", "web", "-o", "."][..],
+        &["export", "-o", "../photos.zip"],
+        &["pack", "-o", "../photos.zip"],
+    ] {
+        assert_eq!(project.run(command).status, 2, "{command:?}");
+    }
+    assert_eq!([project.read("index.html"), project.read("../photos.zip")], ["mine", "PK mine"]);
 }

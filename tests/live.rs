@@ -393,3 +393,16 @@ fn a_replaced_folder_and_linked_files_are_watched() {
     project.edit("game.kdl", "worth 2", "worth 3");
     game.await_true("bob.worth == 3 and ann.age == 30");
 }
+
+#[test]
+fn a_log_that_is_being_written_holds_no_edit_back() {
+    use std::io::Write;
+    let project = Project::with(&[("game.kdl", "Game { start s }\nScene s { field old int }"), ("run.log", "")]);
+    let (mut game, mut log) = (project.console(&[]), std::fs::File::create(project.root.join("run.log")).unwrap());
+    writeln!(log, "a line").unwrap();
+    project.edit("game.kdl", "old int", "new bool");
+    crate::harness::wait_until("the edit is in", || {
+        writeln!(log, "a line").unwrap();
+        game.ask("eval new")["ok"] == true
+    });
+}

@@ -96,7 +96,7 @@ fn players_come_late_watch_and_go_on_without_the_first() {
     assert_eq!(guest.ask("do pulls[1] = 99")["ok"], false);
 
     let others = [game(), game()];
-    let mut watcher = enter(&others[0], &relay.address, &["--watch"]);
+    let mut watcher = enter(&others[0], &relay.address, &["--spectate"]);
     watcher.await_true("pulls == [1, 1, 0] and game.online_player == 0");
     watcher.send("press pull");
     let mut late = enter(&others[1], &relay.address, &[]);
@@ -104,7 +104,7 @@ fn players_come_late_watch_and_go_on_without_the_first() {
     drop(host);
     late.send("press pull");
     all_see(&mut [&mut guest, &mut late, &mut watcher], "pulls == [1, 1, 1] and comings == [3, -1]");
-    assert_eq!(guest.eval("game.online_leads"), true);
+    assert_eq!(guest.eval("game.online_is_host"), true);
 }
 
 /// Passes connections on to a relay. Gives its address, and the connections, which can be cut.
@@ -293,4 +293,30 @@ fn a_tests_code_waits_for_the_scene_that_it_was_written_for() {
         Scene b { field n int; Entity e }
         Test t { click go; until "game.scene == b"; step 2; do "n = 1"; step 30 }"#;
     assert!(Project::with(&[("game.kdl", game)]).succeed(&["test", "--online"]).contains("1 passed"));
+}
+
+#[test]
+fn a_chosen_language_is_shown_and_never_reaches_the_confirmed_game() {
+    use lindwurm_runtime::features::online::{Connection, OnlineState, Seats};
+    use lindwurm_runtime::{Game, Setup};
+    let mut driver = crate::harness::compile([(
+        "game.kdl",
+        r#"Game { start s; online_players 2; language english }
+        Language english { texts { hello Hello } }
+        Language german { texts { hello Hallo } }
+        Scene s { Label greeting { bind text "tr('hello')"; after 0.05 "game.language = german" } }"#,
+    )]);
+    let greeting = driver
+        .snippet(lindwurm_base::Name::new("s"), "greeting.text", lindwurm_compiler::SnippetKind::Expression)
+        .ok()
+        .unwrap();
+    for (state, text) in [(OnlineState::Offline, "Hello"), (OnlineState::Playing, "Hallo")] {
+        let mut game =
+            Game::start(&driver.build().unwrap().program, Setup { seats: Some(Seats::of([1, 2])), ..Setup::default() });
+        game.tell_connection(&Connection { state, ..Connection::default() }, None);
+        for _ in 0..10 {
+            game.tick();
+        }
+        assert_eq!(game.evaluate(&greeting).ok().unwrap().as_str(), Some(text));
+    }
 }

@@ -241,3 +241,76 @@ fn no_mesh_is_too_absurd() {
         assert_eq!(pass_tests(&mut driver, &mesh), 1);
     }
 }
+
+#[test]
+fn a_childs_collider_bounces_as_its_body_does() {
+    passes(
+        r#"Scene s {
+        Block { position 0 -0.5 0; scale 200 1 200 }
+        Entity ball { position 5 3 0; Collider { offset 0 1 0 }; Block; Body { lock_rotation x y z } }
+    }
+    Test t { step 2; do "ball.body.restitution = 0.9"; step 58; expect "ball.position.y > 1.5" }"#,
+        "a compound body",
+    );
+}
+
+#[test]
+fn what_is_despawned_leaves_nothing_of_itself_in_the_physics() {
+    passes(
+        r#"BoxMesh slab { size 4 4 4 }
+    Scene s {
+        Block floor { position 0 -0.5 0; scale 4 1 4 }
+        Block far { position 20 -0.5 0; scale 4 1 4 }
+        Entity hero { position 0 1 0; Collider { shape sphere }; Character }
+        Entity rock { position 50 0 0; Model { mesh slab }; Collider { shape mesh } }
+    }
+    Test character {
+        step 60
+        do "hero.character.despawn(); spawn(Body, parent: hero)"
+        step 2
+        do "hero.position = vec3(20, 3, 0)"
+        step 120
+        expect "hero.touching() == [far]"
+    }
+    Test model { step 2; do "rock.model.despawn()"; step 2; expect "(raycast(vec3(50, 10, 0), vec3(0, -1, 0))?.distance ?? 0) > 9" }"#,
+        "despawned parts",
+    );
+}
+
+#[test]
+fn an_unevenly_scaled_parent_spoils_neither_a_look_nor_an_outlines_depth() {
+    passes(
+        r#"Scene s {
+        Entity mirror { scale -1 1 1; Entity eye }
+        Entity wide { scale 2 1 1; Entity wall { rotation 0 0 10; Outline { points { - -1 0; - 1 0 }; closed #false }; Collider { shape outline; size 1 1 10 } } }
+    }
+    Test t {
+        do "mirror.eye.look_at(vec3(10, 0, 0))"
+        step 1
+        expect "mirror.eye.forward().x > 0.99 and raycast(vec3(0.1, 5, 3), vec3(0, -1, 0)) != none"
+    }"#,
+        "scaled parents",
+    );
+}
+
+#[test]
+fn a_path_climbs_a_steep_slope_and_no_wall_above_the_step_height() {
+    for settings in ["cell_size 0.5", "max_slope 80", "cell_size 0.25; max_slope 60"] {
+        passes(
+            &format!(
+                r#"Scene s {{
+            NavMesh ways {{ {settings} }}
+            Block {{ position 0 -0.5 0; scale 40 1 40 }}
+            Block {{ position 8 0.25 10; scale 10 0.6 10 }}
+            Block {{ position 8 0 -10; rotation 0 0 40; scale 12 1 8 }}
+        }}
+        Test t {{
+            step 2
+            expect "(ways.find_path(vec3(0, 0, 10), vec3(8, 0.55, 10)).last()?.y ?? 0) < 0.3"
+            expect "(ways.find_path(vec3(0, 0, -10), vec3(10.5, 2.75, -10)).last()?.y ?? 0) > 2.4"
+        }}"#
+            ),
+            settings,
+        );
+    }
+}

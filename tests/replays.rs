@@ -26,6 +26,12 @@ const GAMES: &[(&str, &str, &str)] = &[
         "click menu.begin;step 3;click on_board('e2');click on_board('e4')",
         "tilt circle 1;tilt rise -0.3;click",
     ),
+    ("lantern", "do load(island)", "tilt across 1;tilt across -1;tilt ahead 1;tilt ahead 0.6;press jump;press strike"),
+    (
+        "deepdeck",
+        "do game.begin()",
+        "tilt across 1;tilt across -1;tilt along 1;tilt along -1;do simulate_navigate(.accept);press pass_turn",
+    ),
     ("examples/physics", "step 0", "press fire;press blast;step 0"),
     ("examples/characters", "step 0", "tilt across 1;tilt across -1;tilt ahead 1;tilt ahead -0.5;press jump"),
 ];

@@ -369,3 +369,60 @@ fn every_value_that_play_changed_is_kept_or_listed() {
     }
     assert!(were_kept > 1000 && were_listed > 100, "{were_kept} kept, {were_listed} listed");
 }
+
+const WAITING: &str = r#"event rung { field times int }
+    script "async fn errand() { await wait(0.1); game.log += 'a'; await wait(0.1); game.log += 'b' }"
+    Game { start s; field log string }
+    Scene s {
+        script "async fn listen() { game.log += 'c'; let bell = await rung; game.log += '{bell.times}' }"
+        on start "game.log += 's'; start errand(); await listen(); game.log += 'e'"
+    }"#;
+const RENAMINGS: [(&str, &str, &str, &str); 3] = [
+    ("errand", "chore", "fn chore()", "fn chore() was=errand"),
+    ("listen", "hear", "fn hear()", "fn hear() was=listen"),
+    ("rung", "rang", "event rang", "event rang was=rung"),
+];
+
+#[test]
+fn waiting_code_follows_renamed_functions_methods_and_events() {
+    let after = RENAMINGS.iter().fold(WAITING.to_owned(), |text, it| text.replace(it.0, it.1).replace(it.2, it.3));
+    let waiting = || Version::of(WAITING).ticked(9);
+    for (newer, lost) in [waiting().update(&after), waiting().edit(&after)] {
+        assert_eq!(lost, [""; 0]);
+        assert_eq!(newer.ticked(9).play("emit rang(7)").ticked(2).show("{game.log}"), "scab7e");
+    }
+}
+
+#[test]
+fn check_since_tells_of_waiting_code_that_would_not_go_on() {
+    let losses = |after: &str| {
+        let [old, new] = [WAITING, after].map(|text| crate::harness::compile([("game.kdl", text)]));
+        let found = lindwurm_driver::losses_since(&old.build().unwrap().program, &new.build().unwrap().program);
+        found.into_iter().map(|loss| format!("{}; {}", loss.message, loss.help.unwrap())).collect::<Vec<_>>().join("\n")
+    };
+    for (old, new, declared, mended) in RENAMINGS {
+        let renamed = WAITING.replace(old, new);
+        assert!(
+            losses(&renamed).contains(&format!("if `{new}` is its new name, add `was={old}`")),
+            "{}",
+            losses(&renamed)
+        );
+        assert_eq!(losses(&renamed.replace(declared, mended)), "");
+    }
+    assert!(losses(&WAITING.replace("await listen();", "")).contains("begins that code again"));
+}
+
+#[test]
+fn an_edit_and_play_each_keep_their_cells_of_a_level() {
+    let before = r#"Scene s { TileLayer soil { rows { - 1 1 1; - 1 1 1 } }; TileMap map { rows "..." "..." } }"#;
+    let after = before.replace("- 1 1 1 }", "- 1 1 2 }").replace(r#""..." }"#, r#"".. " }"#);
+    let played = || Version::of(before).play("soil.set_tile(ivec2(0, 1), 5); map.set_symbol(ivec2(0, 1), ' ')");
+    for (mut newer, lost) in [played().update(&after), played().edit(&after)] {
+        assert_eq!(
+            (newer.show("{soil.rows} {map.rows}"), lost),
+            ("[[1, 1, 1], [5, 1, 2]] ['...', ' . ']".to_owned(), vec![])
+        );
+    }
+    let (_, lost) = played().edit(&before.replace("- 1 1 1 }", "}"));
+    assert!(matches!(&lost[..], [loss] if loss.contains("another size")), "{lost:?}");
+}

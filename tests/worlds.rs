@@ -356,3 +356,28 @@ fn the_console_refuses_what_no_player_could_do_and_records_what_changes_the_game
     assert_eq!(game.status("hash"), hash);
     assert_eq!(game.eval("{all(Entity)[2]: 1, all(Entity)[3]: 2}"), json!({ "Entity": 1, "Entity#2": 2 }));
 }
+
+#[test]
+fn clips_and_bones_that_code_names_are_checked() {
+    let mesh = std::fs::read(crate::harness::in_repository("content/examples/skeletons/walker.glb")).unwrap();
+    let said = |code: &str| {
+        let markup = format!(
+            r#"Game {{ start s }}
+            Scene s {{ Entity hero {{ Model {{ mesh "walker.glb" }}; Animator; AnimationLayer arms; BoneLookAt eyes {{ bone head }} }}; on start "{code}" }}"#
+        );
+        let driver = crate::harness::compile([("game.kdl", markup.as_bytes()), ("walker.glb", &mesh)]);
+        driver.reports().iter().map(|report| report.brief()).collect::<Vec<_>>().join("\n")
+    };
+    for (code, right, wrong) in [
+        ("hero.animator.play('@')", "swing", "swung"),
+        ("hero.arms.play(if game.tick_count > 1 { 'idle' } else { '@' })", "swing", "swung"),
+        ("print(hero.animator.bone_position('@'))", "chest", "chess"),
+        ("print(hero.animator.bone_rotation('@'))", "chest", "chess"),
+        ("hero.arms.bones = ['head', '@']", "chest", "chess"),
+        ("hero.eyes.bone = '@'", "chest", "chess"),
+    ] {
+        assert_eq!(said(&code.replace('@', right)), "");
+        let found = said(&code.replace('@', wrong));
+        assert!(found.contains(&format!("`{wrong}`")) && found.contains(&format!("did you mean `{right}`")), "{found}");
+    }
+}

@@ -239,3 +239,47 @@ fn damage_is_survived() {
     survives_damage(&markup("town.ldtk"), "town.ldtk", ldtk().to_string().replace("\"tiles.png\"", "null").as_bytes());
     survives_damage(&markup("bush.aseprite"), "bush.aseprite", &aseprite());
 }
+
+#[test]
+fn a_tile_object_collides_by_its_tiles_shapes_and_a_missing_class_is_told_once() {
+    let map = r#"<map orientation="orthogonal" width="4" height="1" tilewidth="16" tileheight="16">
+        <tileset firstgid="1" source="sets/tiles.tsx"/>
+        <objectgroup id="1" name="Things">
+         <object id="1" name="ramp" gid="2" x="0" y="16" width="16" height="16"/>
+         <object id="2" type="Ghost" x="40" y="0"/><object id="3" type="Ghost" x="50" y="0"/>
+        </objectgroup></map>"#;
+    let markup = format!("{GAME}class Level from=\"level.tmx\"\nScene stage {{ Level level }}");
+    let project = Project::with(&[
+        ("game.kdl", &markup),
+        ("level.tmx", map),
+        ("sets/tiles.tsx", &TILES.replace(" type=\"Slope\"", "")),
+    ]);
+    project.write("tiles.png", png([255; 4]));
+    let drop = |x| {
+        format!("round(100 * (raycast(level.things.ramp.position + vec3({x}, 2, 0), vec3(0, -1, 0))?.distance ?? 0))")
+    };
+    assert_eq!(printed(&project, &[&drop(-0.25), &drop(0.25)]), json!([225, 175]));
+    assert_eq!(project.run(&["check"]).err.matches("no class `Ghost`").count(), 1);
+}
+
+#[test]
+fn a_chest_keeps_its_state_when_two_maps_become_one() {
+    let map = |objects: &str| {
+        format!(
+            r#"<map orientation="orthogonal" width="1" height="1" tilewidth="16" tileheight="16"><objectgroup id="1" name="Things">{objects}</objectgroup></map>"#
+        )
+    };
+    let (rock, chest) = (r#"<object id="1" name="rock"/>"#, r#"<object id="2" name="chest" type="Chest"/>"#);
+    let markup = format!("{GAME}{CLASSES}class West from=\"west.tmx\"\nScene stage {{ West west }}");
+    let two = markup.replace("West west", "West west; East east") + "\nclass East from=\"east.tmx\"";
+    let project = Project::with(&[("game.kdl", &two), ("west.tmx", &map(rock)), ("east.tmx", &map(chest))]);
+    let mut game = project.console(&[]);
+    game.send("do east.things.chest.opened = true");
+    game.send("save ../old.save");
+    drop(game);
+    project.write("game.kdl", markup);
+    project.write("west.tmx", map(&[rock, chest].concat()));
+    let mut game = project.console(&[]);
+    game.send("restore ../old.save");
+    assert_eq!(game.eval("west.things.chest.opened"), true);
+}

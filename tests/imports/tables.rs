@@ -209,3 +209,14 @@ fn an_upgraded_card_has_a_name_of_its_own() {
     let project = Project::with(&[("game.kdl", &markup("cards.csv")), ("cards.csv", "id,next\nJab,Jab+\nJab+,\n")]);
     assert_eq!(printed(&project, &["jab.next == jab_plus"]), json!([true]));
 }
+
+#[test]
+fn notes_neither_stop_a_table_nor_decide_its_numbers() {
+    let project = Project::with(&[
+        ("game.kdl", &markup("cards.csv")),
+        ("cards.csv", "id,cost,_check\njab,2,#N/A\n#old,#REF!,\n"),
+    ]);
+    assert_eq!(printed(&project, &["jab.cost"]), json!([2]));
+    project.write("cards.csv", "id;chance;_since\njab;1.250;0.9\n");
+    assert_eq!(project.run(&["check"]).status, 1);
+}

@@ -86,3 +86,11 @@ fn a_mistake_in_a_po_file_is_told_at_its_line() {
     }
     survives_damage(MARKUP, "pl.po", PO.as_bytes());
 }
+
+#[test]
+fn a_column_is_found_by_its_whole_heading_first_and_keys_need_none() {
+    let markup = format!("{}Scene stage\nLanguage portuguese {{ file \"t.csv\" }}", super::GAME);
+    let project =
+        Project::with(&[("game.kdl", &markup), ("t.csv", ",Portuguese (Brazil),Portuguese\nbus,ônibus,autocarro\n")]);
+    assert_eq!(printed(&project, &["tr('bus')"]), json!(["autocarro"]));
+}

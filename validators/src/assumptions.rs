@@ -80,7 +80,7 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
                     Assumption::Member { class, name } => {
                         missing_member(program, (class, name), place, &mut part_names)
                     }
-                    Assumption::Clip { .. } | Assumption::Part(_) => None,
+                    Assumption::Rig { .. } | Assumption::Part(_) => None,
                 });
             }
         }

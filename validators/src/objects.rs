@@ -1,8 +1,8 @@
 //! Checks of single objects that need more than a `rule` can see: their assets, or the fields of other classes.
 
 mod bindings;
-mod clips;
 mod drawing;
+mod rig_names;
 mod sound;
 mod touches;
 mod views;
@@ -149,8 +149,8 @@ impl<'a> Walk<'a> {
         let applies = |check: &&Check| self.content.program.is_a(class, Name::native(check.0));
         // A named class's bindings are checked once, where it is declared.
         let binds = || self.content.program.class(class).is_some_and(|own| !own.is_named() && bindings::concerns(own));
-        let names_clips =
-            || self.content.program.class(class).is_some_and(|own| !own.is_named() && clips::concerns(own));
+        let names_rig_parts =
+            || self.content.program.class(class).is_some_and(|own| !own.is_named() && rig_names::concerns(own));
         let find = || {
             let of_bindings = binds().then_some(bindings::check as fn(&mut Site));
             CHECKS
@@ -159,7 +159,7 @@ impl<'a> Walk<'a> {
                 .filter(applies)
                 .map(|check| check.1)
                 .chain(of_bindings)
-                .chain(names_clips().then_some(clips::check as fn(&mut Site)))
+                .chain(names_rig_parts().then_some(rig_names::check as fn(&mut Site)))
                 .collect()
         };
         self.by_class.entry(class).or_insert_with(find)
@@ -177,8 +177,8 @@ impl<'a> Walk<'a> {
                 if bindings::concerns(class.class) {
                     self.check(item, &class, item.span, bindings::check);
                 }
-                if clips::concerns(class.class) {
-                    self.check(item, &class, item.span, clips::check);
+                if rig_names::concerns(class.class) {
+                    self.check(item, &class, item.span, rig_names::check);
                 }
                 self.parts(item, &class.class.template, class);
             }

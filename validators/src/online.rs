@@ -22,7 +22,7 @@ const OF_THE_GAME: [&str; 19] = [
     "online_state",
     "online_room",
     "online_player",
-    "online_leads",
+    "online_is_host",
     "online_notice",
     "first_gamepad_player",
 ];

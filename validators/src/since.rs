@@ -2,20 +2,24 @@
 
 mod fields;
 mod samples;
+mod waits;
 
 use lindwurm_base::words::nearest;
 use lindwurm_base::{Code, Diagnostic, Name, Place, native};
+use lindwurm_import::Format;
 use lindwurm_program::migration::{FormerNames, Renames, match_moved, match_parts, match_top_level, written_parts};
 use lindwurm_program::{Blueprint, Class, Item, Part, Program, Template, keys};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Both programs must be free of errors. The diagnostics are about places in `new`.
 pub fn losses_since(old: &Program, new: &Program) -> Vec<Diagnostic> {
-    let mut renamed = Renames::of(new).classes;
+    let renames = Renames::of(new);
+    let mut renamed = renames.classes.clone();
     renamed.retain(|&former, _| old.class(former).is_some());
     let mut comparison = Comparison {
         old,
         new,
+        renames,
         renamed,
         found: Vec::new(),
         told: FxHashSet::default(),
@@ -25,12 +29,14 @@ pub fn losses_since(old: &Program, new: &Program) -> Vec<Diagnostic> {
     };
     comparison.classes();
     comparison.top_level_objects();
+    comparison.waits();
     comparison.found
 }
 
 struct Comparison<'p> {
     old: &'p Program,
     new: &'p Program,
+    renames: Renames,
     /// From classes' old names to their new ones.
     renamed: FxHashMap<Name, Name>,
     found: Vec<Diagnostic>,
@@ -38,7 +44,7 @@ struct Comparison<'p> {
     told: FxHashSet<Subject>,
     /// The pairs of an old and a new class whose fields have been compared.
     compared: FxHashSet<(Name, Name)>,
-    /// Within the class or top-level object that is being compared.
+    /// Among the classes, or within the top-level object that is being compared.
     vanished: Vec<Vanished<'p>>,
     appeared: Vec<Blueprint<'p>>,
 }
@@ -91,8 +97,14 @@ fn likeliest(gone: Name, mut successors: Vec<Successor>) -> Option<Successor> {
 /// Points at the likely successor and offers its `was=`. With none, it points at `place`.
 fn gone(message: String, name: Name, successors: Vec<Successor>, place: Place) -> Diagnostic {
     let successor = likeliest(name, successors);
+    let is_a_row = |place: Place| {
+        place.anchor.file().and_then(|file| Format::of(file.as_str())).is_some_and(Format::holds_records)
+    };
     let mut warning = Diagnostic::new(Code::LostInSaves, successor.as_ref().map_or(place, |it| it.place), message);
     warning.help(match successor {
+        Some(Successor { name: new, place, .. }) if is_a_row(place) => {
+            format!("if `{new}` is its new name, write `{name}` in that row, in a column `was`")
+        }
         Some(Successor { name: new, was, .. }) if was.is_empty() => {
             format!("if `{new}` is its new name, add `was={name}` to that")
         }
@@ -138,13 +150,13 @@ impl<'p> Comparison<'p> {
             let name = self.present_class(before.class.key);
             match Blueprint::of_class(new, name).zip(new.item(name)) {
                 Some((after, item)) => {
-                    self.root(&before, &after, item, &after.class.template);
+                    self.object(&before, &after, item, Some(&after.class.template), place_of(item));
                 }
-                None => {
-                    self.class_gone(&before);
-                }
+                None => self.class_gone(&before),
             }
         }
+        // An entity may have moved to another class whose object is in the same scene.
+        self.follow_moves();
     }
 
     fn successors_of_class(&self, class: &Class) -> Vec<Successor<'p>> {
@@ -164,24 +176,25 @@ impl<'p> Comparison<'p> {
     }
 
     fn class_gone(&mut self, old: &Blueprint) {
-        if self.can_be_spawned(old.class) {
+        if self.can_be_spawned(old.class) && !keys::is_tagged(old.class.key) {
             let name = old.class.key;
             let message = format!("the class `{name}` is gone, so saves lose the objects of it that were spawned");
             self.found.push(gone(message, name, self.successors_of_class(old.class), self.place_of_game()));
         }
     }
 
-    /// Compares a class or a top-level object, within which an entity may have moved to another holder.
-    fn root(&mut self, old: &Blueprint<'p>, new: &Blueprint<'p>, item: &'p Item, own: &'p Template) {
-        self.object(old, new, item, Some(own), place_of(item));
-        let (vanished, appeared) =
+    /// Tells of the parts that have vanished, unless they have appeared in another holder.
+    fn follow_moves(&mut self) {
+        let (mut vanished, appeared) =
             (std::mem::take(&mut self.vanished), with_inner_parts(std::mem::take(&mut self.appeared)));
         let departed = with_inner_parts(
             vanished.iter().flat_map(|gone| gone.parts.iter().map(|(_, part)| part.clone())).collect(),
         );
         let mut moves = match_moved(departed.iter(), appeared.iter(), &self.renamed).into_iter();
-        for mut gone in vanished {
+        for gone in &mut vanished {
             gone.parts.retain(|_| moves.next().flatten().is_none());
+        }
+        for gone in vanished {
             self.parts_gone(gone);
         }
     }
@@ -199,7 +212,8 @@ impl<'p> Comparison<'p> {
             if let Some((before, after)) =
                 earlier.get(&item.name).and_then(|&name| old.object(name)).zip(new.object(item.name))
             {
-                self.root(&before, &after, item, &after.sites[0].template);
+                self.object(&before, &after, item, Some(&after.sites[0].template), place_of(item));
+                self.follow_moves();
             }
         }
         let kept: FxHashSet<_> = earlier.values().collect();
@@ -221,6 +235,10 @@ impl<'p> Comparison<'p> {
                 self.found
                     .push_mut(Diagnostic::new(Code::LostInSaves, self.place_of_game(), message))
                     .help(UNNAMED_HELP);
+                continue;
+            }
+            // A file's meshes and materials come and go with its class.
+            if keys::is_tagged(name) {
                 continue;
             }
             let successor = |item: &&'p std::sync::Arc<Item>| {

@@ -46,7 +46,7 @@ pub struct Run {
     pub room: Option<String>,
     /// Only watch the room's game
     #[arg(long, requires = "room")]
-    pub watch: bool,
+    pub spectate: bool,
     /// Let the host's saved edits into this machine's online game
     #[arg(long)]
     pub accept_edits: bool,

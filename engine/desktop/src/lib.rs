@@ -85,7 +85,7 @@ pub fn run(project: &Project, run: Run, tools: Tools) -> Result<(), Stop> {
         online: lindwurm_player::OnlineOptions {
             relay: run.relay.or_else(|| project.shipped_relay()),
             room: run.room,
-            watches: run.watch,
+            watches: run.spectate,
             takes_edits: run.accept_edits,
         },
         budget: None,

@@ -40,7 +40,9 @@ impl Sink for StandardError {
 
 fn program_name() -> String {
     let own = std::env::current_exe().unwrap_or_default();
-    own.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    // Every macOS bundle has a program of the same name.
+    let bundle = own.ancestors().nth(3).filter(|it| it.extension().is_some_and(|ending| ending == "app"));
+    bundle.unwrap_or(&own).file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 fn open_log() -> Option<(PathBuf, File)> {

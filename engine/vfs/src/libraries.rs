@@ -59,6 +59,10 @@ impl Library {
             mount.bounds.clone_from(&user.bounds);
             return Ok(mount);
         }
+        if let Some(files) = &user.memory {
+            let folder = path::resolve("", &need.path).ok_or_else(|| io::Error::other("it is outside the project"))?;
+            return Ok(Mount::of_memory(files.within(&folder), need.name.clone()));
+        }
         let packed = root.map(|root| root.within(&folder_in_pack(&need.name)));
         let inner = || Some(user.as_pack()?.within(&path::resolve("", &need.path)?));
         let is_there = |pack: &Pack| Package::of(pack).role == Role::Library;
@@ -146,7 +150,7 @@ impl Libraries {
     /// The paths in a mount at which libraries lie, which are no part of it.
     pub fn inside(&self, mount: &Mount) -> Vec<String> {
         let on_disk = self.all.iter().filter_map(|library| mount.path_of(library.real.as_ref()?));
-        let packed = mount.package.libraries.iter().filter(|_| mount.as_pack().is_some());
+        let packed = mount.package.libraries.iter().filter(|_| mount.as_pack().is_some() || mount.memory.is_some());
         on_disk
             .chain(packed.filter_map(|need| path::resolve("", &need.path)))
             .filter(|inner| !inner.is_empty())

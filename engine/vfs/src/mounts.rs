@@ -72,6 +72,7 @@ pub(crate) struct Mount {
     /// Its manifest, as it was when it was mounted.
     pub package: Package,
     members: Option<Arc<Pack>>,
+    pub memory: Option<Memory>,
 }
 
 impl Mount {
@@ -102,12 +103,17 @@ impl Mount {
             bounds: None,
             package,
             members: None,
+            memory: None,
         }
     }
 
     pub fn of_pack(pack: Pack, name: String, real: Option<&Path>) -> Self {
         let pack = Arc::new(pack);
         Self { pack: real.map(Path::to_owned), members: Some(pack.clone()), ..Self::new(pack, name) }
+    }
+
+    pub fn of_memory(files: Memory, name: String) -> Self {
+        Self { memory: Some(files.clone()), ..Self::new(Arc::new(files), name) }
     }
 
     pub fn as_pack(&self) -> Option<&Pack> {
@@ -299,6 +305,10 @@ impl Mounts {
     /// The names of the mods.
     pub fn mods(&self) -> impl Iterator<Item = &str> {
         self.layers.iter().skip(1).map(|mount| mount.name.as_str())
+    }
+
+    pub(crate) fn of_memory(files: Memory) -> Self {
+        Self::of_layers(vec![Mount { is_shipped: true, ..Mount::of_memory(files, String::new()) }], None)
     }
 
     fn of_layers(layers: Vec<Mount>, sole_library: Option<Library>) -> Self {

@@ -1,17 +1,18 @@
 // Bundles the scripts around wasm-bindgen's output.
 //
 //     main.ts player BINDINGS OUT
-//     main.ts playground BINDINGS OUT PLAYER
+//     main.ts playground BINDINGS OUT PLAYER MDBOOK
 
 import { createHash } from "node:crypto";
 import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { build } from "esbuild";
 import type { Catalogue } from "../src/playground/main";
-import { readFolder } from "./engine";
+import { loadEngine, readFolder } from "./engine";
+import { writeManual } from "./manual";
 import { writeSamples } from "./samples";
 
-const [what, bindings = "", out = "", player = ""] = process.argv.slice(2);
+const [what, bindings = "", out = "", player = "", mdbook = ""] = process.argv.slice(2);
 const wasm = join(bindings, "engine_bg.wasm");
 
 // Plain scripts, since a frame of no origin loads no module without special headers.
@@ -36,8 +37,9 @@ if (what === "player") {
   await bundle(["src/player.ts"]);
 } else {
   const code = readFileSync(wasm);
+  const engine = await loadEngine(bindings);
   const catalogue: Catalogue = {
-    samples: await writeSamples(bindings, join(out, "samples")),
+    samples: writeSamples(engine, join(out, "samples")),
     wasmBytes: code.length,
   };
   cpSync(wasm, join(out, "playground.wasm"));
@@ -56,4 +58,5 @@ if (what === "player") {
       readFileSync(join("src/playground", page), "utf8").replace(/\.(js|css)(?=")/g, `$&${version}`),
     );
   }
+  writeManual(engine, mdbook, join(out, "manual"));
 }

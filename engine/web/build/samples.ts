@@ -6,10 +6,10 @@ import { Text } from "@codemirror/state";
 import { Marked, type Token, type Tokens } from "marked";
 import { bytesOf, type Files, zip } from "../src/playground/files";
 import type { Sample } from "../src/playground/main";
-import type { Position, Problem } from "../src/playground/protocol";
-import { type Engine, loadEngine, readFolder } from "./engine";
+import type { Position } from "../src/playground/protocol";
+import { type Engine, problemsOf, ROOT, readFolder, takeInLibraries } from "./engine";
 
-const ROOT = "../..";
+
 const GAMES = {
   starter: "Gem Meadow",
   platformer: "Platformer",
@@ -17,6 +17,8 @@ const GAMES = {
   airplane: "Ring Flight",
   towers: "Towers",
   chess: "Chess",
+  lantern: "Lantern",
+  deepdeck: "Deepdeck",
 };
 /** What stands in for a command of the tutorial's. */
 const IN_PLACE_OF = {
@@ -41,8 +43,16 @@ function codeAsHtml({ lang, text }: Tokens.Code): string {
   return `<pre>${text.split("\n").map(line).join("\n")}</pre>`;
 }
 
-// The manual's other pages are not on the site.
-const markdown = new Marked({ renderer: { code: codeAsHtml, link: ({ text }) => escaped(text), image: () => "" } });
+const markdown = new Marked({
+  renderer: {
+    code: codeAsHtml,
+    link: ({ href, text }) =>
+      /^[\w-]+\.md/.test(href)
+        ? `<a target="_blank" href="manual/${href.replace(".md", ".html")}">${escaped(text)}</a>`
+        : escaped(text),
+    image: () => "",
+  },
+});
 
 function side(diff: string, mark: string): string {
   return diff
@@ -58,10 +68,12 @@ function edit(files: Files, path: string, change: (text: string) => string): voi
   files.set(path, bytesOf(change(before)));
 }
 
-function problemsOf(engine: Engine, files: Files): Problem[] {
-  const workspace = new engine.Workspace();
-  for (const [path, bytes] of files) workspace.write(path, bytes);
-  return JSON.parse(workspace.diagnostics());
+/** A page has only the project, so the libraries beside it move into it. */
+function readGame(folder: string): Files {
+  const files = readFolder(folder);
+  for (const name of takeInLibraries(files))
+    for (const [path, bytes] of readFolder(join(folder, "..", name))) files.set(`@${name}/${path}`, bytes);
+  return files;
 }
 
 /** Does what a block of the tutorial tells its reader to. */
@@ -80,8 +92,7 @@ function follow(engine: Engine, files: Files, { lang = "", text }: Tokens.Code):
   }
 }
 
-export async function writeSamples(bindings: string, out: string): Promise<Sample[]> {
-  const engine = await loadEngine(bindings);
+export function writeSamples(engine: Engine, out: string): Sample[] {
   const samples: Sample[] = [];
   const write = (sample: Sample, files: Files): void => {
     const [problem] = problemsOf(engine, files);
@@ -90,7 +101,7 @@ export async function writeSamples(bindings: string, out: string): Promise<Sampl
     samples.push(sample);
   };
   mkdirSync(out);
-  for (const [id, name] of Object.entries(GAMES)) write({ id, name }, readFolder(join(ROOT, "content", id)));
+  for (const [id, name] of Object.entries(GAMES)) write({ id, name }, readGame(join(ROOT, "content", id)));
 
   const files = readFolder(join(ROOT, "content/starter"));
   const steps = readFileSync(join(ROOT, "docs/tutorial.md"), "utf8")

@@ -166,6 +166,28 @@ test("the tutorial's last step has all that came before it", async (t) => {
   await page.locator("#output").getByText("7 passed, 0 failed").waitFor();
 });
 
+test("the manual is searched, and its example, with a library, runs in the playground", async (t) => {
+  const { page } = await visit(t, "manual/index.html");
+  await page.keyboard.press("s");
+  await page.keyboard.type("sharing code between games");
+  await page.locator("#mdbook-searchresults a", { hasText: "Libraries" }).first().click();
+  await page.waitForURL(/libraries/);
+  const [example] = await Promise.all([page.waitForEvent("popup"), page.locator("a.example").click()]);
+  await gameRuns(example);
+  await example.getByText("Run Tests").click();
+  await example.locator("#output").getByText("2 passed, 0 failed").waitFor();
+});
+
+for (const game of ["lantern", "deepdeck"])
+  test(`${game} runs with its library`, async (t) => {
+    const { page } = await visit(t);
+    await gameRuns(page);
+    await page.locator("#project").selectOption(game);
+    await page.locator("#files").getByText("@notices/board.kdl").waitFor();
+    await gameRuns(page);
+    await page.locator("#problems").getByText("No problems.").waitFor();
+  });
+
 test("a link cannot name files outside its project, or unpack without bound", () => {
   const linkOf = (files: Record<string, Uint8Array>) => `#game=${Buffer.from(zipSync(files)).toString("base64url")}`;
   for (const name of ["../a.kdl", "/a.kdl", "C:/a.kdl", "a\\..\\b.kdl"]) {

@@ -67,6 +67,11 @@ impl<'p> Comparison<'p> {
                     self.found.push(warning);
                 }
                 None => {}
+                // How a view looks is nothing that a player has earned.
+                Some(heir)
+                    if is_bound(self.new, new.key, heir.1.key)
+                        && owner.key.is_native()
+                        && self.new.is_a(owner.key, native!("View")) => {}
                 Some(heir) if is_bound(self.new, new.key, heir.1.key) => self.newly_bound(owner, &title, place),
                 Some(heir) if field.persist && !heir.1.persist => {
                     let message = format!("`{title}` is not persisted now, so players lose what they have in it");

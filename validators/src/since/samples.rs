@@ -21,8 +21,8 @@ impl Referents for &Comparison<'_> {
         self.new
     }
 
-    fn item(&self, item: Name) -> Name {
-        self.present_class(item)
+    fn renames(&self) -> &lindwurm_program::migration::Renames {
+        &self.renames
     }
 
     fn class_of(&self, object: &Reference) -> Option<Name> {

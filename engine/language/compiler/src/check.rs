@@ -22,6 +22,7 @@ mod statements;
 mod texts;
 mod waiting;
 
+pub(crate) use self::assumptions::named_by;
 use lindwurm_base::{Code, Name, Span};
 use lindwurm_program::code::Effects;
 use lindwurm_program::{Type, Value, Vector};

@@ -190,7 +190,7 @@ fn read_renamed_word(cx: &mut Context, shape: &mut EnumType, node: Node, is_decl
 }
 
 fn read_event(cx: &mut Context, name: Name, node: Node) -> Option<Type> {
-    let named: &[_] = if cx.in_schema { &["doc", "to"] } else { &["doc"] };
+    let named: &[_] = if cx.in_schema { &["doc", "to"] } else { &["doc", "was"] };
     let (mut fields, errors) = (Vec::<StructField>::new(), cx.error_count());
     for child in Keyword::read_open(cx, node, &["name"], named)?.others {
         cx.want(child.name().text(), || Wanted::Keywords(vec!["field".to_owned()]));

@@ -3,6 +3,7 @@
 use lindwurm_base::words::snake_case;
 use lindwurm_base::{Code, Name, Span};
 use lindwurm_program::migration::FormerNames;
+use lindwurm_syntax::script::ast;
 use lindwurm_syntax::{Node, Reading};
 
 use crate::context::Context;
@@ -37,4 +38,9 @@ pub(crate) fn check_free(cx: &mut Context, former: Name, span: Span, mut in_use:
             .help("old saves could not tell the two apart; give the other one a new name");
     }
     !is_taken
+}
+
+pub(crate) fn of_function(item: &ast::Item) -> FormerNames {
+    let ast::ItemKind::Function(function) = &item.kind else { return FormerNames::default() };
+    function.was.iter().map(|former| former.name).collect()
 }

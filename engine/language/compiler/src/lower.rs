@@ -71,6 +71,14 @@ pub(crate) fn lower(cx: &mut Context, id: ItemId, source: &Source) -> Option<Ite
         Source::Markup(tree) => (lowering.markup(found.kind, source, tree.root()), doc_of(lowering.cx, tree.root())),
         Source::Script(item) => (lowering.script(source, item), item.doc.clone()),
     };
+    let was = match source {
+        Source::Markup(tree) if found.kind == Kind::Event => {
+            Some(crate::former::former_names(lowering.cx, tree.root()))
+        }
+        Source::Script(item) if found.kind == Kind::Function => Some(crate::former::of_function(item)),
+        _ => None,
+    };
+    let was = was.map(|was| with_plain_name(lowering.cx, id.name, &was)).unwrap_or_default();
     lowering.cx.report_overridden();
     let Lowering { cx, classes, objects, sets, .. } = lowering;
     Some(Item {
@@ -79,6 +87,7 @@ pub(crate) fn lower(cx: &mut Context, id: ItemId, source: &Source) -> Option<Ite
         span: source.name_span(),
         doc,
         kind: kind?,
+        was,
         classes,
         inner: std::mem::take(&mut cx.code.functions),
         uses: cx.take_uses(),

@@ -125,6 +125,15 @@ impl<'a> Reporter<'a> {
             (diagnostic.code.severity(), place, diagnostic.message.clone())
         });
         sorted.dedup();
+        // A level may have a thousand things with the same class or property.
+        let mut told = rustc_hash::FxHashSet::default();
+        sorted.retain(|it| {
+            let level =
+                it.place.anchor.file().filter(|file| Format::of(file.as_str()).is_some_and(Format::holds_a_scene));
+            level.is_none()
+                || !matches!(it.code, Code::MissingClass | Code::NoEffect)
+                || told.insert((level, &it.message))
+        });
         if sorted.len() > MOST_REPORTS {
             lindwurm_base::limit_reached!("only the first {MOST_REPORTS} diagnostics are counted");
         }

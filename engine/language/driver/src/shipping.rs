@@ -46,7 +46,7 @@ fn is_legal(file: &str) -> bool {
         "attributions",
     ];
     /// A `license_key.txt` is no licence.
-    const PRIVATE: [&str; 6] = ["key", "keys", "secret", "secrets", "token", "password"];
+    const PRIVATE: [&str; 8] = ["key", "secret", "token", "password", "passwd", "credential", "serial", "private"];
     const DOCUMENTS: [&str; 12] =
         ["", "txt", "md", "rst", "html", "htm", "rtf", "pdf", "lesser", "lib", "mit", "apache"];
     let file = file.to_lowercase();
@@ -56,7 +56,9 @@ fn is_legal(file: &str) -> bool {
         (path::file_name(&file), path::file_name(path::folder(&file)), path::extension(&file));
     // The last digits of `LICENSE-2.0` are no extension.
     let is_document = DOCUMENTS.contains(&extension.trim_start_matches(|letter: char| letter.is_ascii_digit()));
-    is_document && (has(name, &WORDS) || WORDS.contains(&folder)) && !has(name, &PRIVATE)
+    let is_private =
+        words(name).iter().any(|word| PRIVATE.contains(&word.trim_start_matches("api").trim_end_matches('s')));
+    is_document && (has(name, &WORDS) || WORDS.contains(&folder)) && !is_private
 }
 
 impl Driver {
@@ -71,7 +73,7 @@ impl Driver {
         let mut pictures = Vec::new();
         for item in self.compiler().program().unordered_items() {
             let ItemKind::Test(test) = &item.kind else { continue };
-            for step in &test.steps {
+            for step in test.all_steps() {
                 if let TestAction::LooksLike(picture) = step.action {
                     pictures.push(picture);
                 }

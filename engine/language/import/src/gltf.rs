@@ -86,13 +86,25 @@ struct MeshFacts {
     max: Vec3,
 }
 
+/// What stands for 1 in an accessor's `min` and `max`, which are whole numbers even if it is normalized.
+fn unit_of(accessor: Json) -> f32 {
+    match accessor.get("componentType").index().filter(|_| accessor.get("normalized").flag() == Some(true)) {
+        Some(5120) => 127.0,
+        Some(5121) => 255.0,
+        Some(5122) => 32767.0,
+        Some(5123) => 65535.0,
+        _ => 1.0,
+    }
+}
+
 impl MeshFacts {
     /// With no mesh, those of an empty, which Blender draws from -1 to 1.
     fn of(root: Json, mesh: Json) -> Self {
         let primitives = || mesh.get("primitives").items();
         let accessors = primitives().map(|it| root.get("accessors").at(it.get("attributes").get("POSITION")));
-        let corners =
-            accessors.flat_map(|accessor| ["min", "max"].map(|end| accessor.get(end).numbers().map(Vec3::from)));
+        let corners = accessors.flat_map(|accessor| {
+            ["min", "max"].map(|end| accessor.get(end).numbers().map(|at| Vec3::from(at) / unit_of(accessor)))
+        });
         let bounds = corners.flatten().map(|at| (at, at)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         let (min, max) = bounds.unwrap_or((Vec3::NEG_ONE, Vec3::ONE));
         Self { has_morphs: primitives().any(|primitive| primitive.get("targets").items().len() > 0), min, max }

@@ -47,8 +47,7 @@ impl Reader<'_> {
                 })
                 .collect();
             let (name, span) = row.get(id).map_or(("", row[0].span), |cell| (&*cell.text, cell.span));
-            let is_a_note = name.starts_with('#') && !name[1..].starts_with(char::is_numeric)
-                || name.is_empty() && values.is_empty();
+            let is_a_note = crate::table::is_a_note(name) || name.is_empty() && values.is_empty();
             let is_last = table.rows.last().is_some_and(|last| std::ptr::eq(last, row));
             if is_last && TOTALS.iter().any(|total| name.trim_end_matches(':').eq_ignore_ascii_case(total)) {
                 self.report(Code::NoEffect, span, "this row looks like the table's total, so it is left out")

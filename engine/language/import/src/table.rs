@@ -142,6 +142,24 @@ fn notation_of(rows: &[Row], separator: char) -> Notation {
     }
 }
 
+/// Whether a row with this name is only for people.
+pub(crate) fn is_a_note(name: &str) -> bool {
+    name.starts_with('#') && !name[1..].starts_with(char::is_numeric)
+}
+
+/// What is left out must not be refused, nor tell how the table's numbers are written.
+fn clear_notes(header: &Row, rows: &mut [Row]) {
+    let names = header.iter().position(|cell| same_word(&cell.text, "id")).unwrap_or(0);
+    let is_left_out =
+        |column: usize| column != names && header.get(column).is_some_and(|it| it.text.starts_with(['_', '#']));
+    for row in rows {
+        let is_note = row.get(names).is_some_and(|name| is_a_note(&name.text) && !is_a_formula_error(&name.text));
+        for (_, cell) in row.iter_mut().enumerate().filter(|&(at, _)| is_left_out(at) || is_note && at != names) {
+            cell.text = "".into();
+        }
+    }
+}
+
 impl<'t> Reader<'t> {
     /// Of a workbook it takes the sheet that is `asked` for, or else the `likely` one, or else the first.
     pub(crate) fn table(&mut self, asked: Option<&str>, likely: &str) -> Option<Table<'t>> {
@@ -153,8 +171,9 @@ impl<'t> Reader<'t> {
             self.report(Code::BadValue, Span::default(), "this table is empty").help("its first row names its columns");
             return None;
         };
-        let rest = rows.split_off(at + 1);
+        let mut rest = rows.split_off(at + 1);
         let header = rows.pop()?;
+        clear_notes(&header, &mut rest);
         for cell in rest.iter().flatten() {
             if cell.text == workbook::NO_RESULT {
                 self.report(Code::BadValue, cell.span, "this cell's formula has no saved result")

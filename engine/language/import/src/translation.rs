@@ -20,12 +20,17 @@ pub struct Translation {
 impl Reader<'_> {
     pub(crate) fn table_translation(&mut self, columns: &[&str], sheet: Option<&str>) -> Option<Translation> {
         let table = self.table(sheet, "text")?;
-        let keys = table.header.iter().position(|cell| !cell.text.is_empty()).unwrap_or(0);
-        // A heading such as `German (de)` goes by either word.
-        let is_headed = |heading: &str, wanted: &str| {
-            heading.split(['(', ')']).chain([heading]).any(|word| plain_name(word) == plain_name(wanted))
+        let is_used = |at: &usize| {
+            table.rows.iter().chain([&table.header]).any(|row| row.get(*at).is_some_and(|cell| !cell.text.is_empty()))
         };
-        let find = |wanted: &&str| (keys + 1..table.header.len()).find(|&at| is_headed(&table.header[at].text, wanted));
+        let keys = (0..table.header.len()).find(is_used).unwrap_or(0);
+        let find = |wanted: &&str| {
+            let wanted = Some(plain_name(wanted)).filter(|name| !name.is_empty())?;
+            let (mut all, heading) = (keys + 1..table.header.len(), |at: usize| &*table.header[at].text);
+            let whole = all.clone().find(|&at| plain_name(heading(at)) == wanted);
+            // A heading such as `German (de)` goes by either word.
+            whole.or_else(|| all.find(|&at| heading(at).split(['(', ')']).any(|word| plain_name(word) == wanted)))
+        };
         let Some(column) = columns.iter().find_map(find) else {
             let known = table.header[keys + 1..].iter().map(|cell| &*cell.text).filter(|text| !text.is_empty());
             let message = format!("this table has no column {}", one_of(columns));

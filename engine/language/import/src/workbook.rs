@@ -38,11 +38,17 @@ fn too_many() -> String {
     format!("a workbook may have {MOST_CELLS} cells at most")
 }
 
+/// The hidden ones come last, so that the first is the first that its author sees.
+fn sheet_names(sheets: &[calamine::Sheet]) -> Vec<String> {
+    let mut grids: Vec<_> = sheets.iter().filter(|sheet| sheet.typ == calamine::SheetType::WorkSheet).collect();
+    grids.sort_by_key(|sheet| sheet.visible != calamine::SheetVisible::Visible);
+    grids.into_iter().map(|sheet| sheet.name.clone()).collect()
+}
+
 fn xlsx_sheets(bytes: &[u8]) -> Result<Vec<(String, Sheet)>, String> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|why| why.to_string())?;
     let (mut sheets, mut bytes_left) = (Vec::new(), MOST_UNPACKED_BYTES as usize);
-    let is_grid = |sheet: &&calamine::Sheet| sheet.typ == calamine::SheetType::WorkSheet;
-    let names: Vec<_> = workbook.sheets_metadata().iter().filter(is_grid).map(|sheet| sheet.name.clone()).collect();
+    let names = sheet_names(workbook.sheets_metadata());
     for name in names {
         let (mut cells, mut sheet) =
             (workbook.worksheet_cells_reader(&name).map_err(|why| why.to_string())?, Sheet::new());
@@ -123,7 +129,7 @@ fn check_size(archive: &mut zip::ZipArchive<Cursor<&[u8]>>) -> Result<(), String
 
 fn ods_sheets(bytes: &[u8]) -> Result<Vec<(String, Sheet)>, String> {
     let mut workbook = Ods::new(Cursor::new(bytes)).map_err(|why| why.to_string())?;
-    let names = workbook.sheet_names();
+    let names = sheet_names(workbook.sheets_metadata());
     let sheet = |name: String| {
         let range = workbook.worksheet_range(&name).map_err(|why| why.to_string())?;
         let (top, left) = range.start().unwrap_or_default();

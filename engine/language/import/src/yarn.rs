@@ -55,11 +55,13 @@ struct Translator<'t> {
     line_tags: FxHashMap<&'t str, Span>,
     code: Text,
     dialogue: Dialogue,
+    jumps_by_value: bool,
 }
 
 pub fn read(text: &str, anchor: Anchor) -> Dialogue {
     let (titles, variables, repeats, line_tags, code, dialogue) = Default::default();
-    let mut translator = Translator { text, anchor, titles, variables, repeats, line_tags, code, dialogue };
+    let mut translator =
+        Translator { text, anchor, titles, variables, repeats, line_tags, code, dialogue, jumps_by_value: false };
     if let Some((_, mark)) = text.match_indices(char::REPLACEMENT_CHARACTER).next() {
         translator
             .report(Code::UnreadableFile, mark, "these bytes are not UTF-8, so it is not known which letters they are")
@@ -78,6 +80,9 @@ pub fn read(text: &str, anchor: Anchor) -> Dialogue {
     }
     for group in groups.values() {
         translator.group(group);
+    }
+    if translator.jumps_by_value {
+        translator.write_finder();
     }
     translator.dialogue
 }
@@ -134,8 +139,10 @@ impl<'t> Translator<'t> {
         self.dialogue.scripts.push(std::mem::take(&mut self.code));
     }
 
-    /// Something that saves can know a place by, as long as its own text stays.
+    /// Something that saves can know a place by, as long as its `#line:` tag stays, or else its letters and digits.
     fn id(&mut self, title: &str, text: &str) -> String {
+        let tag = text.find("#line:").and_then(|at| text[at..].split_whitespace().next());
+        let text = tag.map_or_else(|| text.to_lowercase().replace(|it: char| !it.is_alphanumeric(), ""), str::to_owned);
         let repeats = self.repeats.entry(format!("{title}|{text}")).or_default();
         *repeats += 1;
         literal(&format!("{title}|{text}|{repeats}"))

@@ -47,6 +47,7 @@ pub struct BoundField {
 pub struct Method {
     /// An override has the key of what it overrides.
     pub key: Name,
+    pub was: crate::migration::FormerNames,
     pub signature: Arc<Signature>,
     pub callee: Callee,
     pub doc: String,

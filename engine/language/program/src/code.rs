@@ -118,11 +118,18 @@ pub struct ValueEffects {
     pub made: Vec<(Name, CodeId)>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RigName {
+    Clip,
+    Bone,
+    Morph,
+}
+
 /// What code takes for granted, and only the whole project tells.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Assumption {
-    /// The Animator that lies so many enclosers out from `self`, and then these parts in, has this clip.
-    Clip { up: usize, parts: Vec<u32>, name: Arc<str> },
+    /// The component that lies so many enclosers out from `self`, and then these parts in, knows this name.
+    Rig { up: usize, parts: Vec<u32>, kind: RigName, name: Arc<str> },
     /// Some subclass has a field or part of this name.
     Member { class: Name, name: Name },
     /// No subclass adds a state.

@@ -14,6 +14,8 @@ pub struct Item {
     pub span: Span,
     pub doc: String,
     pub kind: ItemKind,
+    /// A function's or an event's former names.
+    pub was: crate::migration::FormerNames,
     /// Its own class, if it has one, and those of the objects inside it.
     pub classes: Vec<Arc<Class>>,
     /// Its lambdas, the code in its markup's values, and the generic functions that it calls, with their types filled in.
@@ -92,6 +94,24 @@ pub struct Test {
 pub struct TestStep {
     pub action: TestAction,
     pub span: Span,
+    /// Where it is written, if that is in an abstract Test and `span` is the `run` that leads there.
+    pub shared: Option<lindwurm_base::Place>,
+}
+
+impl Test {
+    /// Those inside an `if` or a `while` too, once however often a `repeat` has them.
+    pub fn all_steps(&self) -> Vec<&TestStep> {
+        let (mut all, mut seen, mut next) = (Vec::from_iter(&self.steps), rustc_hash::FxHashSet::default(), 0);
+        while let Some(&step) = all.get(next) {
+            if let TestAction::If { steps, .. } | TestAction::While { steps, .. } = &step.action
+                && seen.insert(steps.as_ptr())
+            {
+                all.extend(steps.iter());
+            }
+            next += 1;
+        }
+        all
+    }
 }
 
 /// Code that runs as if inside whichever scene is current, and so is compiled only when it is due.
@@ -133,6 +153,15 @@ pub enum TestAction {
     /// At an entity, or at a point of the scene or of the window.
     PointAt(Snippet),
     LooksLike(Name),
+    If {
+        holds: Snippet,
+        steps: Arc<[TestStep]>,
+    },
+    While {
+        holds: Snippet,
+        seconds: f64,
+        steps: Arc<[TestStep]>,
+    },
 }
 
 impl Item {
@@ -144,6 +173,7 @@ impl Item {
             span: Span::default(),
             doc: String::new(),
             kind,
+            was: Default::default(),
             classes: Vec::new(),
             inner: Vec::new(),
             uses: Vec::new(),

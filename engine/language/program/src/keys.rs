@@ -93,3 +93,8 @@ mod tests {
         assert_eq!(unnamed_position(tagged(tagged("Sound", "a.kdl").as_str(), 3)), Some(("Sound#a.kdl", 3)));
     }
 }
+
+/// Whether it is the class that holds what a `from=` has read.
+pub fn is_from_a_file(class: Name) -> bool {
+    class.as_str().strip_suffix("#file").is_some_and(|own| !own.contains('#'))
+}

@@ -9,6 +9,7 @@ mod renames;
 mod siblings;
 
 pub use self::clocks::match_clocks;
+pub use self::code::{match_function, match_wait};
 pub use self::convert::{Conversion, Converter, Dropped, Referents};
 pub use self::moves::{match_moved, written_parts};
 pub use self::renames::{FormerNames, Renames, earlier_field};

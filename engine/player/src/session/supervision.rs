@@ -11,6 +11,9 @@ pub trait Supervisor: Debugger {
     /// Before any code of the driver's build runs.
     fn follow(&self, driver: &Driver);
 
+    /// Whether the one who debugs has asked for an end.
+    fn is_ending(&self) -> bool;
+
     /// Before each tick, with the count of those before it.
     fn note_step(&self, step: u64);
 

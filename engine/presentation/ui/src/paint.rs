@@ -91,7 +91,7 @@ impl Painting<'_> {
             zoom: finite(place.zoom).clamp(0.0, MOST_ZOOM),
             opacity: 1.0 - unit(look.transparency),
         };
-        let stance = self.transitions.eased(view.id, stance, place.transition);
+        let stance = self.transitions.eased(view.id, stance, place.transition, around.scale);
         let (position, size) = (origin + stance.position, stance.size);
         // Where something stands that was laid out from the left.
         let side = |at: Vec2, width: f32| if view.is_mirrored() { at.with_x(size.x - at.x - width) } else { at };
@@ -113,6 +113,17 @@ impl Painting<'_> {
         if let Some(lines) = &node.text {
             self.text(view, lines, origin + side(lines.position, lines.size.x), region, inside);
         }
+        // It lies outside the view, so only what floats over the edge covers it.
+        if let Some(color) = look.focus {
+            self.focus = around.scroller.map(|scroller| (view.id, scroller));
+            let (width, reach) = (around.scale.line(2.5), around.scale.line(4.0));
+            let ring = around.quad(grown(whole, reach), color);
+            self.quads.extend((color.w > 0.0).then_some(Quad {
+                corner_radius: corner_radius + reach,
+                rim: width,
+                ..ring
+            }));
+        }
         for (child, inner) in view.children.iter().zip(&node.children) {
             let (origin, at, anchor) = if child.layout.floating {
                 (position, ((node.size - inner.size) * child.place.anchor).map(pixels), child.place.anchor)
@@ -126,16 +137,6 @@ impl Painting<'_> {
         let own_bar = (overflow > 0.0).then(|| vec2(scrolled, node.size.y) / node.content_height);
         if let Some(thumb) = look.bar.or(own_bar) {
             self.bar(view, whole, thumb.map(unit), overflow, around);
-        }
-        if let Some(color) = look.focus {
-            self.focus = around.scroller.map(|scroller| (view.id, scroller));
-            let (width, reach) = (around.scale.line(2.5), around.scale.line(4.0));
-            let ring = around.quad(grown(whole, reach), color);
-            self.quads.extend((color.w > 0.0).then_some(Quad {
-                corner_radius: corner_radius + reach,
-                rim: width,
-                ..ring
-            }));
         }
     }
 

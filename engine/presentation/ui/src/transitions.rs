@@ -1,5 +1,6 @@
 //! Eases views from where they were last drawn to where they belong.
 
+use crate::Scale;
 use glam::{FloatExt, Vec2};
 use rustc_hash::FxHashMap;
 
@@ -13,11 +14,14 @@ pub(crate) struct Stance {
     pub opacity: f32,
 }
 
+#[derive(Clone, Copy)]
 struct Transition {
     from: Stance,
     to: Stance,
     began: f32,
     is_shown: bool,
+    /// Its stances are in pixels, and say nothing at another scale.
+    scale: Scale,
 }
 
 impl Transition {
@@ -54,14 +58,17 @@ impl Transitions {
         self.are_under_way = false;
     }
 
-    pub fn eased(&mut self, id: u64, to: Stance, seconds: f32) -> Stance {
+    pub fn eased(&mut self, id: u64, to: Stance, seconds: f32, scale: Scale) -> Stance {
         if seconds.is_nan() || seconds <= 0.0 {
             return to;
         }
         let began = self.now;
-        let transition = self.all.entry(id).or_insert(Transition { from: to, to, began, is_shown: true });
-        if transition.to != to {
-            *transition = Transition { from: transition.at(began, seconds), to, began, is_shown: true };
+        let at_rest = Transition { from: to, to, began, is_shown: true, scale };
+        let transition = self.all.entry(id).or_insert(at_rest);
+        if transition.scale != scale {
+            *transition = at_rest;
+        } else if transition.to != to {
+            *transition = Transition { from: transition.at(began, seconds), ..at_rest };
         }
         transition.is_shown = true;
         let shown = transition.at(began, seconds);

@@ -74,6 +74,9 @@ fn try_bake(settings: &Settings, tile: IVec2, solids: &[&dyn Solid], areas: &[Ar
     field.filter_ledge_spans(height, climb.max(2 * rise));
     field.filter_walkable_low_height_spans(height);
     let mut field = field.into_compact(height, climb.max(rise))?;
+    if rise > climb {
+        cut_high_steps(&mut field, climb);
+    }
 
     let corner = settings.reach_of(tile).min;
     let mark = |field: &mut CompactHeightfield, bounds: Bounds, area: AreaType, contains: &dyn Fn(Vec3) -> bool| {
@@ -122,6 +125,33 @@ fn try_bake(settings: &Settings, tile: IVec2, solids: &[&dyn Solid], areas: &[Ar
         field.build_contours(OUTLINE_ERROR, 0, BuildContoursFlags::empty()).into_polygon_mesh(MOST_CORNERS)?;
     let detail = DetailNavmesh::new(&polygons, &field, 8.0 * settings.cell_size, 3.0 * settings.cell_height())?;
     Ok(assemble(&polygons, &detail, &costs))
+}
+
+/// Parts the cells between which the ground rises by more than `climb`, unless it goes on rising, as a slope does.
+fn cut_high_steps(field: &mut CompactHeightfield, climb: u16) {
+    let next =
+        |(x, z, span): (i32, i32, usize), way: u8| Some(field.con_indices(x, z, way, field.spans[span].con(way)?));
+    let rise = |from: (i32, i32, usize), to: (i32, i32, usize)| {
+        i32::from(field.spans[to.2].y) - i32::from(field.spans[from.2].y)
+    };
+    let mut cuts = Vec::new();
+    for (x, z) in (0..field.height).flat_map(|z| (0..field.width).map(move |x| (x, z))) {
+        for (span, way) in field.cell_at(x, z).index_range().flat_map(|span| (0..4).map(move |way| (span, way))) {
+            let here = (x.into(), z.into(), span);
+            let Some(there) = next(here, way).filter(|&there| rise(here, there).abs() > climb.into()) else { continue };
+            let around = [
+                next(here, way ^ 2).map(|before| rise(before, here)),
+                next(there, way).map(|after| rise(there, after)),
+            ];
+            let step = rise(here, there);
+            if !around.into_iter().flatten().any(|other| 2 * other * step.signum() >= step.abs()) {
+                cuts.push((span, way));
+            }
+        }
+    }
+    for (span, way) in cuts {
+        field.spans[span].set_con(way, None);
+    }
 }
 
 fn rasterize(settings: &Settings, reach: Bounds, solids: &[&dyn Solid]) -> Result<Option<Heightfield>, Box<dyn Error>> {

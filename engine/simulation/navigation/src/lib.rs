@@ -58,12 +58,12 @@ pub trait Solid: Send + Sync {
     fn bounds(&self) -> Bounds;
     /// At least those that reach into a box, always in the same order.
     fn triangles(&self, within: Bounds, visit: &mut dyn FnMut([Vec3; 3]));
-    /// A surface of triangles has no inside.
     /// Differs if the triangles do.
     fn fingerprint(&self) -> u64 {
         fingerprint_of_triangles(self)
     }
 
+    /// A surface of triangles has no inside.
     fn contains(&self, point: Vec3) -> bool;
 }
 

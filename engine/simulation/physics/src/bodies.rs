@@ -235,6 +235,9 @@ impl Step<'_> {
         if !description.has_the_colliders_of(&link.description) {
             simulation.drop_colliders(&mut link);
         }
+        if description.body_type != BodyType::Character || !description.has_a_solid_collider() {
+            link.character = Default::default();
+        }
         let needs_body = description.body_type != BodyType::Fixed;
         simulation.joints_are_stale |=
             link.body.is_some() != needs_body || description.stretch != link.description.stretch;
@@ -286,6 +289,12 @@ impl Step<'_> {
                 } else {
                     collider.set_position(place);
                 }
+            }
+        }
+        let body = host.and_then(|host| simulation.links.get(&serial_in(simulation.rapier.bodies[host].user_data)));
+        if let Some(body) = body.map(|body| &body.description) {
+            for &handle in &link.colliders {
+                body.lend_surface(&mut simulation.rapier.colliders[handle]);
             }
         }
         for &collider in link.colliders.iter().filter(|_| host.is_none()) {

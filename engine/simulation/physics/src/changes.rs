@@ -25,6 +25,7 @@ pub const REMAKES: &[Watch] = &[
     Watch(Change::WriteExcept("Collider", &[]), Subject::Parent),
     Watch(Change::Life("Character"), Subject::Parent),
     Watch(Change::Write("Character", &["crouched", "crouch_height"]), Subject::Parent),
+    Watch(Change::Life("Model"), Subject::Parent),
     Watch(Change::Write("Model", &["mesh"]), Subject::Parent),
     Watch(Change::Life("Terrain"), Subject::Itself),
     Watch(Change::WriteExcept("Terrain", &[]), Subject::Itself),

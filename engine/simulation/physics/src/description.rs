@@ -316,6 +316,20 @@ impl BodyDescription {
             .any(|it| matches!(it.shape, ShapeDescription::Mesh { .. } | ShapeDescription::Terrain { .. }))
     }
 
+    pub fn has_a_solid_collider(&self) -> bool {
+        self.colliders.iter().any(|it| !it.is_sensor)
+    }
+
+    pub fn forget_colliders(&mut self) {
+        self.colliders.clear();
+    }
+
+    /// A collider of a child is part of this body, and so as slippery and as bouncy.
+    pub fn lend_surface(&self, collider: &mut rapier3d::prelude::Collider) {
+        collider.set_friction(self.friction);
+        collider.set_restitution(self.restitution);
+    }
+
     pub fn has_the_colliders_of(&self, other: &Self) -> bool {
         (self.body_type, self.mass, self.restitution, self.friction, &self.colliders)
             == (other.body_type, other.mass, other.restitution, other.friction, &other.colliders)

@@ -122,7 +122,7 @@ impl Context {
                 if meshes.len() >= MOST_CACHED_MESHES {
                     meshes.clear();
                 }
-                let matrix = skew.unwrap_or(Mat3::from_diagonal(scale));
+                let matrix = skew.unwrap_or(Mat3::IDENTITY) * Mat3::from_diagonal(scale);
                 let key = MeshKey { hash, matrix_bits: matrix.to_cols_array().map(f32::to_bits), is_convex };
                 return meshes.entry(key).or_insert_with(|| mesh_shape(&mesh(), matrix, is_convex)).clone();
             }

@@ -137,11 +137,15 @@ impl Physics {
         let Some(simulation) = &mut self.simulation else { return };
         let (context, colliders) = (&self.context, &mut simulation.rapier.colliders);
         let mut lacked_any = false;
-        for link in simulation.links.values().filter(|link| link.description.needs_assets()) {
+        for link in simulation.links.values_mut().filter(|link| link.description.needs_assets()) {
             let is_left_out = |handle| colliders.get(handle).is_some_and(|it| it.shape().shape_type() == LEFT_OUT);
             let left_out: Vec<bool> = link.colliders.iter().copied().map(is_left_out).collect();
             lacked_any |= left_out.contains(&true);
             if !is_up_to_date(link, store, context) {
+                if left_out.contains(&true) {
+                    // Or the stand-ins would be kept, if the colliders turn out to be the same.
+                    link.description.forget_colliders();
+                }
                 context.topics.note(store, link.entity, Staleness::Remade);
                 continue;
             }

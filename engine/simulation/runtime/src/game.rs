@@ -123,7 +123,7 @@ impl Game {
     }
 
     pub fn tick(&mut self) {
-        self.run(|run| run.tick());
+        self.play(|run| run.tick());
     }
 
     /// Runs code that takes the scene, and brings bindings up to date if it may have changed something.
@@ -172,7 +172,7 @@ impl Game {
         let store = &self.world.store;
         if let Some(scene) = store.global(scene).filter(|&id| store.is_a(id, native!("Scene"))) {
             self.world.state.next_scene = None;
-            self.run(|run| run.change_scene(scene, transition));
+            self.play(|run| run.change_scene(scene, transition));
         }
     }
 

@@ -7,6 +7,7 @@
 mod clocks;
 mod defaults;
 mod fields;
+mod grids;
 mod losses;
 mod merge;
 mod moves;

@@ -4,6 +4,7 @@
 //! builds that world and takes the present content into it, as an edit is taken in, except that play wins
 //! where both have changed a value.
 
+mod display;
 mod envelope;
 mod homecoming;
 mod persisted;

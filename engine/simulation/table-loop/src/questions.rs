@@ -104,7 +104,7 @@ impl Surroundings<'_> {
         for lane in lanes_in(active) {
             let [point, own] = [point, SCRATCH].map(|register| lanes::read::<glam::Vec3>(&registers[register..], lane));
             if let Some(facing) = looking(point - own, glam::Vec3::Y) {
-                let rotation = facing_within(self.pose(None, self.parent(registers, lane))?.rotation, facing);
+                let rotation = facing_within(self.pose(None, self.parent(registers, lane))?, facing);
                 lanes::write(&mut registers[SCRATCH + 2..], lane, rotation.ok_or(Obstacle::Fails)?);
                 turned |= 1 << lane;
             }

@@ -67,22 +67,13 @@ pub struct InStore<'a> {
     renames: OnceCell<Renames>,
 }
 
-impl InStore<'_> {
-    fn renames(&self) -> &Renames {
-        self.renames.get_or_init(|| Renames::of(&self.store.program))
-    }
-}
-
 impl Referents for InStore<'_> {
     fn program(&self) -> &lindwurm_program::Program {
         &self.store.program
     }
 
-    fn item(&self, item: Name) -> Name {
-        if self.store.program.item(item).is_some() {
-            return item;
-        }
-        self.renames().classes.get(&item).or(self.renames().objects.get(&item)).copied().unwrap_or(item)
+    fn renames(&self) -> &Renames {
+        self.renames.get_or_init(|| Renames::of(&self.store.program))
     }
 
     fn class_of(&self, object: &Reference) -> Option<Name> {

@@ -271,11 +271,6 @@ impl Store {
         self.objects.len() - self.free_slots.len() - 1
     }
 
-    /// More than any [`slot_of`] gives.
-    pub fn slot_count(&self) -> usize {
-        self.objects.len()
-    }
-
     /// A dead id if the slot is free.
     pub fn object_in_slot(&self, slot: usize) -> ObjectId {
         self.objects[slot].id

@@ -17,8 +17,9 @@ pub fn turned_a_little(rotation: Quat, axis: Vec3, degrees: f32) -> (Quat, bool)
 }
 
 /// What an entity's own rotation must be for it to face so in the scene.
-pub fn facing_within(parent: Quat, facing: Quat) -> Option<Quat> {
-    unit(parent.conjugate() * facing)
+pub fn facing_within(parent: crate::Pose, facing: Quat) -> Option<Quat> {
+    let (turned, mirror) = (parent.rotation.conjugate() * facing, parent.scale.signum());
+    unit(Quat::from_vec4((turned.xyz() * mirror * mirror.element_product()).extend(turned.w)))
 }
 
 /// A step of Newton's method, and whether the length was so near to 1 that this is as exact as the root.

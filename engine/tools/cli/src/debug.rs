@@ -29,8 +29,12 @@ impl Launcher for Debuggee {
         })?;
         let project = match &command {
             Command::Run { content, run } if !run.console => run.project(content.project()?),
-            Command::Test { content, bless: false, .. } => content.project()?,
-            _ => return Err(Stop::Machine("`--console` and `--bless` cannot be used in the debugger".to_owned())),
+            Command::Test { content, bless: false, online: false, .. } => content.project()?,
+            _ => {
+                return Err(Stop::Machine(
+                    "`--console`, `--bless` and `--online` cannot be used in the debugger".to_owned(),
+                ));
+            }
         };
         Ok(Self { project, command })
     }

@@ -38,6 +38,9 @@ fn check_name(output: &Path, target: Target) -> Result<(), Stop> {
         Some((what, None, _)) => format!(
             "would pass for {what}; give another `--output`, and for the web a folder or a `.zip` with `--target web`"
         ),
+        None if target == Target::Linux && ending == "zip" => {
+            "would pass for an archive; add `--target web` or `--target macos`, or give another `--output`".to_owned()
+        }
         None if target == Target::Windows => {
             "would not start on Windows without the ending `.exe`; give another `--output`".to_owned()
         }
@@ -103,7 +106,7 @@ fn deliver_files(
         write_atomically(output, &zip).map_err(failed)?;
         zip.len()
     } else {
-        require_own_folder(output, pack_path)?;
+        require_own_folder(output, pack_path, &files)?;
         files.iter().try_for_each(|file| write_into(output, file)).map_err(failed)?;
         files.iter().map(|file| file.bytes.len()).sum()
     };
@@ -112,10 +115,14 @@ fn deliver_files(
 }
 
 /// Someone's own `index.html` must not be written over. Hidden files, such as git's, do not count.
-fn require_own_folder(output: &Path, pack_path: &str) -> Result<(), Stop> {
+fn require_own_folder(output: &Path, pack_path: &str, files: &[File]) -> Result<(), Stop> {
     let is_hidden = |entry: &std::fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
     let is_free = !output.exists() || output.read_dir().is_ok_and(|entries| entries.flatten().all(|it| is_hidden(&it)));
-    if is_free || Manifest::ends_file(&output.join(pack_path)) {
+    let has_the_player = files
+        .iter()
+        .max_by_key(|file| (file.path != pack_path, file.bytes.len()))
+        .is_some_and(|player| output.join(&player.path).is_file());
+    if is_free || has_the_player && Manifest::ends_file(&output.join(pack_path)) {
         return Ok(());
     }
     Err(Stop::Machine(format!(

@@ -33,7 +33,9 @@ pub(crate) fn manual(program: &Program) -> String {
     let objects =
         rows(&|item| item.object().map(|object| row(&[&format!("`{}`", item.name), &format!("`{}`", object.class)])));
     let functions = rows(&|item| match &item.kind {
-        ItemKind::Function(overloads) if !item.name.bare().starts_with("operator_") => {
+        ItemKind::Function(overloads)
+            if !["operator_", "engine_"].iter().any(|start| item.name.bare().starts_with(start)) =>
+        {
             let forms: Vec<_> = overloads.iter().map(|(signature, ..)| format!("`{}{signature}`", item.name)).collect();
             let docs: Vec<_> = overloads.iter().map(|(.., doc)| doc.as_str()).filter(|doc| !doc.is_empty()).collect();
             Some(row(&[&forms.join("<br>"), &docs.join("<br>")]))

@@ -70,6 +70,13 @@ pub(crate) fn deliver(
     player: Option<&[u8]>,
 ) -> Result<(), Stop> {
     require_file(output)?;
+    let is_an_archive = output.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zip"));
+    if is_an_archive && output.exists() && !lindwurm_vfs::Manifest::ends_file(output) {
+        return Err(Stop::Machine(format!(
+            "`{}` is there already, and is no earlier pack; give another `--output`",
+            output.display()
+        )));
+    }
     driver.check_output(output, OutputKind::Game).map_err(Stop::Machine)?;
     let (shipment, mut packed) = (driver.shipment(), Packed::default());
     drop(driver);

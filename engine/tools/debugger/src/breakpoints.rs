@@ -80,6 +80,9 @@ impl Breakpoints {
             let Some((&(line, column), places)) = statements.range(wanted..).next() else {
                 return json!({ "id": breakpoint.id, "verified": false, "message": "no code is at or after this line" });
             };
+            if places.iter().any(|place| self.at_places.contains_key(place)) {
+                return json!({ "id": breakpoint.id, "verified": false, "message": "another breakpoint is on this statement" });
+            }
             self.at_places.extend(places.iter().map(|&place| (place, (file, breakpoint.clone()))));
             let mut settled = json!({ "id": breakpoint.id, "verified": true, "line": sources.counting.line(line) });
             if breakpoint.column.is_some() {

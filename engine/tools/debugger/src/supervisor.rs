@@ -25,10 +25,6 @@ impl Shared {
         Self { adapter: adapter.into(), interrupted: None.into() }
     }
 
-    pub fn is_ending(&self) -> bool {
-        matches!(self.adapter.borrow().mode, Mode::Ending)
-    }
-
     pub fn await_disconnect(&self) {
         self.adapter.borrow_mut().answer_until("disconnect");
     }
@@ -90,6 +86,10 @@ impl Debugger for Shared {
 impl Supervisor for Shared {
     fn follow(&self, driver: &Driver) {
         self.adapter.borrow_mut().follow(driver);
+    }
+
+    fn is_ending(&self) -> bool {
+        matches!(self.adapter.borrow().mode, Mode::Ending)
     }
 
     fn note_step(&self, step: u64) {

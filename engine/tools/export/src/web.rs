@@ -18,7 +18,7 @@ fn link(file: &File) -> String {
 pub fn web_site(player: WebPlayer, pack: Vec<u8>, details: &Details) -> io::Result<Vec<File>> {
     let (pack, wasm, script) =
         (File::plain(PACK, pack), File::plain("player.wasm", player.wasm), File::plain("player.js", player.script));
-    let icon = details.icon_as_png(192)?.map(|png| File::plain("icon.png", png));
+    let icon = details.icon_as_png(192)?.map(|png| File::plain("player-icon.png", png));
     let page = format!(
         include_str!("page.html"),
         title = html_escape::encode_text(&details.title),

@@ -3,6 +3,7 @@
 use lindwurm_base::Name;
 use lindwurm_driver::{Driver, Report, Style};
 use lindwurm_syntax::Language;
+use lindwurm_vfs::MemoryGame;
 use lindwurm_vfs::path;
 use serde_json::{Value as Json, json};
 
@@ -15,28 +16,28 @@ use crate::{completion, diagnostics, hover};
 const CLIENT: Client =
     Client { encoding: Encoding::Utf16, nests_symbols: false, prepares_renaming: false, refreshes_tokens: false };
 
-pub struct InMemory(Project);
+pub struct InMemory {
+    project: Project,
+    files: MemoryGame,
+}
 
 impl Default for InMemory {
     fn default() -> Self {
-        Self(Project::new(None))
+        let files = MemoryGame::default();
+        Self { project: Project::over(std::sync::Arc::new(files.clone())), files }
     }
 }
 
 impl InMemory {
     /// With no bytes, the file is removed.
     pub fn write(&mut self, file: &str, bytes: Option<Vec<u8>>) {
-        match bytes {
-            Some(bytes) => self.0.unsaved.write(file, bytes),
-            None => self.0.unsaved.remove(file),
-        }
-        self.0.stale.insert(file.to_owned());
+        self.project.stale.extend(self.files.put(file, bytes));
     }
 
     /// With all that was written taken in.
     pub fn driver(&mut self) -> &mut Driver {
-        self.0.refresh();
-        &mut self.0.driver
+        self.project.refresh();
+        &mut self.project.driver
     }
 
     /// Each as the protocol has it, and with its `file`, its `rendered` text and the edits of its certain `fix`.
@@ -52,7 +53,7 @@ impl InMemory {
             json["fix"] = edits.collect();
             json
         };
-        self.driver().reports().iter().map(|report| describe(&self.0, report)).collect()
+        self.driver().reports().iter().map(|report| describe(&self.project, report)).collect()
     }
 
     pub fn complete(&mut self, file: &str, line: u32, character: u32) -> Json {
@@ -70,9 +71,10 @@ impl InMemory {
         character: u32,
         answer: fn(&mut Subject, &Json) -> Answer,
     ) -> Option<Json> {
-        self.0.refresh();
+        self.project.refresh();
         let (language, file) = (Language::of_extension(&path::extension(file))?, Name::new(file));
-        let mut subject = Subject { text: self.0.text(file)?, project: &mut self.0, client: CLIENT, file, language };
+        let mut subject =
+            Subject { text: self.project.text(file)?, project: &mut self.project, client: CLIENT, file, language };
         answer(&mut subject, &json!({ "position": { "line": line, "character": character } })).ok()
     }
 }

@@ -41,12 +41,16 @@ pub(crate) struct Project {
 
 impl Project {
     pub fn new(disk: Option<Disk>) -> Self {
-        let unsaved = Memory::default();
         let saved =
             disk.as_ref().map_or_else(|| Arc::new(Memory::default()) as Arc<dyn Vfs>, |disk| disk.mounts.clone());
+        Self { disk, ..Self::over(saved) }
+    }
+
+    pub fn over(saved: Arc<dyn Vfs>) -> Self {
+        let unsaved = Memory::default();
         Self {
             driver: Driver::open(Arc::new(Overlay { unsaved: unsaved.clone(), saved })),
-            disk,
+            disk: None,
             unsaved,
             uris: BTreeMap::new(),
             stale: BTreeSet::new(),

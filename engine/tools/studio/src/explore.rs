@@ -71,7 +71,8 @@ pub fn explore(driver: &mut Driver, wanted: &Exploration) -> Result<Explored, St
         for _ in 0..TURNS_OF_A_RUN {
             let (played, events) = player.play(moves::choose(player.session.world(), &mut random), |_| true);
             path.extend(played);
-            let is_over = player.session.wants_to_quit || events.iter().any(|event| matches!(event, Event::Fall));
+            // A Test ends at an error, so nothing after one could be shown.
+            let is_over = player.session.wants_to_quit || events.iter().any(|event| !matches!(event, Event::Reached));
             for event in events {
                 match found.iter_mut().find(|(known, _)| known.is_like(&event)) {
                     Some((_, known)) if moves::length(&path) < moves::length(known) => known.clone_from(&path),

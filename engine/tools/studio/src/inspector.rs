@@ -242,8 +242,8 @@ fn seen_through(session: &Session) -> Option<lindwurm_frame::Camera> {
 
 fn undoing(event: &KeyEvent, modifiers: winit::keyboard::ModifiersState) -> Option<Command> {
     match event.logical_key.to_text().filter(|_| modifiers.control_key() || modifiers.super_key())? {
-        "z" => Some(Command::Undo),
-        "Z" | "y" => Some(Command::Redo),
+        "z" | "Z" if !modifiers.shift_key() => Some(Command::Undo),
+        "z" | "Z" | "y" | "Y" => Some(Command::Redo),
         _ => None,
     }
 }

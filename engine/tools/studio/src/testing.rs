@@ -1,7 +1,9 @@
 //! Running a project's Tests.
 
+use lindwurm_base::Anchor;
 use lindwurm_base::{Code, Diagnostic, Name, native};
 use lindwurm_driver::{Driver, OutputKind, Report, SnippetKind};
+use lindwurm_program::TestStep;
 use lindwurm_program::{Blueprint, Item, ItemKind, TICKS_PER_SECOND, Test, TestAction, Value};
 use lindwurm_runtime::Input;
 
@@ -55,6 +57,9 @@ pub fn run_tests(driver: &mut Driver, run: &TestRun, mut tell: impl FnMut(TestRe
             session.painter.graphics = graphics;
             session.trace = run.online.map(|_| Default::default());
             let (mut failure, mut online_cost) = (run_test(&mut session, item, test, bless)?, None);
+            if run.supervisor.as_ref().is_some_and(|it| it.is_ending()) {
+                return Err(Stop::Content(None));
+            }
             match run
                 .online
                 .filter(|_| failure.is_none())
@@ -82,21 +87,70 @@ fn run_test(
     bless: Option<&std::path::Path>,
 ) -> Result<Option<Report>, Stop> {
     session.deal_with_outbox();
-    for step in &test.steps {
+    match take_steps(session, item.anchor, &test.steps, bless)?.filter(|_| session.failures.is_empty()) {
+        Some(failure) => Ok(Some(session.driver.report_on_build(&failure, ""))),
+        None => Ok(session.failures.first().cloned()),
+    }
+}
+
+/// Gives why a step has failed, if one has. `anchor` is that of their spans.
+fn take_steps(
+    session: &mut Session,
+    anchor: Anchor,
+    steps: &[TestStep],
+    bless: Option<&std::path::Path>,
+) -> Result<Option<Diagnostic>, Stop> {
+    for step in steps {
         if !session.failures.is_empty() {
             break;
         }
-        let outcome = match &step.action {
-            TestAction::LooksLike(path) => looks_like(session, *path, bless)?,
-            action => act(session, action),
+        let (place, written) = (anchor.at(step.span), step.shared.unwrap_or(anchor.at(step.span)));
+        let failed = |why| Some(Diagnostic::new(Code::RunTime, written, why));
+        let failure = match &step.action {
+            TestAction::LooksLike(path) => looks_like(session, *path, bless)?.err().and_then(failed),
+            TestAction::If { holds, steps } => match is_true(session, holds) {
+                Ok(true) => take_steps(session, written.anchor, steps, bless)?,
+                other => other.err().and_then(failed),
+            },
+            TestAction::While { holds, seconds, steps } => {
+                let end = session.steps + ticks_in(*seconds);
+                loop {
+                    let began = session.steps;
+                    match is_true(session, holds) {
+                        Ok(true) if session.wants_to_quit => break failed(has_quit(session)),
+                        Ok(true) if began >= end => break failed(format!("this still holds after {seconds} s")),
+                        Ok(true) if session.failures.is_empty() => {}
+                        other => break other.err().and_then(failed),
+                    }
+                    match take_steps(session, written.anchor, steps, bless)? {
+                        // Time must pass, or the limit would never be reached.
+                        None if session.steps == began => session.step_by(1),
+                        None => {}
+                        failure => break failure,
+                    }
+                }
+            }
+            action => act(session, action).err().and_then(failed),
         };
-        if let Some(why) = outcome.err().filter(|_| session.failures.is_empty()) {
-            return Ok(Some(
-                session.driver.report_on_build(&Diagnostic::new(Code::RunTime, item.anchor.at(step.span), why), ""),
-            ));
+        if let Some(mut failure) = failure {
+            if step.shared.is_some() {
+                let inner = std::mem::replace(&mut failure.place, place);
+                failure.label(inner, "this step fails");
+            }
+            return Ok(Some(failure));
         }
     }
-    Ok(session.failures.first().cloned())
+    Ok(None)
+}
+
+fn ticks_in(seconds: f64) -> u64 {
+    (seconds * f64::from(TICKS_PER_SECOND)).round() as u64
+}
+
+/// A condition that names what only another scene has does not hold. `check` has seen that it fits some scene.
+fn is_true(session: &mut Session, code: &str) -> Result<bool, String> {
+    let Ok(function) = session.compile(code, SnippetKind::Expectation) else { return Ok(false) };
+    Ok(session.call(&function, code)?.as_str().is_none_or(str::is_empty))
 }
 
 fn act(session: &mut Session, action: &TestAction) -> Result<(), String> {
@@ -119,8 +173,7 @@ fn act(session: &mut Session, action: &TestAction) -> Result<(), String> {
             })?;
         }
         TestAction::Until { ref holds, seconds } => {
-            let ticks = (seconds * f64::from(TICKS_PER_SECOND)).round() as u64;
-            until(session, holds, ticks).map_err(|why| format!("within {seconds} s: {why}"))?;
+            until(session, holds, ticks_in(seconds)).map_err(|why| format!("within {seconds} s: {why}"))?;
         }
         TestAction::Press { action, player } => pressing::press(session, action, player),
         TestAction::Hold { action, player } => pressing::hold(session, action, player),
@@ -131,7 +184,7 @@ fn act(session: &mut Session, action: &TestAction) -> Result<(), String> {
         TestAction::Drag { ref from, ref to } => session.drag(from, to)?,
         TestAction::PointAt(ref code) => session.point_at(code)?,
         TestAction::ClickAtPointer => session.click_at_pointer(),
-        TestAction::LooksLike(_) => {}
+        TestAction::LooksLike(_) | TestAction::If { .. } | TestAction::While { .. } => {}
     }
     Ok(())
 }

@@ -68,13 +68,13 @@ impl Follower {
         if let Some(checkout) = &self.checkout {
             return Some(checkout.next_look);
         }
-        let rested =
-            self.last_notice.filter(|_| self.holds_removals && self.doubted.is_empty()).map(|last| last + REST);
+        let rested = self.last_notice.filter(|_| self.holds_removals && !self.doubts_content()).map(|last| last + REST);
         self.doubted.values().chain(self.new_folders.values()).copied().chain(rested).min()
     }
 
     pub fn files_to_read(&mut self, driver: &Driver, notices: Notices, now: Instant) -> Vec<String> {
-        if !notices.is_empty() {
+        // A log that is being written in the project never rests.
+        if notices.iter().any(|notice| !matches!(notice, Notice::Writing(file) if !is_content(file))) {
             self.last_notice = Some(now);
         }
         let ages = || {
@@ -116,15 +116,18 @@ impl Follower {
 
     /// Says whether the driver has a new build now.
     pub fn release_removals(&mut self, driver: &mut Driver, now: Instant) -> bool {
-        let has_rested = self.last_notice.is_none_or(|last| last + REST <= now)
-            && self.doubted.is_empty()
-            && self.checkout.is_none();
+        let has_rested =
+            self.last_notice.is_none_or(|last| last + REST <= now) && !self.doubts_content() && self.checkout.is_none();
         if !(self.holds_removals && has_rested) {
             return false;
         }
         self.holds_removals = false;
         driver.release_removals();
         true
+    }
+
+    fn doubts_content(&self) -> bool {
+        self.doubted.keys().any(|file| is_content(file))
     }
 
     fn sort_out(&mut self, driver: &Driver, notices: Notices, now: Instant) -> Vec<String> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use lindwurm_driver::Driver;
 use lindwurm_player::{Edit, EditSource, Options, Tools};
-use lindwurm_vfs::Memory;
+use lindwurm_vfs::MemoryGame;
 use lindwurm_web::Page;
 use wasm_bindgen::prelude::*;
 use web_time::Instant;
@@ -17,7 +17,7 @@ const BUDGET: u64 = 30_000_000;
 #[wasm_bindgen]
 #[derive(Clone, Default)]
 pub struct LiveGame {
-    files: Memory,
+    files: MemoryGame,
     /// Written, and not taken in yet.
     changed: Rc<RefCell<Vec<String>>>,
 }
@@ -31,11 +31,7 @@ impl LiveGame {
 
     /// With no bytes, the file is removed.
     pub fn write(&self, file: String, bytes: Option<Vec<u8>>) {
-        match bytes {
-            Some(bytes) => self.files.write(&file, bytes),
-            None => self.files.remove(&file),
-        }
-        self.changed.borrow_mut().push(file);
+        self.changed.borrow_mut().extend(self.files.put(&file, bytes));
     }
 
     pub fn play(&self, page: Page) -> Result<(), JsError> {

@@ -13,7 +13,7 @@ const MOST_FILES = 2000;
 const LONGEST_LINK = 64_000;
 const MOST_BYTES_IN_A_LINK = 4 << 20;
 const LINK_MARK = "#game=";
-const EDITABLE = /\.(kdl|xlml|wurm|wgsl|sp|md|txt|csv|json|mtl)$/i;
+const EDITABLE = /\.(kdl|xlml|wurm|yarn|wgsl|sp|md|txt|csv|tsv|po|json|tmx|tsx|mtl)$/i;
 
 /** Whether it names a file within a project, on every system that the project may be unpacked on. */
 export function isPlainPath(path: string): boolean {

@@ -1,5 +1,6 @@
 //! `bad-animation`: the clips, bones and morphs that components name must be in their entity's mesh.
 
+use lindwurm_program::code::RigName;
 use std::sync::Arc;
 
 use lindwurm_assets::{AnimationClip, Mesh, Rig};
@@ -70,6 +71,14 @@ impl Skeleton {
         clips.extend(blends.filter_map(|slot| Some(slot.name?.bare().to_owned())));
         clips.extend(of_rig.iter().map(|clip| clip.name.clone()));
         Some(Self { mesh, of_rig, clips })
+    }
+
+    pub(in crate::objects) fn names(self, kind: RigName) -> Vec<String> {
+        match kind {
+            RigName::Clip => self.clips,
+            RigName::Bone => self.rig().into_iter().flat_map(Rig::joint_names).map(str::to_owned).collect(),
+            RigName::Morph => self.rig().map_or(Vec::new(), |rig| rig.morph_names.to_vec()),
+        }
     }
 
     fn around(site: &Site) -> Option<Self> {

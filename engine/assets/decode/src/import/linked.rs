@@ -63,7 +63,12 @@ impl<'a> Linked<'a> {
                 let stem = &path[..path.len() - name.rfind('.').map_or(0, |dot| name.len() - dot)];
                 paths.extend(PICTURE_EXTENSIONS.map(|extension| format!("{stem}.{extension}")));
             }
-            paths.iter().find_map(|path| linked.find(path))
+            // A bare name is also looked for in the folders above, which must not come before `textures`.
+            let exact = |path: &String| {
+                path.contains(['/', '\\']).then(|| (linked.neighbours)(&path.replace('\\', "/"))).flatten()
+            };
+            let mut first = paths[..if written == name { 0 } else { 2 }].iter();
+            first.find_map(exact).or_else(|| paths.iter().find_map(|path| linked.find(path)))
         })
     }
 

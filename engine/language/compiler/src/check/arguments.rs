@@ -437,6 +437,13 @@ impl Checker<'_, '_> {
             {
                 return None;
             }
+            // A caller may want only some of several results.
+            if parameter.inout
+                && parameters.iter().filter(|it| it.inout).count() > 1
+                && let Kind::Local(id) = value.kind
+            {
+                self.locals.read(id, span);
+            }
             let value =
                 if parameter.inout { value } else { self.convert(value, &best.variables.apply(&parameter.ty)?) };
             let value = match order {

@@ -131,8 +131,8 @@ impl Checker<'_, '_> {
             Kind::Unboxed(list) => {
                 Typed::clone(list).assign(Typed::native(name!("#box"), vec![value], list.ty.clone(), span))
             }
-            Kind::Field { object, field } if field.key == lindwurm_base::native!("clip") => {
-                super::assumptions::clip_of(self, object, &value);
+            Kind::Field { object, field } if let Some(kind) = super::assumptions::named_by(field.key) => {
+                super::assumptions::given_to(self, object, kind, &value);
                 place.assign(value)
             }
             _ if place.must_stay_finite() => place.assign(finite(value)),

@@ -1,7 +1,8 @@
-//! Notes the strings in code that name a clip or a field, for a validator that sees the whole project.
+//! Notes the strings in code that name a clip, a bone or a field, for a validator that sees the whole project.
 
 use lindwurm_base::{Code, Name, Span};
 use lindwurm_program::code::Assumption;
+use lindwurm_program::code::RigName;
 use lindwurm_program::{Type, Value, Vector};
 
 use super::Checker;
@@ -14,6 +15,12 @@ fn literals<'t>(value: &'t Typed, found: &mut Vec<(&'t std::sync::Arc<str>, Span
     match &value.kind {
         Kind::Literal(Value::String(text)) if !text.is_empty() => found.push((text, value.span)),
         Kind::Block(statements) if let Some(last) = statements.last() => literals(last, found),
+        Kind::Literal(Value::List(items)) => found.extend(
+            items
+                .iter()
+                .filter_map(|item| if let Value::String(text) = item { Some((text, value.span)) } else { None }),
+        ),
+
         Kind::If { branches, otherwise } => {
             for branch in branches.iter().map(|(_, body)| body).chain(otherwise.as_deref()) {
                 literals(branch, found);
@@ -23,18 +30,37 @@ fn literals<'t>(value: &'t Typed, found: &mut Vec<(&'t std::sync::Arc<str>, Span
     }
 }
 
-/// The Animator lies `up` enclosers out from `self`, and then `parts` in.
-pub(super) fn clips(checker: &mut Checker, (up, parts): (usize, &[u32]), value: &Typed) {
-    let mut found = Vec::new();
-    literals(value, &mut found);
-    let clip = |(name, span): (&std::sync::Arc<str>, _)| {
-        (Assumption::Clip { up, parts: parts.to_vec(), name: name.clone() }, span)
-    };
-    checker.effects.assumptions.extend(found.into_iter().map(clip));
+/// What the strings in a field of the engine's name, if it is one of an animation component.
+pub(crate) fn named_by(field: Name) -> Option<RigName> {
+    match field.is_native().then(|| field.bare())? {
+        "clip" => Some(RigName::Clip),
+        "bone" | "bones" | "except_bones" | "root_bone" | "feet" | "hips" => Some(RigName::Bone),
+        "morph" => Some(RigName::Morph),
+        _ => None,
+    }
 }
 
-pub(super) fn clip_of(checker: &mut Checker, animator: &Typed, value: &Typed) {
-    let (mut object, mut up, mut parts) = (animator, 0, Vec::new());
+/// The component lies `up` enclosers out from `self`, and then `parts` in.
+pub(super) fn rig_names(checker: &mut Checker, (up, parts): (usize, &[u32]), kind: RigName, value: &Typed) {
+    let mut found = Vec::new();
+    literals(value, &mut found);
+    let assumed = |(name, span): (&std::sync::Arc<str>, _)| {
+        (Assumption::Rig { up, parts: parts.to_vec(), kind, name: name.clone() }, span)
+    };
+    checker.effects.assumptions.extend(found.into_iter().map(assumed));
+}
+
+pub(super) fn called(checker: &mut Checker, object: &Typed, method: Name, first_argument: &Typed) {
+    let kind = match method.is_native().then(|| method.bare()) {
+        Some("play") => RigName::Clip,
+        Some("bone_position" | "bone_rotation") => RigName::Bone,
+        _ => return,
+    };
+    given_to(checker, object, kind, first_argument);
+}
+
+pub(super) fn given_to(checker: &mut Checker, component: &Typed, kind: RigName, value: &Typed) {
+    let (mut object, mut up, mut parts) = (component, 0, Vec::new());
     while let Kind::Part { object: holder, index } = &object.kind {
         parts.insert(0, *index);
         object = holder;
@@ -43,7 +69,7 @@ pub(super) fn clip_of(checker: &mut Checker, animator: &Typed, value: &Typed) {
         (object, up) = (inner, up + 1);
     }
     if checker.is_self(object) {
-        clips(checker, (up, &parts), value);
+        rig_names(checker, (up, &parts), kind, value);
     }
 }
 

@@ -292,6 +292,9 @@ impl Checker<'_, '_> {
             fixed: self.is_fixed(&object),
         };
         self.effects.calls.push((access, call.span));
+        if let Some(first) = arguments.first() {
+            super::assumptions::called(self, &object, method.key, &first.value);
+        }
         let result = if method.key == lindwurm_base::native!("item") {
             repeated_class(self.cx.db, class).unwrap_or(result)
         } else {

@@ -1,5 +1,6 @@
 //! Making a value the type that is wanted, or saying why it is not.
 
+use lindwurm_base::native;
 use lindwurm_base::{Code, Span};
 use lindwurm_program::{Type, Value};
 use lindwurm_syntax::script::ast::{Expr, TypeExpr};
@@ -90,6 +91,13 @@ impl Checker<'_, '_> {
                 "a set is written `{1, 2}`, and `.to_set()` makes one of a list".to_owned()
             }
             (Type::Int | Type::Float, Type::Bool) => "compare it, as in `x != 0`".to_owned(),
+            (Type::String, _) if matches!(to.without_optional(), &Type::Object(class) if [native!("Texture"), native!("Mesh"), native!("Sound"), native!("Font")].contains(&class)) =>
+            {
+                format!(
+                    "code cannot name a file; declare it, as in `{} chest {{ file \"…\" }}`, and write its name here",
+                    to.without_optional()
+                )
+            }
             (Type::String, Type::Int | Type::Float) => format!("`.to_{to}()` reads a number from text"),
             (Type::String, Type::Enum(shape)) if let Some(word) = shape.words.first() => {
                 format!("an enum's value is written as in `.{word}`")

@@ -186,12 +186,18 @@ impl Checker<'_, '_> {
         self.finish_expression(name, value, fingerprint(code.as_str()))
     }
 
-    /// The binding of an Animator's `clip`, which these parts lead to.
-    pub fn clip_binding(mut self, name: Name, code: &Text, parts: Vec<u32>) -> Arc<Function> {
+    /// The binding of a clip's, bone's or morph's name, in the component that these parts lead to.
+    pub fn rig_binding(
+        mut self,
+        name: Name,
+        code: &Text,
+        kind: lindwurm_program::code::RigName,
+        parts: Vec<u32>,
+    ) -> Arc<Function> {
         self.begin(name);
         let expr = self.parse(code);
         let value = self.expect(&expr, &Type::String);
-        super::assumptions::clips(&mut self, (0, &parts), &value);
+        super::assumptions::rig_names(&mut self, (0, &parts), kind, &value);
         self.finish_expression(name, value, fingerprint(code.as_str()))
     }
 

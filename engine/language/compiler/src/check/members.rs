@@ -233,6 +233,7 @@ impl Checker<'_, '_> {
             (Type::Object(_), "clicked" | "pressed") if self.awaited.is_some() => _ = error.rewrite("click"),
             _ if is_method => _ = error.help(format!("it is a method: write `{word}()`")),
             _ if let Some(help) = scene => _ = error.help(help),
+            (Type::Struct(_) | Type::Vector(_), _) => _ = error.suggest_or_list(word, known),
             _ if error.suggest(word, known) => {}
             (Type::Object(_), _) => _ = error.help("if a subclass has it, write `if let x = … as Subclass { … }`"),
             (Type::Class(_), _) => _ = error.help("this is the class, not an object of it; `first(Class)` finds one"),

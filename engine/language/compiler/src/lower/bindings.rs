@@ -154,11 +154,11 @@ impl Lowering<'_, '_> {
             self.cx.note_rivals(first.span, span, &format!("bind `{name}`"));
         }
         let title = self.title(class, None, &format!("bind {name}"));
-        let function = if target.field.key == native!("clip")
-            && [native!("Animator"), native!("AnimationLayer")].contains(&target.field.owner)
+        let function = if target.field.ty == Type::String
+            && let Some(kind) = crate::check::named_by(target.field.key)
         {
             let parts = target.parts.iter().map(|&(index, _)| index).collect();
-            Checker::new(self.cx, &self.scope).clip_binding(title, code, parts)
+            Checker::new(self.cx, &self.scope).rig_binding(title, code, kind, parts)
         } else if target.members.is_empty() {
             self.expression(title, code, &target.field.ty)
         } else {

@@ -126,6 +126,7 @@ impl Lowering<'_, '_> {
             let callee = self.callee((name, method), name, &signature, &item);
             class.behaviour.methods.extend(callee.map(|callee| Method {
                 key: method,
+                was: crate::former::of_function(&item),
                 signature,
                 callee,
                 doc: item.doc,

@@ -18,7 +18,7 @@ use crate::keyword::{self, Given, Keyword};
 use crate::outline::is_a;
 use crate::unit::start_scene;
 
-const STEPS: [&str; 17] = [
+const STEPS: [&str; 19] = [
     "run",
     "step",
     "do",
@@ -36,6 +36,8 @@ const STEPS: [&str; 17] = [
     "slide",
     "looks_like",
     "repeat",
+    "if",
+    "while",
 ];
 const MOST_STEPS: usize = 100_000;
 const MOST_PLAYERS: i64 = 16;
@@ -125,27 +127,57 @@ impl Lowering<'_, '_> {
             match word {
                 "run" => steps.extend(self.run(node, steps.len(), whereabouts).unwrap_or_default()),
                 "repeat" => steps.extend(self.repeated(node, steps.len(), whereabouts).unwrap_or_default()),
-                _ => steps.extend(
-                    self.test_step(word, node, whereabouts).map(|action| TestStep { action, span: node.head_span() }),
-                ),
+                "if" | "while" => steps.extend(self.conditional(word, node, whereabouts)),
+                _ => steps.extend(self.test_step(word, node, whereabouts).map(|action| TestStep {
+                    action,
+                    span: node.head_span(),
+                    shared: None,
+                })),
             }
         }
         steps
+    }
+
+    fn inner_steps(&mut self, holder: &str, children: Vec<Node>, whereabouts: &mut Whereabouts) -> Vec<TestStep> {
+        let mut nodes = Vec::new();
+        for child in children {
+            match keyword::which(child, &STEPS) {
+                Some(word) => nodes.push((word, child)),
+                None => self.stranger(child, &format!("`{holder}`"), &STEPS),
+            }
+        }
+        self.test_steps(nodes, whereabouts)
+    }
+
+    /// `if CONDITION { … }`, or `while CONDITION within=SECONDS { … }`.
+    fn conditional(&mut self, word: &str, node: Node, whereabouts: &mut Whereabouts) -> Option<TestStep> {
+        let keyword = Keyword::read_open(self.cx, node, &["holds"], if word == "while" { &["within"] } else { &[] })?;
+        let written =
+            keyword.need_one(self.cx, "holds", &format!("{word} \"foe.health > 0\" {{ press attack; step 30 }}"))?;
+        let seconds = self.time_limit(&keyword, whereabouts)?;
+        self.cx.read_as(written, Reading::Code);
+        let (holds, _) = self.snippet(&written.code(), SnippetKind::Expectation, whereabouts);
+        whereabouts.time_has_passed |= word == "while";
+        let steps = self.inner_steps(word, keyword.others, whereabouts);
+        whereabouts.spelt_out += steps.len();
+        let steps = steps.into();
+        let action =
+            if word == "while" { TestAction::While { holds, seconds, steps } } else { TestAction::If { holds, steps } };
+        Some(TestStep { action, span: node.head_span(), shared: None })
+    }
+
+    fn time_limit(&mut self, keyword: &Keyword, whereabouts: &mut Whereabouts) -> Option<f64> {
+        keyword
+            .one(self.cx, "within")
+            .map_or(Some(10.0), |within| self.within(whereabouts, read_float, within, "within", 0.0, 86_400.0))
     }
 
     /// `repeat TIMES { … }`, spelt out. `earlier` steps come before it.
     fn repeated(&mut self, node: Node, earlier: usize, whereabouts: &mut Whereabouts) -> Option<Vec<TestStep>> {
         let keyword = Keyword::read_open(self.cx, node, &["times"], &[])?;
         let written = keyword.need_one(self.cx, "times", "repeat 3 { press jump; step 30 }")?;
-        let (times, mut nodes) =
-            (self.within(whereabouts, read_int, written, "repeat", 1, MOST_STEPS as i64)? as usize, Vec::new());
-        for child in keyword.others {
-            match keyword::which(child, &STEPS) {
-                Some(word) => nodes.push((word, child)),
-                None => self.stranger(child, "`repeat`", &STEPS),
-            }
-        }
-        let once = self.test_steps(nodes, whereabouts);
+        let times = self.within(whereabouts, read_int, written, "repeat", 1, MOST_STEPS as i64)? as usize;
+        let once = self.inner_steps("repeat", keyword.others, whereabouts);
         if earlier + once.len() * times > MOST_STEPS {
             self.cx.report(Code::TooLarge, written.span(), too_many_steps());
             return None;
@@ -187,9 +219,7 @@ impl Lowering<'_, '_> {
             "click" => TestAction::Click(snippet(self, SnippetKind::Clickable)),
             "step" => TestAction::Step(self.within(whereabouts, read_int, first, "step", 0, 1 << 32)? as u64),
             "until" => {
-                let seconds = keyword
-                    .one(self.cx, "within")
-                    .map_or(Some(10.0), |within| self.within(whereabouts, read_float, within, "within", 0.0, 86_400.0));
+                let seconds = self.time_limit(&keyword, whereabouts);
                 whereabouts.time_has_passed = true;
                 self.cx.read_as(first, Reading::Code);
                 let (holds, _) = self.snippet(&first.code(), SnippetKind::Expectation, whereabouts);

@@ -115,12 +115,19 @@ impl Map<'_, '_> {
             name => name.to_owned(),
         };
         let mut part = Part::new("Entity", &name, (id.to_owned(), id.to_owned()), span);
+        let has_a_class = class.is_some();
         part.class = class.unwrap_or(part.class);
         part.properties = self.properties(object.properties().chain(tile.into_iter().flat_map(Element::properties)));
         part.made.extend(matches!(object.get("visible"), "0" | "false").then(|| set("visible", [false], span)));
-        let is_solid = is_solid(&object).or_else(|| is_solid(tile?)).unwrap_or(in_solid_layer);
+        let asked = is_solid(&object).or_else(|| is_solid(tile?));
+        // A class says for itself what it collides with.
+        let shapes = tile
+            .filter(|_| asked.unwrap_or(in_solid_layer || !has_a_class))
+            .map(super::tile_sets::collision_shapes)
+            .unwrap_or_default();
+        let is_solid = asked.unwrap_or(in_solid_layer);
         let (centre, nodes) = match tiles.and_then(|(tiles, number)| Some((tiles, tiles.cutout(number)?))) {
-            Some((tiles, cutout)) => self.picture(&object, (tiles, cutout), (tint, order, is_solid), span),
+            Some((tiles, cutout)) => self.picture(&object, (tiles, cutout), (tint, order), (is_solid, shapes), span),
             None => {
                 if gid != 0 {
                     self.reader.report(
@@ -145,7 +152,8 @@ impl Map<'_, '_> {
         &self,
         object: &Element,
         (tiles, cutout): (&TileSet, Cutout),
-        (tint, order, is_solid): (Vec4, usize, bool),
+        (tint, order): (Vec4, usize),
+        (is_solid, shapes): (bool, Vec<Vec<Vec2>>),
         span: Span,
     ) -> (Vec2, Vec<Sketch>) {
         let size =
@@ -170,9 +178,22 @@ impl Map<'_, '_> {
         let collider = || {
             component("Collider", span).with([set("size", metres.max(Vec2::splat(0.002)).extend(1.0).to_array(), span)])
         };
+        let flips = Vec2::from([FLIPPED_X, FLIPPED_Y].map(|flag| if gid & flag == 0 { 1.0 } else { -1.0 }));
+        let shaped = |points: &Vec<Vec2>| {
+            let placed = points
+                .iter()
+                .map(|&point| self.in_metres((point / cutout.size.max(Vec2::ONE) - 0.5) * size * flips).to_array());
+            let outline = component("Outline", span).with([set("points", [0; 0], span).with(listed(placed, span))]);
+            component("Entity", span)
+                .with([outline, component("Collider", span).with([set("shape", ["outline"], span)])])
+        };
         (
             centre + tiles.offset() * size / cutout.size.max(Vec2::ONE),
-            [sprite].into_iter().chain(is_solid.then(collider)).collect(),
+            [sprite]
+                .into_iter()
+                .chain((is_solid && shapes.is_empty()).then(collider))
+                .chain(shapes.iter().map(shaped))
+                .collect(),
         )
     }
 

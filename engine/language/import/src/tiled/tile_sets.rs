@@ -166,14 +166,22 @@ impl TileSet {
 }
 
 fn outlines_of(tile: &Element, span: Span) -> Vec<Sketch> {
+    let sketch = |points: Vec<Vec2>| {
+        Sketch::made("-", [0; 0], span).with(listed(points.into_iter().map(|point| point.to_array()), span))
+    };
+    collision_shapes(tile).into_iter().map(sketch).collect()
+}
+
+/// In pixels from the tile's top left.
+pub(super) fn collision_shapes(tile: &Element) -> Vec<Vec<Vec2>> {
     let placed = |object: &Element| {
-        let place = |point| (object.pair(["x", "y"], 0.0) + turned(point, object.number("rotation", 0.0))).to_array();
+        let place = |point| object.pair(["x", "y"], 0.0) + turned(point, object.number("rotation", 0.0));
         let mut points: Vec<_> = outline(object)?.into_iter().map(place).collect();
         // An open line is closed by going back along itself.
         if object.child("polyline").is_some() {
             points.extend(points.clone().into_iter().skip(1).rev().skip(1));
         }
-        Some(Sketch::made("-", [0; 0], span).with(listed(points, span)))
+        Some(points)
     };
     tile.all("objectgroup").flat_map(|group| group.all("object")).filter_map(placed).collect()
 }

@@ -134,7 +134,7 @@ impl<'t> Translator<'t> {
 
     fn spoken_line(&mut self, line: &Line<'t>, within: Within) {
         let Some(condition) = line.condition else { return self.say(line) };
-        let id = self.id(within.node.title, &line.template);
+        let id = self.id(within.node.title, line.identity());
         self.foothold(&line.template, line.written);
         self.begin_branch(condition, &id);
         self.say(line);
@@ -192,7 +192,7 @@ impl<'t> Translator<'t> {
     fn choices(&mut self, prompt: Option<&Line<'t>>, rows: &mut &[Row<'t>], within: Within<'_, 't>) {
         let group = take_group(rows, "->");
         let lines: Vec<_> = group.iter().map(|(text, _)| self.line(text)).collect();
-        let ids: Vec<_> = lines.iter().map(|line| self.id(within.node.title, &line.template)).collect();
+        let ids: Vec<_> = lines.iter().map(|line| self.id(within.node.title, line.identity())).collect();
         self.open("match await talk.show(|| [", prompt.unwrap_or(&lines[0]).written);
         if let Some(prompt) = prompt {
             self.write_line(prompt, None);
@@ -214,7 +214,7 @@ impl<'t> Translator<'t> {
     fn line_group(&mut self, rows: &mut &[Row<'t>], within: Within<'_, 't>) {
         let group = take_group(rows, "=>");
         let lines: Vec<_> = group.iter().map(|(text, _)| self.line(text)).collect();
-        let ids: Vec<_> = lines.iter().map(|line| self.id(within.node.title, &line.template)).collect();
+        let ids: Vec<_> = lines.iter().map(|line| self.id(within.node.title, line.identity())).collect();
         self.open("match talk.pick([", lines[0].written);
         for (line, id) in lines.iter().zip(&ids) {
             self.open(&format!("({id}, "), line.written);
@@ -265,17 +265,34 @@ impl<'t> Translator<'t> {
         }
     }
 
+    /// The name of the function that gives this file's node with a title.
+    fn finder(&self) -> String {
+        format!("title_among_{}", function_of(self.titles[0]))
+    }
+
+    pub(super) fn write_finder(&mut self) {
+        let mut titles = self.titles.clone();
+        titles.sort_unstable();
+        titles.dedup();
+        let arms: String =
+            titles.iter().map(|title| format!("{} => {}\n", literal(title), function_of(title))).collect();
+        let head = format!("fn {}(title: string) -> async fn(builtin.DialogueBox)", self.finder());
+        self.open(
+            &format!(
+                "{head} {{ match title {{\n{arms}_ => builtin.fail('this file has no node with that title')\n}} }}"
+            ),
+            self.titles[0],
+        );
+        self.finish_item();
+    }
+
     /// A title, or code that gives one of this file's.
     fn destination(&mut self, written: &'t str) {
         if let Some(value) = written.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
-            self.open("match ", written);
+            self.open(&format!("{}(", self.finder()), written);
             self.expression(value);
-            let mut titles = self.titles.clone();
-            titles.sort_unstable();
-            titles.dedup();
-            let arms: String =
-                titles.iter().map(|title| format!("{} => {}\n", literal(title), function_of(title))).collect();
-            self.close(&format!(" {{\n{arms}_ => builtin.fail('this file has no node with that title')\n}}"), written);
+            self.close(")", written);
+            self.jumps_by_value = true;
         } else if is_name(written) {
             self.write(&function_of(written), written);
         } else {
@@ -331,7 +348,7 @@ impl<'t> Translator<'t> {
         while let Some((before, (value, after))) =
             rest.split_once('{').and_then(|(before, rest)| Some((before, split_at_end(rest, "}")?)))
         {
-            self.open(&format!("{} + builtin.spoken(", literal(before)), before);
+            self.open(&format!("{} + builtin.engine_spoken(", literal(before)), before);
             self.expression(value);
             self.close(") + ", value);
             rest = after;

@@ -148,7 +148,7 @@ impl<'t> Parser<'_, 't> {
             "inc" => ("(1 + ", "builtin.floor", ")"),
             "dec" => ("(-1 + ", "builtin.ceil", ")"),
             "decimal" => ("", "builtin.fract", ""),
-            "string" => ("", "builtin.spoken", ""),
+            "string" => ("", "builtin.engine_spoken", ""),
             _ => ("", name, ""),
         };
         let mut pieces = vec![(function.to_owned(), name), ("(".to_owned(), &name[name.len()..])];
@@ -205,6 +205,11 @@ impl<'t> Translator<'t> {
                     return 1;
                 }
                 self.close(" and ", first);
+                if super::body::first_word(rest).0 == "once" {
+                    // Which reports the mistake.
+                    self.expression(rest);
+                    return 1;
+                }
                 1 + self.condition(rest, id)
             }
             _ => {

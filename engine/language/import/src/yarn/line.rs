@@ -20,6 +20,12 @@ pub(super) struct Line<'t> {
     tags: Vec<&'t str>,
 }
 
+impl Line<'_> {
+    pub fn identity(&self) -> &str {
+        if self.written.contains("#line:") { self.written } else { &self.template }
+    }
+}
+
 /// Splits a text at the first `end` that stands in no string.
 pub(super) fn split_at_end<'t>(text: &'t str, end: &str) -> Option<(&'t str, &'t str)> {
     let mut at = 0;
@@ -116,7 +122,7 @@ impl<'t> Translator<'t> {
         self.write(&literal(&line.template), line.written);
         self.open(", [", line.written);
         for &value in &line.values {
-            self.open("builtin.spoken(", value);
+            self.open("builtin.engine_spoken(", value);
             self.expression(value);
             self.close("), ", value);
         }

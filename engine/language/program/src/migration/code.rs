@@ -5,9 +5,10 @@ use std::sync::Arc;
 use lindwurm_base::{Name, name, native};
 use rustc_hash::FxHashMap;
 
-use super::{Converter, Referents};
+use super::{Converter, Referents, Renames};
 use crate::code::{Function, WaitPoint};
-use crate::{Capture, Site, Type, Value, Variable, keys};
+use crate::site::Wait;
+use crate::{Capture, Program, Site, Type, Value, Variable, keys};
 
 /// What each site's function is now, by the site's address and the class of its `self`. The site is held for its address.
 #[derive(Default)]
@@ -20,6 +21,38 @@ fn gives_dialogue(site: &Site) -> bool {
     matches!(&site.ty.result, Type::List(item) if matches!(&**item, Type::Struct(line) if line.name == native!("DialogueLine")))
 }
 
+/// The function that `old` has become, among those of an item whose `self` is of this class.
+pub fn match_function<'p>(
+    program: &'p Program,
+    renames: &Renames,
+    old: &Site,
+    item: Name,
+    class: Option<Name>,
+) -> Option<&'p Arc<Function>> {
+    let (code, mut all) = (&old.code, program.functions_of(item, class));
+    if all.iter().any(|new| new.entry.code.role == code.role) {
+        all.retain(|new| new.entry.code.role == code.role);
+    } else {
+        all.retain(|new| renames.is_reworded(code.role, new.entry.code.role));
+    }
+    let alike = || all.iter().map(|&new| (&new.entry.code.mark, new));
+    code.mark.find(alike()).or_else(|| code.mark.find_next(alike()).filter(|_| gives_dialogue(old)))
+}
+
+/// The `await` of the function that `old` has become.
+pub fn match_wait<'f>(function: &'f Function, renames: &Renames, old: &Wait) -> Option<&'f WaitPoint> {
+    let alike = function.waits.iter().filter_map(|point| {
+        let new = point
+            .site
+            .wait
+            .as_ref()
+            .filter(|new| new.callee == old.callee || renames.is_reworded(old.callee, new.callee))?;
+        Some((&new.mark, point))
+    });
+    let next_line = old.mark.find_next(alike.clone()).filter(|_| old.callee == native!("show"));
+    old.mark.find(alike).or(next_line)
+}
+
 impl<R: Referents> Converter<R> {
     fn successor(&mut self, capture: &Capture) -> Option<Arc<Function>> {
         let (referents, code) = (&self.referents, &capture.site.code);
@@ -28,24 +61,20 @@ impl<R: Referents> Converter<R> {
             _ => None,
         };
         let find = || {
-            let (program, item) = (referents.program(), referents.item(code.item));
+            let (program, renames) = (referents.program(), referents.renames());
+            let item = renames.item(program, code.item);
             let homes = match (code.class, class) {
                 // The key of an object's own class changes with its place, so the object tells what it is now.
                 (Some(old), Some(class)) if keys::is_nested(old) => {
                     let own = program.ancestry(class).filter(|base| !base.is_named());
                     own.map(|base| (base.item, Some(base.key))).chain([(item, Some(old))]).collect()
                 }
-                (old, _) => vec![(item, old.map(|old| referents.item(old)))],
+                (old, _) => vec![(item, old.map(|old| renames.item(program, old)))],
             };
-            homes.into_iter().find_map(|(item, class)| {
-                let alike = || {
-                    let alike =
-                        program.functions_of(item, class).into_iter().filter(|new| new.entry.code.role == code.role);
-                    alike.map(|new| (&new.entry.code.mark, new))
-                };
-                let next_line = || code.mark.find_next(alike()).filter(|_| gives_dialogue(&capture.site));
-                code.mark.find(alike()).or_else(next_line).cloned()
-            })
+            homes
+                .into_iter()
+                .find_map(|(item, class)| match_function(program, renames, &capture.site, item, class))
+                .cloned()
         };
         let key = (Arc::as_ptr(&capture.site).addr(), class);
         self.code.0.entry(key).or_insert_with(|| (capture.site.clone(), find())).1.clone()
@@ -93,12 +122,12 @@ impl<R: Referents> Converter<R> {
     /// `None` if the frame's `await` is gone, or needs a value that it lacks.
     pub fn frame(&mut self, old: &Capture) -> Option<Capture> {
         let (function, wait) = (self.successor(old)?, old.site.wait.as_ref()?);
-        let alike = function.waits.iter().filter_map(|point| {
-            let new = point.site.wait.as_ref().filter(|new| new.callee == wait.callee)?;
-            Some((&new.mark, point))
-        });
-        let next_line = wait.mark.find_next(alike.clone()).filter(|_| wait.callee == native!("show"));
-        self.at(old, wait.mark.find(alike).or(next_line)?)
+        self.at(old, match_wait(&function, self.referents.renames(), wait)?)
+    }
+
+    /// The name that an event has now.
+    pub fn event(&self, event: Name) -> Name {
+        self.referents.renames().item(self.referents.program(), event)
     }
 
     fn at(&mut self, old: &Capture, point: &WaitPoint) -> Option<Capture> {

@@ -18,8 +18,7 @@ pub trait Referents {
 
     fn program(&self) -> &Program;
 
-    /// The name that a top-level item has now.
-    fn item(&self, item: Name) -> Name;
+    fn renames(&self) -> &super::Renames;
 
     /// `None` if the object is gone.
     fn class_of(&self, object: &Reference) -> Option<Name>;

@@ -1,14 +1,21 @@
 //! Recognising an entity whose markup has moved to another holder.
 
+use crate::keys;
 use lindwurm_base::{Name, native};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Blueprint;
 
-/// The parts that an object's own markup declares, and not its class, each with its slot.
+/// The parts that an object's own markup declares, or a level's file, and not its class, each with its slot.
 pub fn written_parts<'p>(holder: &Blueprint<'p>) -> impl Iterator<Item = (usize, Blueprint<'p>)> + use<'p> {
-    let written: Vec<_> = holder.sites.iter().map(|site| site.template.parts.as_ptr_range()).collect();
+    let of_files = holder
+        .program
+        .ancestry(holder.class.key)
+        .filter(|class| keys::is_from_a_file(class.key))
+        .map(|class| &class.template);
+    let templates = holder.sites.iter().map(|site| &site.template).chain(of_files);
+    let written: Vec<_> = templates.map(|template| template.parts.as_ptr_range()).collect();
     let slots = if written.iter().all(std::ops::Range::is_empty) { Vec::new() } else { holder.parts() };
     let parts = slots.into_iter().enumerate().filter_map(|(slot, part)| Some((slot, part.blueprint?)));
     parts.filter(move |(_, part)| {

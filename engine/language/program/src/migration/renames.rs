@@ -1,5 +1,6 @@
 //! `was=`: the names that things had in earlier versions.
 
+use crate::keys;
 use std::sync::Arc;
 
 use lindwurm_base::Name;
@@ -37,17 +38,26 @@ impl FromIterator<Name> for FormerNames {
     }
 }
 
-/// A program's classes and top-level objects, by their former names.
+/// A program's items and methods, by their former names.
 #[derive(Default)]
 pub struct Renames {
     pub classes: FxHashMap<Name, Name>,
     pub objects: FxHashMap<Name, Name>,
+    pub functions_and_events: FxHashMap<Name, Name>,
+    /// A former name and a present one, of a function, method or event, without their namespaces.
+    words: rustc_hash::FxHashSet<(&'static str, &'static str)>,
 }
 
 impl Renames {
     pub fn of(program: &Program) -> Self {
         let mut renames = Self::default();
         for item in program.items() {
+            let gone = item.was.iter().filter(|&former| program.item(former).is_none());
+            renames.functions_and_events.extend(gone.map(|former| (former, item.name)));
+            let methods = item.classes.iter().flat_map(|class| &class.behaviour.methods);
+            for (name, was) in methods.map(|method| (method.key, &method.was)).chain([(item.name, &item.was)]) {
+                renames.words.extend(was.iter().map(|former| (keys::unqualified(former), keys::unqualified(name))));
+            }
             for class in &item.classes {
                 let gone = class.was.iter().filter(|&former| program.class(former).is_none());
                 renames.classes.extend(gone.map(|former| (former, class.key)));
@@ -57,6 +67,20 @@ impl Renames {
             }
         }
         renames
+    }
+
+    /// The name that a top-level item has in the program.
+    pub fn item(&self, program: &Program, item: Name) -> Name {
+        let renamed =
+            [&self.classes, &self.objects, &self.functions_and_events].into_iter().find_map(|names| names.get(&item));
+        renamed.copied().filter(|_| program.item(item).is_none()).unwrap_or(item)
+    }
+
+    /// Whether `new` is `old` with a function, method or event renamed in it, as `lambda in on opened` may be.
+    pub(super) fn is_reworded(&self, old: Name, new: Name) -> bool {
+        let words = |name: Name| name.as_str().split([' ', '<']).map(|word| word.rsplit("::").next().unwrap_or(word));
+        words(old).count() == words(new).count()
+            && words(old).zip(words(new)).all(|pair| pair.0 == pair.1 || self.words.contains(&pair))
     }
 }
 

@@ -49,6 +49,7 @@ pub struct Function {
     pub generics: Vec<Generic>,
     pub parameters: Vec<Parameter>,
     pub result: Option<TypeExpr>,
+    pub was: Vec<Ident>,
     pub body: Body,
 }
 

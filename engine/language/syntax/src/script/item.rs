@@ -165,11 +165,12 @@ impl Parser<'_> {
             return None;
         }
         let result = if self.eat("->") { Some(self.type_expression()?) } else { None };
+        let was = self.former_names()?;
         let body = match native {
             Some(native) => native,
             None => Body::Script(self.block()?),
         };
-        Some(ItemKind::Function(Function { keyword, overrides, is_async, generics, parameters, result, body }))
+        Some(ItemKind::Function(Function { keyword, overrides, is_async, generics, parameters, result, was, body }))
     }
 
     /// `name: type = default was=former`

@@ -87,16 +87,16 @@ const NATIVES: &[Native] = &[
     native_fn!("Game.online_player", |run, _, _this: ObjectId| -> i64 {
         run.world.state.connection.player.unwrap_or(0).into()
     }),
-    native_fn!("Game.online_leads", |run, _, _this: ObjectId| -> bool { run.world.state.connection.leads }),
+    native_fn!("Game.online_is_host", |run, _, _this: ObjectId| -> bool { run.world.state.connection.leads }),
     native_fn!("Game.online_notice", |run, _, _this: ObjectId| -> String { run.world.state.connection.notice.clone() }),
     native_fn!("mouse_of(int)", |run, _, player: i64| -> MouseState {
         let (pointer, motion, wheel) = run.world.mouse_of(player.try_into().unwrap_or(0));
         MouseState { pointer, motion, wheel }
     }),
     native_fn!("host_online()", |run, _| wish(run, Wish::Host)?),
-    native_fn!("join_online(string,bool)", |run, _, code: String, watch: bool| wish(
+    native_fn!("join_online(string,bool)", |run, _, code: String, spectate: bool| wish(
         run,
-        Wish::Join { code, watches: watch }
+        Wish::Join { code, watches: spectate }
     )?),
     native_fn!("begin_online()", |run, _| wish(run, Wish::Begin)?),
     native_fn!("leave_online()", |run, _| wish(run, Wish::Leave)?),
@@ -131,6 +131,11 @@ impl World {
         self.state.is_shared
     }
 
+    /// Whether this is the copy that is the same on all machines, and not the one that a machine shows.
+    pub(crate) fn is_confirmed_copy(&self) -> bool {
+        self.state.is_shared && self.state.connection.state == OnlineState::Offline
+    }
+
     /// Online, whose input is being handled.
     pub(crate) fn acting_player(&self) -> Option<u8> {
         self.dispatch.giver.filter(|_| self.state.is_shared)
@@ -156,7 +161,7 @@ impl Game {
             Seats(if is_taken { state.seats.0 | Seats::bit(player) } else { state.seats.0 & !Seats::bit(player) });
         state.input.let_go_of(player);
         let event = if is_taken { native!("player_joined") } else { native!("player_left") };
-        self.run(|run| run.broadcast(event, Cell::words(&[player.into()]), Pausing::Ignored));
+        self.play(|run| run.broadcast(event, Cell::words(&[player.into()]), Pausing::Ignored));
     }
 
     /// `seats` are those of the room, for a game that is not the shared one.

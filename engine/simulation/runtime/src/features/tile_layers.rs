@@ -7,7 +7,7 @@ use glam::{IVec2, Vec3};
 use lindwurm_vm::{List, NativeFrame, Work};
 use lindwurm_world::Binder;
 use lindwurm_world::tiles::{TileColumns, TileLayer};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::feature::{Declaration, Feature};
 use crate::native::{Existing, native_fn};
@@ -45,12 +45,13 @@ impl Feature for TileLayers {
                                                this: Existing,
                                                from: Vec3,
                                                to: Vec3,
-                                               diagonals: bool|
+                                               diagonals: bool,
+                                               avoid: List<IVec2>|
              -> List<Vec3> {
                 let store = &run.world.store;
                 let (layer, matrix) = (run.world.features.tile_layers.0.layer(store, this), store.matrix(this));
                 let ends = [from, to].map(|point| layer.cell_at(matrix.inverse().transform_point3(point).truncate()));
-                let cells = path(&layer, ends, diagonals, frame).unwrap_or_default();
+                let cells = path(&layer, ends, diagonals, &avoid.iter().collect(), frame).unwrap_or_default();
                 cells.into_iter().map(|cell| matrix.transform_point3(layer.center(cell).extend(0.0))).collect()
             }),
         ],
@@ -63,13 +64,20 @@ impl Feature for TileLayers {
 }
 
 /// By A*, which looks only at the cells that it reaches. It keeps within the rows, and those of both ends.
-fn path(layer: &TileLayer, [from, to]: [IVec2; 2], diagonals: bool, frame: &NativeFrame) -> Option<Vec<IVec2>> {
+fn path(
+    layer: &TileLayer,
+    [from, to]: [IVec2; 2],
+    diagonals: bool,
+    avoided: &FxHashSet<IVec2>,
+    frame: &NativeFrame,
+) -> Option<Vec<IVec2>> {
     let (shapes, size) = (layer.shapes(), IVec2::new(layer.column_count(), layer.row_count()));
-    frame.spend(Work::Turns(size.y as usize + TURNS_OF_A_CELL * shapes.len()));
+    frame.spend(Work::Turns(size.y as usize + avoided.len() + TURNS_OF_A_CELL * shapes.len()));
     let (least, most) = (layer.origin.min(from).min(to), (layer.origin + size - 1).max(from).max(to));
     let is_open = |cell: IVec2| {
         let tile = layer.tiles_in(cell.y, cell.x..=cell.x).next();
         cell.clamp(least, most) == cell
+            && !avoided.contains(&cell)
             && tile.is_none_or(|(_, tile)| !shapes.contains_key(&tile.number()) && !layer.is_solid(tile))
     };
     let is_staggered = layer.staggered_steps(from).is_some();

@@ -66,7 +66,7 @@ fn set_world_position(world: &mut World, id: ObjectId, point: Vec3) -> Outcome {
 fn look_at(world: &mut World, id: ObjectId, point: Vec3) -> Outcome {
     let store = &world.store;
     let Some(facing) = looking(point - pose(store, id)?.position, Vec3::Y) else { return Ok(()) };
-    let rotation = facing_within(store.pose(store.parent(id)).rotation, facing).ok_or_else(not_finite)?;
+    let rotation = facing_within(store.pose(store.parent(id)), facing).ok_or_else(not_finite)?;
     rotation.write(world.field_mut(id, store.entity_columns().rotation.index())?);
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Decides each field's value from three: what it holds, and what was authored for it before and after.
 
+use lindwurm_base::native;
 use lindwurm_program::migration::{Converter, Dropped};
 use lindwurm_program::{Type, Value};
 use lindwurm_vm::{ObjectId, values};
@@ -134,7 +135,20 @@ impl Reload<'_> {
                 Occasion::Edit => Winner::Edit,
                 Occasion::Resume | Occasion::Restore => Winner::Play,
             };
-            let new = merger.merge(Old { ty: &old_type, current: &current, authored: &before }, ty, &after);
+            let is_a_grid = is_played
+                && key == native!("rows")
+                && merger.winner != Winner::Given
+                && !field.is_overruled
+                && matches!(ty, Type::List(_))
+                && *ty == old_type;
+            let by_cells =
+                is_a_grid.then(|| super::grids::merged(&current, &before, &after, merger.winner == Winner::Edit));
+            if by_cells == Some(None) && merger.winner == Winner::Edit {
+                self.outcome.lost.add_field(world.store.layout(id), column, "the level has another size now");
+            }
+            let new = by_cells.flatten().unwrap_or_else(|| {
+                merger.merge(Old { ty: &old_type, current: &current, authored: &before }, ty, &after)
+            });
             // The next update could not tell that play has given it this value.
             if is_played
                 && new == after

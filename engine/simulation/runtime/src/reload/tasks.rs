@@ -9,7 +9,7 @@ use lindwurm_world::{InStore, Numbering};
 use rustc_hash::FxHashMap;
 
 use super::Reload;
-use crate::tasks::{Task, Wait, ticks_of};
+use crate::tasks::{Wait, ticks_of};
 
 /// What becomes of a task: the frames that go on, and the function that begins again above them.
 struct Revision {
@@ -96,7 +96,11 @@ pub(super) fn take_in(reload: &mut Reload) {
     for (id, task) in state.tasks.iter().filter(|(_, task)| !task.frames.iter().all(&mut is_untouched)) {
         let old: Vec<_> =
             task.frames.iter().filter_map(Ref::closure).map(|frame| reload.reader.capture(frame, store)).collect();
-        let revision = revise(&mut converter, &old, |frame| awaits(reload.new, task, frame));
+        let wait = match task.wait {
+            Wait::Event(event, object) => Wait::Event(converter.event(event), object),
+            ref other => other.clone(),
+        };
+        let revision = revise(&mut converter, &old, |frame| awaits(reload.new, &wait, frame));
         match (&revision.restart, old.first()) {
             // It was about to begin again already.
             (Some(_), _) if old.get(revision.frames.len()).is_some_and(|frame| frame.site.wait.is_none()) => {}
@@ -114,10 +118,8 @@ pub(super) fn take_in(reload: &mut Reload) {
             }
             _ => {}
         }
-        let wait = old
-            .last()
-            .zip(revision.frames.last())
-            .map(|(old, new)| adjusted(&task.wait, &old.site, &new.site, state.tick));
+        let wait =
+            old.last().zip(revision.frames.last()).map(|(old, new)| adjusted(&wait, &old.site, &new.site, state.tick));
         revisions.push((id, wait, revision));
     }
     let mut writer = values::Writer::default();
@@ -130,6 +132,7 @@ pub(super) fn take_in(reload: &mut Reload) {
                 // It may have been woken since, by the end of another.
                 if matches!(task.wait, Wait::Until { .. } | Wait::Resting { .. })
                     && matches!(wait, Wait::Until { .. } | Wait::Resting { .. })
+                    || matches!((&task.wait, &wait), (Wait::Event(..), Wait::Event(..)))
                 {
                     task.wait = wait;
                 }
@@ -141,8 +144,8 @@ pub(super) fn take_in(reload: &mut Reload) {
 }
 
 /// Whether a task's innermost frame can take what the task waits for. A save may say anything.
-fn awaits(program: &Program, task: &Task, frame: &Capture) -> bool {
-    let Wait::Event(event, _) = task.wait else { return true };
+fn awaits(program: &Program, wait: &Wait, frame: &Capture) -> bool {
+    let Wait::Event(event, _) = *wait else { return true };
     let is_an_event = program.item(event).is_some_and(|item| matches!(item.kind, ItemKind::Event(..)));
     is_an_event && frame.site.wait.as_ref().is_some_and(|wait| wait.callee == event)
 }

@@ -1,8 +1,8 @@
 //! Going on from a save.
 
-use lindwurm_base::{Name, native, with_deep_stack};
-use lindwurm_program::Value;
-use lindwurm_vm::ObjectId;
+use super::display::{self, display_settings};
+use lindwurm_base::with_deep_stack;
+
 use lindwurm_world::{Binder, Change, Store, Subject, Topic, Watch};
 
 use super::{SaveError, homecoming, settings, snapshot};
@@ -11,31 +11,9 @@ use crate::reload::Occasion;
 use crate::run::Run;
 use crate::{Game, World};
 
-/// A field of a top-level object, with its value.
-#[derive(PartialEq)]
-struct DisplaySetting {
-    object: Name,
-    field: Name,
-    value: Value,
-}
-
 /// Lists the Game once a language has been chosen, even if that is the default.
 pub(crate) fn watch_language(binder: &mut Binder) -> Topic {
     binder.topic(None, &[Watch(Change::Write("Game", &["language"]), Subject::Itself)])
-}
-
-/// How the player has the windows, and the language if `with_language`.
-fn display_settings(store: &Store, with_language: bool) -> Vec<DisplaySetting> {
-    let setting = |(id, field): (ObjectId, Name)| {
-        let column = store.layout(id).column(field).filter(|&column| !store.is_bound(id, column))?;
-        Some(DisplaySetting {
-            object: store.name(id)?,
-            field,
-            value: store.portable(&store.read(id, column), store.field_type(id, column)),
-        })
-    };
-    let of_windows = store.each(native!("Window")).flat_map(|id| [(id, native!("size")), (id, native!("fullscreen"))]);
-    of_windows.chain(with_language.then(|| (store.game(), native!("language")))).filter_map(setting).collect()
 }
 
 /// Gives a restored world what is the player's and not the save's. Says whether that changed anything.
@@ -47,13 +25,7 @@ fn take_the_players_own(world: &mut World, present: &World, persisted: crate::Pe
     settings::take_persisted(world, persisted);
     let store = &mut world.store;
     store.forget_changes(world.environment.language);
-    for DisplaySetting { object, field, value } in display_settings(&present.store, has_chosen_a_language) {
-        if let Some(id) = store.global(object)
-            && let Some(column) = store.layout(id).column(field)
-        {
-            store.write(id, column, value);
-        }
-    }
+    display::write(store, display_settings(&present.store, has_chosen_a_language));
     before != all_of(store)
 }
 

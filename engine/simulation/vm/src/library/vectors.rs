@@ -61,6 +61,7 @@ pub(super) const PLAIN: PlainTable = &[
     ("operator_multiply(color,float)", plain!(|a: Vec4, b: f32| (a * b).with_w(a.w))),
     ("operator_add(IVec,IVec)", plain!(try |a: IVec4, b: IVec4| each(a, b, i64::checked_add))),
     ("operator_subtract(IVec,IVec)", plain!(try |a: IVec4, b: IVec4| each(a, b, i64::checked_sub))),
+    ("operator_multiply(IVec,IVec)", plain!(try |a: IVec4, b: IVec4| each(a, b, i64::checked_mul))),
     ("operator_multiply(IVec,int)", plain!(try |a: IVec4, b: i64| each(a, a, |lane, _| lane.checked_mul(b)))),
     ("operator_multiply(int,IVec)", plain!(try |a: i64, b: IVec4| each(b, b, |lane, _| lane.checked_mul(a)))),
     ("operator_floor_divide(IVec,int)", plain!(try |a: IVec4, b: i64| divided(a, b, floor_divide))),

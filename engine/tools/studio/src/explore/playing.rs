@@ -14,7 +14,7 @@ use super::Event;
 use super::moves::Move;
 
 /// A game that means its characters to fall puts them back sooner than this.
-pub(super) const IS_IN_THE_LEVEL: &str = "all(Character).all(|it| it.air_time < 6 or it.velocity.y > -10)";
+pub(super) const IS_IN_THE_LEVEL: &str = "all(builtin.Character).all(|it| it.air_time < 6 or it.velocity.y > -10)";
 
 /// Code sees the names of its scene, so it is compiled for each, and may fit only some.
 struct Condition {

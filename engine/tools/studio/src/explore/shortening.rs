@@ -20,8 +20,8 @@ pub(super) fn shorten(
             return false;
         }
         player.resume(start);
-        let (played, events) = player.play(shorter, |event| event.is_like(end));
-        (!events.is_empty()).then(|| *path = joined(played)).is_some()
+        let (played, events) = player.play(shorter, |event| event.is_like(end) || matches!(event, Event::Error(_)));
+        events.iter().any(|event| event.is_like(end)).then(|| *path = joined(played)).is_some()
     };
     let mut size = path.len().div_ceil(2);
     while size > 0 {

@@ -61,6 +61,11 @@ fn literal(value: &Value, ty: &Type) -> String {
     }
 }
 
+/// A step that is written at `anchor`, as one of the Test whose `run` is at `span`.
+fn run_from(step: &TestStep, span: lindwurm_base::Span, anchor: Anchor) -> TestStep {
+    TestStep { action: step.action.clone(), span, shared: step.shared.or(Some(anchor.at(step.span))) }
+}
+
 impl Lowering<'_, '_> {
     /// An abstract Test's fields, with their defaults.
     pub(super) fn variables(&mut self, test: Node) -> Vec<Variable> {
@@ -170,6 +175,6 @@ impl Lowering<'_, '_> {
             self.cx.report(code, written.span(), message);
             return None;
         }
-        Some(steps.into_iter().map(|step| TestStep { span: node.head_span(), ..step }).collect())
+        Some(steps.into_iter().map(|step| run_from(&step, node.head_span(), Anchor::Item(found.id))).collect())
     }
 }

@@ -59,7 +59,7 @@ fn chosen(kind: &str, rest: &str, values: &[Text], form: &dyn Fn(i64) -> &'stati
     Ok(of(case).or(of("other")).or(of("many")).unwrap_or("%").replace('%', written))
 }
 
-pub(super) fn speaker_and_text(
+pub(super) fn engine_speaker_and_text(
     written: &str,
     values: &[Text],
     form: &dyn Fn(i64) -> &'static str,

@@ -39,15 +39,16 @@ pub(super) const NATIVES: &[Native] = &[
         frame.spend(Work::Read(filled.len() + text.as_str().len()));
         filled
     }),
-    native_fn!("speaker_and_text(string,list<string>,list<int>)", |_,
-                                                                   frame,
-                                                                   text: Text,
-                                                                   values: List<Text>,
-                                                                   plural_forms: List<i64>|
+    native_fn!("engine_speaker_and_text(string,list<string>,list<int>)", |_,
+                                                                          frame,
+                                                                          text: Text,
+                                                                          values: List<Text>,
+                                                                          plural_forms: List<i64>|
      -> List<String> {
         let (values, forms): (Vec<_>, Vec<_>) = (values.iter().collect(), plural_forms.iter().collect());
-        let parts =
-            dialogue::speaker_and_text(text.as_str(), &values, &|count| dialogue::plural_category(count, &forms))?;
+        let parts = dialogue::engine_speaker_and_text(text.as_str(), &values, &|count| {
+            dialogue::plural_category(count, &forms)
+        })?;
         frame.spend(Work::Turns(100 + 8 * values.len() + forms.len() + text.as_str().len()));
         let filled_in: usize = values.iter().map(|value| value.as_str().len()).sum();
         frame.spend(Work::Read(parts[0].len() + parts[1].len() + filled_in * (1 + text.as_str().matches('{').count())));

@@ -1,26 +1,27 @@
-//! `may-fail`: a clip that code names must be one of its Animator's.
+//! `may-fail`: a clip, bone or morph that code names must be one of its entity's.
 
 use lindwurm_base::words::printable;
 use lindwurm_base::{Code, Diagnostic};
 use lindwurm_program::code::Assumption;
+use lindwurm_program::code::RigName;
 use lindwurm_program::{Blueprint, Class};
 
 use super::Site;
 
 pub(super) fn concerns(class: &Class) -> bool {
     let mut assumptions = class.behaviour.functions().into_iter().flat_map(|function| &function.effects.assumptions);
-    assumptions.any(|(it, _)| matches!(it, Assumption::Clip { .. }))
+    assumptions.any(|(it, _)| matches!(it, Assumption::Rig { .. }))
 }
 
 /// `None` if the markup here does not tell, as when a subclass is to give the mesh.
-fn clips_of(site: &Site, entity: &Blueprint) -> Option<Vec<String>> {
-    Some(super::worlds::Skeleton::of(site, entity)?.clips).filter(|known| !known.is_empty())
+fn names_of(site: &Site, entity: &Blueprint, kind: RigName) -> Option<Vec<String>> {
+    Some(super::worlds::Skeleton::of(site, entity)?.names(kind)).filter(|known| !known.is_empty())
 }
 
 pub(super) fn check(site: &mut Site) {
     for function in site.object.class.behaviour.functions() {
         for (assumption, span) in &function.effects.assumptions {
-            let Assumption::Clip { up, parts, name } = assumption else { continue };
+            let Assumption::Rig { up, parts, kind, name } = assumption else { continue };
             let mut chain: Vec<_> = site.holders.iter().chain([site.object]).cloned().collect();
             chain.truncate(chain.len().saturating_sub(*up));
             let is_reached = parts.iter().all(|&slot| {
@@ -28,12 +29,18 @@ pub(super) fn check(site: &mut Site) {
                 inner.map(|inner| chain.push(inner)).is_some()
             });
             if let ([.., entity, _], true) = (&chain[..], is_reached)
-                && let Some(known) = clips_of(site, entity).filter(|known| known.iter().all(|clip| **clip != **name))
+                && let Some(known) =
+                    names_of(site, entity, *kind).filter(|known| known.iter().all(|clip| **clip != **name))
             {
+                let noun = match kind {
+                    RigName::Clip => "clip",
+                    RigName::Bone => "bone",
+                    RigName::Morph => "morph",
+                };
                 let warning = Diagnostic::new(
                     Code::MayFail,
                     function.anchor.at(*span),
-                    format!("there is no clip `{}`", printable(name)),
+                    format!("there is no {noun} `{}`", printable(name)),
                 );
                 site.found.push_mut(warning).suggest_or_list(name, known.iter().map(String::as_str));
             }
