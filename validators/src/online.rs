@@ -106,12 +106,12 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
             .filter_map(|function| first_reading(program, function))
         {
             let message = format!(
-                "`{}` differs from one machine to the next, so the rules of an online game cannot read it",
+                "`{}` differs from one machine to the next, so the rules of an online game cannot use it",
                 member.bare()
             );
             errors
                 .push_mut(Diagnostic::new(Code::MachineOnly, place, message))
-                .help("read it in a view's binding, or in the Game's `online_menu`");
+                .help("use it in a view's binding or handler, or in the Game's `online_menu`");
         }
     }
     errors.dedup_by_key(|error| error.place);

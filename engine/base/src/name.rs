@@ -19,6 +19,7 @@ thread_local! {
     // The table takes a lock for each question, and the same few names are asked about over and over.
     static BY_TEXT: Recent = const { [const { Cell::new(None) }; RECENT] };
     static BY_KEY: Recent = const { [const { Cell::new(None) }; RECENT] };
+static ADDS_NONE: Cell<bool> = const { Cell::new(false) };
 }
 
 const NATIVE_PREFIX: &str = "builtin.";
@@ -42,6 +43,14 @@ impl Name {
                 |(key, _)| Self(key),
             )
         })
+    }
+
+    /// While `read` runs, a name that nothing has is deserialized as the empty one, so a stranger cannot grow the table.
+    pub fn adding_none<T>(read: impl FnOnce() -> T) -> T {
+        let before = ADDS_NONE.replace(true);
+        let value = read();
+        ADDS_NONE.set(before);
+        value
     }
 
     /// The name, if anything has it. Text made while a game runs must not grow the table.
@@ -140,6 +149,9 @@ impl Serialize for Name {
 
 impl<'de> Deserialize<'de> for Name {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer).map(|text| Self::new(&text))
+        let read = |text: String| {
+            if ADDS_NONE.get() { Self::existing(&text).unwrap_or(Self::new("")) } else { Self::new(&text) }
+        };
+        String::deserialize(deserializer).map(read)
     }
 }

@@ -21,6 +21,10 @@ impl Referents for &Comparison<'_> {
         self.new
     }
 
+    fn top_level_name(&self, _: &Reference) -> Option<Name> {
+        None
+    }
+
     fn renames(&self) -> &lindwurm_program::migration::Renames {
         &self.renames
     }

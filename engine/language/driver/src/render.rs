@@ -63,7 +63,11 @@ impl Report {
             let text = if text.is_empty() { None } else { Some(printable(text)) };
             Some(LabeledSpan::new_with_span(text, lines.add(location)?))
         });
-        let drawn = Drawn { report: self, labels: labels.collect(), lines };
+        let labels: Vec<_> = labels.collect();
+        // An empty file has no line to show its name above.
+        let file = self.location.file.filter(|file| labels.is_empty() && !self.message.contains(file.as_str()));
+        let message = file.map_or_else(|| self.message.clone(), |file| format!("`{file}`: {}", self.message));
+        let drawn = Drawn { report: self, message, labels, lines };
         let theme = match style {
             Style::Plain => GraphicalTheme::unicode_nocolor(),
             Style::Coloured => GraphicalTheme::unicode(),
@@ -75,9 +79,10 @@ impl Report {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{}", printable(&report.message))]
+#[error("{}", printable(message))]
 struct Drawn<'a> {
     report: &'a Report,
+    message: String,
     labels: Vec<LabeledSpan>,
     lines: MarkedLines<'a>,
 }

@@ -48,11 +48,14 @@ impl Origin {
     }
 }
 
+pub(super) fn decode_inputs(bytes: &[u8]) -> Vec<Input> {
+    Name::adding_none(|| lindwurm_rooms::decode(bytes)).unwrap_or_default()
+}
+
 /// A player's input as all machines take it: whatever it says, it is that player's.
 pub(super) fn inputs_of(tick: &Tick) -> impl Iterator<Item = Input> {
     tick.inputs.iter().flat_map(|(&seat, bytes)| {
-        let inputs =
-            lindwurm_rooms::decode::<Vec<Input>>(bytes).unwrap_or_default().into_iter().filter(Input::is_shared);
+        let inputs = decode_inputs(bytes).into_iter().filter(Input::is_shared);
         inputs.flat_map(move |mut input| {
             let is_named = input.player_mut().map(|player| *player = seat).is_some();
             (!is_named && seat != 1).then_some(Input::By(seat)).into_iter().chain([input])
@@ -197,5 +200,18 @@ impl Referee {
             self.game.tell(&news);
             self.record(Entry::Slots(news));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_peers_made_up_names_are_not_kept() {
+        let mut bytes = lindwurm_rooms::encode(&vec![Input::tilt(Name::new("made_up_0"), 1, 1.0)]);
+        let digit = bytes.windows(2).position(|pair| pair == b"_0").unwrap() + 1;
+        bytes[digit] = b'7';
+        assert_eq!((decode_inputs(&bytes).len(), Name::existing("made_up_7")), (1, None));
     }
 }

@@ -227,7 +227,7 @@ fn likeliest_actors(tick: &Tick) -> Vec<u8> {
         Input::Hold { .. } | Input::Release { .. } => 1,
         _ => 2,
     };
-    let heaviest = |bytes: &ByteBuf| lindwurm_rooms::decode::<Vec<Input>>(bytes).iter().flatten().map(weight).max();
+    let heaviest = |bytes: &ByteBuf| super::referee::decode_inputs(bytes).iter().map(weight).max();
     let most = tick.inputs.values().filter_map(heaviest).max().filter(|&most| most > 0);
     tick.inputs.iter().filter(|(_, bytes)| most.is_some() && heaviest(bytes) == most).map(|(&seat, _)| seat).collect()
 }

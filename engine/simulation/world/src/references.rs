@@ -76,6 +76,16 @@ impl Referents for InStore<'_> {
         self.renames.get_or_init(|| Renames::of(&self.store.program))
     }
 
+    fn top_level_name(&self, object: &Reference) -> Option<Name> {
+        match (object, self.numbering) {
+            (&Reference::Global(name), _) => Some(name),
+            (&Reference::Live(id), Numbering::Ids { .. }) => {
+                self.store.name(ObjectId(id)).filter(|_| self.store.parent(ObjectId(id)) == ObjectId::NONE)
+            }
+            _ => None,
+        }
+    }
+
     fn class_of(&self, object: &Reference) -> Option<Name> {
         let Reference::Live(id) = self.object(object, lindwurm_base::native!("Object"))? else { return None };
         self.store.exists(ObjectId(id)).then(|| self.store.layout(ObjectId(id)).class.key)

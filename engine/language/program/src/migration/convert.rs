@@ -19,6 +19,7 @@ pub trait Referents {
     fn program(&self) -> &Program;
 
     fn renames(&self) -> &super::Renames;
+    fn top_level_name(&self, object: &Reference) -> Option<Name>;
 
     /// `None` if the object is gone.
     fn class_of(&self, object: &Reference) -> Option<Name>;
@@ -36,7 +37,8 @@ pub enum Dropped {
         member: Name,
     },
     Class(Name),
-    Object,
+    /// With its name, if it is a top-level one.
+    Object(Option<Name>),
     Function,
     /// The last digits of an int that is too large for a float to hold exactly.
     Digits,
@@ -50,7 +52,8 @@ impl fmt::Display for Dropped {
             Self::Word { of, word } => write!(f, "`{of}` has no word `{word}` now"),
             Self::Member { of, member } => write!(f, "`{of}` has no member `{member}` now"),
             Self::Class(class) => write!(f, "the class `{}` is gone, or extends another now", keys::title(*class)),
-            Self::Object => f.write_str("it is gone, or of another class now"),
+            Self::Object(Some(name)) => write!(f, "`{}` is gone, or of another class now", keys::title(*name)),
+            Self::Object(None) => f.write_str("it is gone, or of another class now"),
             Self::Function => f.write_str("the code of a function in it is gone, or needs other values now"),
             Self::Digits => f.write_str("a float has too few digits for it"),
             Self::Value(ty) => write!(f, "its type is `{ty}` now"),
@@ -180,9 +183,11 @@ impl<R: Referents> Converter<R> {
             (&Value::Class(class), &Type::Class(base)) => {
                 self.referents.class(class, base).map(Value::Class).ok_or(Some(Dropped::Class(class)))
             }
-            (Value::Object(object), &Type::Object(class)) => {
-                self.referents.object(object, class).map(Value::Object).ok_or(Some(Dropped::Object))
-            }
+            (Value::Object(object), &Type::Object(class)) => self
+                .referents
+                .object(object, class)
+                .map(Value::Object)
+                .ok_or_else(|| Some(Dropped::Object(self.referents.top_level_name(object)))),
             (Value::Vector(_) | Value::IVector(_), Type::Vector(_)) if from == Some(to) => Ok(value.clone()),
             (Value::Vector(lanes), &Type::Vector(to)) => vector(lanes.map(f64::from), from, to).ok_or(None),
             (Value::IVector(lanes), &Type::Vector(to)) => vector(lanes.map(f64::from), from, to).ok_or(None),

@@ -25,9 +25,17 @@ impl Losses {
 
     pub fn add_dropped(&mut self, layout: &Layout, column: usize, dropped: &[Dropped]) {
         let field = field_title(layout, column);
-        for why in dropped {
+        let name = |why: &Dropped| if let Dropped::Object(name) = why { name.map(keys::title) } else { None };
+        let names: Vec<_> = dropped.iter().filter_map(name).collect();
+        if !names.is_empty() {
+            self.add(format!(
+                "some of what `{field}` referred to: {}, gone or of another class now",
+                lindwurm_base::words::all_of(&names)
+            ));
+        }
+        for why in dropped.iter().filter(|why| name(why).is_none()) {
             self.add(match why {
-                Dropped::Object => format!("some of what `{field}` referred to: {why}"),
+                Dropped::Object(_) => format!("some of what `{field}` referred to: {why}"),
                 _ => format!("some values of `{field}`: {why}"),
             });
         }

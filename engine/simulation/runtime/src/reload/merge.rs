@@ -228,7 +228,9 @@ impl Reload<'_> {
             let layout = self.world.store.layout(id).clone();
             let field = &layout.columns[column].field;
             // What the engine keeps for itself follows from what is reported, and a save's persisted fields do not count.
-            let is_the_games = !(field.read_only || field.persist && self.occasion == Occasion::Restore);
+            let is_the_games = !(layout.columns[column].bound == lindwurm_world::Bound::Yes
+                || field.read_only
+                || field.persist && self.occasion == Occasion::Restore);
             if is_the_games && !dropped.is_empty() {
                 self.outcome.lost.add_dropped(&layout, column, &dropped);
                 if self.occasion == Occasion::Restore {
