@@ -11,6 +11,8 @@ SCENES = {
     "chess": "playing",
     "platformer": "meadow",
     "towers": "battle",
+    "lantern": "island",
+    "deepdeck": "overworld",
 }
 
 for game, scene in SCENES.items():

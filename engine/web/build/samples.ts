@@ -9,7 +9,6 @@ import type { Sample } from "../src/playground/main";
 import type { Position } from "../src/playground/protocol";
 import { type Engine, problemsOf, ROOT, readFolder, takeInLibraries } from "./engine";
 
-
 const GAMES = {
   starter: "Gem Meadow",
   platformer: "Platformer",

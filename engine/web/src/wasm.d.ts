@@ -18,6 +18,7 @@ declare module "lindwurm-wasm" {
   // Only the playground has the rest.
 
   export class Workspace {
+    free(): void;
     write(file: string, bytes: Bytes | undefined): void;
     diagnostics(): string;
     complete(file: string, line: number, character: number): string;

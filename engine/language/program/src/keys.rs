@@ -80,6 +80,11 @@ pub fn unqualified(name: Name) -> &'static str {
     name.bare().split_once("::").map_or(name.bare(), |(_, own)| own)
 }
 
+/// Whether it is the class that holds what a `from=` has read.
+pub fn is_from_a_file(class: Name) -> bool {
+    class.as_str().strip_suffix("#file").is_some_and(|own| !own.contains('#'))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -92,9 +97,4 @@ mod tests {
         assert_eq!((path_of(picture), is_nested(picture), unnamed_position(picture)), ("art/#1_a.png", false, None));
         assert_eq!(unnamed_position(tagged(tagged("Sound", "a.kdl").as_str(), 3)), Some(("Sound#a.kdl", 3)));
     }
-}
-
-/// Whether it is the class that holds what a `from=` has read.
-pub fn is_from_a_file(class: Name) -> bool {
-    class.as_str().strip_suffix("#file").is_some_and(|own| !own.contains('#'))
 }
