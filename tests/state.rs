@@ -356,3 +356,24 @@ fn what_touched_in_the_first_releases_physics_is_not_touched_again() {
     game.send("step 3");
     assert_eq!(game.eval("[game.touches, game.untouches]"), json!([1, 1]));
 }
+
+#[test]
+fn waiting_code_a_conversation_and_an_online_game_still_open() {
+    let folder = in_repository("tests/fixtures/voyage");
+    let (project, file) = (Project::with(&[]), |name: &str| folder.join(name).display().to_string());
+    let mut game = project.console(&[&file("")]);
+    assert_eq!(game.send(&format!("restore {}", file("version-3.save")))["lost"], json!([]));
+    assert_eq!(game.eval("box.choices.len()"), 2);
+    for line in ["do box.choose(0)", "step 400", "do emit bell(3)", "step 2"] {
+        game.send(line);
+    }
+    assert_eq!(
+        game.eval("'{game.log} {game.trust} {game.bonus(1)} {game.order} {game.seen} {cargo.rows} {pulls} {distance(mate.position, mast.position) < 2}'"),
+        "['bell 3 5'] 3 6 .sail(knots: 7) {'gull'} [[1, 9, 1]] 1 true"
+    );
+    let replay = ["run", &file(""), "--headless", "--replay", &file("version-2.recording"), "--ticks", "2000"];
+    assert_eq!(
+        project.succeed(&[&replay[..], &["--print", "[game.log, ['{pulls}']]"]].concat()),
+        "[[\"joined 2\"],[\"2\"]]\n"
+    );
+}

@@ -376,6 +376,7 @@ const WAITING: &str = r#"event rung { field times int }
     Scene s {
         script "async fn listen() { game.log += 'c'; let bell = await rung; game.log += '{bell.times}' }"
         on start "game.log += 's'; start errand(); await listen(); game.log += 'e'"
+        on start "await first_of(rung, wait(9)); game.log += 'f'"
     }"#;
 const RENAMINGS: [(&str, &str, &str, &str); 3] = [
     ("errand", "chore", "fn chore()", "fn chore() was=errand"),
@@ -389,7 +390,7 @@ fn waiting_code_follows_renamed_functions_methods_and_events() {
     let waiting = || Version::of(WAITING).ticked(9);
     for (newer, lost) in [waiting().update(&after), waiting().edit(&after)] {
         assert_eq!(lost, [""; 0]);
-        assert_eq!(newer.ticked(9).play("emit rang(7)").ticked(2).show("{game.log}"), "scab7e");
+        assert_eq!(newer.ticked(9).play("emit rang(7)").ticked(2).show("{game.log}"), "scab7ef");
     }
 }
 
@@ -410,6 +411,7 @@ fn check_since_tells_of_waiting_code_that_would_not_go_on() {
         assert_eq!(losses(&renamed.replace(declared, mended)), "");
     }
     assert!(losses(&WAITING.replace("await listen();", "")).contains("begins that code again"));
+    assert!(losses(&WAITING.replace("wait(9)", "wait(9), wait(5)")).contains("begins that code again"));
 }
 
 #[test]
@@ -423,6 +425,26 @@ fn an_edit_and_play_each_keep_their_cells_of_a_level() {
             ("[[1, 1, 1], [5, 1, 2]] ['...', ' . ']".to_owned(), vec![])
         );
     }
-    let (_, lost) = played().edit(&before.replace("- 1 1 1 }", "}"));
+    let (_, lost) = played().edit(&before.replace("- 1 1 1; - 1 1 1 }", "- 1 1 1 }"));
     assert!(matches!(&lost[..], [loss] if loss.contains("another size")), "{lost:?}");
+}
+
+#[test]
+fn played_tiles_move_with_a_level_that_grows_or_is_renumbered() {
+    let level = |first, rows| {
+        format!(
+            "TileSet rock {{ first {first} }}\nScene s {{ TileLayer soil {{ tile_sets rock; rows {{ {rows} }} }} }}"
+        )
+    };
+    let played = || Version::of(&level(1, "- 1 2; - 3 4")).play("soil.set_tile(ivec2(1, 1), 9)");
+    for (after, rows) in [
+        (level(1, "- 7 7 7; - 7 1 2; - 7 3 4"), "[[7, 7, 7], [7, 1, 2], [7, 3, 9]]"),
+        (level(1, "- 1 2 7; - 3 4 7; - 7 7 7"), "[[1, 2, 7], [3, 9, 7], [7, 7, 7]]"),
+        (level(1, "- 3 4"), "[[3, 9]]"),
+        (level(11, "- 11 12; - 13 14"), "[[11, 12], [13, 19]]"),
+    ] {
+        for (mut newer, lost) in [played().update(&after), played().edit(&after)] {
+            assert_eq!((newer.show("{soil.rows}"), lost), (rows.to_owned(), vec![]));
+        }
+    }
 }

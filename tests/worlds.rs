@@ -363,7 +363,8 @@ fn clips_and_bones_that_code_names_are_checked() {
     let said = |code: &str| {
         let markup = format!(
             r#"Game {{ start s }}
-            Scene s {{ Entity hero {{ Model {{ mesh "walker.glb" }}; Animator; AnimationLayer arms; BoneLookAt eyes {{ bone head }} }}; on start "{code}" }}"#
+            class Extra extends=Entity {{ Model {{ mesh "walker.glb" }}; Animator }}
+            Scene s {{ Entity hero {{ Model {{ mesh "walker.glb" }}; Animator; AnimationLayer arms; BoneLookAt eyes {{ bone head }} }}; Extra; on start "{code}" }}"#
         );
         let driver = crate::harness::compile([("game.kdl", markup.as_bytes()), ("walker.glb", &mesh)]);
         driver.reports().iter().map(|report| report.brief()).collect::<Vec<_>>().join("\n")
@@ -375,6 +376,8 @@ fn clips_and_bones_that_code_names_are_checked() {
         ("print(hero.animator.bone_rotation('@'))", "chest", "chess"),
         ("hero.arms.bones = ['head', '@']", "chest", "chess"),
         ("hero.eyes.bone = '@'", "chest", "chess"),
+        ("first(Extra)?.animator.play('@')", "swing", "swung"),
+        ("for one in all(Extra) { one.animator.play('@') }", "swing", "swung"),
     ] {
         assert_eq!(said(&code.replace('@', right)), "");
         let found = said(&code.replace('@', wrong));

@@ -116,6 +116,9 @@ impl Recording {
         let mut lines: Vec<String> =
             self.scene.iter().map(|scene| format!("scene {}", spell_kdl(scene.as_str()))).collect();
         lines.push(format!("seed {}", self.seed));
+        if self.persisted.has_values() {
+            lines.push("// The player had persisted fields or settings, and a Test begins without them. Set those that matter with `do`.".to_owned());
+        }
         let mut now = 0;
         for (step, entry) in self.entries.iter().map(|(step, entry)| (*step, Some(entry))).chain([(self.steps, None)]) {
             lines.extend((step > now).then(|| format!("step {}", step - now)));

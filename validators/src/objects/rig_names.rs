@@ -3,6 +3,7 @@
 use lindwurm_base::words::printable;
 use lindwurm_base::{Code, Diagnostic};
 use lindwurm_program::code::Assumption;
+use lindwurm_program::code::RigHolder;
 use lindwurm_program::code::RigName;
 use lindwurm_program::{Blueprint, Class};
 
@@ -21,9 +22,19 @@ fn names_of(site: &Site, entity: &Blueprint, kind: RigName) -> Option<Vec<String
 pub(super) fn check(site: &mut Site) {
     for function in site.object.class.behaviour.functions() {
         for (assumption, span) in &function.effects.assumptions {
-            let Assumption::Rig { up, parts, kind, name } = assumption else { continue };
-            let mut chain: Vec<_> = site.holders.iter().chain([site.object]).cloned().collect();
-            chain.truncate(chain.len().saturating_sub(*up));
+            let Assumption::Rig { from, parts, kind, name } = assumption else { continue };
+            let mut chain: Vec<_> = match *from {
+                RigHolder::Own(up) => site
+                    .holders
+                    .iter()
+                    .chain([site.object])
+                    .take((site.holders.len() + 1).saturating_sub(up))
+                    .cloned()
+                    .collect(),
+                // A subclass may have another mesh.
+                RigHolder::Any(class) if site.program.subclasses([class]).len() > 1 => continue,
+                RigHolder::Any(class) => Blueprint::of_class(site.program, class).into_iter().collect(),
+            };
             let is_reached = parts.iter().all(|&slot| {
                 let inner = chain.last().and_then(|holder| holder.parts().into_iter().nth(slot as usize)?.blueprint);
                 inner.map(|inner| chain.push(inner)).is_some()

@@ -1,12 +1,20 @@
 //! The places at which code may be waiting in a save.
 
 use lindwurm_base::{Code, Diagnostic, Name, Place};
-use lindwurm_program::code::Function;
+use lindwurm_program::code::{Function, WaitPoint};
 use lindwurm_program::migration::{match_function, match_wait};
-use lindwurm_program::{ItemKind, keys};
+use lindwurm_program::{ItemKind, Site, keys};
 use rustc_hash::FxHashMap;
 
 use super::{Comparison, Subject, Successor, gone, is_written, place_of};
+
+/// Whether code that waits at `old` holds all that `new` cannot do without. A variable may have been renamed.
+fn has_values_for(old: &Site, new: &WaitPoint) -> bool {
+    let count = |site: &Site, name: Name| site.variables.iter().filter(|it| it.name == name).count();
+    let mut needed = new.site.variables.iter().zip(&new.slots).filter(|(_, slot)| slot.stand_in.is_none());
+    old.variables.len() == new.site.variables.len()
+        || needed.all(|(it, _)| count(old, it.name) >= count(&new.site, it.name))
+}
 
 impl<'p> Comparison<'p> {
     pub(super) fn waits(&mut self) {
@@ -35,10 +43,12 @@ impl<'p> Comparison<'p> {
     }
 
     fn awaits(&mut self, before: &Function, after: &Function) {
-        let waits = before.waits.iter().filter(|point| !point.is_tail).filter_map(|point| point.site.wait.as_ref());
-        let Some(lost) = waits.into_iter().find(|wait| match_wait(after, &self.renames, wait).is_none()) else {
-            return;
+        let goes_on = |point: &&WaitPoint| {
+            let new = point.site.wait.as_ref().and_then(|wait| match_wait(after, &self.renames, wait));
+            new.is_some_and(|new| has_values_for(&point.site, new))
         };
+        let lost = before.waits.iter().filter(|point| !point.is_tail).find(|point| !goes_on(point));
+        let Some(lost) = lost.and_then(|point| point.site.wait.as_ref()) else { return };
         let is_gone = |name| self.new.item(self.renames.item(self.new, name)).is_none();
         if self.old.item(lost.callee).is_some() && is_gone(lost.callee) {
             return self.item_gone(lost.callee);
@@ -47,7 +57,7 @@ impl<'p> Comparison<'p> {
         let awaited =
             if lost.callee.bare().starts_with('#') { String::new() } else { format!(" of `{}`", lost.callee.bare()) };
         let message = format!(
-            "an `await`{awaited} is gone from {}, so a save that waits there begins that code again",
+            "an `await`{awaited} in {} is gone or needs other values, so a save that waits there begins that code again",
             after.name
         );
         self.found

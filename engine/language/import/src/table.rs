@@ -174,10 +174,11 @@ impl<'t> Reader<'t> {
         let mut rest = rows.split_off(at + 1);
         let header = rows.pop()?;
         clear_notes(&header, &mut rest);
-        for cell in rest.iter().flatten() {
+        for cell in rest.iter_mut().flatten() {
             if cell.text == workbook::NO_RESULT {
                 self.report(Code::BadValue, cell.span, "this cell's formula has no saved result")
                     .help("open the workbook in a spreadsheet program, and save it");
+                cell.text = "".into();
             } else if is_a_formula_error(&cell.text) {
                 self.report(Code::BadValue, cell.span, format!("this cell's formula gives the error `{}`", cell.text));
             }

@@ -125,11 +125,20 @@ pub enum RigName {
     Morph,
 }
 
+/// Where a way through parts begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RigHolder {
+    /// So many enclosers out from `self`.
+    Own(usize),
+    /// At any object of this class.
+    Any(Name),
+}
+
 /// What code takes for granted, and only the whole project tells.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Assumption {
-    /// The component that lies so many enclosers out from `self`, and then these parts in, knows this name.
-    Rig { up: usize, parts: Vec<u32>, kind: RigName, name: Arc<str> },
+    /// The component that these parts lead to knows this name.
+    Rig { from: RigHolder, parts: Vec<u32>, kind: RigName, name: Arc<str> },
     /// Some subclass has a field or part of this name.
     Member { class: Name, name: Name },
     /// No subclass adds a state.

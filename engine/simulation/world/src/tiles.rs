@@ -51,8 +51,11 @@ const FARTHEST: i32 = 1 << 28;
 pub struct Tile(u32);
 
 impl Tile {
+    /// The bits of a cell that hold its number.
+    pub const NUMBER: i64 = 0x0fff_ffff;
+
     pub fn number(self) -> i64 {
-        (self.0 & 0x0fff_ffff).into()
+        i64::from(self.0) & Self::NUMBER
     }
 
     fn has(self, bit: u32) -> bool {

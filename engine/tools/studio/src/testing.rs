@@ -113,13 +113,20 @@ fn take_steps(
                 other => other.err().and_then(failed),
             },
             TestAction::While { holds, seconds, steps } => {
-                let end = session.steps + ticks_in(*seconds);
+                let (end, scene) = (session.steps + ticks_in(*seconds), session.world().store.scene());
                 loop {
                     let began = session.steps;
                     match is_true(session, holds) {
                         Ok(true) if session.wants_to_quit => break failed(has_quit(session)),
                         Ok(true) if began >= end => break failed(format!("this still holds after {seconds} s")),
                         Ok(true) if session.failures.is_empty() => {}
+                        // The scene that it asks about has been left.
+                        Err(_)
+                            if session.world().store.scene() != scene
+                                && session.compile(holds, SnippetKind::Expectation).is_err() =>
+                        {
+                            break None;
+                        }
                         other => break other.err().and_then(failed),
                     }
                     match take_steps(session, written.anchor, steps, bless)? {
@@ -147,9 +154,8 @@ fn ticks_in(seconds: f64) -> u64 {
     (seconds * f64::from(TICKS_PER_SECOND)).round() as u64
 }
 
-/// A condition that names what only another scene has does not hold. `check` has seen that it fits some scene.
 fn is_true(session: &mut Session, code: &str) -> Result<bool, String> {
-    let Ok(function) = session.compile(code, SnippetKind::Expectation) else { return Ok(false) };
+    let function = session.compile(code, SnippetKind::Expectation)?;
     Ok(session.call(&function, code)?.as_str().is_none_or(str::is_empty))
 }
 

@@ -2,6 +2,7 @@
 
 use lindwurm_base::{Code, Name, Span};
 use lindwurm_program::code::Assumption;
+use lindwurm_program::code::RigHolder;
 use lindwurm_program::code::RigName;
 use lindwurm_program::{Type, Value, Vector};
 
@@ -40,12 +41,11 @@ pub(crate) fn named_by(field: Name) -> Option<RigName> {
     }
 }
 
-/// The component lies `up` enclosers out from `self`, and then `parts` in.
-pub(super) fn rig_names(checker: &mut Checker, (up, parts): (usize, &[u32]), kind: RigName, value: &Typed) {
+pub(super) fn rig_names(checker: &mut Checker, (from, parts): (RigHolder, &[u32]), kind: RigName, value: &Typed) {
     let mut found = Vec::new();
     literals(value, &mut found);
     let assumed = |(name, span): (&std::sync::Arc<str>, _)| {
-        (Assumption::Rig { up, parts: parts.to_vec(), kind, name: name.clone() }, span)
+        (Assumption::Rig { from, parts: parts.to_vec(), kind, name: name.clone() }, span)
     };
     checker.effects.assumptions.extend(found.into_iter().map(assumed));
 }
@@ -65,11 +65,17 @@ pub(super) fn given_to(checker: &mut Checker, component: &Typed, kind: RigName, 
         parts.insert(0, *index);
         object = holder;
     }
+    let class = match object.ty {
+        Type::Object(class) => Some(real_class(checker.cx.db, class)),
+        _ => None,
+    };
     while let Kind::Encloser(inner) = &object.kind {
         (object, up) = (inner, up + 1);
     }
     if checker.is_self(object) {
-        rig_names(checker, (up, &parts), kind, value);
+        rig_names(checker, (RigHolder::Own(up), &parts), kind, value);
+    } else if let Some(class) = class {
+        rig_names(checker, (RigHolder::Any(class), &parts), kind, value);
     }
 }
 

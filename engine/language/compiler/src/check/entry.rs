@@ -197,7 +197,7 @@ impl Checker<'_, '_> {
         self.begin(name);
         let expr = self.parse(code);
         let value = self.expect(&expr, &Type::String);
-        super::assumptions::rig_names(&mut self, (0, &parts), kind, &value);
+        super::assumptions::rig_names(&mut self, (lindwurm_program::code::RigHolder::Own(0), &parts), kind, &value);
         self.finish_expression(name, value, fingerprint(code.as_str()))
     }
 

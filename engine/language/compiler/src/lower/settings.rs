@@ -499,6 +499,8 @@ impl Lowering<'_, '_> {
         let follows = known.traits.is_open
             && !guess.is_some_and(|guess| keywords.clone().any(|keyword| keyword == guess))
             || node.is_broken();
+        let format = self.cx.anchor.file().and_then(|file| lindwurm_import::Format::of(file.as_str()));
+        let is_a_column = format.is_some_and(lindwurm_import::Format::holds_records);
         let error = self.cx.report_unless(
             follows,
             Code::UnknownField,
@@ -531,6 +533,12 @@ impl Lowering<'_, '_> {
                 if let Some(place) = place {
                     error.label(place, "declared here");
                 }
+            }
+            _ if is_a_column => {
+                _ = error.help(format!(
+                    "if the column is only for people, call it `_{0}`; or declare `field {0} TYPE`",
+                    shortened(word)
+                ));
             }
             _ => {
                 _ = error.help(format!(

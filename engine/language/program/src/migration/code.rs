@@ -99,17 +99,21 @@ impl<R: Referents> Converter<R> {
         let later = |at: usize| variables[at + 1..].iter().filter(|other| other.name == variables[at].name).count();
         let has = |among: &[Variable], name: Name| among.iter().any(|variable| variable.name == name);
         // One that stands where another of its type stood, whose name is gone, has been renamed.
+        let renames = self.referents.renames();
         let earlier = |at: usize| {
             let own = &variables[at];
             let is_renamed = |earlier: &&Variable| {
-                earlier.ty.is_called_like(&own.ty)
+                // One that the compiler has made is named after its type.
+                (earlier.ty.is_called_like(&own.ty)
+                    || own.name.as_str().starts_with('#') && renames.is_reworded(earlier.name, own.name))
                     && !has(variables, earlier.name)
                     && !has(&old.site.variables, own.name)
                     && variables.len() == old.site.variables.len()
             };
             Variable { name: old.site.variables.get(at).filter(is_renamed).unwrap_or(own).name, ty: own.ty.clone() }
         };
-        (0..variables.len()).map(|at| self.carried(old, &earlier(at), later(at))).collect()
+        let earlier: Vec<_> = (0..variables.len()).map(earlier).collect();
+        earlier.iter().enumerate().map(|(at, variable)| self.carried(old, variable, later(at))).collect()
     }
 
     pub(super) fn function(&mut self, old: &Capture, to: &Type) -> Option<Value> {

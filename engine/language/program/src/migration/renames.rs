@@ -78,7 +78,8 @@ impl Renames {
 
     /// Whether `new` is `old` with a function, method or event renamed in it, as `lambda in on opened` may be.
     pub(super) fn is_reworded(&self, old: Name, new: Name) -> bool {
-        let words = |name: Name| name.as_str().split([' ', '<']).map(|word| word.rsplit("::").next().unwrap_or(word));
+        let words =
+            |name: Name| name.as_str().split([' ', '<', '>', ',']).map(|word| word.rsplit("::").next().unwrap_or(word));
         words(old).count() == words(new).count()
             && words(old).zip(words(new)).all(|pair| pair.0 == pair.1 || self.words.contains(&pair))
     }

@@ -143,10 +143,17 @@ enum AnimationError {
     PathBelowFollower,
     #[error("there is no clip `{0}`")]
     NoSuchClip(String),
-    #[error("`{holder}` has no mesh with a bone `{bone}`")]
-    NoSuchBone { holder: String, bone: String },
+    #[error("`{holder}` has no mesh with a bone `{bone}`{}", guess.as_ref().map_or(String::new(), |guess| format!("; did you mean `{guess}`?")))]
+    NoSuchBone { holder: String, bone: String, guess: Option<String> },
     #[error("{}", .0.message())]
     Refused(lindwurm_vm::Fault),
+}
+
+impl AnimationError {
+    fn no_bone(holder: String, bone: &str, mesh: Option<&lindwurm_assets::Mesh>) -> Self {
+        let guess = mesh.and_then(|mesh| lindwurm_base::words::nearest(bone, mesh.rig()?.joint_names()));
+        Self::NoSuchBone { holder, bone: bone.to_owned(), guess: guess.map(|guess| guess.word.to_owned()) }
+    }
 }
 
 fn animate(run: &mut Run) {

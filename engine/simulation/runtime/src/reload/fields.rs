@@ -1,6 +1,7 @@
 //! Takes one object's fields into its new class.
 
 use lindwurm_base::Name;
+use lindwurm_base::native;
 use lindwurm_program::{Blueprint, Storage, Type, Value, keys};
 use lindwurm_vm::{ObjectId, Word};
 use lindwurm_world::{Layout, TableId, authored};
@@ -38,9 +39,16 @@ impl Reload<'_> {
             if !(source.edited || source.converts || is_overruled || is_set_anew()) {
                 continue;
             }
-            let (before, after) = (authored(old, &plan.old, source.column), authored(new, &plan.new, number));
+            let (mut before, after) = (authored(old, &plan.old, source.column), authored(new, &plan.new, number));
             if source.converts || is_overruled || before != after {
-                let current = converted.extract_if(.., |(at, _)| *at == number).next().map(|(_, current)| current);
+                let mut current = converted.extract_if(.., |(at, _)| *at == number).next().map(|(_, current)| current);
+                if column.field.key == native!("rows")
+                    && let Some(renumbered) = super::grids::renumbering(old, new)
+                {
+                    let store = &self.world.store;
+                    (current, before) =
+                        (Some(renumbered(&current.unwrap_or_else(|| store.read(id, number)))), renumbered(&before));
+                }
                 let old_type = earlier.ty.clone();
                 self.edited.push(EditedField { id, column: number, old_type, current, before, after, is_overruled });
             }

@@ -141,10 +141,17 @@ impl Reload<'_> {
                 && !field.is_overruled
                 && matches!(ty, Type::List(_))
                 && *ty == old_type;
-            let by_cells =
-                is_a_grid.then(|| super::grids::merged(&current, &before, &after, merger.winner == Winner::Edit));
-            if by_cells == Some(None) && merger.winner == Winner::Edit {
-                self.outcome.lost.add_field(world.store.layout(id), column, "the level has another size now");
+            let wins = merger.winner == Winner::Edit;
+            let mut by_cells = is_a_grid.then(|| super::grids::merged(&current, &before, &after, wins));
+            if by_cells == Some(None) {
+                let resized = world
+                    .store
+                    .is_a(id, native!("TileLayer"))
+                    .then(|| super::grids::resized(&current, &before, &after, wins));
+                if resized.as_ref().is_none_or(|(_, is_whole)| !is_whole) && (wins || resized.is_some()) {
+                    self.outcome.lost.add_field(world.store.layout(id), column, "the level has another size now");
+                }
+                by_cells = Some(resized.map(|(rows, _)| rows));
             }
             let new = by_cells.flatten().unwrap_or_else(|| {
                 merger.merge(Old { ty: &old_type, current: &current, authored: &before }, ty, &after)

@@ -88,6 +88,10 @@ impl From<Persisted> for File {
 }
 
 impl Persisted {
+    pub fn has_values(&self) -> bool {
+        !self.values.is_empty()
+    }
+
     pub fn with_mods(self, mods: Vec<Value>) -> Self {
         Self { mods, ..self }
     }

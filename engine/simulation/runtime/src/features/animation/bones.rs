@@ -70,7 +70,7 @@ impl Posed {
     fn bone(&mut self, world: &World, holder: ObjectId, name: &str) -> Result<Affine3A, AnimationError> {
         self.take(world, holder);
         let joint = self.mesh.as_ref().and_then(|mesh| mesh.rig()?.joint(name));
-        let missing = || AnimationError::NoSuchBone { holder: world.store.describe(holder), bone: name.to_owned() };
+        let missing = || AnimationError::no_bone(world.store.describe(holder), name, self.mesh.as_deref());
         Ok(self.pose.joint(joint.ok_or_else(missing)?))
     }
 

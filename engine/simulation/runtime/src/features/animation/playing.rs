@@ -104,8 +104,8 @@ impl Animation {
         let bone = store.text(animator, self.clips.animator.root_bone);
         if !is_layer && !bone.is_empty() {
             let found = mesh.as_ref().and_then(|mesh| Some((mesh.rig()?, mesh.rig()?.joint(bone)?)));
-            let (rig, joint) = found
-                .ok_or_else(|| AnimationError::NoSuchBone { holder: store.describe(entity), bone: bone.to_owned() })?;
+            let (rig, joint) =
+                found.ok_or_else(|| AnimationError::no_bone(store.describe(entity), bone, mesh.as_deref()))?;
             let way: Vec3 = strides.iter().flatten().filter_map(|stride| travel(rig, joint, &repertoire, stride)).sum();
             self.carry(store, entity, way.with_y(0.0));
         }
