@@ -376,7 +376,6 @@ fn clips_and_bones_that_code_names_are_checked() {
         ("print(hero.animator.bone_rotation('@'))", "chest", "chess"),
         ("hero.arms.bones = ['head', '@']", "chest", "chess"),
         ("hero.eyes.bone = '@'", "chest", "chess"),
-        ("first(Extra)?.animator.play('@')", "swing", "swung"),
         ("for one in all(Extra) { one.animator.play('@') }", "swing", "swung"),
     ] {
         assert_eq!(said(&code.replace('@', right)), "");

@@ -6,6 +6,7 @@ import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync }
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { bytesOf, type Files, toLink } from "../src/playground/files";
+import { ERROR } from "../src/playground/protocol";
 import { type Engine, problemsOf, ROOT, takeInLibraries } from "./engine";
 
 const BLOCK = /^```(\w*)(.*)\n([\s\S]*?)^```$/gm;
@@ -35,7 +36,7 @@ function withLinks(engine: Engine, page: string, text: string): string {
     if (needsMods) return `${block}\n\nThe playground has no mods. Try this one with \`lindwurm run GAME --mod DIR\`.`;
     if (!/^(Game|Object\("Game"\))/m.test(code)) example.set("game.kdl", bytesOf(gameFor(example)));
     takeInLibraries(example);
-    const [problem] = problemsOf(engine, example);
+    const problem = problemsOf(engine, example).find(({ severity }) => severity === ERROR);
     if (problem && !option("gives")) throw new Error(`an example of ${page} has a problem:\n${problem.rendered}`);
     return `${block}\n\n<a class="example" target="_blank" href="../index.html${toLink(example)}">▶ Run in the playground</a>\n`;
   });
