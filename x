@@ -15,12 +15,12 @@ play() {
     fi
     if has_display; then
         need "${to_build[@]}" "${to_draw[@]}" "${for_a_window[@]}"
-        exec cargo run --locked --profile play -- run "$game" "$@"
+        exec cargo run --locked --profile play --no-default-features -- run "$game" "$@"
     fi
     need "${to_build[@]}" "${to_draw[@]}"
     local picture=$target/screenshot.png
     echo "There is no display, so the game plays headless for a second." >&2
-    cargo run --locked --profile play -- run "$game" --headless --ticks 60 --screenshot "$picture" "$@"
+    cargo run --locked --profile play --no-default-features -- run "$game" --headless --ticks 60 --screenshot "$picture" "$@"
     echo "Its picture is in $picture" >&2
 }
 

@@ -127,6 +127,7 @@ pub(crate) enum Command {
         for_game: Option<PathBuf>,
     },
     /// Write the game as a program or a web page, which needs no Lindwurm
+    #[cfg(feature = "tools")]
     Export {
         #[command(flatten)]
         ship: Ship,
@@ -135,12 +136,14 @@ pub(crate) enum Command {
         target: Option<Target>,
     },
     /// Serve an editor: the language server, on standard input and output
+    #[cfg(feature = "tools")]
     Lsp {
         /// Some editors add this; it is the only way there is
         #[arg(long, hide = true)]
         stdio: bool,
     },
     /// Serve a debug client: the Debug Adapter Protocol, on standard input and output
+    #[cfg(feature = "tools")]
     Debug,
 }
 
@@ -206,6 +209,7 @@ pub(crate) enum SchemaFormat {
     Tiled,
 }
 
+#[cfg(feature = "tools")]
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum Target {
     Linux,

@@ -4,13 +4,16 @@
 
 mod arguments;
 mod check;
+#[cfg(feature = "tools")]
 mod debug;
 mod explain;
 mod explore;
+#[cfg(feature = "tools")]
 mod export;
 mod inspect;
 mod markup;
 mod origins;
+#[cfg(feature = "tools")]
 mod players;
 mod project;
 mod reference;
@@ -55,14 +58,17 @@ fn obey(command: Command, files_of: fn(Template) -> Vec<TemplateFile>) -> Result
         Command::Check(options) => check::check(&options),
         Command::Run { content, run: flags } => run(&flags.project(content.project()?), *flags),
         Command::Pack { ship, for_game } => ship::pack(&ship, for_game.as_deref()),
+        #[cfg(feature = "tools")]
         Command::Lsp { .. } => match lindwurm_lsp::serve() {
             lindwurm_lsp::Ending::Orderly => Ok(()),
             lindwurm_lsp::Ending::Abrupt => Err(Stop::Content(None)),
         },
+        #[cfg(feature = "tools")]
         Command::Debug => {
             lindwurm_debugger::serve::<debug::Debuggee>();
             Ok(())
         }
+        #[cfg(feature = "tools")]
         Command::Export { ship, target } => export::export(&ship, target),
         Command::Relay { listen, certificate, key } => {
             let certificate = certificate
