@@ -48,6 +48,8 @@ lint() {
     need_node_modules engine/tools/lsp/editors/vscode
     npm run --prefix engine/tools/lsp/editors/vscode --silent check
     cargo clippy --locked --workspace --all-targets -- -D warnings
+    # As `./x play` builds it.
+    cargo clippy --locked --workspace --no-default-features -- -D warnings
     check_target wasm32-unknown-unknown -p lindwurm-web-export -p lindwurm-playground
     check_target x86_64-pc-windows-msvc -p lindwurm -p lindwurm-desktop
     check_target aarch64-apple-darwin -p lindwurm -p lindwurm-desktop
