@@ -283,3 +283,14 @@ fn a_chest_keeps_its_state_when_two_maps_become_one() {
     game.send("restore ../old.save");
     assert_eq!(game.eval("west.things.chest.opened"), true);
 }
+
+#[test]
+fn a_level_finds_a_renamed_class() {
+    let map = r#"<map orientation="orthogonal" width="1" height="1" tilewidth="16" tileheight="16">
+        <objectgroup id="1" name="Things"><object id="1" type="shade"/></objectgroup></map>"#;
+    let markup =
+        format!("{GAME}class Wraith extends=Entity was=Shade\nclass Level from=\"level.tmx\"\nScene stage {{ Level }}");
+    let project = Project::with(&[("game.kdl", &markup), ("level.tmx", map)]);
+    assert_eq!(printed(&project, &["count(Wraith)"]), json!([1]));
+    project.succeed(&["check", "--deny-warnings"]);
+}

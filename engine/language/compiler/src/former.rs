@@ -10,14 +10,18 @@ use crate::context::Context;
 use crate::keyword::children_called;
 
 /// One string may hold several names, since a KDL property has only one value.
+pub(crate) fn words<'t>(node: Node<'t>) -> impl Iterator<Item = (&'t str, lindwurm_syntax::Scalar<'t>)> {
+    let arguments = children_called(node, "was").flat_map(Node::arguments);
+    arguments.flat_map(|argument| {
+        argument.text().split([' ', ',']).filter(|word| !word.is_empty()).map(move |word| (word, argument))
+    })
+}
+
 fn written<'t>(cx: &mut Context, node: Node<'t>) -> Vec<(&'t str, Span)> {
-    let mut names = Vec::new();
     for argument in children_called(node, "was").flat_map(Node::arguments) {
         cx.read_as(argument, Reading::Text);
-        let words = argument.text().split([' ', ',']).filter(|word| !word.is_empty());
-        names.extend(words.map(|word| (word, argument.span())));
     }
-    names
+    words(node).map(|(word, argument)| (word, argument.span())).collect()
 }
 
 /// Of a class or an object, whose names are spelt exactly.

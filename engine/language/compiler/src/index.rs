@@ -166,3 +166,14 @@ query! {
 pub(crate) fn game(db: &dyn Db) -> Option<Name> {
     objects_of(db, native!("Game")).first().copied()
 }
+
+query! {
+    /// The project's class whose `was=` lists this name.
+    pub(crate) fn class_once_called(db, former) -> Option<Name> {
+        let classes = db.workspace().index(db).sorted().1.iter().filter(|(_, kind)| *kind == Kind::Class);
+        classes.map(|&(name, _)| name).find(|&name| {
+            let Some(Source::Markup(tree)) = definition(db, name).and_then(|found| found.source(db)) else { return false };
+            crate::former::words(tree.root()).any(|(word, _)| word == former.as_str())
+        })
+    }
+}

@@ -169,7 +169,9 @@ pub(crate) fn typed_class(db: &dyn Db, written: Scalar, anchor: Anchor) -> Optio
         viewpoint.find(db, Name::new(name)).filter(|found| found.kind == Kind::Class).map(Definition::name)
     };
     let spellings = [written.text(), &camel_case(&plain_name(written.text()))];
-    spellings.into_iter().filter_map(find).find(|&class| !class.is_native() || can_stand(class))
+    let named = spellings.into_iter().filter_map(find).find(|&class| !class.is_native() || can_stand(class));
+    // A level need not be exported again when a class is renamed.
+    named.or_else(|| spellings.into_iter().find_map(|former| *crate::index::class_once_called(db, Name::new(former))))
 }
 
 /// What an object's first line says, in the light of what its holder inherits.
