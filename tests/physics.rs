@@ -314,3 +314,31 @@ fn a_path_climbs_a_steep_slope_and_no_wall_above_the_step_height() {
         );
     }
 }
+
+#[test]
+fn a_field_pushes_a_new_body_at_once_and_a_joint_rests_where_it_is_tied_anew() {
+    passes(
+        r#"class Chip extends=Block { Body { gravity_scale 0 } }
+    Scene s {
+        ForceField { position 0 90 0; radius 20; acceleration 60 0 0; fades #false }
+        Entity a { position 0 5 0 }
+        Entity b { position 20 5 0 }
+        Block weight { position 0 4 0; Body; FixedJoint { to a } }
+    }
+    Test field {
+        step 1
+        do "spawn(Chip, position: vec3(0, 90, 0)); spawn(Chip, position: vec3(0, 150, 0))"
+        step 1
+        expect "all(Chip).map(|it| round(it.body.velocity.x)) == [1, 0]"
+    }
+    Test joint {
+        step 5
+        do "weight.collider.enabled = false"
+        step 2
+        do "weight.fixed_joint.to = b; weight.position = vec3(20, 2, 3); weight.collider.enabled = true"
+        step 60
+        expect "distance(weight.position, vec3(20, 2, 3)) < 0.05"
+    }"#,
+        "new bodies",
+    );
+}

@@ -427,6 +427,8 @@ fn an_edit_and_play_each_keep_their_cells_of_a_level() {
     }
     let (_, lost) = played().edit(&before.replace("- 1 1 1; - 1 1 1 }", "- 1 1 1 }"));
     assert!(matches!(&lost[..], [loss] if loss.contains("another size")), "{lost:?}");
+    let (_, lost) = played().update(&before.replace(r#""..." }"#, "}"));
+    assert!(matches!(&lost[..], [loss] if loss.contains("own grid stays")), "{lost:?}");
 }
 
 #[test]

@@ -127,6 +127,23 @@ impl Step<'_> {
             }
         }
         let Simulation { rapier, links, scratch, .. } = &mut *self.simulation;
+        scratch.unstepped.clear();
+        if scratch.force_fields.iter().any(|field| !matches!(field.region, Region::Everywhere)) {
+            scratch.bodies.clear();
+            scratch.bodies.extend(rapier.islands.active_bodies());
+            scratch.bodies.sort_unstable_by_key(|body| body.into_raw_parts());
+            let is_stepped = |body: &_| {
+                scratch
+                    .bodies
+                    .binary_search_by_key(&rapier3d::prelude::RigidBodyHandle::into_raw_parts(*body), |it| {
+                        it.into_raw_parts()
+                    })
+                    .is_ok()
+            };
+            let awake =
+                rapier.bodies.iter().filter(|(_, body)| body.is_dynamic() && body.is_enabled() && !body.is_sleeping());
+            scratch.unstepped.extend(awake.map(|(body, _)| body).filter(|body| !is_stepped(body)));
+        }
         for field in &scratch.force_fields {
             let reach = match field.region {
                 Region::Everywhere => None,
@@ -138,6 +155,7 @@ impl Step<'_> {
                 let around = Aabb::from_half_extents(field.center, Vec3::splat(reach));
                 let scene = rapier.query_pipeline_with_filter(QueryFilter::only_dynamic());
                 scratch.bodies.extend(scene.intersect_aabb_conservative(around).filter_map(|(_, near)| near.parent()));
+                scratch.bodies.extend(&scratch.unstepped);
                 scratch.bodies.sort_unstable_by_key(|body| body.into_raw_parts());
                 scratch.bodies.dedup();
             } else {

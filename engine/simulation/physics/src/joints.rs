@@ -19,6 +19,7 @@ use crate::simulation::{Simulation, Step, rapier_pose, within_reach};
 columns! {
     struct JointColumns for Joint {
         to: ObjectId, anchor: Vec3, collides: bool, break_force: Option<f32>, rest_position: Option<Vec3>, rest_rotation: Quat,
+        rest_to: ObjectId,
     }
     struct AxisColumns for AxisJoint { axis: Vec3, limits: Option<Vec2>, motor_speed: f32, motor_force: f32 }
     struct BallColumns for BallJoint { max_angle: Option<f32> }
@@ -154,7 +155,12 @@ impl Step<'_> {
         let (host, offset) = self.host_of(to).map_or((None, Pose::IDENTITY), |(body, offset)| (Some(body), offset));
         let bodies = Some((host, body_of(entity)?)).filter(|(other, own)| *other != Some(*own))?;
         let is_new = self.store.get(joint, columns.rest_position).is_none()
-            || before.is_some_and(|before| before.to != Serial::of(to));
+            || match before {
+                Some(before) => before.to != Serial::of(to),
+                // Its link went with its body. A save of the first release has no `rest_to`.
+                None => ![to, ObjectId::NONE].contains(&self.store.get(joint, columns.rest_to)),
+            };
+        self.store.set_unwatched(joint, columns.rest_to, to);
         if let Some(post) = before.filter(|before| is_new && before.bodies == bodies).and_then(|before| before.post) {
             self.simulation.rapier.bodies[post].set_position(rapier_pose(self.store.pose(to)), true);
         }

@@ -89,6 +89,8 @@ pub(crate) struct Scratch {
     pub passages: Vec<(RigidBodyHandle, Vec3)>,
     pub found_touches: Vec<(Pair, Meeting)>,
     pub force_fields: Vec<ForceField>,
+    /// The dynamic bodies that have had no step yet, and so are not in rapier's tree.
+    pub unstepped: Vec<RigidBodyHandle>,
     /// The pairs that may have begun or ceased to touch.
     pub changed_pairs: Vec<Pair>,
     /// The entities that have lost their links, for `untouch` to find.

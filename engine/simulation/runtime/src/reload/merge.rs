@@ -148,8 +148,14 @@ impl Reload<'_> {
                     .store
                     .is_a(id, native!("TileLayer"))
                     .then(|| super::grids::resized(&current, &before, &after, wins));
-                if resized.as_ref().is_none_or(|(_, is_whole)| !is_whole) && (wins || resized.is_some()) {
-                    self.outcome.lost.add_field(world.store.layout(id), column, "the level has another size now");
+                let (why, layout) = ("the level has another size now", world.store.layout(id));
+                match resized {
+                    Some((_, true)) => {}
+                    None if !wins => self.outcome.lost.add(format!(
+                        "the update of `{}.rows`: {why}, so the save's own grid stays",
+                        lindwurm_program::keys::title(layout.class.key)
+                    )),
+                    _ => self.outcome.lost.add_field(layout, column, why),
                 }
                 by_cells = Some(resized.map(|(rows, _)| rows));
             }
