@@ -49,12 +49,19 @@ pub fn pass_tests(driver: &mut Driver, what: &str) -> usize {
     count
 }
 
-pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+pub fn wait_until(what: &str, holds: impl FnMut() -> bool) {
+    assert!(comes_about(holds), "it never came about that {what}");
+}
+
+fn comes_about(mut holds: impl FnMut() -> bool) -> bool {
     let deadline = Instant::now() + Duration::from_secs(60);
     while !holds() {
-        assert!(Instant::now() < deadline, "it never came about that {what}");
+        if Instant::now() > deadline {
+            return false;
+        }
         std::thread::sleep(Duration::from_millis(2));
     }
+    true
 }
 
 pub struct Outcome {
@@ -190,7 +197,8 @@ impl Console {
     }
 
     pub fn await_true(&mut self, code: &str) {
-        wait_until(code, || self.ask(&format!("eval {code}"))["value"] == true);
+        let holds = comes_about(|| self.ask(&format!("eval {code}"))["value"] == true);
+        assert!(holds, "it never came about that {code}: {}", self.log());
     }
 
     pub fn await_error(&mut self) {

@@ -178,6 +178,24 @@ fn the_hosts_edit_reaches_only_those_who_have_agreed() {
 }
 
 #[test]
+fn an_edit_brings_deleted_files_and_changed_tests_along() {
+    let projects = [(); 2].map(|()| {
+        let test = r#"Test t { expect "bonus() == 1" }"#;
+        Project::with(&[("game.kdl", GAME), ("old.wurm", "fn bonus() -> int { 1 }"), ("test.kdl", test)])
+    });
+    let relay = Relay::new(&projects[0], &[]);
+    let [mut host, mut guest] = pair(&projects, [&relay.address; 2], &["--accept-edits"]);
+    std::fs::remove_file(projects[0].root.join("old.wurm")).unwrap();
+    projects[0].write("new.wurm", "fn bonus(times: int) -> int { 5 * times }");
+    projects[0].edit("test.kdl", "bonus() == 1", "bonus(1) == 5");
+    projects[0].edit("game.kdl", "+= strength", "+= bonus(2)");
+    projects[0].edit("game.kdl", "default=1", "default=7");
+    all_see(&mut [&mut host, &mut guest], "strength == 7");
+    guest.send("press pull");
+    all_see(&mut [&mut host, &mut guest], "pulls == [0, 10, 0] and comings.len() == 0");
+}
+
+#[test]
 fn other_content_is_refused_by_name_but_other_comments_are_not() {
     let (project, other) = (game(), game());
     let relay = Relay::new(&project, &[]);

@@ -338,19 +338,18 @@ impl Driver {
 
     /// What `check` would say first if a file had this text.
     pub(crate) fn first_error_with(&self, file: Name, text: &str) -> Option<String> {
-        let trial =
-            Self::open(Arc::new(Overlay { unsaved: Memory::with([(file.as_str(), text)]), saved: self.files.vfs() }));
+        let trial = Self::open(Arc::new(Overlay::new(Memory::with([(file.as_str(), text)]), self.files.vfs())));
         trial.reports().into_iter().find(Report::is_error).map(|error| error.message)
     }
 
-    /// The game as it would be if some files had other bytes, or else its first error.
-    pub fn build_with(
+    /// The game as it would be if some files had other bytes, or were deleted. Or else its first error.
+    pub fn build_with<'a>(
         &self,
-        files: impl Iterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
+        files: impl Iterator<Item = (&'a str, Option<&'a [u8]>)> + Clone,
     ) -> Result<Build, String> {
-        let files: Vec<_> = files.collect();
-        let unsaved = Memory::with(files.iter().map(|(path, bytes)| (path.as_ref(), bytes.as_ref())));
-        let trial = Self::open(Arc::new(Overlay { unsaved, saved: self.files.vfs() }));
+        let unsaved = Memory::with(files.clone().filter_map(|(path, bytes)| Some((path, bytes?))));
+        let deleted = files.filter(|(_, bytes)| bytes.is_none()).map(|(path, _)| path.to_owned()).collect();
+        let trial = Self::open(Arc::new(Overlay { unsaved, saved: self.files.vfs(), deleted }));
         trial.build.clone().ok_or_else(|| {
             trial.reports().into_iter().find(Report::is_error).map(|error| error.message).unwrap_or_default()
         })

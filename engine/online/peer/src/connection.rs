@@ -1,20 +1,20 @@
 //! One machine's part in a room: entering, getting the state, following the messages, and coming back after a drop.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
 use lindwurm_rooms::{Entry, Link, Member, News, Request, VERSION, decode, encode};
 
 use crate::Simulation;
 use crate::ledger::{Ledger, Message, Terms};
 use crate::play::Play;
-use crate::transfer::{self, Answer, Piece};
+use crate::transfer::{self, Answer, Answers, Piece};
 
 /// These count turns, of which there are sixty in a second.
 const TURNS_A_PING: u64 = 60;
 const LONGEST_SILENCE: u64 = 360;
 const TURNS_BETWEEN_TRIES: u64 = 60;
 const MOST_TRIES: u32 = 30;
-const TURNS_BETWEEN_ANSWERS: u64 = 30;
+
 /// Past this the picture has stood for long enough to say why.
 const NOTICEABLE_STALL: u64 = 45;
 /// A player sits down when it has no more ticks than this to catch up.
@@ -80,8 +80,7 @@ pub struct Peer {
     joining: Option<Joining>,
     ledger: Option<Ledger>,
     play: Play,
-    /// By member: the turn of the last answer, and its pieces that are still to be sent.
-    answers: BTreeMap<Member, (u64, VecDeque<Piece>)>,
+    answers: Answers,
     asks_to_sit: bool,
     is_founder: bool,
     turn: u64,
@@ -200,7 +199,7 @@ impl Peer {
     fn connect(&mut self) {
         self.link = Some((self.connector)());
         (self.heard, self.asks_to_sit) = (self.turn, false);
-        self.answers.clear();
+        self.answers = Answers::default();
         self.request(&Request::Enter {
             version: VERSION,
             room: self.invitation.room.clone(),
@@ -242,9 +241,7 @@ impl Peer {
         if self.turn.is_multiple_of(TURNS_A_PING) {
             self.request(&Request::Ping);
         }
-        if let Some((to, piece)) =
-            self.answers.iter_mut().find_map(|(&to, (_, pieces))| Some((to, pieces.pop_front()?)))
-        {
+        if let Some((to, piece)) = self.answers.next_piece(self.turn) {
             self.request(&Request::Whisper(to, encode(&piece).into()));
         }
         let Some(ledger) = self.ledger.as_mut().filter(|_| self.joining.is_none()) else { return Ok(()) };
@@ -365,6 +362,14 @@ impl Peer {
                 self.ask_for_the_state(game, false);
                 return Ok(());
             }
+            Some(Answer::NotYet) => {
+                // One who has a game of its own to compare keeps that in step.
+                for news in since.filter(|_| was_wrong).unwrap_or_default().0 {
+                    self.follow(news, me, game)?;
+                }
+                self.ask_for_the_state(game, was_wrong);
+                return Ok(());
+            }
             Some(Answer::TooLarge) => {
                 return Err(format!("the game's state is larger than {} MB", transfer::MOST_BYTES >> 20).into());
             }
@@ -388,7 +393,7 @@ impl Peer {
         match news {
             News::Left(member) => {
                 ledger.members.remove(&member);
-                self.answers.remove(&member);
+                self.answers.forget(member);
                 ledger.unseat(member).into_iter().for_each(|tick| self.play.note_news(tick));
             }
             News::Said(from, bytes) if let Some(message) = decode::<Message>(&bytes) => {
@@ -409,24 +414,11 @@ impl Peer {
                 } else if let Some(tick) = is_new {
                     self.play.note_news(tick);
                 }
-                let is_rested = self
-                    .answers
-                    .get(&from)
-                    .is_none_or(|(turn, pieces)| pieces.is_empty() && self.turn > turn + TURNS_BETWEEN_ANSWERS);
-                if let Some(content) = asks.filter(|_| ledger.leader() == Some(me) && is_rested) {
-                    let answer = if content == ledger.terms.content {
+                if let Some(content) = asks.filter(|_| ledger.leader() == Some(me)) {
+                    self.answers.give(from, self.turn, || {
                         self.play.confirm_up_to(self.last_tick, (ledger, me), game)?;
-                        Answer::State(
-                            ledger.clone().into(),
-                            if ledger.has_begun { game.snapshot() } else { Vec::new() }.into(),
-                        )
-                    } else {
-                        Answer::OtherContent(game.list_content().into())
-                    };
-                    // One that takes in the edits so far asks again at once.
-                    let may_ask_again = content != ledger.terms.content && !self.answers.contains_key(&from);
-                    self.answers
-                        .insert(from, (if may_ask_again { 0 } else { self.turn }, transfer::pieces(&answer).into()));
+                        Ok(Answer::to(content, ledger, game))
+                    })?;
                 }
             }
             _ => {}

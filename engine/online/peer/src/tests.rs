@@ -3,7 +3,7 @@ use std::time::Duration;
 use lindwurm_rooms::{Conditions, Entry, Request, SimulatedRelay, VERSION, encode};
 
 use crate::ledger::{Message, Pace};
-use crate::{Invitation, Peer, Phase, Simulation, Terms, Tick};
+use crate::{Invitation, Peer, Phase, Simulation, Status, Terms, Tick};
 
 /// A game whose state is a hash of all that has happened.
 #[derive(Default)]
@@ -16,6 +16,7 @@ struct Toy {
     replayed: u64,
     was_wrong: u32,
     inputs: u64,
+    takes_edits: bool,
 }
 
 fn after(state: u64, number: u64, tick: &Tick) -> u64 {
@@ -30,7 +31,11 @@ impl Simulation for Toy {
         vec![self.content as u8]
     }
     fn reconcile_content(&mut self, list: &[u8]) -> Result<(), String> {
-        Err(format!("{list:?} against {}", self.content))
+        if !self.takes_edits || self.content == list[0].into() {
+            return Err(format!("{list:?} against {}", self.content));
+        }
+        self.content = list[0].into();
+        Ok(())
     }
     fn begin(&mut self, origin: &[u8], _: &[u8]) -> Result<(), String> {
         self.confirmed = origin[0].into();
@@ -46,6 +51,7 @@ impl Simulation for Toy {
     }
     fn confirm(&mut self, number: u64, tick: &Tick) -> Result<bool, String> {
         self.seating.extend(&tick.seating);
+        self.content = tick.edit.as_ref().map_or(self.content, |files| files[0].into());
         self.confirmed = after(self.confirmed, number, tick);
         Ok(true)
     }
@@ -72,26 +78,60 @@ struct Room {
     relay: SimulatedRelay,
     machines: Vec<(Peer, Toy)>,
     affordable: u32,
+    takes_edits: bool,
 }
 
 impl Room {
+    /// Two players who take edits, over a link with so much delay. The game has only just begun.
+    fn edited_live(delay: u64) -> Self {
+        let relay = SimulatedRelay::new(Conditions { delay: Duration::from_millis(delay), loss: 0.0 }, 0);
+        let mut room = Self { relay, machines: Vec::new(), affordable: 20, takes_edits: true };
+        for count in 1..=2 {
+            room.knock(0, false);
+            room.pass_until(|status| status.seats.len() == count);
+        }
+        room.machines[0].0.begin();
+        room.pass_until(|status| status.phase == Phase::Playing);
+        room
+    }
+
+    fn edit(&mut self, content: u8) {
+        self.machines[0].0.share_edit(content.into(), vec![content]).unwrap();
+    }
+
+    /// Until that holds of the first machine, which must be within three seconds.
+    #[track_caller]
+    fn pass_until(&mut self, holds: impl Fn(Status) -> bool) {
+        let came_about = (0..180).any(|_| {
+            self.pass(1);
+            holds(self.machines[0].0.status())
+        });
+        assert!(came_about, "{:?}", self.machines.iter().map(|(peer, _)| peer.status()).collect::<Vec<_>>());
+    }
+
     fn new(seed: u64, affordable: u32) -> Self {
         let conditions = Conditions { delay: Duration::from_millis(150), loss: 0.05 };
-        let mut room = Self { relay: SimulatedRelay::new(conditions, seed), machines: Vec::new(), affordable };
+        let mut room =
+            Self { relay: SimulatedRelay::new(conditions, seed), machines: Vec::new(), affordable, takes_edits: false };
         (0..3).for_each(|_| room.enter(0, false));
         room
     }
 
     fn enter(&mut self, content: u64, watches: bool) {
+        self.knock(content, watches);
+        self.pass(60);
+    }
+
+    fn knock(&mut self, content: u64, watches: bool) {
+        let takes_edits = self.takes_edits;
         let (relay, terms) =
             (self.relay.clone(), Terms { content, fewest: 2, most: 3, origin: vec![self.machines.len() as u8].into() });
         let invitation =
-            Invitation { room: "a".to_owned(), entry: Entry::OpenOrJoin, terms, watches, takes_edits: false, seat: 1 };
+            Invitation { room: "a".to_owned(), entry: Entry::OpenOrJoin, terms, watches, takes_edits, seat: 1 };
         self.machines.push((
             Peer::new(Box::new(move || relay.connect()), invitation),
-            Toy { content, affordable: self.affordable, ..Toy::default() },
+            Toy { content, affordable: self.affordable, takes_edits, ..Toy::default() },
         ));
-        self.pass(60);
     }
 
     fn pass(&mut self, turns: u32) {
@@ -205,6 +245,48 @@ fn other_content_is_named_and_a_mismatch_is_mended() {
     room.pass(400);
     room.agree();
     assert_eq!(room.machines.iter().map(|(_, toy)| toy.was_wrong).collect::<Vec<_>>(), [0, 0, 1]);
+}
+
+#[test]
+fn a_player_joins_at_any_moment_around_the_hosts_edits() {
+    for (delay, joins, edits_again) in
+        [0, 100].into_iter().flat_map(|delay| (0..40).map(move |it| (delay, it / 4, it % 4 * 12)))
+    {
+        let mut room = Room::edited_live(delay);
+        room.edit(1);
+        room.pass(joins);
+        room.knock(0, false);
+        room.pass(edits_again);
+        room.edit(2);
+        room.pass_until(|status| status.seats.len() == 3);
+        room.agree();
+        assert!(room.machines.iter().all(|(_, toy)| toy.content == 2 && toy.was_wrong == 0));
+    }
+}
+
+#[test]
+fn a_player_who_was_away_gets_the_edit_that_it_missed() {
+    let mut room = Room::edited_live(50);
+    room.relay.cut(1);
+    room.pass_until(|status| status.seats == [1]);
+    room.edit(1);
+    room.pass_until(|status| status.seats == [1, 2]);
+    room.agree();
+    assert_eq!(room.machines[1].1.content, 1);
+}
+
+#[test]
+fn a_mismatch_just_after_joining_costs_no_seat() {
+    for wait in (0..60).step_by(5) {
+        let mut room = Room::edited_live(0);
+        room.pass(wait);
+        room.knock(0, false);
+        room.pass_until(|status| status.seats.len() == 3);
+        room.machines[2].1.confirmed += 1;
+        room.pass(400);
+        room.agree();
+        assert_eq!((room.machines[2].1.was_wrong, &room.machines[0].1.seating[..]), (1, &[(3, true)][..]));
+    }
 }
 
 #[test]

@@ -35,6 +35,8 @@ pub(crate) enum Happening {
     Quit,
     Leave,
     Edited(Build),
+    /// What was saved while that was on its way was compared with older content, and may have to be sent again.
+    OwnEditTaken,
     /// The game went otherwise than the host's: how, and all that led there.
     Mismatch(String, Box<Recording>),
 }
@@ -67,7 +69,7 @@ pub(crate) struct Table {
     /// What the host has edited since the game began.
     edited: Files,
     pub takes_edits: bool,
-    /// Those that this machine has sent, and not yet taken in.
+    /// Those that this machine has sent.
     pub own_edits: std::collections::BTreeSet<Vec<u8>>,
     setup: Setup,
     referee: Option<Referee>,
@@ -144,10 +146,7 @@ impl Table {
     pub fn edit_to(&self, driver: &Driver, build: &Build) -> Option<(u64, Vec<u8>)> {
         let content =
             Some(Content::of(driver, build, &Files::new())).filter(|content| content.hash != self.content.hash)?;
-        let files: Files = content
-            .changed_from(&self.content)
-            .filter_map(|path| Some((path.clone(), driver.read(path).ok()?.into())))
-            .collect();
+        let files = Some(self.content.edits_to(&content, driver)).filter(|files| !files.is_empty())?;
         Some((content.hash, FORMAT.seal(&files).ok()?))
     }
 
@@ -171,17 +170,21 @@ impl Table {
 
     fn take_edit(&mut self, driver: &Driver, files: &[u8]) -> Result<(), String> {
         // The room's record of who has agreed comes from the host, and so proves nothing.
-        if !self.takes_edits && !self.own_edits.remove(files) {
+        let is_own = self.own_edits.contains(files);
+        if !self.takes_edits && !is_own {
             return Err(
                 "the host has edited the game, and this machine was not started with `--accept-edits`".to_owned()
             );
         }
-        self.take_files(driver, super::content::unseal(files, super::content::MOST_FILE_BYTES).map_err(refused_edit)?)
+        self.take_files(driver, super::content::unseal(files, super::content::MOST_FILE_BYTES).map_err(refused_edit)?)?;
+        self.happenings.extend(is_own.then_some(Happening::OwnEditTaken));
+        Ok(())
     }
 
     fn take_files(&mut self, driver: &Driver, mut files: Files) -> Result<(), String> {
         self.edited.append(&mut files);
-        self.build = driver.build_with(self.edited.iter()).map_err(refused_edit)?;
+        let edited = self.edited.iter().map(|(path, bytes)| (path.as_str(), bytes.as_ref().map(|bytes| &bytes[..])));
+        self.build = driver.build_with(edited).map_err(refused_edit)?;
         self.content = Content::of(driver, &self.build, &self.edited);
         if let Some(Referee { game, .. }) = &mut self.referee {
             game.set_assets(self.build.simulated_assets());
@@ -247,9 +250,8 @@ impl Simulation for Playing<'_> {
 
     fn reconcile_content(&mut self, list: &[u8]) -> Result<(), String> {
         let table = &mut *self.table;
-        match Content::edits_in(list).filter(|edits| {
-            table.takes_edits && table.referee.is_none() && table.edited.is_empty() && !edits.is_empty()
-        }) {
+        let is_news = |edits: &Files| edits.iter().any(|(path, bytes)| table.edited.get(path) != Some(bytes));
+        match Content::edits_in(list).filter(|edits| table.takes_edits && is_news(edits)) {
             Some(edits) => table.take_files(self.driver, edits),
             None => Err(table.content.difference(list)),
         }

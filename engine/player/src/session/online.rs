@@ -302,6 +302,11 @@ impl Session<'_> {
             (Happening::Preferred(preferences), Some(local)) => local.take_preferences(&preferences),
             // This machine's own game, which can write its files, never runs another's code.
             (Happening::Edited(build), _) => self.take_shared_build(build),
+            (Happening::OwnEditTaken, _)
+                if let Some(build) = self.driver.build().filter(|_| !self.driver.has_errors()).cloned() =>
+            {
+                self.share_edit(&build)
+            }
             (Happening::Quit, _) => self.wants_to_quit = true,
             (Happening::Leave, _) => self.go_offline(String::new()),
             _ => {}
