@@ -335,8 +335,12 @@ pub fn play(driver: &mut Driver, compilation: Compilation, budget: Option<u64>, 
         Setup { compilation, looping, budget, assets: build.simulated_assets(), ..Setup::default() },
     );
     let log = driver.snippet(Name::new("s"), "log.last()", SnippetKind::Expression).ok();
+    // A copy takes only the columns that were written to, which each way of running code must therefore tell.
+    let mut copy = Game::start(&build.program, Setup { assets: build.simulated_assets(), ..Setup::default() });
     let tick = |_| {
         game.tick();
+        copy.copy(game.world());
+        assert_eq!(copy.world().hash(), game.world().hash(), "{}", copy.world().first_difference(game.world()));
         let failures: Vec<_> =
             game.take_outbox().failures.iter().map(|failure| format!("{:?}", failure.diagnostic())).collect();
         let shown = log.as_ref().and_then(|log| game.evaluate(log).ok());

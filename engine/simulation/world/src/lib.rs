@@ -21,6 +21,7 @@ mod removal;
 mod reshaping;
 mod rules;
 mod space;
+mod stamped;
 mod store;
 mod table;
 #[cfg(test)]

@@ -3,7 +3,10 @@
 
 use std::mem::offset_of;
 
+use lindwurm_vm::Flat;
+
 use crate::layout::{Bound, ColumnLayout, Layout, Watched};
+use crate::stamped::Stamped;
 use crate::store::{Life, Object, Store};
 use crate::table::Table;
 
@@ -29,8 +32,14 @@ pub const DYING: u8 = Life::Dying as u8;
 pub const TABLE_SIZE: usize = size_of::<Table>();
 /// An `Rc<Layout>`.
 pub const LAYOUT: usize = offset_of!(Table, layout);
-/// A `Vec<Flat>`.
+/// A `Vec`.
 pub const COLUMNS: usize = offset_of!(Table, columns);
+
+pub const COLUMN_SIZE: usize = size_of::<Stamped<Flat>>();
+/// A `Flat`.
+pub const VALUES: usize = Stamped::<Flat>::VALUE_OFFSET;
+/// It has 64 bits. Whatever writes to the values, or to a list in them, sets it to zero.
+pub const STAMP: usize = Stamped::<Flat>::STAMP_OFFSET;
 
 /// A `Vec`.
 pub const LAYOUT_COLUMNS: usize = offset_of!(Layout, columns);
@@ -54,6 +63,6 @@ fn _types<'a>(store: &'a Store, object: &Object, table: &'a Table) -> impl Sized
         object.tags_below,
     );
     let typed: (&Vec<Object>, &Vec<Table>, &std::rc::Rc<Layout>) = (&store.objects, &store.tables, &table.layout);
-    let more: (&Vec<lindwurm_vm::Flat>, &Vec<ColumnLayout>) = (&table.columns, &table.layout.columns);
+    let more: (&Vec<Stamped<Flat>>, &Vec<ColumnLayout>) = (&table.columns, &table.layout.columns);
     (typed, more)
 }

@@ -41,7 +41,7 @@ impl<'a> Reader<'a> {
         });
         Self {
             objects: &store.objects,
-            links: &store.links,
+            links: store.links.items(),
             columns: columns.flat_map(words).collect(),
             poses: poses.collect(),
             table_count: store.tables.len(),

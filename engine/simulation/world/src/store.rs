@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::changes::ChangeLists;
 use crate::pause::Pauses;
 use crate::rules::Topics;
+use crate::stamped::Paged;
 use crate::{ColumnSet, EntityColumns, Layout, Role, Rules, Serial, Table, TableId, slot_of};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -102,7 +103,7 @@ pub struct Store {
     pub(crate) entity: EntityColumns,
     /// By slot. Slot zero is never used.
     pub(crate) objects: Vec<Object>,
-    pub(crate) links: Vec<Links>,
+    pub(crate) links: Paged<Links>,
     pub(crate) free_slots: Vec<u32>,
     pub(crate) tables: Vec<Table>,
     pub(crate) table_of_class: FxHashMap<Name, TableId>,
@@ -122,12 +123,14 @@ pub struct Store {
 
 impl Store {
     pub fn new(program: Program, rules: Rc<Rules>) -> Self {
+        let mut links = Paged::default();
+        links.push(Links::default());
         Self {
             program,
             entity: rules.entity,
             rules,
             objects: vec![Object::vacant()],
-            links: vec![Links::default()],
+            links,
             free_slots: Vec::new(),
             tables: Vec::new(),
             table_of_class: FxHashMap::default(),
@@ -148,16 +151,8 @@ impl Store {
     /// A copy that shares no string, list or map with this one.
     pub fn deep_copy(&self, copier: &mut DeepCopier) -> Self {
         let mut copy = self.clone();
-        copy.detach_values(copier);
+        copy.tables.iter_mut().for_each(|table| table.detach_values(copier));
         copy
-    }
-
-    fn detach_values(&mut self, copier: &mut DeepCopier) {
-        for column in self.tables.iter_mut().flat_map(|table| &mut table.columns) {
-            for value in &mut column.refs {
-                copier.detach(value);
-            }
-        }
     }
 
     /// As [`Self::deep_copy`], into the memory that this one has.
@@ -189,11 +184,11 @@ impl Store {
         (self.rules, self.entity, self.game, self.scene) = (rules.clone(), *entity, *game, *scene);
         (self.next_serial, self.table_generation) = (*next_serial, *table_generation);
         self.objects.clone_from(objects);
-        self.links.clone_from(links);
+        self.links.follow(links);
         self.free_slots.clone_from(free_slots);
         self.tables.truncate(tables.len());
-        self.tables.iter_mut().zip(tables).for_each(|(own, theirs)| own.copy_from(theirs));
-        self.tables.extend_from_slice(&tables[self.tables.len()..]);
+        self.tables.extend(tables[self.tables.len()..].iter().map(|table| Table::new(table.layout.clone())));
+        self.tables.iter_mut().zip(tables).for_each(|(own, theirs)| own.copy_from(theirs, copier));
         self.table_of_class.clone_from(table_of_class);
         self.free_tables.clone_from(free_tables);
         self.globals.clone_from(globals);
@@ -201,7 +196,6 @@ impl Store {
         self.changes.clone_from(changes);
         self.pauses.clone_from(pauses);
         self.selections.clone_from(selections);
-        self.detach_values(copier);
     }
 
     /// Whether another differs only as this one could come to by play, so that code that is linked to this fits that.

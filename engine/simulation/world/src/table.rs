@@ -2,8 +2,9 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::rc::Rc;
 
-use lindwurm_vm::{Cell, CellMut, Flat, ObjectId, Plain, Ref};
+use lindwurm_vm::{Cell, CellMut, DeepCopier, Flat, ObjectId, Plain, Ref};
 
+use crate::stamped::Stamped;
 use crate::{Column, Layout};
 
 /// The objects of one concrete class, a column for each field. Rows stand in order of creation.
@@ -13,8 +14,8 @@ use crate::{Column, Layout};
 #[derive(Clone)]
 pub struct Table {
     pub(crate) layout: Rc<Layout>,
-    pub(crate) columns: Vec<Flat>,
-    pub(crate) ids: Vec<ObjectId>,
+    pub(crate) columns: Vec<Stamped<Flat>>,
+    pub(crate) ids: Stamped<Vec<ObjectId>>,
     gaps: usize,
     /// While gaps are being closed: the run of them that is moving towards the end.
     closing: Option<Range<usize>>,
@@ -44,16 +45,24 @@ impl<T: Plain> Values<'_, T> {
 }
 
 impl Table {
-    /// As a clone, but into the memory that it has.
-    pub(crate) fn copy_from(&mut self, other: &Self) {
+    /// Gives it strings, lists and maps of its own.
+    pub(crate) fn detach_values(&mut self, copier: &mut DeepCopier) {
+        self.columns.iter_mut().flat_map(|column| &mut column.unnoticed().refs).for_each(|value| copier.detach(value));
+    }
+
+    /// As a detached clone, but into the memory that it has, and only the columns that may differ.
+    pub(crate) fn copy_from(&mut self, other: &Self, copier: &mut DeepCopier) {
         let (mut columns, mut ids) = (std::mem::take(&mut self.columns), std::mem::take(&mut self.ids));
-        columns.resize_with(other.columns.len(), Flat::default);
+        columns.resize_with(other.columns.len(), Stamped::default);
         for (own, theirs) in columns.iter_mut().zip(&other.columns) {
-            own.len = theirs.len;
-            own.words.clone_from(&theirs.words);
-            own.refs.clone_from(&theirs.refs);
+            own.follow(theirs, |own, theirs| {
+                own.len = theirs.len;
+                own.words.clone_from(&theirs.words);
+                own.refs.clone_from(&theirs.refs);
+                own.refs.iter_mut().for_each(|value| copier.detach(value));
+            });
         }
-        ids.clone_from(&other.ids);
+        ids.follow(&other.ids, Vec::clone_from);
         let (layout, closing, first_live, given) =
             (other.layout.clone(), other.closing.clone(), other.first_live.clone(), other.given.clone());
         *self = Self { layout, columns, ids, closing, first_live, given, ..*other };
@@ -86,9 +95,9 @@ impl Table {
 
     pub(crate) fn new(layout: Rc<Layout>) -> Self {
         Self {
-            columns: vec![Flat::default(); layout.columns.len()],
+            columns: layout.columns.iter().map(|_| Stamped::default()).collect(),
             layout,
-            ids: Vec::new(),
+            ids: Stamped::default(),
             gaps: 0,
             closing: None,
             live: 0,
@@ -157,9 +166,9 @@ impl Table {
     /// Keeps these rows, in this order.
     pub(crate) fn rearrange(&mut self, rows: &[usize]) {
         for (values, column) in self.columns.iter_mut().zip(&self.layout.columns) {
-            *values = values.picked(rows.iter().copied(), column.size);
+            **values = values.picked(rows.iter().copied(), column.size);
         }
-        self.ids = rows.iter().map(|&row| self.ids[row]).collect();
+        *self.ids = rows.iter().map(|&row| self.ids[row]).collect();
         self.gaps = 0;
         self.first_live.set(0);
         self.closing = None;

@@ -35,7 +35,7 @@ pub(super) enum Region {
     Counts,
     /// The lengths and addresses of lists and tables, and what the store knows of an object.
     Headers,
-    /// Whether an object has been modified.
+    /// Whether an object or a column has been modified.
     Marks,
 }
 

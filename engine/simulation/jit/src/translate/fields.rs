@@ -101,11 +101,15 @@ pub(super) fn cell_of(e: &mut Emitter, object: Reg, column: usize, access: Acces
     if access == Access::Write {
         begin_simple_write(e, record, table, column);
     }
-    let flat = index_into(e, (table, store::COLUMNS), column, size_of::<Flat>(), fault);
+    let column = index_into(e, (table, store::COLUMNS), column, store::COLUMN_SIZE, fault);
+    if access == Access::Write {
+        let unnamed = e.int(0);
+        e.store(Region::Marks, unnamed, column, store::STAMP as i32);
+    }
     Cell {
-        holder: flat,
-        words: offset_of!(Flat, words) as i32,
-        refs: offset_of!(Flat, refs) as i32,
+        holder: column,
+        words: (store::VALUES + offset_of!(Flat, words)) as i32,
+        refs: (store::VALUES + offset_of!(Flat, refs)) as i32,
         index: number(e, record, store::ROW),
     }
 }
