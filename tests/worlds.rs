@@ -363,11 +363,12 @@ fn clips_and_bones_that_code_names_are_checked() {
     let said = |code: &str| {
         let markup = format!(
             r#"Game {{ start s }}
-            class Extra extends=Entity {{ Model {{ mesh "walker.glb" }}; Animator }}
+            class Extra extends=Entity {{ Model {{ mesh "walker.glb" }}; Animator; BlendSpace stroll {{ points {{ idle 0 }} }} }}
+            Scene flat {{ Entity {{ Sprite; Animator {{ clips {{ blink first=0 last=0 }} }} }} }}
             Scene s {{ Entity hero {{ Model {{ mesh "walker.glb" }}; Animator; AnimationLayer arms; BoneLookAt eyes {{ bone head }} }}; Extra; on start "{code}" }}"#
         );
         let driver = crate::harness::compile([("game.kdl", markup.as_bytes()), ("walker.glb", &mesh)]);
-        driver.reports().iter().map(|report| report.brief()).collect::<Vec<_>>().join("\n")
+        driver.reports().iter().map(|report| report.brief()).filter(|it| !it.contains("never used")).collect::<Vec<_>>()
     };
     for (code, right, wrong) in [
         ("hero.animator.play('@')", "swing", "swung"),
@@ -377,9 +378,22 @@ fn clips_and_bones_that_code_names_are_checked() {
         ("hero.arms.bones = ['head', '@']", "chest", "chess"),
         ("hero.eyes.bone = '@'", "chest", "chess"),
         ("for one in all(Extra) { one.animator.play('@') }", "swing", "swung"),
+        ("let it = hero.animator; it.play('@')", "swing", "swung"),
+        ("first(Animator)?.play('@')", "swing", "swung"),
+        ("first(Animator)?.play('@')", "stroll", "strol"),
+        ("first(Animator)?.play('@')", "blink", "blinc"),
+        ("print(hero.animator.clip == '@')", "swing", "swung"),
+        ("print('@' != hero.eyes.bone)", "chest", "chess"),
+        ("print(match hero.animator.clip { '@' => 1, _ => 2 })", "swing", "swung"),
+        ("print(all(Extra).map(|one| one.animator.bone_position('@')))", "chest", "chess"),
+        (
+            r#"strike(hero.animator)" }; script "fn strike(it: Animator) { it.play('@') }"; Scene t { on start "load(t)"#,
+            "swing",
+            "swung",
+        ),
     ] {
-        assert_eq!(said(&code.replace('@', right)), "");
-        let found = said(&code.replace('@', wrong));
+        assert_eq!(said(&code.replace('@', right)), [""; 0], "{code}");
+        let [found] = &said(&code.replace('@', wrong))[..] else { panic!("{code} does not get one warning") };
         assert!(found.contains(&format!("`{wrong}`")) && found.contains(&format!("did you mean `{right}`")), "{found}");
     }
 }

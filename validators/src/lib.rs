@@ -135,6 +135,10 @@ impl Validators {
     }
 }
 
+fn is_of_a_library(item: &Item) -> bool {
+    item.name.as_str().contains("::") && item.anchor.file().is_some_and(|file| file.as_str().starts_with('@'))
+}
+
 /// "`a` → `b` → `a`"
 fn chain(cycle: &[impl std::fmt::Display]) -> String {
     cycle.iter().chain(cycle.first()).map(|link| format!("`{link}`")).collect::<Vec<_>>().join(" → ")

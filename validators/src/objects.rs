@@ -55,6 +55,7 @@ pub struct ObjectChecks {
     edited_since: bool,
     texts: views::Texts,
     touches: touches::Touches,
+    rig_names: rig_names::RigNames,
 }
 
 impl ObjectChecks {
@@ -75,7 +76,9 @@ impl ObjectChecks {
             program.item(name).zip(self.checked.item(name)).is_some_and(|(new, old)| new.is_authored_like(old))
         };
         let mut affected = program.graph.users(due.iter().copied().filter(|&name| !is_same(name)).collect());
-        self.touches.update(program, &due, &Vec::from_iter(affected.iter().copied()));
+        let all_affected = Vec::from_iter(affected.iter().copied());
+        self.touches.update(program, &due, &all_affected);
+        self.rig_names.update(content, &due, &all_affected, renewed);
         // With the same classes and bases, an item that had nothing to check has nothing now.
         affected.retain(|name| !same_edges || self.answers.contains_key(name));
         affected.extend(&due);
@@ -101,8 +104,11 @@ impl ObjectChecks {
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
-        let wider = self.texts.diagnostics().chain(self.touches.diagnostics());
-        self.answers.values().flatten().chain(wider).filter(|_| !self.edited_since)
+        let of_objects = || self.answers.values().flatten();
+        let rig_names =
+            self.rig_names.diagnostics().filter(move |wider| of_objects().all(|it| it.place != wider.place));
+        let wider = self.texts.diagnostics().chain(self.touches.diagnostics()).chain(rig_names);
+        of_objects().chain(wider).filter(|_| !self.edited_since)
     }
 }
 

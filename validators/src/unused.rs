@@ -24,11 +24,7 @@ pub(crate) fn check(program: &Program) -> Vec<Diagnostic> {
     let is_root = |item: &Item| match &item.kind {
         _ if item.name.is_native() || item.name.as_str().starts_with('_') || item.anchor.file().is_none() => true,
         // A library is for games that are not here.
-        _ if item.name.as_str().contains("::")
-            && item.anchor.file().is_some_and(|file| file.as_str().starts_with('@')) =>
-        {
-            true
-        }
+        _ if crate::is_of_a_library(item) => true,
         ItemKind::Test(_) => true,
         ItemKind::Class => spawns_by_name,
         ItemKind::Object(object) => program.ancestry(object.class).any(|class| {

@@ -1,10 +1,12 @@
 //! `may-fail`: a clip, bone or morph that code names must be one of its entity's.
 
+mod anywhere;
+
+pub(super) use anywhere::RigNames;
+
 use lindwurm_base::words::printable;
-use lindwurm_base::{Code, Diagnostic};
-use lindwurm_program::code::Assumption;
-use lindwurm_program::code::RigHolder;
-use lindwurm_program::code::RigName;
+use lindwurm_base::{Code, Diagnostic, Place};
+use lindwurm_program::code::{Assumption, RigHolder, RigName};
 use lindwurm_program::{Blueprint, Class};
 
 use super::Site;
@@ -43,18 +45,24 @@ pub(super) fn check(site: &mut Site) {
                 && let Some(known) =
                     names_of(site, entity, *kind).filter(|known| known.iter().all(|clip| **clip != **name))
             {
-                let noun = match kind {
-                    RigName::Clip => "clip",
-                    RigName::Bone => "bone",
-                    RigName::Morph => "morph",
-                };
-                let warning = Diagnostic::new(
-                    Code::MayFail,
+                site.found.push(unknown(
+                    *kind,
+                    name,
                     function.anchor.at(*span),
-                    format!("there is no {noun} `{}`", printable(name)),
-                );
-                site.found.push_mut(warning).suggest_or_list(name, known.iter().map(String::as_str));
+                    known.iter().map(String::as_str).collect(),
+                ));
             }
         }
     }
+}
+
+fn unknown(kind: RigName, name: &str, place: Place, known: Vec<&str>) -> Diagnostic {
+    let noun = match kind {
+        RigName::Clip => "clip",
+        RigName::Bone => "bone",
+        RigName::Morph => "morph",
+    };
+    let mut warning = Diagnostic::new(Code::MayFail, place, format!("there is no {noun} `{}`", printable(name)));
+    warning.suggest_or_list(name, known.into_iter());
+    warning
 }

@@ -3,7 +3,7 @@
 mod animation;
 mod skeletons;
 
-pub(super) use self::skeletons::Skeleton;
+pub(super) use self::skeletons::{Skeleton, file_name};
 
 use lindwurm_base::words::{counted, printable};
 use lindwurm_base::{Code, Name, native};

@@ -118,7 +118,7 @@ pub struct ValueEffects {
     pub made: Vec<(Name, CodeId)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RigName {
     Clip,
     Bone,

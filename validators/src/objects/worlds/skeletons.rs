@@ -36,12 +36,17 @@ fn names_in(value: &Value) -> Vec<(String, String)> {
     names.into_iter().filter(|(_, name)| !name.is_empty()).collect()
 }
 
+/// What the only clip of a Mesh's file also goes by.
+pub(in crate::objects) fn file_name(program: &lindwurm_program::Program, mesh: lindwurm_base::Name) -> Option<String> {
+    let path = program.object(mesh)?.value(native!("file"));
+    Some(std::path::Path::new(path.as_str()?).file_stem()?.to_string_lossy().into_owned())
+}
+
 /// Each of an Animator's `clip_files` with its file's name, or `None` if it cannot be read.
 fn files(site: &Site, animator: &Blueprint) -> Vec<Option<(Arc<Mesh>, String)>> {
     let file = |mesh: &Value| {
-        let path = site.program.object(mesh.as_global()?)?.value(native!("file"));
-        let name = std::path::Path::new(path.as_str().unwrap_or_default()).file_stem().unwrap_or_default();
-        Some((site.assets.skeleton(site.program, mesh.as_global()?)?, name.to_string_lossy().into_owned()))
+        let mesh = mesh.as_global()?;
+        Some((site.assets.skeleton(site.program, mesh)?, file_name(site.program, mesh).unwrap_or_default()))
     };
     animator.value(native!("clip_files")).items().iter().map(file).collect()
 }

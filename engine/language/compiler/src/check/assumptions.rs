@@ -1,9 +1,7 @@
 //! Notes the strings in code that name a clip, a bone or a field, for a validator that sees the whole project.
 
 use lindwurm_base::{Code, Name, Span};
-use lindwurm_program::code::Assumption;
-use lindwurm_program::code::RigHolder;
-use lindwurm_program::code::RigName;
+use lindwurm_program::code::{Assumption, RigHolder, RigName};
 use lindwurm_program::{Type, Value, Vector};
 
 use super::Checker;
@@ -57,6 +55,17 @@ pub(super) fn called(checker: &mut Checker, object: &Typed, method: Name, first_
         _ => return,
     };
     given_to(checker, object, kind, first_argument);
+}
+
+/// A field that never has a name is never equal to it.
+pub(super) fn compared(checker: &mut Checker, sides: [&Typed; 2]) {
+    for [one, other] in [sides, [sides[1], sides[0]]] {
+        if let Kind::Field { object, field } = &one.kind
+            && let Some(kind) = named_by(field.key)
+        {
+            given_to(checker, object, kind, other);
+        }
+    }
 }
 
 pub(super) fn given_to(checker: &mut Checker, component: &Typed, kind: RigName, value: &Typed) {

@@ -153,6 +153,7 @@ impl Checker<'_, '_> {
             Kind::Field { object, field } if field.access == crate::interface::Access::State => Some(object.ty.clone()),
             _ => None,
         };
+        let field = matches!(value.kind, Kind::Field { .. }).then(|| value.clone());
         let value = self.hold(value, &mut all.declarations);
         let mut missing: Option<Vec<Value>> = match value.ty.without_optional() {
             Type::Enum(shape) => Some(shape.words.iter().map(|&word| Value::Word(word)).collect()),
@@ -192,6 +193,7 @@ impl Checker<'_, '_> {
                     continue;
                 }
                 let pattern = self.value(written, Some(&value.ty));
+                field.iter().for_each(|field| super::assumptions::compared(self, [field, &pattern]));
                 has_broken_pattern |= !converts(self.cx.db, &pattern.ty, &value.ty) || pattern.ty.is_broken();
                 if let (Kind::Literal(literal), Some(missing)) = (&pattern.kind, &mut missing) {
                     missing.retain(|value| value != literal);

@@ -130,6 +130,7 @@ impl Checker<'_, '_> {
         let result = match (operator, &left_type, &right_type) {
             (OrElse, ..) => return self.or_else(left, right, span),
             (Equal | NotEqual, ..) => {
+                super::assumptions::compared(self, [&left, &right]);
                 self.equality(left, right, span).map(|equal| if operator == Equal { equal } else { equal.not() })
             }
             (In, ..) => {
