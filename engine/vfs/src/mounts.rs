@@ -4,6 +4,7 @@
 //! nothing of each other, so markup and script stay side by side, the later under the name `tests (its mod).kdl`.
 
 mod census;
+mod in_memory;
 
 use self::census::Census;
 use std::collections::BTreeSet;
@@ -305,10 +306,6 @@ impl Mounts {
     /// The names of the mods.
     pub fn mods(&self) -> impl Iterator<Item = &str> {
         self.layers.iter().skip(1).map(|mount| mount.name.as_str())
-    }
-
-    pub(crate) fn of_memory(files: Memory) -> Self {
-        Self::of_layers(vec![Mount { is_shipped: true, ..Mount::of_memory(files, String::new()) }], None)
     }
 
     fn of_layers(layers: Vec<Mount>, sole_library: Option<Library>) -> Self {

@@ -22,20 +22,21 @@ function gameFor(files: Files): string {
 
 function withLinks(engine: Engine, page: string, text: string): string {
   let files: Files = new Map();
-  let hasMod = false;
+  
   return text.replace(BLOCK, (_, language: string, info: string, code: string) => {
     const block = `\`\`\`${LOOKS_LIKE[language] ?? language}\n${code}\`\`\``;
     const option = (name: string): string | undefined => info.match(new RegExp(` ${name}(?:=(\\S+))?`))?.[1];
-    const [file, library] = [option("file"), option("library")];
+    const [file, library, mod] = [option("file"), option("library"), option("mod")];
     if (language === "diff" || !(file || ["kdl", "xlml", "wurm"].includes(language))) return block;
-    hasMod ||= !!option("mod");
-    files.set(`${library ? `@${library}/` : ""}${file ?? `example.${language}`}`, bytesOf(code));
+    const folder = library ? `@${library}/` : mod ? `mods/${mod}/` : "";
+    files.set(`${folder}${file ?? `example.${language}`}`, bytesOf(code));
     if (file) return `**\`${file}\`**\n\n${block}`;
-    const [example, needsMods] = [files, hasMod];
-    [files, hasMod] = [new Map(), false];
-    if (needsMods) return `${block}\n\nThe playground has no mods. Try this one with \`lindwurm run GAME --mod DIR\`.`;
-    if (!/^(Game|Object\("Game"\))/m.test(code)) example.set("game.kdl", bytesOf(gameFor(example)));
-    takeInLibraries(example);
+        const example = files;
+    files = new Map();
+    if (!/^(Game|Object\("Game"\))/m.test(code) && !example.has("game.kdl")) {
+      example.set("game.kdl", bytesOf(gameFor(example)));
+    }
+takeInLibraries(example);
     const problem = problemsOf(engine, example).find(({ severity }) => severity === ERROR);
     if (problem && !option("gives")) throw new Error(`an example of ${page} has a problem:\n${problem.rendered}`);
     return `${block}\n\n<a class="example" target="_blank" href="../index.html${toLink(example)}">▶ Run in the playground</a>\n`;

@@ -178,6 +178,15 @@ test("the manual is searched, and its example, with a library, runs in the playg
   await example.locator("#output").getByText("2 passed, 0 failed").waitFor();
 });
 
+test("the manual's example with two mods runs in the playground", async (t) => {
+  const { page } = await visit(t, "manual/mods.html");
+  const [example] = await Promise.all([page.waitForEvent("popup"), page.locator("a.example").nth(1).click()]);
+  await gameRuns(example);
+  await example.locator("#files").getByText("mods/swamp/swamp.kdl").waitFor();
+  await example.getByText("Run Tests").click();
+  await example.locator("#output").getByText("1 passed, 0 failed").waitFor();
+});
+
 for (const game of ["lantern", "deepdeck"])
   test(`${game} runs with its library`, async (t) => {
     const { page } = await visit(t);

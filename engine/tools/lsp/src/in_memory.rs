@@ -42,13 +42,14 @@ impl InMemory {
 
     /// Each as the protocol has it, and with its `file`, its `rendered` text and the edits of its certain `fix`.
     pub fn diagnostics(&mut self) -> Json {
+        let files = self.files.clone();
         let describe = |project: &Project, report: &Report| {
             let mut json = diagnostics::diagnostic(project, report, CLIENT.encoding);
             let edits = report
                 .fix
                 .iter()
                 .map(|fix| json!({ "range": diagnostics::range(&fix.location, CLIENT.encoding), "newText": fix.text }));
-            json["file"] = report.location.file.map(Name::as_str).into();
+            json["file"] = report.location.file.map(|file| files.kept_as(file.as_str())).into();
             json["rendered"] = report.render(Style::Plain).into();
             json["fix"] = edits.collect();
             json
@@ -72,7 +73,7 @@ impl InMemory {
         answer: fn(&mut Subject, &Json) -> Answer,
     ) -> Option<Json> {
         self.project.refresh();
-        let (language, file) = (Language::of_extension(&path::extension(file))?, Name::new(file));
+        let (language, file) = (Language::of_extension(&path::extension(file))?, Name::new(&self.files.seen_as(file)?));
         let mut subject =
             Subject { text: self.project.text(file)?, project: &mut self.project, client: CLIENT, file, language };
         answer(&mut subject, &json!({ "position": { "line": line, "character": character } })).ok()

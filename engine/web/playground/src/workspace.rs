@@ -1,14 +1,15 @@
 //! What the editor asks of a project. Answers are JSON, as the language server's are.
 
 use std::io::Cursor;
+use std::sync::Arc;
 
 use js_sys::Function;
-use lindwurm_driver::Style;
+use lindwurm_driver::{Driver, Style};
 use lindwurm_export::{Details, WebPlayer, web_site, zip_of};
 use lindwurm_lsp::InMemory;
-use lindwurm_player::Project;
+
 use lindwurm_studio::TestResult;
-use lindwurm_vfs::{Pack, write_pack};
+use lindwurm_vfs::{MemoryGame, Pack, Vfs, write_pack};
 use wasm_bindgen::prelude::*;
 
 const HAS_ERRORS: &str = "the game has errors; mend them first";
@@ -56,10 +57,13 @@ impl Workspace {
 /// Gives the archive that `lindwurm export --target web` would make of a zipped project.
 #[wasm_bindgen(js_name = exportForWeb)]
 pub fn export_for_web(project: Vec<u8>, wasm: Vec<u8>, script: Vec<u8>) -> Result<Vec<u8>, JsError> {
-    let project = Project::of_pack(Pack::of_bytes(project.into())?, "game");
-    let driver = project.compile();
+    let (archive, game) = (Pack::of_bytes(project.into())?, MemoryGame::default());
+    for file in archive.list("") {
+        game.put(&file, Some(archive.read(&file, u64::MAX)?));
+    }
+    let driver = Driver::open(Arc::new(game.clone()));
     let details = Details::of(driver.build().ok_or_else(|| JsError::new(HAS_ERRORS))?);
     let (shipment, mut pack) = (driver.shipment(), Cursor::new(Vec::new()));
-    write_pack(project.mounts(), |file| shipment.includes(file), &mut pack)?;
+    write_pack(&game.mounts(), |file| shipment.includes(file), &mut pack)?;
     Ok(zip_of(&web_site(WebPlayer { wasm, script }, pack.into_inner(), &details)?, "")?)
 }
