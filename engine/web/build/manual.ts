@@ -22,7 +22,7 @@ function gameFor(files: Files): string {
 
 function withLinks(engine: Engine, page: string, text: string): string {
   let files: Files = new Map();
-  
+
   return text.replace(BLOCK, (_, language: string, info: string, code: string) => {
     const block = `\`\`\`${LOOKS_LIKE[language] ?? language}\n${code}\`\`\``;
     const option = (name: string): string | undefined => info.match(new RegExp(` ${name}(?:=(\\S+))?`))?.[1];
@@ -31,12 +31,12 @@ function withLinks(engine: Engine, page: string, text: string): string {
     const folder = library ? `@${library}/` : mod ? `mods/${mod}/` : "";
     files.set(`${folder}${file ?? `example.${language}`}`, bytesOf(code));
     if (file) return `**\`${file}\`**\n\n${block}`;
-        const example = files;
+    const example = files;
     files = new Map();
     if (!/^(Game|Object\("Game"\))/m.test(code) && !example.has("game.kdl")) {
       example.set("game.kdl", bytesOf(gameFor(example)));
     }
-takeInLibraries(example);
+    takeInLibraries(example);
     const problem = problemsOf(engine, example).find(({ severity }) => severity === ERROR);
     if (problem && !option("gives")) throw new Error(`an example of ${page} has a problem:\n${problem.rendered}`);
     return `${block}\n\n<a class="example" target="_blank" href="../index.html${toLink(example)}">▶ Run in the playground</a>\n`;
