@@ -63,6 +63,6 @@ fn unknown(kind: RigName, name: &str, place: Place, known: Vec<&str>) -> Diagnos
         RigName::Morph => "morph",
     };
     let mut warning = Diagnostic::new(Code::MayFail, place, format!("there is no {noun} `{}`", printable(name)));
-    warning.suggest_or_list(name, known.into_iter());
+    warning.suggest_or_list(name, known);
     warning
 }

@@ -193,7 +193,9 @@ impl Checker<'_, '_> {
                     continue;
                 }
                 let pattern = self.value(written, Some(&value.ty));
-                field.iter().for_each(|field| super::assumptions::compared(self, [field, &pattern]));
+                if let Some(field) = &field {
+                    super::assumptions::compared(self, [field, &pattern]);
+                }
                 has_broken_pattern |= !converts(self.cx.db, &pattern.ty, &value.ty) || pattern.ty.is_broken();
                 if let (Kind::Literal(literal), Some(missing)) = (&pattern.kind, &mut missing) {
                     missing.retain(|value| value != literal);
