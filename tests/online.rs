@@ -196,6 +196,20 @@ fn an_edit_brings_deleted_files_and_changed_tests_along() {
 }
 
 #[test]
+fn an_edit_counts_while_players_gather_in_one_folder() {
+    let project = game();
+    let relay = Relay::new(&project, &[]);
+    let mut host = enter(&project, &relay.address, &[]);
+    host.await_true("game.online_seats == [1]");
+    project.edit("game.kdl", "default=1", "default=7");
+    wait_until("the edit is taken in", || host.log().contains("took in"));
+    let mut guest = enter(&project, &relay.address, &[]);
+    host.await_true("game.online_seats == [1, 2]");
+    host.send("do begin_online()");
+    all_see(&mut [&mut host, &mut guest], "game.online_state == .playing and noise > 0 and strength == 7");
+}
+
+#[test]
 fn other_content_is_refused_by_name_but_other_comments_are_not() {
     let (project, other) = (game(), game());
     let relay = Relay::new(&project, &[]);

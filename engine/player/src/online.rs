@@ -2,12 +2,14 @@
 //! holds, and one of its own, which has the player's settings and runs the Game's `online_menu`.
 
 mod content;
+mod edition;
 mod heard;
 mod referee;
 pub(crate) mod rehearsal;
+mod snapshot;
 mod table;
 
-pub(crate) use self::content::Content;
+pub(crate) use self::edition::Edition;
 pub(crate) use self::referee::Origin;
 pub(crate) use self::table::{Happening, Playing, Table};
 

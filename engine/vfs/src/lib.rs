@@ -76,7 +76,8 @@ pub trait Vfs: Send + Sync {
     }
 }
 
-fn within_limit(size: u64, limit: u64) -> io::Result<()> {
+/// Refuses a size as [`Vfs::read`] does.
+pub fn within_limit(size: u64, limit: u64) -> io::Result<()> {
     if size <= limit {
         return Ok(());
     }

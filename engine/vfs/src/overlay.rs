@@ -8,14 +8,6 @@ use crate::{Bytes, Memory, Origin, Vfs};
 pub struct Overlay {
     pub unsaved: Memory,
     pub saved: Arc<dyn Vfs>,
-    /// Saved files that count as gone.
-    pub deleted: BTreeSet<String>,
-}
-
-impl Overlay {
-    pub fn new(unsaved: Memory, saved: Arc<dyn Vfs>) -> Self {
-        Self { unsaved, saved, deleted: BTreeSet::new() }
-    }
 }
 
 impl Vfs for Overlay {
@@ -25,7 +17,7 @@ impl Vfs for Overlay {
 
     fn list(&self, start: &str) -> Vec<String> {
         let all: BTreeSet<_> = self.saved.list(start).into_iter().chain(self.unsaved.list(start)).collect();
-        all.into_iter().filter(|path| !self.deleted.contains(path)).collect()
+        all.into_iter().collect()
     }
 
     fn read(&self, path: &str, limit: u64) -> io::Result<Vec<u8>> {
@@ -34,9 +26,7 @@ impl Vfs for Overlay {
 
     fn read_shared(&self, path: &str, limit: u64) -> io::Result<Bytes> {
         match self.unsaved.read_shared(path, limit) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound && !self.deleted.contains(path) => {
-                self.saved.read_shared(path, limit)
-            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => self.saved.read_shared(path, limit),
             found => found,
         }
     }

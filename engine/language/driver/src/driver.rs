@@ -338,25 +338,23 @@ impl Driver {
 
     /// What `check` would say first if a file had this text.
     pub(crate) fn first_error_with(&self, file: Name, text: &str) -> Option<String> {
-        let trial = Self::open(Arc::new(Overlay::new(Memory::with([(file.as_str(), text)]), self.files.vfs())));
-        trial.reports().into_iter().find(Report::is_error).map(|error| error.message)
+        let trial =
+            Self::open(Arc::new(Overlay { unsaved: Memory::with([(file.as_str(), text)]), saved: self.files.vfs() }));
+        trial.first_error()
     }
 
-    /// The game as it would be if some files had other bytes, or were deleted. Or else its first error.
-    pub fn build_with<'a>(
-        &self,
-        files: impl Iterator<Item = (&'a str, Option<&'a [u8]>)> + Clone,
-    ) -> Result<Build, String> {
-        let unsaved = Memory::with(files.clone().filter_map(|(path, bytes)| Some((path, bytes?))));
-        let deleted = files.filter(|(_, bytes)| bytes.is_none()).map(|(path, _)| path.to_owned()).collect();
-        let trial = Self::open(Arc::new(Overlay { unsaved, saved: self.files.vfs(), deleted }));
-        trial.build.clone().ok_or_else(|| {
-            trial.reports().into_iter().find(Report::is_error).map(|error| error.message).unwrap_or_default()
-        })
+    pub fn first_error(&self) -> Option<String> {
+        self.reports().into_iter().find(Report::is_error).map(|error| error.message)
+    }
+
+    /// The project's markup and script, as they were in the last good build.
+    pub fn good_texts(&self) -> impl Iterator<Item = (Name, &str)> {
+        let is_own = |file: &str| is_content(file) && !Files::is_built_in(file);
+        self.good_units.iter().filter(move |(file, _)| is_own(file.as_str())).map(|(&file, unit)| (file, &*unit.text))
     }
 
     /// Every file that was read for an asset, a shader or an import.
-    pub(crate) fn asset_files(&self) -> Vec<Name> {
+    pub fn asset_files(&self) -> Vec<Name> {
         let linked = self.compiler.imports().flat_map(|file| linked_files(&self.compiler, file)).map(Name::new);
         self.assets.files_read().into_iter().chain(self.compiler.imports()).chain(linked).collect()
     }

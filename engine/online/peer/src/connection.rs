@@ -95,6 +95,8 @@ pub struct Peer {
 /// Why a connection ends, and whether another may do better.
 enum Trouble {
     Lost(String),
+    /// While this machine waited for its answer. The room may well go on.
+    HostLeft,
     Final(String),
 }
 
@@ -157,17 +159,23 @@ impl Peer {
         self.say(&Message::Begin);
     }
 
+    /// # Errors
+    /// Why this machine may not.
+    pub fn may_share_edits(&self) -> Result<(), &'static str> {
+        let Some((ledger, (me, _))) = self.ledger.as_ref().zip(self.place.as_ref()).filter(|_| self.status().leads)
+        else {
+            return Err("only the host shares edits");
+        };
+        ledger.takes_edits_from(*me).then_some(()).ok_or("not every player has agreed with `--accept-edits`")
+    }
+
     /// Has all machines take in an edit at one tick.
     ///
     /// # Errors
     /// Why they cannot.
     pub fn share_edit(&mut self, content: u64, files: Vec<u8>) -> Result<(), &'static str> {
-        let status = self.status();
-        if !status.leads || status.phase == Phase::Gathering {
-            return Err("only the host of a game that has begun shares edits");
-        } else if !self.ledger.as_ref().is_some_and(Ledger::others_take_edits) {
-            return Err("not every player has agreed with `--accept-edits`");
-        } else if files.len() > lindwurm_rooms::MOST_MESSAGE_BYTES - 64 {
+        self.may_share_edits()?;
+        if files.len() > lindwurm_rooms::MOST_MESSAGE_BYTES - 64 {
             return Err("the changed files are larger than 64 kB when packed");
         }
         self.say(&Message::Edit { content, files: files.into() });
@@ -188,10 +196,13 @@ impl Peer {
         let Err(trouble) = self.work(game) else { return };
         (self.link, self.place, self.joining) = (None, None, None);
         self.tries += 1;
+        let (has_played, may_retry) = (self.ledger.is_some(), self.tries <= MOST_TRIES);
         match trouble {
-            Trouble::Lost(_) if self.ledger.is_some() && self.tries <= MOST_TRIES => {
+            Trouble::Lost(_) | Trouble::HostLeft if has_played && may_retry => {
                 self.invitation.entry = Entry::OpenOrJoin;
             }
+            Trouble::HostLeft if may_retry => {}
+            Trouble::HostLeft => self.failure = Some("the host has left".to_owned()),
             Trouble::Lost(why) | Trouble::Final(why) => self.failure = Some(why),
         }
     }
@@ -294,7 +305,7 @@ impl Peer {
                     && before.first().copied().is_some_and(|leader| before.remove(&member) && leader == member)
                     && self.joining.is_some()
                 {
-                    return Err(Trouble::Lost("the host has left".to_owned()));
+                    return Err(Trouble::HostLeft);
                 }
                 self.follow_or_keep(news, me, game)?;
             }
@@ -406,6 +417,9 @@ impl Peer {
                         self.play.note_leaders_hash(tick, hash);
                     }
                     Message::Sit(_) if from == me => self.asks_to_sit = false,
+                    Message::Edit { ref files, .. } if !had_begun && ledger.takes_edits_from(from) => {
+                        game.take_edit(files)?;
+                    }
                     _ => {}
                 }
                 let is_new = ledger.hear(from, message);

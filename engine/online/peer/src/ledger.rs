@@ -210,17 +210,19 @@ impl Ledger {
                 }
             }
             Message::Begin if leads && !self.has_begun && self.seats.len() >= self.terms.fewest.into() => self.begin(),
-            Message::Edit { content, files } if leads && self.has_begun && self.others_take_edits() => {
+            Message::Edit { content, files } if self.takes_edits_from(from) => {
                 self.terms.content = content;
-                self.pending.entry(self.frontier + 1).or_default().edit = Some(files);
-                return Some(self.frontier + 1);
+                if self.has_begun {
+                    self.pending.entry(self.frontier + 1).or_default().edit = Some(files);
+                    return Some(self.frontier + 1);
+                }
             }
             _ => {}
         }
         None
     }
 
-    pub fn others_take_edits(&self) -> bool {
-        self.members.values().skip(1).all(|&takes_edits| takes_edits)
+    pub fn takes_edits_from(&self, member: Member) -> bool {
+        self.leader() == Some(member) && self.members.values().skip(1).all(|&takes_edits| takes_edits)
     }
 }

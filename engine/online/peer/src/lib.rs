@@ -28,6 +28,8 @@ pub trait Simulation {
     /// # Errors
     /// How the two differ, if it cannot.
     fn reconcile_content(&mut self, list: &[u8]) -> Result<(), String>;
+    /// Takes in the host's edit before the game has begun. Later ones come with their ticks.
+    fn take_edit(&mut self, files: &[u8]) -> Result<(), String>;
 
     /// Makes the confirmed game at tick 0.
     fn begin(&mut self, origin: &[u8], seats: &[u8]) -> Result<(), String>;

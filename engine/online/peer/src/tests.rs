@@ -37,6 +37,10 @@ impl Simulation for Toy {
         self.content = list[0].into();
         Ok(())
     }
+    fn take_edit(&mut self, files: &[u8]) -> Result<(), String> {
+        self.content = files[0].into();
+        Ok(())
+    }
     fn begin(&mut self, origin: &[u8], _: &[u8]) -> Result<(), String> {
         self.confirmed = origin[0].into();
         Ok(())
@@ -84,14 +88,19 @@ struct Room {
 impl Room {
     /// Two players who take edits, over a link with so much delay. The game has only just begun.
     fn edited_live(delay: u64) -> Self {
+        let mut room = Self::gathering(delay);
+        room.machines[0].0.begin();
+        room.pass_until(|status| status.phase == Phase::Playing);
+        room
+    }
+
+    fn gathering(delay: u64) -> Self {
         let relay = SimulatedRelay::new(Conditions { delay: Duration::from_millis(delay), loss: 0.0 }, 0);
         let mut room = Self { relay, machines: Vec::new(), affordable: 20, takes_edits: true };
         for count in 1..=2 {
             room.knock(0, false);
             room.pass_until(|status| status.seats.len() == count);
         }
-        room.machines[0].0.begin();
-        room.pass_until(|status| status.phase == Phase::Playing);
         room
     }
 
@@ -261,6 +270,39 @@ fn a_player_joins_at_any_moment_around_the_hosts_edits() {
         room.pass_until(|status| status.seats.len() == 3);
         room.agree();
         assert!(room.machines.iter().all(|(_, toy)| toy.content == 2 && toy.was_wrong == 0));
+    }
+}
+
+#[test]
+fn an_edit_counts_at_any_moment_around_the_beginning() {
+    for (content, wait) in [0, 1].into_iter().flat_map(|content| (0..20).map(move |wait| (content, wait))) {
+        let mut room = Room::gathering(50);
+        if content == 0 {
+            room.knock(0, false);
+            room.pass(wait);
+            room.edit(1);
+        } else {
+            room.edit(1);
+            room.pass(wait);
+            room.knock(1, false);
+        }
+        room.pass_until(|status| status.phase == Phase::Playing);
+        room.agree();
+        assert!(room.machines.iter().all(|(_, toy)| toy.content == 1 && toy.was_wrong == 0));
+    }
+}
+
+#[test]
+fn a_newcomer_gets_in_though_the_host_leaves_meanwhile() {
+    for wait in 0..20 {
+        let mut room = Room::edited_live(50);
+        room.knock(0, false);
+        room.pass(wait);
+        room.relay.cut(0);
+        room.machines.remove(0);
+        room.pass(200);
+        room.agree();
+        assert_eq!(room.machines[0].0.status().seats.len(), 2);
     }
 }
 

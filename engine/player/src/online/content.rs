@@ -5,11 +5,12 @@ use std::collections::btree_map::Entry;
 
 use lindwurm_base::Name;
 use lindwurm_base::words::{all_of, printable};
-use lindwurm_driver::{Build, Driver};
+use lindwurm_driver::Build;
 use lindwurm_program::ItemKind;
 use lindwurm_runtime::{Format, content_hash};
-use serde_bytes::ByteBuf;
 use xxhash_rust::xxh3::xxh3_64;
+
+use super::snapshot::{Changes, Snapshot};
 
 pub(super) const FORMAT: Format = Format { kind: "online", versions: 1..=1, is_packed: true };
 const ENGINE: &str = "the version of Lindwurm";
@@ -28,77 +29,45 @@ pub(super) fn check_size(bytes: &[u8], most: u64) -> Result<(), String> {
         .ok_or_else(|| format!("unpacked, it is larger than {} MB", most >> 20))
 }
 
-/// Files by their paths. One that is deleted has no bytes.
-pub(super) type Files = BTreeMap<String, Option<ByteBuf>>;
-type List = (BTreeMap<String, u64>, Files);
-
-fn file_hash(mut bytes: Vec<u8>) -> u64 {
-    // Git gives text other line ends on Windows.
-    if std::str::from_utf8(&bytes).is_ok() {
-        bytes.retain(|&byte| byte != b'\r');
-    }
-    xxh3_64(&bytes)
-}
+type List = (BTreeMap<String, u64>, Changes);
 
 #[derive(Clone)]
-pub(crate) struct Content {
+pub(super) struct Content {
     pub hash: u64,
-    /// A hash of each file, mods' too.
+    /// A hash of each file, mods' too. Tests may differ, and do not count.
     files: BTreeMap<String, u64>,
-    /// The same of those with Tests. They may differ, but an edit brings them along, since they must still compile.
-    test_files: BTreeMap<String, u64>,
 }
 
 impl Content {
-    /// `edited` counts in place of the driver's files.
-    pub fn of(driver: &Driver, Build { program, .. }: &Build, edited: &Files) -> Self {
+    pub fn of(snapshot: &Snapshot, Build { program, .. }: &Build) -> Self {
         let engine = xxh3_64(lindwurm_schema::STAMP.as_bytes());
-        let (mut files, mut test_files) = (BTreeMap::from([(ENGINE.to_owned(), engine)]), BTreeMap::new());
+        let mut files = BTreeMap::from([(ENGINE.to_owned(), engine)]);
         let mut hash = content_hash(program) ^ engine;
-        let hash_of = |path: &str| match edited.get(path) {
-            Some(bytes) => file_hash(bytes.clone().unwrap_or_default().into_vec()),
-            None => file_hash(driver.read(path).unwrap_or_default()),
-        };
-        for item in program.items().into_iter().filter(|item| !item.name.is_native()) {
-            let is_a_test = matches!(item.kind, ItemKind::Test(_));
+        let hash_of = |path: &str| snapshot.hash_of(path).unwrap_or_default();
+        for item in program.items() {
+            if item.name.is_native() || matches!(item.kind, ItemKind::Test(_)) {
+                continue;
+            }
             // Markup and script count by what they mean, so that a comment may differ.
             if let Some(path) = item.anchor.file().map(Name::as_str) {
-                let hashes = if is_a_test { &mut test_files } else { &mut files };
-                hashes.entry(path.to_owned()).or_insert_with(|| hash_of(path));
+                files.entry(path.to_owned()).or_insert_with(|| hash_of(path));
             }
-            for path in item.files.iter().map(|file| file.path.as_str()).filter(|_| !is_a_test) {
+            for path in item.files.iter().map(|file| file.path.as_str()) {
                 if let Entry::Vacant(entry) = files.entry(path.to_owned()) {
                     hash = hash.wrapping_add(*entry.insert(hash_of(path)));
                 }
             }
         }
-        Self { hash, files, test_files }
+        Self { hash, files }
     }
 
     /// With what has been edited since the game began, for one who comes late.
-    pub fn list(&self, edited: &Files) -> Vec<u8> {
+    pub fn list(&self, edited: &Changes) -> Vec<u8> {
         FORMAT.seal(&(&self.files, edited)).unwrap_or_default()
     }
 
-    pub fn edits_in(list: &[u8]) -> Option<Files> {
+    pub fn edits_in(list: &[u8]) -> Option<Changes> {
         unseal(list, MOST_FILE_BYTES).ok().map(|(_, edited): List| edited)
-    }
-
-    /// The driver's files that make this into `newer`.
-    pub fn edits_to(&self, newer: &Self, driver: &Driver) -> Files {
-        let changed = |path: &&String| self.hash_of(path) != newer.hash_of(path);
-        let paths = [self, newer].into_iter().flat_map(|it| it.files.keys().chain(it.test_files.keys()));
-        paths
-            .filter(changed)
-            .map(|path| (path.clone(), driver.read(path).ok()))
-            // An asset that is no longer used may be just as it was.
-            .filter(|(path, bytes)| bytes.clone().map(file_hash) != self.hash_of(path))
-            .map(|(path, bytes)| (path, bytes.map(ByteBuf::from)))
-            .collect()
-    }
-
-    fn hash_of(&self, path: &str) -> Option<u64> {
-        self.files.get(path).or(self.test_files.get(path)).copied()
     }
 
     /// Those of its files that another has otherwise, or not at all.
@@ -108,7 +77,7 @@ impl Content {
 
     pub fn difference(&self, list: &[u8]) -> String {
         let files = unseal::<List>(list, MOST_FILE_BYTES).unwrap_or_default().0;
-        let theirs = Self { hash: 0, files, test_files: BTreeMap::new() };
+        let theirs = Self { hash: 0, files };
         let (differing, own): (Vec<_>, Vec<_>) =
             self.changed_from(&theirs).partition(|path| theirs.files.contains_key(*path));
         let lacking: Vec<_> = theirs.changed_from(self).filter(|path| !self.files.contains_key(*path)).collect();

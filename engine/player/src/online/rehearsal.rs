@@ -9,7 +9,7 @@ use lindwurm_rooms::{Conditions, SimulatedRelay};
 use lindwurm_runtime::{Input, Setup};
 
 use super::table::Cue;
-use super::{Content, Happening, Origin, Playing, Table, online_players};
+use super::{Edition, Happening, Origin, Playing, Table, online_players};
 use crate::Session;
 use crate::clock::TICK;
 
@@ -70,15 +70,14 @@ impl Session<'_> {
         if players > most {
             return Err(format!("the Test has player {players}, and the Game's `online_players` are {most} at most"));
         }
-        let (content, cues) = (Content::of(self.driver, &self.build, &Default::default()), Arc::new(cues));
+        let (edition, cues) = (Edition::of(self.driver, self.build.clone()), Arc::new(cues));
         let origin = Origin { seed: self.recording.seed, scene: self.recording.scene, ..Origin::default() }.to_bytes();
         let (relay, terms) = (
             SimulatedRelay::new(conditions, self.recording.seed),
-            Terms { content: content.hash, fewest: players, most: players, origin: origin.into() },
+            Terms { content: edition.content_hash(), fewest: players, most: players, origin: origin.into() },
         );
         let machine = |seat: u8| {
-            let (relay, mut table) =
-                (relay.clone(), Table::new(self.build.clone(), content.clone(), Setup { budget, ..Setup::default() }));
+            let (relay, mut table) = (relay.clone(), Table::new(edition.clone(), Setup { budget, ..Setup::default() }));
             (table.cues, table.hashes) = (Some(cues.clone()), hashes.clone());
             table.connection.player = (seat <= players).then_some(seat);
             let invitation = Invitation {
@@ -97,7 +96,7 @@ impl Session<'_> {
         for turn in 1..20 * ticks + 3000 {
             relay.pass(TICK);
             for (number, (peer, table)) in (1..).zip(&mut machines) {
-                peer.turn(&mut Playing { table, driver: self.driver, local: None });
+                peer.turn(&mut Playing { table, local: None });
                 let status = peer.status();
 
                 let mismatch = table

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use lindwurm_driver::{Build, Driver};
+use lindwurm_driver::Build;
 use lindwurm_peer::{MOST_INPUT_BYTES, Simulation, Tick};
 use lindwurm_program::code::Function;
 use lindwurm_runtime::features::online::{Connection, Seats, Wish};
@@ -12,7 +12,7 @@ use lindwurm_runtime::{Game, Input, Outbox, Preference, Request, Setup, SoundReq
 use serde_bytes::ByteBuf;
 use web_time::Instant;
 
-use super::content::{Content, FORMAT, Files};
+use super::edition::Edition;
 use super::heard::Heard;
 use super::referee::{Referee, inputs_of};
 use crate::Recording;
@@ -35,8 +35,6 @@ pub(crate) enum Happening {
     Quit,
     Leave,
     Edited(Build),
-    /// What was saved while that was on its way was compared with older content, and may have to be sent again.
-    OwnEditTaken,
     /// The game went otherwise than the host's: how, and all that led there.
     Mismatch(String, Box<Recording>),
 }
@@ -64,13 +62,7 @@ impl SceneCode {
 }
 
 pub(crate) struct Table {
-    build: Build,
-    content: Content,
-    /// What the host has edited since the game began.
-    edited: Files,
-    pub takes_edits: bool,
-    /// Those that this machine has sent.
-    pub own_edits: std::collections::BTreeSet<Vec<u8>>,
+    pub edition: Edition,
     setup: Setup,
     referee: Option<Referee>,
     pub shown: Option<Game>,
@@ -92,18 +84,15 @@ pub(crate) struct Table {
 /// A table, with what it needs of its machine for one turn.
 pub(crate) struct Playing<'a> {
     pub table: &'a mut Table,
-    pub driver: &'a Driver,
+
     pub local: Option<&'a World>,
 }
 
 impl Table {
-    pub fn new(build: Build, content: Content, setup: Setup) -> Self {
-        let (edited, referee, shown, connection, preferences, waiting, happenings, heard, cues, hashes) =
-            Default::default();
+    pub fn new(edition: Edition, setup: Setup) -> Self {
+        let (referee, shown, connection, preferences, waiting, happenings, heard, cues, hashes) = Default::default();
         Self {
-            build,
-            content,
-            edited,
+            edition,
             setup,
             referee,
             shown,
@@ -113,8 +102,7 @@ impl Table {
             happenings,
             heard,
             confirmed: 0,
-            takes_edits: false,
-            own_edits: Default::default(),
+
             costs: [0.0; 2],
             cues,
             hashes,
@@ -142,16 +130,8 @@ impl Table {
         }
     }
 
-    /// The hash of the driver's content, and the files in which that differs from the shared game's, if it does.
-    pub fn edit_to(&self, driver: &Driver, build: &Build) -> Option<(u64, Vec<u8>)> {
-        let content =
-            Some(Content::of(driver, build, &Files::new())).filter(|content| content.hash != self.content.hash)?;
-        let files = Some(self.content.edits_to(&content, driver)).filter(|files| !files.is_empty())?;
-        Some((content.hash, FORMAT.seal(&files).ok()?))
-    }
-
     fn setup(&self) -> Setup {
-        Setup { assets: self.build.simulated_assets(), ..self.setup.clone() }
+        Setup { assets: self.edition.build().simulated_assets(), ..self.setup.clone() }
     }
 
     fn seats(&self, seats: &[u8]) -> Option<Seats> {
@@ -163,40 +143,19 @@ impl Table {
         self.happenings.extend(outbox.sounds.drain(..).map(Happening::Sound));
         self.happenings.push(Happening::Told(outbox));
         if self.shown.is_none() {
-            self.shown = Some(Game::start(&self.build.program, self.setup()));
+            self.shown = Some(Game::start(&self.edition.build().program, self.setup()));
         }
         (self.referee, self.confirmed) = (Some(referee), number);
     }
 
-    fn take_edit(&mut self, driver: &Driver, files: &[u8]) -> Result<(), String> {
-        // The room's record of who has agreed comes from the host, and so proves nothing.
-        let is_own = self.own_edits.contains(files);
-        if !self.takes_edits && !is_own {
-            return Err(
-                "the host has edited the game, and this machine was not started with `--accept-edits`".to_owned()
-            );
-        }
-        self.take_files(driver, super::content::unseal(files, super::content::MOST_FILE_BYTES).map_err(refused_edit)?)?;
-        self.happenings.extend(is_own.then_some(Happening::OwnEditTaken));
-        Ok(())
-    }
-
-    fn take_files(&mut self, driver: &Driver, mut files: Files) -> Result<(), String> {
-        self.edited.append(&mut files);
-        let edited = self.edited.iter().map(|(path, bytes)| (path.as_str(), bytes.as_ref().map(|bytes| &bytes[..])));
-        self.build = driver.build_with(edited).map_err(refused_edit)?;
-        self.content = Content::of(driver, &self.build, &self.edited);
+    fn show_edit(&mut self) {
+        let build = self.edition.build();
         if let Some(Referee { game, .. }) = &mut self.referee {
-            game.set_assets(self.build.simulated_assets());
-            game.apply(&self.build.program);
+            game.set_assets(build.simulated_assets());
+            game.apply(&build.program);
         }
-        self.happenings.push(Happening::Edited(self.build.clone()));
-        Ok(())
+        self.happenings.push(Happening::Edited(build.clone()));
     }
-}
-
-fn refused_edit(why: String) -> String {
-    format!("the host's edit cannot be taken in: {why}")
 }
 
 enum Step<'a> {
@@ -241,25 +200,25 @@ fn note_cost(mean: &mut f64, began: Instant) {
 
 impl Simulation for Playing<'_> {
     fn content(&self) -> u64 {
-        self.table.content.hash
+        self.table.edition.content_hash()
     }
 
     fn list_content(&self) -> Vec<u8> {
-        self.table.content.list(&self.table.edited)
+        self.table.edition.list()
     }
 
     fn reconcile_content(&mut self, list: &[u8]) -> Result<(), String> {
-        let table = &mut *self.table;
-        let is_news = |edits: &Files| edits.iter().any(|(path, bytes)| table.edited.get(path) != Some(bytes));
-        match Content::edits_in(list).filter(|edits| table.takes_edits && is_news(edits)) {
-            Some(edits) => table.take_files(self.driver, edits),
-            None => Err(table.content.difference(list)),
-        }
+        self.table.edition.catch_up(list).map(|()| self.table.show_edit())
+    }
+
+    fn take_edit(&mut self, files: &[u8]) -> Result<(), String> {
+        self.table.edition.take(files).map(|()| self.table.show_edit())
     }
 
     fn begin(&mut self, origin: &[u8], seats: &[u8]) -> Result<(), String> {
         let table = &mut *self.table;
-        Referee::begin(&table.build, origin, table.seats(seats), table.setup()).map(|referee| table.take(referee, 0))
+        Referee::begin(table.edition.build(), origin, table.seats(seats), table.setup())
+            .map(|referee| table.take(referee, 0))
     }
 
     fn snapshot(&mut self) -> Vec<u8> {
@@ -268,7 +227,7 @@ impl Simulation for Playing<'_> {
 
     fn adopt(&mut self, snapshot: &[u8], number: u64, seats: &[u8], was_wrong: bool) -> Result<(), String> {
         let table = &mut *self.table;
-        let theirs = Referee::adopt(&table.build, snapshot, table.seats(seats), table.setup())?;
+        let theirs = Referee::adopt(table.edition.build(), snapshot, table.seats(seats), table.setup())?;
         if let Some(ours) = table.referee.take().filter(|_| was_wrong) {
             let difference = format!("by tick {number}, {}", ours.game.world().first_difference(theirs.game.world()));
             table.happenings.push(Happening::Mismatch(difference, ours.recording.into()));
@@ -278,8 +237,8 @@ impl Simulation for Playing<'_> {
     }
 
     fn confirm(&mut self, number: u64, tick: &Tick) -> Result<bool, String> {
+        tick.edit.iter().try_for_each(|files| self.take_edit(files))?;
         let table = &mut *self.table;
-        tick.edit.iter().try_for_each(|files| table.take_edit(self.driver, files))?;
         let Some(referee) = &mut table.referee else { return Ok(true) };
         referee.seat(tick);
         for step in cued(table.cues.as_ref().and_then(|cues| cues.get(&number)), tick) {

@@ -11,7 +11,7 @@ use lindwurm_runtime::{Game, Input, Setup, Transition, World};
 use lindwurm_transport::Address;
 
 use super::Session;
-use crate::online::{Content, Happening, Origin, Playing, Table, online_players, relay_of};
+use crate::online::{Edition, Happening, Origin, Playing, Table, online_players, relay_of};
 use crate::terminal::note;
 
 /// None of these is mistaken for another, or spells a word.
@@ -128,7 +128,7 @@ impl Session<'_> {
             return Err(format!("a room's code has 1 to {LONGEST_CODE} letters"));
         }
         let title = xxhash_rust::xxh3::xxh3_64(crate::Identity::of(program).name().as_bytes());
-        let content = Content::of(self.driver, &self.build, &Default::default());
+        let mut edition = Edition::of(self.driver, self.build.clone());
         let slots: Vec<_> = self.storage.slots().iter().take(SHARED_SLOTS).cloned().collect();
         let slots = slots.into_iter().filter_map(|slot| {
             let (save, _) = self.storage.files.read_slot(&slot).ok()?;
@@ -140,12 +140,13 @@ impl Session<'_> {
             persisted: self.game.world().persisted(),
             slots: slots.collect(),
         };
-        let terms = Terms { content: content.hash, fewest, most, origin: origin.to_bytes().into() };
+        let terms = Terms { content: edition.content_hash(), fewest, most, origin: origin.to_bytes().into() };
         let takes_edits = self.online_options.as_ref().is_some_and(|options| options.takes_edits);
         let invitation = Invitation { room: format!("{title:x}/{room}"), entry, terms, watches, takes_edits, seat: 1 };
         let peer = Peer::new(Box::new(move || lindwurm_transport::connect(&address)), invitation);
-        let mut table = Table::new(self.build.clone(), content, Setup::default());
-        (table.connection.room, table.takes_edits) = (room, takes_edits);
+        edition.takes_edits = takes_edits;
+        let mut table = Table::new(edition, Setup::default());
+        table.connection.room = room;
         // What comes from the network is in no recording of this machine's own game.
         (self.history, self.keeping) = (None, super::Keeping::Nothing);
         self.online = Some(Online { status: peer.status(), peer, table, has_told_of_a_mismatch: false });
@@ -205,7 +206,7 @@ impl Session<'_> {
             table.shown.iter_mut().for_each(|shown| shown.take_preferences(&preferences));
             table.preferences = preferences;
         }
-        peer.turn(&mut Playing { table, driver: self.driver, local: Some(self.game.world()) });
+        peer.turn(&mut Playing { table, local: Some(self.game.world()) });
         *status = peer.status();
         let state = match status.phase {
             Phase::Connecting | Phase::Ended => OnlineState::Connecting,
@@ -302,11 +303,6 @@ impl Session<'_> {
             (Happening::Preferred(preferences), Some(local)) => local.take_preferences(&preferences),
             // This machine's own game, which can write its files, never runs another's code.
             (Happening::Edited(build), _) => self.take_shared_build(build),
-            (Happening::OwnEditTaken, _)
-                if let Some(build) = self.driver.build().filter(|_| !self.driver.has_errors()).cloned() =>
-            {
-                self.share_edit(&build)
-            }
             (Happening::Quit, _) => self.wants_to_quit = true,
             (Happening::Leave, _) => self.go_offline(String::new()),
             _ => {}
@@ -315,12 +311,15 @@ impl Session<'_> {
 
     /// Sends the driver's newest version to all players.
     pub(super) fn share_edit(&mut self, build: &lindwurm_driver::Build) {
-        if let Some(Online { peer, table, .. }) = &mut self.online
-            && let Some((content, files)) = table.edit_to(self.driver, build)
-            && let Err(why) = peer.share_edit(content, files.clone()).map(|()| table.own_edits.insert(files))
-        {
-            note(&format!("warning: the edit is not taken in: {why}"));
-        }
+        let Some(Online { peer, table: Table { edition, .. }, .. }) = &mut self.online else { return };
+        let Some(changes) = edition.changes_to(self.driver, build) else { return };
+        let shared = peer.may_share_edits().map_err(str::to_owned).and_then(|()| {
+            let proposal = edition.propose(changes)?;
+            peer.share_edit(proposal.content_hash(), proposal.message.clone())?;
+            edition.proposals.push(proposal);
+            Ok(())
+        });
+        shared.unwrap_or_else(|why| note(&format!("warning: the edit is not taken in: {}", printable(&why))));
     }
 
     /// Makes `game` a copy of the confirmed one, if there is one.

@@ -49,7 +49,7 @@ impl Project {
     pub fn over(saved: Arc<dyn Vfs>) -> Self {
         let unsaved = Memory::default();
         Self {
-            driver: Driver::open(Arc::new(Overlay::new(unsaved.clone(), saved))),
+            driver: Driver::open(Arc::new(Overlay { unsaved: unsaved.clone(), saved })),
             disk: None,
             unsaved,
             uris: BTreeMap::new(),
