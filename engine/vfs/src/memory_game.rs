@@ -1,5 +1,6 @@
 //! A game that is on no disk, with its libraries and mods in its own folders.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -30,15 +31,14 @@ impl MemoryGame {
         let (old, was_there) = (self.mounts(), !self.files.list(file).is_empty());
         // What comes or goes may be a mod's first file, or hide another layer's.
         let moves_layers = was_there != bytes.is_some() && (path::is_within(file, MODS) || old.mods().next().is_some());
+        let before = (moves_layers || MANIFESTS.contains(&path::file_name(file))).then(|| old.list(""));
         match bytes {
             Some(bytes) => self.files.write(file, bytes),
             None => self.files.remove(file),
         }
-        if !moves_layers && !MANIFESTS.contains(&path::file_name(file)) {
-            return self.seen_as(file).into_iter().collect();
-        }
+        let Some(before) = before else { return self.seen_as(file).into_iter().collect() };
         *self.mounts.write().unwrap_or_else(PoisonError::into_inner) = Mounts::of_memory(self.files.clone()).into();
-        [old.list(""), self.list(""), vec![file.to_owned()]].concat()
+        BTreeSet::from_iter(before.into_iter().chain(self.list(""))).into_iter().collect()
     }
 
     /// What the game calls the file that was put at a path; `None` if a mod hides it.
@@ -103,12 +103,13 @@ mod tests {
         for file in ["game.kdl", "a.png", "mods/hard/a.png"] {
             put(file, file);
         }
-        assert!(put("mods/hard/game.kdl", "old").contains(&"game (hard).kdl".to_owned()));
+        assert_eq!(put("mods/hard/game.kdl", "old"), ["a.png", "game (hard).kdl", "game.kdl"]);
         assert_eq!(put("mods/hard/game.kdl", "new"), ["game (hard).kdl"]);
         assert_eq!(game.list(""), ["a.png", "game (hard).kdl", "game.kdl"]);
         assert_eq!(game.read("a.png", 99).unwrap(), b"mods/hard/a.png");
         assert_eq!((game.kept_as("game (hard).kdl").as_str(), game.seen_as("a.png")), ("mods/hard/game.kdl", None));
         assert!(game.put("mods/hard/a.png", None).contains(&"a.png".to_owned()));
         assert_eq!(game.read("a.png", 99).unwrap(), b"a.png");
+        assert_eq!(game.put("mods/hard/game.kdl", None), ["a.png", "game (hard).kdl", "game.kdl"]);
     }
 }
