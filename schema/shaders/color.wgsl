@@ -38,7 +38,8 @@ fn sheet_texel(point: Point) -> vec4f {
     return vec4f(sum.rgb / sum.a, saturate(sum.a * 0.25 - 2e-5));
 }
 
-// Where one of a mesh file's maps is read: from 0 to 4, the diffuse, emissive, normal, roughness or occlusion map.
+// Where one of a mesh file's maps is read: from 0 to 6, the diffuse, emissive, normal, roughness, occlusion, finish or
+// coat normal map.
 // A row's last number is 1 to clamp or 2 to mirror, and 4 more for the second coordinates.
 fn map_uv(point: Point, map: u32, size: vec2u) -> vec2f {
     if CROPPED {

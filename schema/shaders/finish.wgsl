@@ -5,9 +5,36 @@ override ENGINE_OCCLUDED: bool = false;
 override ENGINE_GLASS: bool = false;
 override ENGINE_SEES_BEHIND: bool = false;
 override ENGINE_CLEAR_COAT: bool = false;
+override ENGINE_FINISH_MAP: bool = false;
+override ENGINE_COAT_NORMAL_MAP: bool = false;
 
 // The ambient occlusion; for glass, the picture so far.
 var engine_screen: texture_2d<f32>;
+
+// A material's glass and clear coat at one point.
+struct EngineFinish {
+    glass: f32,
+    // As a share of the material's.
+    thickness: f32,
+    coat: f32,
+    coat_roughness: f32,
+    coat_normal: vec3f,
+}
+
+fn engine_finish(point: Point, front: vec3f, side: f32) -> EngineFinish {
+    var shares = vec4f(1.0);
+    if ENGINE_FINISH_MAP {
+        shares = textureSample(specular_map, map_sampler, map_uv(point, 5u, textureDimensions(specular_map)));
+    }
+    var normal = front;
+    if ENGINE_COAT_NORMAL_MAP {
+        let texel = textureSample(bump_map, map_sampler, map_uv(point, 6u, textureDimensions(bump_map)));
+        normal = engine_tilted(point, front, texel.rgb * 2.0 - 1.0, material.coat_bumpiness);
+    }
+    return EngineFinish(
+        material.glass * shares.r, shares.g, material.clear_coat * shares.b, material.clear_coat_roughness * shares.a, normal * side,
+    );
+}
 
 fn engine_on_screen(uv: vec2f) -> vec4f {
     return textureSampleLevel(engine_screen, sky_sampler, view.viewport.xy + saturate(uv) * view.viewport.zw, 0.0);
@@ -52,34 +79,36 @@ fn engine_surrounding_light(at: Shaded) -> vec3f {
         light = mix(light, engine_mirrored_at(at, at.normal, 0.0, indirect), material.reflectivity);
     }
     if ENGINE_CLEAR_COAT {
-        let coat = engine_mirrored_at(at, at.smooth_normal, material.clear_coat_roughness, indirect);
-        light = mix(light, coat, engine_coat_share(dot(at.smooth_normal, at.to_eye)));
+        let coat = engine_mirrored_at(at, at.finish.coat_normal, at.finish.coat_roughness, indirect);
+        light = mix(light, coat, engine_coat_share(at, dot(at.finish.coat_normal, at.to_eye)));
     }
     return light;
 }
 
-fn engine_coat_share(facing: f32) -> f32 {
-    return material.clear_coat * mix(0.04, 1.0, fifth_power(1.0 - saturate(facing)));
+fn engine_coat_share(at: Shaded, facing: f32) -> f32 {
+    return at.finish.coat * mix(0.04, 1.0, fifth_power(1.0 - saturate(facing)));
 }
 
 // What a surface sends to the eye under a light, given what it would without its coat.
 fn engine_coated(at: Shaded, to_light: vec3f, below: vec3f) -> vec3f {
-    let half = normalize(to_light + at.to_eye + at.smooth_normal * 1e-5);
-    let alpha = max(material.clear_coat_roughness * material.clear_coat_roughness, 0.004);
-    let aligned = saturate(dot(at.smooth_normal, half));
+    let normal = at.finish.coat_normal;
+    let half = normalize(to_light + at.to_eye + normal * 1e-5);
+    let alpha = max(at.finish.coat_roughness * at.finish.coat_roughness, 0.004);
+    let aligned = saturate(dot(normal, half));
     let peak = alpha / (aligned * aligned * (alpha * alpha - 1.0) + 1.0);
     let glancing = max(dot(half, at.to_eye), 0.05);
-    let highlight = peak * peak * 0.25 / (glancing * glancing) * saturate(dot(at.smooth_normal, to_light));
-    return below * (1.0 - engine_coat_share(dot(at.smooth_normal, at.to_eye))) + highlight * engine_coat_share(glancing);
+    let highlight = peak * peak * 0.25 / (glancing * glancing) * saturate(dot(normal, to_light));
+    return below * (1.0 - engine_coat_share(at, dot(normal, at.to_eye))) + highlight * engine_coat_share(at, glancing);
 }
 
 // The light that comes through glass, in a model of this scale.
 fn engine_seen_through(at: Shaded, scale: f32) -> vec3f {
     let inside = refract(-at.to_eye, at.normal, 1.0 / material.refractive_index);
     let blur = at.roughness * saturate(material.refractive_index * 2.0 - 2.0);
+    let thickness = material.glass_thickness * at.finish.thickness;
     var light = vec3f(0.0);
     if ENGINE_SEES_BEHIND {
-        let clip = view.view_projection * vec4f(at.position + inside * material.glass_thickness * scale, 1.0);
+        let clip = view.view_projection * vec4f(at.position + inside * thickness * scale, 1.0);
         let uv = clip.xy / max(clip.w, 1e-4) * vec2f(0.5, -0.5) + 0.5;
         let reach = blur * blur * 0.15 * vec2f(view.size.y / view.size.x, 1.0);
         for (var tap = 0.0; tap < 24.0; tap += 1.0) {
@@ -90,8 +119,9 @@ fn engine_seen_through(at: Shaded, scale: f32) -> vec3f {
         let fog = min(fog_at(at.position), 0.99);
         light = (light - fog * view.background.rgb) / (1.0 - fog);
     } else {
-        light = sky_light(select(-at.to_eye, inside, material.glass_thickness > 0.0), blur);
+        light = sky_light(select(-at.to_eye, inside, thickness > 0.0), blur);
     }
     let terms = engine_mirror_terms(saturate(dot(at.normal, at.to_eye)), at.roughness);
-    return light * material.glass_filter * (1.0 - saturate(head_on(at) * terms.x + terms.y));
+    let left = pow(max(material.glass_filter, vec3f(1e-30)), vec3f(max(at.finish.thickness * scale, 1e-6)));
+    return light * left * (1.0 - saturate(head_on(at) * terms.x + terms.y));
 }

@@ -25,7 +25,9 @@ override OCCLUSION_MAP: bool = false;
 override REFLECTION_MAP: bool = false;
 
 var normal_map: texture_2d<f32>;
+// Holds the clear coat's normal map when there is one.
 var bump_map: texture_2d<f32>;
+// Holds the finish map when there is one.
 var specular_map: texture_2d<f32>;
 var emissive_map: texture_2d<f32>;
 var roughness_map: texture_2d<f32>;
@@ -45,6 +47,7 @@ struct Shaded {
     specular: vec3f,
     metallic: f32,
     roughness: f32,
+    finish: EngineFinish,
 }
 
 fn shade(point: Point, color: vec4f) -> vec4f {
@@ -53,7 +56,7 @@ fn shade(point: Point, color: vec4f) -> vec4f {
         var at = shaded(point, color.rgb);
         var through = vec3f(0.0);
         if ENGINE_GLASS {
-            let share = material.glass * (1.0 - at.metallic);
+            let share = at.finish.glass * (1.0 - at.metallic);
             through = engine_seen_through(at, length(point.tangent.xyz)) * at.color * share;
             at.color *= 1.0 - share;
         }
@@ -97,7 +100,7 @@ fn shaded(point: Point, color: vec3f) -> Shaded {
     }
     var at = Shaded(
         point.position, front * side, bent(point, front) * side, to_eye,
-        color, material.specular, material.metallic, material.roughness,
+        color, material.specular, material.metallic, material.roughness, engine_finish(point, front, side),
     );
     if SPECULAR_MAP {
         at.specular *= textureSample(specular_map, map_sampler, point.uv).rgb;
@@ -127,10 +130,15 @@ fn bent(point: Point, normal: vec3f) -> vec3f {
         let above = textureSample(bump_map, map_sampler, point.uv - vec2f(0.0, step.y)).r;
         local += vec3f((here - vec2f(right, above)) / step * 0.02, 0.0);
     }
+    return engine_tilted(point, normal, local, material.bumpiness);
+}
+
+// `local` is in tangent space.
+fn engine_tilted(point: Point, normal: vec3f, local: vec3f, bumpiness: f32) -> vec3f {
     let along = point.tangent.xyz - normal * dot(normal, point.tangent.xyz);
     let right = along * inverseSqrt(max(dot(along, along), 1e-20));
     let up = cross(normal, right) * sign(point.tangent.w);
-    return normalize((right * local.x + up * local.y) * material.bumpiness + normal * max(local.z, 1e-3));
+    return normalize((right * local.x + up * local.y) * bumpiness + normal * max(local.z, 1e-3));
 }
 
 fn mirrored_light(at: Shaded, roughness: f32) -> vec3f {

@@ -17,8 +17,9 @@ struct Material {
     bumpiness: f32,
     // How much of the occlusion map's shade counts.
     occlusion: f32,
+    coat_bumpiness: f32,
     // Two rows for each map that `map_uv` knows.
-    placements: array<vec4f, 10>,
+    placements: array<vec4f, 14>,
     glass: f32,
     glass_thickness: f32,
     refractive_index: f32,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{Affine2, Vec3, Vec4};
+use lindwurm_base::math;
 
 use crate::Bitmap;
 
@@ -29,6 +30,9 @@ pub struct MeshMaterial {
     pub occlusion_map: Option<Map>,
     /// How much of the occlusion map's shade counts.
     pub occlusion: f32,
+    /// Multiplies the finish's glass, thickness, clear coat and its roughness, in that order.
+    pub finish_map: Option<Map>,
+    pub coat_normal_map: Option<Map>,
     /// Multiplies the effect of the normal map and the bump map.
     pub bumpiness: f32,
     /// Its triangles' corners have an alpha that must be blended.
@@ -38,8 +42,8 @@ pub struct MeshMaterial {
     pub finish: Finish,
 }
 
-/// Of the diffuse, emissive, normal, roughness and occlusion maps.
-pub type MapPlacements = [MapPlacement; 5];
+/// Of the diffuse, emissive, normal, roughness, occlusion, finish and coat normal maps.
+pub type MapPlacements = [MapPlacement; 7];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct MapPlacement {
@@ -99,6 +103,8 @@ impl Default for MeshMaterial {
             roughness_map: None,
             occlusion_map: None,
             occlusion: 1.0,
+            finish_map: None,
+            coat_normal_map: None,
             bumpiness: 1.0,
             has_vertex_alpha: false,
             placements: None,
@@ -110,7 +116,8 @@ impl Default for MeshMaterial {
 impl MeshMaterial {
     pub fn maps(&self) -> impl Iterator<Item = &Map> {
         let colors = [&self.diffuse_map, &self.specular_map, &self.emissive_map];
-        colors.into_iter().chain([&self.normal_map, &self.bump_map, &self.roughness_map, &self.occlusion_map]).flatten()
+        let data = [&self.normal_map, &self.bump_map, &self.roughness_map, &self.occlusion_map];
+        colors.into_iter().chain(data).chain([&self.finish_map, &self.coat_normal_map]).flatten()
     }
 }
 
@@ -126,6 +133,16 @@ pub struct Finish {
     pub refractive_index: f32,
     pub clear_coat: f32,
     pub clear_coat_roughness: f32,
+    /// Multiplies the effect of the coat's normal map.
+    pub coat_bumpiness: f32,
+}
+
+impl Finish {
+    /// For its mesh at another size.
+    pub fn scaled(self, scale: f32) -> Self {
+        let glass_filter = self.glass_filter.map(|left| math::pow(left, scale));
+        Self { glass_thickness: self.glass_thickness * scale, glass_filter, ..self }
+    }
 }
 
 impl Default for Finish {
@@ -137,6 +154,7 @@ impl Default for Finish {
             refractive_index: 1.5,
             clear_coat: 0.0,
             clear_coat_roughness: 0.0,
+            coat_bumpiness: 1.0,
         }
     }
 }

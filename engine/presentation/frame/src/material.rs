@@ -20,10 +20,12 @@ pub enum MaterialMap {
     Bump,
     Reflection,
     Occlusion,
+    Finish,
+    CoatNormal,
 }
 
 impl MaterialMap {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 11] = [
         Self::Diffuse,
         Self::Specular,
         Self::Ambient,
@@ -33,24 +35,26 @@ impl MaterialMap {
         Self::Bump,
         Self::Reflection,
         Self::Occlusion,
+        Self::Finish,
+        Self::CoatNormal,
     ];
 
-    /// What programs call it.
+    /// What programs call it. A device binds only 16, so maps that no material has together share a name.
     pub fn slot(self) -> &'static str {
         match self {
             Self::Diffuse => "diffuse_map",
-            Self::Specular => "specular_map",
+            Self::Specular | Self::Finish => "specular_map",
             Self::Ambient | Self::Occlusion => "ambient_map",
             Self::Emissive => "emissive_map",
             Self::Roughness => "roughness_map",
             Self::Normal => "normal_map",
-            Self::Bump => "bump_map",
+            Self::Bump | Self::CoatNormal => "bump_map",
             Self::Reflection => "reflection_map",
         }
     }
 
     pub fn is_data(self) -> bool {
-        matches!(self, Self::Roughness | Self::Normal | Self::Bump | Self::Occlusion)
+        matches!(self, Self::Roughness | Self::Normal | Self::Bump | Self::Occlusion | Self::Finish | Self::CoatNormal)
     }
 }
 
@@ -71,7 +75,7 @@ pub struct Material {
     pub bumpiness: f32,
     pub use_ambient_only: bool,
     /// By [`MaterialMap`].
-    pub maps: [Option<Map>; 9],
+    pub maps: [Option<Map>; MaterialMap::ALL.len()],
     pub map_repeat: Vec2,
     /// These three are as in [`MeshMaterial`].
     pub placements: Option<Arc<MapPlacements>>,
@@ -160,6 +164,8 @@ impl From<&MeshMaterial> for Material {
             MaterialMap::Normal => from.normal_map.clone(),
             MaterialMap::Bump => from.bump_map.clone(),
             MaterialMap::Occlusion => from.occlusion_map.clone(),
+            MaterialMap::Finish => from.finish_map.clone(),
+            MaterialMap::CoatNormal => from.coat_normal_map.clone(),
             MaterialMap::Ambient | MaterialMap::Reflection => None,
         });
         let (diffuse_color, emissive_color) = (from.diffuse_color, from.emissive_color.extend(1.0));

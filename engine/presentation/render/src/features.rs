@@ -51,6 +51,8 @@ features! {
     Glass = "ENGINE_GLASS",
     SeesBehind = "ENGINE_SEES_BEHIND",
     ClearCoat = "ENGINE_CLEAR_COAT",
+    FinishMap = "ENGINE_FINISH_MAP",
+    CoatNormalMap = "ENGINE_COAT_NORMAL_MAP",
     HeightFog = "ENGINE_HEIGHT_FOG",
     Penumbra = "ENGINE_PENUMBRA",
     Capture = "ENGINE_CAPTURE",
@@ -59,7 +61,7 @@ features! {
 
 impl Feature {
     /// By [`MaterialMap`](lindwurm_frame::MaterialMap).
-    pub const MAPS: [Self; 9] = [
+    pub const MAPS: [Self; 11] = [
         Self::DiffuseMap,
         Self::SpecularMap,
         Self::AmbientMap,
@@ -69,6 +71,8 @@ impl Feature {
         Self::BumpMap,
         Self::ReflectionMap,
         Self::OcclusionMap,
+        Self::FinishMap,
+        Self::CoatNormalMap,
     ];
 }
 

@@ -83,7 +83,7 @@ pub(crate) struct TileUniforms {
     pub padding: f32,
 }
 
-pub(crate) fn material_uniforms(material: &Material) -> [Vec4; 18] {
+pub(crate) fn material_uniforms(material: &Material) -> [Vec4; 22] {
     let (opacity, cutoff) = match material.alpha {
         Alpha::Ignored => (1.0, 0.0),
         Alpha::Cutoff(cutoff) => (material.diffuse_color.w, cutoff),
@@ -95,16 +95,16 @@ pub(crate) fn material_uniforms(material: &Material) -> [Vec4; 18] {
         linear(material.ambient_color).extend(material.metallic),
         linear(material.emissive_color).extend(material.roughness),
         material.map_repeat.extend(cutoff).extend(material.reflectivity),
-        Vec4::new(material.bumpiness, material.occlusion, 0.0, 0.0),
+        Vec4::new(material.bumpiness, material.occlusion, material.finish.coat_bumpiness, 0.0),
     ];
-    let (mut all, finish) = ([Vec4::ZERO; 18], material.finish);
-    all[16] = Vec4::new(
+    let (mut all, finish) = ([Vec4::ZERO; 22], material.finish);
+    all[20] = Vec4::new(
         finish.glass.min(1.0),
         finish.glass_thickness,
         finish.refractive_index.max(1.0),
         finish.clear_coat.min(1.0),
     );
-    all[17] = finish.glass_filter.extend(finish.clear_coat_roughness);
+    all[21] = finish.glass_filter.extend(finish.clear_coat_roughness);
     all[..plain.len()].copy_from_slice(&plain);
     for (rows, placed) in
         all[plain.len()..].as_chunks_mut().0.iter_mut().zip(material.placements.iter().flat_map(|all| all.iter()))

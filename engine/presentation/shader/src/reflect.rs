@@ -12,7 +12,7 @@ use crate::Flaw;
 /// The size of `View` in `view.wgsl`.
 pub const VIEW_BYTES: u32 = 12_800;
 /// The size of `Material` in `vertex.wgsl`.
-pub const MATERIAL_BYTES: u32 = 288;
+pub const MATERIAL_BYTES: u32 = 352;
 pub const MAX_PARAMETER_BYTES: u32 = 4096;
 /// Every device can bind 16 textures and 16 samplers, and the view has two of each.
 pub const MAX_TEXTURES: usize = 14;

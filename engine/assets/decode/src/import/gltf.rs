@@ -5,6 +5,7 @@ mod assembly;
 mod compression;
 mod document;
 mod extensions;
+mod finish;
 mod glossy;
 mod materials;
 mod nodes;

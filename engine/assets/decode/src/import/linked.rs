@@ -20,13 +20,15 @@ pub(super) struct Linked<'a> {
     pub stem: &'a str,
     neighbours: Neighbours<'a>,
     pictures: HashMap<String, Option<Arc<Bitmap>>>,
+    /// By the addresses of what they were made from, which `pictures` keeps alive.
+    made: HashMap<Vec<Option<usize>>, Arc<Bitmap>>,
     texels: u64,
     warnings: Vec<String>,
 }
 
 impl<'a> Linked<'a> {
     pub fn new(stem: &'a str, neighbours: &'a mut dyn FnMut(&str) -> Option<Result<Bytes, String>>) -> Self {
-        Self { stem, neighbours, pictures: HashMap::new(), texels: 0, warnings: Vec::new() }
+        Self { stem, neighbours, pictures: HashMap::new(), made: HashMap::new(), texels: 0, warnings: Vec::new() }
     }
 
     pub fn warn(&mut self, warning: String) {
@@ -98,6 +100,24 @@ impl<'a> Linked<'a> {
         }
         self.pictures.insert(name.to_owned(), bitmap.clone());
         bitmap
+    }
+
+    /// Makes a picture from others, once for all the materials that share them.
+    pub fn made_from(
+        &mut self,
+        sources: &[Option<&Arc<Bitmap>>],
+        make: impl FnOnce() -> Bitmap,
+    ) -> Result<Arc<Bitmap>> {
+        let key: Vec<_> = sources.iter().map(|source| source.map(|bitmap| Arc::as_ptr(bitmap).addr())).collect();
+        if let Some(known) = self.made.get(&key) {
+            return Ok(known.clone());
+        }
+        let made = Arc::new(make());
+        if !self.count(&made) {
+            refuse!("a mesh's pictures may have {} million pixels in all", MOST_TEXELS / 1_000_000);
+        }
+        self.made.insert(key, made.clone());
+        Ok(made)
     }
 
     /// Counts a picture that was made from others. Says whether there is still room for more.

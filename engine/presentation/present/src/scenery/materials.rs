@@ -111,7 +111,7 @@ impl Canvas<'_> {
                 MaterialMap::Normal => columns.normal_map,
                 MaterialMap::Bump => columns.bump_map,
                 MaterialMap::Reflection => columns.reflection_map,
-                MaterialMap::Occlusion => return None,
+                MaterialMap::Occlusion | MaterialMap::Finish | MaterialMap::CoatNormal => return None,
             };
             givers.clone().find_map(|giver| self.scenery.map(store, self.assets, store.get(giver, column)))
         };

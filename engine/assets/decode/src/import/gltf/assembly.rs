@@ -7,6 +7,7 @@ use std::sync::Arc;
 use glam::{Affine3A, Mat4};
 use lindwurm_assets::rig::{Influence, Morph};
 use lindwurm_assets::{Mesh, MeshMaterial, Pose, Rig, Submesh, Vertex, refuse};
+use lindwurm_base::math;
 
 use super::document::Document;
 use super::nodes::{Nodes, Shown};
@@ -190,6 +191,14 @@ impl Assembly {
         self.triangles.extend(primitive.triangles.iter().map(turned));
         let of_material = material.as_ref().map(|material| material.name.as_str()).filter(|name| !name.is_empty());
         let name = of_material.or(mesh).unwrap_or("").to_owned();
+        let scale = math::pow(transform.matrix3.determinant().abs(), 1.0 / 3.0);
+        let material = material.map(|material| {
+            if material.finish.glass_thickness > 0.0 && scale != 1.0 && scale.is_finite() {
+                Arc::new(MeshMaterial { finish: material.finish.scaled(scale), ..(*material).clone() })
+            } else {
+                material
+            }
+        });
         self.submeshes.push(Submesh { name, triangles: start..self.triangles.len() as u32, material });
     }
 }

@@ -7,13 +7,13 @@ use gltf::json::material::AlphaMode;
 use gltf::json::texture::MagFilter;
 use gltf::json::validation::Checked::Valid;
 use gltf::json::{self, Index};
-use lindwurm_assets::Finish;
+
 use lindwurm_assets::{Alpha, Map, MeshMaterial, Response, Wrapping, refuse};
 use lindwurm_base::math;
 
 use super::document::{Document, embedded, path_of};
 use super::placements::{self, Coordinates};
-use super::{extensions, glossy};
+use super::{extensions, finish, glossy};
 use crate::Result;
 use crate::import::linked::Linked;
 
@@ -36,11 +36,14 @@ pub(super) fn read(document: &Document, index: Index<json::Material>, linked: &m
         ));
     }
     let mut placed = coordinates.placements(&document.json, json);
-    let [diffuse_map, emissive_map, normal_map, roughness_map, occlusion_map] = textures.map(|texture| {
-        let repeats = placed.is_some() || placements::wrapping(&document.json, texture)[0] == Wrapping::Repeat;
+    let is_placed = placed.is_some();
+    let read_texture = |texture: &serde_json::Value, linked: &mut Linked| {
+        let repeats = is_placed || placements::wrapping(&document.json, texture)[0] == Wrapping::Repeat;
         let index = extensions::index(&texture["index"]).map(|index| Index::new(index as u32));
         index.map_or(Ok(None), |index| read_map(document, index, repeats, linked))
-    });
+    };
+    let [diffuse_map, emissive_map, normal_map, roughness_map, occlusion_map, first_finish_map, coat_normal_map] =
+        textures.map(|texture| read_texture(texture, linked));
     let (color, share) = (pbr.base_color_factor.0, |amount: f32| amount.clamp(0.0, 1.0));
     let strength = if is_unlit { 0.0 } else { extensions.emissive_strength.map_or(1.0, |it| it.emissive_strength.0) };
     let lit = Response::Pbr { metallic: share(pbr.metallic_factor.0), roughness: share(pbr.roughness_factor.0) };
@@ -60,6 +63,9 @@ pub(super) fn read(document: &Document, index: Index<json::Material>, linked: &m
         normal_map: normal_map?,
         roughness_map: roughness_map?,
         occlusion_map: occlusion_map?,
+        finish_map: if first_finish_map?.is_some() { finish::map(json, linked, read_texture)? } else { None },
+        coat_normal_map: coat_normal_map?,
+        finish: finish::factors(json),
         bumpiness: source.normal_texture.as_ref().map_or(1.0, |texture| texture.scale),
         occlusion: source.occlusion_texture.as_ref().map_or(1.0, |texture| share(texture.strength.0)),
         ..MeshMaterial::default()
@@ -76,35 +82,7 @@ pub(super) fn read(document: &Document, index: Index<json::Material>, linked: &m
             refuse!("its specular-glossiness pictures are too large in all; export it as metallic-roughness");
         }
     }
-    Ok(MeshMaterial { placements: placed.map(Arc::new), finish: finish(&json["extensions"], linked), ..material })
-}
-
-fn finish(extensions: &serde_json::Value, linked: &mut Linked) -> Finish {
-    let [glass, volume, coat, bending] =
-        ["transmission", "volume", "clearcoat", "ior"].map(|name| &extensions[format!("KHR_materials_{name}")]);
-    for map in [glass, volume, coat].into_iter().filter_map(|it| it.as_object()).flat_map(|it| it.keys()) {
-        if map.ends_with("Texture") {
-            linked.warn(format!(
-                "its {} is left out, and its factor counts everywhere",
-                lindwurm_base::words::printable(map)
-            ));
-        }
-    }
-    let number = |value: &serde_json::Value, default: f32, most: f32| {
-        value.as_f64().map_or(default, |it| it as f32).clamp(0.0, most)
-    };
-    let thickness = number(&volume["thicknessFactor"], 0.0, 1e6);
-    let depth = thickness / number(&volume["attenuationDistance"], f32::MAX, f32::MAX).max(1e-6);
-    Finish {
-        glass: number(&glass["transmissionFactor"], 0.0, 1.0),
-        glass_thickness: thickness,
-        glass_filter: [0, 1, 2]
-            .map(|lane| math::pow(number(&volume["attenuationColor"][lane], 1.0, 1.0).max(1e-6), depth))
-            .into(),
-        refractive_index: number(&bending["ior"], 1.5, 10.0).max(1.0),
-        clear_coat: number(&coat["clearcoatFactor"], 0.0, 1.0),
-        clear_coat_roughness: number(&coat["clearcoatRoughnessFactor"], 0.0, 1.0),
-    }
+    Ok(MeshMaterial { placements: placed.map(Arc::new), ..material })
 }
 
 fn read_map(

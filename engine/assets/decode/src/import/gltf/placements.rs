@@ -6,6 +6,7 @@ use lindwurm_base::math;
 use serde_json::Value;
 
 use super::extensions::index;
+use super::finish;
 
 const CLAMP_TO_EDGE: u32 = 33071;
 const MIRRORED_REPEAT: u32 = 33648;
@@ -14,18 +15,24 @@ const MIRRORED_REPEAT: u32 = 33648;
 pub(super) type Source = (u32, Affine2);
 
 /// The references to textures, in the order of [`MapPlacements`].
-pub(super) fn textures(material: &Value) -> [&Value; 5] {
+pub(super) fn textures(material: &Value) -> [&Value; 7] {
     let (pbr, glossy) =
         (&material["pbrMetallicRoughness"], &material["extensions"]["KHR_materials_pbrSpecularGlossiness"]);
+    if material["extensions"]["KHR_materials_unlit"].is_object() {
+        return std::array::from_fn(|map| if map == 0 { &pbr["baseColorTexture"] } else { &Value::Null });
+    }
     let [emissive, normal, occlusion] =
         ["emissiveTexture", "normalTexture", "occlusionTexture"].map(|name| &material[name]);
-    if material["extensions"]["KHR_materials_unlit"].is_object() {
-        [&pbr["baseColorTexture"], &Value::Null, &Value::Null, &Value::Null, &Value::Null]
-    } else if glossy.is_object() {
-        [&glossy["diffuseTexture"], emissive, normal, &glossy["specularGlossinessTexture"], occlusion]
+    let [diffuse, roughness] = if glossy.is_object() {
+        [&glossy["diffuseTexture"], &glossy["specularGlossinessTexture"]]
     } else {
-        [&pbr["baseColorTexture"], emissive, normal, &pbr["metallicRoughnessTexture"], occlusion]
-    }
+        [&pbr["baseColorTexture"], &pbr["metallicRoughnessTexture"]]
+    };
+    [diffuse, emissive, normal, roughness, occlusion, finish::first_texture(material), finish::coat_normals(material)]
+}
+
+pub(super) fn has_normal_map(material: &Value) -> bool {
+    material["normalTexture"].is_object() || finish::coat_normals(material).is_object()
 }
 
 pub(super) fn source(texture: &Value) -> Option<Source> {

@@ -9,7 +9,7 @@ use gltf::json::{self, Index};
 
 use super::document::Document;
 use super::materials::to_srgb;
-use super::placements::Coordinates;
+use super::placements::{self, Coordinates};
 use crate::Result;
 use crate::import::linked::Linked;
 use lindwurm_assets::rig::Influence;
@@ -89,9 +89,9 @@ impl Primitive {
         }
         Mesh::within_limits(triangles.len(), count)?;
 
-        let material = source.material.map(|material| document.get(material, "material")).transpose()?;
-        let coordinates = source.material.map(|index| Coordinates::of(&document.json["materials"][index.value()]));
-        let Coordinates { first: (uv_set, uv_transform), second } = coordinates.unwrap_or_default();
+        source.material.map(|material| document.get::<json::Material>(material, "material")).transpose()?;
+        let material = source.material.map(|index| &document.json["materials"][index.value()]);
+        let Coordinates { first: (uv_set, uv_transform), second } = material.map(Coordinates::of).unwrap_or_default();
         let set = |set| {
             let uvs = attribute(Semantic::TexCoords(set)).or(attribute(Semantic::TexCoords(0)));
             covering(uvs.map(|index| document.floats::<2>(index)), count)
@@ -140,7 +140,7 @@ impl Primitive {
         }
         if tangents.is_empty() || normals.is_empty() {
             lindwurm_assets::vertex::average_tangents(&mut primitive.vertices, &primitive.triangles);
-            if material.is_some_and(|material| material.normal_texture.is_some()) {
+            if material.is_some_and(placements::has_normal_map) {
                 document.spend(3 * primitive.triangles.len() * primitive.morphs.len())?;
                 primitive.use_mikktspace();
             }
