@@ -11,6 +11,7 @@ mod table;
 
 pub(crate) use self::edition::Edition;
 pub(crate) use self::referee::Origin;
+pub(crate) use self::snapshot::AssetBytes;
 pub(crate) use self::table::{Happening, Playing, Table};
 
 /// How a run goes online.

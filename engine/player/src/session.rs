@@ -85,6 +85,7 @@ pub struct Session<'d> {
     pub(crate) online: Option<online::Online>,
     /// With none, no relay is ever contacted.
     online_options: Option<crate::OnlineOptions>,
+    online_asset_bytes: crate::online::AssetBytes,
     /// Where an online game begins, if not in the Game's `start`.
     first_scene: Option<Name>,
     /// Of the last online game.
@@ -184,6 +185,7 @@ impl<'d> Session<'d> {
             hit_stop: 0.0,
             online: None,
             online_options: None,
+            online_asset_bytes: Default::default(),
             first_scene: None,
             shared_recording: None,
             trace: None,
@@ -233,6 +235,9 @@ impl<'d> Session<'d> {
         session.online_options =
             Some(options.online.clone()).filter(|_| options.budget.is_none() && options.replay.is_none());
         session.first_scene = first_scene;
+        if tools.inbox.edits.is_some() {
+            session.online_asset_bytes = crate::online::AssetBytes::Copied;
+        }
         if let Some(room) = &options.online.room {
             session.go_online(room, lindwurm_peer::Entry::OpenOrJoin, options.online.watches).map_err(Stop::Machine)?;
         }

@@ -25,7 +25,7 @@ use crate::{Memory, Package, Role, mod_order};
 const KEPT_SIDE_BY_SIDE: [&str; 4] = ["kdl", "xlml", "wurm", "yarn"];
 
 /// The mod or the library that a file comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Origin {
     /// From 1, in the order of the mods. A library is of layer 0, as the game is.
     pub layer: usize,
@@ -44,7 +44,7 @@ impl Origin {
 }
 
 /// Whose file of the same path cannot be reached any more.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Hidden {
     Games,
     Mods(String),

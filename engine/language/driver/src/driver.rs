@@ -348,9 +348,9 @@ impl Driver {
     }
 
     /// The project's markup and script, as they were in the last good build.
-    pub fn good_texts(&self) -> impl Iterator<Item = (Name, &str)> {
+    pub fn good_content(&self) -> impl Iterator<Item = (Name, &Unit)> {
         let is_own = |file: &str| is_content(file) && !Files::is_built_in(file);
-        self.good_units.iter().filter(move |(file, _)| is_own(file.as_str())).map(|(&file, unit)| (file, &*unit.text))
+        self.good_units.iter().filter(move |(file, _)| is_own(file.as_str())).map(|(&file, unit)| (file, &**unit))
     }
 
     /// Every file that was read for an asset, a shader or an import.

@@ -201,6 +201,10 @@ impl Peer {
             Trouble::Lost(_) | Trouble::HostLeft if has_played && may_retry => {
                 self.invitation.entry = Entry::OpenOrJoin;
             }
+            // A room's founder keeps the game's saves, which another's edits must not reach.
+            Trouble::HostLeft if may_retry && game.content() != self.invitation.terms.content => {
+                self.invitation.entry = Entry::Join;
+            }
             Trouble::HostLeft if may_retry => {}
             Trouble::HostLeft => self.failure = Some("the host has left".to_owned()),
             Trouble::Lost(why) | Trouble::Final(why) => self.failure = Some(why),
@@ -291,7 +295,7 @@ impl Peer {
             }
             (News::Entered { you, before }, place @ None) => {
                 if place.insert((you, before.into_iter().collect())).1.is_empty() {
-                    self.lead(you);
+                    self.lead(you, game.content());
                 } else {
                     self.ask_for_the_state(game, false);
                 }
@@ -315,7 +319,7 @@ impl Peer {
     }
 
     /// Alone in the room: with its own terms, or with the game that it had.
-    fn lead(&mut self, me: Member) {
+    fn lead(&mut self, me: Member, content: u64) {
         self.is_founder |= self.ledger.is_none();
         let ledger = self
             .ledger
@@ -324,6 +328,10 @@ impl Peer {
             ledger.unseat(member);
         }
         ledger.members.insert(me, self.invitation.takes_edits);
+        // It may have caught up with edits since it last had a ledger.
+        if !ledger.has_pending_edit() {
+            ledger.terms.content = content;
+        }
         self.play = Play::from_tick(ledger.confirmed);
         self.tries = 0;
     }

@@ -222,6 +222,10 @@ impl Ledger {
         None
     }
 
+    pub fn has_pending_edit(&self) -> bool {
+        self.pending.values().any(|tick| tick.edit.is_some())
+    }
+
     pub fn takes_edits_from(&self, member: Member) -> bool {
         self.leader() == Some(member) && self.members.values().skip(1).all(|&takes_edits| takes_edits)
     }

@@ -307,6 +307,23 @@ fn a_newcomer_gets_in_though_the_host_leaves_meanwhile() {
 }
 
 #[test]
+fn a_newcomer_never_founds_a_room_with_anothers_edits() {
+    for wait in 0..40 {
+        let mut room = Room::edited_live(50);
+        room.edit(1);
+        room.pass(30);
+        room.knock(0, false);
+        room.pass(wait);
+        room.relay.cut(0);
+        room.relay.cut(1);
+        room.machines.drain(..2);
+        room.pass(200);
+        let (peer, toy) = &room.machines[0];
+        assert!(!peer.status().is_founder || toy.content == 0, "{wait}");
+    }
+}
+
+#[test]
 fn a_player_who_was_away_gets_the_edit_that_it_missed() {
     let mut room = Room::edited_live(50);
     room.relay.cut(1);

@@ -30,7 +30,7 @@ impl Answer {
     /// For one who has this content.
     pub fn to(content: u64, ledger: &Ledger, game: &mut dyn Simulation) -> Self {
         // Until an edit's tick is confirmed, the ledger names other content than the game has.
-        if ledger.pending.values().any(|tick| tick.edit.is_some()) {
+        if ledger.has_pending_edit() {
             Self::NotYet
         } else if content == ledger.terms.content {
             Self::State(ledger.clone().into(), if ledger.has_begun { game.snapshot() } else { Vec::new() }.into())

@@ -1,7 +1,7 @@
 //! What must be the same on each machine, and how another's differs.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lindwurm_base::Name;
 use lindwurm_base::words::{all_of, printable};
@@ -39,24 +39,25 @@ pub(super) struct Content {
 }
 
 impl Content {
-    pub fn of(snapshot: &Snapshot, Build { program, .. }: &Build) -> Self {
+    /// `assets` are all the files that were read for assets and imports.
+    pub fn of(snapshot: &Snapshot, Build { program, .. }: &Build, assets: &[Name]) -> Self {
         let engine = xxh3_64(lindwurm_schema::STAMP.as_bytes());
         let mut files = BTreeMap::from([(ENGINE.to_owned(), engine)]);
         let mut hash = content_hash(program) ^ engine;
-        let hash_of = |path: &str| snapshot.hash_of(path).unwrap_or_default();
-        for item in program.items() {
-            if item.name.is_native() || matches!(item.kind, ItemKind::Test(_)) {
-                continue;
+        let items = program.items().into_iter().filter(|item| !item.name.is_native());
+        let (tests, items): (Vec<_>, Vec<_>) = items.partition(|item| matches!(item.kind, ItemKind::Test(_)));
+        let of_tests: BTreeSet<_> = tests.iter().flat_map(|test| &test.files).map(|file| file.path).collect();
+        let named = items.iter().flat_map(|item| &item.files).map(|file| file.path);
+        for path in named.chain(assets.iter().copied().filter(|path| !of_tests.contains(path))) {
+            if let (Entry::Vacant(entry), Some(of_file)) =
+                (files.entry(path.to_string()), snapshot.hash_of(path.as_str()))
+            {
+                hash = hash.wrapping_add(*entry.insert(of_file));
             }
-            // Markup and script count by what they mean, so that a comment may differ.
-            if let Some(path) = item.anchor.file().map(Name::as_str) {
-                files.entry(path.to_owned()).or_insert_with(|| hash_of(path));
-            }
-            for path in item.files.iter().map(|file| file.path.as_str()) {
-                if let Entry::Vacant(entry) = files.entry(path.to_owned()) {
-                    hash = hash.wrapping_add(*entry.insert(hash_of(path)));
-                }
-            }
+        }
+        // Markup and script count by what they mean, so that a comment may differ.
+        for path in items.iter().filter_map(|item| item.anchor.file()) {
+            files.entry(path.to_string()).or_insert_with(|| snapshot.hash_of(path.as_str()).unwrap_or_default());
         }
         Self { hash, files }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use lindwurm_driver::{Build, Driver};
 
 use super::content::{Content, FORMAT, MOST_FILE_BYTES, unseal};
-use super::snapshot::{Changes, Snapshot};
+use super::snapshot::{AssetBytes, Changes, Snapshot};
 
 #[derive(Clone)]
 struct Version {
@@ -15,8 +15,10 @@ struct Version {
 }
 
 impl Version {
-    fn new(files: Snapshot, build: Build) -> Self {
-        Self { content: Content::of(&files, &build), files, build }
+    fn new(mut files: Snapshot, build: Build, driver: &Driver) -> Self {
+        let assets = driver.asset_files();
+        files.read_assets(&assets);
+        Self { content: Content::of(&files, &build, &assets), files, build }
     }
 
     /// Or else the first error that it would have.
@@ -24,7 +26,7 @@ impl Version {
         let files = self.files.with(changes);
         let driver = Driver::open(Arc::new(files.clone()));
         let build = driver.build().cloned().ok_or_else(|| driver.first_error().unwrap_or_default())?;
-        Ok(Self::new(files, build))
+        Ok(Self::new(files, build, &driver))
     }
 }
 
@@ -55,8 +57,14 @@ pub(crate) struct Edition {
 
 impl Edition {
     /// `build` is the driver's last good one.
-    pub fn of(driver: &Driver, build: Build) -> Self {
-        let version = Version::new(Snapshot::of(driver), build);
+    pub fn of(driver: &Driver, build: Build, asset_bytes: AssetBytes) -> Self {
+        let mut version = Version::new(Snapshot::of(driver, asset_bytes), build, driver);
+        // The driver's build reads an asset that it has freed from the project again.
+        if asset_bytes == AssetBytes::Copied
+            && let Ok(of_copies) = version.with(&Changes::new())
+        {
+            version = of_copies;
+        }
         Self { version, edited: Changes::new(), takes_edits: false, proposals: Vec::new() }
     }
 
@@ -74,12 +82,13 @@ impl Edition {
 
     /// What leads to the driver's last good build, whichever of the proposals are taken in first. `None` if nothing is needed.
     pub fn changes_to(&self, driver: &Driver, build: &Build) -> Option<Changes> {
-        let saved = Snapshot::of(driver);
-        if self.proposals.is_empty() && Content::of(&saved, build).hash == self.content_hash() {
+        let saved = Version::new(Snapshot::of(driver, self.version.files.asset_bytes()), build.clone(), driver);
+        if self.proposals.is_empty() && saved.content.hash == self.content_hash() {
             return None;
         }
         let proposed = self.proposals.iter().flat_map(|proposal| proposal.changes.keys());
-        Some(saved.as_changes(self.version.files.paths_changed_in(&saved).chain(proposed)))
+        let changes = saved.files.as_changes(self.version.files.paths_changed_in(&saved.files).chain(proposed));
+        Some(changes).filter(|changes| !changes.is_empty())
     }
 
     /// Builds the edit as the others will, so that none is sent that would end their game.
@@ -131,33 +140,39 @@ fn refused(why: String) -> String {
 
 #[cfg(test)]
 mod tests {
-    use lindwurm_vfs::Memory;
+    use lindwurm_vfs::MemoryGame;
 
     use super::*;
 
     const GAME: &str = "Game { start s; online_players 2 }\nScene s { field n int; on tick \"n += bonus()\" }";
 
     struct Machine {
-        files: Memory,
+        files: MemoryGame,
         driver: Driver,
         edition: Edition,
     }
 
     impl Machine {
         fn new(takes_edits: bool) -> Self {
-            let files =
-                Memory::with([("game.kdl", GAME), ("a.wurm", "fn bonus() -> int { 1 }"), ("b.kdl", "Action b")]);
+            Self::with(takes_edits, &[])
+        }
+
+        fn with(takes_edits: bool, more: &[(&str, &str)]) -> Self {
+            let files = MemoryGame::default();
+            for (path, text) in
+                [("game.kdl", GAME), ("a.wurm", "fn bonus() -> int { 1 }"), ("b.kdl", "Action b")].iter().chain(more)
+            {
+                files.put(path, Some(text.as_bytes().into()));
+            }
             let driver = Driver::open(Arc::new(files.clone()));
-            let edition = Edition { takes_edits, ..Edition::of(&driver, driver.build().unwrap().clone()) };
-            Self { files, driver, edition }
+            let build = driver.build().unwrap_or_else(|| panic!("{:?}", driver.first_error())).clone();
+            Self { edition: Edition { takes_edits, ..Edition::of(&driver, build, AssetBytes::Copied) }, files, driver }
         }
 
         /// An empty text deletes its file. Gives the message and the hash that are sent, if any.
         fn save(&mut self, texts: &[(&str, &str)]) -> Option<(Vec<u8>, u64)> {
-            for &(path, text) in texts {
-                if text.is_empty() { self.files.remove(path) } else { self.files.write(path, text) }
-            }
-            self.driver.refresh(&texts.iter().map(|(path, _)| path).collect::<Vec<_>>());
+            let put = |&(path, text): &(&str, &str)| self.files.put(path, (!text.is_empty()).then(|| text.into()));
+            self.driver.refresh(&texts.iter().flat_map(put).collect::<Vec<_>>());
             let build = self.driver.build().filter(|_| !self.driver.has_errors())?;
             let proposal = self.edition.propose(self.edition.changes_to(&self.driver, build)?).unwrap();
             self.edition.proposals.push(proposal.clone());
@@ -182,7 +197,7 @@ mod tests {
             let sent = [host.save(FIRST), host.save(next)];
             // Two copies on one machine share a folder.
             for (path, _) in next {
-                guest.files.write(path, "Broken {");
+                guest.files.put(path, Some("Broken {".into()));
             }
             for (message, hash) in sent.into_iter().flatten() {
                 for machine in [&mut host, &mut guest] {
@@ -190,7 +205,7 @@ mod tests {
                     assert_eq!(machine.edition.content_hash(), hash, "{next:?}");
                 }
             }
-            let saved = Edition::of(&host.driver, host.driver.build().unwrap().clone());
+            let saved = Edition::of(&host.driver, host.driver.build().unwrap().clone(), AssetBytes::Copied);
             assert_eq!(host.edition.content_hash(), saved.content_hash(), "{next:?}");
             late.edition.catch_up(&host.edition.list()).unwrap();
             assert_eq!(late.edition.content_hash(), saved.content_hash(), "{next:?}");
@@ -216,6 +231,41 @@ mod tests {
         assert_eq!(host.edition.content_hash(), hash);
         assert!(other.edition.catch_up(&guest.edition.list()).unwrap_err().contains("it differs in `a.wurm`"));
         assert!(other.edition.take(&message).unwrap_err().contains("--accept-edits"));
+    }
+
+    const MESH: &[(&str, &str)] = &[
+        ("b.kdl", r#"class Slab extends=Entity { Model { mesh "slab.obj" } }"#),
+        ("slab.obj", "mtllib slab.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3"),
+        ("slab.mtl", "newmtl m\nKd 1 0 0"),
+    ];
+
+    #[test]
+    fn an_edit_of_any_kind_of_file_gives_all_the_same_game() {
+        let in_a_mod: &[_] =
+            &[("mods/m/manifest.kdl", r#"mod m { version "1.0.0" }"#), ("mods/m/one.kdl", "Action one")];
+        let shipping = GAME.replace("start s", r#"start s; extra_files "read me.txt""#);
+        for (before, edit) in [
+            (MESH, &[("slab.mtl", "newmtl m\nKd 0 1 0")][..]),
+            (&[], MESH),
+            (in_a_mod, &[("mods/m/two.kdl", "Action b")]),
+            (&[], &[("game.kdl", &shipping), ("read me.txt", "Hello")]),
+            (&[("in/slab.obj", "junk")], &[("in/slab.obj", ""), ("in/c.kdl", MESH[0].1), MESH[1], MESH[2]]),
+        ] {
+            let [mut host, mut guest] = [false, true].map(|takes_edits| Machine::with(takes_edits, before));
+            let (message, hash) =
+                host.save(edit).unwrap_or_else(|| panic!("{edit:?}: {:?}", host.driver.first_error()));
+            guest.edition.take(&message).unwrap();
+            let afresh = Edition::of(&host.driver, host.driver.build().unwrap().clone(), AssetBytes::InProject);
+            assert_eq!([guest.edition.content_hash(), afresh.content_hash()], [hash; 2], "{edit:?}");
+        }
+    }
+
+    #[test]
+    fn one_who_goes_online_with_an_error_has_the_last_good_content() {
+        let mut host = Machine::with(false, MESH);
+        assert!(host.save(&[("b.kdl", r#"class Slab extends=Entity { Model { mesh "slap.obj" } }"#)]).is_none());
+        let edition = Edition::of(&host.driver, host.driver.build().unwrap().clone(), AssetBytes::Copied);
+        assert_eq!(edition.content_hash(), Machine::with(false, MESH).edition.content_hash());
     }
 
     #[test]

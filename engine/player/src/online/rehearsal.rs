@@ -9,7 +9,7 @@ use lindwurm_rooms::{Conditions, SimulatedRelay};
 use lindwurm_runtime::{Input, Setup};
 
 use super::table::Cue;
-use super::{Edition, Happening, Origin, Playing, Table, online_players};
+use super::{AssetBytes, Edition, Happening, Origin, Playing, Table, online_players};
 use crate::Session;
 use crate::clock::TICK;
 
@@ -70,7 +70,7 @@ impl Session<'_> {
         if players > most {
             return Err(format!("the Test has player {players}, and the Game's `online_players` are {most} at most"));
         }
-        let (edition, cues) = (Edition::of(self.driver, self.build.clone()), Arc::new(cues));
+        let (edition, cues) = (Edition::of(self.driver, self.build.clone(), AssetBytes::InProject), Arc::new(cues));
         let origin = Origin { seed: self.recording.seed, scene: self.recording.scene, ..Origin::default() }.to_bytes();
         let (relay, terms) = (
             SimulatedRelay::new(conditions, self.recording.seed),

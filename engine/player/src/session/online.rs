@@ -128,7 +128,7 @@ impl Session<'_> {
             return Err(format!("a room's code has 1 to {LONGEST_CODE} letters"));
         }
         let title = xxhash_rust::xxh3::xxh3_64(crate::Identity::of(program).name().as_bytes());
-        let mut edition = Edition::of(self.driver, self.build.clone());
+        let mut edition = Edition::of(self.driver, self.build.clone(), self.online_asset_bytes);
         let slots: Vec<_> = self.storage.slots().iter().take(SHARED_SLOTS).cloned().collect();
         let slots = slots.into_iter().filter_map(|slot| {
             let (save, _) = self.storage.files.read_slot(&slot).ok()?;
@@ -173,7 +173,8 @@ impl Session<'_> {
 
     /// Loads the scene that a field of the Game names, in the machine's own game.
     pub(crate) fn load_local(&mut self, field: lindwurm_base::Name) {
-        let program = &self.build.program;
+        // The session's build may be the shared game's.
+        let program = self.game.world().store.program();
         if let Some(scene) = program.game.and_then(|game| program.object(game)?.value(field).as_global()) {
             self.game.load(scene, Transition::Load);
         }
