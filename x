@@ -93,7 +93,17 @@ own_system() {
     esac
 }
 
-# Builds a program for a desktop system, and copies it: `build_program SYSTEM PACKAGE PROGRAM FOLDER`.
+# Writes the licences of all that a crate has in it on a target: `list_licences CRATE_FOLDER TRIPLE FILE`.
+list_licences() {
+    [[ -z $(find Cargo.lock .ci/licences -newer "$3" 2>&1) ]] && return
+    need_cargo_about
+    cargo fetch --locked
+    mkdir -p "$(dirname "$3")"
+    "$tools/bin/cargo-about" generate --frozen --fail --config .ci/licences/about.toml --manifest-path "$1/Cargo.toml" \
+        --target "$2" --output-file "$3" .ci/licences/about.hbs
+}
+
+# Builds a program for a desktop system, and copies it: `build_program SYSTEM CRATE_FOLDER PROGRAM FOLDER`.
 build_program() (
     local triple ending='' flags=() linking=()
     case $1:$(own_system) in
@@ -123,12 +133,15 @@ build_program() (
             exit 2
             ;;
     esac
-    cargo rustc --locked --release --target $triple -p "$2" --bin "$3" ${flags[@]+"${flags[@]}"} -- ${linking[@]+"${linking[@]}"}
+    export LINDWURM_LICENCES=$target/licences/$3-$triple.txt
+    list_licences "$2" $triple "$LINDWURM_LICENCES"
+    cargo rustc --locked --release --target $triple --manifest-path "$2/Cargo.toml" --bin "$3" \
+        ${flags[@]+"${flags[@]}"} -- ${linking[@]+"${linking[@]}"}
     mkdir -p "$4"
     cp "${CARGO_TARGET_DIR:-$target}/$triple/release/$3$ending" "$4"
 )
 
-# Builds a crate for the web, and leaves its wasm and JavaScript in `$target/bindings/CRATE`.
+# Builds a crate for the web, and leaves its wasm and JavaScript in `$target/bindings/CRATE`: `build_wasm CRATE FOLDER`.
 build_wasm() (
     need "${to_build[@]}"
     need_wasm_bindgen
@@ -138,6 +151,7 @@ build_wasm() (
     # Together, or each would have its own build of every library.
     cargo build --locked --profile web --target wasm32-unknown-unknown -p lindwurm-web-export -p lindwurm-playground
     local built=${CARGO_TARGET_DIR:-$target}/wasm32-unknown-unknown/web/${1//-/_}.wasm out=$target/bindings/$1
+    list_licences "$2" wasm32-unknown-unknown "$out/licences.txt"
     [[ ! $out/package.json -nt $built ]] || return 0
     "$tools/bin/wasm-bindgen" --target web --no-typescript --out-name engine --out-dir "$out" "$built"
     # These are what Rust uses. With more, it would write what browsers cannot read.
@@ -152,10 +166,10 @@ players() {
     (($#)) || [[ $(own_system) != linux ]] || systems=(linux windows web)
     for system in "${systems[@]}"; do
         if [[ $system == web ]]; then
-            build_wasm lindwurm-web-export
+            build_wasm lindwurm-web-export engine/web/export
             npm run --prefix engine/web --silent build player "$target/bindings/lindwurm-web-export" "$target/players/web"
         else
-            build_program "$system" lindwurm-desktop player "$target/players/$system"
+            build_program "$system" engine/desktop player "$target/players/$system"
         fi
     done
     echo "The players are in $target/players" >&2
@@ -163,7 +177,7 @@ players() {
 
 playground() {
     players web
-    build_wasm lindwurm-playground
+    build_wasm lindwurm-playground engine/web/playground
     from_conda mdbook mdbook=0.5
     npm run --prefix engine/web --silent build playground "$target/bindings/lindwurm-playground" "$target/playground" \
         "$target/players/web" "$tools/mdbook/bin/mdbook"
@@ -176,7 +190,8 @@ dist() {
     local name
     name=lindwurm-$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(own_system)
     rm -rf "$target/dist/$name"
-    build_program "$(own_system)" lindwurm lindwurm "$target/dist/$name"
+    build_program "$(own_system)" . lindwurm "$target/dist/$name"
+    cp "$target"/licences/lindwurm-*.txt "$target/dist/$name/licences.txt"
     cp -R "$target/players" content docs README.md LICENSE "$target/dist/$name"
     (cd "$target/dist" && tar -czf "$name.tar.gz" "$name")
     echo "The release is $target/dist/$name.tar.gz" >&2

@@ -120,6 +120,12 @@ need_wasm_bindgen() {
         cargo install --root "$tools" --version "$version" --bin wasm-bindgen wasm-bindgen-cli
 }
 
+need_cargo_about() {
+    local version=0.9.3
+    [[ $("$tools/bin/cargo-about" --version 2>/dev/null) == *" $version" ]] ||
+        cargo install --root "$tools" --locked --version $version --features cli cargo-about
+}
+
 need_node_modules() {
     need "npm:command -v npm"
     [[ $1/node_modules/.package-lock.json -nt $1/package-lock.json ]] || npm ci --prefix "$1" --silent

@@ -27,7 +27,7 @@ pub(crate) fn export_with_players(project: &Project, flags: &[&str]) {
 
 fn with_stand_ins() -> Project {
     let project = game_with_icon();
-    for file in ["web/player.wasm", "web/player.js", "macos/player"] {
+    for file in ["web/player.wasm", "web/player.js", "web/licences.txt", "macos/player"] {
         project.write(&format!("../players/{file}"), lindwurm_schema::STAMP);
     }
     project
@@ -83,7 +83,10 @@ fn a_web_export_keeps_the_title_as_text_and_other_files_as_they_are() {
         project.succeed(&["export", "--target", "web", "--output", "site.zip"]);
     }
     let files = Pack::open(&project.root.join("site.zip")).unwrap().list("");
-    assert_eq!(files, ["game.pack", "index.html", "player-icon.png", "player.js", "player.wasm"]);
+    assert_eq!(
+        files,
+        ["game.pack", "index.html", "player-icon.png", "player-licences.txt", "player.js", "player.wasm"]
+    );
 }
 
 #[test]
@@ -127,6 +130,13 @@ fn the_linux_player_has_no_tools_and_runs_on_an_old_distribution() {
     let mut command = Command::new(&shipped);
     command.args(["--headless", "--print", "game.version"]);
     assert_eq!(finish(command).out, "\"1.2-beta\"\n");
+
+    let mut command = Command::new(&shipped);
+    command.arg("--licences");
+    let licences = finish(command).out;
+    for part in ["- wgpu ", "- rapier3d ", "- lindwurm-runtime ", "Bitstream Vera", "Mozilla Public License"] {
+        assert!(licences.contains(part), "{part}");
+    }
 
     let headers = String::from_utf8(Command::new("objdump").args(["-p", &shipped]).output().unwrap().stdout).unwrap();
     let minor = |word: &str| word.strip_prefix("GLIBC_2.")?.split('.').next()?.parse::<u32>().ok();

@@ -8,6 +8,9 @@ use clap::{Args, Parser};
 #[derive(Parser)]
 #[command(name = "lindwurm", version)]
 pub(crate) struct Exported {
+    /// Print the licences of the engine and of the libraries in it
+    #[arg(long, alias = "licenses", exclusive = true)]
+    pub licences: bool,
     #[command(flatten)]
     pub mods: Mods,
     #[command(flatten)]
@@ -95,7 +98,7 @@ mod tests {
 
     #[test]
     fn an_export_takes_the_flags_of_run() {
-        let Exported { run, mods } =
+        let Exported { run, mods, .. } =
             Exported::try_parse_from(["game", "--headless", "--size", "64x32", "--mod", "m"]).unwrap();
         assert_eq!((run.size, mods.paths.len()), (Some((64, 32)), 1));
         assert!(Exported::try_parse_from(["game", "--size", "0x32"]).is_err());

@@ -11,6 +11,7 @@ mod screen_reader;
 #[cfg_attr(not(windows), path = "system/unix.rs")]
 mod system;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -65,11 +66,25 @@ pub fn own_game() -> Option<PathBuf> {
 pub fn play_export(game: &Path) -> ExitCode {
     system::join_terminal();
     main(|| {
-        let Some(Exported { mods, run: flags }) = parse() else { return Ok(()) };
+        let Some(Exported { licences, mods, run: flags }) = parse() else { return Ok(()) };
+        if licences {
+            return print_licences();
+        }
         let is_unattended = !flags.headless && !flags.console;
         let play = || run(&flags.project(Project::with_mods(game, &mods.paths)?), flags, Tools::default());
         if is_unattended { messages::without_terminal(play) } else { play() }
     })
+}
+
+fn print_licences() -> Result<(), Stop> {
+    const LICENCES: &str = include_str!(concat!(env!("OUT_DIR"), "/licences.txt"));
+    if LICENCES.is_empty() {
+        return Err(Stop::Machine(
+            "this game was exported without a player, and only that lists its licences".to_owned(),
+        ));
+    }
+    note_written(std::io::stdout().write_all(LICENCES.as_bytes()));
+    Ok(())
 }
 
 pub fn run(project: &Project, run: Run, tools: Tools) -> Result<(), Stop> {

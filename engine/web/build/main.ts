@@ -9,6 +9,7 @@ import { join, resolve } from "node:path";
 import { build } from "esbuild";
 import type { Catalogue } from "../src/playground/main";
 import { loadEngine, readFolder } from "./engine";
+import { licencesOf } from "./licences";
 import { writeManual } from "./manual";
 import { writeSamples } from "./samples";
 
@@ -17,10 +18,11 @@ const wasm = join(bindings, "engine_bg.wasm");
 
 // Plain scripts, since a frame of no origin loads no module without special headers.
 async function bundle(entryPoints: string[], define: Record<string, string> = {}): Promise<void> {
-  await build({
+  const { metafile } = await build({
     entryPoints,
     outdir: out,
     bundle: true,
+    metafile: true,
     minify: true,
     format: "iife",
     target: "es2022",
@@ -28,6 +30,8 @@ async function bundle(entryPoints: string[], define: Record<string, string> = {}
     define,
     logOverride: { "empty-import-meta": "silent" },
   });
+  const ofCrates = readFileSync(join(bindings, "licences.txt"), "utf8");
+  writeFileSync(join(out, "licences.txt"), ofCrates + licencesOf(Object.keys(metafile.inputs)));
 }
 
 rmSync(out, { recursive: true, force: true });

@@ -31,5 +31,5 @@ declare module "lindwurm-wasm" {
     play(page: Page): void;
   }
 
-  export function exportForWeb(project: Bytes, wasm: Bytes, script: Bytes): Bytes;
+  export function exportForWeb(project: Bytes, wasm: Bytes, script: Bytes, licences: Bytes): Bytes;
 }

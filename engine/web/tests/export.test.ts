@@ -225,3 +225,8 @@ test("the starter is at most 20 MB of wasm, and 8.4 MB gzipped in all", (t) => {
   const gzipped = readdirSync(site).reduce((sum, file) => sum + gzipSync(readFileSync(join(site, file))).length, 0);
   assert.ok(readFileSync(join(site, "player.wasm")).length <= 20e6 && gzipped <= 8.4e6, `${gzipped}`);
 });
+
+test("an export lists the licences of its crates, its font and its scripts", (t) => {
+  const list = readFileSync(join(exported(t, "../../content/starter"), "player-licences.txt"), "utf8");
+  for (const part of ["- wgpu ", "Bitstream Vera", "- idb-keyval\n"]) assert.ok(list.includes(part), part);
+});

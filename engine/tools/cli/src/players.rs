@@ -80,6 +80,8 @@ pub(crate) fn desktop(target: Target) -> Result<Vec<u8>, Stop> {
 
 pub(crate) fn web() -> Result<WebPlayer, Stop> {
     let wasm = read(Target::Web)?;
-    let script = std::fs::read(folder().join("web/player.js")).map_err(|_| lacking(Target::Web, "lacks its script"))?;
-    Ok(WebPlayer { wasm, script })
+    let part = |name: &str| {
+        std::fs::read(folder().join("web").join(name)).map_err(|_| lacking(Target::Web, &format!("lacks `{name}`")))
+    };
+    Ok(WebPlayer { wasm, script: part("player.js")?, licences: part("licences.txt")? })
 }

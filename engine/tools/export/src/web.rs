@@ -7,6 +7,8 @@ use crate::{Details, File, PACK};
 pub struct WebPlayer {
     pub wasm: Vec<u8>,
     pub script: Vec<u8>,
+    /// Of the engine and the libraries in it.
+    pub licences: Vec<u8>,
 }
 
 /// Its hash keeps a browser from mixing the files of two versions.
@@ -28,5 +30,6 @@ pub fn web_site(player: WebPlayer, pack: Vec<u8>, details: &Details) -> io::Resu
         script = link(&script),
         bytes = pack.bytes.len() + wasm.bytes.len(),
     );
-    Ok([pack, wasm, script].into_iter().chain(icon).chain([File::plain("index.html", page)]).collect())
+    let licences = File::plain("player-licences.txt", player.licences);
+    Ok([pack, wasm, script, licences].into_iter().chain(icon).chain([File::plain("index.html", page)]).collect())
 }

@@ -56,7 +56,7 @@ impl Workspace {
 
 /// Gives the archive that `lindwurm export --target web` would make of a zipped project.
 #[wasm_bindgen(js_name = exportForWeb)]
-pub fn export_for_web(project: Vec<u8>, wasm: Vec<u8>, script: Vec<u8>) -> Result<Vec<u8>, JsError> {
+pub fn export_for_web(project: Vec<u8>, wasm: Vec<u8>, script: Vec<u8>, licences: Vec<u8>) -> Result<Vec<u8>, JsError> {
     let (archive, game) = (Pack::of_bytes(project.into())?, MemoryGame::default());
     for file in archive.list("") {
         game.put(&file, Some(archive.read(&file, u64::MAX)?));
@@ -65,5 +65,5 @@ pub fn export_for_web(project: Vec<u8>, wasm: Vec<u8>, script: Vec<u8>) -> Resul
     let details = Details::of(driver.build().ok_or_else(|| JsError::new(HAS_ERRORS))?);
     let (shipment, mut pack) = (driver.shipment(), Cursor::new(Vec::new()));
     write_pack(&game.mounts(), |file| shipment.includes(file), &mut pack)?;
-    Ok(zip_of(&web_site(WebPlayer { wasm, script }, pack.into_inner(), &details)?, "")?)
+    Ok(zip_of(&web_site(WebPlayer { wasm, script, licences }, pack.into_inner(), &details)?, "")?)
 }

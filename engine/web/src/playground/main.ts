@@ -117,12 +117,13 @@ const BUTTONS: Record<string, (bench: Workbench) => unknown> = {
   download: (bench) => offer(`${fileName(bench)}.zip`, zip(bench.project.files)),
   async export(bench) {
     const [name, project] = [`${fileName(bench)}-web.zip`, zip(bench.project.files)];
-    const [wasm, script] = await Promise.all([
+    const [wasm, script, licences] = await Promise.all([
       download(versioned("player/player.wasm")),
       download(versioned("player/player.js")),
+      download(versioned("player/licences.txt")),
     ]);
     const compiler = bench.newCompiler();
-    offer(name, await compiler.call("exportForWeb", project, wasm, script).finally(() => compiler.stop()));
+    offer(name, await compiler.call("exportForWeb", project, wasm, script, licences).finally(() => compiler.stop()));
   },
   async forget(bench) {
     if (!confirm(`Delete "${bench.project.title.name}" from this browser?`)) return;

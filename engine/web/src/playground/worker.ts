@@ -22,7 +22,8 @@ const methods = {
   test(): void {
     workspace.test((name, failure) => postMessage({ result: { name, failure } satisfies TestResult }));
   },
-  exportForWeb: (project: Bytes, wasm: Bytes, script: Bytes): Bytes => exportForWeb(project, wasm, script),
+  exportForWeb: (project: Bytes, wasm: Bytes, script: Bytes, licences: Bytes): Bytes =>
+    exportForWeb(project, wasm, script, licences),
 };
 
 export type Methods = typeof methods;
