@@ -49,6 +49,11 @@ const ROWS: [[&str; 9]; 3] = [
 
 /// The table is on its second sheet, from B2.
 fn xlsx(rows: &[[&str; 9]]) -> Vec<u8> {
+    xlsx_with_tabs(r#"<sheet name="Notes" sheetId="1" r:id="a"/><sheet name="Cards" sheetId="2" r:id="b"/>"#, rows)
+}
+
+/// The sheet `a` has notes, and `b` has the table.
+fn xlsx_with_tabs(sheets: &str, rows: &[[&str; 9]]) -> Vec<u8> {
     let cell = |row: usize, (column, text): (char, &&str)| match text.parse::<f64>() {
         Ok(_) => format!("<c r=\"{column}{row}\"><v>{text}</v></c>"),
         Err(_) => format!("<c r=\"{column}{row}\" t=\"inlineStr\"><is><t>{text}</t></is></c>"),
@@ -61,7 +66,6 @@ fn xlsx(rows: &[[&str; 9]]) -> Vec<u8> {
     let link = |id: &str, sort: &str, target: &str| {
         format!("<Relationship Id=\"{id}\" Type=\"{kind}/{sort}\" Target=\"{target}\"/>")
     };
-    let sheets = "<sheet name=\"Notes\" sheetId=\"1\" r:id=\"a\"/><sheet name=\"Cards\" sheetId=\"2\" r:id=\"b\"/>";
     zipped(&[
         ("_rels/.rels", &format!("<Relationships>{}</Relationships>", link("w", "officeDocument", "xl/workbook.xml"))),
         ("xl/workbook.xml", &format!("<workbook xmlns:r=\"{kind}\"><sheets>{sheets}</sheets></workbook>")),
@@ -130,6 +134,19 @@ fn a_table_reads_the_same_however_it_is_saved() {
             [false, true]
         ]);
         assert_eq!(printed(&project, &ALL), wanted, "{file}");
+    }
+}
+
+#[test]
+fn a_hidden_sheet_is_read_only_when_it_is_named() {
+    for (notes, table, asked) in [
+        (r#"name="Cards" state="hidden""#, r#"name="New cards""#, ""),
+        (r#"name="Notes""#, r#"name="Cards" state="hidden""#, " sheet=Cards"),
+    ] {
+        let tabs = format!(r#"<sheet {notes} sheetId="1" r:id="a"/><sheet {table} sheetId="2" r:id="b"/>"#);
+        let project = Project::with(&[("game.kdl", &format!("{}{asked}\n", markup("cards.xlsx").trim_end()))]);
+        project.write("cards.xlsx", xlsx_with_tabs(&tabs, &ROWS));
+        assert_eq!(printed(&project, &["jab.title"]), json!(["Jab, \"quick\""]), "{tabs}");
     }
 }
 

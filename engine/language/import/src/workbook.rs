@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::io::{Cursor, Read};
 
-use calamine::{Data, DataRef, Ods, Reader as _, Xlsx};
+use calamine::{Data, DataRef, Ods, Reader as _, Sheet as Tab, SheetType, SheetVisible, Xlsx};
 use lindwurm_base::words::{fold, shortened};
 use lindwurm_base::{Code, Span};
 
@@ -12,6 +12,8 @@ use crate::Reader;
 use crate::table::{Cell, MOST_CELLS, Row};
 
 const END_OF_SHEET: char = '\u{c}';
+/// Follows the name of a sheet that is hidden.
+const HIDDEN: &str = "\t(hidden)";
 /// What stands in the text for the characters that give it its shape.
 const STAND_INS: [(char, &str); 3] = [('\n', "␤"), ('\t', "␉"), (END_OF_SHEET, "␌")];
 /// Stands in the text for a formula that no spreadsheet has worked out.
@@ -39,19 +41,18 @@ fn too_many() -> String {
 }
 
 /// The hidden ones come last, so that the first is the first that its author sees.
-fn sheet_names(sheets: &[calamine::Sheet]) -> Vec<String> {
-    let mut grids: Vec<_> = sheets.iter().filter(|sheet| sheet.typ == calamine::SheetType::WorkSheet).collect();
-    grids.sort_by_key(|sheet| sheet.visible != calamine::SheetVisible::Visible);
-    grids.into_iter().map(|sheet| sheet.name.clone()).collect()
+fn tabs(sheets: &[Tab]) -> Vec<Tab> {
+    let mut grids: Vec<_> = sheets.iter().filter(|tab| tab.typ == SheetType::WorkSheet).cloned().collect();
+    grids.sort_by_key(|tab| tab.visible != SheetVisible::Visible);
+    grids
 }
 
-fn xlsx_sheets(bytes: &[u8]) -> Result<Vec<(String, Sheet)>, String> {
+fn xlsx_sheets(bytes: &[u8]) -> Result<Vec<(Tab, Sheet)>, String> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|why| why.to_string())?;
     let (mut sheets, mut bytes_left) = (Vec::new(), MOST_UNPACKED_BYTES as usize);
-    let names = sheet_names(workbook.sheets_metadata());
-    for name in names {
+    for tab in tabs(workbook.sheets_metadata()) {
         let (mut cells, mut sheet) =
-            (workbook.worksheet_cells_reader(&name).map_err(|why| why.to_string())?, Sheet::new());
+            (workbook.worksheet_cells_reader(&tab.name).map_err(|why| why.to_string())?, Sheet::new());
         while let Some(cell) = cells.next_cell().map_err(|why| why.to_string())? {
             let text = shown(&cell.get_value().clone().into());
             // Every cell may share one long string.
@@ -64,14 +65,14 @@ fn xlsx_sheets(bytes: &[u8]) -> Result<Vec<(String, Sheet)>, String> {
             }
         }
         drop(cells);
-        let mut formulas = workbook.worksheet_cells_reader(&name).map_err(|why| why.to_string())?;
+        let mut formulas = workbook.worksheet_cells_reader(&tab.name).map_err(|why| why.to_string())?;
         while let Some(cell) = formulas.next_formula().ok().flatten().filter(|_| sheet.len() <= MOST_CELLS) {
             if !cell.get_value().is_empty() {
                 sheet.entry(cell.get_position()).or_insert_with(|| NO_RESULT.to_owned());
             }
         }
         sheet.retain(|_, text| !text.is_empty());
-        sheets.push((name, sheet));
+        sheets.push((tab, sheet));
     }
     Ok(sheets)
 }
@@ -127,17 +128,17 @@ fn check_size(archive: &mut zip::ZipArchive<Cursor<&[u8]>>) -> Result<(), String
     Ok(())
 }
 
-fn ods_sheets(bytes: &[u8]) -> Result<Vec<(String, Sheet)>, String> {
+fn ods_sheets(bytes: &[u8]) -> Result<Vec<(Tab, Sheet)>, String> {
     let mut workbook = Ods::new(Cursor::new(bytes)).map_err(|why| why.to_string())?;
-    let names = sheet_names(workbook.sheets_metadata());
-    let sheet = |name: String| {
-        let range = workbook.worksheet_range(&name).map_err(|why| why.to_string())?;
+    let tabs = tabs(workbook.sheets_metadata());
+    let sheet = |tab: Tab| {
+        let range = workbook.worksheet_range(&tab.name).map_err(|why| why.to_string())?;
         let (top, left) = range.start().unwrap_or_default();
         let cells =
             range.used_cells().map(|(row, column, value)| ((top + row as u32, left + column as u32), shown(value)));
-        Ok((name, cells.take(MOST_CELLS + 1).collect()))
+        Ok((tab, cells.take(MOST_CELLS + 1).collect()))
     };
-    names.into_iter().map(sheet).collect()
+    tabs.into_iter().map(sheet).collect()
 }
 
 pub(crate) fn text_of(bytes: &[u8]) -> Result<String, String> {
@@ -148,7 +149,7 @@ pub(crate) fn text_of(bytes: &[u8]) -> Result<String, String> {
     let is_ods = archive.index_for_name("content.xml").is_some();
     let sheets = std::panic::catch_unwind(|| if is_ods { ods_sheets(bytes) } else { xlsx_sheets(bytes) });
     let (mut text, mut cells) = (String::new(), 0);
-    for (name, sheet) in sheets.unwrap_or_else(|_| Err("it is damaged".to_owned()))? {
+    for (tab, sheet) in sheets.unwrap_or_else(|_| Err("it is damaged".to_owned()))? {
         let mut at = (0, 0);
         for ((row, column), content) in sheet {
             let (lines, tabs) = ((row - at.0) as usize, (column - if row > at.0 { 0 } else { at.1 }) as usize);
@@ -160,23 +161,33 @@ pub(crate) fn text_of(bytes: &[u8]) -> Result<String, String> {
             text += &content;
             at = (row, column);
         }
-        text += &format!("\n{END_OF_SHEET}{}\n", shown(&Data::String(name)));
+        let mark = if tab.visible == SheetVisible::Visible { "" } else { HIDDEN };
+        text += &format!("\n{END_OF_SHEET}{}{mark}\n", shown(&Data::String(tab.name)));
     }
     Ok(text)
 }
 
-/// Each sheet's name, where its rows begin, and those.
-fn sheets(text: &str) -> impl Iterator<Item = (&str, usize, &str)> {
+/// A sheet within a workbook's text.
+struct SheetText<'t> {
+    name: &'t str,
+    is_hidden: bool,
+    /// Where `rows` begins.
+    start: usize,
+    rows: &'t str,
+}
+
+fn sheets(text: &str) -> impl Iterator<Item = SheetText<'_>> {
     let mut start = 0;
     std::iter::from_fn(move || {
         let (rows, after) = text[start..].split_once(END_OF_SHEET)?;
-        let (name, rest) = after.split_once('\n')?;
-        Some((name, std::mem::replace(&mut start, text.len() - rest.len()), rows))
+        let (title, rest) = after.split_once('\n')?;
+        let start = std::mem::replace(&mut start, text.len() - rest.len());
+        Some(SheetText { name: title.trim_end_matches(HIDDEN), is_hidden: title.ends_with(HIDDEN), start, rows })
     })
 }
 
 pub(crate) fn cell_at(text: &str, offset: usize) -> Option<String> {
-    let (name, start, rows) = sheets(text).take_while(|&(_, start, _)| start <= offset).last()?;
+    let SheetText { name, start, rows, .. } = sheets(text).take_while(|sheet| sheet.start <= offset).last()?;
     let before = rows.get(..offset - start)?;
     let column = before.rsplit('\n').next()?.matches('\t').count();
     let letters = std::iter::successors(Some(column), |column| (column / 26).checked_sub(1));
@@ -189,13 +200,15 @@ pub(crate) fn cell_at(text: &str, offset: usize) -> Option<String> {
 pub(crate) fn rows<'t>(reader: &mut Reader<'t>, asked: Option<&str>, likely: &str) -> Option<Vec<Row<'t>>> {
     let text = reader.text;
     let plain = |name: &str| fold(&name.replace(' ', ""));
-    let called = |wanted: &str| sheets(text).find(|(name, ..)| plain(name) == plain(wanted));
-    let unasked = || called(likely).or_else(|| called(&format!("{likely}s"))).or_else(|| sheets(text).next());
-    let Some((_, mut at, lines)) = asked.map_or_else(unasked, called) else {
+    let called = |wanted: &str| sheets(text).find(|sheet| plain(sheet.name) == plain(wanted));
+    // A hidden sheet is often an old draft, so it is read only when it is asked for.
+    let visible = |wanted: &str| called(wanted).filter(|sheet| !sheet.is_hidden);
+    let unasked = || visible(likely).or_else(|| visible(&format!("{likely}s"))).or_else(|| sheets(text).next());
+    let Some(SheetText { start: mut at, rows: lines, .. }) = asked.map_or_else(unasked, called) else {
         let asked = asked.unwrap_or(likely);
         reader
             .report(Code::UnknownName, Span::default(), format!("this workbook has no sheet `{}`", shortened(asked)))
-            .suggest_or_list(asked, sheets(text).map(|(name, ..)| name));
+            .suggest_or_list(asked, sheets(text).map(|sheet| sheet.name));
         return None;
     };
     let mut cell = |written: &'t str| {
